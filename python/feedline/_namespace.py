@@ -1,0 +1,109 @@
+"""The error for a name that feedline lacks, which says what to use instead."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable
+from typing import NoReturn
+
+_PACKAGE = "feedline"
+
+# Both tables hold names relative to the package.
+_OUT_OF_SCOPE = {
+    "feedline only loads data. Import Keras itself for models, and feed it the batches.": (
+        "keras estimator feature_column initializers losses metrics optimizers"
+    ),
+    "feedline only loads data. Build and train the model in PyTorch, JAX or Keras.": (
+        "GradientTape Module Variable custom_gradient gradients nn stop_gradient "
+        "train.AdamOptimizer train.ExponentialMovingAverage train.GradientDescentOptimizer"
+    ),
+    "feedline only loads data. Save models and logs with the framework that trains them.": (
+        "lite saved_model summary train.Checkpoint train.CheckpointManager train.Saver "
+        "train.latest_checkpoint"
+    ),
+    "feedline is always eager: remove the call.": "enable_eager_execution",
+    "Use Python's logging module.": "get_logger logging",
+    "Use argparse or absl.": "app flags",
+}
+
+_MOVED = {
+    **{
+        name: f"io.{name}"
+        for name in (
+            "FixedLenFeature FixedLenSequenceFeature SparseFeature VarLenFeature decode_base64 "
+            "decode_compressed decode_csv decode_raw gfile matching_files parse_example "
+            "parse_single_example parse_single_sequence_example parse_tensor read_file "
+            "serialize_tensor"
+        ).split()
+    },
+    **{name: f"compat.v1.{name}" for name in "Session placeholder TFRecordReader".split()},
+    "AUTOTUNE": "data.AUTOTUNE",
+    "contrib": "data.experimental",
+    "py_func": "numpy_function",
+    "python_io": "io",
+    "random_normal": "random.normal",
+    "random_shuffle": "random.shuffle",
+    "random_uniform": "random.uniform",
+    "set_random_seed": "random.set_seed",
+    "sparse_tensor_to_dense": "sparse.to_dense",
+    "string_join": "strings.join",
+    "string_split": "strings.split",
+    "string_to_number": "strings.to_number",
+    "to_float": "cast",
+    "to_int32": "cast",
+    "to_int64": "cast",
+    "data.Dataset.make_initializable_iterator": "data.Dataset.as_numpy_iterator",
+    "data.Dataset.make_one_shot_iterator": "data.Dataset.as_numpy_iterator",
+    "data.Dataset.output_shapes": "data.Dataset.element_spec",
+    "data.Dataset.output_types": "data.Dataset.element_spec",
+    "io.gfile.DeleteRecursively": "io.gfile.rmtree",
+    "io.gfile.FastGFile": "io.gfile.GFile",
+    "io.gfile.IsDirectory": "io.gfile.isdir",
+    "io.gfile.ListDirectory": "io.gfile.listdir",
+    "io.gfile.Open": "io.gfile.GFile",
+    "io.tf_record_iterator": "data.TFRecordDataset",
+}
+
+
+def missing_name(namespace: str, name: str) -> AttributeError:
+    """The error to raise when `namespace`, such as "feedline.io", is asked for `name`."""
+    message = f"{namespace} has no attribute {name!r}."
+    # Libraries probe for private and special names all the time, and need no advice.
+    return AttributeError(
+        message if name.startswith("_") else f"{message} {_advice(namespace, name)}"
+    )
+
+
+def guard(module_name: str) -> Callable[[str], NoReturn]:
+    """A `__getattr__` for a public module, which raises `missing_name`."""
+
+    def refuse(name: str) -> NoReturn:
+        raise missing_name(module_name, name)
+
+    return refuse
+
+
+def _advice(namespace: str, name: str) -> str:
+    relative = f"{namespace}.{name}".removeprefix(f"{_PACKAGE}.")
+    for advice, names in _OUT_OF_SCOPE.items():
+        if relative in names.split():
+            return advice
+    if relative in _MOVED:
+        return f"Use {_PACKAGE}.{_MOVED[relative]}."
+
+    import difflib
+
+    existing = {known.lower(): known for known in _public_names(namespace) if known != name}
+    for nearest in difflib.get_close_matches(name.lower(), existing, n=1, cutoff=0.8):
+        return f"Did you mean {namespace}.{existing[nearest]}?"
+    return "docs/migration.md lists the TensorFlow names that feedline has, and what to use."
+
+
+def _public_names(namespace: str) -> list[str]:
+    """The names in a loaded module, or in a class of one."""
+    owner: object = sys.modules.get(namespace)
+    if owner is None:
+        module, _, attribute = namespace.rpartition(".")
+        owner = getattr(sys.modules.get(module), attribute, None)
+    names = getattr(owner, "__all__", None) or dir(owner)
+    return [name for name in names if not name.startswith("_")]
