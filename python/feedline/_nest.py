@@ -1,0 +1,174 @@
+"""Walks over nested lists, tuples and dicts.
+
+A composite is a leaf with `_components() -> list` and `_with_components(list)`, such as a sparse
+tensor. With `expand_composites` it is walked as if it were a container of its components.
+"""
+
+from __future__ import annotations
+
+import reprlib
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, MappingView, Sequence
+from functools import lru_cache
+from typing import Any, Literal
+
+_Kind = Literal["mapping", "namedtuple", "sequence", "view", "attrs"]
+
+
+@lru_cache(maxsize=256)
+def _container_kind(cls: type[Any]) -> _Kind | None:
+    if issubclass(cls, (str, bytes)):
+        return None
+    if issubclass(cls, Mapping):
+        return "mapping"
+    if issubclass(cls, tuple) and hasattr(cls, "_fields"):
+        return "namedtuple"
+    if issubclass(cls, (range, MappingView)):
+        return "view"
+    if issubclass(cls, Sequence):
+        return "sequence"
+    return "attrs" if hasattr(cls, "__attrs_attrs__") else None
+
+
+def _kind(node: object, expand_composites: bool = False) -> _Kind | Literal["composite"] | None:
+    cls: type = type(node)
+    if expand_composites and hasattr(cls, "_with_components"):
+        return "composite"
+    return _container_kind(cls)
+
+
+def _children(node: Any, kind: str) -> Sequence[Any]:
+    if kind == "mapping":
+        return [node[key] for key in sorted(node)]
+    if kind == "composite":
+        return list(node._components())
+    if kind == "attrs":
+        return [getattr(node, field.name) for field in node.__attrs_attrs__]
+    return list(node)
+
+
+def _rebuild(node: Any, kind: str, children: list[Any]) -> Any:
+    if kind == "mapping":
+        values = dict(zip(sorted(node), children, strict=True))
+        ordered = {key: values[key] for key in node}
+        if isinstance(node, defaultdict):
+            return type(node)(node.default_factory, ordered)
+        return type(node)(ordered)
+    if kind == "composite":
+        return node._with_components(children)
+    if kind in ("namedtuple", "attrs"):
+        return type(node)(*children)
+    return children if kind == "view" else type(node)(children)
+
+
+def is_nested(seq: object) -> bool:
+    """Whether `seq` is a container: a sequence other than a string, a mapping or an attrs object.
+
+    Arrays, tensors and sets are leaves.
+    """
+    return _kind(seq) is not None
+
+
+def flatten(structure: object, expand_composites: bool = False) -> list[Any]:
+    """The leaves of `structure`, depth first. A dict's values come in the order of sorted keys.
+
+    With `expand_composites`, sparse and ragged tensors give the dense tensors they are made of.
+    """
+    kind = _kind(structure, expand_composites)
+    if kind is None:
+        return [structure]
+    leaves = []
+    for child in _children(structure, kind):
+        leaves += flatten(child, expand_composites)
+    return leaves
+
+
+def pack_sequence_as(
+    structure: object, flat_sequence: Sequence[Any], expand_composites: bool = False
+) -> Any:
+    """The reverse of `flatten`: `structure` with its leaves replaced by `flat_sequence`.
+
+    Containers keep their types, and dicts their own order. Raises `ValueError` if there are
+    too many or too few values.
+    """
+    if not is_nested(flat_sequence):
+        raise TypeError(f"flat_sequence must be a list or tuple, not {_describe(flat_sequence)}.")
+    count = len(flatten(structure, expand_composites))
+    if count != len(flat_sequence):
+        raise ValueError(
+            f"The structure {reprlib.repr(structure)} has {count} leaves, "
+            f"but {len(flat_sequence)} values were given."
+        )
+    return _fill(structure, iter(flat_sequence), expand_composites)
+
+
+def _fill(node: object, leaves: Iterator[Any], expand_composites: bool) -> Any:
+    kind = _kind(node, expand_composites)
+    if kind is None:
+        return next(leaves)
+    children = [_fill(child, leaves, expand_composites) for child in _children(node, kind)]
+    return _rebuild(node, kind, children)
+
+
+def map_structure(func: Callable[..., Any], *structure: object, **kwargs: bool) -> Any:
+    """Calls `func` on corresponding leaves of the structures, and nests the results likewise.
+
+    The keywords are `check_types` and `expand_composites`, as in `assert_same_structure`. The
+    result has the containers of the first structure.
+    """
+    if not callable(func):
+        raise TypeError(f"func must be callable, not {_describe(func)}.")
+    if not structure:
+        raise ValueError("map_structure needs at least one structure.")
+    check_types = kwargs.pop("check_types", True)
+    expand = kwargs.pop("expand_composites", False)
+    if kwargs:
+        raise ValueError(f"The keywords are check_types and expand_composites, not {list(kwargs)}.")
+    for other in structure[1:]:
+        assert_same_structure(structure[0], other, check_types, expand)
+    rows = zip(*(flatten(each, expand) for each in structure), strict=True)
+    return _fill(structure[0], iter([func(*row) for row in rows]), expand)
+
+
+def assert_same_structure(
+    nest1: object, nest2: object, check_types: bool = True, expand_composites: bool = False
+) -> None:
+    """Raises `ValueError` unless the two are nested in the same way.
+
+    With `check_types`, dicts must have the same keys, and unlike containers (a list and a tuple,
+    say) raise `TypeError`. All mappings are alike, and so are named tuples with the same name
+    and fields.
+    """
+
+    def mismatch(a: object, b: object) -> str:
+        return f"The structures differ: one has {_describe(a)} where the other has {_describe(b)}."
+
+    def compare(a: Any, b: Any) -> None:
+        kind_a, kind_b = _kind(a, expand_composites), _kind(b, expand_composites)
+        if kind_a is None and kind_b is None:
+            return
+        if kind_a is None or kind_b is None:
+            raise ValueError(mismatch(a, b))
+        if check_types and not _alike(a, b):
+            raise TypeError(mismatch(a, b))
+        if check_types and kind_a == "mapping" and set(a) != set(b):
+            raise ValueError(f"The structures differ in their keys: {list(a)} and {list(b)}.")
+        children_a, children_b = _children(a, kind_a), _children(b, kind_b)
+        if len(children_a) != len(children_b):
+            raise ValueError(mismatch(a, b))
+        for pair in zip(children_a, children_b, strict=True):
+            compare(*pair)
+
+    compare(nest1, nest2)
+
+
+def _alike(a: Any, b: Any) -> bool:
+    if _kind(a) == _kind(b) == "namedtuple":
+        return (type(a).__name__, a._fields) == (type(b).__name__, b._fields)
+    return type(a) is type(b) or any(
+        isinstance(a, family) and isinstance(b, family) for family in (Mapping, list)
+    )
+
+
+def _describe(value: object) -> str:
+    return f"the {type(value).__name__} {reprlib.repr(value)}"

@@ -1,0 +1,17 @@
+"""Functions over nested lists, tuples and dicts, such as the elements of a data set."""
+
+import typing as _typing
+
+from feedline import _namespace
+from feedline._nest import (
+    assert_same_structure,
+    flatten,
+    is_nested,
+    map_structure,
+    pack_sequence_as,
+)
+
+__all__ = ["assert_same_structure", "flatten", "is_nested", "map_structure", "pack_sequence_as"]
+
+if not _typing.TYPE_CHECKING:
+    __getattr__ = _namespace.guard(__name__)
