@@ -1,0 +1,155 @@
+"""The file object of `io.gfile`."""
+
+from __future__ import annotations
+
+import os
+from typing import Any, BinaryIO
+
+from feedline import errors
+from feedline._paths import AnyPath, local_path, path_text, translated_errors
+
+
+class GFile:
+    """A file that reads `str` (UTF-8), or `bytes` if `mode` has a "b", and writes either.
+
+    `mode` is "r", "w" or "a", with "+" for both reading and writing. Failures raise the classes
+    of `feedline.errors`. As in TensorFlow, and unlike with `open`:
+
+    - The file is opened by the first read or write, so one never written to is not created.
+    - Reading and writing have separate positions, and the first write empties the file unless
+      the mode is "a".
+    - Sizes and positions count bytes, in text mode too.
+    - Lines come without carriage returns. `read` leaves them in.
+    """
+
+    _reader: BinaryIO | None = None
+    _writer: BinaryIO | None = None
+
+    def __init__(self, name: AnyPath, mode: str = "r") -> None:
+        access = mode.replace("b", "")
+        if access not in ("r", "w", "a", "r+", "w+", "a+"):
+            raise errors.InvalidArgumentError(
+                f"The mode must be r, w or a, with an optional + and b, not {mode!r}."
+            )
+        self._name = path_text(name)
+        self._path = local_path(name)
+        self._mode = mode
+        self._readable = access not in ("w", "a")
+        self._writable = access != "r"
+        self._append = "a" in access
+
+    @property
+    def name(self) -> str:
+        """The path that was given."""
+        return self._name
+
+    @property
+    def mode(self) -> str:
+        """The mode that was given."""
+        return self._mode
+
+    def read(self, n: int = -1) -> Any:
+        """The next `n` bytes, or all the rest."""
+        with translated_errors(self._path):
+            return self._decoded(self._input().read(n))
+
+    def readline(self) -> Any:
+        """The next line with its newline, or an empty string at the end."""
+        with translated_errors(self._path):
+            return self._decoded(self._input().readline().replace(b"\r", b""))
+
+    def readlines(self) -> list[Any]:
+        """All remaining lines."""
+        return list(self)
+
+    def write(self, file_content: str | bytes | bytearray | memoryview) -> None:
+        """Adds `file_content` to the file, text as UTF-8."""
+        data = file_content.encode() if isinstance(file_content, str) else memoryview(file_content)
+        with translated_errors(self._path):
+            self._output().write(data)
+
+    def seek(self, offset: int | None = None, whence: int = 0, position: int | None = None) -> None:
+        """Moves the reading position, from the start, itself or the end (`whence` 0, 1 or 2).
+
+        `position` is an older name for `offset`.
+        """
+        if offset is None:
+            offset, position = position, None
+        if offset is None or position is not None:
+            raise TypeError("seek() takes either offset or position.")
+        if whence not in (os.SEEK_SET, os.SEEK_CUR, os.SEEK_END):
+            raise errors.InvalidArgumentError(f"whence must be 0, 1 or 2, not {whence!r}.")
+        with translated_errors(self._path):
+            self._input().seek(offset, whence)
+
+    def seekable(self) -> bool:
+        """Always true."""
+        return True
+
+    def tell(self) -> int:
+        """The reading position, or the writing position of a file that cannot be read."""
+        with translated_errors(self._path):
+            return (self._input() if self._readable else self._output()).tell()
+
+    def size(self) -> int:
+        """The file's length in bytes."""
+        self.flush()
+        with translated_errors(self._path):
+            return os.path.getsize(self._path)
+
+    def flush(self) -> None:
+        """Hands what was written to the system."""
+        if self._writer is not None:
+            with translated_errors(self._path):
+                self._writer.flush()
+
+    def close(self) -> None:
+        """Flushes and releases the file. Raises if what was written could not be stored."""
+        streams = self._reader, self._writer
+        self._reader = self._writer = None
+        for stream in filter(None, streams):
+            with translated_errors(self._path):
+                stream.close()
+
+    def _input(self) -> BinaryIO:
+        self.flush()
+        if self._reader is None:
+            self._reader = self._open("rb", self._readable, "reading")
+        return self._reader
+
+    def _output(self) -> BinaryIO:
+        if self._writer is None:
+            self._writer = self._open("ab" if self._append else "wb", self._writable, "writing")
+            self._append = True  # a write after close() must not erase the earlier ones
+        return self._writer
+
+    def _open(self, mode: str, allowed: bool, purpose: str) -> Any:
+        if not allowed:
+            raise errors.PermissionDeniedError(
+                f"{self._name} has mode {self._mode!r}, so it is not open for {purpose}.",
+                path=self._name,
+            )
+        return open(self._path, mode)
+
+    def _decoded(self, data: bytes) -> str | bytes:
+        return data if "b" in self._mode else data.decode()
+
+    def __iter__(self) -> GFile:
+        return self
+
+    def __next__(self) -> Any:
+        line = self.readline()
+        if not line:
+            raise StopIteration
+        return line
+
+    next = __next__
+
+    def __enter__(self) -> GFile:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __del__(self) -> None:
+        self.close()

@@ -1,0 +1,104 @@
+import os
+import re
+
+import numpy as np
+import pytest
+import tensorflow as tf
+
+import feedline as fl
+from feedline._files import expand_paths, match_files
+
+
+def create(folder, names):
+    paths = [folder / name for name in names.split()]
+    for path in paths:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.touch()
+    return [str(path) for path in paths]
+
+
+def test_names_keep_their_order_in_any_container(tmp_path):
+    b, a = create(tmp_path, "b a")
+    missing = str(tmp_path / "missing")
+    given = [tmp_path / "b", (os.fsencode(a), [missing]), np.array([[b], [a]]), iter([np.array(b)])]
+    found = expand_paths([*given, tf.constant([a]), {b, a}])
+    assert found == [b, a, missing, b, a, b, a, a, b]
+    assert {type(path) for path in found} == {str}
+    assert expand_paths([]) == []
+
+
+@pytest.mark.parametrize("value", [None, 3, [1.5], np.arange(2)], ids=repr)
+def test_other_values_are_no_names(value):
+    with pytest.raises(TypeError, match="file name"):
+        expand_paths(value)
+
+
+@pytest.mark.parametrize("suffix", ["", "/", "/*"])
+def test_folders_and_globs_give_sorted_record_files(tmp_path, suffix):
+    records = create(tmp_path, "part-10 part-2 z.tfrecord")
+    create(tmp_path, "z.tfrecord.idx z.spec info.json part-2.crc _SUCCESS .DS_Store sub/part-3")
+    assert expand_paths(f"{tmp_path}{suffix}") == records
+
+
+def test_a_glob_skips_hidden_folders(tmp_path):
+    visible, hidden = create(tmp_path, "day/part .trash/part")
+    assert expand_paths(tmp_path / "*/part") == [visible]
+    assert expand_paths(tmp_path / ".t*/part") == [hidden]
+
+
+def test_an_existing_name_beats_a_glob(tmp_path):
+    literal, _, inside, sidecar = create(tmp_path, "a[1] a1 b[1]/part named.json")
+    assert expand_paths([literal, tmp_path / "b[1]", sidecar]) == [literal, inside, sidecar]
+
+
+@pytest.mark.parametrize("name", ["none-*", "*.json", "s?b", "", "empty"])
+def test_finding_nothing_raises(tmp_path, name):
+    create(tmp_path, "info.json sub/part empty/_SUCCESS")
+    with pytest.raises(fl.errors.NotFoundError, match=re.escape(str(tmp_path / name))):
+        expand_paths(tmp_path / name)
+
+
+@pytest.mark.parametrize(
+    ("training", "others", "splits"),
+    [
+        ("train-0 train-1", "validation-0", "train, validation"),
+        ("train.tfrecord", "test.tfrecord val.tfrecord", "test, train, val"),
+        ("a_train.tfr b_train.tfr", "a_dev.tfr", "dev, train"),
+        ("test_run-train-0", "test_run-eval-0", "eval, train"),
+        ("x-train.tfrecord-00000-of-00001", "x-extra.tfrecord-00000-of-00001", "extra, train"),
+        ("Split-train/data-0", "Split-eval/data-0", "eval, train"),
+    ],
+)
+def test_several_splits_raise_with_globs_that_work(tmp_path, training, others, splits):
+    folder = tmp_path / "set[1]"
+    wanted, rest = create(folder, training), create(folder, others)
+    with pytest.raises(fl.errors.InvalidArgumentError, match=f"splits: {splits}\\.") as caught:
+        expand_paths(folder)
+    one, everything = re.findall("'(.*?)'", caught.value.message)
+    assert expand_paths(one) == wanted
+    assert expand_paths(everything) == sorted(wanted + rest)
+
+
+@pytest.mark.parametrize("names", ["train-0 train-1", "contest-0 interval-0 latest-0 train-0"])
+def test_one_split_is_read(tmp_path, names):
+    assert create(tmp_path, names) == expand_paths(tmp_path)
+
+
+def test_names_need_not_be_utf8(tmp_path):
+    raw = os.fsencode(tmp_path) + b"/caf\xe9"
+    open(raw, "wb").close()
+    for given in (raw, tmp_path, tmp_path / "caf*"):
+        assert [os.fsencode(path) for path in expand_paths(given)] == [raw]
+
+
+@pytest.mark.parametrize("patterns", [["*"], ["b*", "*", "none*"], ["sub/*", "a.json"]])
+def test_matches_are_those_of_list_files(tmp_path, patterns):
+    create(tmp_path, "b B é a.json .hidden sub/c")
+    patterns = [str(tmp_path / pattern) for pattern in patterns]
+    listed = tf.data.Dataset.list_files(patterns, shuffle=False)
+    assert match_files(patterns) == [name.decode() for name in listed.as_numpy_iterator()]
+
+
+def test_no_match_at_all_raises(tmp_path):
+    with pytest.raises(fl.errors.InvalidArgumentError, match="No files matched"):
+        match_files(tmp_path / "*")
