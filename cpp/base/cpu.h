@@ -1,0 +1,20 @@
+// What the machine offers. Both functions may be called from any thread.
+#pragma once
+
+namespace feedline {
+
+struct CpuFeatures {
+  bool sse42 = false;
+  bool pclmul = false;
+  bool avx2 = false;  // Together with FMA, BMI1, BMI2 and POPCNT.
+  bool arm_crc = false;
+};
+
+// Detected at the first call. All are false when FEEDLINE_CPU=portable.
+const CpuFeatures& cpu_features();
+
+// The cores that affinity and a container's CPU quota leave to this process; at least one.
+// Reads files each time, so keep the answer.
+int usable_cores();
+
+}  // namespace feedline

@@ -1,0 +1,109 @@
+#include "example/varint.h"
+
+#include <bit>
+#include <vector>
+
+#include "base/cpu.h"
+#include "example/varint_internal.h"
+
+namespace feedline {
+namespace varint {
+namespace {
+
+constexpr uint64_t kHighBits = 0x8080808080808080;
+
+// Joins the low seven bits of each byte.
+uint64_t join_groups(uint64_t word) {
+  word = (word & 0x007f007f007f007f) | ((word & 0x7f007f007f007f00) >> 1);
+  word = (word & 0x00003fff00003fff) | ((word & 0x3fff00003fff0000) >> 2);
+  return (word & 0x000000000fffffff) | ((word >> 32) << 28);
+}
+
+// Needs kMaxBytes readable bytes. Returns the varint's length, or zero, having written nothing,
+// if it is too long.
+size_t decode_one(const char* data, int64_t* out) {
+  const auto word = load<uint64_t>(data);
+  if (const uint64_t ends = ~word & kHighBits; ends != 0) {
+    *out = static_cast<int64_t>(join_groups(word & (ends ^ (ends - 1))));
+    return std::countr_zero(ends) / 8 + 1;
+  }
+  const uint64_t ninth = static_cast<uint8_t>(data[8]);
+  const uint64_t tenth = static_cast<uint8_t>(data[9]);
+  if ((ninth & tenth) >= 0x80) return 0;
+  // The ninth byte's high bit lands on bit 63, and stays if the tenth byte's low bit is set.
+  *out = static_cast<int64_t>(join_groups(word) | ((ninth & (0x7f | (tenth << 7))) << 56));
+  return 9 + (ninth >> 7);
+}
+
+}  // namespace
+
+size_t count_portable(const char* data, size_t size) {
+  constexpr uint64_t kLowBits = kHighBits >> 7;
+  size_t count = 0;
+  for (; size >= 8; data += 8, size -= 8) {
+    // The product's top byte is the sum of all eight.
+    count += ((~load<uint64_t>(data) >> 7) & kLowBits) * kLowBits >> 56;
+  }
+  for (size_t i = 0; i < size; ++i) count += static_cast<uint8_t>(data[i]) < 0x80 ? 1 : 0;
+  return count;
+}
+
+bool decode_portable(const char* data, size_t size, int64_t* out) {
+  while (size >= kMaxBytes) {
+    size_t length = 8;
+    if ((load<uint64_t>(data) & kHighBits) == 0) {
+      for (size_t i = 0; i < length; ++i) *out++ = static_cast<uint8_t>(data[i]);
+    } else {
+      length = decode_one(data, out++);
+      if (length == 0) return false;
+    }
+    data += length;
+    size -= length;
+  }
+  // Too few bytes are left to hold an overlong varint.
+  uint64_t value = 0;
+  int shift = 0;
+  for (size_t i = 0; i < size; ++i) {
+    const uint64_t byte = static_cast<uint8_t>(data[i]);
+    value |= (byte & 0x7f) << shift;
+    shift += 7;
+    if (byte < 0x80) {
+      *out++ = static_cast<int64_t>(value);
+      value = 0;
+      shift = 0;
+    }
+  }
+  return shift == 0;
+}
+
+}  // namespace varint
+
+namespace {
+
+std::vector<VarintKernel> find_kernels() {
+  std::vector<VarintKernel> kernels;
+#if defined(__x86_64__)
+  if (cpu_features().avx2) kernels.push_back({"avx2", varint::count_avx2, varint::decode_avx2});
+#endif
+  kernels.push_back({"portable", varint::count_portable, varint::decode_portable});
+  return kernels;
+}
+
+}  // namespace
+
+size_t count_varints(const char* data, size_t size) {
+  static const auto count = varint_kernels().front().count;
+  return count(data, size);
+}
+
+bool decode_varints(const char* data, size_t size, int64_t* out) {
+  static const auto decode = varint_kernels().front().decode;
+  return decode(data, size, out);
+}
+
+std::span<const VarintKernel> varint_kernels() {
+  static const std::vector<VarintKernel> kernels = find_kernels();
+  return kernels;
+}
+
+}  // namespace feedline

@@ -1,0 +1,30 @@
+// The varint kernels, and what they share.
+#pragma once
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+
+namespace feedline::varint {
+
+static_assert(std::endian::native == std::endian::little);
+
+size_t count_portable(const char* data, size_t size);
+bool decode_portable(const char* data, size_t size, int64_t* out);
+
+#if defined(__x86_64__)
+size_t count_avx2(const char* data, size_t size);
+bool decode_avx2(const char* data, size_t size, int64_t* out);
+#endif
+
+inline constexpr size_t kMaxBytes = 10;
+
+template <typename Word>
+Word load(const void* data) {
+  Word word;
+  std::memcpy(&word, data, sizeof(word));
+  return word;
+}
+
+}  // namespace feedline::varint
