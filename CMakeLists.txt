@@ -1,0 +1,66 @@
+cmake_minimum_required(VERSION 3.20)
+
+file(STRINGS pyproject.toml version_line REGEX "^version = ")
+string(REGEX MATCH "[0-9.]+" version "${version_line}")
+project(feedline VERSION ${version} LANGUAGES CXX)
+
+option(FEEDLINE_WERROR "Treat compiler warnings as errors" OFF)
+option(FEEDLINE_ISAL "Inflate with ISA-L where it is installed" ON)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+
+function(require_library package debian_name)
+  if(NOT ${package}_FOUND)
+    message(FATAL_ERROR "feedline needs ${package}. On Debian or Ubuntu, install it with:\n"
+                        "  sudo apt-get install ${debian_name}\n")
+  endif()
+endfunction()
+
+find_package(Threads REQUIRED)
+find_package(ZLIB)
+require_library(ZLIB zlib1g-dev)
+find_package(Python 3.10 COMPONENTS Interpreter Development.Module)
+require_library(Python python3-dev)
+find_package(pybind11 3 CONFIG REQUIRED)
+
+# An object library, because operations and stages register themselves and nothing refers to them.
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS cpp/*.cc)
+list(FILTER core_sources EXCLUDE REGEX "/cpp/bindings/[^/]*$")
+add_library(core OBJECT ${core_sources})
+target_include_directories(core PUBLIC cpp)
+# Fused multiply-adds would make results depend on the CPU.
+target_compile_options(core PUBLIC -Wall -Wextra -ffp-contract=off
+                                   $<$<BOOL:${FEEDLINE_WERROR}>:-Werror>)
+target_link_libraries(core PUBLIC Threads::Threads ZLIB::ZLIB)
+
+find_path(ISAL_INCLUDE_DIR isa-l/igzip_lib.h)
+find_library(ISAL_LIBRARY isal)
+if(FEEDLINE_ISAL AND ISAL_INCLUDE_DIR AND ISAL_LIBRARY)
+  set_source_files_properties(cpp/record/compression.cc PROPERTIES COMPILE_DEFINITIONS FEEDLINE_ISAL)
+  target_include_directories(core SYSTEM PRIVATE ${ISAL_INCLUDE_DIR})
+  target_link_libraries(core PUBLIC ${ISAL_LIBRARY})
+else()
+  message(WARNING "Building without ISA-L: compressed files will be inflated by zlib, which is "
+                  "slower. On Debian or Ubuntu: sudo apt-get install libisal-dev")
+endif()
+
+file(GLOB binding_sources CONFIGURE_DEPENDS cpp/bindings/*.cc)
+pybind11_add_module(_core NO_EXTRAS ${binding_sources})
+target_compile_definitions(_core PRIVATE FEEDLINE_VERSION="${PROJECT_VERSION}")
+target_compile_options(_core PRIVATE $<$<CONFIG:Release>:-O2>)
+target_link_libraries(_core PRIVATE core)
+
+if(SKBUILD)
+  install(TARGETS _core DESTINATION feedline)
+else()
+  # A development build lands beside the Python sources.
+  set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_SOURCE_DIR}/python/feedline)
+endif()

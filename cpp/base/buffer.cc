@@ -1,0 +1,126 @@
+#include "base/buffer.h"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <cstdlib>
+#include <deque>
+#include <mutex>
+#include <new>
+#include <utility>
+
+#include "base/bytes.h"
+#include "base/fork.h"
+
+namespace feedline {
+namespace {
+
+constexpr size_t kSmallestRecycled = size_t{64} << 10;
+constexpr size_t kHugePage = size_t{2} << 20;
+constexpr size_t kLargestBuffer = size_t{1} << 46;
+
+#ifdef __SANITIZE_ADDRESS__
+constexpr bool kRecycle = false;  // It would hide overruns and stale views.
+#else
+constexpr bool kRecycle = true;
+#endif
+
+// Freed buffers, newest last: that one is the likeliest to be in a cache still.
+class Recycler {
+ public:
+  char* take(size_t size) {
+    {
+      const std::lock_guard lock(mutex_);
+      const auto found = std::find_if(spare_.rbegin(), spare_.rend(),
+                                      [size](const Spare& spare) { return spare.size == size; });
+      if (found != spare_.rend()) {
+        char* data = found->data;
+        spare_.erase(std::next(found).base());
+        bytes_ -= size;
+        return data;
+      }
+    }
+    void* data = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (data == MAP_FAILED) throw std::bad_alloc();
+#ifdef MADV_HUGEPAGE
+    if (size >= kHugePage) madvise(data, size, MADV_HUGEPAGE);
+#endif
+    return static_cast<char*>(data);
+  }
+
+  void give(char* data, size_t size) {
+    const std::lock_guard lock(mutex_);
+    spare_.push_back({data, size});
+    bytes_ += size;
+    while (bytes_ > kMostBytes || spare_.size() > kMostBuffers) {
+      munmap(spare_.front().data, spare_.front().size);
+      bytes_ -= spare_.front().size;
+      spare_.pop_front();
+    }
+  }
+
+ private:
+  static constexpr size_t kMostBytes = size_t{256} << 20;
+  static constexpr size_t kMostBuffers = 128;
+  struct Spare {
+    char* data;
+    size_t size;
+  };
+
+  std::mutex mutex_;
+  std::deque<Spare> spare_;
+  size_t bytes_ = 0;
+};
+
+// Four sizes to each doubling, so that buffers of nearly the same size serve for each other.
+size_t round_to_size_class(size_t size) {
+  const size_t step = std::bit_floor(size) / 4;
+  return (size + step - 1) / step * step;
+}
+
+}  // namespace
+
+Buffer allocate_buffer(size_t size) {
+  if (size > kLargestBuffer) throw std::bad_alloc();
+  if (size < kSmallestRecycled || !kRecycle) {
+    // Aligning by hand is several times faster than the C library's aligned allocation.
+    std::shared_ptr<void> memory(std::malloc(size + kAlignment), std::free);
+    if (!memory) throw std::bad_alloc();
+    char* start = static_cast<char*>(memory.get());
+    return {start + (-reinterpret_cast<uintptr_t>(start) % kAlignment), std::move(memory)};
+  }
+  size = round_to_size_class(size);
+  char* data = per_process<Recycler>().take(size);
+  return {data, Owner(data, [size](char* freed) { per_process<Recycler>().give(freed, size); })};
+}
+
+Owner own_all(std::vector<Owner> owners) {
+  std::erase(owners, nullptr);
+  if (owners.empty()) return nullptr;
+  if (owners.size() == 1) return std::move(owners.front());
+  return std::make_shared<const std::vector<Owner>>(std::move(owners));
+}
+
+char* Arena::allocate(size_t size) {
+  if (size > room_ || next_ == nullptr) {
+    room_ = std::max(size, std::clamp<size_t>(total_, 128, size_t{1} << 20));
+    total_ += room_;
+    Buffer buffer = allocate_buffer(room_);
+    next_ = buffer.data;
+    buffers_.push_back(std::move(buffer.owner));
+  }
+  room_ -= size;
+  return std::exchange(next_, next_ + size);
+}
+
+std::string_view Arena::copy(std::string_view bytes) {
+  char* data = allocate(bytes.size());
+  copy_bytes(data, bytes.data(), bytes.size());
+  return {data, bytes.size()};
+}
+
+Owner Arena::release() { return own_all(std::exchange(*this, Arena()).buffers_); }
+
+}  // namespace feedline

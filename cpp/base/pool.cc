@@ -1,0 +1,177 @@
+#include "base/pool.h"
+
+#include <algorithm>
+#include <atomic>
+#include <condition_variable>
+#include <cstdlib>
+#include <deque>
+#include <mutex>
+#include <system_error>
+#include <thread>
+
+#include "base/cancel.h"
+#include "base/cpu.h"
+#include "base/fork.h"
+
+namespace feedline::pool {
+namespace {
+
+constexpr int kMostThreads = 1024;
+std::atomic<int> configured_threads{0};
+
+class Pool;
+thread_local const Pool* seated_in = nullptr;
+
+int default_threads() {
+  const char* setting = std::getenv("FEEDLINE_THREADS");
+  if (setting == nullptr || *setting == '\0') return usable_cores();
+  char* end = nullptr;
+  const int64_t count = std::strtol(setting, &end, 10);
+  if (*end != '\0' || count < 1 || count > kMostThreads) {
+    invalid("FEEDLINE_THREADS must be a number from 1 to ", kMostThreads, ", not ", quote(setting));
+  }
+  return static_cast<int>(count);
+}
+
+class Pool {
+ public:
+  int seats() const {
+    const int configured = configured_threads.load(std::memory_order_relaxed);
+    return configured > 0 ? configured : default_seats_;
+  }
+
+  void submit(std::function<void()> task, bool urgent) {
+    std::unique_lock lock(mutex_);
+    queue_.insert(urgent ? queue_.begin() : queue_.end(), std::move(task));
+    fill_a_seat(lock);
+  }
+
+  void leave_seat() {
+    std::unique_lock lock(mutex_);
+    --seated_;
+    fill_a_seat(lock);
+  }
+
+  // This may overfill the seats for a moment: the next worker to finish a task then sleeps.
+  void retake_seat() {
+    const std::lock_guard lock(mutex_);
+    ++seated_;
+  }
+
+ private:
+  void fill_a_seat(std::unique_lock<std::mutex>& lock) {
+    if (queue_.empty() || seated_ >= seats()) return;
+    if (asleep_ > 0) {
+      --asleep_;
+      ++wakeups_;
+      ++seated_;
+      lock.unlock();
+      wake_.notify_one();
+      return;
+    }
+    try {
+      std::thread([this] { work(); }).detach();
+      started_any_ = true;
+      ++seated_;
+    } catch (const std::system_error&) {
+      // With fewer threads than seats the work still gets done.
+      if (!started_any_) fail(Code::kResourceExhausted, "Could not start a worker thread.");
+    }
+  }
+
+  [[noreturn]] void work() {
+    seated_in = this;
+    std::unique_lock lock(mutex_);
+    while (true) {
+      while (!queue_.empty() && seated_ <= seats()) {
+        std::function<void()> task = std::move(queue_.front());
+        queue_.pop_front();
+        lock.unlock();
+        task();
+        task = nullptr;
+        lock.lock();
+      }
+      --seated_;
+      ++asleep_;
+      wake_.wait(lock, [this] { return wakeups_ > 0; });
+      --wakeups_;
+    }
+  }
+
+  const int default_seats_ = default_threads();
+  std::mutex mutex_;
+  std::condition_variable wake_;
+  std::deque<std::function<void()>> queue_;
+  int seated_ = 0;
+  int asleep_ = 0;
+  int wakeups_ = 0;
+  bool started_any_ = false;
+};
+
+// One parallel_for. Helpers that start late find nothing left, and never touch `body`.
+struct Loop {
+  void run() {
+    for (int64_t index = next++; index < count; index = next++) {
+      std::exception_ptr thrown;
+      try {
+        const WorkingFor working_for(cancel);
+        check_cancelled();
+        (*body)(index);
+      } catch (...) {
+        thrown = std::current_exception();
+      }
+      const std::lock_guard lock(mutex);
+      if (!error) error = std::move(thrown);
+      if (++finished == count) all_finished.notify_one();
+    }
+  }
+
+  int64_t count = 0;
+  const std::function<void(int64_t)>* body = nullptr;
+  const CancelFlag* cancel = WorkingFor::current();
+  std::atomic<int64_t> next{0};
+  std::mutex mutex;
+  std::condition_variable all_finished;
+  int64_t finished = 0;
+  std::exception_ptr error;
+};
+
+}  // namespace
+
+int threads() { return per_process<Pool>().seats(); }
+
+void set_threads(int count) { configured_threads = std::min(count, kMostThreads); }
+
+bool on_worker() { return WorkingFor::current() != nullptr || seated_in != nullptr; }
+
+void submit(std::function<void()> task) { per_process<Pool>().submit(std::move(task), false); }
+
+void parallel_for(int64_t count, const std::function<void(int64_t)>& body) {
+  const auto loop = std::make_shared<Loop>();
+  loop->count = count;
+  loop->body = &body;
+  for (int64_t helpers = std::min<int64_t>(count, threads()) - 1; helpers > 0; --helpers) {
+    per_process<Pool>().submit([loop] { loop->run(); }, true);
+  }
+  loop->run();
+  std::unique_lock lock(loop->mutex);
+  if (loop->finished < count) {
+    const Waiting waiting;
+    loop->all_finished.wait(lock, [&] { return loop->finished == count; });
+  }
+  if (loop->error) std::rethrow_exception(std::exchange(loop->error, nullptr));
+}
+
+Waiting::Waiting() : gave_up_seat_(seated_in != nullptr && seated_in == &per_process<Pool>()) {
+  if (!gave_up_seat_) return;
+  seated_in = nullptr;
+  per_process<Pool>().leave_seat();
+}
+
+Waiting::~Waiting() {
+  if (!gave_up_seat_) return;
+  per_process<Pool>().retake_seat();
+  seated_in = &per_process<Pool>();
+}
+
+}  // namespace feedline::pool

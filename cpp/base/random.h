@@ -1,0 +1,56 @@
+// Counter-based random numbers: a value depends on its seed and its position, never on a thread.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+namespace feedline {
+
+// Derives a well-spread key from a parent key and a number.
+constexpr uint64_t derive_key(uint64_t parent, uint64_t number) {
+  uint64_t key = parent + (number + 1) * 0x9E3779B97F4A7C15;
+  key = (key ^ (key >> 30)) * 0xBF58476D1CE4E5B9;
+  key = (key ^ (key >> 27)) * 0x94D049BB133111EB;
+  return key ^ (key >> 31);
+}
+
+// Philox 4x32-10, with key and counter laid out as TensorFlow lays them out.
+class Philox {
+ public:
+  Philox(uint64_t key, uint64_t stream, uint64_t first_block = 0)
+      : key_(key), stream_(stream), block_(first_block) {}
+
+  uint32_t next() {
+    if (used_ == words_.size()) {
+      words_ = block(block_++);
+      used_ = 0;
+    }
+    return words_[used_++];
+  }
+
+  std::array<uint32_t, 4> block(uint64_t index) const {
+    std::array<uint32_t, 4> words = {low(index), high(index), low(stream_), high(stream_)};
+    uint32_t key0 = low(key_);
+    uint32_t key1 = high(key_);
+    for (int round = 0; round < 10; ++round) {
+      const uint64_t p = uint64_t{0xD2511F53} * words[0];
+      const uint64_t q = uint64_t{0xCD9E8D57} * words[2];
+      words = {high(q) ^ words[1] ^ key0, low(q), high(p) ^ words[3] ^ key1, low(p)};
+      key0 += 0x9E3779B9;
+      key1 += 0xBB67AE85;
+    }
+    return words;
+  }
+
+ private:
+  static uint32_t low(uint64_t value) { return static_cast<uint32_t>(value); }
+  static uint32_t high(uint64_t value) { return static_cast<uint32_t>(value >> 32); }
+
+  uint64_t key_;
+  uint64_t stream_;
+  uint64_t block_;
+  std::array<uint32_t, 4> words_{};
+  size_t used_ = 4;
+};
+
+}  // namespace feedline

@@ -1,0 +1,55 @@
+// The values of one Feature message.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "base/buffer.h"
+#include "example/wire.h"
+#include "tensor/dtype.h"
+
+namespace feedline {
+
+// The numbers are those of Feature's fields.
+enum class Kind : uint8_t { kNone, kBytes, kFloat, kInt64 };
+
+DType dtype_of(Kind kind);
+Kind kind_of(DType dtype);
+
+struct ValueList {
+  // Throws if the list is malformed in a way that counting shows.
+  int64_t count() const;
+  // Writes count() items, or only checks them if `to` is null. Strings are views of `payload`.
+  void decode(char* to) const;
+
+  Kind kind = Kind::kNone;
+  // Packed floats, packed varints, or the body of a BytesList.
+  std::string_view payload;
+};
+
+// Accepts every valid encoding, and rewrites into `arena` those that are not one packed list.
+ValueList read_any_list(std::string_view feature, Arena& arena);
+
+// The same, quicker for what protobuf libraries write.
+inline ValueList read_list(std::string_view feature, Arena& arena) {
+  if (feature.empty()) return {};
+  std::string_view rest = feature;
+  Field list = take_field(rest);
+  if (rest.empty() && list.type == WireType::kBytes && list.number <= 3) {
+    const auto kind = static_cast<Kind>(list.number);
+    if (kind == Kind::kBytes || list.bytes.empty()) return {kind, list.bytes};
+    const Field values = take_field(list.bytes);
+    if (list.bytes.empty() && values.is(1)) return {kind, values.bytes};
+  }
+  return read_any_list(feature, arena);
+}
+
+// An entry of a map from strings to messages.
+struct MapEntry {
+  std::string_view key;
+  std::string_view value;  // Never null. Repeated values are joined in `arena`, which merges them.
+};
+
+MapEntry read_map_entry(std::string_view entry, Arena& arena);
+
+}  // namespace feedline

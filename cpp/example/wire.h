@@ -1,0 +1,58 @@
+// Protobuf's wire format, read without trusting any length.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace feedline {
+
+enum class WireType : uint8_t { kVarint, kFixed64, kBytes, kGroup, kGroupEnd, kFixed32 };
+
+struct Field {
+  bool is(uint32_t wanted, WireType wanted_type = WireType::kBytes) const {
+    return number == wanted && type == wanted_type;
+  }
+
+  uint32_t number;
+  WireType type;
+  std::string_view bytes;  // The value as stored, without tag or length. Empty for a group.
+};
+
+[[noreturn]] void fail_malformed(std::string_view why);
+
+// Removes the first field from `message`, which is not empty. Throws if it is malformed.
+Field take_any_field(std::string_view& message, int depth = 0);
+
+// The same, quicker for the fields that examples are made of.
+inline Field take_field(std::string_view& message) {
+  if (message.size() >= 3) {
+    const auto* bytes = reinterpret_cast<const uint8_t*>(message.data());
+    const size_t is_long = bytes[1] >> 7;
+    const size_t high = bytes[2] & -is_long;
+    const size_t length = (bytes[1] & 0x7F) | high << 7;
+    const size_t end = 2 + is_long + length;
+    if ((bytes[0] & 0x87) == 2 && bytes[0] > 7 && high < 0x80 && end <= message.size()) {
+      const Field field{static_cast<uint32_t>(bytes[0] >> 3),
+                        WireType::kBytes,
+                        {message.data() + 2 + is_long, length}};
+      message.remove_prefix(end);
+      return field;
+    }
+  }
+  // A copy, so that the caller's view can stay in registers.
+  std::string_view rest = message;
+  const Field field = take_any_field(rest);
+  message = rest;
+  return field;
+}
+
+// Calls `visit` with the content of each length-delimited field of that number.
+template <typename Visit>
+void for_each_field(std::string_view message, uint32_t number, const Visit& visit) {
+  while (!message.empty()) {
+    const Field field = take_field(message);
+    if (field.is(number)) visit(field.bytes);
+  }
+}
+
+}  // namespace feedline

@@ -1,0 +1,14 @@
+// Recognises files that people mistake for record files, for error messages.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace feedline {
+
+// What a file that starts with `head` seems to be, such as "a PNG image"; empty if unknown.
+std::string describe_file_kind(std::string_view head);
+
+std::string hex_bytes(std::string_view bytes);
+
+}  // namespace feedline

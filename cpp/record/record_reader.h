@@ -1,0 +1,47 @@
+// Finds the records of one TFRecord file. It checks each length's checksum, and no payload's.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "record/byte_source.h"
+#include "record/compression.h"
+
+namespace feedline {
+
+// Consecutive sealed records (see frame.h) of one file.
+struct SealedRecords {
+  std::vector<std::string_view> records;
+  int64_t first_index = 0;
+  int64_t first_offset = 0;
+  Owner owner;  // Keeps the records' bytes alive.
+  bool mapped = false;
+};
+
+class RecordReader {
+ public:
+  // With Compression::kNone, the compression is found from the content. The file is opened by the
+  // first read.
+  RecordReader(std::string path, Compression compression)
+      : path_(std::move(path)), compression_(compression) {}
+
+  // Up to `most` records; none at the end. Damage throws once the records before it have been
+  // returned, and the reader must not be used after that.
+  SealedRecords read(size_t most);
+
+ private:
+  void open();
+  // Makes sure that the source shows the whole next frame. False at a clean end.
+  bool reach_frame();
+
+  std::string path_;
+  Compression compression_;
+  std::unique_ptr<ByteSource> source_;
+  int64_t index_ = 0;
+  int64_t offset_ = 0;
+};
+
+}  // namespace feedline

@@ -1,0 +1,83 @@
+#include "tensor/block.h"
+
+#include <array>
+#include <mutex>
+#include <unordered_set>
+
+#include "base/fork.h"
+
+namespace feedline {
+namespace {
+
+struct PathTable {
+  std::mutex mutex;
+  std::unordered_set<std::string> paths;
+};
+
+}  // namespace
+
+const std::string* intern_path(const std::string& path) {
+  auto& table = per_process<PathTable>();
+  const std::lock_guard lock(table.mutex);
+  return &*table.paths.insert(path).first;
+}
+
+void Block::locate(int64_t row, Error& found) const {
+  if (origins.rows() == 0 || !found.place.path.empty()) return;
+  const int64_t members = origins.size(row) / kOriginWords;
+  const int64_t member = members == 1 ? 0 : found.item;
+  if (member < 0 || member >= members) return;
+  const Origin& origin = origins.data<Origin>(row)[member];
+  if (origin.path != nullptr) found.place = {*origin.path, origin.record, origin.offset};
+}
+
+Ref Ref::failure(Error error, uint64_t key) {
+  Block block;
+  block.rows = 1;
+  block.error = std::make_shared<const Error>(std::move(error));
+  return to(std::move(block), key);
+}
+
+Columns Ref::take() && {
+  const Ref used_up = std::move(*this);
+  const Block& source = used_up.block();
+  if (source.error) throw Error(*source.error);
+  if (source.rows == 1 && used_up.references() == 1) {
+    return std::move(used_up.shared_->block.columns);
+  }
+  Columns values;
+  values.reserve(source.columns.size());
+  for (const Column& column : source.columns) values.push_back(column.slice(used_up.row_, 1));
+  return values;
+}
+
+void Ref::release(Shared* shared, int64_t count) {
+  if (shared->references.fetch_sub(count, std::memory_order_acq_rel) == count) delete shared;
+}
+
+void Ref::release_all(Run& run) {
+  struct Tally {
+    Shared* shared;
+    int64_t count;
+  };
+  constexpr int kSlotBits = 7;
+  if (run.size() >= 16) {
+    std::array<Tally, size_t{1} << kSlotBits> tallies{};
+    for (Ref& ref : run) {
+      Shared* shared = std::exchange(ref.shared_, nullptr);
+      const uint64_t hash = reinterpret_cast<uintptr_t>(shared) * uint64_t{0x9E3779B97F4A7C15};
+      Tally& tally = tallies[hash >> (64 - kSlotBits)];
+      if (tally.shared != shared) {
+        if (tally.shared != nullptr) release(tally.shared, tally.count);
+        tally = {shared, 0};
+      }
+      ++tally.count;
+    }
+    for (const Tally& tally : tallies) {
+      if (tally.shared != nullptr) release(tally.shared, tally.count);
+    }
+  }
+  run.clear();
+}
+
+}  // namespace feedline

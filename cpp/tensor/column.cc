@@ -1,0 +1,162 @@
+#include "tensor/column.h"
+
+#include <algorithm>
+#include <new>
+
+namespace feedline {
+namespace {
+
+template <typename T>
+std::vector<int64_t> widen(const Column& column, int64_t row) {
+  const std::span<const T> items = column.items<T>(row);
+  return {items.begin(), items.end()};
+}
+
+}  // namespace
+
+Column Column::allocate(DType dtype, int64_t rows, const Shape& shape) {
+  size_t bytes = 0;
+  if (__builtin_mul_overflow(rows, shape.size() * item_size(dtype), &bytes)) throw std::bad_alloc();
+  Buffer buffer = allocate_buffer(bytes);
+  Column column = view(dtype, rows, shape, buffer.data, std::move(buffer.owner));
+  column.allocated_ = true;
+  return column;
+}
+
+Column Column::allocate(DType dtype, std::span<const Shape> shapes) {
+  const auto rows = static_cast<int64_t>(shapes.size());
+  if (std::adjacent_find(shapes.begin(), shapes.end(), std::not_equal_to()) == shapes.end()) {
+    return allocate(dtype, rows, shapes.empty() ? Shape() : shapes.front());
+  }
+  size_t bytes = 0;
+  for (const Shape& shape : shapes) {
+    if (__builtin_add_overflow(bytes, shape.size() * item_size(dtype), &bytes)) {
+      throw std::bad_alloc();
+    }
+  }
+  Buffer buffer = allocate_buffer(bytes);
+  std::vector<Cell> cells;
+  cells.reserve(shapes.size());
+  for (const Shape& shape : shapes) {
+    cells.push_back({buffer.data, shape});
+    buffer.data += shape.size() * item_size(dtype);
+  }
+  return view(dtype, std::move(cells), std::move(buffer.owner));
+}
+
+Column Column::allocate_ragged(DType dtype, std::span<const int64_t> lengths, const Shape& piece) {
+  if (lengths.empty()) return allocate(dtype, 0, piece.with_leading(0));
+  std::vector<Shape> shapes(lengths.size(), piece.with_leading(0));
+  for (size_t row = 0; row < lengths.size(); ++row) shapes[row][0] = lengths[row];
+  return allocate(dtype, shapes);
+}
+
+Column Column::view(DType dtype, int64_t rows, const Shape& shape, const void* data, Owner owner) {
+  Column column;
+  column.dtype_ = dtype;
+  column.rows_ = rows;
+  column.shape_ = shape;
+  column.row_size_ = shape.size();
+  column.stride_ = column.row_bytes();
+  column.data_ = static_cast<const char*>(data);
+  column.storage_ = std::move(owner);
+  return column;
+}
+
+Column Column::view(DType dtype, std::vector<Cell> cells, Owner owner) {
+  if (cells.empty()) return allocate(dtype, 0, {});
+  if (cells.size() == 1) return view(dtype, 1, cells[0].shape, cells[0].data, std::move(owner));
+  Column column;
+  column.dtype_ = dtype;
+  column.rows_ = static_cast<int64_t>(cells.size());
+  const auto held = std::make_shared<const std::vector<Cell>>(std::move(cells));
+  column.cells_ = std::shared_ptr<const Cell>(held, held->data());
+  column.storage_ = std::move(owner);
+  return column;
+}
+
+Column Column::of_object(std::shared_ptr<const Object> object) {
+  Column column = allocate(DType::kVariant, 1, {});
+  column.mutable_data<Handle>()->object = object.get();
+  column.referents_ = std::move(object);
+  return column;
+}
+
+std::vector<int64_t> Column::integers(int64_t row) const {
+  switch (dtype_) {
+    case DType::kInt8:
+      return widen<int8_t>(*this, row);
+    case DType::kInt16:
+      return widen<int16_t>(*this, row);
+    case DType::kInt32:
+      return widen<int32_t>(*this, row);
+    case DType::kInt64:
+    case DType::kUInt64:
+      return widen<int64_t>(*this, row);
+    case DType::kBool:
+    case DType::kUInt8:
+      return widen<uint8_t>(*this, row);
+    case DType::kUInt16:
+      return widen<uint16_t>(*this, row);
+    case DType::kUInt32:
+      return widen<uint32_t>(*this, row);
+    default:
+      invalid("Expected integers, but found ", dtype_, ".");
+  }
+}
+
+int64_t Column::integer(int64_t row) const {
+  if (size(row) != 1) invalid("Expected one integer, but found the shape ", shape(row), ".");
+  if (dtype_ == DType::kInt64) return *data<int64_t>(row);
+  if (dtype_ == DType::kInt32) return *data<int32_t>(row);
+  return integers(row).front();
+}
+
+Column Column::slice(int64_t first, int64_t count) const {
+  Column result = *this;
+  result.rows_ = count;
+  if (!cells_) {
+    result.data_ = data(first);
+  } else if (count > 1) {
+    result.cells_ = std::shared_ptr<const Cell>(cells_, cells_.get() + first);
+  } else {
+    result =
+        view(dtype_, count, shape(count == 1 ? first : 0), data(count == 1 ? first : 0), storage_);
+    result.referents_ = referents_;
+  }
+  return result;
+}
+
+Column Column::repeated(int64_t count) const {
+  Column result = slice(0, 1);
+  result.rows_ = count;
+  result.stride_ = 0;
+  return result;
+}
+
+Column Column::reshaped(int64_t rows, const Shape& shape) const {
+  if (!is_packed() || rows * shape.size() != rows_ * row_size_) {
+    fail(Code::kInternal, "Cannot view ", rows_, " rows of ", shape_, " as ", rows, " of ", shape);
+  }
+  Column result = *this;
+  result.rows_ = rows;
+  result.shape_ = shape;
+  result.row_size_ = shape.size();
+  result.stride_ = result.row_bytes();
+  return result;
+}
+
+size_t value_bytes(const Column& column) {
+  if (!column.has_cells() && column.dtype() != DType::kString) {
+    return column.rows() * column.row_bytes();
+  }
+  size_t bytes = 0;
+  for (int64_t row = 0; row < column.rows(); ++row) {
+    bytes += column.row_bytes(row);
+    if (column.dtype() != DType::kString) continue;
+    for (const std::string_view item : column.items<std::string_view>(row)) bytes += item.size();
+  }
+  return bytes;
+}
+
+}  // namespace feedline

@@ -1,0 +1,51 @@
+// The types of values.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace feedline {
+
+enum class DType : uint8_t {
+  kBool,
+  kInt8,
+  kInt16,
+  kInt32,
+  kInt64,
+  kUInt8,
+  kUInt16,
+  kUInt32,
+  kUInt64,
+  kFloat16,
+  kBFloat16,
+  kFloat32,
+  kFloat64,
+  kComplex64,
+  kComplex128,
+  kString,   // Items are std::string_view.
+  kVariant,  // Items are Handle.
+};
+
+// Something that attributes and variant values can hold: a program, a plan, a data set.
+struct Object {
+  virtual ~Object() = default;
+};
+
+struct Handle {
+  const Object* object;
+};
+
+constexpr size_t item_size(DType dtype) {
+  constexpr uint8_t kSizes[] = {
+      1, 1, 2, 4, 8, 1, 2, 4, 8, 2, 2, 4, 8, 8, 16, sizeof(std::string_view), sizeof(Handle)};
+  return kSizes[static_cast<size_t>(dtype)];
+}
+
+// Whether items point at memory outside the column's own storage.
+constexpr bool is_indirect(DType dtype) { return dtype >= DType::kString; }
+
+std::string to_string(DType dtype);
+DType dtype_named(std::string_view name);
+
+}  // namespace feedline

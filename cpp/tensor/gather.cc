@@ -1,0 +1,123 @@
+#include "tensor/gather.h"
+
+#include <algorithm>
+
+#include "tensor/rows.h"
+
+namespace feedline {
+namespace {
+
+constexpr size_t kDetachedBlockBytes = size_t{256} << 10;
+
+struct HeldRun {
+  explicit HeldRun(Run refs) : run(std::move(refs)) {}
+  ~HeldRun() { Ref::release_all(run); }
+  HeldRun(const HeldRun&) = delete;
+  HeldRun& operator=(const HeldRun&) = delete;
+
+  Run run;
+};
+
+size_t element_bytes(const Ref& ref) {
+  size_t bytes = sizeof(Ref);
+  for (const Column& column : ref.block().columns) {
+    bytes += column.dtype() == DType::kString ? value_bytes(column.slice(ref.row(), 1))
+                                              : column.row_bytes(ref.row());
+  }
+  return bytes;
+}
+
+// Stands in where elements from files meet others.
+Column no_origins(int64_t rows) {
+  static constexpr Origin kNone{nullptr, -1, -1};
+  return Column::view(DType::kInt64, 1, {kOriginWords}, &kNone, nullptr).repeated(rows);
+}
+
+void detach_together(std::span<Ref* const> refs) {
+  Run run;
+  for (Ref* ref : refs) run.push_back(ref->share());
+  Block block = gather(std::move(run));
+  for (Column& column : block.columns) column = deep_copy(column);
+  if (block.origins.rows() > 0) block.origins = deep_copy(block.origins);
+  Run fresh;
+  Ref::append_all(std::move(block), fresh, [refs](int64_t row) { return refs[row]->key(); });
+  for (size_t index = 0; index < refs.size(); ++index) *refs[index] = std::move(fresh[index]);
+  Ref::release_all(fresh);
+}
+
+}  // namespace
+
+Block gather(Run run) {
+  std::vector<const Block*> blocks;
+  std::vector<RowRange> ranges;
+  blocks.reserve(run.size());
+  ranges.reserve(run.size());
+  bool any_origins = false;
+  for (const Ref& ref : run) {
+    if (!blocks.empty() && blocks.back() == &ref.block() &&
+        ranges.back().first + ranges.back().count == ref.row()) {
+      ++ranges.back().count;
+    } else {
+      blocks.push_back(&ref.block());
+      ranges.push_back({nullptr, ref.row(), 1});
+      any_origins = any_origins || ref.block().origins.rows() > 0;
+    }
+  }
+
+  Block result;
+  result.rows = static_cast<int64_t>(run.size());
+  const Owner sources = std::make_shared<const HeldRun>(std::move(run));
+  const auto join = [&](const auto& column_of) {
+    for (size_t index = 0; index < ranges.size(); ++index) {
+      ranges[index].column = &column_of(*blocks[index]);
+    }
+    return join_rows(ranges, sources);
+  };
+  const size_t width = blocks.front()->columns.size();
+  result.columns.reserve(width);
+  for (size_t index = 0; index < width; ++index) {
+    result.columns.push_back(
+        join([index](const Block& block) -> const Column& { return block.columns[index]; }));
+  }
+  if (any_origins) {
+    const Column none = no_origins(INT64_MAX);
+    result.origins = join([&none](const Block& block) -> const Column& {
+      return block.origins.rows() > 0 ? block.origins : none;
+    });
+    // Origins outlive the values that they describe, and must not keep those alive.
+    if (result.origins.has_cells()) result.origins = deep_copy(result.origins);
+  }
+  return result;
+}
+
+std::vector<uint64_t> keys_of(std::span<const Ref> run) {
+  std::vector<uint64_t> keys(run.size());
+  std::transform(run.begin(), run.end(), keys.begin(), [](const Ref& ref) { return ref.key(); });
+  return keys;
+}
+
+void detach(std::span<Ref* const> refs) {
+  std::vector<Ref*> group;
+  size_t bytes = 0;
+  for (Ref* ref : refs) {
+    if (ref->failed()) continue;
+    group.push_back(ref);
+    bytes += element_bytes(*ref);
+    if (bytes < kDetachedBlockBytes) continue;
+    detach_together(group);
+    group.clear();
+    bytes = 0;
+  }
+  if (!group.empty()) detach_together(group);
+}
+
+size_t estimate_bytes(std::span<const Ref> run) {
+  const size_t samples = std::min<size_t>(run.size(), 4);
+  size_t bytes = 0;
+  for (size_t sample = 0; sample < samples; ++sample) {
+    bytes += element_bytes(run[sample * run.size() / samples]);
+  }
+  return samples == 0 ? 0 : bytes / samples * run.size();
+}
+
+}  // namespace feedline

@@ -1,0 +1,24 @@
+// From references back to values.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "tensor/block.h"
+
+namespace feedline {
+
+// One block with the elements of `run`, which is not empty and holds no failed element.
+Block gather(Run run);
+
+std::vector<uint64_t> keys_of(std::span<const Ref> run);
+
+// Points the references at fresh blocks that hold their elements and nothing else. Failed elements
+// stay as they are.
+void detach(std::span<Ref* const> refs);
+
+// About how much memory the elements' values take, judged from a sample of them.
+size_t estimate_bytes(std::span<const Ref> run);
+
+}  // namespace feedline

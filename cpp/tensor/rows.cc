@@ -1,0 +1,154 @@
+#include "tensor/rows.h"
+
+#include "base/bytes.h"
+
+namespace feedline {
+namespace {
+
+// From this size on, handling a row alone costs less than copying it beside the others.
+constexpr size_t kLargeRowBytes = 8192;
+
+bool has_shape(const RowRange& range, const Shape& shape) {
+  const int64_t checked = range.column->has_cells() ? range.count : 1;
+  for (int64_t row = range.first; row < range.first + checked; ++row) {
+    if (range.column->shape(row) != shape) return false;
+  }
+  return true;
+}
+
+char* copy_rows(const RowRange& range, size_t row_bytes, char* to) {
+  if (range.count == 1 || range.column->is_packed()) {
+    copy_bytes(to, range.column->data(range.first), range.count * row_bytes);
+    return to + range.count * row_bytes;
+  }
+  for (int64_t row = range.first; row < range.first + range.count; ++row, to += row_bytes) {
+    copy_bytes(to, range.column->data(row), row_bytes);
+  }
+  return to;
+}
+
+Owner own_sources(std::span<const RowRange> ranges, const Owner& (Column::*part)() const) {
+  std::vector<Owner> owners;
+  for (const RowRange& range : ranges) {
+    const Owner& owner = (range.column->*part)();
+    if (owners.empty() || owners.back() != owner) owners.push_back(owner);
+  }
+  return own_all(std::move(owners));
+}
+
+Column join_values(std::span<const RowRange> ranges, const Owner& sources) {
+  const Column& first = *ranges.front().column;
+  const Shape& shape = first.shape(ranges.front().first);
+  const size_t row_bytes = first.row_bytes(ranges.front().first);
+  int64_t rows = 0;
+  bool copy = row_bytes < kLargeRowBytes;
+  const Column* checked = nullptr;
+  for (const RowRange& range : ranges) {
+    rows += range.count;
+    if (range.column == checked) continue;
+    if (range.column->dtype() != first.dtype()) {
+      invalid("Elements differ in dtype: ", first.dtype(), " and ", range.column->dtype(), ".");
+    }
+    copy = copy && has_shape(range, shape);
+    if (!range.column->has_cells()) checked = range.column;
+  }
+  if (copy) {
+    Column joined = Column::allocate(first.dtype(), rows, shape);
+    char* to = joined.mutable_data();
+    for (const RowRange& range : ranges) to = copy_rows(range, row_bytes, to);
+    return joined;
+  }
+  std::vector<Column::Cell> cells;
+  cells.reserve(rows);
+  for (const RowRange& range : ranges) {
+    for (int64_t row = range.first; row < range.first + range.count; ++row) {
+      cells.push_back({range.column->data(row), range.column->shape(row)});
+    }
+  }
+  return Column::view(first.dtype(), std::move(cells),
+                      sources ? sources : own_sources(ranges, &Column::storage));
+}
+
+}  // namespace
+
+Column join_rows(std::span<const RowRange> ranges, const Owner& sources) {
+  if (ranges.size() == 1) return ranges[0].column->slice(ranges[0].first, ranges[0].count);
+  Column joined = join_values(ranges, sources);
+  if (is_indirect(joined.dtype())) {
+    joined.set_referents(sources ? sources : own_sources(ranges, &Column::referents));
+  }
+  return joined;
+}
+
+Column join_rows(std::span<const RowRange> ranges) { return join_rows(ranges, nullptr); }
+
+Columns join_results(std::span<const Columns> parts) {
+  Columns joined;
+  std::vector<RowRange> ranges(parts.size());
+  for (size_t index = 0; index < parts.front().size(); ++index) {
+    for (size_t part = 0; part < parts.size(); ++part) {
+      ranges[part] = {&parts[part][index], 0, parts[part][index].rows()};
+    }
+    joined.push_back(join_rows(ranges));
+  }
+  return joined;
+}
+
+Column select_rows(const Column& column, std::span<const int64_t> rows) {
+  if (rows.empty()) return column.slice(0, 0);
+  if (column.is_constant()) return column.repeated(static_cast<int64_t>(rows.size()));
+  std::vector<RowRange> ranges;
+  for (const int64_t row : rows) {
+    if (!ranges.empty() && ranges.back().first + ranges.back().count == row) {
+      ++ranges.back().count;
+    } else {
+      ranges.push_back({&column, row, 1});
+    }
+  }
+  return join_rows(ranges);
+}
+
+bool has_one_shape(const Column& column) {
+  return has_shape({&column, 0, column.rows()}, column.shape());
+}
+
+Column packed(const Column& column) {
+  if (column.is_packed()) return column;
+  if (!has_one_shape(column)) fail(Code::kInternal, "Cannot pack rows of different shapes.");
+  Column result = Column::allocate(column.dtype(), column.rows(), column.shape());
+  copy_rows({&column, 0, column.rows()}, column.row_bytes(), result.mutable_data());
+  result.set_referents(column.referents());
+  return result;
+}
+
+Column deep_copy(const Column& column) {
+  std::vector<Shape> shapes;
+  for (int64_t row = 0; column.has_cells() && row < column.rows(); ++row) {
+    shapes.push_back(column.shape(row));
+  }
+  Column copy = column.has_cells()
+                    ? Column::allocate(column.dtype(), shapes)
+                    : Column::allocate(column.dtype(), column.rows(), column.shape());
+  int64_t items = 0;
+  for (int64_t row = 0; row < column.rows(); ++row) {
+    copy_bytes(copy.mutable_data(row), column.data(row), column.row_bytes(row));
+    items += column.size(row);
+  }
+  if (column.dtype() != DType::kString) {
+    copy.set_referents(column.referents());
+    return copy;
+  }
+  const std::span strings(copy.mutable_data<std::string_view>(), static_cast<size_t>(items));
+  size_t bytes = 0;
+  for (const std::string_view string : strings) bytes += string.size();
+  Buffer text = allocate_buffer(bytes);
+  for (std::string_view& string : strings) {
+    copy_bytes(text.data, string.data(), string.size());
+    string = {text.data, string.size()};
+    text.data += string.size();
+  }
+  copy.set_referents(std::move(text.owner));
+  return copy;
+}
+
+}  // namespace feedline
