@@ -1,0 +1,51 @@
+// What the files of this folder share. Every function here needs the GIL, unless it says otherwise.
+#pragma once
+
+#include <pybind11/pybind11.h>
+
+#include <cstdint>
+
+#include "base/error.h"
+#include "ops/attr.h"
+
+namespace feedline::bindings {
+
+namespace py = pybind11;
+
+// lifetime.cc
+
+// Keeps `object` alive. The result may be dropped on any thread, without the GIL.
+std::shared_ptr<void> hold(py::handle object);
+inline py::handle held(const std::shared_ptr<void>& holder) {
+  return static_cast<PyObject*>(holder.get());
+}
+// Lets go of the objects whose holders were dropped without the GIL.
+void release_dropped();
+// Takes a list of arrays and a key, and returns a list of arrays.
+std::shared_ptr<const Callback> make_callback(py::handle function);
+// Whether the interpreter has begun to exit. Needs no GIL.
+bool is_exiting();
+
+// values.cc
+
+// One row, viewing a C-contiguous array: of numbers, or of bytes objects.
+Column to_column(py::handle array);
+Columns to_columns(py::handle arrays);
+
+enum class Delivery : uint8_t {
+  kArrays,      // Scalars too are arrays.
+  kPlain,       // Scalars are numpy scalars and bytes.
+  kSubclasses,  // Arrays and bytes of the classes that have `.numpy()`.
+};
+// Each column has one row. Memory that nothing else refers to is handed over; the rest is copied.
+py::list to_arrays(Columns columns, Delivery delivery);
+
+Attr to_attr(py::handle value);
+
+// Each of these adds its file's names to the module.
+void bind_lifetime(py::module_& module);
+void bind_values(py::module_& module);
+void bind_pipeline(py::module_& module);
+void bind_records(py::module_& module);
+
+}  // namespace feedline::bindings

@@ -1,0 +1,128 @@
+// Python objects and exceptions on threads that do not hold the GIL.
+#include <chrono>
+#include <mutex>
+#include <thread>
+
+#include "base/cancel.h"
+#include "base/fork.h"
+#include "base/pool.h"
+#include "bindings/bindings.h"
+
+namespace feedline::bindings {
+namespace {
+
+struct Interpreter {
+  std::mutex mutex;
+  std::vector<PyObject*> dropped;
+  std::atomic<bool> any_dropped{false};
+  std::atomic<int> calls{0};
+  std::atomic<bool> exiting{false};
+};
+
+// Python ends a thread that takes the GIL during its shutdown, so exit waits for calls in flight
+// and refuses new ones.
+class CallInFlight {
+ public:
+  CallInFlight() {
+    ++interpreter_.calls;
+    if (!interpreter_.exiting) return;
+    --interpreter_.calls;
+    fail(Code::kCancelled, "Python is exiting.");
+  }
+  ~CallInFlight() { --interpreter_.calls; }
+  CallInFlight(const CallInFlight&) = delete;
+  CallInFlight& operator=(const CallInFlight&) = delete;
+
+ private:
+  Interpreter& interpreter_ = per_process<Interpreter>();
+};
+
+void prepare_for_exit() {
+  using std::chrono_literals::operator""ms;
+  auto& interpreter = per_process<Interpreter>();
+  interpreter.exiting = true;
+  const py::gil_scoped_release released;
+  for (int waits = 0; interpreter.calls > 0 && waits < 2000; ++waits)
+    std::this_thread::sleep_for(1ms);
+}
+
+class PythonCallback final : public Callback {
+ public:
+  explicit PythonCallback(py::handle function) : function_(hold(function)) {}
+
+  Columns call(const Columns& arguments, uint64_t key) const override {
+    check_cancelled();
+    const CallInFlight in_flight;
+    const pool::Waiting waiting;
+    py::gil_scoped_acquire gil;
+    // Workers never end, and making their thread state anew would cost more than a short call.
+    thread_local bool state_kept = false;
+    if (!std::exchange(state_kept, true)) gil.inc_ref();
+    release_dropped();
+    try {
+      return to_columns(held(function_)(to_arrays(arguments, Delivery::kArrays), key));
+    } catch (const py::error_already_set& raised) {
+      if (raised.trace()) PyException_SetTraceback(raised.value().ptr(), raised.trace().ptr());
+      Error error(Code::kUnknown, "A Python function raised an exception.");
+      error.foreign = hold(raised.value());
+      throw std::move(error);
+    }
+  }
+
+ private:
+  std::shared_ptr<void> function_;
+};
+
+void raise_in_python(const Error& error) {
+  const py::object exception =
+      py::module_::import("feedline._failures")
+          .attr("from_core")(static_cast<int>(error.code), py::bytes(error.message),
+                             py::bytes(error.place.path), error.place.record, error.place.offset,
+                             error.foreign ? held(error.foreign) : py::handle(Py_None));
+  PyErr_SetObject(py::type::handle_of(exception).ptr(), exception.ptr());
+}
+
+}  // namespace
+
+std::shared_ptr<void> hold(py::handle object) {
+  return {object.inc_ref().ptr(), [](PyObject* dropped) {
+            auto& interpreter = per_process<Interpreter>();
+            const std::lock_guard lock(interpreter.mutex);
+            interpreter.dropped.push_back(dropped);
+            interpreter.any_dropped = true;
+          }};
+}
+
+void release_dropped() {
+  auto& interpreter = per_process<Interpreter>();
+  while (interpreter.any_dropped.load(std::memory_order_relaxed)) {
+    std::vector<PyObject*> dropped;
+    {
+      const std::lock_guard lock(interpreter.mutex);
+      dropped.swap(interpreter.dropped);
+      interpreter.any_dropped = false;
+    }
+    for (PyObject* object : dropped) Py_DECREF(object);
+  }
+}
+
+std::shared_ptr<const Callback> make_callback(py::handle function) {
+  return std::make_shared<const PythonCallback>(function);
+}
+
+bool is_exiting() { return per_process<Interpreter>().exiting; }
+
+void bind_lifetime(py::module_& /*module*/) {
+  py::module_::import("atexit").attr("register")(py::cpp_function(prepare_for_exit));
+  py::register_local_exception_translator([](std::exception_ptr thrown) {
+    try {
+      std::rethrow_exception(std::move(thrown));
+    } catch (const Error& error) {
+      raise_in_python(error);
+    } catch (const Cancelled&) {
+      raise_in_python(Error(Code::kCancelled, "The iterator was closed."));
+    }
+  });
+}
+
+}  // namespace feedline::bindings

@@ -1,0 +1,51 @@
+// The extension module, with its settings and its view of the kernels.
+#include "base/pool.h"
+#include "bindings/bindings.h"
+#include "example/varint.h"
+#include "record/compression.h"
+#include "record/crc32c.h"
+
+namespace feedline::bindings {
+namespace {
+
+// Each kernel that this CPU can run, by name and the chosen one first: for tests and benchmarks.
+
+py::dict crc32c_functions() {
+  py::dict functions;
+  for (const Crc32cKernel& kernel : crc32c_kernels()) {
+    functions[kernel.name] = py::cpp_function(
+        [kernel](std::string_view bytes) { return kernel.compute(bytes.data(), bytes.size()); });
+  }
+  return functions;
+}
+
+py::dict varint_functions() {
+  py::dict functions;
+  for (const VarintKernel& kernel : varint_kernels()) {
+    functions[kernel.name] = py::cpp_function([kernel](std::string_view bytes) -> py::object {
+      const auto count = static_cast<int64_t>(kernel.count(bytes.data(), bytes.size()));
+      Columns values = {Column::allocate(DType::kInt64, 1, {count})};
+      if (!kernel.decode(bytes.data(), bytes.size(), values[0].mutable_data<int64_t>()))
+        return py::none();
+      return to_arrays(std::move(values), Delivery::kArrays)[0];
+    });
+  }
+  return functions;
+}
+
+}  // namespace
+
+PYBIND11_MODULE(_core, module) {
+  bind_lifetime(module);
+  bind_values(module);
+  bind_pipeline(module);
+  bind_records(module);
+  module.attr("VERSION") = FEEDLINE_VERSION;
+  module.def("threads", pool::threads);
+  module.def("set_threads", pool::set_threads);
+  module.def("inflate_library", inflate_library);
+  module.def("crc32c_kernels", crc32c_functions);
+  module.def("varint_kernels", varint_functions);
+}
+
+}  // namespace feedline::bindings

@@ -1,0 +1,147 @@
+// Operations, programs, plans and iterators.
+#include <pybind11/stl.h>
+
+#include <mutex>
+
+#include "base/fork.h"
+#include "base/pool.h"
+#include "bindings/bindings.h"
+#include "ops/program.h"
+#include "pipeline/iterator.h"
+
+namespace feedline::bindings {
+namespace {
+
+// How often a waiting consumer looks for Ctrl-C.
+constexpr std::chrono::milliseconds kPatience{40};
+
+// Any number of Python threads may call it.
+class PythonIterator {
+ public:
+  // `on_passes` is told the pass counters whenever a delivery changes them.
+  PythonIterator(std::shared_ptr<Plan> plan, std::vector<uint64_t> passes, Delivery delivery,
+                 py::function on_passes)
+      : iterator_(std::make_unique<Iterator>(std::move(plan), std::move(passes))),
+        delivery_(delivery),
+        on_passes_(std::move(on_passes)) {
+    report_passes();
+  }
+
+  ~PythonIterator() {
+    if (process_.inherited() || is_exiting()) {
+      // Its threads are gone, or are about to be.
+      static_cast<void>(iterator_.release());
+    } else if (pool::on_worker()) {
+      // The garbage collector may run inside one of this iterator's own tasks.
+      pool::submit([doomed = iterator_.release()] { delete doomed; });
+    } else {
+      PyThreadState* state = PyEval_SaveThread();
+      iterator_.reset();
+      PyEval_RestoreThread(state);
+      release_dropped();
+    }
+  }
+
+  PythonIterator(const PythonIterator&) = delete;
+  PythonIterator& operator=(const PythonIterator&) = delete;
+
+  // The next element's arrays, or None at the end.
+  py::object next() {
+    if (process_.inherited()) {
+      fail(Code::kFailedPrecondition,
+           "This iterator was made before a fork. Make a new one in the child.");
+    }
+    std::optional<Columns> element;
+    try {
+      const std::unique_lock lock = wait_for_element();
+      element = iterator_->next();
+    } catch (const Error&) {
+      report_passes();
+      throw;
+    }
+    report_passes();
+    release_dropped();
+    return element ? to_arrays(std::move(*element), delivery_) : py::object(py::none());
+  }
+
+  int64_t position() const { return iterator_->position(); }
+
+ private:
+  std::unique_lock<std::timed_mutex> wait_for_element() {
+    std::unique_lock lock(mutex_, std::try_to_lock);
+    bool ready = lock && iterator_->wait_until_ready({});
+    while (!ready) {
+      {
+        const py::gil_scoped_release released;
+        ready = (lock || lock.try_lock_for(kPatience)) && iterator_->wait_until_ready(kPatience);
+      }
+      if (ready) break;
+      if (lock) lock.unlock();
+      if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+    }
+    return lock;
+  }
+
+  void report_passes() {
+    std::unique_lock lock(mutex_, std::try_to_lock);
+    // Whoever holds the lock reports next.
+    if (!lock || iterator_->passes().changes == reported_changes_) return;
+    reported_changes_ = iterator_->passes().changes;
+    const std::vector<uint64_t> begun = iterator_->passes().begun;
+    lock.unlock();
+    on_passes_(begun);
+  }
+
+  std::unique_ptr<Iterator> iterator_;
+  Delivery delivery_;
+  py::function on_passes_;
+  std::timed_mutex mutex_;
+  uint64_t reported_changes_ = 0;
+  ProcessMark process_;
+};
+
+py::list run_eagerly(const Op& op, const py::list& arrays, uint64_t key) {
+  Columns columns = to_columns(arrays);
+  {
+    const py::gil_scoped_release released;
+    columns = op.run(columns, {&key, 1});
+  }
+  py::list results = to_arrays(std::move(columns), Delivery::kArrays);
+  release_dropped();
+  return results;
+}
+
+}  // namespace
+
+void bind_pipeline(py::module_& module) {
+  module.def("op_traits", [](const std::string& name) {
+    const Traits& traits = find_op(name).traits;
+    return std::pair(traits.keyed, traits.impure);
+  });
+  py::class_<Op>(module, "Op")
+      .def(py::init(
+          [](const std::string& name, const py::dict& attrs) { return Op(name, to_attr(attrs)); }))
+      .def("run", run_eagerly);
+  py::class_<Program, Object, std::shared_ptr<Program>>(module, "Program")
+      .def(py::init([](const py::dict& description) {
+        return std::make_shared<Program>(to_attr(description));
+      }));
+  py::class_<Plan, Object, std::shared_ptr<Plan>>(module, "Plan")
+      .def(py::init([](const std::string& kind, const py::dict& attrs,
+                       const std::vector<std::shared_ptr<Plan>>& inputs) {
+        return std::make_shared<Plan>(
+            kind, to_attr(attrs),
+            std::vector<std::shared_ptr<const Plan>>(inputs.begin(), inputs.end()));
+      }));
+  py::class_<PythonIterator>(module, "Iterator")
+      .def(py::init([](std::shared_ptr<Plan> plan, std::vector<uint64_t> passes, bool plain,
+                       py::function on_passes) {
+        return std::make_unique<PythonIterator>(std::move(plan), std::move(passes),
+                                                plain ? Delivery::kPlain : Delivery::kSubclasses,
+                                                std::move(on_passes));
+      }))
+      .def("next", &PythonIterator::next)
+      .def("position", &PythonIterator::position);
+}
+
+}  // namespace feedline::bindings

@@ -1,0 +1,181 @@
+// Between numpy arrays and columns, and from Python's containers to attributes.
+#include <pybind11/numpy.h>
+
+#include <array>
+
+#include "base/bytes.h"
+#include "bindings/bindings.h"
+
+namespace feedline::bindings {
+namespace {
+
+// Set once, at import, and never released.
+py::handle array_subclass;
+py::handle bytes_subclass;
+
+// A variant value in Python's hands.
+struct Opaque {
+  Column value;
+};
+
+py::handle numpy_dtype(DType dtype) {
+  static std::array<py::handle, static_cast<size_t>(DType::kString) + 1> known;
+  py::handle& found = known.at(static_cast<size_t>(dtype));
+  if (!found) {
+    if (dtype == DType::kBFloat16) py::module_::import("ml_dtypes");
+    found = py::dtype(dtype == DType::kString ? "O" : to_string(dtype)).release();
+  }
+  return found;
+}
+
+DType dtype_of(const py::array& array) {
+  const py::dtype found = array.dtype();
+  for (auto code = static_cast<int>(DType::kString); code >= 0; --code) {
+    const auto dtype = static_cast<DType>(code);
+    if (dtype != DType::kBFloat16 && numpy_dtype(dtype).is(found)) return dtype;
+  }
+  if (!found.attr("isnative").cast<bool>()) invalid("An array is not in the machine's byte order.");
+  return dtype_named(found.attr("name").cast<std::string>());
+}
+
+Column string_column(const py::array& array, const Shape& shape) {
+  Column column = Column::allocate(DType::kString, 1, shape);
+  auto* strings = column.mutable_data<std::string_view>();
+  const auto* items = static_cast<PyObject* const*>(array.data());
+  // The array's owner may replace its items while we read them, so the items are what is held.
+  const py::tuple kept(array.size());
+  for (py::ssize_t index = 0; index < array.size(); ++index) {
+    PyObject* item = items[index];
+    if (item == nullptr || !PyBytes_Check(item)) invalid("A string tensor must hold only bytes.");
+    strings[index] = {PyBytes_AS_STRING(item), static_cast<size_t>(PyBytes_GET_SIZE(item))};
+    PyTuple_SET_ITEM(kept.ptr(), index, Py_NewRef(item));
+  }
+  column.set_referents(hold(kept));
+  return column;
+}
+
+py::object checked(PyObject* made) {
+  if (made == nullptr) throw py::error_already_set();
+  return py::reinterpret_steal<py::object>(made);
+}
+
+// With null `data`, numpy allocates.
+py::object new_array(const Column& column, void* data, Delivery delivery) {
+  const auto& api = py::detail::npy_api::get();
+  auto* type = delivery == Delivery::kSubclasses
+                   ? reinterpret_cast<PyTypeObject*>(array_subclass.ptr())
+                   : api.PyArray_Type_;
+  const int flags = data == nullptr ? 0 : py::detail::npy_api::NPY_ARRAY_WRITEABLE_;
+  return checked(api.PyArray_NewFromDescr_(
+      type, numpy_dtype(column.dtype()).inc_ref().ptr(), column.shape().rank(),
+      reinterpret_cast<const Py_intptr_t*>(column.shape().begin()), nullptr, data, flags, nullptr));
+}
+
+py::object string_array(const Column& column, Delivery delivery) {
+  const auto strings = column.items<std::string_view>();
+  if (column.shape().rank() == 0 && delivery != Delivery::kArrays) {
+    const py::bytes value(strings[0]);
+    return delivery == Delivery::kPlain ? py::object(value) : bytes_subclass(value);
+  }
+  py::object array = new_array(column, nullptr, delivery);
+  auto* items = reinterpret_cast<PyObject**>(py::detail::array_proxy(array.ptr())->data);
+  for (const std::string_view string : strings) {
+    Py_XDECREF(std::exchange(*items++, py::bytes(string).release().ptr()));
+  }
+  return array;
+}
+
+py::object number_array(const Column& column, Delivery delivery) {
+  const auto& api = py::detail::npy_api::get();
+  auto* data = const_cast<char*>(column.data());
+  if (column.shape().rank() == 0 && delivery == Delivery::kPlain) {
+    return checked(api.PyArray_Scalar_(data, numpy_dtype(column.dtype()).ptr(), nullptr));
+  }
+  auto owner = std::make_unique<Owner>();
+  if (column.is_sole_owner() && reinterpret_cast<uintptr_t>(data) % kAlignment == 0) {
+    *owner = column.storage();
+  } else {
+    Buffer copy = allocate_buffer(column.row_bytes());
+    copy_bytes(copy.data, data, column.row_bytes());
+    data = copy.data;
+    *owner = std::move(copy.owner);
+  }
+  py::object array = new_array(column, data, delivery);
+  py::object capsule = checked(PyCapsule_New(owner.get(), nullptr, [](PyObject* freed) {
+    delete static_cast<Owner*>(PyCapsule_GetPointer(freed, nullptr));
+  }));
+  static_cast<void>(owner.release());
+  api.PyArray_SetBaseObject_(array.ptr(), capsule.release().ptr());
+  return array;
+}
+
+}  // namespace
+
+Column to_column(py::handle value) {
+  if (!py::isinstance<py::array>(value)) return value.cast<const Opaque&>().value;
+  const auto array = py::reinterpret_borrow<py::array>(value);
+  constexpr int kNeeded =
+      py::detail::npy_api::NPY_ARRAY_C_CONTIGUOUS_ | py::detail::npy_api::NPY_ARRAY_ALIGNED_;
+  if ((array.flags() & kNeeded) != kNeeded) return to_column(array.attr("copy")());
+  Shape shape;
+  for (py::ssize_t axis = 0; axis < array.ndim(); ++axis) shape.push_back(array.shape(axis));
+  const DType dtype = dtype_of(array);
+  if (dtype == DType::kString) return string_column(array, shape);
+  return Column::view(dtype, 1, shape, array.data(), hold(array));
+}
+
+Columns to_columns(py::handle arrays) {
+  Columns columns;
+  for (const py::handle array : arrays) columns.push_back(to_column(array));
+  return columns;
+}
+
+py::list to_arrays(Columns columns, Delivery delivery) {
+  py::list arrays(columns.size());
+  for (size_t index = 0; index < columns.size(); ++index) {
+    Column column = std::move(columns[index]);
+    py::object array = column.dtype() == DType::kVariant  ? py::cast(Opaque{std::move(column)})
+                       : column.dtype() == DType::kString ? string_array(column, delivery)
+                                                          : number_array(column, delivery);
+    PyList_SET_ITEM(arrays.ptr(), index, array.release().ptr());
+  }
+  return arrays;
+}
+
+Attr to_attr(py::handle value) {
+  PyObject* object = value.ptr();
+  if (value.is_none()) return {};
+  if (PyLong_Check(object)) return Attr(value.cast<int64_t>());
+  if (PyFloat_Check(object)) return Attr(value.cast<double>());
+  if (PyBytes_Check(object) || PyUnicode_Check(object)) return Attr(value.cast<std::string>());
+  if (PyList_Check(object) || PyTuple_Check(object)) {
+    Attr::List items;
+    for (const py::handle item : value) items.push_back(to_attr(item));
+    return Attr(std::move(items));
+  }
+  if (PyDict_Check(object)) {
+    Attr::Dict entries;
+    for (const auto& [key, item] : py::reinterpret_borrow<py::dict>(value)) {
+      entries.emplace_back(key.cast<std::string>(), to_attr(item));
+    }
+    return Attr(std::move(entries));
+  }
+  if (py::isinstance<py::array>(value) || py::isinstance<Opaque>(value))
+    return Attr(to_column(value));
+  if (py::isinstance<Attr::Parameter>(value)) return Attr(value.cast<Attr::Parameter>());
+  if (py::isinstance<Object>(value)) return Attr(value.cast<std::shared_ptr<Object>>());
+  if (PyCallable_Check(object) != 0) return Attr(make_callback(value));
+  throw py::type_error("Not an attribute: " + py::repr(value).cast<std::string>());
+}
+
+void bind_values(py::module_& module) {
+  const py::class_<Opaque> opaque(module, "Opaque");
+  const py::class_<Object, std::shared_ptr<Object>> object(module, "Object");
+  py::class_<Attr::Parameter>(module, "Parameter").def(py::init<size_t>());
+  module.def("set_delivered_classes", [](py::type array_class, py::type bytes_class) {
+    array_subclass = array_class.release();
+    bytes_subclass = bytes_class.release();
+  });
+}
+
+}  // namespace feedline::bindings

@@ -1,0 +1,108 @@
+#include "ops/op.h"
+
+#include <algorithm>
+#include <cstring>
+#include <unordered_map>
+
+#include "ops/program.h"
+#include "tensor/rows.h"
+
+namespace feedline {
+namespace {
+
+std::unordered_map<std::string, OpDefinition>& registry() {
+  static auto* const definitions = new std::unordered_map<std::string, OpDefinition>();
+  return *definitions;
+}
+
+bool has_one_value(const Column& column) {
+  if (column.is_constant()) return true;
+  if (!has_one_shape(column)) return false;
+  for (int64_t row = 1; row < column.rows() && column.size() > 0; ++row) {
+    if (std::memcmp(column.data(row), column.data(), column.row_bytes()) != 0) return false;
+  }
+  return true;
+}
+
+bool can_meet(Layout layout, const Column& column) {
+  if (layout == Layout::kAny) return true;
+  return layout == Layout::kShared ? has_one_value(column) : has_one_shape(column);
+}
+
+}  // namespace
+
+Registration::Registration(OpDefinition definition) {
+  const std::string name = definition.name;
+  if (!registry().emplace(name, std::move(definition)).second) {
+    fail(Code::kInternal, "Two operations are named ", quote(name), ".");
+  }
+}
+
+const OpDefinition& find_op(const std::string& name) {
+  const auto found = registry().find(name);
+  if (found == registry().end()) fail(Code::kInternal, "No operation is named ", quote(name), ".");
+  return found->second;
+}
+
+Op::Op(const std::string& name, const Attr& attrs)
+    : definition_(&find_op(name)), kernel_(definition_->make(attrs)), traits_(definition_->traits) {
+  attrs.for_each_object([this](const Object& object) {
+    if (const auto* program = dynamic_cast<const Program*>(&object)) traits_ |= program->traits();
+  });
+}
+
+Layout Op::layout_of(size_t input) const {
+  return definition_->inputs[std::min(input, definition_->inputs.size() - 1)];
+}
+
+Columns Op::run_kernel(std::span<const Column> inputs, std::span<const uint64_t> keys) const {
+  Columns outputs = kernel_({inputs, keys, std::ssize(keys)});
+  for (Column& output : outputs) {
+    if (!is_indirect(output.dtype()) || output.referents()) continue;
+    std::vector<Owner> owners;
+    for (const Column& input : inputs) owners.push_back(input.referents());
+    output.set_referents(own_all(std::move(owners)));
+  }
+  return outputs;
+}
+
+Columns Op::run_row(std::span<const Column> inputs, std::span<const uint64_t> keys,
+                    size_t row) const {
+  Columns slices;
+  slices.reserve(inputs.size());
+  for (const Column& input : inputs) slices.push_back(input.slice(static_cast<int64_t>(row), 1));
+  return run_kernel(slices, keys.subspan(row, 1));
+}
+
+Columns Op::run(std::span<Column> inputs, std::span<const uint64_t> keys) const {
+  if (keys.size() == 1) return run_kernel(inputs, keys);
+
+  if (!traits_.keyed && !traits_.impure &&
+      std::all_of(inputs.begin(), inputs.end(), std::mem_fn(&Column::is_constant))) {
+    Columns outputs = run_row(inputs, keys, 0);
+    for (Column& output : outputs) output = output.repeated(std::ssize(keys));
+    return outputs;
+  }
+
+  bool together = true;
+  for (size_t index = 0; index < inputs.size() && together; ++index) {
+    together = can_meet(layout_of(index), inputs[index]);
+  }
+  if (together) {
+    for (size_t index = 0; index < inputs.size(); ++index) {
+      const Layout layout = layout_of(index);
+      if (layout == Layout::kPacked ||
+          (layout == Layout::kUniform && !inputs[index].is_constant())) {
+        inputs[index] = packed(inputs[index]);
+      }
+    }
+    return run_kernel(inputs, keys);
+  }
+
+  std::vector<Columns> rows;
+  rows.reserve(keys.size());
+  for (size_t row = 0; row < keys.size(); ++row) rows.push_back(run_row(inputs, keys, row));
+  return join_results(rows);
+}
+
+}  // namespace feedline

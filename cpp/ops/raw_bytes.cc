@@ -1,0 +1,98 @@
+// Strings taken as plain bytes.
+#include <algorithm>
+#include <cstring>
+
+#include "base/bytes.h"
+#include "ops/op.h"
+
+namespace feedline {
+namespace {
+
+struct DecodeRaw {
+  explicit DecodeRaw(const Attr& attrs)
+      : dtype(attrs["dtype"].dtype()),
+        swapped(attrs["big_endian"].flag()),
+        fixed_length(attrs["fixed_length"].is_none() ? -1 : attrs["fixed_length"].integer()) {}
+
+  // The number of bytes that each string of a row gives.
+  size_t length_of(std::span<const std::string_view> strings) const {
+    const size_t length = fixed_length >= 0 ? fixed_length
+                          : strings.empty() ? 0
+                                            : strings[0].size();
+    for (size_t index = 0; index < strings.size() && fixed_length < 0; ++index) {
+      if (strings[index].size() == length) continue;
+      Error error(
+          Code::kInvalidArgument,
+          join_text("decode_raw needs strings of one length, but found ", length, " and ",
+                    strings[index].size(), " bytes. Pass fixed_length to pad or cut them."));
+      error.item = static_cast<int64_t>(index);
+      throw std::move(error);
+    }
+    if ((length & (item_size(dtype) - 1)) != 0) {
+      invalid("decode_raw cannot divide ", length, " bytes into ", dtype, " values of ",
+              item_size(dtype), " bytes each.");
+    }
+    return length;
+  }
+
+  void convert(char* bytes, size_t length) const {
+    // C++ allows only 0 and 1 in a bool.
+    if (dtype == DType::kBool)
+      std::transform(bytes, bytes + length, bytes, [](char byte) { return byte != 0; });
+    const bool complex = dtype == DType::kComplex64 || dtype == DType::kComplex128;
+    const size_t word = item_size(dtype) / (complex ? 2 : 1);
+    for (size_t at = 0; swapped && at < length; at += word)
+      std::reverse(bytes + at, bytes + at + word);
+  }
+
+  Columns operator()(const Call& call) const {
+    const int item_bits = std::countr_zero(item_size(dtype));
+    std::vector<Shape> shapes;
+    shapes.reserve(call.rows);
+    for (int64_t row = 0; row < call.rows; ++row) {
+      const size_t length = length_of(call[0].items<std::string_view>(row));
+      shapes.push_back(call[0].shape(row));
+      shapes.back().push_back(static_cast<int64_t>(length >> item_bits));
+    }
+    Column values = Column::allocate(dtype, shapes);
+    for (int64_t row = 0; row < call.rows; ++row) {
+      char* to = values.mutable_data(row);
+      const size_t length = shapes[row][shapes[row].rank() - 1] << item_bits;
+      for (const std::string_view string : call[0].items<std::string_view>(row)) {
+        const size_t present = std::min(string.size(), length);
+        copy_bytes(to, string.data(), present);
+        if (present < length) std::memset(to + present, 0, length - present);
+        convert(to, length);
+        to += length;
+      }
+    }
+    return {values};
+  }
+
+  DType dtype;
+  bool swapped;
+  int64_t fixed_length;
+};
+
+Kernel make_length(const Attr& attrs) {
+  return [characters = attrs["characters"].flag()](const Call& call) -> Columns {
+    Column lengths = Column::allocate(DType::kInt32, call.rows, call[0].shape());
+    const auto* strings = call[0].data<std::string_view>();
+    for (int64_t index = 0; index < call.rows * call[0].size(); ++index) {
+      const std::string_view string = strings[index];
+      const auto starts_character = [](char byte) { return (byte & 0xC0) != 0x80; };
+      lengths.mutable_data<int32_t>()[index] = static_cast<int32_t>(
+          characters ? std::count_if(string.begin(), string.end(), starts_character)
+                     : std::ssize(string));
+    }
+    return {lengths};
+  };
+}
+
+const Registration kDecodeRaw({.name = "decode_raw",
+                               .make = [](const Attr& attrs) { return DecodeRaw(attrs); },
+                               .inputs = {Layout::kAny}});
+const Registration kLength({.name = "string_length", .make = make_length});
+
+}  // namespace
+}  // namespace feedline

@@ -1,0 +1,43 @@
+// The base of sources that read a list of files, one after another.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "pipeline/plan.h"
+#include "pipeline/read_ahead.h"
+
+namespace feedline {
+
+// Takes "paths" (a string tensor) and "counter". After an error it goes on with the next file.
+class FileStage : public Stage {
+ public:
+  explicit FileStage(const StageSetup& setup);
+
+ protected:
+  // `path` lasts as long as the process, as an Origin needs.
+  virtual void open(const std::string& path) = 0;
+  // The next elements of the open file, as many as is convenient; no rows at its end.
+  virtual Block read() = 0;
+
+ private:
+  void fill(Run& out, int64_t want) final;
+
+  Column paths_;
+  uint64_t pass_key_;
+  int64_t next_path_ = 0;
+  int64_t position_ = 0;
+  bool is_open_ = false;
+  RunQueue ready_;
+};
+
+// Starts a FileStage that reads ahead on the pool, so that interleaved files are read at once.
+template <typename T>
+StagePtr make_file_stage(const StageSetup& setup) {
+  const auto start = [&setup](const Scope& scope) {
+    return make_stage<T>({setup.attrs, setup.inputs, scope});
+  };
+  return std::make_unique<ReadAhead>(setup.scope, start, ReadAheadOptions{.grouping = kWholeRuns});
+}
+
+}  // namespace feedline

@@ -1,0 +1,48 @@
+// Pulls from a stage the groups that work is done on.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <utility>
+
+#include "pipeline/stage.h"
+
+namespace feedline {
+
+struct Grouping {
+  int64_t size = 0;  // Of a batch; 0 where any size will do.
+  bool drop_remainder = false;
+  // The input makes its elements in blocks anyway, so asking for less would save nothing.
+  bool whole_runs = false;
+};
+
+inline constexpr Grouping kWholeRuns = {.whole_runs = true};
+
+class Grouper {
+ public:
+  Grouper() = default;
+  Grouper(StagePtr input, Grouping grouping) : input_(std::move(input)), grouping_(grouping) {}
+
+  // One batch, or else 1 to `want` elements; none at the end. If the input throws, the part of the
+  // batch that is in hand stays for the next call.
+  Run next(int64_t want) {
+    if (grouping_.size == 0) {
+      input_->pull(group_, grouping_.whole_runs ? kLongestRun : want);
+      return std::exchange(group_, {});
+    }
+    group_.reserve(std::min(grouping_.size, kLongestRun));
+    while (std::ssize(group_) < grouping_.size) {
+      if (input_->pull(group_, grouping_.size - std::ssize(group_)) > 0) continue;
+      if (grouping_.drop_remainder) group_.clear();
+      break;
+    }
+    return std::exchange(group_, {});
+  }
+
+ private:
+  StagePtr input_;
+  Grouping grouping_;
+  Run group_;
+};
+
+}  // namespace feedline

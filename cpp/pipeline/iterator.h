@@ -1,0 +1,41 @@
+// One iteration of a plan, for a consumer outside the pool. One thread at a time may call it.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "pipeline/read_ahead.h"
+
+namespace feedline {
+
+class Iterator {
+ public:
+  // `passes` gives the first pass number of each counter in the plan. No thread starts yet.
+  Iterator(std::shared_ptr<const Plan> plan, std::vector<uint64_t> passes);
+
+  // Whether `next` would now return without waiting.
+  bool wait_until_ready(std::chrono::milliseconds patience) {
+    return ahead_->wait_until_ready(patience);
+  }
+
+  // The next element's values, or nothing at the end. Throws the element's error if it has one.
+  std::optional<Columns> next();
+
+  // As of the last element delivered, however far the pipeline has read.
+  const Passes& passes() const { return passes_; }
+  // The number of elements delivered, failed ones included.
+  int64_t position() const { return position_; }
+
+ private:
+  std::shared_ptr<const Plan> plan_;
+  Passes passes_;
+  StagePtr root_;
+  ReadAhead* ahead_;
+  Run element_;
+  int64_t position_ = 0;
+};
+
+}  // namespace feedline

@@ -1,0 +1,87 @@
+#include "pipeline/plan.h"
+
+#include <unordered_map>
+
+#include "base/random.h"
+#include "ops/op.h"
+
+namespace feedline {
+namespace {
+
+using Factory = StagePtr (*)(const StageSetup&);
+
+std::unordered_map<std::string, Factory>& registry() {
+  static auto* const factories = new std::unordered_map<std::string, Factory>();
+  return *factories;
+}
+
+Factory find_factory(const std::string& kind) {
+  const auto found = registry().find(kind);
+  if (found == registry().end()) fail(Code::kInternal, "No stage is named ", quote(kind), ".");
+  return found->second;
+}
+
+struct BoundPlan final : DatasetValue {
+  StagePtr start(const Scope& scope) const override {
+    return plan->start({scope.passes, scope.key, arguments});
+  }
+
+  std::shared_ptr<const Plan> plan;
+  std::shared_ptr<const Columns> arguments;
+};
+
+// Makes a data set of "plan", with the inputs as its arguments.
+Kernel make_bind(const Attr& attrs) {
+  return [plan = attrs["plan"].object<Plan>()](const Call& call) -> Columns {
+    auto value = std::make_shared<BoundPlan>();
+    value->plan = plan;
+    value->arguments = std::make_shared<const Columns>(call.inputs.begin(), call.inputs.end());
+    return {Column::of_object(std::move(value)).repeated(call.rows)};
+  };
+}
+
+const Registration kBind({.name = "bind_plan", .make = make_bind, .inputs = {Layout::kShared}});
+
+}  // namespace
+
+void Passes::raise_to(const std::vector<uint64_t>& others) {
+  for (size_t index = 0; index < begun.size(); ++index) {
+    if (others[index] <= begun[index]) continue;
+    begun[index] = others[index];
+    ++changes;
+  }
+}
+
+uint64_t Scope::begin_pass(const Attr& counter) const {
+  if (counter.is_none()) return 0;
+  ++passes->changes;
+  return passes->begun.at(counter.integer())++;
+}
+
+Scope Scope::branch(uint64_t number) const { return {passes, derive_key(key, number), arguments}; }
+
+StagePtr StageSetup::start_input(size_t index) const { return inputs.at(index)->start(scope); }
+
+Plan::Plan(const std::string& kind, Attr attrs, std::vector<std::shared_ptr<const Plan>> inputs)
+    : factory_(find_factory(kind)), attrs_(std::move(attrs)), inputs_(std::move(inputs)) {}
+
+StagePtr Plan::start(const Scope& scope) const {
+  if (!scope.arguments || scope.arguments->empty()) return factory_({attrs_, inputs_, scope});
+  return factory_({attrs_.bound(*scope.arguments), inputs_, scope});
+}
+
+StageRegistration::StageRegistration(const std::string& kind, Factory factory) {
+  if (!registry().emplace(kind, factory).second) {
+    fail(Code::kInternal, "Two stages are named ", quote(kind), ".");
+  }
+}
+
+StagePtr start_value(const Column& value, const Scope& scope) {
+  const auto* dataset = value.dtype() == DType::kVariant && value.size() == 1
+                            ? dynamic_cast<const DatasetValue*>(value.data<Handle>()->object)
+                            : nullptr;
+  if (dataset == nullptr) invalid("Expected a data set, but found a ", value.dtype(), " tensor.");
+  return dataset->start(scope);
+}
+
+}  // namespace feedline

@@ -1,0 +1,83 @@
+// Plans: what Python's planner hands over, and how stages are started from it.
+//
+// To add a stage, register it in the file that holds its class:
+//
+//   const StageRegistration kTake("take", make_stage<Take>);
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "ops/attr.h"
+#include "pipeline/stage.h"
+
+namespace feedline {
+
+// How many passes each source and each shuffle has begun. Stages that run on one thread share one
+// of these. A stage that reads ahead gives its input a copy, and passes on changes as it delivers.
+struct Passes {
+  void raise_to(const std::vector<uint64_t>& others);
+
+  std::vector<uint64_t> begun;
+  uint64_t changes = 0;
+};
+
+// What a stage is started with. It is cheap to copy.
+struct Scope {
+  // Begins a pass of the counter that `counter` names, and returns its number. A stage that is
+  // made inside a function has no counter, and is always in pass 0.
+  uint64_t begin_pass(const Attr& counter) const;
+  // For an input whose keys must differ from those of its siblings.
+  Scope branch(uint64_t number) const;
+
+  Passes* passes = nullptr;  // Outlives the stage.
+  uint64_t key = 0;          // Sources derive their elements' keys from it.
+  std::shared_ptr<const Columns> arguments;
+};
+
+class Plan;
+
+// A stage's share of its plan.
+struct StageSetup {
+  StagePtr start_input(size_t index = 0) const;
+
+  const Attr& attrs;  // With arguments in place of parameters. Only valid during the start.
+  const std::vector<std::shared_ptr<const Plan>>& inputs;
+  const Scope& scope;
+};
+
+// Immutable, and shared between threads.
+class Plan final : public Object {
+ public:
+  Plan(const std::string& kind, Attr attrs, std::vector<std::shared_ptr<const Plan>> inputs);
+
+  // Starting a stage starts its inputs, but reads nothing.
+  StagePtr start(const Scope& scope) const;
+
+ private:
+  StagePtr (*factory_)(const StageSetup&);
+  Attr attrs_;
+  std::vector<std::shared_ptr<const Plan>> inputs_;
+};
+
+struct StageRegistration {
+  StageRegistration(const std::string& kind, StagePtr (*factory)(const StageSetup&));
+};
+
+template <typename T>
+StagePtr make_stage(const StageSetup& setup) {
+  return std::make_unique<T>(setup);
+}
+
+// A data set as a value: what an item of a variant column points to.
+struct DatasetValue : Object {
+  virtual StagePtr start(const Scope& scope) const = 0;
+};
+
+// Starts the data set in row 0 of `value`, which must outlive the stage.
+StagePtr start_value(const Column& value, const Scope& scope);
+
+}  // namespace feedline

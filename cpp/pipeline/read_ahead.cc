@@ -1,0 +1,208 @@
+#include "pipeline/read_ahead.h"
+
+#include <algorithm>
+
+#include "base/pool.h"
+#include "tensor/gather.h"
+
+namespace feedline {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+// A task should be long beside a thread hand-off, and its results small beside the cache.
+constexpr std::chrono::nanoseconds kTaskTime = std::chrono::microseconds(600);
+constexpr size_t kTaskBytes = size_t{2} << 20;
+constexpr int64_t kMostPerTask = 16384;
+
+constexpr size_t kWindowBytesPerThread = size_t{12} << 20;
+constexpr size_t kDeepestWindowBytes = size_t{512} << 20;
+
+}  // namespace
+
+ReadAhead::ReadAhead(const Scope& scope, const StartInput& start_input, ReadAheadOptions options)
+    : options_(std::move(options)), input_passes_(*scope.passes), passes_(scope.passes) {
+  const WorkingFor working_for(&cancel_);
+  input_ = Grouper(start_input({&input_passes_, scope.key, scope.arguments}), options_.grouping);
+  passes_->raise_to(input_passes_.begun);
+  reported_changes_ = input_passes_.changes;
+  gate_->stage = this;
+}
+
+ReadAhead::~ReadAhead() {
+  cancel_.raise();
+  std::unique_lock lock(gate_->mutex);
+  gate_->stage = nullptr;
+  if (running_ == 0) return;
+  const pool::Waiting waiting;
+  gate_->changed.wait(lock, [this] { return running_ == 0; });
+}
+
+bool ReadAhead::has_room() const {
+  const auto threads = static_cast<size_t>(pool::threads());
+  if (pulling_ || input_ended_ || (options_.parallelism > 0 && running_ >= options_.parallelism)) {
+    return false;
+  }
+  const size_t tasks = window_.size();
+  if (tasks < 2) return true;
+  const size_t bytes = (tasks + 1) * task_bytes_;
+  if (std::ssize(window_) * task_elements_ < options_.depth && task_elements_ > 0) {
+    return bytes <= kDeepestWindowBytes;
+  }
+  const size_t width = std::max<size_t>(threads, options_.parallelism);
+  return options_.work && tasks < 3 * width + 2 && bytes <= kWindowBytesPerThread * width &&
+         (task_bytes_ > 0 || tasks < width);
+}
+
+// Unlocks the gate.
+void ReadAhead::schedule(std::unique_lock<std::mutex>& lock) {
+  const bool needed = !scheduled_ && gate_->stage != nullptr && has_room();
+  scheduled_ = scheduled_ || needed;
+  std::shared_ptr<Gate> gate = needed ? gate_ : nullptr;
+  lock.unlock();
+  if (!needed) return;
+  pool::submit([gate = std::move(gate)] {
+    std::unique_lock task_lock(gate->mutex);
+    if (gate->stage == nullptr) return;
+    gate->stage->scheduled_ = false;
+    if (gate->stage->has_room()) gate->stage->run_task(task_lock);
+  });
+}
+
+// Unlocks the gate. The stage may be gone by the time that this returns to a pool task.
+void ReadAhead::run_task(std::unique_lock<std::mutex>& lock) {
+  Task& task = *window_.emplace_back(std::make_unique<Task>());
+  pulling_ = true;
+  ++running_;
+  const int64_t target = target_;
+  lock.unlock();
+
+  const WorkingFor working_for(&cancel_);
+  const auto start = Clock::now();
+  const int64_t pulled = pull_units(task, target);
+  lock.lock();
+  pulling_ = false;
+  input_ended_ = task.units.back().end;
+  if (options_.work) {
+    schedule(lock);
+  } else {
+    lock.unlock();
+  }
+
+  int64_t made = 0;
+  for (Unit& unit : task.units) {
+    work_on(unit);
+    made += std::ssize(unit.run);
+  }
+  const size_t per_unit = estimate_bytes(task.units.front().run);
+  const auto took = Clock::now() - start;
+
+  lock.lock();
+  learn(pulled, made, per_unit * task.units.size(), took);
+  task.done = true;
+  --running_;
+  const std::shared_ptr<Gate> gate = gate_;
+  const bool awaited = &task == window_.front().get() || gate->stage == nullptr;
+  schedule(lock);
+  if (awaited) gate->changed.notify_all();
+}
+
+int64_t ReadAhead::pull_units(Task& task, int64_t target) {
+  const auto deadline = Clock::now() + 4 * kTaskTime;
+  int64_t pulled = 0;
+  for (int64_t pulls = 1;; ++pulls) {
+    Unit unit;
+    try {
+      unit.run = input_.next(target - pulled);
+      unit.end = unit.run.empty();
+    } catch (...) {
+      unit.error = std::current_exception();
+    }
+    if (input_passes_.changes != reported_changes_) unit.passes = input_passes_.begun;
+    reported_changes_ = input_passes_.changes;
+    pulled += std::ssize(unit.run);
+    const bool last = unit.run.empty() || pulled >= target;
+    if (!task.units.empty() && options_.grouping.size == 0 && !unit.run.empty() &&
+        unit.passes.empty()) {
+      std::move(unit.run.begin(), unit.run.end(), std::back_inserter(task.units.back().run));
+    } else {
+      task.units.push_back(std::move(unit));
+    }
+    // An input that has turned slow must not hold back what it has already given.
+    if (last || (std::has_single_bit(static_cast<uint64_t>(pulls)) && Clock::now() > deadline)) {
+      return pulled;
+    }
+  }
+}
+
+void ReadAhead::work_on(Unit& unit) const {
+  if (!options_.work || unit.run.empty()) return;
+  try {
+    unit.run = options_.work(std::exchange(unit.run, {}));
+  } catch (...) {
+    unit.error = std::current_exception();
+  }
+}
+
+// Timing decides only how much a task takes on, which no result depends on.
+void ReadAhead::learn(int64_t pulled, int64_t made, size_t bytes, std::chrono::nanoseconds took) {
+  if (pulled == 0) return;
+  const int64_t by_time = pulled * kTaskTime.count() / std::max<int64_t>(took.count(), 1);
+  const auto by_size = static_cast<int64_t>(pulled * kTaskBytes / std::max<size_t>(bytes, 1));
+  // One slow task may only have been preempted, so the target falls by at most half.
+  target_ = std::clamp<int64_t>(
+      std::min({std::max(by_time, target_ / 2), by_size, std::max(pulled, target_) * 8}), 1,
+      kMostPerTask);
+  task_bytes_ = std::max<size_t>(bytes, 1);
+  task_elements_ = made;
+}
+
+bool ReadAhead::advance() {
+  while (ready_.empty() && !ready_error_ && !ended_) {
+    if (!current_ || next_unit_ == current_->units.size()) {
+      current_.reset();
+      std::unique_lock lock(gate_->mutex);
+      if (window_.empty() || !window_.front()->done) return false;
+      current_ = std::move(window_.front());
+      window_.pop_front();
+      next_unit_ = 0;
+      schedule(lock);
+    }
+    Unit& unit = current_->units[next_unit_++];
+    if (!unit.passes.empty()) passes_->raise_to(unit.passes);
+    ready_.reset(std::move(unit.run));
+    ready_error_ = std::move(unit.error);
+    ended_ = unit.end;
+  }
+  return true;
+}
+
+bool ReadAhead::wait_until_ready(std::chrono::milliseconds patience) {
+  if (advance()) return true;
+  if (patience.count() == 0) return false;
+  std::unique_lock lock(gate_->mutex);
+  schedule(lock);
+  lock.lock();
+  const pool::Waiting waiting;
+  gate_->changed.wait_for(lock, patience,
+                          [this] { return !window_.empty() && window_.front()->done; });
+  lock.unlock();
+  return advance();
+}
+
+void ReadAhead::fill(Run& out, int64_t want) {
+  while (!advance()) {
+    check_cancelled();
+    std::unique_lock lock(gate_->mutex);
+    if (window_.empty()) {
+      run_task(lock);
+    } else if (!window_.front()->done) {
+      const pool::Waiting waiting;
+      gate_->changed.wait(lock, [this] { return window_.front()->done; });
+    }
+  }
+  if (ready_error_) std::rethrow_exception(std::exchange(ready_error_, nullptr));
+  ready_.give(out, want);
+}
+
+}  // namespace feedline

@@ -1,0 +1,104 @@
+// Runs a stage ahead of its consumer on the pool, and delivers in order.
+//
+// No thread belongs to it. A task pulls some elements while it holds the one turn at the input,
+// gives up the turn, and then does the work on them. So pulling is serial, work is parallel, and
+// each element is worked on by the core that just touched it.
+#pragma once
+
+#include <chrono>
+#include <condition_variable>
+#include <deque>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "base/cancel.h"
+#include "pipeline/grouper.h"
+#include "pipeline/plan.h"
+
+namespace feedline {
+
+struct ReadAheadOptions {
+  // Turns a group into the elements to deliver, on any thread. May be empty, to deliver it as is.
+  std::function<Run(Run)> work = nullptr;
+  Grouping grouping = {};
+  // The most tasks at once; 0 for as many as the pool runs.
+  int64_t parallelism = 0;
+  // Keep this many elements ready, as far as memory allows.
+  int64_t depth = 0;
+};
+
+class ReadAhead final : public Stage {
+ public:
+  using StartInput = std::function<StagePtr(const Scope&)>;
+
+  ReadAhead(const Scope& scope, const StartInput& start_input, ReadAheadOptions options);
+  // Cancels the tasks in flight, and waits for them.
+  ~ReadAhead() override;
+
+  // Whether `pull` would now return without waiting. For a consumer outside the pool, which must
+  // stay responsive and so does no work itself.
+  bool wait_until_ready(std::chrono::milliseconds patience);
+
+ private:
+  // Elements, or an error that belongs to none, or the end.
+  struct Unit {
+    Run run;
+    std::exception_ptr error;
+    bool end = false;
+    std::vector<uint64_t> passes;  // As they stood after it was pulled, if they had changed.
+  };
+  struct Task {
+    std::vector<Unit> units;
+    bool done = false;
+  };
+  // Queued tasks may outlive the stage, so they reach it through this.
+  struct Gate {
+    std::mutex mutex;
+    std::condition_variable changed;
+    ReadAhead* stage = nullptr;
+  };
+
+  void fill(Run& out, int64_t want) override;
+  // Moves on to the next unit that has something to deliver. False if that needs waiting.
+  bool advance();
+
+  // These are called with the gate locked.
+  bool has_room() const;
+  void schedule(std::unique_lock<std::mutex>& lock);
+  void run_task(std::unique_lock<std::mutex>& lock);
+  void learn(int64_t pulled, int64_t made, size_t bytes, std::chrono::nanoseconds took);
+
+  int64_t pull_units(Task& task, int64_t target);
+  void work_on(Unit& unit) const;
+
+  const ReadAheadOptions options_;
+  CancelFlag cancel_{WorkingFor::current()};
+
+  // Used by the task whose turn it is.
+  Passes input_passes_;
+  uint64_t reported_changes_ = 0;
+  Grouper input_;
+
+  // Guarded by the gate.
+  std::shared_ptr<Gate> gate_ = std::make_shared<Gate>();
+  std::deque<std::unique_ptr<Task>> window_;
+  bool pulling_ = false;
+  bool scheduled_ = false;
+  bool input_ended_ = false;
+  int64_t running_ = 0;
+  int64_t target_ = 1;  // Elements to pull for a task.
+  size_t task_bytes_ = 0;
+  int64_t task_elements_ = 0;
+
+  // Used by the consumer.
+  Passes* passes_;
+  std::unique_ptr<Task> current_;
+  size_t next_unit_ = 0;
+  RunQueue ready_;
+  std::exception_ptr ready_error_;
+  bool ended_ = false;
+};
+
+}  // namespace feedline

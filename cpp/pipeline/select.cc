@@ -1,0 +1,131 @@
+// Stages that choose elements by their position.
+#include <algorithm>
+
+#include "pipeline/plan.h"
+
+namespace feedline {
+namespace {
+
+// A negative count stands for all.
+int64_t count_of(const StageSetup& setup) {
+  const int64_t count = setup.attrs["count"].integer();
+  return count < 0 ? INT64_MAX : count;
+}
+
+class Take final : public Stage {
+ public:
+  explicit Take(const StageSetup& setup) : left_(count_of(setup)), input_(setup.start_input()) {}
+
+ private:
+  void fill(Run& out, int64_t want) override {
+    if (left_ > 0) left_ -= input_->pull(out, std::min(want, left_));
+    // Whatever reads ahead behind this stage can stop now.
+    if (left_ == 0) input_.reset();
+  }
+
+  int64_t left_;
+  StagePtr input_;
+};
+
+class Skip final : public Stage {
+ public:
+  explicit Skip(const StageSetup& setup) : left_(count_of(setup)), input_(setup.start_input()) {}
+
+ private:
+  void fill(Run& out, int64_t want) override {
+    while (left_ > 0) {
+      const int64_t skipped = input_->skip(left_);
+      if (skipped == 0) return;
+      left_ -= skipped;
+    }
+    input_->pull(out, want);
+  }
+
+  int64_t left_;
+  StagePtr input_;
+};
+
+class Shard final : public Stage {
+ public:
+  explicit Shard(const StageSetup& setup)
+      : shards_(setup.attrs["num_shards"].integer()),
+        gap_(setup.attrs["index"].integer()),
+        input_(setup.start_input()) {
+    if (shards_ < 1 || gap_ < 0 || gap_ >= shards_) {
+      invalid("shard needs 0 <= index < num_shards, but got index ", gap_, " of ", shards_, ".");
+    }
+  }
+
+ private:
+  void fill(Run& out, int64_t want) override {
+    const size_t before = out.size();
+    while (out.size() == before) {
+      // Just enough to reach the last element wanted.
+      const int64_t reach = std::min(gap_, kLongestRun) + 1 +
+                            (std::min(want, kLongestRun) - 1) * std::min(shards_, kLongestRun);
+      if (input_->pull(pulled_, std::min(reach, kLongestRun)) == 0) return;
+      for (Ref& ref : pulled_) {
+        if (gap_-- > 0) continue;
+        out.push_back(std::move(ref));
+        gap_ = shards_ - 1;
+      }
+      Ref::release_all(pulled_);
+    }
+  }
+
+  int64_t shards_;
+  int64_t gap_;  // Elements to pass over before the next that is ours.
+  StagePtr input_;
+  Run pulled_;
+};
+
+// With "restart_at_end", the input is started once more after the last pass, as TensorFlow does:
+// that uses up a pass number.
+class Repeat final : public Stage {
+ public:
+  explicit Repeat(const StageSetup& setup)
+      : count_(count_of(setup)),
+        restart_at_end_(setup.attrs["restart_at_end"].flag()),
+        plan_(setup.inputs.at(0)),
+        scope_(setup.scope) {
+    if (!setup.attrs["on_empty"].is_none()) on_empty_ = setup.attrs["on_empty"].object<Callback>();
+    if (count_ > 0) start_pass();
+  }
+
+ private:
+  void start_pass() {
+    input_.reset();
+    input_ = plan_->start(scope_.branch(pass_));
+  }
+
+  void fill(Run& out, int64_t want) override {
+    while (input_) {
+      if (input_->pull(out, want) > 0) {
+        pass_had_elements_ = true;
+        return;
+      }
+      const bool endless_nothing = count_ == INT64_MAX && !std::exchange(pass_had_elements_, false);
+      const bool finished = ++pass_ == count_ || endless_nothing;
+      if (!finished || restart_at_end_) start_pass();
+      if (finished) input_.reset();
+      if (endless_nothing && on_empty_) on_empty_->call({}, 0);
+    }
+  }
+
+  int64_t count_;
+  bool restart_at_end_;
+  std::shared_ptr<const Plan> plan_;
+  Scope scope_;
+  std::shared_ptr<const Callback> on_empty_;
+  StagePtr input_;
+  int64_t pass_ = 0;
+  bool pass_had_elements_ = false;
+};
+
+const StageRegistration kTake("take", make_stage<Take>);
+const StageRegistration kSkip("skip", make_stage<Skip>);
+const StageRegistration kShard("shard", make_stage<Shard>);
+const StageRegistration kRepeat("repeat", make_stage<Repeat>);
+
+}  // namespace
+}  // namespace feedline

@@ -1,0 +1,124 @@
+// A shuffle buffer of references, whose seeded order is TensorFlow's.
+#include <algorithm>
+#include <bit>
+
+#include "base/random.h"
+#include "pipeline/plan.h"
+#include "tensor/gather.h"
+
+namespace feedline {
+namespace {
+
+constexpr int64_t kWholeInput = -2;
+
+Philox generator_for(const StageSetup& setup) {
+  const std::vector<int64_t> seeds = setup.attrs["seeds"].integers();
+  // A stage made inside a function has no passes. Unless it was seeded, its key varies the order.
+  const uint64_t variation = setup.attrs["keyed"].flag() ? setup.scope.key : 0;
+  const Philox stream(seeds.at(0) ^ variation, seeds.at(1));
+  if (!setup.attrs["reshuffle"].flag()) return stream;
+  const uint64_t pass = setup.scope.begin_pass(setup.attrs["counter"]);
+  const std::array<uint32_t, 4> words = stream.block(pass / 2);
+  return {words[pass % 2 * 2], words[pass % 2 * 2 + 1]};
+}
+
+// A queue in a ring that grows with what arrives, since the size asked for may be vast.
+class RefRing {
+ public:
+  size_t size() const { return size_; }
+  Ref& operator[](size_t index) { return slots_[(front_ + index) & (slots_.size() - 1)]; }
+
+  void push_back(Ref&& ref) {
+    if (size_ == slots_.size()) {
+      Run larger(std::max<size_t>(16, 2 * size_));
+      for (size_t index = 0; index < size_; ++index) larger[index] = std::move((*this)[index]);
+      slots_.swap(larger);
+      front_ = 0;
+    }
+    (*this)[size_++] = std::move(ref);
+  }
+
+  // The front element fills the gap.
+  Ref remove(size_t index) {
+    Ref removed = std::move((*this)[index]);
+    if (index != 0) (*this)[index] = std::move((*this)[0]);
+    ++front_;
+    --size_;
+    return removed;
+  }
+
+ private:
+  Run slots_;
+  size_t front_ = 0;
+  size_t size_ = 0;
+};
+
+class Shuffle final : public Stage {
+ public:
+  explicit Shuffle(const StageSetup& setup)
+      : capacity_(setup.attrs["buffer_size"].integer()),
+        generator_(generator_for(setup)),
+        input_(setup.start_input()) {
+    if (capacity_ == kWholeInput) capacity_ = INT64_MAX;
+    if (capacity_ < 1) invalid("The shuffle buffer size must be at least 1, not ", capacity_, ".");
+  }
+
+ private:
+  void fill(Run& out, int64_t want) override {
+    // Between calls the buffer is one short, so that no element is read before it is needed.
+    while (input_ && static_cast<int64_t>(buffer_.size()) < capacity_ - 1) {
+      pull_input(capacity_ - 1 - static_cast<int64_t>(buffer_.size()));
+      for (Ref& ref : arrived_) buffer_.push_back(std::move(ref));
+    }
+    if (input_) pull_input(want);
+    if (!input_) {
+      for (; want > 0 && buffer_.size() > 0; --want) out.push_back(draw());
+      return;
+    }
+    for (Ref& ref : arrived_) {
+      buffer_.push_back(std::move(ref));
+      out.push_back(draw());
+    }
+    drawn_since_sweep_ += arrived_.size();
+    if (drawn_since_sweep_ >= std::max<size_t>(buffer_.size() / 2, 64)) detach_stragglers();
+  }
+
+  void pull_input(int64_t want) {
+    arrived_.clear();
+    if (input_->pull(arrived_, std::min(want, kLongestRun)) == 0) input_.reset();
+    holds_memory_ = holds_memory_ || (!arrived_.empty() && !arrived_.back().block().borrowed);
+  }
+
+  Ref draw() {
+    const uint32_t word = generator_.next();
+    const size_t size = buffer_.size();
+    return buffer_.remove(size > UINT32_MAX ? word : word % static_cast<uint32_t>(size));
+  }
+
+  // A block lives until its last element is drawn, which takes several times the average stay. So
+  // the last few are copied out, and memory stays near the size of the buffer.
+  void detach_stragglers() {
+    drawn_since_sweep_ = 0;
+    if (!holds_memory_) return;
+    std::vector<Ref*> stragglers;
+    for (size_t index = 0; index < buffer_.size(); ++index) {
+      Ref& ref = buffer_[index];
+      if (!ref.block().borrowed && ref.references() * 4 <= ref.block().rows)
+        stragglers.push_back(&ref);
+    }
+    detach(stragglers);
+  }
+
+  int64_t capacity_;
+  Philox generator_;
+  StagePtr input_;
+  RefRing buffer_;
+  Run arrived_;
+  size_t drawn_since_sweep_ = 0;
+  bool holds_memory_ = false;
+};
+
+const StageRegistration kShuffle("shuffle", make_stage<Shuffle>);
+
+}  // namespace
+}  // namespace feedline

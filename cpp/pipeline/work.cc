@@ -1,0 +1,108 @@
+// The stage that works on values: a chain of maps, filters and at most one batch, run as one task.
+// Since only maps may come before the batch, the elements of a batch are known before any work is
+// done, and a map writes the whole batch's columns at once.
+#include <algorithm>
+
+#include "pipeline/apply.h"
+#include "pipeline/batcher.h"
+#include "pipeline/read_ahead.h"
+
+namespace feedline {
+namespace {
+
+using Step = std::function<Run(Run)>;
+
+// The function returns the element's columns and then the verdict, so that it can be fused with
+// the maps before it.
+Run keep_chosen(Run run) {
+  Run kept;
+  for (size_t first = 0; first < run.size();) {
+    if (run[first].failed()) {
+      kept.push_back(std::move(run[first++]));
+      continue;
+    }
+    Block block = run[first].block();
+    const Column verdicts = std::move(block.columns.back());
+    block.columns.pop_back();
+    const int64_t rows = block.rows;
+    const Ref anchor = Ref::to(std::move(block), 0);
+    for (int64_t row = 0; row < rows; ++row, ++first) {
+      if (verdicts.dtype() != DType::kBool || verdicts.shape(row).rank() != 0) {
+        Error error(Code::kInvalidArgument, "A filter's predicate must return one boolean.");
+        anchor.block().locate(row, error);
+        kept.push_back(Ref::failure(std::move(error), run[first].key()));
+      } else if (*verdicts.data<bool>(row)) {
+        kept.push_back(anchor.share(row, run[first].key()));
+      }
+    }
+  }
+  Ref::release_all(run);
+  return kept;
+}
+
+Step make_step(const Attr& attrs, Grouping& grouping) {
+  const std::string kind = attrs["step"].text();
+  if (kind == "batch") {
+    grouping = {attrs["size"].integer(), attrs["drop_remainder"].flag()};
+    if (grouping.size < 1) invalid("The batch size must be at least 1, not ", grouping.size, ".");
+    return [batcher = Batcher(attrs["rules"])](Run run) {
+      Run batch;
+      batch.push_back(batcher.merge(std::move(run)));
+      return batch;
+    };
+  }
+  return [function = ElementFunction(attrs), filters = kind == "filter"](Run run) {
+    run = function.apply(std::move(run));
+    return filters ? keep_chosen(std::move(run)) : std::move(run);
+  };
+}
+
+// Does the work when it is pulled, on the thread that pulls.
+class WorkInTurn final : public Stage {
+ public:
+  WorkInTurn(StagePtr input, const ReadAheadOptions& options)
+      : input_(std::move(input), options.grouping), work_(options.work) {}
+
+ private:
+  void fill(Run& out, int64_t want) override {
+    while (ready_.empty()) {
+      Run group = input_.next(std::min(want, kLongestRun));
+      if (group.empty()) return;
+      ready_.reset(work_(std::move(group)));
+    }
+    ready_.give(out, want);
+  }
+
+  Grouper input_;
+  Step work_;
+  RunQueue ready_;
+};
+
+StagePtr start_work(const StageSetup& setup) {
+  ReadAheadOptions options;
+  std::vector<Step> steps;
+  for (const Attr& step : setup.attrs["steps"].list())
+    steps.push_back(make_step(step, options.grouping));
+  if (!steps.empty()) {
+    options.work = [steps](Run run) {
+      for (const Step& step : steps) {
+        if (!run.empty()) run = step(std::move(run));
+      }
+      return run;
+    };
+  }
+  if (!setup.attrs["ahead"].flag()) {
+    if (steps.empty()) return setup.start_input();
+    return std::make_unique<WorkInTurn>(setup.start_input(), options);
+  }
+  options.parallelism = setup.attrs["parallelism"].integer();
+  options.depth = setup.attrs["depth"].integer();
+  return std::make_unique<ReadAhead>(
+      setup.scope, [&setup](const Scope& scope) { return setup.inputs.at(0)->start(scope); },
+      std::move(options));
+}
+
+const StageRegistration kWork("work", start_work);
+
+}  // namespace
+}  // namespace feedline
