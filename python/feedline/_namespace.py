@@ -1,10 +1,11 @@
-"""The error for a name that feedline lacks, which says what to use instead."""
+"""How public namespaces load their names, and what they say of a name that they lack."""
 
 from __future__ import annotations
 
+import importlib.util
 import sys
 from collections.abc import Callable
-from typing import NoReturn
+from typing import Any, NoReturn
 
 _PACKAGE = "feedline"
 
@@ -81,6 +82,39 @@ def guard(module_name: str) -> Callable[[str], NoReturn]:
         raise missing_name(module_name, name)
 
     return refuse
+
+
+def lazy(
+    package: str, names_from: str | None = None
+) -> tuple[Callable[[str], Any], Callable[[], list[str]]]:
+    """A `__getattr__` and a `__dir__` for a public package, which import things on first use.
+
+    They offer its public modules, and the public names of the module `names_from`.
+    """
+    variables = vars(sys.modules[package])
+
+    def offered() -> dict[str, Any]:
+        found = {} if names_from is None else vars(importlib.import_module(names_from))
+        return {name: value for name, value in found.items() if not name.startswith("_")}
+
+    def names() -> list[str]:
+        import pkgutil
+
+        modules = [module.name for module in pkgutil.iter_modules(variables["__path__"])]
+        return sorted({*variables, *modules, *offered()})
+
+    def load(name: str) -> Any:
+        if name == "__all__":
+            return [each for each in names() if not each.startswith("_")]
+        if name.isidentifier() and not name.startswith("_"):
+            if importlib.util.find_spec(f"{package}.{name}") is not None:
+                return importlib.import_module(f"{package}.{name}")
+            variables.update(offered())
+        if name not in variables:
+            raise missing_name(package, name)
+        return variables[name]
+
+    return load, names
 
 
 def _advice(namespace: str, name: str) -> str:

@@ -1,0 +1,22 @@
+"""tf.data for TFRecord files, without TensorFlow: `import feedline as tf`."""
+
+import typing as _typing
+
+from feedline import _core, _namespace
+
+__version__ = _core.VERSION
+
+# Namespaces are loaded when they are first used, so a program pays only for those that it needs.
+if _typing.TYPE_CHECKING:
+    from feedline import (
+        data as data,
+        errors as errors,
+        io as io,
+        nest as nest,
+        random as random,
+        strings as strings,
+        train as train,
+    )
+    from feedline._top_level import *  # noqa: F403
+else:
+    __getattr__, __dir__ = _namespace.lazy(__name__, "feedline._top_level")

@@ -1,0 +1,211 @@
+"""What every data set has: a plan, a spec and iteration."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from feedline import _dtypes, _namespace
+from feedline._data.iterator import Compiled, Iterator, NumpyIterator, options_of
+from feedline._failures import DTypeError
+from feedline._options import Options
+from feedline._plan import node as nodes
+from feedline._plan.node import Node, Parameter
+from feedline._shape import TensorShape
+from feedline._trace import context
+from feedline._trace.dispatch import apply
+from feedline._trace.graph import identity_of
+from feedline._trace.program import Operation, substitute
+from feedline._values import structure
+from feedline._values.convert import convert
+from feedline._values.spec import TensorType, TypeSpec
+from feedline._values.tensor import Eager, Symbolic, Tensor
+
+if TYPE_CHECKING:
+    from feedline._data.dataset import Dataset
+
+AUTOTUNE = -1
+
+
+def dataset_of(node: Node) -> Dataset:
+    from feedline._data.dataset import Dataset  # it derives from this module's class
+
+    return Dataset(node)
+
+
+def integer_setting(value: Any, name: str) -> Any:
+    """A stage's integer argument as an `int`, or as it is if it is symbolic."""
+    if isinstance(value, Symbolic) and value.dtype.is_integer:
+        return value
+    try:
+        return operator.index(value)
+    except TypeError:
+        raise DTypeError(f"{name} must be an integer, not {value!r}.") from None
+
+
+def flag_setting(value: Any) -> Any:
+    return value if isinstance(value, Symbolic) else bool(value)
+
+
+class DatasetBase:
+    """The plan behind a `Dataset`. The classes that add groups of methods derive from this."""
+
+    _compiled: Compiled | None = None
+
+    def __init__(self, variant_tensor: Node) -> None:
+        self._node = variant_tensor
+
+    @property
+    def element_spec(self) -> Any:
+        """The specs of the elements, nested as they are."""
+        return self._node.spec
+
+    def __iter__(self) -> Iterator:
+        """Starts a pass. It yields arrays and `bytes` that also have `numpy()`."""
+        return Iterator(self._compile())
+
+    def as_numpy_iterator(self) -> NumpyIterator:
+        """Starts a pass that yields plain numpy arrays, numpy scalars and `bytes`.
+
+        As in TensorFlow, a sparse tensor comes as a dense array, and a ragged one as an array of
+        rows. Iterate the data set itself to get their parts.
+        """
+        if any(dtype is _dtypes.variant for dtype, _ in structure.component_types(self._node.spec)):
+            raise TypeError(
+                "as_numpy_iterator cannot yield data sets. Iterate the data set itself."
+            )
+        return NumpyIterator(self._compile())
+
+    def explain(self) -> str:
+        """The plan as it will run, from the source down: what is fused, and what runs in Python."""
+        from feedline._plan.explain import explain
+
+        return explain(self._node)
+
+    def options(self) -> Options:
+        """The options set on this data set and those before it. They cannot be changed."""
+        return options_of(self._node)._frozen_copy()
+
+    def with_options(self, options: Options, name: str | None = None) -> Dataset:
+        """The same elements, with `options` applied to the whole pipeline."""
+        if not isinstance(options, Options):
+            raise TypeError(f"with_options takes an Options, not {options!r}.")
+        return self._ordered("options", self._node.cardinality, options=options._frozen_copy())
+
+    def cardinality(self) -> Tensor:
+        """The length, `INFINITE_CARDINALITY` or `UNKNOWN_CARDINALITY`, without reading."""
+        return convert(self._node.cardinality, _dtypes.int64)
+
+    def __len__(self) -> int:
+        if self._node.cardinality == nodes.INFINITE:
+            raise TypeError("The dataset is infinite.")
+        if self._node.cardinality == nodes.UNKNOWN:
+            raise TypeError("The dataset length is unknown.")
+        return self._node.cardinality
+
+    def __bool__(self) -> bool:
+        return True
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} element_spec={self._node.spec!r}>"
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_compiled": None}
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name):
+            raise _namespace.missing_name("feedline.data.Dataset", name)
+
+    def _ordered(self, kind: str, cardinality: int, **attrs: Any) -> Dataset:
+        """Adds a stage that only chooses and orders elements."""
+        node = self._node
+        return dataset_of(Node(kind, [node], attrs, node.spec, cardinality, orders=True))
+
+    def _compile(self) -> Compiled:
+        if context.is_tracing() and _with_parameters(self._node)[1]:
+            context.needs_python("it loops over a data set that depends on the element")
+        if self._compiled is None:
+            self._compiled = Compiled(self._node)
+        return self._compiled
+
+    def _type_spec(self) -> TypeSpec:
+        return DatasetSpec(self._node.spec)
+
+    def _as_tensor(self) -> Tensor:
+        """This data set as a value in a program."""
+        if self._node.kind == "from_value":
+            value: Tensor = self._node.attrs["value"]
+            return value
+        plan, arguments = _with_parameters(self._node)
+        graph = context.current.graph
+        if graph is None:
+            return apply("bind_plan", arguments, _dtypes.variant, (), plan=plan)
+        # Recorded even without arguments, so that the plan stays open to the planner and to pickle.
+        operation = Operation("bind_plan", {"plan": plan}, can_fail=False)
+        return graph.record(operation, arguments, [(_dtypes.variant, TensorShape(()))])[0]
+
+
+def _with_parameters(node: Node) -> tuple[Node, list[Symbolic]]:
+    """The plan with a parameter for each symbolic tensor in it, and those tensors."""
+    found: dict[object, tuple[Parameter, Symbolic]] = {}
+
+    def parameter(leaf: Any) -> Any:
+        if not isinstance(leaf, Symbolic):
+            return leaf
+        return found.setdefault(identity_of(leaf), (Parameter(len(found)), leaf))[0]
+
+    def replaced(each: Node) -> Node:
+        inputs = tuple(map(replaced, each.inputs))
+        return each.replace(inputs=inputs, attrs=substitute(each.attrs, parameter))
+
+    return replaced(node), [tensor for _, tensor in found.values()]
+
+
+class DatasetSpec(TypeSpec):
+    """Describes a data set that is itself part of an element. `dataset_shape` must be `()`."""
+
+    def __init__(self, element_spec: Any, dataset_shape: Any = ()) -> None:
+        if TensorShape(dataset_shape).rank != 0:
+            raise ValueError("Tensors of data sets are not supported: dataset_shape must be ().")
+        self._element_spec = element_spec
+
+    @property
+    def element_spec(self) -> Any:
+        """The specs of the inner data set's elements."""
+        return self._element_spec
+
+    @property
+    def value_type(self) -> type:
+        """The class of the values described."""
+        from feedline._data.dataset import Dataset
+
+        return Dataset
+
+    def most_specific_compatible_type(self, other: TypeSpec) -> TypeSpec:
+        """The spec that says only what both say of their elements."""
+        if not isinstance(other, DatasetSpec):
+            raise ValueError(f"{self} and {other} describe different kinds of value.")
+        return DatasetSpec(structure.common_specs(self._element_spec, other._element_spec))
+
+    def _fields(self) -> tuple[Any, ...]:
+        return (self._element_spec,)
+
+    def _component_types(self) -> list[TensorType]:
+        return [(_dtypes.variant, TensorShape(()))]
+
+    def _from_components(self, components: Sequence[Any]) -> Dataset:
+        value = components[0]
+        tensor = value if isinstance(value, Tensor) else Eager(value, _dtypes.variant)
+        attrs = {"value": tensor, "counter": nodes.new_counter()}
+        return dataset_of(Node("from_value", [], attrs, self._element_spec))
+
+    def _to_components(self, value: Any) -> list[Tensor]:
+        if not isinstance(value, DatasetBase):
+            raise DTypeError(f"Expected a data set, but got {value!r}.")
+        try:
+            structure.common_specs(self._element_spec, value.element_spec)
+        except (TypeError, ValueError) as error:
+            raise DTypeError(f"The data sets' elements differ. {error}") from None
+        return [value._as_tensor()]

@@ -1,0 +1,15 @@
+"""The `Dataset` class."""
+
+from feedline._data.batching import Batching
+from feedline._data.mapping import Mapping
+from feedline._data.ordering import Ordering
+from feedline._data.sources import Sources
+
+
+class Dataset(Sources, Ordering, Mapping, Batching):
+    """A sequence of elements, each a nest of tensors.
+
+    A data set is an immutable, picklable plan: each method returns a new one, and nothing is read
+    until it is iterated. What it yields depends on the files, the pipeline and the seeds, and never
+    on the number of threads. A `name` argument is accepted everywhere, and only as a label.
+    """

@@ -1,0 +1,90 @@
+"""Data sets that read files."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from feedline import _dtypes, _files
+from feedline._data.base import DatasetBase, integer_setting
+from feedline._data.dataset import Dataset
+from feedline._data.mapping import as_result, function_node
+from feedline._failures import DTypeError, ShapeError
+from feedline._ops.shapes import reshape
+from feedline._plan.node import Node, new_counter
+from feedline._trace.dispatch import apply
+from feedline._trace.program import find
+from feedline._values.convert import convert
+from feedline._values.spec import TensorSpec
+from feedline._values.tensor import Eager, Symbolic, Tensor
+
+_STRING = TensorSpec((), _dtypes.string)
+
+
+def compression_setting(compression_type: Any) -> Any:
+    """The name in capitals, "" for none, or a symbolic string as it is."""
+    if isinstance(compression_type, Symbolic):
+        return compression_type
+    name = compression_type.numpy() if isinstance(compression_type, Eager) else compression_type
+    name = name.decode("utf-8", "replace") if isinstance(name, bytes) else name or ""
+    if not isinstance(name, str) or name.upper() not in ("", "GZIP", "ZLIB"):
+        raise ShapeError(f"Unknown compression_type {name!r}. Use 'GZIP', 'ZLIB' or None.")
+    return name.upper()
+
+
+def file_source(filenames: Any, num_parallel_reads: Any, read: Callable[[Tensor], Dataset]) -> Node:
+    """The plan that reads `filenames` with `read`, in turn or else interleaved."""
+    if isinstance(filenames, DatasetBase):
+        if filenames.element_spec != _STRING:
+            raise DTypeError(f"File names must be scalar strings, not {filenames.element_spec}.")
+        names = Dataset(filenames._node)
+    else:
+        if next(find(filenames, Symbolic), None) is None:
+            filenames = [os.fsencode(path) for path in _files.expand_paths(filenames)]
+        paths = convert(filenames, _dtypes.string)
+        if num_parallel_reads is None:
+            return read(paths)._node
+        names = Dataset.from_tensor_slices(reshape(paths, [-1]))
+    reads = 1 if num_parallel_reads is None else num_parallel_reads
+    return names.interleave(read, integer_setting(reads, "num_parallel_reads"))._node
+
+
+def verify(record: Tensor) -> Tensor:
+    return apply("unseal", [record], _dtypes.string, ())
+
+
+def read_records(paths: Tensor, compression: Any) -> Dataset:
+    attrs = {"paths": paths, "compression": compression, "counter": new_counter()}
+    # The payload checksum is a map like any other, so the planner moves it to the workers.
+    return Dataset(function_node("map", Node("records", [], attrs, _STRING), verify, as_result))
+
+
+class TFRecordDataset(Dataset):
+    """The records of TFRecord files, as `bytes`. Both checksums of each are verified.
+
+    Args:
+        filenames: Names, `Path`s, globs or folders, in any nest of lists; or a string tensor or a
+            data set of names. A glob or folder gives its files in sorted order, without sidecars
+            such as `.idx` and `.json`.
+        compression_type: "GZIP" or "ZLIB", in any letter case. With None or "", each file's is
+            found from its content.
+        buffer_size: A hint. Local files are mapped, not buffered.
+        num_parallel_reads: Take turns among this many files, a record from each. `AUTOTUNE` is 16.
+        name: A label.
+
+    A damaged record raises `DataLossError` where it would be delivered, and iteration can go on
+    with the next one. After a damaged length or a cut, it goes on with the next file.
+    """
+
+    def __init__(
+        self,
+        filenames: Any,
+        compression_type: Any = None,
+        buffer_size: Any = None,
+        num_parallel_reads: Any = None,
+        name: str | None = None,
+    ) -> None:
+        read = partial(read_records, compression=compression_setting(compression_type))
+        super().__init__(file_source(filenames, num_parallel_reads, read))

@@ -1,0 +1,134 @@
+"""Stages that choose and order elements without looking at them."""
+
+from __future__ import annotations
+
+import warnings
+from typing import TYPE_CHECKING, Any
+
+from feedline import _failures, _seeds
+from feedline._data.base import DatasetBase, dataset_of, flag_setting, integer_setting
+from feedline._failures import ShapeError
+from feedline._plan.node import INFINITE, UNKNOWN, Node, new_counter
+from feedline._trace import context
+
+if TYPE_CHECKING:
+    from feedline._data.dataset import Dataset
+
+
+class Ordering(DatasetBase):
+    def shuffle(
+        self,
+        buffer_size: Any,
+        seed: Any = None,
+        reshuffle_each_iteration: bool | None = True,
+        name: str | None = None,
+    ) -> Dataset:
+        """Draws each element at random from a buffer of the next `buffer_size`.
+
+        With `seed`, or after `random.set_seed`, the order is TensorFlow's, pass for pass. A size of
+        `UNKNOWN_CARDINALITY` holds everything. Records wait in the buffer as references into their
+        files, even if a `map` comes first, so a large buffer is cheap.
+
+        Each pass has a new order unless `reshuffle_each_iteration` is false. So splitting the
+        result with `take` and `skip` gives parts that overlap from one epoch to the next.
+        """
+        size = integer_setting(buffer_size, "buffer_size")
+        if isinstance(size, int) and size < 1 and size != UNKNOWN:
+            raise ShapeError(f"buffer_size must be at least 1 or UNKNOWN_CARDINALITY, not {size}.")
+        seeds = _seeds.seed_pair(None if seed is None else integer_setting(seed, "seed"))
+        reshuffle = reshuffle_each_iteration is None or flag_setting(reshuffle_each_iteration)
+        return self._ordered(
+            "shuffle",
+            self._node.cardinality,
+            buffer_size=size,
+            seeds=seeds or (_seeds.fresh_seed(), _seeds.fresh_seed()),
+            seeded=seeds is not None,
+            keyed=seeds is None and context.in_function() and reshuffle,
+            reshuffle=reshuffle,
+            counter=new_counter(),
+        )
+
+    def repeat(self, count: Any = None, name: str | None = None) -> Dataset:
+        """`count` passes, or passes without end if it is None or negative.
+
+        Repeating nothing for ever ends at once, with a warning.
+        """
+        count = INFINITE if count is None else integer_setting(count, "count")
+        length = self._node.cardinality
+        if not isinstance(count, int):
+            length = UNKNOWN
+        elif count == 0 or length == 0:
+            length = 0
+        elif count < 0:
+            length = INFINITE
+        elif length > 0:
+            length *= count
+        on_empty = _EmptyWarning(*_failures.user_line())
+        return self._ordered("repeat", length, count=count, on_empty=on_empty)
+
+    def take(self, count: Any, name: str | None = None) -> Dataset:
+        """The first `count` elements, or all if it is negative."""
+        count = integer_setting(count, "count")
+        length = self._node.cardinality
+        if not isinstance(count, int):
+            length = UNKNOWN
+        elif count >= 0 and length != UNKNOWN:
+            length = count if length == INFINITE else min(count, length)
+        return self._ordered("take", length, count=count)
+
+    def skip(self, count: Any, name: str | None = None) -> Dataset:
+        """All but the first `count` elements, or none if it is negative.
+
+        Skipped records are neither verified nor parsed.
+        """
+        count = integer_setting(count, "count")
+        length = self._node.cardinality
+        if not isinstance(count, int):
+            length = UNKNOWN
+        elif length >= 0:
+            length = 0 if count < 0 else max(0, length - count)
+        return self._ordered("skip", length, count=count)
+
+    def shard(self, num_shards: Any, index: Any, name: str | None = None) -> Dataset:
+        """Every `num_shards`-th element, starting with number `index`.
+
+        The shards are disjoint only if every worker sees the same order, so an unseeded shuffle
+        before this gives a warning. Other shards' records are neither verified nor parsed.
+        """
+        shards, index = integer_setting(num_shards, "num_shards"), integer_setting(index, "index")
+        length = self._node.cardinality
+        if isinstance(shards, int) and isinstance(index, int):
+            if not 0 <= index < shards:
+                raise ShapeError(f"shard needs 0 <= index < num_shards, not {index} of {shards}.")
+            length = length if length < 0 else len(range(index, length, shards))
+        else:
+            length = UNKNOWN
+        unseeded = any(n.kind == "shuffle" and not n.attrs["seeded"] for n in self._node.walk())
+        if unseeded and not (isinstance(shards, int) and shards == 1):
+            _failures.warn(
+                "shard follows an unseeded shuffle (list_files shuffles by default), so each "
+                "process sees another order, and their shards overlap. Give the shuffle a seed, "
+                "or shard first."
+            )
+        return self._ordered("shard", length, num_shards=shards, index=index)
+
+    def prefetch(self, buffer_size: Any, name: str | None = None) -> Dataset:
+        """A hint to keep `buffer_size` elements ready. Every pipeline reads ahead without it."""
+        size = integer_setting(buffer_size, "buffer_size")
+        if isinstance(size, int) and size < -1:
+            raise ShapeError(f"buffer_size must be AUTOTUNE or at least 0, not {size}.")
+        node = self._node
+        attrs = {"depth": max(size, 0) if isinstance(size, int) else 0}
+        return dataset_of(Node("prefetch", [node], attrs, node.spec, node.cardinality))
+
+
+class _EmptyWarning:
+    """Called from the pool, so it remembers the line to blame."""
+
+    def __init__(self, filename: str, line: int) -> None:
+        self._place = filename, line
+
+    def __call__(self, arrays: list[Any], key: int) -> list[Any]:
+        message = "repeat() ends at once, because its input has no elements. Are the files empty?"
+        warnings.warn_explicit(message, UserWarning, *self._place)
+        return []

@@ -1,0 +1,1 @@
+"""Reading and writing records: specs, parsers, inference and writers."""

@@ -1,0 +1,129 @@
+"""Parsing `Example` and `SequenceExample` records."""
+
+from __future__ import annotations
+
+import pickle
+from collections.abc import Mapping
+from typing import Any
+
+from feedline import _dtypes
+from feedline._failures import ShapeError
+from feedline._io.requests import Requests
+from feedline._ops.shapes import reshape
+from feedline._trace.dispatch import apply_all
+from feedline._trace.program import Operation
+from feedline._values.convert import convert
+from feedline._values.tensor import Tensor
+
+Features = Mapping[Any, Any]
+Parsed = dict[Any, Any]
+
+_MOST_CACHED = 64
+
+
+class Parser:
+    """Parses records of one batch shape with one spec. For `advise`, see cpp/ops/parse.cc."""
+
+    def __init__(
+        self, context: Features, lists: Features, batch: tuple[int | None, ...], advise: Any = None
+    ) -> None:
+        self._requests = Requests(batch)
+        self._context = self._requests.add_all(context, lists=False)
+        self._lists = self._requests.add_all(lists, lists=True)
+        self._operation = Operation(
+            "parse", {"features": self._requests.features, "advise": advise}
+        )
+
+    def __call__(self, records: Tensor) -> tuple[Parsed, Parsed, Parsed]:
+        results = apply_all(self._operation, [records], self._requests.result_types)
+        return (
+            {key: assemble(results) for key, assemble in self._context.items()},
+            {key: assemble(results) for key, assemble in self._lists.items()},
+            {key: results[at] for key, at in self._requests.lengths.items()},
+        )
+
+
+# A loader that calls us for each batch passes the same spec each time.
+_parsers: dict[bytes, Parser] = {}
+
+
+def _parse(serialized: Any, context: Features | None, lists: Features | None, single: bool) -> Any:
+    if not context and not lists:
+        raise ShapeError("No features were asked for.")
+    records = convert(serialized, _dtypes.string)
+    rank = records.shape.rank
+    if single and rank != 0:
+        if records.shape.num_elements() not in (None, 1) or (rank or 0) > 1:
+            raise ShapeError(
+                f"Expected one record, but got the shape {records.shape}. "
+                "parse_example and parse_sequence_example take a vector."
+            )
+        records = reshape(records, ())
+    elif rank is None or rank > 1:
+        raise ShapeError(f"Records must be a scalar or a vector, not of shape {records.shape}.")
+    arguments = ({} if context is None else context, {} if lists is None else lists)
+    batch = tuple(records.shape)
+    try:
+        key = pickle.dumps((arguments, batch))
+    except Exception:
+        return Parser(*arguments, batch)(records)
+    parser = _parsers.get(key)
+    if parser is None:
+        if len(_parsers) >= _MOST_CACHED:
+            _parsers.clear()
+        parser = _parsers[key] = Parser(*arguments, batch)
+    return parser(records)
+
+
+def parse_single_example(
+    serialized: Any, features: Features, example_names: Any = None, name: str | None = None
+) -> Parsed:
+    """Reads `features`, a dict of feature specs, from one serialised `Example`.
+
+    In a `map`, this runs for a whole batch of records at once. Outside one it takes `bytes`, and
+    releases the GIL. `example_names` is only a label: errors name the file and the record.
+    """
+    parsed: Parsed = _parse(serialized, features, None, single=True)[0]
+    return parsed
+
+
+def parse_example(
+    serialized: Any, features: Features, example_names: Any = None, name: str | None = None
+) -> Parsed:
+    """As `parse_single_example`, for a vector of records: each value gets a first axis.
+
+    Outside a `map` it takes a list of `bytes`, which is the fastest way to embed the parser.
+    """
+    parsed: Parsed = _parse(serialized, features, None, single=False)[0]
+    return parsed
+
+
+def parse_single_sequence_example(
+    serialized: Any,
+    context_features: Features | None = None,
+    sequence_features: Features | None = None,
+    example_name: Any = None,
+    name: str | None = None,
+) -> tuple[Parsed, Parsed]:
+    """Reads one serialised `SequenceExample`, and returns its context and its feature lists.
+
+    Each feature list gets a first axis for its steps.
+    """
+    context, lists, _ = _parse(serialized, context_features, sequence_features, single=True)
+    return context, lists
+
+
+def parse_sequence_example(
+    serialized: Any,
+    context_features: Features | None = None,
+    sequence_features: Features | None = None,
+    example_names: Any = None,
+    name: str | None = None,
+) -> tuple[Parsed, Parsed, Parsed]:
+    """As `parse_single_sequence_example`, for a vector of records.
+
+    Dense feature lists are padded with zeros to the longest. The third result gives each one's
+    true lengths.
+    """
+    context, lists, lengths = _parse(serialized, context_features, sequence_features, single=False)
+    return context, lists, lengths

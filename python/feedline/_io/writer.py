@@ -1,0 +1,114 @@
+"""Writing a TFRecord file, a record at a time."""
+
+from __future__ import annotations
+
+import os
+import weakref
+from typing import Any
+
+from feedline import _core
+from feedline._data.files import compression_setting
+from feedline._paths import AnyPath, local_path
+from feedline._values.tensor import Eager
+
+_DEFLATE = 8  # zlib's only method
+
+
+class TFRecordOptions:
+    """How a `TFRecordWriter` compresses.
+
+    `compression_type` is "GZIP", "ZLIB", or None or "" for none. `compression_level`,
+    `window_bits`, `mem_level`, `compression_strategy` and `compression_method` are zlib's.
+    `flush_mode` and the buffer sizes are hints.
+    """
+
+    def __init__(
+        self,
+        compression_type: Any = None,
+        flush_mode: int | None = None,
+        input_buffer_size: int | None = None,
+        output_buffer_size: int | None = None,
+        window_bits: int | None = None,
+        compression_level: int | None = None,
+        compression_method: int | None = None,
+        mem_level: int | None = None,
+        compression_strategy: int | None = None,
+    ) -> None:
+        self.get_compression_type_string(compression_type)
+        self.compression_type = compression_type
+        self.flush_mode = flush_mode
+        self.input_buffer_size = input_buffer_size
+        self.output_buffer_size = output_buffer_size
+        self.window_bits = window_bits
+        self.compression_level = compression_level
+        self.compression_method = compression_method
+        self.mem_level = mem_level
+        self.compression_strategy = compression_strategy
+
+    @classmethod
+    def get_compression_type_string(cls, options: Any) -> str:
+        """The name of the compression ("GZIP", "ZLIB" or "") in options, a name or a number."""
+        if isinstance(options, TFRecordOptions):
+            options = options.compression_type
+        if isinstance(options, int):
+            options = {0: "", 1: "ZLIB", 2: "GZIP"}.get(options, options)
+        return str(compression_setting(options))
+
+
+class TFRecordWriter:
+    """Writes records to a new file at `path`, replacing any that is there.
+
+    `options` is a `TFRecordOptions` or the name of a compression. Use the writer in a `with`
+    block, or call `close`: a write that fails may only be reported then. After a failure every
+    later call raises it again, since the file lacks records. Threads may share a writer.
+    """
+
+    def __init__(self, path: AnyPath, options: Any = None) -> None:
+        if not isinstance(options, TFRecordOptions):
+            options = TFRecordOptions(options)
+        if options.compression_method not in (None, _DEFLATE):
+            raise ValueError(f"compression_method must be {_DEFLATE}, which is deflate.")
+        self._native = _core.Writer(
+            os.fsencode(local_path(path)),
+            TFRecordOptions.get_compression_type_string(options),
+            -1 if options.compression_level is None else options.compression_level,
+            15 if options.window_bits is None else options.window_bits,
+            9 if options.mem_level is None else options.mem_level,
+            options.compression_strategy or 0,
+        )
+        # A writer that is dropped or left open at exit still finishes its file.
+        weakref.finalize(self, _close_if_own, self._native, os.getpid())
+
+    def write(self, record: Any) -> None:
+        """Appends one record: `bytes` or the like, or a `str`, which is written as UTF-8."""
+        if isinstance(record, Eager):
+            record = record.numpy()
+        if isinstance(record, str):
+            record = record.encode()
+        elif isinstance(record, (bytearray, memoryview)):
+            record = bytes(record)
+        elif not isinstance(record, bytes):
+            raise TypeError(
+                f"A record must be bytes, not {type(record).__name__}. "
+                "For a message, write its SerializeToString()."
+            )
+        self._native.write(record)
+
+    def flush(self) -> None:
+        """Hands all records so far to the operating system."""
+        self._native.flush()
+
+    def close(self) -> None:
+        """Finishes the file. Closing it again does nothing."""
+        self._native.close()
+
+    def __enter__(self) -> TFRecordWriter:
+        return self
+
+    def __exit__(self, *raised: object) -> None:
+        self.close()
+
+
+def _close_if_own(native: _core.Writer, process: int) -> None:
+    if os.getpid() == process:  # a forked child would write the parent's pending records again
+        native.close()

@@ -1,0 +1,54 @@
+"""Strings taken as plain bytes."""
+
+from __future__ import annotations
+
+import operator
+from typing import Any
+
+from feedline import _dtypes
+from feedline._failures import DTypeError, ShapeError
+from feedline._trace.dispatch import apply
+from feedline._values.convert import convert
+from feedline._values.tensor import Tensor
+
+
+def decode_raw(
+    input_bytes: Any,
+    out_type: Any,
+    little_endian: bool = True,
+    fixed_length: Any = None,
+    name: str | None = None,
+) -> Tensor:
+    """Reads each string as an array of `out_type`, which becomes a new last axis.
+
+    The strings must be equally long, unless `fixed_length` gives a number of bytes to which each
+    is cut or padded with zeros.
+    """
+    strings, dtype = convert(input_bytes, _dtypes.string), _dtypes.as_dtype(out_type)
+    if not dtype.size:
+        raise DTypeError(f"decode_raw cannot make values of type {dtype.name}.")
+    items = None
+    if fixed_length is not None:
+        fixed_length = operator.index(fixed_length)
+        items, rest = divmod(fixed_length, dtype.size)
+        if fixed_length < 1 or rest:
+            raise ShapeError(f"fixed_length must be a positive multiple of {dtype.size} bytes.")
+    shape = strings.shape.concatenate([items])
+    attrs = {"dtype": dtype, "big_endian": not little_endian, "fixed_length": fixed_length}
+    return apply("decode_raw", [strings], dtype, shape, **attrs)
+
+
+def length(input: Any, unit: str = "BYTE", name: str | None = None) -> Tensor:
+    """The length of each string as int32: in bytes or, with `unit="UTF8_CHAR"`, in characters."""
+    if unit not in ("BYTE", "UTF8_CHAR"):
+        raise ShapeError(f"unit must be 'BYTE' or 'UTF8_CHAR', not {unit!r}.")
+    strings = convert(input, _dtypes.string)
+    characters = unit == "UTF8_CHAR"
+    return apply(
+        "string_length",
+        [strings],
+        _dtypes.int32,
+        strings.shape,
+        can_fail=False,
+        characters=characters,
+    )

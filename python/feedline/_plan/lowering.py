@@ -1,0 +1,78 @@
+"""Hands plans and programs to the core."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from feedline import _core
+from feedline._dtypes import DType
+from feedline._plan import planner
+from feedline._plan.node import Counter, Node, Parameter
+from feedline._trace.program import Program, substitute
+from feedline._values.tensor import TENSORS, Eager
+
+
+class Lowering:
+    """Builds the core's objects for one iterator's plan, or for one eager operation.
+
+    `counters` collects the plan's counters, in the order of the numbers that they are given. An
+    eager operation has no such list, and its data sets behave as if made inside a function.
+    `most_tasks` limits how many tasks each stage runs at once; 0 is no limit.
+    """
+
+    def __init__(
+        self, counters: list[Counter] | None = None, *, optimise: bool = True, most_tasks: int = 0
+    ) -> None:
+        self._counters = counters
+        self._optimise = optimise
+        self._most_tasks = most_tasks
+
+    def plan(self, node: Node, *, nested: bool = False) -> _core.Plan:
+        return self._stage(planner.plan(node, optimise=self._optimise, nested=nested))
+
+    def attrs(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        lowered: dict[str, Any] = substitute(attrs, self._leaf)
+        return lowered
+
+    def _stage(self, node: Node) -> _core.Plan:
+        attrs = self.attrs(node.attrs)
+        if self._counters is None and node.attrs.get("counter") is not None:
+            attrs["keyed"] = True
+        if node.kind == "work" and self._most_tasks:
+            attrs["parallelism"] = min(attrs["parallelism"] or self._most_tasks, self._most_tasks)
+        return _core.Plan(node.kind, attrs, [self._stage(each) for each in node.inputs])
+
+    def _program(self, program: Program) -> _core.Program:
+        calls = [(op.name, self.attrs(op.attrs), ins, outs) for op, ins, outs in program.calls]
+        return _core.Program(
+            {
+                "slots": len(program.types),
+                "inputs": program.inputs,
+                "outputs": program.outputs,
+                "constants": list(program.constants.items()),
+                "nodes": calls,
+            }
+        )
+
+    def _leaf(self, value: Any) -> Any:
+        if value is None or type(value) in (int, bool, str, bytes, float):
+            return value
+        if isinstance(value, DType):
+            return value.name
+        if isinstance(value, TENSORS):
+            return value._array if isinstance(value, Eager) else value.numpy()
+        if isinstance(value, np.generic):
+            return value.item()
+        if isinstance(value, Program):
+            return self._program(value)
+        if isinstance(value, Node):
+            return self.plan(value, nested=True)
+        if isinstance(value, Parameter):
+            return _core.Parameter(value.index)
+        if isinstance(value, Counter) and self._counters is not None:
+            if value not in self._counters:
+                self._counters.append(value)
+            return self._counters.index(value)
+        return None if isinstance(value, Counter) else value

@@ -1,0 +1,85 @@
+"""A data set as it was written: a tree of immutable, picklable nodes."""
+
+from __future__ import annotations
+
+import copy
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from feedline._trace import context
+
+INFINITE = -1
+UNKNOWN = -2
+
+# Guards every Counter. It is reentrant because a signal handler may iterate too.
+counter_lock = threading.RLock()
+
+
+class Counter:
+    """How many passes a stage has begun. Every data set derived from that stage shares it."""
+
+    def __init__(self) -> None:
+        self.begun = 0
+
+
+def new_counter() -> Counter | None:
+    """A counter for a source or a shuffle. One that is built inside a function has none."""
+    return None if context.in_function() else Counter()
+
+
+class Node:
+    """One stage.
+
+    Attributes:
+        kind: The name of a stage in the core, or one that the planner replaces: "map", "filter",
+            "batch", "prefetch" and "options".
+        attrs: Its settings. Tensors among them, also symbolic ones, reach the stage as tensors, and
+            a `Counter` as the number that `Scope::begin_pass` takes.
+        spec: The nest of specs of its elements.
+        cardinality: The number of elements, INFINITE or UNKNOWN.
+        orders: It only chooses and orders its one input's elements, without looking at them, so a
+            pure map gives the same result before it as after it.
+        barren: It can give no element, only errors, and so `spec` is not known.
+    """
+
+    def __init__(
+        self,
+        kind: str,
+        inputs: Sequence[Node],
+        attrs: Mapping[str, Any],
+        spec: Any,
+        cardinality: int = UNKNOWN,
+        *,
+        orders: bool = False,
+        barren: bool = False,
+    ) -> None:
+        self.kind = kind
+        self.inputs = tuple(inputs)
+        self.attrs = dict(attrs)
+        self.spec = spec
+        self.cardinality = cardinality
+        self.orders = orders
+        self.barren: bool = barren or (len(inputs) == 1 and inputs[0].barren)
+        self.depth: int = 1 + max((each.depth for each in inputs), default=0)
+
+    def replace(self, **fields: Any) -> Node:
+        twin = copy.copy(self)
+        vars(twin).update(fields)
+        return twin
+
+    def with_attrs(self, **changes: Any) -> Node:
+        return self.replace(attrs={**self.attrs, **changes})
+
+    def walk(self) -> Iterator[Node]:
+        """This node and all before it, inputs first."""
+        for each in self.inputs:
+            yield from each.walk()
+        yield self
+
+
+class Parameter:
+    """In the plan of a data set that a function returns: the tensor that it is bound to."""
+
+    def __init__(self, index: int) -> None:
+        self.index = index

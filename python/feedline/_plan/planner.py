@@ -1,0 +1,125 @@
+"""From a plan as written to the plan that runs.
+
+First, pure maps sink below the stages that only order elements, and merge as they meet. Then each
+chain of maps, filters and a batch becomes one "work" stage, which the core runs as one task.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+from feedline._plan import fusion
+from feedline._plan.node import Node
+from feedline._trace.program import Program
+
+# Sources that are worth a thread hand-off, even in a data set that is made for one element.
+FILE_SOURCES = {"records"}
+
+
+def plan(node: Node, *, optimise: bool = True, nested: bool = False) -> Node:
+    """The plan to run. Without `optimise`, each stage runs as written: the reference for tests.
+
+    A `nested` plan is run by another stage, and the others by an iterator.
+    """
+    ahead = not nested or any(each.kind in FILE_SOURCES for each in node.walk())
+    node = _group(_sink_maps(node) if optimise else node, optimise, ahead)
+    if not nested and not (node.kind == "work" and node.attrs["ahead"]):
+        node = _work(node, [], ahead=True)
+    return _tune(node) if optimise else node
+
+
+def _is_pure_map(node: Node) -> bool:
+    return node.kind == "map" and bool(node.attrs["program"].pure)
+
+
+def _sink_maps(node: Node) -> Node:
+    node = node.replace(inputs=tuple(map(_sink_maps, node.inputs)))
+    if node.kind == "interleave":
+        return _hoist_inner_map(node)
+    if len(node.inputs) != 1 or not _is_pure_map(before := node.inputs[0]):
+        return node
+    if node.kind == "prefetch":  # a pure map reads ahead anyway, wherever it ends up
+        return before.with_attrs(depth=max(node.attrs["depth"], before.attrs["depth"]))
+    if node.orders:
+        # A hint for the depth counted the elements at its own place.
+        moved = before.replace(inputs=(node.replace(inputs=before.inputs),))
+        return moved if node.kind == "options" else moved.with_attrs(depth=0)
+    if node.kind in ("map", "filter") and node.attrs["program"].pure:
+        return node.replace(inputs=before.inputs).with_attrs(
+            program=before.attrs["program"].then(node.attrs["program"]),
+            captures=[*before.attrs["captures"], *node.attrs["captures"]],
+            names=[*before.attrs["names"], *node.attrs["names"]],
+        )
+    return node
+
+
+def _hoist_inner_map(node: Node) -> Node:
+    """Takes a pure map at the end of the inner data sets out of an interleave."""
+    maker = node.inputs[0]
+    program = maker.attrs.get("program") if maker.kind == "map" else None
+    if program is None or not program.calls or program.calls[-1].outputs != program.outputs:
+        return node
+    *calls, bind = program.calls
+    if bind.operation.name != "bind_plan":
+        return node
+    inner = _sink_maps(bind.operation.attrs["plan"])
+    if not _is_pure_map(inner) or inner.attrs["captures"]:
+        return node
+    bind = bind._replace(operation=bind.operation.with_attrs(plan=inner.inputs[0]))
+    maker = maker.with_attrs(program=program.with_calls([*calls, bind]))
+    return inner.replace(inputs=(node.replace(inputs=(maker,)),)).with_attrs(depth=0)
+
+
+def _work(source: Node, steps: list[dict[str, Any]], **attrs: Any) -> Node:
+    attrs = {"steps": steps, "parallelism": 0, "depth": 0, **attrs}
+    return Node("work", [source], attrs, source.spec)
+
+
+def _is_light(program: Program) -> bool:
+    """Whether it only makes a data set, which is less work than handing it to another thread."""
+    return all(call.operation.name == "bind_plan" for call in program.calls)
+
+
+def _group(node: Node, merge: bool, ahead: bool) -> Node:
+    node = node.replace(inputs=tuple(_group(each, merge, ahead) for each in node.inputs))
+    if node.kind not in ("map", "filter", "batch", "prefetch", "options"):
+        return node
+    source = node.inputs[0]
+    if node.kind == "options":
+        return source
+    depth = node.attrs.get("depth", 0)
+    if node.kind == "prefetch":
+        if source.kind == "work" and source.attrs["ahead"]:
+            return source.with_attrs(depth=max(depth, source.attrs["depth"]))
+        return _work(source, [], ahead=True, depth=depth)
+
+    step = {**node.attrs, "step": node.kind}
+    program = node.attrs.get("program")
+    if program is not None and not program.pure:
+        calls = node.attrs["parallel_calls"]
+        # Unless it was asked to run in parallel, it runs in order, and only when it is needed.
+        return _work(source, [step], ahead=calls is not None, parallelism=calls or 0, pure=False)
+    ahead = ahead and not (program is not None and _is_light(program))
+    if merge and source.kind == "work" and source.attrs.get("pure", True):
+        steps = source.attrs["steps"]
+        if node.kind != "batch":
+            depth = max(depth, source.attrs["depth"])
+        if node.kind != "batch" or (steps and all(each["step"] == "map" for each in steps)):
+            ahead = ahead or source.attrs["ahead"]
+            return source.with_attrs(steps=[*steps, step], depth=depth, ahead=ahead)
+    return _work(source, [step], ahead=ahead, depth=depth)
+
+
+def _tune(node: Node) -> Node:
+    node = node.replace(inputs=tuple(map(_tune, node.inputs)))
+    if node.kind != "work":
+        return node
+    steps = [dict(step) for step in node.attrs["steps"]]
+    for step, following in zip(steps, [*steps[1:], {}], strict=False):
+        if "program" not in step:
+            continue
+        for rewrite in fusion.PASSES:
+            step["program"] = rewrite(step["program"])
+        if "rules" in following:
+            step["program"] = fusion.pad_while_parsing(step["program"], following["rules"])
+    return node.with_attrs(steps=steps)

@@ -1,0 +1,119 @@
+"""Seeds: TensorFlow's for shuffles, and our own for random operations."""
+
+from __future__ import annotations
+
+import itertools
+import operator
+import os
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from feedline._trace.context import current
+
+if TYPE_CHECKING:
+    import random
+
+_LARGEST = 2**31 - 1
+_DEFAULT_GLOBAL_SEED = 87654321
+_WORD = 2**64 - 1
+
+
+class _Global:
+    seed: int | None = None
+    op_seeds: random.Random | None = None
+    eager_calls: Iterator[int] = itertools.count()
+
+
+def set_seed(seed: Any) -> None:
+    """Makes repeatable every shuffle and random operation that is built from now on.
+
+    `None` makes those without a seed of their own random again.
+    """
+    import random
+
+    _Global.seed = None if seed is None else operator.index(seed)
+    _Global.op_seeds = None if seed is None else random.Random(_Global.seed)
+    _Global.eager_calls = itertools.count()
+
+
+def derive(parent: int, number: int) -> int:
+    """A well-spread 63-bit number, which depends on both arguments."""
+    key = (parent + (number + 1) * 0x9E3779B97F4A7C15) & _WORD
+    key = ((key ^ key >> 30) * 0xBF58476D1CE4E5B9) & _WORD
+    key = ((key ^ key >> 27) * 0x94D049BB133111EB) & _WORD
+    return (key ^ key >> 31) >> 1
+
+
+def fresh_seed() -> int:
+    return int.from_bytes(os.urandom(8), "little") >> 1
+
+
+def seed_pair(seed: Any) -> tuple[Any, Any] | None:
+    """The two seeds that TensorFlow gives a stage, or None if it would be random.
+
+    A symbolic `seed` is passed through, and the stage reduces it.
+    """
+    if seed is None:
+        if _Global.op_seeds is None:
+            return None
+        draws = current.draws
+        seed = _Global.op_seeds.randint(0, _LARGEST) if draws is None else next(draws.stages)
+    first = _DEFAULT_GLOBAL_SEED if _Global.seed is None else _Global.seed % _LARGEST
+    if not isinstance(seed, int):
+        return first, seed % _LARGEST
+    return (0, _LARGEST) if first == 0 and seed % _LARGEST == 0 else (first, seed % _LARGEST)
+
+
+class Draws:
+    """Numbers a function's random operations as they are written.
+
+    A branch or a loop body takes one number and counts on beneath it, so an operation gets the
+    same seed whether all branches are traced or only one is run in Python.
+    """
+
+    def __init__(self, salt: int, global_seed: int | None) -> None:
+        self.salt = salt
+        self.global_seed = global_seed
+        self.ordinal = 0
+        self.stages = itertools.count()
+
+    @classmethod
+    def for_function(cls, depth: int) -> Draws:
+        """For a function given to a data set that is `depth` stages long."""
+        if current.draws is not None:
+            return current.draws.nested()
+        seed = _Global.seed
+        return cls(fresh_seed() if seed is None else derive(seed, depth), seed)
+
+    def next_seed(self) -> int:
+        self.ordinal += 1
+        return derive(self.salt, self.ordinal)
+
+    def nested(self) -> Draws:
+        return Draws(self.next_seed(), self.global_seed)
+
+    def copy(self) -> Draws:
+        twin = Draws(self.salt, self.global_seed)
+        twin.ordinal = self.ordinal
+        return twin
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Draws, (self.salt, self.global_seed), {"ordinal": self.ordinal}
+
+
+def operation_seed(seed: Any) -> int:
+    """The seed for a keyed operation, which draws from this and its element's key.
+
+    As in TensorFlow, operations in one function that are given the same seed draw alike, and
+    eager calls differ from each other until `set_seed` starts them over.
+    """
+    draws = current.draws
+    global_seed = _Global.seed if draws is None else draws.global_seed
+    if seed is not None:
+        base = _DEFAULT_GLOBAL_SEED if global_seed is None else global_seed
+        chosen = derive(derive(base, -2), operator.index(seed))
+    elif draws is not None:
+        return draws.next_seed()
+    else:
+        chosen = fresh_seed() if global_seed is None else global_seed
+    return chosen if draws is not None else derive(chosen, next(_Global.eager_calls))

@@ -1,0 +1,41 @@
+"""The names at the top of the package. Each `as` marks one as public."""
+
+from feedline import _dtypes
+from feedline._dtypes import (
+    DType as DType,
+    as_dtype as as_dtype,
+    bfloat16 as bfloat16,
+    complex64 as complex64,
+    complex128 as complex128,
+    float16 as float16,
+    float32 as float32,
+    float64 as float64,
+    int8 as int8,
+    int16 as int16,
+    int32 as int32,
+    int64 as int64,
+    string as string,
+    uint8 as uint8,
+    uint16 as uint16,
+    uint32 as uint32,
+    uint64 as uint64,
+    variant as variant,
+)
+from feedline._ops.shapes import reshape as reshape
+from feedline._runtime import build_info as build_info, configure as configure
+from feedline._shape import TensorShape as TensorShape
+from feedline._values.ragged import (
+    RaggedTensor as RaggedTensor,
+    RaggedTensorSpec as RaggedTensorSpec,
+)
+from feedline._values.sparse import (
+    SparseTensor as SparseTensor,
+    SparseTensorSpec as SparseTensorSpec,
+)
+from feedline._values.spec import TensorSpec as TensorSpec, TypeSpec as TypeSpec
+from feedline._values.tensor import Tensor as Tensor
+
+bool = _dtypes.bool_
+double = float64
+half = float16
+newaxis = None

@@ -1,0 +1,53 @@
+"""The one way into the kernels: run an operation now, or record it in the current trace."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from feedline import _core, errors
+from feedline._dtypes import DType
+from feedline._plan.lowering import Lowering
+from feedline._shape import as_shape
+from feedline._trace.context import current
+from feedline._trace.program import Operation
+from feedline._values.tensor import Eager, Symbolic, Tensor
+
+
+def apply_all(
+    operation: Operation, inputs: Sequence[Tensor], outputs: Sequence[tuple[DType, Any]]
+) -> list[Tensor]:
+    """Applies `operation`. `outputs` gives the dtype and the static shape of each result.
+
+    While tracing, an operation on constants is run at once, so its results are constants too.
+    """
+    graph = current.graph
+    if graph is None:
+        return _run(operation, inputs)
+    if not (operation.keyed or operation.impure or any(isinstance(t, Symbolic) for t in inputs)):
+        try:
+            return _run(operation, inputs)
+        except errors.OpError:
+            pass  # It may lie in a branch that no element takes, so it must fail when it is run.
+    return graph.record(operation, inputs, [(dtype, as_shape(shape)) for dtype, shape in outputs])
+
+
+def apply(
+    name: str,
+    inputs: Sequence[Tensor],
+    dtype: DType,
+    shape: Any,
+    /,
+    *,
+    can_fail: bool = True,
+    **attrs: Any,
+) -> Tensor:
+    """`apply_all`, for an operation with one result."""
+    return apply_all(Operation(name, attrs, can_fail=can_fail), inputs, [(dtype, shape)])[0]
+
+
+def _run(operation: Operation, inputs: Sequence[Tensor]) -> list[Tensor]:
+    arrays = [tensor._array if isinstance(tensor, Eager) else tensor.numpy() for tensor in inputs]
+    if operation.compiled is None:
+        operation.compiled = _core.Op(operation.name, Lowering().attrs(operation.attrs))
+    return [Eager.of(array) for array in operation.compiled.run(arrays, current.key or 0)]

@@ -1,0 +1,109 @@
+"""The functions that stages are given: traced if they can be, and otherwise run in Python."""
+
+from __future__ import annotations
+
+import inspect
+import traceback
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from feedline import _failures, errors
+from feedline._seeds import Draws
+from feedline._trace import context, tracer
+from feedline._trace.context import NeedsPython, current
+from feedline._trace.python_state import DrawWatch
+from feedline._values import structure
+from feedline._values.tensor import Tensor
+
+
+class UserFunction:
+    """A user's function, as one from the components of its arguments to its result.
+
+    `argument_specs` has the specs of each positional argument. `finish` turns what the function
+    returned into the result; it is also given the arguments' components.
+    """
+
+    def __init__(
+        self,
+        function: Callable[..., Any],
+        argument_specs: Sequence[Any],
+        finish: Callable[[Any, Sequence[Tensor]], Any],
+        draws: Draws,
+    ) -> None:
+        if not callable(function):
+            raise TypeError(f"Expected a function, but got {function!r}.")
+        self.function = function
+        self.argument_specs = tuple(argument_specs)
+        self.finish = finish
+        self.draws = draws
+
+    @property
+    def name(self) -> str:
+        function = getattr(self.function, "func", self.function)
+        return str(getattr(function, "__name__", type(function).__name__))
+
+    def trace(self) -> tracer.Traced:
+        """Raises `NeedsPython` if the function cannot be traced."""
+        self._check_arity()
+        demands: list[NeedsPython] = []
+        watch = DrawWatch(self.function)
+        build = structure.builder(self.argument_specs)
+
+        def body(*components: Tensor) -> Any:
+            return self.finish(self.function(*build(components)), components)
+
+        try:
+            with context.entered(demands=demands, draws=self.draws):
+                traced = tracer.trace(body, structure.component_types(self.argument_specs))
+        except (_failures.ProgramError, errors.PerformanceWarning):
+            if not demands:
+                raise
+        except Exception as error:
+            demands.append(NeedsPython(f"it raised {error!r}", self._line_of(error)))
+        if demands:
+            raise demands[0]
+        if watch.drew():
+            raise NeedsPython("it draws random numbers from Python", self._line_of(None))
+        return traced
+
+    def _check_arity(self) -> None:
+        try:
+            signature = inspect.signature(self.function, follow_wrapped=False)
+        except (TypeError, ValueError):
+            return
+        try:
+            signature.bind(*self.argument_specs)
+        except TypeError as error:
+            raise _failures.DTypeError(
+                f"{self.name} cannot take the {len(self.argument_specs)} argument(s) that each "
+                f"element gives: {error}."
+            ) from None
+
+    def _line_of(self, error: Exception | None) -> tuple[str, int]:
+        """The deepest line of the function's own file that `error` passed, or else its first."""
+        code = getattr(getattr(self.function, "func", self.function), "__code__", None)
+        if code is None:
+            return _failures.user_line()
+        steps = traceback.walk_tb(error.__traceback__ if error else None)
+        lines = [line for frame, line in steps if frame.f_code.co_filename == code.co_filename]
+        return code.co_filename, lines[-1] if lines else code.co_firstlineno
+
+
+def arguments_of(element_spec: Any) -> tuple[Any, ...]:
+    """An element that is a plain tuple is spread over a function's arguments."""
+    return element_spec if type(element_spec) is tuple else (element_spec,)
+
+
+def give_up(function: UserFunction, demand: NeedsPython) -> None:
+    """Says that `function` will run in Python. Inside a trace, that ends the enclosing one too."""
+    if current.demands is not None:
+        current.demands.append(demand)
+        raise demand
+    if context.in_function():
+        return  # the enclosing function has been reported
+    filename, line = demand.line
+    _failures.warn(
+        f"{function.name} cannot be traced, because {demand.reason} ({filename}, line {line}). "
+        "It will run in Python for each element, which is much slower.",
+        errors.PerformanceWarning,
+    )

@@ -1,0 +1,131 @@
+"""Programs: traced functions as plain, picklable data."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from feedline import _core
+
+
+class Operation:
+    """A kernel's name and attributes. It is not changed once it is made.
+
+    Attributes may hold numbers, text, dtypes, arrays, programs, plans, Python callbacks, and lists
+    and dicts of these.
+
+    An operation with an `effect` runs even if nothing uses its results, as an assertion must.
+    One that cannot fail may be dropped by the planner when a later stage ignores its results.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        attrs: Mapping[str, Any] | None = None,
+        *,
+        effect: bool = False,
+        can_fail: bool = True,
+    ) -> None:
+        self.name = name
+        self.attrs = dict(attrs or {})
+        self.can_fail = can_fail
+        self.keyed, self.impure = _core.op_traits(name)
+        self.effect = effect or self.impure
+        self.compiled: _core.Op | None = None
+        for inner in find(self.attrs, Program):
+            for call in inner.calls:
+                self.keyed |= call.operation.keyed
+                self.impure |= call.operation.impure
+                self.effect |= call.operation.effect
+
+    def with_attrs(self, **changes: Any) -> Operation:
+        attrs = {**self.attrs, **changes}
+        return Operation(self.name, attrs, effect=self.effect, can_fail=self.can_fail)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "compiled": None}
+
+
+class Call(NamedTuple):
+    operation: Operation
+    inputs: tuple[int, ...]
+    outputs: tuple[int, ...]
+
+
+class Program:
+    """Calls in order, over numbered slots that are each written once. It is not changed."""
+
+    def __init__(
+        self,
+        types: Sequence[Any],
+        inputs: Iterable[int],
+        constants: Mapping[int, Any],
+        calls: Iterable[Call],
+        outputs: Iterable[int],
+    ) -> None:
+        self.types = tuple(types)  # the dtype and static shape of each slot
+        self.inputs = tuple(inputs)
+        self.calls = tuple(calls)
+        self.outputs = tuple(outputs)
+        used = self.uses()
+        self.constants = {slot: array for slot, array in constants.items() if slot in used}
+
+    @property
+    def pure(self) -> bool:
+        """Whether it has no effects, so that it may run in any order, twice, or not at all."""
+        return not any(call.operation.impure for call in self.calls)
+
+    def uses(self) -> dict[int, int]:
+        """How often each slot is read, by a call or as an output."""
+        counts: dict[int, int] = {}
+        for slot in (*self.outputs, *(slot for call in self.calls for slot in call.inputs)):
+            counts[slot] = counts.get(slot, 0) + 1
+        return counts
+
+    def with_calls(self, calls: Iterable[Call]) -> Program:
+        return Program(self.types, self.inputs, self.constants, calls, self.outputs)
+
+    def pruned(self, keep: Callable[[Operation], bool]) -> Program:
+        """Without the calls whose results nothing needs, other than those to `keep`."""
+        needed = set(self.outputs)
+        kept = []
+        for call in reversed(self.calls):
+            if keep(call.operation) or needed.intersection(call.outputs):
+                needed.update(call.inputs)
+                kept.append(call)
+        return self.with_calls(reversed(kept))
+
+    def then(self, second: Program) -> Program:
+        """`second`, fed with this one's outputs. Its further inputs follow this one's own."""
+        offset = len(self.types)
+        fed = dict(zip(second.inputs, self.outputs, strict=False))
+
+        def moved(slots: Iterable[int]) -> tuple[int, ...]:
+            return tuple(fed.get(slot, slot + offset) for slot in slots)
+
+        calls = [Call(op, moved(inputs), moved(outputs)) for op, inputs, outputs in second.calls]
+        return Program(
+            self.types + second.types,
+            self.inputs + moved(second.inputs[len(self.outputs) :]),
+            self.constants | {slot + offset: array for slot, array in second.constants.items()},
+            [*self.calls, *calls],
+            moved(second.outputs),
+        )
+
+
+def find(attrs: Any, wanted: Any) -> Iterator[Any]:
+    """The instances of `wanted` in nested lists and dicts."""
+    if isinstance(attrs, wanted):
+        yield attrs
+    elif isinstance(attrs, (dict, list, tuple)):
+        for item in attrs.values() if isinstance(attrs, dict) else attrs:
+            yield from find(item, wanted)
+
+
+def substitute(attrs: Any, change: Callable[[Any], Any]) -> Any:
+    """Nested lists and dicts, with `change` applied to each leaf."""
+    if isinstance(attrs, dict):
+        return {key: substitute(item, change) for key, item in attrs.items()}
+    if isinstance(attrs, (list, tuple)):
+        return [substitute(item, change) for item in attrs]
+    return change(attrs)

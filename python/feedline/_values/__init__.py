@@ -1,0 +1,1 @@
+"""Tensors, their composite kin, and the specs that describe them."""

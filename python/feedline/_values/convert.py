@@ -1,0 +1,169 @@
+"""From Python's and numpy's values to tensors, by TensorFlow's rules."""
+
+from __future__ import annotations
+
+import os
+import reprlib
+from typing import Any
+
+import numpy as np
+
+from feedline import _dtypes
+from feedline._dtypes import DType
+from feedline._failures import DTypeError, ShapeError
+from feedline._shape import TensorShape
+from feedline._values.tensor import TENSORS, Array, Eager, Symbolic, Tensor
+
+_SEQUENCES = (list, tuple, range)
+_TEXT = (bytes, str, os.PathLike)
+# The families of dtypes that Python values of each family may become.
+_WIDENS_TO = {"b": "b", "i": "iufc", "u": "iufc", "f": "fc", "c": "c"}
+
+
+def convert(value: Any, dtype: DType | None = None, hint: DType | None = None) -> Tensor:
+    """`value` as a tensor. A numpy array of the right dtype is not copied.
+
+    A tensor must have `dtype` already, and other values are converted to it. `hint` is tried
+    first for Python values where there is no `dtype`.
+    """
+    if isinstance(value, TENSORS):
+        if dtype is not None and value._dtype is not dtype:
+            raise DTypeError(
+                f"Expected a {dtype.name} tensor, but got a {value._dtype.name} one. Use cast."
+            )
+        return value
+    if isinstance(value, TensorShape):
+        if not value.is_fully_defined():
+            raise ShapeError(f"The shape {value} is only partly known. Use shape(tensor).")
+        return convert(np.array(value.as_list(), np.int32), dtype or _integer_or_none(hint))
+    if isinstance(value, _SEQUENCES) and (inner := _first_tensor(value)) is not None:
+        return _stack_nested(value, dtype or inner._dtype)
+    if hasattr(value, "__array__") and not isinstance(value, _TEXT):
+        return _from_array(np.asarray(value), dtype)
+    if dtype is None and hint is not None:
+        try:
+            return _from_python(value, hint)
+        except DTypeError:
+            pass
+    return _from_python(value, dtype)
+
+
+def convert_alike(*values: Any) -> list[Tensor]:
+    """Tensors of one dtype: that of the first value that is a tensor, or else of the first."""
+    first = _first_tensor(values)
+    if first is None:
+        arrays = (value for value in values if isinstance(value, (np.ndarray, np.generic)))
+        first = convert(next(arrays, values[0]))
+    return [convert(value, first._dtype) for value in values]
+
+
+def static_value(value: Any) -> Array | None:
+    """The data of a tensor or of what converts to one, or None if it is symbolic."""
+    tensor = convert(value)
+    return tensor._array if isinstance(tensor, Eager) else None
+
+
+def static_sizes(sizes: Any) -> TensorShape:
+    """What is known now of a shape that is given as a tensor, or as a list that holds some."""
+    if isinstance(sizes, Symbolic):
+        known = sizes._graph.partial_values.get(sizes._slot)
+        length = sizes.shape.num_elements()
+        return TensorShape(known or (None if length is None else [None] * length))
+    items = sizes if isinstance(sizes, _SEQUENCES) else np.asarray(convert(sizes)).ravel()
+    return TensorShape([None if isinstance(n, Symbolic) or n < 0 else int(n) for n in items])
+
+
+def _integer_or_none(dtype: DType | None) -> DType | None:
+    return dtype if dtype is not None and dtype.is_integer else None
+
+
+def _first_tensor(values: Any) -> Tensor | None:
+    if isinstance(values, range) or not {*map(type, values)} - {int, float, bytes, str}:
+        return None
+    for value in values:
+        found = _first_tensor(value) if isinstance(value, _SEQUENCES) else value
+        if isinstance(found, TENSORS):
+            return found
+    return None
+
+
+def _stack_nested(values: Any, dtype: DType) -> Tensor:
+    from feedline._ops.joining import stack  # it is built on this module
+
+    return stack([convert(value, dtype) for value in values])
+
+
+def _from_array(array: Array, dtype: DType | None) -> Eager:
+    if array.dtype.kind in "OSUT":
+        return _from_python(array.tolist() if array.size else array, dtype or _text_if_empty(array))
+    found = _dtypes.from_numpy(array.dtype)
+    if dtype is _dtypes.string and array.size:
+        raise DTypeError(f"Cannot convert an array of {found.name} to string.")
+    dtype = dtype or found
+    return Eager(array.astype(dtype._numpy, copy=False), dtype)
+
+
+def _text_if_empty(array: Array) -> DType | None:
+    return None if array.size else _dtypes.string
+
+
+def _first_leaf(value: Any) -> Any:
+    while isinstance(value, _SEQUENCES) and len(value):
+        value = value[0]
+    return value.flat[0] if isinstance(value, np.ndarray) and value.size else value
+
+
+def _from_python(value: Any, dtype: DType | None) -> Eager:
+    leaf = _first_leaf(value)
+    if isinstance(leaf, (*_TEXT, bytearray, memoryview)):
+        if dtype not in (None, _dtypes.string):
+            raise DTypeError(f"Cannot convert {reprlib.repr(value)} to {dtype.name}.")
+        return Eager(_text_array(value), _dtypes.string)
+    try:
+        array = np.array(value)
+    except ValueError as error:
+        raise ShapeError(f"Cannot convert {reprlib.repr(value)}: its rows differ.") from error
+    if array.size == 0:
+        dtype = dtype or _dtypes.float32
+        return Eager(array.astype(dtype._numpy), dtype)
+    if array.dtype.kind not in _WIDENS_TO and array.dtype.name != "bfloat16":
+        raise DTypeError(f"Cannot convert {reprlib.repr(value)} to a tensor.")
+    if hasattr(leaf, "dtype"):
+        return _from_array(array, dtype or _dtypes.from_numpy(np.asarray(leaf).dtype))
+    dtype = dtype or _default_dtype(array)
+    if dtype._kind not in _WIDENS_TO[array.dtype.kind]:
+        raise DTypeError(f"Cannot convert {reprlib.repr(value)} to {dtype.name}. Use cast.")
+    with np.errstate(over="ignore"):
+        return Eager(array.astype(dtype._numpy), dtype)
+
+
+def _default_dtype(array: Array) -> DType:
+    if array.dtype.kind == "i":
+        return _dtypes.int32 if -(2**31) <= array.min() <= array.max() < 2**31 else _dtypes.int64
+    return _dtypes.float32 if array.dtype.kind == "f" else _dtypes.from_numpy(array.dtype)
+
+
+def _as_bytes(item: Any) -> bytes:
+    if isinstance(item, os.PathLike):
+        return os.fsencode(item)
+    if isinstance(item, str):
+        return item.encode("utf-8", "surrogateescape")
+    if isinstance(item, (bytes, bytearray, memoryview)):
+        return bytes(item)
+    if isinstance(item, (*_SEQUENCES, np.ndarray)):
+        raise ShapeError("Cannot convert lists of strings whose lengths differ.")
+    raise DTypeError(f"Cannot mix strings and {reprlib.repr(item)} in one tensor.")
+
+
+def _text_array(value: Any) -> Array:
+    # numpy's own string dtypes drop trailing zero bytes, and it takes a bytearray for a list.
+    if not isinstance(value, (*_SEQUENCES, np.ndarray)):
+        return np.array(_as_bytes(value), object)
+    if not isinstance(value[0], (*_SEQUENCES, np.ndarray)):
+        return np.array(
+            [item if type(item) is bytes else _as_bytes(item) for item in value], object
+        )
+    rows = [convert(row, _dtypes.string).numpy() for row in value]
+    if len({np.shape(row) for row in rows}) > 1:
+        raise ShapeError("Cannot convert lists of strings whose lengths differ.")
+    return np.array(rows, object)

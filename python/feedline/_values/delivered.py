@@ -1,0 +1,76 @@
+"""What `iter(dataset)` yields: arrays and bytes that also answer like tensors."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from feedline._shape import TensorShape
+from feedline._values.tensor import Tensor
+
+
+class Shape(tuple[int, ...]):
+    """An array's shape, with the methods that programs use on a tensor's."""
+
+    @property
+    def rank(self) -> int:
+        return len(self)
+
+    def as_list(self) -> list[int]:
+        return list(self)
+
+    def __eq__(self, other: object) -> bool:
+        return tuple(self) == (tuple(other) if isinstance(other, list) else other)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    __hash__ = tuple.__hash__
+
+
+_array_shape: Any = vars(np.ndarray)["shape"]
+
+
+class Array(np.ndarray[Any, Any]):
+    """A numpy array with `numpy()`."""
+
+    shape: Any = property(lambda self: Shape(_array_shape.__get__(self)), _array_shape.__set__)
+
+    def numpy(self) -> Any:
+        """The same memory as a plain array, or a numpy scalar."""
+        plain = self.view(np.ndarray)
+        return plain if plain.ndim else plain[()]
+
+    def get_shape(self) -> TensorShape:
+        return TensorShape(self.shape)
+
+    def __getitem__(self, key: Any) -> Any:
+        # As with a tensor, an item still has `numpy()`.
+        item = super().__getitem__(key)
+        if isinstance(item, np.generic):
+            return np.asarray(item).view(Array)
+        return Bytes(item) if isinstance(item, bytes) else item
+
+    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
+        return array.view(Array)
+
+    def __repr__(self) -> str:
+        return repr(self.view(np.ndarray))
+
+    def __str__(self) -> str:
+        return str(self.view(np.ndarray))
+
+
+class Bytes(bytes):
+    """`bytes` with `numpy()`."""
+
+    __slots__ = ()
+
+    def numpy(self) -> bytes:
+        """The same as plain `bytes`."""
+        return bytes(self)
+
+
+Tensor.register(Array)
+Tensor.register(Bytes)

@@ -1,0 +1,5 @@
+"""Python's operators on tensors."""
+
+
+class Operators:
+    """The base that gives `Tensor` its operators."""

@@ -1,0 +1,136 @@
+"""Sparse tensors."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from feedline import _dtypes
+from feedline._dtypes import DType
+from feedline._failures import ShapeError
+from feedline._shape import TensorShape
+from feedline._values.convert import convert, static_sizes
+from feedline._values.spec import BatchRule, ShapedSpec, TensorType, TypeSpec
+from feedline._values.tensor import Tensor
+
+
+class SparseTensor:
+    """The `values` at the rows of `indices`, in an otherwise empty tensor of `dense_shape`."""
+
+    def __init__(self, indices: Any, values: Any, dense_shape: Any) -> None:
+        self._parts: Sequence[Any] = [
+            convert(indices, _dtypes.int64),
+            convert(values),
+            convert(dense_shape, _dtypes.int64),
+        ]
+        index_shape, value_shape, rank = (part.shape for part in self._parts)
+        if not (
+            value_shape.is_compatible_with([None])
+            and rank.is_compatible_with([None])
+            and index_shape.is_compatible_with([value_shape[0], rank[0]])
+        ):
+            raise ShapeError(
+                "A sparse tensor needs indices [n, rank], values [n] and dense_shape [rank], "
+                f"not {index_shape}, {value_shape} and {rank}."
+            )
+        self._shape = static_sizes(dense_shape)
+
+    @classmethod
+    def _of(cls, parts: Sequence[Any], shape: TensorShape) -> SparseTensor:
+        """Takes tensors or delivered arrays as they are."""
+        sparse = cls.__new__(cls)
+        sparse._parts = parts
+        known = static_sizes(parts[2])
+        sparse._shape = known if known.is_fully_defined() else shape
+        return sparse
+
+    @property
+    def indices(self) -> Any:
+        """The coordinates of the values, a row each, as int64."""
+        return self._parts[0]
+
+    @property
+    def values(self) -> Any:
+        """The values that are present."""
+        return self._parts[1]
+
+    @property
+    def dense_shape(self) -> Any:
+        """The shape of the whole tensor, as int64."""
+        return self._parts[2]
+
+    @property
+    def dtype(self) -> DType:
+        """The type of the values."""
+        return _dtypes.as_dtype(self.values.dtype)
+
+    @property
+    def shape(self) -> TensorShape:
+        """`dense_shape`, as far as it is known before the pipeline runs."""
+        return self._shape
+
+    def get_shape(self) -> TensorShape:
+        """The same as `shape`."""
+        return self._shape
+
+    def set_shape(self, shape: Any) -> None:
+        """Declares what the shape is. Raises `ValueError` if it is known to be another."""
+        self._shape = self._shape.merge_with(shape)
+
+    def with_values(self, new_values: Any) -> SparseTensor:
+        """The same positions with other values."""
+        sparse = SparseTensor(self.indices, new_values, self.dense_shape)
+        sparse.set_shape(self._shape)
+        return sparse
+
+    def _type_spec(self) -> TypeSpec:
+        return SparseTensorSpec(self._shape, self.dtype)
+
+    def _components(self) -> list[Tensor]:
+        return [convert(part) for part in self._parts]
+
+    def _with_components(self, components: list[Any]) -> SparseTensor:
+        return SparseTensor._of(components, self._shape)
+
+    def __repr__(self) -> str:
+        return (
+            f"SparseTensor(indices={self.indices!r}, values={self.values!r}, "
+            f"dense_shape={self.dense_shape!r})"
+        )
+
+
+class SparseTensorSpec(ShapedSpec):
+    """The dense shape and the dtype of a `SparseTensor`."""
+
+    @property
+    def value_type(self) -> type:
+        """The class of the values described."""
+        return SparseTensor
+
+    def _component_types(self) -> list[TensorType]:
+        rank = self._shape.rank
+        return [
+            (_dtypes.int64, TensorShape([None, rank])),
+            (self._dtype, TensorShape([None])),
+            (_dtypes.int64, TensorShape([rank])),
+        ]
+
+    def _from_components(self, components: Sequence[Any]) -> SparseTensor:
+        return SparseTensor._of(components, self._shape)
+
+    def _to_numpy(self, arrays: Sequence[Any]) -> Any:
+        indices, values, dense_shape = arrays
+        if ((indices < 0) | (indices >= dense_shape)).any():
+            raise ShapeError(f"A sparse tensor has indices outside its shape {dense_shape}.")
+        dense = np.full(dense_shape, b"" if values.dtype == object else 0, values.dtype)
+        dense[tuple(indices.T)] = values
+        return dense
+
+    def _batched(self, size: int | None) -> TypeSpec:
+        return SparseTensorSpec(TensorShape([size]).concatenate(self._shape), self._dtype)
+
+    def _batch_rules(self, first: int) -> list[BatchRule]:
+        rules = ("sparse_indices", "concatenate", "sparse_shape")
+        return [{"rule": rule, "column": first + index} for index, rule in enumerate(rules)]

@@ -1,0 +1,194 @@
+"""`Tensor`, and its two kinds: one holds data, the other stands for it during a trace."""
+
+from __future__ import annotations
+
+import operator
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import numpy as np
+import numpy.typing as npt
+
+from feedline import _dtypes
+from feedline._dtypes import DType
+from feedline._failures import ShapeError
+from feedline._shape import TensorShape
+from feedline._trace import context
+from feedline._values.operators import Operators
+
+if TYPE_CHECKING:
+    from feedline._trace.graph import Graph
+
+Array = npt.NDArray[Any]
+
+
+class Tensor(Operators, ABC):
+    """An array of one dtype. Make one with `constant` or `convert_to_tensor`.
+
+    Outside a traced function it holds data, which `numpy()`, `numpy.asarray` and DLPack give
+    without a copy. Inside one it stands for the value of each element in turn.
+
+    The arrays and bytes that iterating a `Dataset` yields also count as instances.
+    """
+
+    # They make numpy leave `array + tensor` to the tensor.
+    __array_priority__ = 100
+
+    _dtype: DType
+    # The spec that this had as part of an element, where that says more than dtype and shape.
+    _element_spec: Any = None
+
+    @property
+    def dtype(self) -> DType:
+        """The type of the items."""
+        return self._dtype
+
+    @property
+    @abstractmethod
+    def shape(self) -> TensorShape:
+        """The shape, as far as it is known before the pipeline runs."""
+
+    @property
+    def ndim(self) -> int | None:
+        """The number of axes, if it is known."""
+        return self.shape.rank
+
+    def get_shape(self) -> TensorShape:
+        """The same as `shape`."""
+        return self.shape
+
+    @abstractmethod
+    def set_shape(self, shape: Any) -> None:
+        """Declares what the shape is. Raises `ValueError` if it is known to be another."""
+
+    @abstractmethod
+    def numpy(self) -> Any:
+        """The data: an array or, for a scalar, a numpy scalar or `bytes`."""
+
+    def _merged_shape(self, shape: Any) -> TensorShape:
+        if not self.shape.is_compatible_with(shape):
+            raise ShapeError(f"A tensor of shape {self.shape} cannot have the shape {shape}.")
+        return self.shape.merge_with(shape)
+
+    def __len__(self) -> int:
+        if self.shape.rank == 0:
+            raise TypeError("A scalar tensor has no length.")
+        length = self.shape[0]
+        if length is None:
+            context.needs_python("it takes the length of a tensor whose size varies")
+        return length
+
+
+class Eager(Tensor):
+    """A tensor with data: numbers in native byte order, `bytes` objects, or one opaque value."""
+
+    _declared_shape: TensorShape | None = None
+
+    def __init__(self, array: Any, dtype: DType) -> None:
+        self._array = array
+        self._dtype = dtype
+
+    @classmethod
+    def of(cls, array: Any) -> Eager:
+        """Wraps what the core returned."""
+        is_array = isinstance(array, np.ndarray)
+        return cls(array, _dtypes.from_numpy(array.dtype) if is_array else _dtypes.variant)
+
+    @property
+    def shape(self) -> TensorShape:
+        return TensorShape(getattr(self._array, "shape", ()))
+
+    def set_shape(self, shape: Any) -> None:
+        self._merged_shape(shape)
+        declared = self._declared_shape
+        self._declared_shape = (
+            TensorShape(shape) if declared is None else declared.merge_with(shape)
+        )
+
+    def numpy(self) -> Any:
+        return self._array if self._array.ndim else self._array[()]
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        if copy is False and dtype is not None and dtype != self._array.dtype:
+            raise ValueError("Changing the dtype needs a copy.")
+        return np.array(self._array, dtype) if copy else np.asarray(self._array, dtype)
+
+    @property
+    def __array_interface__(self) -> dict[str, Any]:
+        # Pillow reads this. numpy would prefer it to __array__, and lose the dtypes it cannot name.
+        if self._array.dtype.kind not in "biufc":
+            raise AttributeError("__array_interface__")
+        interface: dict[str, Any] = self._array.__array_interface__
+        return {**interface, "strides": self._array.strides}
+
+    def tobytes(self) -> bytes:
+        """The items' memory, in row-major order."""
+        return bytes(self._array.tobytes())
+
+    def __dlpack__(self, **options: Any) -> Any:
+        return self._array.__dlpack__(**options)
+
+    def __dlpack_device__(self) -> Any:
+        return self._array.__dlpack_device__()
+
+    def __iter__(self) -> Iterator[Tensor]:
+        return (Eager(self._array[index, ...], self._dtype) for index in range(len(self)))
+
+    def __bool__(self) -> bool:
+        return bool(self._array)
+
+    def __int__(self) -> int:
+        return int(self._array.item())
+
+    def __float__(self) -> float:
+        return float(self._array.item())
+
+    def __complex__(self) -> complex:
+        return complex(self._array.item())
+
+    def __index__(self) -> int:
+        return operator.index(self.numpy())
+
+    def __format__(self, format_spec: str) -> str:
+        return format(self.numpy(), format_spec)
+
+    def __repr__(self) -> str:
+        data = "<opaque>" if self._dtype is _dtypes.variant else repr(self.numpy())
+        return f"<Tensor: shape={self.shape}, dtype={self._dtype.name}, numpy={data}>"
+
+
+class Symbolic(Tensor):
+    """A slot in a graph."""
+
+    def __init__(self, graph: Graph, slot: int) -> None:
+        self._graph = graph
+        self._slot = slot
+        self._dtype = graph.types[slot][0]
+
+    @property
+    def shape(self) -> TensorShape:
+        return self._graph.types[self._slot][1]
+
+    def set_shape(self, shape: Any) -> None:
+        self._graph.types[self._slot] = (self._dtype, self._merged_shape(shape))
+
+    def __bool__(self) -> bool:
+        graph = context.current.graph
+        return self._refuse() if graph is None else graph.decide(self)
+
+    def _refuse(self, *args: Any, **kwargs: Any) -> NoReturn:
+        context.needs_python("it asks for the value of a tensor")
+
+    def __iter__(self) -> Iterator[Tensor]:
+        return (self[index] for index in range(len(self)))
+
+    numpy = __array__ = __dlpack__ = __dlpack_device__ = _refuse
+    __int__ = __float__ = __complex__ = __index__ = __bytes__ = __fspath__ = __format__ = _refuse
+
+    def __repr__(self) -> str:
+        return f"<Tensor: shape={self.shape}, dtype={self._dtype.name}, traced>"
+
+
+# For isinstance inside this package, where delivered arrays must not pass for tensors.
+TENSORS = (Eager, Symbolic)

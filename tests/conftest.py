@@ -1,0 +1,40 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+import feedline as fl
+
+os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    """The folder of real files that other people's tools wrote."""
+    folder = os.environ.get("FEEDLINE_CORPUS")
+    if not folder:
+        pytest.skip("set FEEDLINE_CORPUS to the folder of public TFRecord files to run this")
+    return Path(folder)
+
+
+@pytest.fixture(params=[1, 2, 8], ids="{}-threads".format)
+def threads(request):
+    fl.configure(threads=request.param)
+    return request.param
+
+
+@pytest.fixture(autouse=True)
+def _default_settings():
+    yield
+    fl.configure(threads=0)
+    fl.random.set_seed(None)
