@@ -9,6 +9,7 @@ __version__ = _core.VERSION
 # Namespaces are loaded when they are first used, so a program pays only for those that it needs.
 if _typing.TYPE_CHECKING:
     from feedline import (
+        compat as compat,
         data as data,
         errors as errors,
         io as io,

@@ -21,6 +21,7 @@ from feedline._dtypes import (
     uint64 as uint64,
     variant as variant,
 )
+from feedline._ops.branches import case as case, cond as cond, switch_case as switch_case
 from feedline._ops.shapes import reshape as reshape
 from feedline._runtime import build_info as build_info, configure as configure
 from feedline._shape import TensorShape as TensorShape

@@ -110,7 +110,7 @@ def _replay(paths: list[Run], depth: int, known: dict[int, Tensor]) -> Any:
         context.needs_python("it does something different each time that it is called")
     sides = [[p for p in paths if p.graph.decisions[depth].outcome is way] for way in (False, True)]
     return branch(
-        _truth(tensor_at(fork.slot)), [partial(_replay_side, s, depth + 1, known) for s in sides]
+        truth(tensor_at(fork.slot)), [partial(_replay_side, s, depth + 1, known) for s in sides]
     )
 
 
@@ -155,11 +155,11 @@ def _moved(graph: Graph, tensor_at: Callable[[int], Tensor], leaf: Any) -> Any:
     return leaf.spec._from_components(moved)
 
 
-def _truth(condition: Tensor) -> Tensor:
+def truth(condition: Tensor) -> Tensor:
     if condition.dtype is _dtypes.bool_:
         return condition
-    truth: Tensor = condition != (b"" if condition.dtype is _dtypes.string else 0)
-    return truth
+    is_set: Tensor = condition != (b"" if condition.dtype is _dtypes.string else 0)
+    return is_set
 
 
 def branch(selector: Tensor, bodies: Sequence[Callable[[], Any]]) -> Any:

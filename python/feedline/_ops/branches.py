@@ -1,0 +1,114 @@
+"""Choosing between functions by the value of a tensor."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
+
+from feedline import _dtypes, _nest
+from feedline._failures import DTypeError, ShapeError
+from feedline._trace import context
+from feedline._trace.tracer import branch, truth
+from feedline._values import structure
+from feedline._values.convert import convert
+from feedline._values.tensor import Tensor
+
+Branch = Callable[[], Any]
+
+
+def cond(
+    pred: Any,
+    true_fn: Branch | None = None,
+    false_fn: Branch | None = None,
+    name: str | None = None,
+) -> Any:
+    """`true_fn()` if `pred` is true, and otherwise `false_fn()`.
+
+    Only one of them runs for each element. They must return the same structure and dtypes, but
+    their shapes may differ. A list or tuple of one result is unpacked.
+    """
+    return _unpacked(_choose(truth(_single(pred, "pred")), [false_fn, true_fn]))
+
+
+def case(
+    pred_fn_pairs: Any,
+    default: Branch | None = None,
+    exclusive: bool = False,
+    strict: bool = False,
+    name: str | None = "case",
+) -> Any:
+    """The result of the first function whose predicate is true, or else of `default`.
+
+    `pred_fn_pairs` is a list of (predicate, function) pairs. Without a `default`, the last function
+    serves as one. With `exclusive`, it is an error for several predicates to be true. Unless
+    `strict`, a list or tuple of one result is unpacked.
+    """
+    pairs = list(pred_fn_pairs.items() if isinstance(pred_fn_pairs, Mapping) else pred_fn_pairs)
+    if not pairs or any(not isinstance(pair, tuple) or len(pair) != 2 for pair in pairs):
+        raise DTypeError("pred_fn_pairs must be a list of (predicate, function) tuples.")
+    tests = [_single(convert(test, _dtypes.bool_), "A predicate") for test, _ in pairs]
+    bodies = [body for _, body in pairs]
+    _require_functions([*bodies, default or bodies[-1]])
+    if exclusive:
+        _require_exclusive(tests, has_default=default is not None)
+    if default is None:
+        tests.pop()
+        default = bodies.pop()
+    rest = default
+    for test, body in reversed(list(zip(tests, bodies, strict=True))):
+        rest = partial(_choose, test, [rest, body])
+    return rest() if strict else _unpacked(rest())
+
+
+def switch_case(
+    branch_index: Any, branch_fns: Any, default: Branch | None = None, name: str = "switch_case"
+) -> Any:
+    """The result of the function at `branch_index`.
+
+    `branch_fns` is a list of functions, or a dict or list of pairs that numbers them from 0. For an
+    index out of range, `default` runs, or else the last function.
+    """
+    index = _single(branch_index, "branch_index")
+    if not index.dtype.is_integer:
+        raise DTypeError(f"branch_index must be an integer, not {index.dtype.name}.")
+    entries = list(branch_fns.items() if isinstance(branch_fns, Mapping) else branch_fns)
+    if all(map(callable, entries)):
+        entries = list(enumerate(entries))
+    numbers = sorted(number for number, _ in entries)
+    if not numbers or numbers != list(range(len(numbers))):
+        raise ShapeError(f"branch_fns must be numbered from 0 without gaps, not {numbers}.")
+    bodies = [dict(entries)[number] for number in numbers]
+    return _choose(index, bodies if default is None else [*bodies, default])
+
+
+def _single(value: Any, name: str) -> Tensor:
+    tensor = convert(value)
+    if tensor.shape.num_elements() not in (None, 1):
+        raise ShapeError(f"{name} must be one value, but it has the shape {tensor.shape}.")
+    return tensor
+
+
+def _require_functions(bodies: list[Any]) -> None:
+    for body in bodies:
+        if not callable(body):
+            raise DTypeError(f"A branch must be a function without arguments, not {body!r}.")
+
+
+def _require_exclusive(tests: list[Tensor], *, has_default: bool) -> None:
+    from feedline._ops.assertions import Assert
+
+    count: Any = sum(branch(test, [lambda: 0, lambda: 1]) for test in tests)
+    wanted = "at most" if has_default else "exactly"
+    Assert(count <= 1 if has_default else count == 1, [f"{wanted} one case must hold:", *tests])
+
+
+def _choose(selector: Tensor, bodies: list[Any]) -> Any:
+    _require_functions(bodies)
+    result = branch(selector, bodies)
+    # In a pipeline's function the results are tensors, even if the selector's value is at hand.
+    return _nest.map_structure(structure.as_element, result) if context.in_function() else result
+
+
+def _unpacked(result: Any) -> Any:
+    return result[0] if type(result) in (list, tuple) and len(result) == 1 else result

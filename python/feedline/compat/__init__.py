@@ -1,0 +1,17 @@
+"""Names that programs use to run under several versions of TensorFlow and Python."""
+
+import typing as _typing
+
+from feedline import _namespace
+from feedline._text import (
+    as_bytes as as_bytes,
+    as_str_any as as_str_any,
+    as_text as as_text,
+    path_to_str as path_to_str,
+)
+
+as_str = as_text
+bytes_or_text_types = (bytes, str)
+
+if not _typing.TYPE_CHECKING:
+    __getattr__, __dir__ = _namespace.lazy(__name__)
