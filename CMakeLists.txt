@@ -40,6 +40,10 @@ target_include_directories(core PUBLIC cpp)
 target_compile_options(core PUBLIC -Wall -Wextra -ffp-contract=off
                                    $<$<BOOL:${FEEDLINE_WERROR}>:-Werror>)
 target_link_libraries(core PUBLIC Threads::Threads ZLIB::ZLIB)
+# Nothing reads errno or the floating-point flags, and keeping them stops loops from vectorising.
+file(GLOB math_sources CONFIGURE_DEPENDS cpp/ops/math/*.cc cpp/tensor/cast.cc)
+set_source_files_properties(${math_sources} PROPERTIES COMPILE_OPTIONS
+                            "-fno-math-errno;-fno-trapping-math")
 
 find_path(ISAL_INCLUDE_DIR isa-l/igzip_lib.h)
 find_library(ISAL_LIBRARY isal)

@@ -9,10 +9,13 @@ __version__ = _core.VERSION
 # Namespaces are loaded when they are first used, so a program pays only for those that it needs.
 if _typing.TYPE_CHECKING:
     from feedline import (
+        bitwise as bitwise,
         compat as compat,
         data as data,
+        dtypes as dtypes,
         errors as errors,
         io as io,
+        math as math,
         nest as nest,
         random as random,
         strings as strings,

@@ -25,6 +25,7 @@ from feedline._ops.branches import case as case, cond as cond, switch_case as sw
 from feedline._ops.shapes import reshape as reshape
 from feedline._runtime import build_info as build_info, configure as configure
 from feedline._shape import TensorShape as TensorShape
+from feedline._top_level_math import *  # noqa: F403
 from feedline._values.ragged import (
     RaggedTensor as RaggedTensor,
     RaggedTensorSpec as RaggedTensorSpec,

@@ -32,9 +32,6 @@ class Tensor(Operators, ABC):
     The arrays and bytes that iterating a `Dataset` yields also count as instances.
     """
 
-    # They make numpy leave `array + tensor` to the tensor.
-    __array_priority__ = 100
-
     _dtype: DType
     # The spec that this had as part of an element, where that says more than dtype and shape.
     _element_spec: Any = None

@@ -1,0 +1,72 @@
+// Element-wise functions of one tensor.
+#include "ops/math/arithmetic.h"
+#include "ops/math/formula.h"
+#include "ops/op.h"
+
+namespace feedline {
+namespace {
+
+template <typename T>
+concept Float = std::floating_point<T>;
+
+constexpr auto kAbs = []<Real T>(T x) {
+  if constexpr (Float<T>) {
+    return std::abs(x);
+  } else {
+    return is_negative(x) ? kNegate(x) : x;
+  }
+};
+
+constexpr auto kSign = []<Real T>(T x) { return is_nan(x) ? x : T(x > 0) - T(is_negative(x)); };
+
+constexpr auto kSoftplus = []<Float T>(T x) {
+  return kMaximum(x, T(0)) + std::log1p(std::exp(-std::abs(x)));
+};
+
+constexpr NamedFormula kFormulas[] = {
+    {"negative", unary(kNegate)},
+    {"abs", unary(kAbs)},
+    {"sign", unary(kSign)},
+    {"invert", unary([]<std::integral T>(T x) { return ~x; })},
+    {"logical_not", unary([](std::same_as<int32_t> auto x) { return x == 0; })},
+    {"floor", unary([](Float auto x) { return std::floor(x); })},
+    {"ceil", unary([](Float auto x) { return std::ceil(x); })},
+    {"rint", unary([](Float auto x) { return std::rint(x); })},
+    {"sqrt", unary([](Float auto x) { return std::sqrt(x); })},
+    {"rsqrt", unary([](Float auto x) { return 1 / std::sqrt(x); })},
+    {"exp", unary([](Float auto x) { return std::exp(x); })},
+    {"expm1", unary([](Float auto x) { return std::expm1(x); })},
+    {"log", unary([](Float auto x) { return std::log(x); })},
+    {"log1p", unary([](Float auto x) { return std::log1p(x); })},
+    {"sigmoid", unary([](Float auto x) { return 1 / (1 + std::exp(-x)); })},
+    {"softplus", unary(kSoftplus)},
+    {"erf", unary([](Float auto x) { return std::erf(x); })},
+    {"erfc", unary([](Float auto x) { return std::erfc(x); })},
+    {"sin", unary([](Float auto x) { return std::sin(x); })},
+    {"cos", unary([](Float auto x) { return std::cos(x); })},
+    {"tan", unary([](Float auto x) { return std::tan(x); })},
+    {"asin", unary([](Float auto x) { return std::asin(x); })},
+    {"acos", unary([](Float auto x) { return std::acos(x); })},
+    {"atan", unary([](Float auto x) { return std::atan(x); })},
+    {"sinh", unary([](Float auto x) { return std::sinh(x); })},
+    {"cosh", unary([](Float auto x) { return std::cosh(x); })},
+    {"tanh", unary([](Float auto x) { return std::tanh(x); })},
+    {"asinh", unary([](Float auto x) { return std::asinh(x); })},
+    {"acosh", unary([](Float auto x) { return std::acosh(x); })},
+    {"atanh", unary([](Float auto x) { return std::atanh(x); })},
+    {"is_nan", unary([](Float auto x) { return std::isnan(x); })},
+    {"is_inf", unary([](Float auto x) { return std::isinf(x); })},
+    {"is_finite", unary([](Float auto x) { return std::isfinite(x); })},
+};
+
+Kernel make_unary(const Attr& attrs) {
+  const std::string name = attrs["operation"].text();
+  return [name, formula = find_formula(kFormulas, name)](const Call& call) -> Columns {
+    return {apply_formula(name, formula, call.inputs.first(1))};
+  };
+}
+
+const Registration kUnary({.name = "unary", .make = make_unary, .inputs = {Layout::kAny}});
+
+}  // namespace
+}  // namespace feedline

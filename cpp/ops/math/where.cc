@@ -1,0 +1,81 @@
+// Choosing and finding items by a condition, and checking that two ragged tensors may be combined.
+#include <algorithm>
+#include <cstring>
+
+#include "ops/math/broadcast.h"
+#include "ops/op.h"
+#include "tensor/dispatch.h"
+
+namespace feedline {
+namespace {
+
+template <typename T>
+void choose_loop(const void* const* operands, void* result, int64_t count) {
+  const auto* condition = static_cast<const uint8_t*>(operands[0]);
+  const auto* x = static_cast<const char*>(operands[1]);
+  const auto* y = static_cast<const char*>(operands[2]);
+  auto* __restrict out = static_cast<char*>(result);
+  for (int64_t at = 0; at < count; ++at) {
+    T first;
+    T second;
+    std::memcpy(&first, x + at * sizeof(T), sizeof(T));
+    std::memcpy(&second, y + at * sizeof(T), sizeof(T));
+    const T chosen = condition[at] != 0 ? first : second;
+    std::memcpy(out + at * sizeof(T), &chosen, sizeof(T));
+  }
+}
+
+Columns choose(const Call& call) {
+  const DType dtype = call[1].dtype();
+  if (call[0].dtype() != DType::kBool || call[2].dtype() != dtype) {
+    invalid("where needs a bool condition and two tensors of one dtype, but got ", call[0].dtype(),
+            ", ", dtype, " and ", call[2].dtype(), ".");
+  }
+  const ItemLoop loop = visit_size(dtype, []<typename T>(Type<T>) { return &choose_loop<T>; });
+  return {map_items({loop, false, dtype, dtype}, call.inputs.first(3))};
+}
+
+Columns true_coordinates(const Call& call) {
+  const Column& mask = call[0];
+  if (mask.dtype() != DType::kBool) invalid("Expected a bool mask, but found ", mask.dtype(), ".");
+  std::vector<Shape> shapes;
+  shapes.reserve(call.rows);
+  for (int64_t row = 0; row < call.rows; ++row) {
+    const auto items = mask.items<uint8_t>(row);
+    const int64_t found = std::ssize(items) - std::count(items.begin(), items.end(), 0);
+    shapes.push_back({found, mask.shape(row).rank()});
+  }
+  Column result = Column::allocate(DType::kInt64, shapes);
+  for (int64_t row = 0; row < call.rows; ++row) {
+    const Shape& shape = mask.shape(row);
+    std::array<int64_t, Shape::kMaxRank> place{};
+    auto* to = result.mutable_data<int64_t>(row);
+    for (const uint8_t item : mask.items<uint8_t>(row)) {
+      for (int axis = 0; item != 0 && axis < shape.rank(); ++axis) *to++ = place[axis];
+      for (int axis = shape.rank() - 1; axis >= 0 && ++place[axis] == shape[axis]; --axis) {
+        place[axis] = 0;
+      }
+    }
+  }
+  return {result};
+}
+
+Columns common_splits(const Call& call) {
+  for (int64_t row = 0; row < call.rows; ++row) {
+    if (call[0].integers(row) != call[1].integers(row)) {
+      invalid("Ragged tensors can be combined item by item only if their rows are equally long.");
+    }
+  }
+  return {call[0]};
+}
+
+const Registration kChoose({.name = "choose", .make = stateless(choose), .inputs = {Layout::kAny}});
+const Registration kTrueCoordinates({.name = "true_coordinates",
+                                     .make = stateless(true_coordinates),
+                                     .inputs = {Layout::kAny}});
+const Registration kCommonSplits({.name = "common_splits",
+                                  .make = stateless(common_splits),
+                                  .inputs = {Layout::kAny}});
+
+}  // namespace
+}  // namespace feedline

@@ -1,0 +1,95 @@
+"""The same values, or the same bytes, in another dtype."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from feedline import _dtypes
+from feedline._dtypes import DType
+from feedline._failures import DTypeError, ShapeError
+from feedline._ops.broadcasting import (
+    BOOL,
+    NUMBER,
+    REAL,
+    binary,
+    on_stored_values,
+    on_values,
+    require,
+)
+from feedline._trace.dispatch import apply
+from feedline._values.convert import convert
+from feedline._values.tensor import Tensor
+
+
+def cast(x: Any, dtype: Any, name: str | None = None) -> Any:
+    """The values of a dense, sparse or ragged tensor as `dtype`.
+
+    A float loses its fraction on the way to an integer, a complex number its imaginary part on
+    the way to a real one, and an integer that does not fit wraps round. See also `saturate_cast`.
+    """
+    target = _dtypes.as_dtype(dtype)
+
+    def dense(x: Any) -> Tensor:
+        tensor = convert(x)
+        if tensor.dtype is target:
+            return tensor
+        if not {tensor.dtype._kind, target._kind} <= {*BOOL, *NUMBER}:
+            raise DTypeError(
+                f"Cannot cast {tensor.dtype.name} to {target.name}. For text, use "
+                "strings.to_number or strings.as_string; for raw bytes, io.decode_raw."
+            )
+        return apply("cast", [tensor], target, tensor.shape, can_fail=False, dtype=target)
+
+    return on_stored_values(dense, x)
+
+
+def saturate_cast(value: Any, dtype: Any, name: str | None = None) -> Any:
+    """`cast`, where a value beyond the range of `dtype` becomes the nearest one within it."""
+    target = _dtypes.as_dtype(dtype)
+
+    def dense(value: Any) -> Tensor:
+        tensor = convert(value)
+        source = tensor.dtype
+        require("saturate_cast", source, REAL)
+        require("saturate_cast", target, REAL)
+        if float(source.min) < float(target.min):
+            tensor = binary("maximum", tensor, _towards_zero(target.min, source), REAL)
+        if int(source.max) > int(target.max):
+            tensor = binary("minimum", tensor, _towards_zero(target.max, source), REAL)
+        result: Tensor = cast(tensor, target)
+        return result
+
+    return on_values(dense, value)
+
+
+def _towards_zero(limit: Any, dtype: DType) -> Any:
+    """The value of `dtype` that is nearest to `limit` and not beyond it."""
+    whole = int(limit)
+    nearest = np.array(whole if dtype.is_integer else float(whole), dtype._numpy)
+    if abs(int(nearest)) > abs(whole):
+        return np.nextafter(nearest, np.zeros_like(nearest))
+    return nearest
+
+
+def bitcast(input: Any, type: Any, name: str | None = None) -> Tensor:
+    """The same bytes, read as `type`.
+
+    A narrower type adds a last axis for the parts of each item. A wider one uses up such an axis.
+    """
+    tensor, target = convert(input), _dtypes.as_dtype(type)
+    require("bitcast", tensor.dtype, BOOL + NUMBER)
+    require("bitcast", target, NUMBER)
+    shape, size = tensor.shape, tensor.dtype.size
+    if size > target.size:
+        shape = shape.concatenate([size // target.size])
+    elif size < target.size and shape.rank is not None:
+        parts = target.size // size
+        if shape.rank == 0 or shape[-1] not in (None, parts):
+            raise ShapeError(
+                f"To bitcast {tensor.dtype.name} to {target.name}, the last axis must have size "
+                f"{parts}, but the shape is {shape}."
+            )
+        shape = shape[:-1]
+    return apply("bitcast", [tensor], target, shape, dtype=target)

@@ -1,0 +1,112 @@
+"""Comparisons, logic, and choosing items by a condition."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from feedline import _dtypes
+from feedline._failures import ShapeError
+from feedline._ops.broadcasting import (
+    BOOL,
+    NUMBER,
+    REAL,
+    STRING,
+    binary,
+    broadcast_shape,
+    may_not_broadcast,
+    on_values,
+    require,
+    unary,
+)
+from feedline._trace.dispatch import apply
+from feedline._values.convert import convert, convert_alike
+from feedline._values.ragged import RaggedTensor
+from feedline._values.sparse import SparseTensor
+from feedline._values.tensor import TENSORS, Tensor
+
+
+def equal(x: Any, y: Any, name: str | None = None) -> Any:
+    """`x == y`, item by item, for any dtype."""
+    return binary("equal", x, y, BOOL + NUMBER + STRING, gives_bool=True)
+
+
+def not_equal(x: Any, y: Any, name: str | None = None) -> Any:
+    """`x != y`, item by item, for any dtype."""
+    return binary("not_equal", x, y, BOOL + NUMBER + STRING, gives_bool=True)
+
+
+def equality_operator(x: Any, y: Any, *, equal_is: bool) -> Any:
+    """`==` or `!=`. None, and a tensor whose shape is known not to fit, are simply unequal."""
+    if y is None:
+        return not equal_is
+    if isinstance(x, TENSORS) and not isinstance(y, (RaggedTensor, SparseTensor)):
+        y = convert(y, x.dtype)
+        try:
+            broadcast_shape(x.shape, y.shape)
+        except ShapeError:
+            return convert(not equal_is)
+    return equal(x, y) if equal_is else not_equal(x, y)
+
+
+def less(x: Any, y: Any, name: str | None = None) -> Any:
+    """`x < y`, item by item. Strings are ordered by their bytes."""
+    return binary("less", x, y, REAL + STRING, gives_bool=True)
+
+
+def less_equal(x: Any, y: Any, name: str | None = None) -> Any:
+    """`x <= y`, item by item."""
+    return binary("less_equal", x, y, REAL + STRING, gives_bool=True)
+
+
+def greater(x: Any, y: Any, name: str | None = None) -> Any:
+    """`x > y`, item by item."""
+    return on_values(lambda x, y: less(*convert_alike(x, y)[::-1]), x, y)
+
+
+def greater_equal(x: Any, y: Any, name: str | None = None) -> Any:
+    """`x >= y`, item by item."""
+    return on_values(lambda x, y: less_equal(*convert_alike(x, y)[::-1]), x, y)
+
+
+def logical_and(x: Any, y: Any, name: str | None = None) -> Any:
+    """For bool tensors: true where both are true."""
+    return binary("bitwise_and", x, y, BOOL)
+
+
+def logical_or(x: Any, y: Any, name: str | None = None) -> Any:
+    """For bool tensors: true where either is true."""
+    return binary("bitwise_or", x, y, BOOL)
+
+
+def logical_xor(x: Any, y: Any, name: str | None = None) -> Any:
+    """For bool tensors: true where exactly one is true."""
+    return binary("bitwise_xor", x, y, BOOL)
+
+
+def logical_not(x: Any, name: str | None = None) -> Any:
+    """For a bool tensor: true where it is false."""
+    return unary("logical_not", x, BOOL)
+
+
+def where(condition: Any, x: Any = None, y: Any = None, name: str | None = None) -> Any:
+    """Items of `x` where `condition` is true, and of `y` elsewhere. All three broadcast.
+
+    Without `x` and `y`, gives the int64 coordinates of the true or non-zero items, a row each.
+    """
+    if (x is None) != (y is None):
+        raise ShapeError("where needs both x and y, or neither.")
+    return _coordinates(condition) if x is None else on_values(_choose, condition, x, y)
+
+
+def _choose(condition: Any, x: Any, y: Any) -> Tensor:
+    inputs = [convert(condition, _dtypes.bool_), *convert_alike(x, y)]
+    shape = broadcast_shape(*(tensor.shape for tensor in inputs))
+    return apply("choose", inputs, inputs[1].dtype, shape, can_fail=may_not_broadcast(inputs))
+
+
+def _coordinates(condition: Any) -> Tensor:
+    mask = convert(condition)
+    require("where", mask.dtype, BOOL + NUMBER)
+    if not mask.dtype.is_bool:
+        mask = not_equal(mask, 0)
+    return apply("true_coordinates", [mask], _dtypes.int64, [None, mask.shape.rank], can_fail=False)

@@ -1,0 +1,16 @@
+"""Element-wise functions on the bits of integers."""
+
+import typing as _typing
+
+from feedline import _namespace
+from feedline._ops.bits import (
+    bitwise_and as bitwise_and,
+    bitwise_or as bitwise_or,
+    bitwise_xor as bitwise_xor,
+    invert as invert,
+    left_shift as left_shift,
+    right_shift as right_shift,
+)
+
+if not _typing.TYPE_CHECKING:
+    __getattr__ = _namespace.guard(__name__)

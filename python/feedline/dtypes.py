@@ -1,0 +1,33 @@
+"""The types of items, and conversion between them."""
+
+import typing as _typing
+
+from feedline import _dtypes, _namespace
+from feedline._dtypes import (
+    DType as DType,
+    as_dtype as as_dtype,
+    bfloat16 as bfloat16,
+    complex64 as complex64,
+    complex128 as complex128,
+    float16 as float16,
+    float32 as float32,
+    float64 as float64,
+    int8 as int8,
+    int16 as int16,
+    int32 as int32,
+    int64 as int64,
+    string as string,
+    uint8 as uint8,
+    uint16 as uint16,
+    uint32 as uint32,
+    uint64 as uint64,
+    variant as variant,
+)
+from feedline._ops.casts import cast as cast, saturate_cast as saturate_cast
+
+bool = _dtypes.bool_
+double = float64
+half = float16
+
+if not _typing.TYPE_CHECKING:
+    __getattr__ = _namespace.guard(__name__)
