@@ -1,5 +1,7 @@
 #include "pipeline/iterator.h"
 
+#include "pipeline/stall.h"
+
 namespace feedline {
 
 Iterator::Iterator(std::shared_ptr<const Plan> plan, std::vector<uint64_t> passes)
@@ -11,11 +13,26 @@ Iterator::Iterator(std::shared_ptr<const Plan> plan, std::vector<uint64_t> passe
   if (ahead_ == nullptr) fail(Code::kInternal, "A plan must end in a stage that reads ahead.");
 }
 
+bool Iterator::wait_until_ready(std::chrono::milliseconds patience) {
+  if (!element_.empty() || error_) return true;
+  if (!ahead_->wait_until_ready(patience)) return false;
+  try {
+    root_->pull(element_, 1);
+  } catch (const Stalled&) {
+    return false;
+  } catch (...) {
+    error_ = std::current_exception();
+  }
+  return true;
+}
+
 std::optional<Columns> Iterator::next() {
+  if (error_) std::rethrow_exception(std::exchange(error_, nullptr));
+  if (element_.empty()) return std::nullopt;
+  Ref element = std::move(element_.back());
   element_.clear();
-  if (root_->pull(element_, 1) == 0) return std::nullopt;
   ++position_;
-  return std::move(element_[0]).take();
+  return std::move(element).take();
 }
 
 }  // namespace feedline

@@ -17,11 +17,10 @@ class Iterator {
   Iterator(std::shared_ptr<const Plan> plan, std::vector<uint64_t> passes);
 
   // Whether `next` would now return without waiting.
-  bool wait_until_ready(std::chrono::milliseconds patience) {
-    return ahead_->wait_until_ready(patience);
-  }
+  bool wait_until_ready(std::chrono::milliseconds patience);
 
   // The next element's values, or nothing at the end. Throws the element's error if it has one.
+  // Call it only once `wait_until_ready` has said yes.
   std::optional<Columns> next();
 
   // As of the last element delivered, however far the pipeline has read.
@@ -35,6 +34,7 @@ class Iterator {
   StagePtr root_;
   ReadAhead* ahead_;
   Run element_;
+  std::exception_ptr error_;
   int64_t position_ = 0;
 };
 

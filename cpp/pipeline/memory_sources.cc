@@ -43,6 +43,28 @@ class Slices final : public Stage {
   int64_t next_ = 0;
 };
 
+// One element, made of "tensors". Nothing is copied.
+class Single final : public Stage {
+ public:
+  explicit Single(const StageSetup& setup) {
+    Block block;
+    block.rows = 1;
+    block.borrowed = true;
+    block.columns = setup.attrs["tensors"].tensors();
+    const uint64_t key =
+        derive_key(setup.scope.key, setup.scope.begin_pass(setup.attrs["counter"]));
+    element_.push_back(Ref::to(std::move(block), key));
+  }
+
+ private:
+  void fill(Run& out, int64_t /*want*/) override {
+    if (!element_.empty()) out.push_back(std::move(element_.back()));
+    element_.clear();
+  }
+
+  Run element_;
+};
+
 // The elements of the data set that is the tensor "value".
 class FromValue final : public Stage {
  public:
@@ -59,6 +81,7 @@ class FromValue final : public Stage {
 };
 
 const StageRegistration kSlices("slices", make_stage<Slices>);
+const StageRegistration kSingle("from_tensors", make_stage<Single>);
 const StageRegistration kFromValue("from_value", make_stage<FromValue>);
 
 }  // namespace

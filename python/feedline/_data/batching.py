@@ -57,8 +57,8 @@ class Batching(DatasetBase):
         the default is 0 or `b""`.
         """
         spec = self._node.spec
-        shapes = _by_leaf(spec, padded_shapes, "padded_shapes", spread=padded_shapes is None)
-        values = _by_leaf(spec, padding_values, "padding_values", spread=True)
+        shapes = by_leaf(spec, padded_shapes, "padded_shapes", spread=padded_shapes is None)
+        values = by_leaf(spec, padding_values, "padding_values", spread=True)
 
         def rules(leaf: Any, number: int, column: int, size: int | None) -> Any:
             if isinstance(leaf, NoneSpec):
@@ -102,7 +102,7 @@ def batch_node(source: Node, batch_size: Any, drop_remainder: Any, batcher: Leaf
     return Node("batch", [source], attrs, _nest.pack_sequence_as(source.spec, specs), length)
 
 
-def _by_leaf(spec: Any, given: Any, name: str, *, spread: bool) -> list[Any]:
+def by_leaf(spec: Any, given: Any, name: str, *, spread: bool) -> list[Any]:
     """What `given` has for each leaf of `spec`. With `spread`, one value serves for many."""
     kind = _nest._kind(spec)
     if kind is None:
@@ -117,7 +117,7 @@ def _by_leaf(spec: Any, given: Any, name: str, *, spread: bool) -> list[Any]:
     else:
         raise DTypeError(f"{name} must be nested like an element, {spec}, but is {given!r}.")
     pairs = zip(parts, children, strict=True)
-    return [leaf for part, child in pairs for leaf in _by_leaf(part, child, name, spread=spread)]
+    return [leaf for part, child in pairs for leaf in by_leaf(part, child, name, spread=spread)]
 
 
 def _padded_sizes(shape: TensorShape, given: Any) -> list[Any]:

@@ -1,12 +1,16 @@
 """The `Dataset` class."""
 
 from feedline._data.batching import Batching
+from feedline._data.combining import Combining
+from feedline._data.generators import Generators
 from feedline._data.mapping import Mapping
+from feedline._data.numbers import Numbers
 from feedline._data.ordering import Ordering
 from feedline._data.sources import Sources
+from feedline._data.unbatching import Unbatching
 
 
-class Dataset(Sources, Ordering, Mapping, Batching):
+class Dataset(Sources, Numbers, Generators, Combining, Ordering, Mapping, Batching, Unbatching):
     """A sequence of elements, each a nest of tensors.
 
     A data set is an immutable, picklable plan: each method returns a new one, and nothing is read

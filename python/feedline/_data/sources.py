@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import os
+from functools import reduce
 from typing import TYPE_CHECKING, Any
 
 from feedline import _dtypes, _files, _nest
 from feedline._data.base import DatasetBase, dataset_of
-from feedline._failures import DTypeError, ShapeError
+from feedline._data.combining import Combining
+from feedline._data.unbatching import leading_size, unbatch_node
 from feedline._plan.node import UNKNOWN, Node, new_counter
 from feedline._values import structure
 from feedline._values.convert import convert
@@ -23,20 +25,32 @@ class Sources(DatasetBase):
     def from_tensor_slices(tensors: Any, name: str | None = None) -> Dataset:
         """An element for each index along the first axis of a nest of tensors.
 
+        They may be sparse or ragged. A list of data sets gives each of them as an element.
         A contiguous numpy array is not copied, so do not change it while the data set is in use.
         """
+        if isinstance(tensors, list) and tensors and isinstance(tensors[0], DatasetBase):
+            return reduce(Combining.concatenate, map(Sources.from_tensors, tensors))
         element = structure.as_element(tensors)
         leaves = _nest.flatten(element)
-        if not leaves or not all(isinstance(leaf, TENSORS) for leaf in leaves):
-            raise DTypeError("from_tensor_slices takes a nest of one or more dense tensors.")
-        if any(leaf.shape.rank == 0 for leaf in leaves):
-            raise ShapeError("from_tensor_slices cannot slice a scalar.")
-        lengths = {leaf.shape[0] for leaf in leaves} - {None}
-        if len(lengths) > 1:
-            raise ShapeError(f"The tensors differ in their first size: {sorted(lengths)}.")
+        size = leading_size(structure.specs_of(element))
+        length = UNKNOWN if size is None else size
+        if not all(isinstance(leaf, TENSORS) for leaf in leaves):
+            whole = Sources.from_tensors(element)._node
+            return dataset_of(unbatch_node(whole).replace(cardinality=length))
         spec = _nest.map_structure(lambda leaf: TensorSpec(leaf.shape[1:], leaf.dtype), element)
         attrs = {"tensors": leaves, "counter": new_counter()}
-        return dataset_of(Node("slices", [], attrs, spec, lengths.pop() if lengths else UNKNOWN))
+        return dataset_of(Node("slices", [], attrs, spec, length))
+
+    @staticmethod
+    def from_tensors(tensors: Any, name: str | None = None) -> Dataset:
+        """One element: `tensors`. As in `from_tensor_slices`, numpy arrays are not copied."""
+        element = structure.as_element(tensors)
+        if any(isinstance(leaf, DatasetBase) for leaf in _nest.flatten(element)):
+            # In a function, the inner plans stay open to the planner and to pickle.
+            return Sources.from_tensors(()).map(lambda: element)
+        spec = structure.specs_of(element)
+        attrs = {"tensors": structure.to_components(spec, element), "counter": new_counter()}
+        return dataset_of(Node("from_tensors", [], attrs, spec, 1))
 
     @staticmethod
     def list_files(

@@ -1,0 +1,154 @@
+// Stages with several inputs.
+#include <algorithm>
+
+#include "base/random.h"
+#include "pipeline/lookahead.h"
+#include "pipeline/plan.h"
+#include "tensor/gather.h"
+
+namespace feedline {
+namespace {
+
+std::vector<Lookahead> start_branches(const StageSetup& setup) {
+  std::vector<Lookahead> branches;
+  for (const auto& plan : setup.inputs) {
+    branches.emplace_back(plan->start(setup.scope.branch(branches.size())));
+  }
+  return branches;
+}
+
+// An input is pulled only when its next element is needed, so inputs that share a counter begin
+// their passes in the same order however long the runs are.
+class Zip final : public Stage {
+ public:
+  explicit Zip(const StageSetup& setup) : inputs_(start_branches(setup)) {}
+
+ private:
+  void fill(Run& out, int64_t want) override {
+    // Even after one has ended the others are asked, so that a cache in them sees its end too.
+    size_t count = want;
+    for (Lookahead& input : inputs_) count = std::min(count, input.peek(want).size());
+    if (count == 0) inputs_.clear();
+    while (count > 0) {
+      size_t good = count;
+      for (Lookahead& input : inputs_) {
+        const auto refs = input.in_hand().first(good);
+        good = std::find_if(refs.begin(), refs.end(), std::mem_fn(&Ref::failed)) - refs.begin();
+      }
+      good > 0 ? join(good, out) : pass_failure(out);
+      count -= std::max<size_t>(good, 1);
+    }
+  }
+
+  void join(size_t count, Run& out) {
+    std::vector<uint64_t> keys(count);
+    Block joined;
+    joined.rows = static_cast<int64_t>(count);
+    for (Lookahead& input : inputs_) {
+      Run run;
+      input.take(count, run);
+      for (size_t row = 0; row < count; ++row) keys[row] = derive_key(run[row].key(), keys[row]);
+      Block part = gather(std::move(run));
+      std::move(part.columns.begin(), part.columns.end(), std::back_inserter(joined.columns));
+      if (joined.origins.rows() == 0) joined.origins = std::move(part.origins);
+    }
+    Ref::append_all(std::move(joined), out, [&keys](int64_t row) { return keys[row]; });
+  }
+
+  // Every input gives up an element, so that they stay in step.
+  void pass_failure(Run& out) {
+    const size_t before = out.size();
+    for (Lookahead& input : inputs_) {
+      Ref ref = input.take();
+      if (ref.failed() && out.size() == before) out.push_back(std::move(ref));
+    }
+  }
+
+  std::vector<Lookahead> inputs_;
+};
+
+class Concatenate final : public Stage {
+ public:
+  explicit Concatenate(const StageSetup& setup) : plans_(setup.inputs), scope_(setup.scope) {
+    start_next();
+  }
+
+ private:
+  void fill(Run& out, int64_t want) override {
+    while (!input_ || input_->pull(out, want) == 0) {
+      input_.reset();
+      if (started_ == plans_.size()) return;
+      start_next();
+    }
+  }
+
+  void start_next() {
+    const size_t index = started_++;
+    input_ = plans_.at(index)->start(scope_.branch(index));
+  }
+
+  std::vector<std::shared_ptr<const Plan>> plans_;
+  Scope scope_;
+  size_t started_ = 0;
+  StagePtr input_;
+};
+
+// Each element of the first input names which of the others gives the next element.
+class Choose final : public Stage {
+ public:
+  explicit Choose(const StageSetup& setup)
+      : stop_on_empty_(setup.attrs["stop_on_empty"].flag()),
+        inputs_(start_branches(setup)),
+        open_(inputs_.size(), true),
+        left_(inputs_.size() - 1) {}
+
+ private:
+  // Inputs are read in runs of at most this, since some may be chosen rarely.
+  static constexpr int64_t kLookahead = 64;
+
+  void fill(Run& out, int64_t want) override {
+    const size_t before = out.size();
+    const auto ready = [&](Lookahead& input) {
+      return out.size() == before || !input.in_hand().empty();
+    };
+    while (want > 0 && left_ > 0 && ready(inputs_[0])) {
+      const std::span<Ref> choices = inputs_[0].peek(want);
+      if (choices.empty()) return close();
+      if (choices[0].failed()) return out.push_back(inputs_[0].take());
+      const int64_t choice = choices[0].block().columns.at(0).integer(choices[0].row());
+      if (choice < 0 || choice >= std::ssize(inputs_) - 1) {
+        inputs_[0].take();
+        invalid("The choice ", choice, " names none of the ", inputs_.size() - 1, " data sets.");
+      }
+      Lookahead& chosen = inputs_[choice + 1];
+      if (!ready(chosen)) return;
+      const bool ended = chosen.peek(std::min(want, kLookahead)).empty();
+      inputs_[0].take();
+      if (!ended) {
+        out.push_back(chosen.take());
+        --want;
+      } else if (open_[choice]) {
+        open_[choice] = false;
+        chosen.close();
+        if (--left_ == 0 || stop_on_empty_) return close();
+      }
+    }
+  }
+
+  void close() {
+    left_ = 0;
+    inputs_.clear();
+  }
+
+  bool stop_on_empty_;
+  std::vector<Lookahead> inputs_;
+  std::vector<bool> open_;
+  size_t left_;
+};
+
+const StageRegistration kZip("zip", make_stage<Zip>);
+const StageRegistration kConcatenate("concatenate", make_stage<Concatenate>);
+const StageRegistration kChoose("choose", make_stage<Choose>);
+
+}  // namespace
+}  // namespace feedline

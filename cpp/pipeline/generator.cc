@@ -1,0 +1,136 @@
+// The source for a generator of the host language.
+//
+// The generator may block for ever, so it runs in a task of its own that nobody has to wait for.
+// It is never asked for more elements than the stage has been asked for.
+#include <chrono>
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+
+#include "base/cancel.h"
+#include "base/pool.h"
+#include "base/random.h"
+#include "pipeline/plan.h"
+#include "pipeline/stall.h"
+
+namespace feedline {
+namespace {
+
+// How long elements may wait for company, and how often a long wait looks for cancellation.
+constexpr std::chrono::milliseconds kGathering{1};
+constexpr std::chrono::milliseconds kPatience{20};
+constexpr int64_t kMostInHand = 256;
+
+struct Producer {
+  void run() {
+    std::unique_lock lock(mutex);
+    while (!ended && !error && std::ssize(made) < wanted) {
+      lock.unlock();
+      Block block;
+      std::exception_ptr raised;
+      try {
+        block.columns = next_values();
+      } catch (...) {
+        raised = std::current_exception();
+      }
+      lock.lock();
+      error = raised;
+      ended = block.columns.empty() && (!raised || handle.empty());
+      block.rows = 1;
+      if (!block.columns.empty()) {
+        made.push_back(Ref::to(std::move(block), derive_key(pass_key, position++)));
+      }
+      if (starving) changed.notify_one();
+    }
+    running = false;
+    changed.notify_one();
+  }
+
+  Columns next_values() {
+    if (handle.empty()) handle = open->call(arguments, pass_key);
+    return next->call(handle, pass_key);
+  }
+
+  // Used by the task. `open` gives a handle that keeps a fresh generator alive, and `next` takes
+  // that and gives an element's values, or none at the end.
+  std::shared_ptr<const Callback> open;
+  std::shared_ptr<const Callback> next;
+  Columns arguments;
+  Columns handle;
+  uint64_t pass_key = 0;
+  uint64_t position = 0;
+
+  // Guarded by the mutex.
+  std::mutex mutex;
+  std::condition_variable changed;
+  std::deque<Ref> made;
+  std::exception_ptr error;
+  int64_t wanted = 0;
+  bool running = false;
+  bool starving = false;
+  bool ended = false;
+};
+
+class Generator final : public Stage {
+ public:
+  explicit Generator(const StageSetup& setup) {
+    producer_->open = setup.attrs["open"].object<Callback>();
+    producer_->next = setup.attrs["next"].object<Callback>();
+    producer_->arguments = setup.attrs["args"].tensors();
+    producer_->pass_key =
+        derive_key(setup.scope.key, setup.scope.begin_pass(setup.attrs["counter"]));
+  }
+
+  ~Generator() override {
+    const std::lock_guard lock(producer_->mutex);
+    producer_->ended = true;
+  }
+
+ private:
+  void fill(Run& out, int64_t want) override {
+    Producer& producer = *producer_;
+    std::unique_lock lock(producer.mutex);
+    producer.wanted = std::min(want, kMostInHand);
+    if (producer.made.empty() && !producer.error && !producer.ended) {
+      lock.unlock();
+      wait_for_news();
+      lock.lock();
+    }
+    if (producer.made.empty() && producer.error) {
+      producer.wanted = 0;
+      std::rethrow_exception(std::exchange(producer.error, nullptr));
+    }
+    for (; producer.wanted > 0 && !producer.made.empty(); --producer.wanted) {
+      out.push_back(std::move(producer.made.front()));
+      producer.made.pop_front();
+    }
+    gave_since_stall_ = true;
+  }
+
+  // Returns once there is an element, an error or the end.
+  void wait_for_news() {
+    Producer& producer = *producer_;
+    const pool::Waiting waiting;
+    std::unique_lock lock(producer.mutex);
+    const auto has_news = [&] {
+      return !producer.made.empty() || producer.error || producer.ended;
+    };
+    if (!std::exchange(producer.running, true)) {
+      pool::submit([shared = producer_] { shared->run(); });
+    }
+    producer.changed.wait_for(lock, kGathering, [&] { return !producer.running; });
+    if (!has_news() && std::exchange(gave_since_stall_, false)) throw Stalled();
+    producer.starving = true;
+    while (!producer.changed.wait_for(lock, kPatience, has_news)) check_cancelled();
+    producer.starving = false;
+  }
+
+  std::shared_ptr<Producer> producer_ = std::make_shared<Producer>();
+  // True at first, since tasks may hold elements from before this stage was started.
+  bool gave_since_stall_ = true;
+};
+
+const StageRegistration kGenerator("generator", make_stage<Generator>);
+
+}  // namespace
+}  // namespace feedline

@@ -1,0 +1,129 @@
+"""Data sets whose elements come from a Python generator."""
+
+from __future__ import annotations
+
+import itertools
+import weakref
+from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from feedline import _dtypes, _nest
+from feedline._data.base import DatasetBase, dataset_of
+from feedline._data.batching import by_leaf
+from feedline._failures import DTypeError, ShapeError
+from feedline._plan.node import Node, new_counter
+from feedline._values import structure
+from feedline._values.convert import convert
+from feedline._values.spec import TensorSpec, TypeSpec, spec_of
+from feedline._values.tensor import Eager
+
+if TYPE_CHECKING:
+    from feedline._data.dataset import Dataset
+
+
+class Generators(DatasetBase):
+    @staticmethod
+    def from_generator(
+        generator: Callable[..., Iterable[Any]],
+        output_types: Any = None,
+        output_shapes: Any = None,
+        args: Any = None,
+        output_signature: Any = None,
+        name: str | None = None,
+    ) -> Dataset:
+        """What `generator(*args)` yields. It is called anew for each pass, on a worker thread.
+
+        `output_signature` is a nest of specs, which every element must fit. The older way is to
+        give `output_types`, and perhaps `output_shapes`. `args` may be tensors, and arrive as
+        numpy values. Each element is copied, so the generator may fill one array again and again.
+        An exception reaches the consumer as it is, after the elements before it.
+        """
+        if not callable(generator):
+            raise TypeError(f"generator must be a function that makes one, not {generator!r}.")
+        spec = _signature(output_types, output_shapes, output_signature)
+        attrs = {
+            "open": _Opener(generator),
+            "next": _Stepper(spec),
+            "args": [convert(each) for each in (() if args is None else args)],
+            "counter": new_counter(),
+        }
+        return dataset_of(Node("generator", [], attrs, spec))
+
+
+def _signature(types: Any, shapes: Any, signature: Any) -> Any:
+    if signature is None:
+        if types is None:
+            raise TypeError("from_generator needs output_signature, or else output_types.")
+        given = by_leaf(types, shapes, "output_shapes", spread=shapes is None)
+        specs = list(map(TensorSpec, given, _nest.flatten(types)))
+        signature = _nest.pack_sequence_as(types, specs)
+    elif types is not None or shapes is not None:
+        raise TypeError("Give output_signature, or output_types and output_shapes, but not both.")
+    if not all(isinstance(leaf, TypeSpec) for leaf in _nest.flatten(signature)):
+        raise TypeError(f"output_signature must be a nest of specs, not {signature!r}.")
+    if not structure.component_types(signature):
+        raise TypeError("An element of a generator must hold at least one tensor.")
+    return signature
+
+
+class _Handle(np.ndarray[Any, Any]):
+    """The number of a pass. The core holds this array, and so the iterator, as long as it needs."""
+
+    iterator: Iterator[Any]
+
+
+_handles: weakref.WeakValueDictionary[int, _Handle] = weakref.WeakValueDictionary()
+_numbers = itertools.count()
+
+
+class _Opener:
+    def __init__(self, generator: Callable[..., Iterable[Any]]) -> None:
+        self._generator = generator
+
+    def __call__(self, arrays: list[Any], key: int) -> list[Any]:
+        handle = np.array(next(_numbers), np.int64).view(_Handle)
+        handle.iterator = iter(self._generator(*(Eager.of(array).numpy() for array in arrays)))
+        _handles[int(handle)] = handle
+        return [handle]
+
+
+class _Stepper:
+    def __init__(self, spec: Any) -> None:
+        self._spec = spec
+        self._leaves = _nest.flatten(spec)
+
+    def __call__(self, arrays: list[Any], key: int) -> list[Any]:
+        try:
+            element = next(_handles[int(arrays[0])].iterator)
+        except StopIteration:
+            return []
+        values = by_leaf(self._spec, element, "What the generator yields", spread=False)
+        pairs = zip(self._leaves, values, strict=True)
+        return [array for spec, value in pairs for array in _arrays_of(spec, value)]
+
+
+def _arrays_of(spec: TypeSpec, value: Any) -> list[Any]:
+    if type(spec) is TensorSpec:
+        array = _dense_array(value, spec.dtype)
+        if not spec.shape.is_compatible_with(array.shape):
+            raise ShapeError(f"The generator yielded the shape {array.shape} for {spec}.")
+        return [array]
+    if getattr(spec, "ragged_rank", None) != 0 and not spec.is_compatible_with(value):
+        raise DTypeError(f"The generator yielded {spec_of(value)} for {spec}.")
+    arrays = [part._array for part in spec._to_components(value) if isinstance(part, Eager)]
+    return [array.copy() if isinstance(array, np.ndarray) else array for array in arrays]
+
+
+def _dense_array(value: Any, dtype: _dtypes.DType) -> Any:
+    """A copy of `value`. As in TensorFlow, any number is cast to any numeric dtype."""
+    if dtype is _dtypes.string:
+        return np.array(convert(value, dtype))
+    try:
+        array = np.asarray(value)
+    except ValueError:
+        raise ShapeError("The generator yielded rows that differ in length.") from None
+    if array.dtype.kind in "OSUT":
+        array = np.asarray(convert(value, dtype))
+    return array.astype(dtype._numpy, order="C")

@@ -1,0 +1,85 @@
+"""Data sets of numbers."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from feedline import _dtypes, _seeds
+from feedline._data.base import DatasetBase, dataset_of, flag_setting, integer_setting
+from feedline._failures import ShapeError
+from feedline._plan.node import INFINITE, UNKNOWN, Node, new_counter
+from feedline._trace import context
+from feedline._values.spec import TensorSpec
+
+if TYPE_CHECKING:
+    from feedline._data.dataset import Dataset
+
+LARGEST = 2**63 - 1
+_NUMBER = TensorSpec((), _dtypes.int64)
+
+
+class Numbers(DatasetBase):
+    @staticmethod
+    def range(*args: Any, **kwargs: Any) -> Dataset:
+        """The numbers of Python's `range(*args)`, as int64 or as the keyword `output_type` says."""
+        dtype = kwargs.pop("output_type", _dtypes.int64)
+        if unknown := kwargs.keys() - {"name"}:
+            raise TypeError(
+                f"range takes the keywords output_type and name, not {sorted(unknown)}."
+            )
+        if not 1 <= len(args) <= 3:
+            raise ValueError(f"range takes 1 to 3 arguments, not {len(args)}.")
+        given = (0, *args, 1) if len(args) == 1 else (*args, 1)[:3]
+        start, stop, step = (_int64_setting(each, "An argument of range") for each in given)
+        if isinstance(step, int) and step == 0:
+            raise ShapeError("The step of a range must not be 0.")
+        length = UNKNOWN
+        if all(isinstance(each, int) for each in (start, stop, step)):
+            length = (
+                INFINITE if stop == LARGEST else min(max(0, -((start - stop) // step)), LARGEST)
+            )
+        return _counting({"start": start, "stop": stop, "step": step}, length, dtype)
+
+    @staticmethod
+    def counter(
+        start: Any = 0, step: Any = 1, dtype: Any = _dtypes.int64, name: str | None = None
+    ) -> Dataset:
+        """Counts from `start` by `step`, which are integers, without end."""
+        attrs = {"start": _int64_setting(start, "start"), "step": _int64_setting(step, "step")}
+        return _counting(attrs, INFINITE, dtype)
+
+    @staticmethod
+    def random(
+        seed: Any = None, rerandomize_each_iteration: Any = None, name: str | None = None
+    ) -> Dataset:
+        """Random int64 scalars from 0 to 2**32 - 1, without end. Seeded, they are TensorFlow's.
+
+        Every pass gives the same numbers, unless `rerandomize_each_iteration` is set.
+        """
+        seeds = _seeds.seed_pair(None if seed is None else integer_setting(seed, "seed"))
+        attrs = {
+            "seeds": seeds or (_seeds.fresh_seed(), _seeds.fresh_seed()),
+            "keyed": seeds is None and context.in_function(),
+            "reshuffle": flag_setting(rerandomize_each_iteration),
+            "counter": new_counter(),
+        }
+        return dataset_of(Node("random", [], attrs, _NUMBER, INFINITE))
+
+
+def _int64_setting(value: Any, name: str) -> Any:
+    # Counts are often written as 1e6.
+    whole = isinstance(value, float) and value.is_integer()
+    number = integer_setting(int(value) if whole else value, name)
+    if isinstance(number, int) and not -LARGEST - 1 <= number <= LARGEST:
+        raise ShapeError(f"{name} must fit an int64, but is {number}.")
+    return number
+
+
+def _counting(attrs: dict[str, Any], length: int, dtype: Any) -> Dataset:
+    numbers = dataset_of(Node("range", [], {**attrs, "counter": new_counter()}, _NUMBER, length))
+    dtype = _dtypes.as_dtype(dtype)
+    if dtype is _dtypes.int64:
+        return numbers
+    from feedline import cast
+
+    return numbers.map(lambda number: cast(number, dtype))

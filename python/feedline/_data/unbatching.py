@@ -1,0 +1,67 @@
+"""Stages that make several elements of one."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from feedline import _nest
+from feedline._data.base import DatasetBase, dataset_of
+from feedline._failures import DTypeError, ShapeError
+from feedline._plan.node import UNKNOWN, Node
+from feedline._values.ragged import RaggedTensorSpec
+from feedline._values.sparse import SparseTensorSpec
+from feedline._values.spec import NoneSpec, ShapedSpec, TensorSpec, TypeSpec
+
+if TYPE_CHECKING:
+    from feedline._data.dataset import Dataset
+
+
+class Unbatching(DatasetBase):
+    def unbatch(self, name: str | None = None) -> Dataset:
+        """Splits each element along its first axis, whose size may vary between elements."""
+        return dataset_of(unbatch_node(self._node))
+
+
+def unbatch_node(source: Node) -> Node:
+    if source.barren:
+        return source
+    spec = _nest.map_structure(_row_spec, source.spec)
+    size = leading_size(source.spec)
+    length = source.cardinality
+    if length >= 0:
+        length = length * size if size else UNKNOWN
+    parts = [
+        {
+            "form": "sparse" if isinstance(leaf, SparseTensorSpec) else "rows",
+            "width": len(leaf._component_types()),
+        }
+        for leaf in _nest.flatten(source.spec)
+        if not isinstance(leaf, NoneSpec)
+    ]
+    return Node("unbatch", [source], {"parts": parts}, spec, length)
+
+
+def leading_size(spec: Any) -> int | None:
+    """The first size that all of an element's values share, if it is known."""
+    shapes = [leaf.shape for leaf in _nest.flatten(spec) if isinstance(leaf, ShapedSpec)]
+    if not shapes:
+        raise DTypeError("Cannot split an element that holds no tensor.")
+    if any(shape.rank == 0 for shape in shapes):
+        raise ShapeError("Cannot split a scalar into elements.")
+    sizes = {shape[0] for shape in shapes} - {None}
+    if len(sizes) > 1:
+        raise ShapeError(f"The tensors differ in their first size: {sorted(sizes)}.")
+    return sizes.pop() if sizes else None
+
+
+def _row_spec(spec: TypeSpec) -> TypeSpec:
+    if isinstance(spec, NoneSpec):
+        return spec
+    if not isinstance(spec, ShapedSpec):
+        raise DTypeError(f"Cannot split {spec} into elements.")
+    shape = spec.shape[1:]
+    if isinstance(spec, RaggedTensorSpec) and spec.ragged_rank:
+        return RaggedTensorSpec(shape, spec.dtype, spec.ragged_rank - 1, spec.row_splits_dtype)
+    return (SparseTensorSpec if isinstance(spec, SparseTensorSpec) else TensorSpec)(
+        shape, spec.dtype
+    )
