@@ -22,7 +22,34 @@ from feedline._dtypes import (
     variant as variant,
 )
 from feedline._ops.branches import case as case, cond as cond, switch_case as switch_case
-from feedline._ops.shapes import reshape as reshape
+from feedline._ops.creation import (
+    constant as constant,
+    convert_to_tensor as convert_to_tensor,
+    fill as fill,
+    identity as identity,
+    is_tensor as is_tensor,
+    ones as ones,
+    ones_like as ones_like,
+    zeros as zeros,
+    zeros_like as zeros_like,
+)
+from feedline._ops.indexing import slice as slice, strided_slice as strided_slice
+from feedline._ops.joining import (
+    concat as concat,
+    split as split,
+    stack as stack,
+    unstack as unstack,
+)
+from feedline._ops.sequences import range as range
+from feedline._ops.shapes import (
+    ensure_shape as ensure_shape,
+    expand_dims as expand_dims,
+    rank as rank,
+    reshape as reshape,
+    shape as shape,
+    size as size,
+    squeeze as squeeze,
+)
 from feedline._runtime import build_info as build_info, configure as configure
 from feedline._shape import TensorShape as TensorShape
 from feedline._top_level_math import *  # noqa: F403

@@ -68,7 +68,9 @@ def static_sizes(sizes: Any) -> TensorShape:
     if isinstance(sizes, Symbolic):
         known = sizes._graph.partial_values.get(sizes._slot)
         length = sizes.shape.num_elements()
-        return TensorShape(known or (None if length is None else [None] * length))
+        if known is None:
+            return TensorShape(None if length is None else [None] * length)
+        return TensorShape([None if n is None or n < 0 else n for n in known])
     items = sizes if isinstance(sizes, _SEQUENCES) else np.asarray(convert(sizes)).ravel()
     return TensorShape([None if isinstance(n, Symbolic) or n < 0 else int(n) for n in items])
 

@@ -1,0 +1,84 @@
+// Several tensors made into one.
+#include "base/bytes.h"
+#include "ops/axes.h"
+
+namespace feedline {
+namespace {
+
+// Takes a piece of each part in turn, once for each position on the axes before `axis`.
+void interleave(std::span<const Column> parts, int64_t wanted_axis, Column& result) {
+  const size_t item = item_size(result.dtype());
+  for (int64_t row = 0; row < result.rows(); ++row) {
+    const int64_t size = result.size(row);
+    if (size == 0) continue;
+    const Shape& shape = result.shape(row);
+    const int64_t turns = span_of(shape, 0, axis_below(wanted_axis, shape.rank()));
+    const size_t step = (turns == 1 ? size : size / turns) * item;
+    char* to = result.mutable_data(row);
+    for (const Column& part : parts) {
+      const size_t piece = turns == 1 ? part.row_bytes(row) : part.row_bytes(row) / turns;
+      const char* from = part.data(row);
+      for (int64_t turn = 0; turn < turns; ++turn) {
+        copy_bytes(to + turn * step, from + turn * piece, piece);
+      }
+      to += piece;
+    }
+  }
+}
+
+Shape concatenated(std::span<const Column> parts, int64_t row, int64_t wanted_axis) {
+  Shape joined = parts[0].shape(row);
+  if (joined.rank() == 0) invalid("Cannot concatenate scalars. Use stack.");
+  const int axis = axis_below(wanted_axis, joined.rank());
+  for (const Column& part : parts.subspan(1)) {
+    const Shape& shape = part.shape(row);
+    bool fits = shape.rank() == joined.rank();
+    for (int other = 0; fits && other < shape.rank(); ++other) {
+      fits = other == axis || shape[other] == joined[other];
+    }
+    if (!fits) {
+      invalid("Cannot concatenate the shapes ", parts[0].shape(row), " and ", shape, " along axis ",
+              axis, ": they may differ only there.");
+    }
+    joined[axis] = add_sizes(joined[axis], shape[axis]);
+  }
+  return joined;
+}
+
+Shape stacked(std::span<const Column> parts, int64_t row, int64_t wanted_axis) {
+  const Shape& shape = parts[0].shape(row);
+  for (const Column& part : parts) {
+    if (part.shape(row) != shape) {
+      invalid("Cannot stack tensors of shapes ", shape, " and ", part.shape(row), ".");
+    }
+  }
+  const int axis = axis_below(wanted_axis, shape.rank() + 1);
+  return spliced(shape, axis, axis, {std::ssize(parts)});
+}
+
+Columns join(std::span<const Column> parts, int64_t axis, decltype(stacked) shape_of) {
+  for (const Column& part : parts) require_dtype(part, parts[0].dtype());
+  Column result = allocate_rows(parts[0].dtype(), parts[0].rows(), !any_cells(parts),
+                                [&](int64_t row) { return shape_of(parts, row, axis); });
+  interleave(parts, axis, result);
+  return {result};
+}
+
+// Takes the axis, then the parts.
+Columns concat(const Call& call) {
+  return join(call.inputs.subspan(1), call[0].integer(), concatenated);
+}
+
+Kernel make_stack(const Attr& attrs) {
+  return [axis = attrs["axis"].integer()](const Call& call) {
+    return join(call.inputs, axis, stacked);
+  };
+}
+
+const Registration kConcat({.name = "concat",
+                            .make = stateless(concat),
+                            .inputs = {Layout::kShared, Layout::kAny}});
+const Registration kStack({.name = "stack", .make = make_stack, .inputs = {Layout::kAny}});
+
+}  // namespace
+}  // namespace feedline

@@ -1,0 +1,113 @@
+"""New tensors, from values and from shapes."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from feedline import _dtypes
+from feedline._dtypes import DType
+from feedline._failures import DTypeError, ShapeError
+from feedline._ops import shapes, static
+from feedline._shape import TensorShape
+from feedline._trace.dispatch import apply
+from feedline._values.convert import convert
+from feedline._values.ragged import RaggedTensor
+from feedline._values.sparse import SparseTensor
+from feedline._values.tensor import TENSORS, Eager, Tensor
+
+
+def convert_to_tensor(
+    value: Any, dtype: Any = None, dtype_hint: Any = None, name: str | None = None
+) -> Tensor:
+    """`value` as a tensor: a number, a string, an array, a tensor, or nested lists of these.
+
+    A tensor is returned as it is, and must have `dtype`. An array is copied. `dtype_hint` is used
+    where there is no `dtype` and the value allows it.
+    """
+    tensor = convert(value, _optional(dtype), _optional(dtype_hint))
+    if isinstance(tensor, Eager) and not isinstance(value, (*TENSORS, list, tuple)):
+        return Eager(tensor._array.copy(), tensor.dtype)
+    return tensor
+
+
+def constant(
+    value: Any, dtype: Any = None, shape: Any = None, name: str | None = "Const"
+) -> Tensor:
+    """A tensor with a copy of `value`. With `shape`, one item is repeated and more are reshaped."""
+    tensor = convert_to_tensor(value, dtype)
+    if shape is None:
+        return tensor
+    sizes = convert(TensorShape(shape))
+    if tensor.shape.num_elements() == 1:
+        return fill(sizes, shapes.reshape(tensor, []))
+    if tensor.shape.num_elements() not in (None, TensorShape(shape).num_elements()):
+        raise DTypeError(f"A value of shape {tensor.shape} cannot fill the shape {shape}.")
+    return shapes.reshape(tensor, sizes)
+
+
+def identity(input: Any, name: str | None = None) -> Any:
+    """A tensor with the same value. `set_shape` on one does not affect the other."""
+    if isinstance(input, (RaggedTensor, SparseTensor)):
+        return input
+    tensor = convert(input)
+    result = apply("identity", [tensor], tensor.dtype, tensor.shape, can_fail=False)
+    return static.with_items(result, static.known_items(tensor))
+
+
+def is_tensor(x: Any) -> bool:
+    """Whether `x` is a dense, sparse or ragged tensor, and not a value that converts to one."""
+    return isinstance(x, (Tensor, RaggedTensor, SparseTensor))
+
+
+def fill(dims: Any, value: Any, name: str | None = None, layout: Any = None) -> Tensor:
+    """A tensor of shape `dims` with the scalar `value` everywhere. `layout` must be None."""
+    if layout is not None:
+        raise DTypeError("layout must be None: tensors here are not spread over devices.")
+    sizes, item = static.integers(dims, "A shape", 1), convert(value)
+    if item.shape.rank:
+        raise ShapeError(f"fill needs a scalar value, not one of shape {item.shape}.")
+    return apply("fill", [item, sizes], item.dtype, static.known_shape(sizes))
+
+
+def zeros(
+    shape: Any, dtype: Any = _dtypes.float32, name: str | None = None, layout: Any = None
+) -> Tensor:
+    """A tensor of zeros, of False or of empty strings. `layout` must be None."""
+    return fill(shape, zero_of(_dtypes.as_dtype(dtype)), layout=layout)
+
+
+def ones(
+    shape: Any, dtype: Any = _dtypes.float32, name: str | None = None, layout: Any = None
+) -> Tensor:
+    """A tensor of ones or of True. `layout` must be None."""
+    return fill(shape, one_of(_dtypes.as_dtype(dtype)), layout=layout)
+
+
+def zeros_like(
+    input: Any, dtype: Any = None, name: str | None = None, layout: Any = None
+) -> Tensor:
+    """`zeros`, with the shape of `input` and, by default, its dtype."""
+    tensor = convert(input)
+    return zeros(shapes.shape(tensor), _optional(dtype) or tensor.dtype, layout=layout)
+
+
+def ones_like(input: Any, dtype: Any = None, name: str | None = None, layout: Any = None) -> Tensor:
+    """`ones`, with the shape of `input` and, by default, its dtype."""
+    tensor = convert(input)
+    return ones(shapes.shape(tensor), _optional(dtype) or tensor.dtype, layout=layout)
+
+
+def zero_of(dtype: DType) -> Tensor:
+    return convert(b"") if dtype is _dtypes.string else Eager(np.zeros((), dtype._numpy), dtype)
+
+
+def one_of(dtype: DType) -> Tensor:
+    if dtype is _dtypes.string:
+        raise DTypeError("No string stands for one.")
+    return Eager(np.ones((), dtype._numpy), dtype)
+
+
+def _optional(dtype: Any) -> DType | None:
+    return None if dtype is None else _dtypes.as_dtype(dtype)

@@ -1,0 +1,32 @@
+"""Evenly spaced numbers."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from feedline import _dtypes
+from feedline._failures import DTypeError, ShapeError
+from feedline._trace.dispatch import apply
+from feedline._values.convert import convert
+from feedline._values.tensor import Tensor
+
+# A range takes the last of these that any of its arguments has.
+_RANGE_DTYPES = [_dtypes.int32, _dtypes.int64, _dtypes.float32, _dtypes.float64]
+
+
+def range(
+    start: Any, limit: Any = None, delta: Any = 1, dtype: Any = None, name: str | None = "range"
+) -> Tensor:
+    """The numbers from `start` up to but not including `limit`, or from 0 up to a lone argument."""
+    values = (0, start, delta) if limit is None else (start, limit, delta)
+    if dtype is None:
+        dtypes = {convert(value).dtype for value in values}
+    else:
+        dtypes = {_dtypes.as_dtype(dtype)}
+    if not dtypes.issubset(_RANGE_DTYPES):
+        raise DTypeError("A range must be of int32, int64, float32 or float64.")
+    chosen = max(dtypes, key=_RANGE_DTYPES.index)
+    bounds = [convert(value, chosen) for value in values]
+    if any(bound.shape.rank for bound in bounds):
+        raise ShapeError("The bounds and the step of a range must be scalars.")
+    return apply("range", bounds, chosen, [None])

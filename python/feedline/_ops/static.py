@@ -1,0 +1,119 @@
+"""What is known of axes, sizes and small integer tensors before a pipeline runs."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from feedline import _dtypes
+from feedline._dtypes import DType
+from feedline._failures import DTypeError, ShapeError
+from feedline._shape import TensorShape
+from feedline._values.convert import convert
+from feedline._values.tensor import Eager, Symbolic, Tensor
+
+Sizes = list[int | None]
+
+# Longer vectors are data and not shapes, so their entries are not followed.
+_MOST_FOLLOWED = 64
+
+
+def integers(value: Any, what: str, rank: int | None = None) -> Tensor:
+    """An argument that must hold integers and, if `rank` is given, have at most so many axes."""
+    tensor = convert(value, hint=_dtypes.int32 if _is_empty(value) else None)
+    if not tensor.dtype.is_integer:
+        raise DTypeError(f"{what} must hold integers, not {tensor.dtype.name}.")
+    if rank is not None and (tensor.shape.rank or 0) > rank:
+        kind = "a vector" if rank == 1 else f"of rank {rank}" if rank else "a scalar"
+        raise ShapeError(f"{what} must be {kind}, but has the shape {tensor.shape}.")
+    return tensor
+
+
+def _is_empty(value: Any) -> bool:
+    return isinstance(value, (list, tuple, range)) and all(map(_is_empty, value))
+
+
+def index_dtype(dtype: Any) -> DType:
+    """The dtype that a caller wants for indices or sizes."""
+    chosen = _dtypes.int32 if dtype is None else _dtypes.as_dtype(dtype)
+    if chosen not in (_dtypes.int32, _dtypes.int64):
+        raise DTypeError(f"Indices and sizes are int32 or int64, not {chosen.name}.")
+    return chosen
+
+
+def axis_below(axis: Any, rank: int) -> int:
+    """`axis`, which may count from the end, as an index below `rank`."""
+    index = operator.index(axis)
+    if not -rank <= index < rank:
+        raise ShapeError(f"There is no axis {index} among {rank}.")
+    return index % rank
+
+
+def known_integer(tensor: Tensor) -> int | None:
+    """The value of a tensor of one integer, unless it varies."""
+    if not isinstance(tensor, Eager):
+        return None
+    if tensor._array.size != 1:
+        raise ShapeError(f"Expected one integer, but found the shape {tensor.shape}.")
+    return int(tensor)
+
+
+def known_items(tensor: Tensor) -> Sizes | None:
+    """The items of a short integer tensor in row-major order, with None for those that vary."""
+    count = tensor.shape.num_elements()
+    if count is None or count > _MOST_FOLLOWED or not tensor.dtype.is_integer:
+        return None
+    if isinstance(tensor, Symbolic):
+        return list(tensor._graph.partial_values.get(tensor._slot, [None] * count))
+    return list(np.ravel(tensor.numpy()).tolist())
+
+
+def with_items(result: Tensor, items: Sequence[int | None] | None) -> Tensor:
+    """Notes what `known_items` is to say of `result`. If that is everything, it is a constant."""
+    if not isinstance(result, Symbolic) or items is None or not result.shape.is_fully_defined():
+        return result
+    if None not in items:
+        return Eager(
+            np.array(items, result.dtype._numpy).reshape(tuple(result.shape)), result.dtype
+        )
+    result._graph.partial_values[result._slot] = list(items)
+    return result
+
+
+def known_shape(sizes: Tensor) -> TensorShape:
+    """What is known of the shape that a vector describes."""
+    items = known_items(sizes)
+    if any(size is not None and size < 0 for size in items or ()):
+        raise ShapeError(f"A shape cannot have a negative size, as {items} has.")
+    return TensorShape(items)
+
+
+def unknown_sizes(rank: int | None) -> TensorShape:
+    return TensorShape(None if rank is None else [None] * rank)
+
+
+def inserted(shape: TensorShape, axis: int, size: int | None) -> TensorShape:
+    return TensorShape([*shape[:axis], size, *shape[axis:]])
+
+
+def resized(shape: TensorShape, axis: int, size: int | None) -> TensorShape:
+    return TensorShape([*shape[:axis], size, *shape[axis + 1 :]])
+
+
+def merged(shapes: Iterable[TensorShape], complaint: str) -> TensorShape:
+    """All that is known of shapes that must be equal."""
+    result = TensorShape(None)
+    for shape in shapes:
+        if not result.is_compatible_with(shape):
+            raise ShapeError(f"{complaint}: {result} and {shape} differ.")
+        result = result.merge_with(shape)
+    return result
+
+
+def total(sizes: Iterable[int | None]) -> int | None:
+    """The sum, if every term is known."""
+    terms = list(sizes)
+    return None if None in terms else sum(size or 0 for size in terms)
