@@ -40,9 +40,9 @@ class Pool {
     return configured > 0 ? configured : default_seats_;
   }
 
-  void submit(std::function<void()> task, bool urgent) {
+  void submit(std::function<void()> task) {
     std::unique_lock lock(mutex_);
-    queue_.insert(urgent ? queue_.begin() : queue_.end(), std::move(task));
+    queue_.push_back(std::move(task));
     fill_a_seat(lock);
   }
 
@@ -144,14 +144,14 @@ void set_threads(int count) { configured_threads = std::min(count, kMostThreads)
 
 bool on_worker() { return WorkingFor::current() != nullptr || seated_in != nullptr; }
 
-void submit(std::function<void()> task) { per_process<Pool>().submit(std::move(task), false); }
+void submit(std::function<void()> task) { per_process<Pool>().submit(std::move(task)); }
 
 void parallel_for(int64_t count, const std::function<void(int64_t)>& body) {
   const auto loop = std::make_shared<Loop>();
   loop->count = count;
   loop->body = &body;
   for (int64_t helpers = std::min<int64_t>(count, threads()) - 1; helpers > 0; --helpers) {
-    per_process<Pool>().submit([loop] { loop->run(); }, true);
+    submit([loop] { loop->run(); });
   }
   loop->run();
   std::unique_lock lock(loop->mutex);

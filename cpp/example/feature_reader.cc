@@ -23,10 +23,8 @@ bool decode_scalar(std::string_view feature, int64_t& value) {
   const uint64_t length = feature.size() - 4;
   if (length - 1 >= 8) return false;
   const int unused_bits = 64 - 8 * static_cast<int>(length);
-  // Two overlapping loads cover a varint of any length without leaving the message.
-  const uint64_t last = load<uint32_t>(feature.data() + length);
-  const uint64_t first = load<uint32_t>(feature.data() + std::min<uint64_t>(length, 4));
-  uint64_t word = (last << 32 >> unused_bits) | (first >> 8 * (4 - std::min<uint64_t>(length, 4)));
+  // The last eight bytes, which may start before the message (see MapEntry), hold all the varint.
+  uint64_t word = load<uint64_t>(feature.data() + length - 4) >> unused_bits;
   const bool well_formed =
       static_cast<int>(load<uint32_t>(feature.data()) == 0x000A021A + length * 0x01000100) &
       static_cast<int>((word & 0x8080808080808080) == 0x0080808080808080U >> unused_bits);
@@ -37,9 +35,36 @@ bool decode_scalar(std::string_view feature, int64_t& value) {
 }
 
 template <typename T>
-constexpr std::string_view kZeroFeature = std::is_same_v<T, float>
-                                              ? std::string_view("\x12\x06\x0A\x04\0\0\0\0", 8)
-                                              : std::string_view("\x1A\x03\x0A\x01\0", 5);
+constexpr std::string_view kZeroFeature =
+    std::is_same_v<T, float>
+        ? std::string_view("\x12\x06\x0A\x04\0\0\0\0", 8)
+        : std::string_view("....\x1A\x03\x0A\x01\0", 9).substr(kReadableBefore);
+
+// The steps of a list of floats are as a rule encoded alike. Once one has been checked, the others
+// need only have its size and its first bytes.
+class FloatStep {
+ public:
+  void learn(std::string_view message, size_t value_bytes) {
+    const size_t header = message.size() - value_bytes;
+    if (message.size() < 8 || header > 8 || header < 4) return;
+    std::string_view rest = message;
+    std::string_view list = take_field(rest).bytes;
+    if (!rest.empty() || list.empty() || message[0] != 0x12 || list[0] != 0x0A) return;
+    if (take_field(list).bytes.size() != value_bytes || !list.empty()) return;
+    size_ = message.size();
+    mask_ = ~uint64_t{0} >> (64 - 8 * header);
+    header_ = load<uint64_t>(message.data()) & mask_;
+  }
+
+  bool matches(std::string_view message) const {
+    return message.size() == size_ && (load<uint64_t>(message.data()) & mask_) == header_;
+  }
+
+ private:
+  size_t size_ = SIZE_MAX;
+  uint64_t mask_ = 0;
+  uint64_t header_ = 0;
+};
 
 }  // namespace
 
@@ -108,6 +133,13 @@ ValueList FeatureReader::typed_list(std::string_view feature) const {
 void FeatureReader::read_fixed(std::string_view message) {
   char* to = spec_.wanted ? parsed_.values.mutable_data(row_) : nullptr;
   const ValueList list = typed_list(message);
+  if (list.kind == Kind::kBytes && piece_items_ == 1 && !list.payload.empty()) {
+    std::string_view rest = list.payload;
+    if (const Field only = take_field(rest); only.is(1) && rest.empty()) {
+      if (to != nullptr) *reinterpret_cast<std::string_view*>(to) = only.bytes;
+      return;
+    }
+  }
   if (list.kind == Kind::kNone) {
     if (spec_.required) fail_missing(spec_, records_[row_]);
     if (to != nullptr) copy_bytes(to, spec_.default_value->data(), piece_bytes_);
@@ -169,12 +201,16 @@ void FeatureReader::write_variable(int64_t row, char* to, int64_t* step_lengths)
     return;
   }
   const bool integers = spec_.kind == Kind::kInt64 && piece_items_ == 1 && to != nullptr;
-  const bool floats = spec_.kind == Kind::kFloat && piece_items_ == 1 && to != nullptr;
+  FloatStep usual;
   int64_t step = 0;
   for_each_field(payloads_[row], 1, [&](std::string_view message) {
-    const bool done = (integers && decode_scalar(message, *reinterpret_cast<int64_t*>(to))) ||
-                      (floats && decode_scalar(message, *reinterpret_cast<float*>(to)));
-    if (!done) write_step(message, step, to);
+    if (usual.matches(message)) {
+      if (to != nullptr)
+        copy_bytes(to, message.data() + message.size() - piece_bytes_, piece_bytes_);
+    } else if (!integers || !decode_scalar(message, *reinterpret_cast<int64_t*>(to))) {
+      write_step(message, step, to);
+      if (spec_.kind == Kind::kFloat) usual.learn(message, piece_bytes_);
+    }
     if (to != nullptr) to += piece_bytes_;
     ++step;
   });

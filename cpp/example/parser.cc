@@ -1,6 +1,7 @@
 #include "example/parser.h"
 
 #include <algorithm>
+#include <array>
 
 #include "example/feature_reader.h"
 #include "record/frame.h"
@@ -40,23 +41,34 @@ Parser::Parser(std::vector<FeatureSpec> specs, ParserOptions options)
 
 void Parser::locate_entries(std::string_view map, const KeyTable& keys, std::string_view* found,
                             Arena& arena) const {
-  const size_t tile = tile_;
+  // Entries are noted in order and put in their slots afterwards. On virtual machines a load often
+  // may not pass a store whose address is unknown, and each entry would wait for the last lookup.
+  struct Note {
+    const char* value;
+    uint32_t size;
+    uint32_t slot;
+  };
+  std::array<Note, 64> notes;
   while (!map.empty()) {
+    size_t count = 0;
     // Most entries are a short key and a small value: 0A size 0A size key 12 size value.
-    while (map.size() >= 4 + KeyTable::kShortKey) {
+    while (count < notes.size() && map.size() >= 4 + KeyTable::kShortKey) {
       const auto header = load<uint32_t>(map.data());
-      const size_t entry_size = header >> 8 & 0xFF;
+      const size_t entry_size = static_cast<uint8_t>(map[1]);
       const size_t key_size = header >> 24;
       if ((header & 0x80FF80FF) != 0x000A000A || entry_size + 2 > map.size() ||
           key_size + 4 > entry_size) {
         break;
       }
-      const size_t value_size = entry_size - key_size - 4;
+      const auto value_size = static_cast<uint32_t>(entry_size - key_size - 4);
       const char* value = map.data() + 6 + key_size;
       if (load<uint16_t>(value - 2) != (0x12 | value_size << 8)) break;
-      const uint32_t slot = keys.find_padded(map.data() + 4, key_size);
-      found[slot * tile] = {value, value_size};
+      notes[count++] = {value, value_size, keys.find_padded(map.data() + 4, key_size)};
       map.remove_prefix(entry_size + 2);
+    }
+    const size_t tile = tile_;
+    for (const Note& note : std::span(notes.data(), count)) {
+      found[note.slot * tile] = {note.value, note.size};
     }
     if (map.empty()) break;
     const Field field = take_field(map);

@@ -96,7 +96,7 @@ ValueList read_any_list(std::string_view feature, Arena& arena) {
   return {kind, arena.copy(payload)};
 }
 
-MapEntry read_map_entry(std::string_view entry, Arena& arena) {
+MapEntry read_any_map_entry(std::string_view entry, Arena& arena) {
   MapEntry found{entry.substr(0, 0), entry.substr(0, 0)};
   int values = 0;
   for (std::string_view rest = entry; !rest.empty();) {
@@ -108,9 +108,9 @@ MapEntry read_map_entry(std::string_view entry, Arena& arena) {
     }
   }
   if (values > 1) {
-    std::string joined;
+    std::string joined(kReadableBefore, '\0');
     for_each_field(entry, 2, [&joined](std::string_view value) { append_message(value, joined); });
-    found.value = arena.copy(joined);
+    found.value = arena.copy(joined).substr(kReadableBefore);
   }
   return found;
 }

@@ -47,9 +47,27 @@ inline ValueList read_list(std::string_view feature, Arena& arena) {
 // An entry of a map from strings to messages.
 struct MapEntry {
   std::string_view key;
-  std::string_view value;  // Never null. Repeated values are joined in `arena`, which merges them.
+  // Never null. Unless it is empty, kReadableBefore bytes before it may be read.
+  std::string_view value;
 };
 
-MapEntry read_map_entry(std::string_view entry, Arena& arena);
+// The tags and lengths of an entry and of its value.
+inline constexpr size_t kReadableBefore = 4;
+
+// Accepts every valid encoding. Repeated values are joined in `arena`, which merges them.
+MapEntry read_any_map_entry(std::string_view entry, Arena& arena);
+
+// The same, quicker for a key followed by a value.
+inline MapEntry read_map_entry(std::string_view entry, Arena& arena) {
+  std::string_view rest = entry;
+  if (!rest.empty()) {
+    const Field key = take_field(rest);
+    if (key.is(1) && !rest.empty()) {
+      const Field value = take_field(rest);
+      if (value.is(2) && rest.empty()) return {key.bytes, value.bytes};
+    }
+  }
+  return read_any_map_entry(entry, arena);
+}
 
 }  // namespace feedline

@@ -25,17 +25,18 @@ Field take_any_field(std::string_view& message, int depth = 0);
 
 // The same, quicker for the fields that examples are made of.
 inline Field take_field(std::string_view& message) {
-  if (message.size() >= 3) {
-    const auto* bytes = reinterpret_cast<const uint8_t*>(message.data());
-    const size_t is_long = bytes[1] >> 7;
-    const size_t high = bytes[2] & -is_long;
-    const size_t length = (bytes[1] & 0x7F) | high << 7;
-    const size_t end = 2 + is_long + length;
-    if ((bytes[0] & 0x87) == 2 && bytes[0] > 7 && high < 0x80 && end <= message.size()) {
-      const Field field{static_cast<uint32_t>(bytes[0] >> 3),
-                        WireType::kBytes,
-                        {message.data() + 2 + is_long, length}};
-      message.remove_prefix(end);
+  const auto* bytes = reinterpret_cast<const uint8_t*>(message.data());
+  if (message.size() >= 3 && (bytes[0] & 0x87) == 2 && bytes[0] > 7) {
+    size_t start = 2;
+    size_t length = bytes[1];
+    if (length >= 0x80) {
+      start = 3;
+      length = bytes[2] < 0x80 ? (length & 0x7F) | bytes[2] << 7 : message.size();
+    }
+    if (start + length <= message.size()) {
+      const Field field{
+          static_cast<uint32_t>(bytes[0] >> 3), WireType::kBytes, {message.data() + start, length}};
+      message.remove_prefix(start + length);
       return field;
     }
   }

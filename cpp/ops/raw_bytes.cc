@@ -45,24 +45,37 @@ struct DecodeRaw {
       std::reverse(bytes + at, bytes + at + word);
   }
 
-  Columns operator()(const Call& call) const {
+  Column allocate_for(const Column& strings) const {
     const int item_bits = std::countr_zero(item_size(dtype));
+    const auto items_in = [&](int64_t row) {
+      return static_cast<int64_t>(length_of(strings.items<std::string_view>(row)) >> item_bits);
+    };
+    const auto shape_of = [&](int64_t row) {
+      Shape shape = strings.shape(row);
+      shape.push_back(items_in(row));
+      return shape;
+    };
+    const int64_t items = items_in(0);
+    int64_t alike = 1;
+    while (!strings.has_cells() && alike < strings.rows() && items_in(alike) == items) ++alike;
+    if (alike == strings.rows()) return Column::allocate(dtype, alike, shape_of(0));
     std::vector<Shape> shapes;
-    shapes.reserve(call.rows);
-    for (int64_t row = 0; row < call.rows; ++row) {
-      const size_t length = length_of(call[0].items<std::string_view>(row));
-      shapes.push_back(call[0].shape(row));
-      shapes.back().push_back(static_cast<int64_t>(length >> item_bits));
-    }
-    Column values = Column::allocate(dtype, shapes);
+    shapes.reserve(strings.rows());
+    for (int64_t row = 0; row < strings.rows(); ++row) shapes.push_back(shape_of(row));
+    return Column::allocate(dtype, shapes);
+  }
+
+  Columns operator()(const Call& call) const {
+    Column values = allocate_for(call[0]);
+    const bool converts = swapped || dtype == DType::kBool;
     for (int64_t row = 0; row < call.rows; ++row) {
       char* to = values.mutable_data(row);
-      const size_t length = shapes[row][shapes[row].rank() - 1] << item_bits;
+      const size_t length = values.shape(row)[values.shape(row).rank() - 1] * item_size(dtype);
       for (const std::string_view string : call[0].items<std::string_view>(row)) {
         const size_t present = std::min(string.size(), length);
         copy_bytes(to, string.data(), present);
         if (present < length) std::memset(to + present, 0, length - present);
-        convert(to, length);
+        if (converts) convert(to, length);
         to += length;
       }
     }

@@ -72,12 +72,19 @@ class Shuffle final : public Stage {
     }
     if (input_) pull_input(want);
     if (!input_) {
-      for (; want > 0 && buffer_.size() > 0; --want) out.push_back(draw());
+      for (; want > 0 && buffer_.size() > 0; --want)
+        out.push_back(buffer_.remove(draw(buffer_.size())));
       return;
     }
-    for (Ref& ref : arrived_) {
-      buffer_.push_back(std::move(ref));
-      out.push_back(draw());
+    // The places are drawn first, so that their cache misses overlap.
+    places_.resize(arrived_.size());
+    for (size_t index = 0; index < places_.size(); ++index) {
+      places_[index] = draw(capacity_);
+      if (buffer_.size() > 0) __builtin_prefetch(&buffer_[index + places_[index]], 1);
+    }
+    for (size_t index = 0; index < places_.size(); ++index) {
+      buffer_.push_back(std::move(arrived_[index]));
+      out.push_back(buffer_.remove(places_[index]));
     }
     drawn_since_sweep_ += arrived_.size();
     if (drawn_since_sweep_ >= std::max<size_t>(buffer_.size() / 2, 64)) detach_stragglers();
@@ -89,10 +96,9 @@ class Shuffle final : public Stage {
     holds_memory_ = holds_memory_ || (!arrived_.empty() && !arrived_.back().block().borrowed);
   }
 
-  Ref draw() {
+  uint32_t draw(size_t size) {
     const uint32_t word = generator_.next();
-    const size_t size = buffer_.size();
-    return buffer_.remove(size > UINT32_MAX ? word : word % static_cast<uint32_t>(size));
+    return size > UINT32_MAX ? word : word % static_cast<uint32_t>(size);
   }
 
   // A block lives until its last element is drawn, which takes several times the average stay. So
@@ -114,6 +120,7 @@ class Shuffle final : public Stage {
   StagePtr input_;
   RefRing buffer_;
   Run arrived_;
+  std::vector<uint32_t> places_;
   size_t drawn_since_sweep_ = 0;
   bool holds_memory_ = false;
 };

@@ -29,11 +29,6 @@ constexpr auto kPrefixMask = [] {
   return mask;
 }();
 
-// Takes a number because a pointer may not go far past its buffer.
-void prefetch(uintptr_t address) {
-  __builtin_prefetch(reinterpret_cast<const void*>(address));  // NOLINT(performance-no-int-to-ptr)
-}
-
 __m128i load_vector(const char* data) {
   return _mm_loadu_si128(reinterpret_cast<const __m128i*>(data));
 }
@@ -70,6 +65,8 @@ __attribute__((target("pclmul"))) inline __m128i advance(uint64_t state, size_t 
 
 // Takes more than one round and less than two blocks. Masks cut the first round to what whole
 // rounds leave over, so the loop's end is the only branch that depends on the size.
+// With kMoreFollows, at least another block follows in memory.
+template <bool kMoreFollows>
 __attribute__((target("sse4.2,pclmul"))) uint32_t fused_block(uint32_t state, const char* data,
                                                               size_t size) {
   const size_t rounds = (size - 1) / kRoundBytes;
@@ -94,7 +91,6 @@ __attribute__((target("sse4.2,pclmul"))) uint32_t fused_block(uint32_t state, co
 
 #pragma GCC unroll 4
   for (size_t i = 0; i < 4; ++i) sums[i] = fold(sums[i], head, load_vector(folded + 16 * i));
-  const uintptr_t following = reinterpret_cast<uintptr_t>(data + size);
   for (size_t round = 1;; ++round) {
 #pragma GCC unroll 3
     for (size_t i = 0; i < 3; ++i) streams[i] = step_stream(streams[i], stream + i * stride);
@@ -103,10 +99,11 @@ __attribute__((target("sse4.2,pclmul"))) uint32_t fused_block(uint32_t state, co
     folded += kFoldStep;
 #pragma GCC unroll 4
     for (size_t i = 0; i < 4; ++i) sums[i] = fold(sums[i], kFoldStep, load_vector(folded + 16 * i));
-    // The processor's own prefetcher loses track of four short streams. What follows the last
-    // block is often the next record, and a hint cannot fault.
-    prefetch(following + round * kRoundBytes - 64);
-    prefetch(following + round * kRoundBytes);
+    // The processor's own prefetcher loses track of four short streams.
+    if constexpr (kMoreFollows) {
+      __builtin_prefetch(data + size + round * kRoundBytes - 64);
+      __builtin_prefetch(data + size + round * kRoundBytes);
+    }
   }
 
   const __m128i sum = fold(fold(sums[0], 16, sums[1]), 32, fold(sums[2], 16, sums[3]));
@@ -140,9 +137,9 @@ __attribute__((target("sse4.2,pclmul"))) uint32_t compute_pclmul(const char* dat
   if (size < kFusedMinimum) return ~one_stream(data, size);
   uint32_t state = kInitialState;
   for (; size >= 2 * kBlockBytes; data += kBlockBytes, size -= kBlockBytes) {
-    state = fused_block(state, data, kBlockBytes);
+    state = fused_block<true>(state, data, kBlockBytes);
   }
-  return ~fused_block(state, data, size);
+  return ~fused_block<false>(state, data, size);
 }
 
 }  // namespace feedline::crc

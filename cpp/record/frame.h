@@ -39,7 +39,9 @@ inline std::string_view unseal(std::string_view sealed) {
 
 // Asks for the start of a record that is to be read soon. Shuffled records are not in the cache,
 // and the CPU's own prefetcher takes over only within a long one.
-inline void prefetch_record(std::span<const std::string_view> records, size_t index) {
+// Left as a function, it would be taken for one without effects, and its calls removed.
+[[gnu::always_inline]] inline void prefetch_record(std::span<const std::string_view> records,
+                                                   size_t index) {
   if (index >= records.size()) return;
   const std::string_view record = records[index];
   const size_t size = std::min<size_t>(record.size() + 63, 1536);

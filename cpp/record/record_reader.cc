@@ -8,7 +8,7 @@ namespace {
 
 // Where the next header lies is known only from this one, so each would be a cache miss. Records
 // tend to be alike in size, which makes for a good guess.
-constexpr size_t kHeadersAhead = 8;
+constexpr size_t kHeadersAhead = 4;
 
 [[noreturn]] void refuse_start(std::string_view head) {
   const std::string kind = describe_file_kind(head);
@@ -72,6 +72,7 @@ SealedRecords RecordReader::read(size_t most) {
   found.records.reserve(std::min(most, chunk.bytes.size() / (kHeaderSize + kFooterSize)));
   const char* const start = chunk.bytes.data();
   size_t used = 0;
+  size_t usual_frame = kHeaderSize + load<uint64_t>(start) + kFooterSize;
   while (found.records.size() < most && chunk.bytes.size() - used >= kHeaderSize + kFooterSize) {
     const char* header = start + used;
     const auto length = load<uint64_t>(header);
@@ -79,7 +80,14 @@ SealedRecords RecordReader::read(size_t most) {
     // Whatever stops this loop is looked into by the next read.
     if (length > room || !is_valid_header(header)) break;
     const size_t frame = kHeaderSize + length + kFooterSize;
-    __builtin_prefetch(header + std::min(kHeadersAhead * frame, room));
+    usual_frame = (3 * usual_frame + frame) / 4;
+    if (const size_t ahead = kHeadersAhead * usual_frame; ahead + 64 < room) {
+      __builtin_prefetch(header + ahead);
+      if (frame + 4 < usual_frame || frame > usual_frame + 4) {
+        __builtin_prefetch(header + ahead - 64);
+        __builtin_prefetch(header + ahead + 64);
+      }
+    }
     found.records.emplace_back(header + kHeaderSize, length + kFooterSize);
     used += frame;
   }

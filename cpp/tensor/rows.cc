@@ -45,6 +45,7 @@ Column join_values(std::span<const RowRange> ranges, const Owner& sources) {
   const Column* checked = nullptr;
   for (const RowRange& range : ranges) {
     rows += range.count;
+    __builtin_prefetch(range.column->data(range.first));  // Shuffled rows are not in the cache.
     if (range.column == checked) continue;
     if (range.column->dtype() != first.dtype()) {
       invalid("Elements differ in dtype: ", first.dtype(), " and ", range.column->dtype(), ".");
