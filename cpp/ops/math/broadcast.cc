@@ -5,6 +5,8 @@
 #include <cstring>
 #include <optional>
 
+#include "base/bytes.h"
+#include "ops/math/walk.h"
 #include "tensor/cast.h"
 #include "tensor/dispatch.h"
 
@@ -33,13 +35,13 @@ class Reader {
   // Starts on `rows` rows of one shape. The result is not empty.
   void start(int64_t first_row, int64_t rows, const Shape& result) {
     data_ = column_.data(first_row);
-    offset_ = 0;
-    find_axes(column_.shape(first_row), rows, result);
-    period_ = 0;
-    if (rank_ == 1 && axes_[0].stride == 0) period_ = 1;
-    if (rank_ == 2 && axes_[1].stride == 0 && axes_[0].size <= kStep) period_ = axes_[0].size;
+    walk_.reset();
+    walk_.add_broadcast_axes(column_.shape(first_row), result);
+    walk_.add_axis(rows, column_.is_constant());
+    period_ = walk_.period() <= kStep ? walk_.period() : 0;
     if (period_ == 0) return;
     // A scalar or a short repeated run is laid out just once.
+    phase_ = 0;
     caster_(data_, buffer_, period_);
     const int64_t wanted = period_ - 1 + std::min(kStep, rows * result.size());
     tile(buffer_, period_ * to_size_, wanted * to_size_);
@@ -47,73 +49,32 @@ class Reader {
 
   const void* next(int64_t count) {
     if (period_ > 0) {
-      const char* items = buffer_ + offset_ * to_size_;
-      if (period_ > 1) offset_ = (offset_ + count) % period_;
+      const char* items = buffer_ + phase_ * to_size_;
+      if (period_ > 1) phase_ = (phase_ + count) % period_;
       return items;
     }
-    const Axis& inner = axes_[0];
-    if (inner.stride == 1 && dtype_ == column_.dtype() && inner.size - inner.index >= count) {
-      const char* items = data_ + offset_ * from_size_;
-      advance(count);
+    if (!walk_.stays() && dtype_ == column_.dtype() && walk_.run() >= count) {
+      const char* items = data_ + walk_.place() * from_size_;
+      walk_.advance(count);
       return items;
     }
-    visit_size(dtype_, [this, count]<typename T>(Type<T>) { gather<sizeof(T)>(count); });
+    visit_size(dtype_, [this, count]<typename T>(Type<T>) { gather<T>(count); });
     return buffer_;
   }
 
  private:
-  struct Axis {
-    int64_t size;
-    int64_t stride;  // In items; 0 where the operand is repeated.
-    int64_t index;
-  };
-
-  // Innermost first. Neighbours that are both read, or both repeated, become one.
-  void find_axes(const Shape& own, int64_t rows, const Shape& result) {
-    rank_ = 0;
-    int64_t stride = 1;
-    const auto add = [&](int64_t size, bool repeated) {
-      if (size == 1) return;
-      if (rank_ > 0 && (axes_[rank_ - 1].stride == 0) == repeated) {
-        axes_[rank_ - 1].size *= size;
-      } else {
-        axes_[rank_++] = {size, repeated ? 0 : stride, 0};
-      }
-      if (!repeated) stride *= size;
-    };
-    for (int back = 1; back <= result.rank(); ++back) {
-      add(result[result.rank() - back], back > own.rank() || own[own.rank() - back] == 1);
-    }
-    add(rows, column_.is_constant());
-    if (rank_ == 0) axes_[rank_++] = {1, 1, 0};
-  }
-
-  template <size_t kSize>
+  template <typename T>
   void gather(int64_t count) {
-    const Axis& inner = axes_[0];
     for (char* to = buffer_; count > 0;) {
-      const int64_t run = std::min(count, inner.size - inner.index);
-      caster_(data_ + offset_ * from_size_, to, inner.stride == 0 ? 1 : run);
-      if (inner.stride == 0) {
-        std::array<char, kSize> item;
-        std::memcpy(item.data(), to, kSize);
-        for (int64_t at = 1; at < run; ++at) std::memcpy(to + at * kSize, item.data(), kSize);
+      const int64_t run = std::min(count, walk_.run());
+      caster_(data_ + walk_.place() * from_size_, to, walk_.stays() ? 1 : run);
+      if (walk_.stays()) {
+        const T item = load<T>(to);
+        for (int64_t at = 1; at < run; ++at) store(to + at * sizeof(T), item);
       }
-      advance(run);
-      to += run * kSize;
+      walk_.advance(run);
+      to += run * sizeof(T);
       count -= run;
-    }
-  }
-
-  // At most to the end of the innermost axis.
-  void advance(int64_t count) {
-    for (int at = 0; at < rank_; ++at, count = 1) {
-      Axis& axis = axes_[at];
-      axis.index += count;
-      offset_ += count * axis.stride;
-      if (axis.index < axis.size) return;
-      offset_ -= axis.size * axis.stride;
-      axis.index = 0;
     }
   }
 
@@ -124,10 +85,9 @@ class Reader {
   int64_t from_size_;
   int64_t to_size_;
   const char* data_ = nullptr;
-  int64_t offset_ = 0;
+  int64_t phase_ = 0;
   int64_t period_ = 0;
-  int rank_ = 0;
-  std::array<Axis, Shape::kMaxRank + 1> axes_;
+  Walk walk_;
 };
 
 Shape result_shape(std::span<const Column> operands, int64_t row) {

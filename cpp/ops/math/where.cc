@@ -1,7 +1,7 @@
 // Choosing and finding items by a condition, and checking that two ragged tensors may be combined.
 #include <algorithm>
-#include <cstring>
 
+#include "base/bytes.h"
 #include "ops/math/broadcast.h"
 #include "ops/op.h"
 #include "tensor/dispatch.h"
@@ -16,12 +16,9 @@ void choose_loop(const void* const* operands, void* result, int64_t count) {
   const auto* y = static_cast<const char*>(operands[2]);
   auto* __restrict out = static_cast<char*>(result);
   for (int64_t at = 0; at < count; ++at) {
-    T first;
-    T second;
-    std::memcpy(&first, x + at * sizeof(T), sizeof(T));
-    std::memcpy(&second, y + at * sizeof(T), sizeof(T));
-    const T chosen = condition[at] != 0 ? first : second;
-    std::memcpy(out + at * sizeof(T), &chosen, sizeof(T));
+    const T first = load<T>(x + at * sizeof(T));
+    const T second = load<T>(y + at * sizeof(T));
+    store(out + at * sizeof(T), condition[at] != 0 ? first : second);
   }
 }
 

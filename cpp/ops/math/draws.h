@@ -1,0 +1,64 @@
+// Random values from Philox words, made as TensorFlow makes them, so that a stateless seed gives
+// the same values here as there.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numbers>
+
+#include "base/random.h"
+#include "tensor/column.h"
+
+namespace feedline {
+
+// The stream that a seed of two integers stands for.
+struct Stream {
+  Stream(const Column& seeds, int64_t row) {
+    if (seeds.shape(row) != Shape{2}) {
+      invalid("A stateless seed must have the shape [2], not ", seeds.shape(row), ".");
+    }
+    std::array<int64_t, 2> seed{};
+    if (seeds.dtype() == DType::kInt64) {
+      std::copy_n(seeds.data<int64_t>(row), 2, seed.begin());
+    } else if (seeds.dtype() == DType::kInt32) {
+      std::copy_n(seeds.data<int32_t>(row), 2, seed.begin());
+    } else {
+      invalid("A stateless seed must be int32 or int64, not ", seeds.dtype(), ".");
+    }
+    constexpr uint64_t kScramblingKey = 0x02461E293EC8F720;
+    const auto words = Philox(kScramblingKey, seed[1]).block(seed[0]);
+    key = words[0] | uint64_t{words[1]} << 32;
+    number = words[2] | uint64_t{words[3]} << 32;
+  }
+
+  Philox open(uint64_t first_block = 0) const { return {key, number, first_block}; }
+
+  uint64_t key;
+  uint64_t number;
+};
+
+// A fraction in [0, 1), from the low `bits` of a word.
+inline float draw_fraction(Philox& words, int bits) {
+  return static_cast<float>(words.next() & ((1U << bits) - 1)) / static_cast<float>(1U << bits);
+}
+
+template <typename T>
+T draw_uniform(Philox& words) {
+  if constexpr (std::is_same_v<T, float>) {
+    return draw_fraction(words, 23);
+  } else {
+    const uint64_t high = words.next() & 0xFFFFF;
+    return static_cast<double>(high << 32 | words.next()) * 0x1p-52;
+  }
+}
+
+// Two standard normal values, by the method of Box and Muller.
+template <typename T>
+std::array<T, 2> draw_normal_pair(Philox& words) {
+  const T radius = std::sqrt(-2 * std::log(std::max(draw_uniform<T>(words), T(1e-7))));
+  const auto angle = static_cast<T>(2 * std::numbers::pi * draw_uniform<T>(words));
+  return {std::sin(angle) * radius, std::cos(angle) * radius};
+}
+
+}  // namespace feedline

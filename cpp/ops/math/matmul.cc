@@ -1,0 +1,83 @@
+// Products of matrices, whose leading axes broadcast. Made for the small ones that prepare data.
+#include <algorithm>
+
+#include "ops/math/arithmetic.h"
+#include "ops/math/broadcast.h"
+#include "ops/math/walk.h"
+#include "ops/op.h"
+#include "tensor/cast.h"
+#include "tensor/dispatch.h"
+#include "tensor/vectorised.h"
+
+namespace feedline {
+namespace {
+
+struct Sizes {
+  int64_t height;
+  int64_t depth;
+  int64_t width;
+};
+
+template <typename T>
+void multiply(const void* left, const void* right, void* product, Sizes sizes) {
+  const auto* a = static_cast<const T*>(left);
+  for (int64_t y = 0; y < sizes.height; ++y) {
+    T* __restrict line = static_cast<T*>(product) + y * sizes.width;
+    std::fill_n(line, sizes.width, T(0));
+    const auto* b = static_cast<const T*>(right);
+    for (int64_t step = 0; step < sizes.depth; ++step, b += sizes.width) {
+      const T factor = *a++;
+      for (int64_t x = 0; x < sizes.width; ++x) line[x] = kAdd(line[x], kMultiply(factor, b[x]));
+    }
+  }
+}
+
+Shape batch_of(const Shape& shape) { return Shape(std::span(shape.begin(), shape.end() - 2)); }
+
+// Finds the matrix of one factor for each matrix of the product.
+Walk walk_matrices(const Column& factor, const Shape& batch) {
+  Walk walk;
+  walk.add_broadcast_axes(batch_of(factor.shape()), batch);
+  walk.add_axis(factor.rows(), factor.is_constant());
+  return walk;
+}
+
+Columns matmul(const Call& call) {
+  const DType dtype = wide_dtype(call[0].dtype());
+  const Column a = cast(call[0], dtype);
+  const Column b = cast(call[1], dtype);
+  const int a_rank = a.shape().rank();
+  const int b_rank = b.shape().rank();
+  if (a_rank < 2 || b_rank < 2 || a.shape()[a_rank - 1] != b.shape()[b_rank - 2]) {
+    invalid("Cannot multiply matrices of shapes ", a.shape(), " and ", b.shape(), ".");
+  }
+  const Sizes sizes{a.shape()[a_rank - 2], a.shape()[a_rank - 1], b.shape()[b_rank - 1]};
+  const Shape batch = broadcast_shapes(batch_of(a.shape()), batch_of(b.shape()));
+  Shape shape = batch;
+  shape.push_back(sizes.height);
+  shape.push_back(sizes.width);
+  Column product = Column::allocate(dtype, call.rows, shape);
+  if (product.size() == 0) return {cast(product, call[0].dtype())};
+
+  const auto loop = dtype == DType::kFloat32
+                        ? vectorised<&multiply<float>>()
+                        : visit_wide(dtype, []<typename T>(Type<T>) { return &multiply<T>; });
+  Walk in_a = walk_matrices(a, batch);
+  Walk in_b = walk_matrices(b, batch);
+  const size_t size = item_size(dtype);
+  for (int64_t at = 0; at < call.rows * batch.size(); ++at) {
+    loop(a.data() + in_a.place() * sizes.height * sizes.depth * size,
+         b.data() + in_b.place() * sizes.depth * sizes.width * size,
+         product.mutable_data() + at * sizes.height * sizes.width * size, sizes);
+    in_a.advance(1);
+    in_b.advance(1);
+  }
+  return {cast(product, call[0].dtype())};
+}
+
+const Registration kMatmul({.name = "matmul",
+                            .make = stateless(matmul),
+                            .inputs = {Layout::kUniform}});
+
+}  // namespace
+}  // namespace feedline

@@ -1,0 +1,52 @@
+// Totals of the items that share an id.
+#include <algorithm>
+
+#include "ops/math/accumulator.h"
+#include "ops/op.h"
+#include "tensor/cast.h"
+
+namespace feedline {
+namespace {
+
+// The inputs are the items, their ids and the number of totals. Negative ids are left out.
+Kernel make_segments(const Attr& attrs) {
+  return [operation = attrs["operation"].text(),
+          initial = attrs["initial"].tensor()](const Call& call) -> Columns {
+    const Accumulator accumulator(operation, call[0].dtype());
+    const Column items = cast(call[0], total_dtype(call[0].dtype()));
+    const Column ids = cast(call[1], DType::kInt64);
+    std::vector<Shape> shapes;
+    shapes.reserve(call.rows);
+    for (int64_t row = 0; row < call.rows; ++row) {
+      const Shape& shape = items.shape(row);
+      const Shape& leading = ids.shape(row);
+      if (leading.rank() > shape.rank() ||
+          !std::equal(leading.begin(), leading.end(), shape.begin())) {
+        invalid("The shape of the data, ", shape, ", must start with that of the ids, ", leading,
+                ".");
+      }
+      shapes.push_back(shape.from(leading.rank()).with_leading(call[2].integer(row)));
+    }
+    Column totals = Column::allocate(items.dtype(), shapes);
+    fill_totals(totals, initial);
+    for (int64_t row = 0; row < call.rows; ++row) {
+      const int64_t count = shapes[row][0];
+      const int64_t piece = shapes[row].from(1).size();
+      const size_t piece_bytes = piece * item_size(items.dtype());
+      const char* from = items.data(row);
+      for (const int64_t id : ids.items<int64_t>(row)) {
+        if (id >= count) invalid("The id ", id, " is too high for ", count, " segments.");
+        if (id >= 0) accumulator.merge(totals.mutable_data(row) + id * piece_bytes, from, piece);
+        from += piece_bytes;
+      }
+    }
+    return {cast(totals, call[0].dtype())};
+  };
+}
+
+const Registration kSegments({.name = "segment_totals",
+                              .make = make_segments,
+                              .inputs = {Layout::kAny}});
+
+}  // namespace
+}  // namespace feedline

@@ -1,0 +1,167 @@
+"""Random tensors that depend only on a seed of two integers."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from feedline import _dtypes
+from feedline._dtypes import DType
+from feedline._failures import DTypeError, ShapeError
+from feedline._ops.broadcasting import FLOAT, INTEGER, require
+from feedline._ops.casts import cast
+from feedline._shape import TensorShape
+from feedline._trace.dispatch import apply
+from feedline._values.convert import convert, static_sizes, static_value
+from feedline._values.tensor import Tensor
+
+_INDEX_DTYPES = (_dtypes.int32, _dtypes.int64)
+# Philox's number in TensorFlow's `Algorithm`, and that of the automatic choice.
+_PHILOX = (None, "auto_select", "philox", 1, 3)
+
+
+def stateless_uniform(
+    shape: Any,
+    seed: Any,
+    minval: Any = 0,
+    maxval: Any = None,
+    dtype: Any = _dtypes.float32,
+    name: str | None = None,
+    alg: Any = "auto_select",
+) -> Tensor:
+    """Values spread evenly from `minval` up to, but not including, `maxval`.
+
+    For floats, `maxval` is 1 by default and the bounds broadcast. For integers they are scalars,
+    or both None for the dtype's whole range. A seed gives the values that it gives in TensorFlow.
+    `alg` must stand for Philox.
+    """
+    dtype, seed = _dtypes.as_dtype(dtype), _seed(seed, alg)
+    if not dtype.is_integer:
+        low = convert(minval, dtype)
+        span = convert(1 if maxval is None else maxval, dtype) - low
+        return _scaled(_floats("uniform", shape, seed, dtype), span, low)
+    if (minval is None) != (maxval is None):
+        raise ShapeError("Random integers need both minval and maxval.")
+    bounds = [] if minval is None else [convert(bound, dtype) for bound in (minval, maxval)]
+    if dtype.size < 4 or (bounds and dtype.is_unsigned):
+        raise DTypeError(f"Cannot draw {dtype.name} values. Draw int32 or int64 ones, and cast.")
+    if any(bound.shape.rank not in (None, 0) for bound in bounds):
+        raise ShapeError("For random integers, minval and maxval must be scalars.")
+    sizes, known = shape_argument(shape)
+    return apply("random_integers", [seed, sizes, *bounds], dtype, known, dtype=dtype)
+
+
+def stateless_normal(
+    shape: Any,
+    seed: Any,
+    mean: Any = 0.0,
+    stddev: Any = 1.0,
+    dtype: Any = _dtypes.float32,
+    name: str | None = None,
+    alg: Any = "auto_select",
+) -> Tensor:
+    """Normally distributed values. For a seed, they are TensorFlow's, apart from rounding."""
+    return _scaled(_floats("normal", shape, _seed(seed, alg), dtype), stddev, mean)
+
+
+def stateless_truncated_normal(
+    shape: Any,
+    seed: Any,
+    mean: Any = 0.0,
+    stddev: Any = 1.0,
+    dtype: Any = _dtypes.float32,
+    name: str | None = None,
+    alg: Any = "auto_select",
+) -> Tensor:
+    """`stateless_normal`, where a value two `stddev` or more from the mean is drawn again."""
+    return _scaled(_floats("truncated_normal", shape, _seed(seed, alg), dtype), stddev, mean)
+
+
+def stateless_shuffle(
+    value: Any, seed: Any, alg: Any = "auto_select", name: str | None = None
+) -> Tensor:
+    """`value` with its first axis in the random order that `seed` gives."""
+    value = convert(value)
+    return apply("random_shuffle", [_seed(seed, alg), value], value.dtype, value.shape)
+
+
+def stateless_categorical(
+    logits: Any, num_samples: Any, seed: Any, dtype: Any = _dtypes.int64, name: str | None = None
+) -> Tensor:
+    """Class numbers of shape [batch, num_samples], for `logits` of shape [batch, classes].
+
+    A class is drawn in proportion to `exp` of its logit. Each row needs a finite one.
+    """
+    logits, count = convert(logits), convert(num_samples, hint=_dtypes.int32)
+    dtype = _dtypes.as_dtype(_dtypes.int64 if dtype is None else dtype)
+    require("categorical", logits.dtype, FLOAT)
+    require("num_samples", count.dtype, INTEGER)
+    if dtype not in _INDEX_DTYPES:
+        raise DTypeError(f"Class numbers must be int32 or int64, not {dtype.name}.")
+    if logits.shape.rank not in (None, 2) or count.shape.rank not in (None, 0):
+        raise ShapeError(
+            "categorical needs logits of shape [batch, classes] and a scalar num_samples, "
+            f"not {logits.shape} and {count.shape}."
+        )
+    shape = [logits.shape[0], *static_sizes([count])]
+    classes = apply("random_categorical", [_seed(seed), logits, count], _dtypes.int64, shape)
+    result: Tensor = cast(classes, dtype)
+    return result
+
+
+def split(seed: Any, num: Any = 2, alg: Any = "auto_select") -> Tensor:
+    """`num` new seeds, a row each, that are independent of each other."""
+    seed = _seed(seed, alg)
+    return stateless_uniform([num, 2], seed, None, None, seed.dtype)
+
+
+def fold_in(seed: Any, data: Any, alg: Any = "auto_select") -> Tensor:
+    """A new seed that depends on `seed` and on the int32 or int64 scalar `data`."""
+    data = convert(data)
+    return convert([stateless_uniform([], seed, None, None, data.dtype, alg=alg), data])
+
+
+def shape_argument(shape: Any) -> tuple[Tensor, TensorShape]:
+    """The sizes as a tensor, and what is known of them."""
+    sizes = convert(shape, hint=_dtypes.int32)
+    require("A shape", sizes.dtype, INTEGER)
+    values = static_value(sizes)
+    if sizes.shape.rank not in (None, 1) or (values is not None and (values < 0).any()):
+        raise ShapeError(f"A shape must be a vector with no negative size, unlike {shape!r}.")
+    return sizes, static_sizes(shape)
+
+
+def _seed(seed: Any, alg: Any = None) -> Tensor:
+    if getattr(alg, "value", alg) not in _PHILOX:
+        raise ShapeError(f"The only algorithm is Philox: pass 'philox', not {alg!r}.")
+    pair = convert(seed)
+    if pair.dtype not in _INDEX_DTYPES:
+        raise DTypeError(f"A stateless seed must be int32 or int64, not {pair.dtype.name}.")
+    if not pair.shape.is_compatible_with([2]):
+        raise ShapeError(f"A stateless seed must have the shape [2], not {pair.shape}.")
+    return pair
+
+
+def _floats(distribution: str, shape: Any, seed: Tensor, dtype: Any) -> Tensor:
+    wanted: DType = _dtypes.as_dtype(dtype)
+    require(f"random.{distribution}", wanted, FLOAT)
+    sizes, known = shape_argument(shape)
+    return apply(
+        "random_floats",
+        [seed, sizes],
+        wanted,
+        known,
+        can_fail=not (known.is_fully_defined() and seed.shape.is_fully_defined()),
+        distribution=distribution,
+        dtype=wanted,
+    )
+
+
+def _scaled(values: Tensor, factor: Any, offset: Any) -> Tensor:
+    if not _is_scalar(factor, 1):
+        values = values * factor
+    return values if _is_scalar(offset, 0) else values + offset
+
+
+def _is_scalar(value: Any, number: int) -> bool:
+    known = static_value(value)
+    return known is not None and known.ndim == 0 and bool(known == number)
