@@ -3,6 +3,57 @@
 import typing as _typing
 
 from feedline import _namespace
+from feedline._image.adjustments import (
+    adjust_brightness as adjust_brightness,
+    adjust_contrast as adjust_contrast,
+    adjust_gamma as adjust_gamma,
+    adjust_hue as adjust_hue,
+    adjust_saturation as adjust_saturation,
+    per_image_standardization as per_image_standardization,
+)
+from feedline._image.conversion import (
+    convert_image_dtype as convert_image_dtype,
+    grayscale_to_rgb as grayscale_to_rgb,
+    hsv_to_rgb as hsv_to_rgb,
+    rgb_to_grayscale as rgb_to_grayscale,
+    rgb_to_hsv as rgb_to_hsv,
+    rgb_to_yiq as rgb_to_yiq,
+    rgb_to_yuv as rgb_to_yuv,
+    yiq_to_rgb as yiq_to_rgb,
+    yuv_to_rgb as yuv_to_rgb,
+)
+from feedline._image.crops import (
+    central_crop as central_crop,
+    crop_to_bounding_box as crop_to_bounding_box,
+    pad_to_bounding_box as pad_to_bounding_box,
+    random_crop as random_crop,
+    resize_with_crop_or_pad as resize_with_crop_or_pad,
+    stateless_random_crop as stateless_random_crop,
+)
+from feedline._image.distorted_box import (
+    sample_distorted_bounding_box as sample_distorted_bounding_box,
+    stateless_sample_distorted_bounding_box as stateless_sample_distorted_bounding_box,
+)
+from feedline._image.orientation import (
+    flip_left_right as flip_left_right,
+    flip_up_down as flip_up_down,
+    random_flip_left_right as random_flip_left_right,
+    random_flip_up_down as random_flip_up_down,
+    rot90 as rot90,
+    stateless_random_flip_left_right as stateless_random_flip_left_right,
+    stateless_random_flip_up_down as stateless_random_flip_up_down,
+    transpose as transpose,
+)
+from feedline._image.random_adjustments import (
+    random_brightness as random_brightness,
+    random_contrast as random_contrast,
+    random_hue as random_hue,
+    random_saturation as random_saturation,
+    stateless_random_brightness as stateless_random_brightness,
+    stateless_random_contrast as stateless_random_contrast,
+    stateless_random_hue as stateless_random_hue,
+    stateless_random_saturation as stateless_random_saturation,
+)
 
 if not _typing.TYPE_CHECKING:
     __getattr__, __dir__ = _namespace.lazy(__name__)

@@ -1,0 +1,128 @@
+// Colour adjustments of float32 images, and colour spaces for float32 and float64.
+#include "image/colour.h"
+#include "image/colour_space.h"
+#include "image/image_axes.h"
+#include "ops/op.h"
+
+namespace feedline {
+namespace {
+
+// The amount that the second input gives for a row.
+float amount_of(const Call& call, int64_t row) {
+  if (call[1].size(row) != 1) {
+    invalid("An adjustment must be one number, but has the shape ", call[1].shape(row), ".");
+  }
+  return *call[1].data<float>(row);
+}
+
+void check_three_channels(const Shape& shape) {
+  if (shape.rank() == 0 || shape[shape.rank() - 1] != 3) {
+    invalid("The last axis must have size 3, but the shape is ", shape, ".");
+  }
+}
+
+// Rows are read where they lie: they are large, and packing them would be one more pass.
+Column allocate_like(const Column& images) {
+  std::vector<Shape> shapes;
+  shapes.reserve(images.rows());
+  for (int64_t row = 0; row < images.rows(); ++row) shapes.push_back(images.shape(row));
+  return Column::allocate(DType::kFloat32, shapes);
+}
+
+template <auto kAdjust>
+Columns adjust_pixels(const Call& call) {
+  Column result = allocate_like(call[0]);
+  for (int64_t row = 0; row < call.rows; ++row) {
+    const ImageAxes axes(call[0].shape(row));
+    check_three_channels(call[0].shape(row));
+    kAdjust(call[0].data<float>(row), axes.count * axes.height * axes.width, amount_of(call, row),
+            result.mutable_data<float>(row));
+  }
+  return {result};
+}
+
+Columns contrast(const Call& call) {
+  Column result = allocate_like(call[0]);
+  for (int64_t row = 0; row < call.rows; ++row) {
+    const ImageAxes axes(call[0].shape(row));
+    const float factor = amount_of(call, row);
+    for (int64_t at = 0; at < call[0].size(row); at += axes.items()) {
+      adjust_contrast(call[0].data<float>(row) + at, axes.height * axes.width, axes.channels,
+                      factor, result.mutable_data<float>(row) + at);
+    }
+  }
+  return {result};
+}
+
+Columns standardise_images(const Call& call) {
+  Column result = allocate_like(call[0]);
+  for (int64_t row = 0; row < call.rows; ++row) {
+    const int64_t items = ImageAxes(call[0].shape(row)).items();
+    for (int64_t at = 0; at < call[0].size(row); at += items) {
+      standardise(call[0].data<float>(row) + at, items, result.mutable_data<float>(row) + at);
+    }
+  }
+  return {result};
+}
+
+// `convert(from, to)` makes `channels` values from the three of one pixel.
+template <typename Convert>
+Columns convert_pixels(const Column& images, int64_t channels, const Convert& convert) {
+  Shape shape = images.shape();
+  check_three_channels(shape);
+  shape[shape.rank() - 1] = channels;
+  Column result = Column::allocate(images.dtype(), images.rows(), shape);
+  const auto run = [&, pixels = images.rows() * images.size() / 3]<typename T>(T* __restrict to) {
+    const T* from = images.data<T>();
+    for (int64_t pixel = 0; pixel < pixels; ++pixel)
+      convert(from + 3 * pixel, to + channels * pixel);
+  };
+  if (images.dtype() == DType::kFloat64) {
+    run(result.mutable_data<double>());
+  } else {
+    run(result.mutable_data<float>());
+  }
+  return {result};
+}
+
+Columns to_hsv(const Call& call) {
+  return convert_pixels(call[0], 3, [](const auto* from, auto* to) { rgb_to_hsv(from, to); });
+}
+
+Columns from_hsv(const Call& call) {
+  return convert_pixels(call[0], 3, [](const auto* from, auto* to) { hsv_to_rgb(from, to); });
+}
+
+// "weights" has three float64 for each channel of the result.
+Kernel make_mix(const Attr& attrs) {
+  return [table = attrs["weights"].tensor()](const Call& call) {
+    const auto mix = [weights = table.items<double>()]<typename T>(const T* from, T* to) {
+      for (size_t at = 0; at < weights.size(); at += 3) {
+        const auto term = [&](size_t channel) {
+          return from[channel] * static_cast<T>(weights[at + channel]);
+        };
+        *to++ = term(0) + term(1) + term(2);
+      }
+    };
+    return convert_pixels(call[0], table.size() / 3, mix);
+  };
+}
+
+const Registration kHue({.name = "adjust_hue",
+                         .make = stateless(adjust_pixels<adjust_hue>),
+                         .inputs = {Layout::kAny}});
+const Registration kSaturation({.name = "adjust_saturation",
+                                .make = stateless(adjust_pixels<adjust_saturation>),
+                                .inputs = {Layout::kAny}});
+const Registration kContrast({.name = "adjust_contrast",
+                              .make = stateless(contrast),
+                              .inputs = {Layout::kAny}});
+const Registration kStandardise({.name = "standardise_image",
+                                 .make = stateless(standardise_images),
+                                 .inputs = {Layout::kAny}});
+const Registration kToHsv({.name = "rgb_to_hsv", .make = stateless(to_hsv)});
+const Registration kFromHsv({.name = "hsv_to_rgb", .make = stateless(from_hsv)});
+const Registration kMix({.name = "mix_channels", .make = make_mix});
+
+}  // namespace
+}  // namespace feedline
