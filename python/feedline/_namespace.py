@@ -15,7 +15,7 @@ _OUT_OF_SCOPE = {
         "keras estimator feature_column initializers losses metrics optimizers"
     ),
     "feedline only loads data. Build and train the model in PyTorch, JAX or Keras.": (
-        "GradientTape Module Variable custom_gradient gradients nn stop_gradient "
+        "GradientTape Module Variable custom_gradient gradients stop_gradient "
         "train.AdamOptimizer train.ExponentialMovingAverage train.GradientDescentOptimizer"
     ),
     "feedline only loads data. Save models and logs with the framework that trains them.": (

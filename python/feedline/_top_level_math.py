@@ -40,6 +40,7 @@ from feedline._ops.float_functions import (
     tan as tan,
     tanh as tanh,
 )
+from feedline._ops.linear import clip_by_norm as clip_by_norm, matmul as matmul, norm as norm
 from feedline._ops.logic import (
     equal as equal,
     greater as greater,
@@ -52,5 +53,16 @@ from feedline._ops.logic import (
     not_equal as not_equal,
     where as where,
 )
+from feedline._ops.reductions import (
+    reduce_all as reduce_all,
+    reduce_any as reduce_any,
+    reduce_max as reduce_max,
+    reduce_mean as reduce_mean,
+    reduce_min as reduce_min,
+    reduce_prod as reduce_prod,
+    reduce_sum as reduce_sum,
+)
+from feedline._ops.scans import argmax as argmax, argmin as argmin, cumsum as cumsum
+from feedline._ops.statistics import reduce_logsumexp as reduce_logsumexp
 
 truediv = divide

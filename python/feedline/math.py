@@ -3,6 +3,7 @@
 import typing as _typing
 
 from feedline import _namespace
+from feedline._ops.activations import log_softmax as log_softmax, softmax as softmax
 from feedline._ops.elementwise import (
     abs as abs,
     add as add,
@@ -56,6 +57,7 @@ from feedline._ops.float_functions import (
     tan as tan,
     tanh as tanh,
 )
+from feedline._ops.linear import l2_normalize as l2_normalize
 from feedline._ops.logic import (
     equal as equal,
     greater as greater,
@@ -67,6 +69,35 @@ from feedline._ops.logic import (
     logical_or as logical_or,
     logical_xor as logical_xor,
     not_equal as not_equal,
+)
+from feedline._ops.reductions import (
+    reduce_all as reduce_all,
+    reduce_any as reduce_any,
+    reduce_max as reduce_max,
+    reduce_mean as reduce_mean,
+    reduce_min as reduce_min,
+    reduce_prod as reduce_prod,
+    reduce_sum as reduce_sum,
+)
+from feedline._ops.scans import (
+    argmax as argmax,
+    argmin as argmin,
+    cumprod as cumprod,
+    cumsum as cumsum,
+)
+from feedline._ops.segments import (
+    unsorted_segment_max as unsorted_segment_max,
+    unsorted_segment_mean as unsorted_segment_mean,
+    unsorted_segment_min as unsorted_segment_min,
+    unsorted_segment_prod as unsorted_segment_prod,
+    unsorted_segment_sum as unsorted_segment_sum,
+)
+from feedline._ops.statistics import (
+    bincount as bincount,
+    count_nonzero as count_nonzero,
+    reduce_logsumexp as reduce_logsumexp,
+    reduce_std as reduce_std,
+    reduce_variance as reduce_variance,
 )
 
 mod = floormod

@@ -3,7 +3,10 @@
 import typing as _typing
 
 from feedline import _namespace
+from feedline._ops.activations import log_softmax as log_softmax, relu as relu, softmax as softmax
 from feedline._ops.float_functions import sigmoid as sigmoid, softplus as softplus, tanh as tanh
+from feedline._ops.linear import l2_normalize as l2_normalize
+from feedline._ops.statistics import moments as moments
 
 if not _typing.TYPE_CHECKING:
     __getattr__ = _namespace.guard(__name__)

@@ -1,6 +1,8 @@
 // Products of matrices, whose leading axes broadcast. Made for the small ones that prepare data.
 #include <algorithm>
+#include <utility>
 
+#include "base/bytes.h"
 #include "ops/math/arithmetic.h"
 #include "ops/math/broadcast.h"
 #include "ops/math/walk.h"
@@ -42,13 +44,38 @@ Walk walk_matrices(const Column& factor, const Shape& batch) {
   return walk;
 }
 
-Columns matmul(const Call& call) {
-  const DType dtype = wide_dtype(call[0].dtype());
-  const Column a = cast(call[0], dtype);
-  const Column b = cast(call[1], dtype);
+// In the wide dtype, and with its last two axes swapped if it is `transposed`.
+Column prepared(const Column& factor, bool transposed) {
+  Shape shape = factor.shape();
+  if (shape.rank() < 2) invalid("matmul needs matrices, not the shape ", shape, ".");
+  const int64_t rows = factor.is_constant() ? 1 : factor.rows();
+  Column result = cast(factor.slice(0, rows), wide_dtype(factor.dtype()));
+  if (transposed) {
+    const int64_t height = shape[shape.rank() - 2];
+    const int64_t width = shape[shape.rank() - 1];
+    std::swap(shape[shape.rank() - 2], shape[shape.rank() - 1]);
+    const Column source = std::exchange(result, Column::allocate(result.dtype(), rows, shape));
+    const size_t size = item_size(source.dtype());
+    const char* from = source.data();
+    for (int64_t first = 0; first < rows * source.size(); first += height * width) {
+      for (int64_t y = 0; y < height; ++y) {
+        for (int64_t x = 0; x < width; ++x, from += size) {
+          copy_bytes(result.mutable_data() + (first + x * height + y) * size, from, size);
+        }
+      }
+    }
+  }
+  return factor.is_constant() ? result.repeated(factor.rows()) : result;
+}
+
+Columns matmul(const Call& call, bool transpose_a, bool transpose_b) {
+  const Column a = prepared(call[0], transpose_a);
+  const Column b = prepared(call[1], transpose_b);
+  const DType dtype = a.dtype();
+  if (b.dtype() != dtype) invalid("matmul needs one dtype, not ", dtype, " and ", b.dtype(), ".");
   const int a_rank = a.shape().rank();
   const int b_rank = b.shape().rank();
-  if (a_rank < 2 || b_rank < 2 || a.shape()[a_rank - 1] != b.shape()[b_rank - 2]) {
+  if (a.shape()[a_rank - 1] != b.shape()[b_rank - 2]) {
     invalid("Cannot multiply matrices of shapes ", a.shape(), " and ", b.shape(), ".");
   }
   const Sizes sizes{a.shape()[a_rank - 2], a.shape()[a_rank - 1], b.shape()[b_rank - 1]};
@@ -75,9 +102,13 @@ Columns matmul(const Call& call) {
   return {cast(product, call[0].dtype())};
 }
 
-const Registration kMatmul({.name = "matmul",
-                            .make = stateless(matmul),
-                            .inputs = {Layout::kUniform}});
+Kernel make_matmul(const Attr& attrs) {
+  return [transposed = attrs["transposed"].integers()](const Call& call) {
+    return matmul(call, transposed.at(0) != 0, transposed.at(1) != 0);
+  };
+}
+
+const Registration kMatmul({.name = "matmul", .make = make_matmul, .inputs = {Layout::kUniform}});
 
 }  // namespace
 }  // namespace feedline

@@ -8,10 +8,11 @@
 namespace feedline {
 namespace {
 
-// The inputs are the items, their ids and the number of totals. Negative ids are left out.
+// The inputs are the items, their ids and the number of totals. Negative ids are left out and
+// high ones refused or, for "bins", the other way round.
 Kernel make_segments(const Attr& attrs) {
-  return [operation = attrs["operation"].text(),
-          initial = attrs["initial"].tensor()](const Call& call) -> Columns {
+  return [operation = attrs["operation"].text(), initial = attrs["initial"].tensor(),
+          bins = attrs["bins"].flag()](const Call& call) -> Columns {
     const Accumulator accumulator(operation, call[0].dtype());
     const Column items = cast(call[0], total_dtype(call[0].dtype()));
     const Column ids = cast(call[1], DType::kInt64);
@@ -35,8 +36,11 @@ Kernel make_segments(const Attr& attrs) {
       const size_t piece_bytes = piece * item_size(items.dtype());
       const char* from = items.data(row);
       for (const int64_t id : ids.items<int64_t>(row)) {
-        if (id >= count) invalid("The id ", id, " is too high for ", count, " segments.");
-        if (id >= 0) accumulator.merge(totals.mutable_data(row) + id * piece_bytes, from, piece);
+        if (bins && id < 0) invalid("bincount cannot count the negative number ", id, ".");
+        if (!bins && id >= count) invalid("The id ", id, " is too high for ", count, " segments.");
+        if (id >= 0 && id < count) {
+          accumulator.merge(totals.mutable_data(row) + id * piece_bytes, from, piece);
+        }
         from += piece_bytes;
       }
     }

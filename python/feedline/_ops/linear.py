@@ -1,0 +1,135 @@
+"""Matrix products and norms."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from feedline._failures import ShapeError
+from feedline._ops import elementwise
+from feedline._ops.broadcasting import FLOAT, REAL, broadcast_shape, require
+from feedline._ops.casts import cast
+from feedline._ops.float_functions import rsqrt, sqrt
+from feedline._ops.reductions import reduce_max, reduce_sum
+from feedline._ops.shapes import expand_dims, squeeze
+from feedline._shape import TensorShape
+from feedline._trace.dispatch import apply
+from feedline._values.convert import convert, convert_alike
+from feedline._values.tensor import Tensor
+
+
+def matmul(
+    a: Any,
+    b: Any,
+    transpose_a: bool = False,
+    transpose_b: bool = False,
+    adjoint_a: bool = False,
+    adjoint_b: bool = False,
+    a_is_sparse: bool = False,
+    b_is_sparse: bool = False,
+    output_type: Any = None,
+    grad_a: bool = False,
+    grad_b: bool = False,
+    name: str | None = None,
+) -> Tensor:
+    """The products of the real matrices in the last two axes. The other axes broadcast.
+
+    An adjoint is a transpose here. The factors are cast to `output_type`, if it is given. The
+    `sparse` and `grad` arguments are tuning hints, and have no effect.
+    """
+    if (transpose_a and adjoint_a) or (transpose_b and adjoint_b):
+        raise ShapeError("Ask for the transpose of a factor or for its adjoint, but not for both.")
+    if output_type is not None:
+        a, b = cast(a, output_type), cast(b, output_type)
+    a, b = convert_alike(a, b)
+    require("matmul", a.dtype, REAL)
+    flips = [bool(transpose_a or adjoint_a), bool(transpose_b or adjoint_b)]
+    (height, depth), (other_depth, width) = map(_matrix_sizes, (a, b), flips)
+    if None not in (depth, other_depth) and depth != other_depth:
+        raise ShapeError(
+            f"Cannot multiply {height} x {depth} matrices by {other_depth} x {width} ones."
+        )
+    shape = TensorShape(None)
+    if a.shape.rank is not None and b.shape.rank is not None:
+        shape = broadcast_shape(a.shape[:-2], b.shape[:-2]).concatenate([height, width])
+    return apply("matmul", [a, b], a.dtype, shape, transposed=flips)
+
+
+def _matrix_sizes(factor: Tensor, transposed: bool) -> list[int | None]:
+    if factor.shape.rank is None:
+        return [None, None]
+    if factor.shape.rank < 2:
+        raise ShapeError(f"matmul needs matrices, not the shape {factor.shape}. See matvec.")
+    return factor.shape.as_list()[-2:][:: -1 if transposed else 1]
+
+
+def matvec(
+    a: Any,
+    b: Any,
+    transpose_a: bool = False,
+    adjoint_a: bool = False,
+    a_is_sparse: bool = False,
+    b_is_sparse: bool = False,
+    name: str | None = None,
+) -> Tensor:
+    """`matmul`, where the last axis of `b` holds vectors."""
+    a, b = convert_alike(a, b)
+    return squeeze(matmul(a, expand_dims(b, -1), transpose_a, adjoint_a=adjoint_a), -1)
+
+
+def norm(
+    tensor: Any,
+    ord: Any = "euclidean",
+    axis: Any = None,
+    keepdims: bool | None = None,
+    name: str | None = None,
+) -> Any:
+    """The norm of all items, of the vectors along one axis, or of the matrices in a pair of axes.
+
+    For vectors, `ord` is "euclidean" or a positive number, which may be infinity. For matrices it
+    is "euclidean", "fro", 1 or infinity.
+    """
+    sizes, keepdims = elementwise.abs(convert(tensor)), bool(keepdims)
+    require("norm", sizes.dtype, FLOAT)
+    of_matrices = isinstance(axis, (tuple, list))
+    if of_matrices and len(axis) != 2:
+        raise ShapeError(f"axis must be None, an integer or a pair of integers, not {axis}.")
+    if ord in ("euclidean", "fro" if of_matrices else 2):
+        return sqrt(reduce_sum(sizes * sizes, axis, keepdims))
+    if of_matrices and ord in (1, math.inf):
+        return reduce_max(reduce_sum(sizes, axis[0 if ord == 1 else 1], True), axis, keepdims)
+    if of_matrices or isinstance(ord, str) or not ord > 0:
+        kind = "matrices" if of_matrices else "vectors"
+        raise ShapeError(f"norm does not take ord={ord!r} for {kind}.")
+    if ord == math.inf:
+        return reduce_max(sizes, axis, keepdims)
+    return reduce_sum(sizes**ord, axis, keepdims) ** (1 / ord)
+
+
+def normalize(
+    tensor: Any, ord: Any = "euclidean", axis: Any = None, name: str | None = None
+) -> tuple[Tensor, Tensor]:
+    """`tensor` divided by its `norm`, and that norm, with the reduced axes kept."""
+    norms = norm(tensor, ord, axis, keepdims=True)
+    return convert(tensor) / norms, norms
+
+
+def l2_normalize(
+    x: Any, axis: Any = None, epsilon: float = 1e-12, name: str | None = None, dim: Any = None
+) -> Any:
+    """`x` scaled to length 1 over `axis`. A squared length below `epsilon` counts as `epsilon`.
+
+    `dim` is an older name for `axis`.
+    """
+    if axis is not None and dim is not None:
+        raise ShapeError("Give axis or dim, but not both.")
+    x = convert(x)
+    squares = reduce_sum(x * x, dim if axis is None else axis, keepdims=True)
+    return x * rsqrt(elementwise.maximum(squares, epsilon))
+
+
+def clip_by_norm(t: Any, clip_norm: Any, axes: Any = None, name: str | None = None) -> Any:
+    """`t`, scaled down wherever its Euclidean length over `axes` is more than `clip_norm`."""
+    t = convert(t)
+    lengths = sqrt(reduce_sum(t * t, axes, keepdims=True))
+    return t * clip_norm / elementwise.maximum(lengths, clip_norm)

@@ -1,0 +1,98 @@
+"""Totals of the items that share an id."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from feedline._dtypes import DType
+from feedline._failures import ShapeError
+from feedline._ops import static
+from feedline._ops.broadcasting import NUMBER, REAL, require
+from feedline._ops.creation import ones_like
+from feedline._ops.elementwise import maximum
+from feedline._trace.dispatch import apply
+from feedline._values.convert import convert
+from feedline._values.tensor import Array, Tensor
+
+
+def empty_total(operation: str, dtype: DType, *, finite: bool = False) -> Array:
+    """The result of `operation` on no items."""
+    if operation not in ("min", "max"):
+        return np.array(operation == "prod")
+    if dtype.is_bool:
+        return np.array(operation == "min")
+    if dtype.is_floating and not finite:
+        return np.array(np.inf if operation == "min" else -np.inf)
+    return np.array(dtype.max if operation == "min" else dtype.min, dtype._numpy)
+
+
+def segment_totals(
+    operation: str, data: Tensor, segment_ids: Any, num_segments: Any, *, bins: bool = False
+) -> Tensor:
+    """Leaves out negative ids and refuses those too high or, with `bins`, the other way round."""
+    ids = static.integers(segment_ids, "segment_ids")
+    count = static.integers(num_segments, "num_segments", 0)
+    known = static.known_integer(count)
+    if known is not None and known < 0:
+        raise ShapeError(f"There cannot be {known} segments.")
+    shape, rank = None, ids.shape.rank
+    if rank is not None and data.shape.rank is not None:
+        if not data.shape[:rank].is_compatible_with(ids.shape):
+            raise ShapeError(
+                f"The shape of the data, {data.shape}, must start with that of the ids, "
+                f"{ids.shape}."
+            )
+        shape = [known, *data.shape[rank:]]
+    initial = empty_total(operation, data.dtype, finite=True)
+    attrs: dict[str, Any] = {"operation": operation, "initial": initial, "bins": bins}
+    return apply("segment_totals", [data, ids, count], data.dtype, shape, **attrs)
+
+
+def _unsorted(operation: str, data: Any, segment_ids: Any, num_segments: Any) -> Tensor:
+    data = convert(data)
+    families = REAL if operation in ("min", "max") else NUMBER
+    require(f"unsorted_segment_{operation}", data.dtype, families)
+    return segment_totals(operation, data, segment_ids, num_segments)
+
+
+def unsorted_segment_sum(
+    data: Any, segment_ids: Any, num_segments: Any, name: str | None = None
+) -> Tensor:
+    """Row i is the sum of the parts of `data` whose id is i. A negative id leaves its part out.
+
+    The shape of `data` starts with that of `segment_ids`.
+    """
+    return _unsorted("sum", data, segment_ids, num_segments)
+
+
+def unsorted_segment_prod(
+    data: Any, segment_ids: Any, num_segments: Any, name: str | None = None
+) -> Tensor:
+    """`unsorted_segment_sum`, with products. An empty segment gives 1."""
+    return _unsorted("prod", data, segment_ids, num_segments)
+
+
+def unsorted_segment_min(
+    data: Any, segment_ids: Any, num_segments: Any, name: str | None = None
+) -> Tensor:
+    """`unsorted_segment_sum`, with minima. An empty segment gives the dtype's `max`."""
+    return _unsorted("min", data, segment_ids, num_segments)
+
+
+def unsorted_segment_max(
+    data: Any, segment_ids: Any, num_segments: Any, name: str | None = None
+) -> Tensor:
+    """`unsorted_segment_sum`, with maxima. An empty segment gives the dtype's `min`."""
+    return _unsorted("max", data, segment_ids, num_segments)
+
+
+def unsorted_segment_mean(
+    data: Any, segment_ids: Any, num_segments: Any, name: str | None = None
+) -> Tensor:
+    """`unsorted_segment_sum`, with means. An empty segment gives 0."""
+    totals = _unsorted("sum", data, segment_ids, num_segments)
+    counts = _unsorted("sum", ones_like(data), segment_ids, num_segments)
+    means: Tensor = totals / maximum(counts, 1)
+    return means

@@ -1,0 +1,109 @@
+"""Counts and measures of spread, composed from reductions."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from feedline import _dtypes
+from feedline._failures import ShapeError
+from feedline._ops import static
+from feedline._ops.broadcasting import FLOAT, NUMBER, on_values, require
+from feedline._ops.casts import cast
+from feedline._ops.creation import ones_like, zero_of
+from feedline._ops.elementwise import maximum, minimum, squared_difference
+from feedline._ops.float_functions import exp, is_finite, log, sqrt
+from feedline._ops.logic import where
+from feedline._ops.reductions import reduce_max, reduce_mean, reduce_sum
+from feedline._ops.scans import cumsum
+from feedline._ops.segments import segment_totals
+from feedline._ops.shapes import reshape, shape
+from feedline._values.convert import convert
+from feedline._values.tensor import Tensor
+
+
+def moments(
+    x: Any, axes: Any, shift: Any = None, keepdims: bool = False, name: str | None = None
+) -> tuple[Tensor, Tensor]:
+    """The mean and the variance over `axes`. `shift` is a numerical hint that is not needed."""
+    return reduce_mean(x, axes, keepdims), reduce_variance(x, axes, keepdims)
+
+
+def reduce_variance(
+    input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None
+) -> Any:
+    """The mean squared distance of floats from their mean over `axis`."""
+    x = convert(input_tensor)
+    require("reduce_variance", x.dtype, FLOAT)
+    return reduce_mean(squared_difference(x, reduce_mean(x, axis, True)), axis, keepdims)
+
+
+def reduce_std(
+    input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None
+) -> Any:
+    """The standard deviation: the square root of `reduce_variance`."""
+    return sqrt(reduce_variance(input_tensor, axis, keepdims))
+
+
+def reduce_logsumexp(
+    input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None
+) -> Any:
+    """`log(reduce_sum(exp(input_tensor)))`, without overflow."""
+    x = convert(input_tensor)
+    highest = reduce_max(x, axis, True)
+    shift = where(is_finite(highest), highest, 0)
+    return log(reduce_sum(exp(x - shift), axis, keepdims)) + reduce_sum(shift, axis, keepdims)
+
+
+def count_nonzero(
+    input: Any,
+    axis: Any = None,
+    keepdims: bool | None = None,
+    dtype: Any = _dtypes.int64,
+    name: str | None = None,
+) -> Any:
+    """How many items over `axis` are not zero, false or an empty string."""
+    present = on_values(lambda x: convert(x) != zero_of(convert(x).dtype), input)
+    return cast(reduce_sum(cast(present, _dtypes.int64), axis, bool(keepdims)), dtype)
+
+
+def bincount(
+    arr: Any,
+    weights: Any = None,
+    minlength: Any = None,
+    maxlength: Any = None,
+    dtype: Any = _dtypes.int32,
+    name: str | None = None,
+    axis: Any = None,
+    binary_output: bool = False,
+) -> Tensor:
+    """How often each integer from 0 to the highest occurs in `arr`, or the sum of its `weights`.
+
+    `minlength` adds bins, and `maxlength` drops some. With `axis=-1`, each row of a matrix is
+    counted apart. With `binary_output`, a bin says only whether its integer occurs.
+    """
+    if axis not in (None, 0, -1):
+        raise ShapeError(f"bincount's axis must be None, 0 or -1, not {axis}.")
+    if weights is not None and binary_output:
+        raise ShapeError("bincount takes weights or binary_output, but not both.")
+    ids = cast(static.integers(arr, "arr"), _dtypes.int64)
+    amounts = ones_like(ids, dtype) if weights is None else convert(weights)
+    require("bincount", amounts.dtype, NUMBER)
+    static.merged([ids.shape, amounts.shape], "weights must have the shape of arr")
+    bins = maximum(reduce_max(ids) + 1, cast(0 if minlength is None else minlength, ids.dtype))
+    if maxlength is not None:
+        bins = minimum(bins, cast(maxlength, ids.dtype))
+    if axis == -1 and ids.shape.rank != 1:
+        counts = _count_rows(ids, amounts, bins)
+    else:
+        counts = segment_totals("sum", amounts, ids, bins, bins=True)
+    result: Tensor = cast(counts > 0, counts.dtype) if binary_output else counts
+    return result
+
+
+def _count_rows(ids: Tensor, amounts: Tensor, bins: Tensor) -> Tensor:
+    if ids.shape.rank != 2:
+        raise ShapeError(f"With axis=-1, bincount takes a vector or a matrix, not {ids.shape}.")
+    rows = shape(ids, _dtypes.int64)[0]
+    starts = cumsum(ones_like(ids), exclusive=True) * bins
+    places = where(ids < 0, ids, where(ids < bins, starts + ids, rows * bins))
+    return reshape(segment_totals("sum", amounts, places, rows * bins, bins=True), [rows, bins])
