@@ -116,6 +116,11 @@ std::vector<ParsedFeature> Parser::parse(std::span<const std::string_view> recor
   std::vector<std::string_view> found((feature_keys_.slots() + list_keys_.slots()) * tile_);
   for (size_t first = 0; first < records.size(); first += tile_) {
     const size_t count = std::min(tile_, records.size() - first);
+    // Finding a page costs more than fetching from it, and the CPU can look for several at once.
+    for (size_t row = first + tile_; row < std::min(first + 2 * tile_, records.size()); ++row) {
+      __builtin_prefetch(records[row].data());
+      __builtin_prefetch(records[row].data() + records[row].size());
+    }
     std::fill(found.begin(), found.end(), std::string_view());
     for (size_t row = first; row < first + count; ++row) {
       prefetch_record(records, row + kRecordsAhead);
