@@ -1,0 +1,64 @@
+# Each target sets up all that it needs: system packages, .venv and the build.
+
+PYTHON ?= python3
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+WERROR ?= OFF
+
+BUILD_PACKAGES := g++ python3-dev python3-venv ccache zlib1g-dev libisal-dev libjpeg-dev libpng-dev libre2-dev
+LINT_PACKAGES := clang-format clang-tidy
+CPP_FILES = $(shell find cpp -name '*.h' -o -name '*.cc')
+
+BIN := $(CURDIR)/.venv/bin
+export PATH := $(BIN):$(PATH)
+export CCACHE_BASEDIR := $(CURDIR)
+export CCACHE_NOHASHDIR := 1
+
+.PHONY: demo test bench lint format build check-package clean
+
+demo: build .venv/has-demo
+	$(BIN)/python examples/demo.py
+
+test: build .venv/has-test
+	$(BIN)/pytest
+
+bench: build .venv/has-test
+	$(BIN)/pytest bench
+
+lint: build .venv/has-test .venv/has-lint
+	scripts/install-system-packages $(LINT_PACKAGES)
+	$(BIN)/ruff format --check
+	$(BIN)/ruff check
+	$(BIN)/mypy
+	@clang-format --dry-run --Werror $(CPP_FILES)
+	find cpp -name '*.cc' | xargs -P $(JOBS) -n 4 clang-tidy --quiet -p build/dev
+
+format: .venv/has-lint
+	scripts/install-system-packages $(LINT_PACKAGES)
+	$(BIN)/ruff check --fix-only
+	$(BIN)/ruff format
+	@clang-format -i $(CPP_FILES)
+
+build: .venv/has-build
+	$(BIN)/cmake -S . -B build/dev -G Ninja --log-level=WARNING \
+	  -DFEEDLINE_WERROR=$(WERROR) -DCMAKE_EXPORT_COMPILE_COMMANDS=ON \
+	  -DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DPython_EXECUTABLE=$(BIN)/python \
+	  -Dpybind11_DIR="$$($(BIN)/python -m pybind11 --cmakedir)"
+	$(BIN)/cmake --build build/dev --parallel $(JOBS)
+
+check-package: build
+	scripts/check-package
+
+clean:
+	rm -rf build python/feedline/_core.*.so
+
+# The environment imports feedline straight from python/, where the build puts the core.
+.venv/ready: Makefile
+	scripts/install-system-packages $(BUILD_PACKAGES)
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet 'pip>=25.1'
+	echo $(CURDIR)/python > "$$($(BIN)/python -c 'import site; print(site.getsitepackages()[0])')/feedline-dev.pth"
+	touch $@
+
+.venv/has-%: pyproject.toml .venv/ready
+	$(BIN)/python -m pip install --quiet --group $*
+	touch $@
