@@ -152,7 +152,8 @@ def test_tensorflow_may_be_imported_first():
         import feedline as fl
         theirs = tf.train.Example(features={"feature": {"x": {"int64_list": {"value": [3]}}}})
         record = fl.train.Example.FromString(theirs.SerializeToString()).SerializeToString()
-        print(fl.io.parse_single_example(record, {"x": tf.io.FixedLenFeature([], tf.int64)})["x"].numpy())
+        spec = {"x": tf.io.FixedLenFeature([], tf.int64)}
+        print(fl.io.parse_single_example(record, spec)["x"].numpy())
     """
     assert run_python(source) == "3"
 

@@ -1,0 +1,105 @@
+"""Whole pipelines, from files in the page cache to numpy batches, beside tf.data."""
+
+import warnings
+from functools import partial
+
+import numpy as np
+import pytest
+import tensorflow as tf
+from workloads import epoch, parse_digits, parsed, plain, tuned
+
+import feedline as fl
+
+TARGETS = {"mnist": 10, "tabular": 8, "gzip": 5, "tokens": 6, "sequence": 10, "scan": 3}
+
+
+@pytest.mark.parametrize("name", TARGETS)
+def test_plain_against_tuned(race, files, name):
+    cores = fl.build_info()["threads"]
+    peers = {
+        f"tuned tf.data, {reads or 1} reader(s)": epoch(tuned(tf, name, files(name), reads))
+        for reads in (None, cores)
+    }
+    race(epoch(plain(fl, name, files(name))), peers, at_least=TARGETS[name])
+
+
+@pytest.mark.parametrize("name", ["mnist", "tabular"])
+def test_a_filter_between_parse_and_batch(race, files, name):
+    def keeps_half(*element):
+        return (element[1] if name == "mnist" else element[0]["label"]) % 2 == 0
+
+    rows = parsed(fl, name, files(name))
+    unfiltered = {"no filter": epoch(rows.batch(512))}
+    race(epoch(rows.filter(keeps_half).batch(512)), unfiltered, at_least=0.5)
+
+
+def digits(module, files):
+    return parsed(module, "mnist", files("mnist", 0.02))
+
+
+def documents(module, files):
+    return parsed(module, "tokens", files("tokens", 0.05)).map(lambda row: row["ids"])
+
+
+def with_numpy_function(module, files):
+    def flip(image, label):
+        return module.numpy_function(np.fliplr, [image], module.uint8), label
+
+    return digits(module, files).map(flip).batch(64)
+
+
+def with_python(module, files):
+    """feedline runs the function in Python by itself. TensorFlow has to be told."""
+
+    def count_ink(image):
+        return np.int64(np.count_nonzero(image.numpy()))
+
+    if module is tf:
+        count_ink = partial(lambda f, image: tf.py_function(f, [image], tf.int64), count_ink)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", fl.errors.PerformanceWarning)
+        return digits(module, files).map(lambda image, label: (count_ink(image), label)).batch(64)
+
+
+def from_generator(module, files):
+    def rows():
+        return (np.full(8, number) for number in range(3000))
+
+    spec = module.TensorSpec([8], module.int64)
+    return module.data.Dataset.from_generator(rows, output_signature=spec).batch(64)
+
+
+def bucketed(module, files):
+    return documents(module, files).bucket_by_sequence_length(
+        lambda ids: module.shape(ids)[0], [128, 256, 512], [64, 32, 16, 8]
+    )
+
+
+def windows(module, files):
+    numbers = module.data.Dataset.range(5000).window(8, shift=1, drop_remainder=True)
+    return numbers.flat_map(lambda window: window.batch(8)).batch(64)
+
+
+def batch_first(module, files):
+    records = module.data.TFRecordDataset(files("mnist", 0.02))
+    return records.batch(64).map(partial(parse_digits, module))
+
+
+OTHERS = {
+    "unbatched": digits,
+    "batches of one": lambda module, files: digits(module, files).batch(1),
+    "batch first": batch_first,
+    "cached": lambda module, files: digits(module, files).cache().shuffle(1000).batch(64),
+    "rechunked": lambda module, files: documents(module, files).take(200).unbatch().batch(512),
+    "bucketed": bucketed,
+    "windows": windows,
+    "numpy_function": with_numpy_function,
+    "Python function": with_python,
+    "generator": from_generator,
+}
+
+
+@pytest.mark.parametrize("name", OTHERS)
+def test_the_same_code(race, files, name):
+    build = OTHERS[name]
+    race(epoch(build(fl, files)), {"tf.data": epoch(build(tf, files))}, at_least=1)
