@@ -27,9 +27,42 @@ def test_partly_known_shapes_stay_known():
             tf.fill(tf.strided_slice(sizes, [1], [3]), 7),
             tf.zeros(tf.slice(sizes, [0], [2])),
             tf.ones_like(x),
+            tf.zeros([sizes[-1], sizes[0]]),
+            tf.zeros(tf.cast(sizes, tf.int64)[1:]),
         )
 
     same_as_tf(rebuild, *MATRICES)
+
+
+def test_shape_entries_may_differ_in_dtype():
+    rows = fl.data.Dataset.range(2, 3).map(lambda n: fl.zeros([fl.size(fl.range(n)), n]))
+    assert next(iter(rows)).shape == (2, 2)
+
+
+def test_static_values():
+    seen = []
+
+    def look(n):
+        sizes = fl.shape(fl.zeros([n, 3]))
+        seen.extend(fl.get_static_value(each) for each in (n, sizes, sizes[1], "text"))
+        seen.append(fl.get_static_value(sizes, partial=True).tolist())
+        return n
+
+    fl.data.Dataset.range(1).map(look)
+    assert seen == [None, None, 3, "text", [None, 3]]
+
+
+def test_is_tensor():
+    sparse = fl.SparseTensor([[0]], [1], [2])
+    values = [fl.constant(1), sparse, np.zeros(1), 1, [fl.constant(1)]]
+    assert [fl.is_tensor(value) for value in values] == [True, True, False, False, False]
+
+
+def test_a_shape_beyond_any_memory_is_an_error():
+    with pytest.raises((fl.errors.OpError, MemoryError)):
+        fl.zeros([2**27, 2**27])
+    with pytest.raises(fl.errors.InvalidArgumentError):
+        fl.tile([[1, 2]], [2**62, 2**62])
 
 
 def test_expand_dims_and_squeeze():
@@ -86,6 +119,7 @@ def test_constant_with_a_shape():
 
 
 def test_range():
+    same_as_tf(lambda tf, n: (tf.range(n, dtype=tf.float16), tf.range(0.5, n)), (3,), (1,))
     same_as_tf(lambda tf, n: (tf.range(n), tf.range(n, -3, -2), tf.range(1, 6, 2)), (5,), (0,))
     same_as_tf(
         lambda tf: (tf.range(3, dtype=tf.int64), tf.range(0, 1, 0.25), tf.range(2**40, 0, -(2**39)))

@@ -5,15 +5,10 @@ import pytest
 from compare import assert_same, fails_like_tf, same_as_tf
 
 import feedline as fl
-from feedline._ops.indexing import getitem
 
 CUBES = [(np.arange(n * 12).reshape(n, 3, 4),) for n in (2, 5, 3)]
 TOKENS = [(np.arange(n, dtype=np.int32),) for n in (7, 0, 3, 4)]
 WORDS = [([b"a", b"b\0", b"", b"long" * 9],), ([b"c", b"d"],)]
-
-
-def subscript(tf, x, key):
-    return getitem(x, key) if tf is fl else x[key]
 
 
 @pytest.mark.parametrize(
@@ -32,18 +27,18 @@ def subscript(tf, x, key):
     ids=str,
 )
 def test_subscript(key):
-    same_as_tf(lambda tf, x: subscript(tf, x, key), *CUBES)
+    same_as_tf(lambda tf, x: x[key], *CUBES)
 
 
 @pytest.mark.parametrize("cases", [TOKENS, WORDS])
 def test_rows_of_different_lengths(cases):
     keys = np.s_[:4, 1:, ::-1, :-1]
-    same_as_tf(lambda tf, x: [subscript(tf, x, key) for key in keys], *cases)
+    same_as_tf(lambda tf, x: [x[key] for key in keys], *cases)
 
 
 def test_tensor_bounds():
     def cut(tf, x, a, b, step):
-        return subscript(tf, x, np.s_[a:b:step]), subscript(tf, x, a)
+        return x[a:b:step], x[a]
 
     same_as_tf(cut, (np.arange(9), 1, 7, 2), (np.arange(5), -1, -9, -1), (np.arange(9), 4, 2, 1))
 
@@ -63,14 +58,14 @@ def test_random_subscripts_match_numpy(dtype):
             for n in shape[: draw.randint(0, len(shape))]
             for step in [draw.choice([None, None, bound() or 1])]
         )
-        dataset = fl.data.Dataset.from_tensor_slices(rows).map(lambda x, k=key: getitem(x, k))
+        dataset = fl.data.Dataset.from_tensor_slices(rows).map(lambda x, k=key: x[k])
         expected = rows[(slice(None), *key)]
         assert dataset.element_spec.shape == expected.shape[1:]
         assert_same(next(iter(dataset.batch(4))), expected, where=f"{shape}{key}")
 
 
 def test_large_rows():
-    same_as_tf(lambda tf, x: subscript(tf, x, np.s_[1:-1]), (np.arange(3000),))
+    same_as_tf(lambda tf, x: x[1:-1], (np.arange(3000),))
 
 
 @pytest.mark.parametrize(
@@ -79,11 +74,11 @@ def test_large_rows():
     ids=str,
 )
 def test_subscript_refuses(key):
-    fails_like_tf(lambda tf, x: subscript(tf, x, key), *CUBES[0])
+    fails_like_tf(lambda tf, x: x[key], *CUBES[0])
 
 
 def test_an_index_that_varies_is_checked():
-    fails_like_tf(subscript, np.arange(3), 3)
+    fails_like_tf(lambda tf, x, at: x[at], np.arange(3), 3)
 
 
 def test_slice():

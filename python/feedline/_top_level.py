@@ -26,6 +26,7 @@ from feedline._ops.creation import (
     constant as constant,
     convert_to_tensor as convert_to_tensor,
     fill as fill,
+    get_static_value as get_static_value,
     identity as identity,
     is_tensor as is_tensor,
     ones as ones,
@@ -33,12 +34,39 @@ from feedline._ops.creation import (
     zeros as zeros,
     zeros_like as zeros_like,
 )
+from feedline._ops.gathering import (
+    boolean_mask as boolean_mask,
+    gather as gather,
+    gather_nd as gather_nd,
+    scatter_nd as scatter_nd,
+    tensor_scatter_nd_add as tensor_scatter_nd_add,
+    tensor_scatter_nd_max as tensor_scatter_nd_max,
+    tensor_scatter_nd_min as tensor_scatter_nd_min,
+    tensor_scatter_nd_sub as tensor_scatter_nd_sub,
+    tensor_scatter_nd_update as tensor_scatter_nd_update,
+)
 from feedline._ops.indexing import slice as slice, strided_slice as strided_slice
 from feedline._ops.joining import (
     concat as concat,
     split as split,
     stack as stack,
     unstack as unstack,
+)
+from feedline._ops.patterns import (
+    eye as eye,
+    linspace as linspace,
+    meshgrid as meshgrid,
+    one_hot as one_hot,
+    sequence_mask as sequence_mask,
+)
+from feedline._ops.rearranging import (
+    broadcast_to as broadcast_to,
+    pad as pad,
+    repeat as repeat,
+    reverse as reverse,
+    roll as roll,
+    tile as tile,
+    transpose as transpose,
 )
 from feedline._ops.sequences import range as range
 from feedline._ops.shapes import (
@@ -49,6 +77,13 @@ from feedline._ops.shapes import (
     shape as shape,
     size as size,
     squeeze as squeeze,
+)
+from feedline._ops.sorting import (
+    argsort as argsort,
+    searchsorted as searchsorted,
+    sort as sort,
+    unique as unique,
+    unique_with_counts as unique_with_counts,
 )
 from feedline._runtime import build_info as build_info, configure as configure
 from feedline._shape import TensorShape as TensorShape

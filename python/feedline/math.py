@@ -92,6 +92,7 @@ from feedline._ops.segments import (
     unsorted_segment_prod as unsorted_segment_prod,
     unsorted_segment_sum as unsorted_segment_sum,
 )
+from feedline._ops.sorting import top_k as top_k
 from feedline._ops.statistics import (
     bincount as bincount,
     count_nonzero as count_nonzero,

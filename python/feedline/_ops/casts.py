@@ -9,6 +9,7 @@ import numpy as np
 from feedline import _dtypes
 from feedline._dtypes import DType
 from feedline._failures import DTypeError, ShapeError
+from feedline._ops import static
 from feedline._ops.broadcasting import (
     BOOL,
     NUMBER,
@@ -20,7 +21,7 @@ from feedline._ops.broadcasting import (
 )
 from feedline._trace.dispatch import apply
 from feedline._values.convert import convert
-from feedline._values.tensor import Tensor
+from feedline._values.tensor import Symbolic, Tensor
 
 
 def cast(x: Any, dtype: Any, name: str | None = None) -> Any:
@@ -40,9 +41,18 @@ def cast(x: Any, dtype: Any, name: str | None = None) -> Any:
                 f"Cannot cast {tensor.dtype.name} to {target.name}. For text, use "
                 "strings.to_number or strings.as_string; for raw bytes, io.decode_raw."
             )
-        return apply("cast", [tensor], target, tensor.shape, can_fail=False, dtype=target)
+        result = apply("cast", [tensor], target, tensor.shape, can_fail=False, dtype=target)
+        return static.with_items(result, _surviving_items(tensor, target))
 
     return on_stored_values(dense, x)
+
+
+def _surviving_items(tensor: Tensor, target: DType) -> static.Sizes | None:
+    """What stays known of a shape vector that is cast."""
+    items = (
+        static.known_items(tensor) if target.is_integer and isinstance(tensor, Symbolic) else None
+    )
+    return items and [n if n is not None and target.min <= n <= target.max else None for n in items]
 
 
 def saturate_cast(value: Any, dtype: Any, name: str | None = None) -> Any:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from feedline._trace.dispatch import apply
 from feedline._values.convert import convert
 from feedline._values.ragged import RaggedTensor
 from feedline._values.sparse import SparseTensor
-from feedline._values.tensor import TENSORS, Eager, Tensor
+from feedline._values.tensor import TENSORS, Eager, Symbolic, Tensor
 
 
 def convert_to_tensor(
@@ -27,6 +28,9 @@ def convert_to_tensor(
     where there is no `dtype` and the value allows it.
     """
     tensor = convert(value, _optional(dtype), _optional(dtype_hint))
+    if dtype is None and dtype_hint is not None and isinstance(value, (np.ndarray, np.generic)):
+        with contextlib.suppress(DTypeError):
+            tensor = convert(value, _optional(dtype_hint))
     if isinstance(tensor, Eager) and not isinstance(value, (*TENSORS, list, tuple)):
         return Eager(tensor._array.copy(), tensor.dtype)
     return tensor
@@ -59,6 +63,19 @@ def identity(input: Any, name: str | None = None) -> Any:
 def is_tensor(x: Any) -> bool:
     """Whether `x` is a dense, sparse or ragged tensor, and not a value that converts to one."""
     return isinstance(x, (Tensor, RaggedTensor, SparseTensor))
+
+
+def get_static_value(tensor: Any, partial: bool = False) -> Any:
+    """A tensor's data, or None if it varies from element to element. Other values pass through.
+
+    With `partial`, a shape vector of which some sizes vary gives an array with None for those.
+    """
+    if not isinstance(tensor, Symbolic):
+        return tensor.numpy() if isinstance(tensor, Eager) else tensor
+    items = tensor._graph.partial_values.get(tensor._slot) if partial else None
+    if items is None or all(item is None for item in items):
+        return None
+    return np.array(items, object).reshape(tuple(tensor.shape))
 
 
 def fill(dims: Any, value: Any, name: str | None = None, layout: Any = None) -> Tensor:

@@ -8,6 +8,7 @@ from typing import Any
 from feedline import _dtypes
 from feedline._failures import DTypeError, ShapeError
 from feedline._ops import static
+from feedline._ops.gathering import boolean_mask
 from feedline._ops.joining import unstack
 from feedline._trace.dispatch import apply
 from feedline._values.convert import convert
@@ -81,8 +82,10 @@ def strided_slice(
 
 
 def getitem(tensor: Any, key: Any) -> Tensor:
-    """`tensor[key]`. As in TensorFlow, a list is taken for a tuple."""
+    """`tensor[key]`. A lone bool tensor is a mask, and a list is taken for a tuple."""
     tensor = convert(tensor)
+    if isinstance(key, bool) or (hasattr(key, "dtype") and _dtypes.bool_ == key.dtype):
+        return boolean_mask(tensor, key)
     entries = [_entry(each) for each in (key if isinstance(key, (list, tuple)) else [key])]
     if sum(entry is ... for entry in entries) > 1:
         raise ShapeError("A subscript can have only one ellipsis.")

@@ -9,7 +9,7 @@ from feedline._failures import ShapeError
 from feedline._ops import static
 from feedline._trace.dispatch import apply, apply_all
 from feedline._trace.program import Operation
-from feedline._values.convert import convert, convert_alike
+from feedline._values.convert import convert, convert_alike, first_tensor
 from feedline._values.tensor import Symbolic, Tensor
 
 
@@ -17,8 +17,8 @@ def stack(values: Any, axis: Any = 0, name: str | None = "stack") -> Tensor:
     """Joins tensors of one shape along a new axis."""
     if not isinstance(values, (list, tuple)):
         return convert(values) if axis == 0 else stack(unstack(values), axis)
-    if not values and axis == 0:
-        return convert([])
+    if axis == 0 and first_tensor(values) is None:
+        return convert(values)
     parts, axis = _parts(values), operator.index(axis)
     shape = static.merged((part.shape for part in parts), "Cannot stack tensors")
     if shape.rank is not None:

@@ -6,12 +6,14 @@ from typing import Any
 
 from feedline import _dtypes
 from feedline._failures import DTypeError, ShapeError
+from feedline._ops.casts import cast
 from feedline._trace.dispatch import apply
 from feedline._values.convert import convert
-from feedline._values.tensor import Tensor
+from feedline._values.tensor import TENSORS, Tensor
 
 # A range takes the last of these that any of its arguments has.
-_RANGE_DTYPES = [_dtypes.int32, _dtypes.int64, _dtypes.float32, _dtypes.float64]
+_HALVES = [_dtypes.float16, _dtypes.bfloat16]
+_RANGE_DTYPES = [_dtypes.int32, _dtypes.int64, *_HALVES, _dtypes.float32, _dtypes.float64]
 
 
 def range(
@@ -24,9 +26,15 @@ def range(
     else:
         dtypes = {_dtypes.as_dtype(dtype)}
     if not dtypes.issubset(_RANGE_DTYPES):
-        raise DTypeError("A range must be of int32, int64, float32 or float64.")
+        raise DTypeError("A range must be of int32, int64 or a float dtype.")
     chosen = max(dtypes, key=_RANGE_DTYPES.index)
-    bounds = [convert(value, chosen) for value in values]
+    bounds = [
+        cast(value, chosen) if isinstance(value, TENSORS) else convert(value, chosen)
+        for value in values
+    ]
+    if chosen in _HALVES:
+        start, limit, delta = (cast(bound, _dtypes.float32) for bound in bounds)
+        return convert(cast(range(start, limit, delta), chosen))
     if any(bound.shape.rank for bound in bounds):
         raise ShapeError("The bounds and the step of a range must be scalars.")
     return apply("range", bounds, chosen, [None])

@@ -13,17 +13,18 @@ from feedline._dtypes import DType
 from feedline._failures import DTypeError, ShapeError
 from feedline._shape import TensorShape
 from feedline._values.convert import convert
-from feedline._values.tensor import Eager, Symbolic, Tensor
+from feedline._values.tensor import TENSORS, Eager, Symbolic, Tensor
 
 Sizes = list[int | None]
 
 # Longer vectors are data and not shapes, so their entries are not followed.
 _MOST_FOLLOWED = 64
+_LISTS = (list, tuple, range)
 
 
 def integers(value: Any, what: str, rank: int | None = None) -> Tensor:
     """An argument that must hold integers and, if `rank` is given, have at most so many axes."""
-    tensor = convert(value, hint=_dtypes.int32 if _is_empty(value) else None)
+    tensor = convert(value, _common_dtype(value) if isinstance(value, _LISTS) else None)
     if not tensor.dtype.is_integer:
         raise DTypeError(f"{what} must hold integers, not {tensor.dtype.name}.")
     if rank is not None and (tensor.shape.rank or 0) > rank:
@@ -32,8 +33,24 @@ def integers(value: Any, what: str, rank: int | None = None) -> Tensor:
     return tensor
 
 
-def _is_empty(value: Any) -> bool:
-    return isinstance(value, (list, tuple, range)) and all(map(_is_empty, value))
+def _common_dtype(values: Any) -> DType | None:
+    """The dtype for lists that are empty, or that mix tensors of several integer dtypes."""
+    leaves = list(values)
+    while any(isinstance(leaf, _LISTS) for leaf in leaves):
+        leaves = [
+            item for leaf in leaves for item in (leaf if isinstance(leaf, _LISTS) else [leaf])
+        ]
+    dtypes = {leaf.dtype for leaf in leaves if isinstance(leaf, TENSORS)}
+    if len(dtypes) > 1 and all(dtype.is_integer for dtype in dtypes):
+        return _dtypes.int64
+    return None if leaves else _dtypes.int32
+
+
+def vector(value: Any, what: str) -> Tensor:
+    """An argument that must be a vector of integers."""
+    tensor = integers(value, what)
+    with_rank(tensor.shape, 1, f"{what} must be a vector")
+    return tensor
 
 
 def index_dtype(dtype: Any) -> DType:
@@ -52,6 +69,14 @@ def axis_below(axis: Any, rank: int) -> int:
     return index % rank
 
 
+def distinct_axes(axes: Sizes, rank: int) -> Sizes:
+    """`axis_below` for each axis that is known. None may be named twice."""
+    result = [None if axis is None else axis_below(axis, rank) for axis in axes]
+    if any(axis is not None and result.count(axis) > 1 for axis in result):
+        raise ShapeError(f"The axes {axes} name one axis twice.")
+    return result
+
+
 def known_integer(tensor: Tensor) -> int | None:
     """The value of a tensor of one integer, unless it varies."""
     if not isinstance(tensor, Eager):
@@ -67,7 +92,8 @@ def known_items(tensor: Tensor) -> Sizes | None:
     if count is None or count > _MOST_FOLLOWED or not tensor.dtype.is_integer:
         return None
     if isinstance(tensor, Symbolic):
-        return list(tensor._graph.partial_values.get(tensor._slot, [None] * count))
+        unknown: Sizes = [None] * count
+        return list(tensor._graph.partial_values.get(tensor._slot, unknown))
     return list(np.ravel(tensor.numpy()).tolist())
 
 
@@ -95,6 +121,12 @@ def unknown_sizes(rank: int | None) -> TensorShape:
     return TensorShape(None if rank is None else [None] * rank)
 
 
+def with_rank(shape: TensorShape, rank: int | None, complaint: str) -> TensorShape:
+    if rank is not None and shape.rank not in (None, rank):
+        raise ShapeError(f"{complaint}: the shape is {shape}.")
+    return shape.with_rank(rank)
+
+
 def inserted(shape: TensorShape, axis: int, size: int | None) -> TensorShape:
     return TensorShape([*shape[:axis], size, *shape[axis:]])
 
@@ -111,6 +143,12 @@ def merged(shapes: Iterable[TensorShape], complaint: str) -> TensorShape:
             raise ShapeError(f"{complaint}: {result} and {shape} differ.")
         result = result.merge_with(shape)
     return result
+
+
+def product(sizes: Iterable[int | None]) -> int | None:
+    """The product, if a factor is zero or every one is known."""
+    factors = list(sizes)
+    return 0 if 0 in factors else TensorShape(factors).num_elements()
 
 
 def total(sizes: Iterable[int | None]) -> int | None:

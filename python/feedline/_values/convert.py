@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import reprlib
 from typing import Any
@@ -17,14 +18,14 @@ from feedline._values.tensor import TENSORS, Array, Eager, Symbolic, Tensor
 _SEQUENCES = (list, tuple, range)
 _TEXT = (bytes, str, os.PathLike)
 # The families of dtypes that Python values of each family may become.
-_WIDENS_TO = {"b": "b", "i": "iufc", "u": "iufc", "f": "fc", "c": "c"}
+_WIDENS_TO = {"b": "biufc", "i": "iufc", "u": "iufc", "f": "fc", "c": "c"}
 
 
 def convert(value: Any, dtype: DType | None = None, hint: DType | None = None) -> Tensor:
     """`value` as a tensor. A numpy array of the right dtype is not copied.
 
-    A tensor must have `dtype` already, and other values are converted to it. `hint` is tried
-    first for Python values where there is no `dtype`.
+    A tensor must have `dtype` already. Other values are converted to it, even lists of tensors.
+    `hint` is tried first for Python values where there is no `dtype`.
     """
     if isinstance(value, TENSORS):
         if dtype is not None and value._dtype is not dtype:
@@ -35,9 +36,10 @@ def convert(value: Any, dtype: DType | None = None, hint: DType | None = None) -
     if isinstance(value, TensorShape):
         if not value.is_fully_defined():
             raise ShapeError(f"The shape {value} is only partly known. Use shape(tensor).")
-        return convert(np.array(value.as_list(), np.int32), dtype or _integer_or_none(hint))
-    if isinstance(value, _SEQUENCES) and (inner := _first_tensor(value)) is not None:
-        return _stack_nested(value, dtype or inner._dtype)
+        sizes = value.as_list()
+        return convert(sizes or np.zeros(0, np.int32), dtype or _integer_or_none(hint))
+    if isinstance(value, _SEQUENCES) and (inner := first_tensor(value)) is not None:
+        return _stack_nested(value, dtype or inner._dtype, dtype not in (None, inner._dtype))
     if hasattr(value, "__array__") and not isinstance(value, _TEXT):
         return _from_array(np.asarray(value), dtype)
     if dtype is None and hint is not None:
@@ -50,7 +52,7 @@ def convert(value: Any, dtype: DType | None = None, hint: DType | None = None) -
 
 def convert_alike(*values: Any) -> list[Tensor]:
     """Tensors of one dtype: that of the first value that is a tensor, or else of the first."""
-    first = _first_tensor(values)
+    first = first_tensor(values)
     if first is None:
         arrays = (value for value in values if isinstance(value, (np.ndarray, np.generic)))
         first = convert(next(arrays, values[0]))
@@ -79,25 +81,33 @@ def _integer_or_none(dtype: DType | None) -> DType | None:
     return dtype if dtype is not None and dtype.is_integer else None
 
 
-def _first_tensor(values: Any) -> Tensor | None:
+def first_tensor(values: Any) -> Tensor | None:
+    """The first tensor in nested lists, if they hold any."""
     if isinstance(values, range) or not {*map(type, values)} - {int, float, bytes, str}:
         return None
     for value in values:
-        found = _first_tensor(value) if isinstance(value, _SEQUENCES) else value
+        found = first_tensor(value) if isinstance(value, _SEQUENCES) else value
         if isinstance(found, TENSORS):
             return found
     return None
 
 
-def _stack_nested(values: Any, dtype: DType) -> Tensor:
-    from feedline._ops.joining import stack  # it is built on this module
+def _stack_nested(value: Any, dtype: DType, casts: bool) -> Tensor:
+    # These are built on this module.
+    from feedline._ops.casts import cast
+    from feedline._ops.joining import stack
 
-    return stack([convert(value, dtype) for value in values])
+    if isinstance(value, _SEQUENCES) and first_tensor(value) is not None:
+        return stack([_stack_nested(item, dtype, casts) for item in value])
+    return convert(cast(value, dtype) if casts and isinstance(value, TENSORS) else value, dtype)
 
 
 def _from_array(array: Array, dtype: DType | None) -> Eager:
     if array.dtype.kind in "OSUT":
-        return _from_python(array.tolist() if array.size else array, dtype or _text_if_empty(array))
+        if array.size:
+            return _from_python(array.tolist(), dtype)
+        dtype = dtype or _dtypes.string
+        return Eager(np.empty(array.shape, dtype._numpy), dtype)
     found = _dtypes.from_numpy(array.dtype)
     if dtype is _dtypes.string and array.size:
         raise DTypeError(f"Cannot convert an array of {found.name} to string.")
@@ -105,44 +115,78 @@ def _from_array(array: Array, dtype: DType | None) -> Eager:
     return Eager(array.astype(dtype._numpy, copy=False), dtype)
 
 
-def _text_if_empty(array: Array) -> DType | None:
-    return None if array.size else _dtypes.string
-
-
-def _first_leaf(value: Any) -> Any:
+def _first_item(value: Any) -> Any:
     while isinstance(value, _SEQUENCES) and len(value):
         value = value[0]
-    return value.flat[0] if isinstance(value, np.ndarray) and value.size else value
+    return value
+
+
+def _refusal(value: Any, dtype: DType | None, reason: str = "") -> DTypeError:
+    target = "a tensor" if dtype is None else dtype.name
+    return DTypeError(f"Cannot convert {reprlib.repr(value)} to {target}. {reason}".rstrip())
 
 
 def _from_python(value: Any, dtype: DType | None) -> Eager:
-    leaf = _first_leaf(value)
+    item = _first_item(value)
+    leaf = item.flat[0] if isinstance(item, np.ndarray) and item.size else item
     if isinstance(leaf, (*_TEXT, bytearray, memoryview)):
         if dtype not in (None, _dtypes.string):
-            raise DTypeError(f"Cannot convert {reprlib.repr(value)} to {dtype.name}.")
+            raise _refusal(value, dtype)
         return Eager(_text_array(value), _dtypes.string)
+    if hasattr(leaf, "_components"):
+        raise DTypeError(f"Expected a dense tensor, not a {type(leaf).__name__}.")
     try:
         array = np.array(value)
     except ValueError as error:
         raise ShapeError(f"Cannot convert {reprlib.repr(value)}: its rows differ.") from error
+    if isinstance(item, Tensor):  # a delivered array, which keeps its dtype as a tensor would
+        return _from_array(array, dtype)
     if array.size == 0:
         dtype = dtype or _dtypes.float32
         return Eager(array.astype(dtype._numpy), dtype)
-    if array.dtype.kind not in _WIDENS_TO and array.dtype.name != "bfloat16":
-        raise DTypeError(f"Cannot convert {reprlib.repr(value)} to a tensor.")
-    if hasattr(leaf, "dtype"):
-        return _from_array(array, dtype or _dtypes.from_numpy(np.asarray(leaf).dtype))
-    dtype = dtype or _default_dtype(array)
-    if dtype._kind not in _WIDENS_TO[array.dtype.kind]:
-        raise DTypeError(f"Cannot convert {reprlib.repr(value)} to {dtype.name}. Use cast.")
+    if (huge := _huge_integers(value, array)) is not None:
+        return _from_huge_integers(huge, dtype)
+    kind = "f" if array.dtype.name == "bfloat16" else array.dtype.kind
+    if kind not in _WIDENS_TO:
+        raise _refusal(value, None)
+    inferred, dtype = dtype is None, dtype or _default_dtype(array, leaf)
+    if dtype._kind not in _WIDENS_TO[kind]:
+        raise _refusal(value, dtype, "Use cast.")
     with np.errstate(over="ignore"):
-        return Eager(array.astype(dtype._numpy), dtype)
+        result = array.astype(dtype._numpy, copy=False)
+    overflows = (
+        inferred and dtype is _dtypes.float32 and (np.isinf(result) != np.isinf(array)).any()
+    )
+    if overflows or (dtype is _dtypes.uint64 and array.min() < 0):
+        raise _refusal(value, dtype, "A value is out of range.")
+    return Eager(result, dtype)
 
 
-def _default_dtype(array: Array) -> DType:
-    if array.dtype.kind == "i":
+def _huge_integers(value: Any, array: Array) -> Array | None:
+    """`value` as objects, if it is all integers and int64 cannot hold one. numpy rounds those."""
+    if isinstance(value, float) or array.dtype.name not in ("uint64", "float64", "object"):
+        return None
+    if array.dtype != object and not array.max() >= 2**63:
+        return None
+    items = np.array(value, object)
+    return items if all(isinstance(item, (int, np.integer)) for item in items.flat) else None
+
+
+def _from_huge_integers(items: Array, dtype: DType | None) -> Eager:
+    if dtype is not None and (dtype is _dtypes.uint64 or dtype._kind in "fc"):
+        with contextlib.suppress(OverflowError), np.errstate(over="ignore"):
+            wide = items.astype(np.uint64 if dtype.is_integer else np.float64)
+            return Eager(wide.astype(dtype._numpy), dtype)
+    raise _refusal(items.tolist(), dtype or _dtypes.int64, "An integer is out of range.")
+
+
+def _default_dtype(array: Array, first: Any) -> DType:
+    if array.dtype.kind in "iu":
         return _dtypes.int32 if -(2**31) <= array.min() <= array.max() < 2**31 else _dtypes.int64
-    return _dtypes.float32 if array.dtype.kind == "f" else _dtypes.from_numpy(array.dtype)
+    if array.dtype.kind == "f":
+        is_numpy = isinstance(first, np.floating)
+        return _dtypes.from_numpy(first.dtype) if is_numpy else _dtypes.float32
+    return _dtypes.complex128 if array.dtype.kind == "c" else _dtypes.from_numpy(array.dtype)
 
 
 def _as_bytes(item: Any) -> bytes:
@@ -159,7 +203,7 @@ def _as_bytes(item: Any) -> bytes:
 
 def _text_array(value: Any) -> Array:
     # numpy's own string dtypes drop trailing zero bytes, and it takes a bytearray for a list.
-    if not isinstance(value, (*_SEQUENCES, np.ndarray)):
+    if not isinstance(value, _SEQUENCES):
         return np.array(_as_bytes(value), object)
     if not isinstance(value[0], (*_SEQUENCES, np.ndarray)):
         return np.array(

@@ -1,0 +1,125 @@
+"""Tensors that follow a pattern: grids, one-hot rows and masks."""
+
+from __future__ import annotations
+
+import operator
+from typing import Any
+
+from feedline import _dtypes
+from feedline._failures import DTypeError, ShapeError
+from feedline._ops import shapes, static
+from feedline._ops.casts import cast
+from feedline._ops.creation import one_of, zero_of
+from feedline._ops.elementwise import maximum
+from feedline._ops.joining import concat
+from feedline._ops.logic import where
+from feedline._ops.rearranging import broadcast_to
+from feedline._ops.reductions import reduce_max
+from feedline._ops.sequences import range as numbers
+from feedline._trace.dispatch import apply
+from feedline._values.convert import convert, convert_alike
+from feedline._values.tensor import Tensor
+
+
+def one_hot(
+    indices: Any,
+    depth: Any,
+    on_value: Any = None,
+    off_value: Any = None,
+    axis: int | None = None,
+    dtype: Any = None,
+    name: str | None = None,
+) -> Tensor:
+    """Adds an axis of size `depth`, with `on_value` at each index and `off_value` elsewhere.
+
+    They are 1 and 0 by default, and the dtype is theirs or else float32. An index outside the
+    depth gives `off_value` throughout.
+    """
+    places, size = static.integers(indices, "indices"), static.integers(depth, "depth", 0)
+    chosen = None if dtype is None else _dtypes.as_dtype(dtype)
+    given = [value for value in (on_value, off_value) if value is not None]
+    chosen = chosen or (convert_alike(*given)[0].dtype if given else _dtypes.float32)
+    on = one_of(chosen) if on_value is None else convert(on_value, chosen)
+    off = zero_of(chosen) if off_value is None else convert(off_value, chosen)
+    shape, axis = places.shape, -1 if axis is None else operator.index(axis)
+    if shape.rank is not None:
+        axis = static.axis_below(axis, shape.rank + 1)
+        shape = static.inserted(shape, axis, static.known_shape(size)[0])
+    return apply("one_hot", [places, size, on, off], chosen, shape, axis=axis)
+
+
+def sequence_mask(
+    lengths: Any, maxlen: Any = None, dtype: Any = _dtypes.bool_, name: str | None = None
+) -> Tensor:
+    """Adds a last axis, true at the first `length` of its `maxlen` positions.
+
+    `maxlen` defaults to the greatest of the lengths.
+    """
+    lengths = convert(lengths)
+    size = maximum(reduce_max(lengths), 0) if maxlen is None else convert(maxlen)
+    if not size.dtype.is_floating and size.dtype is not _dtypes.int64:
+        size = cast(size, _dtypes.int32)
+    mask = numbers(size) < cast(shapes.expand_dims(lengths, -1), size.dtype)
+    return convert(cast(mask, dtype))
+
+
+def eye(
+    num_rows: Any,
+    num_columns: Any = None,
+    batch_shape: Any = None,
+    dtype: Any = _dtypes.float32,
+    name: str | None = None,
+) -> Tensor:
+    """A matrix with ones on its diagonal and zeros elsewhere, repeated to fill `batch_shape`."""
+    rows = numbers(static.integers(num_rows, "num_rows", 0))
+    matrix = one_hot(rows, num_rows if num_columns is None else num_columns, dtype=dtype)
+    if batch_shape is None:
+        return matrix
+    batch = cast(static.vector(batch_shape, "batch_shape"), _dtypes.int32)
+    return broadcast_to(matrix, concat([batch, shapes.shape(matrix)], 0))
+
+
+def linspace(start: Any, stop: Any, num: Any, name: str | None = None, axis: int = 0) -> Tensor:
+    """`num` evenly spaced numbers from `start` to `stop`, both included, along a new `axis`.
+
+    Integer bounds give floats.
+    """
+    first, last = convert_alike(start, stop)
+    count = cast(static.integers(num, "num", 0), _dtypes.int32)
+    steps = maximum(count - 1, 1)
+    step = shapes.expand_dims((last - first) / cast(steps, first.dtype), axis)
+    rank = step.shape.rank
+    if rank is None:
+        raise ShapeError("linspace needs bounds of a known rank.")
+    sizes = shapes.shape(last - first)
+    first, last = (
+        shapes.expand_dims(broadcast_to(cast(bound, step.dtype), sizes), axis)
+        for bound in (first, last)
+    )
+    at = _along(numbers(count), static.axis_below(axis, rank), rank)
+    return convert(where(at == steps, last, first + step * cast(at, step.dtype)))
+
+
+def meshgrid(*args: Any, **kwargs: Any) -> list[Tensor]:
+    """For each of N vectors, an N-dimensional grid that holds it along an axis of its own.
+
+    With `indexing="ij"`, vector `i` lies along axis `i`. The default, "xy", swaps the first two.
+    """
+    indexing = kwargs.pop("indexing", "xy")
+    kwargs.pop("name", None)
+    if kwargs:
+        raise DTypeError(f"meshgrid has no argument {next(iter(kwargs))!r}.")
+    if indexing not in ("xy", "ij"):
+        raise ShapeError(f"indexing must be 'xy' or 'ij', not {indexing!r}.")
+    vectors, axes = [convert(each) for each in args], list(range(len(args)))
+    if indexing == "xy":
+        axes[:2] = axes[:2][::-1]
+    sizes = [shapes.size(vectors[axis]) for axis in axes]
+    return [
+        broadcast_to(_along(vector, axis, len(axes)), sizes)
+        for vector, axis in zip(vectors, axes, strict=True)
+    ]
+
+
+def _along(vector: Tensor, axis: int, rank: int) -> Tensor:
+    return shapes.reshape(vector, [-1 if each == axis else 1 for each in range(rank)])

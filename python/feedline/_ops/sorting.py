@@ -1,0 +1,123 @@
+"""Sorting, searching and finding distinct items. NaN sorts after every number."""
+
+from __future__ import annotations
+
+import operator
+from typing import Any, NamedTuple
+
+from feedline import _dtypes
+from feedline._dtypes import DType
+from feedline._failures import ShapeError
+from feedline._ops import static
+from feedline._ops.broadcasting import BOOL, REAL, STRING, require
+from feedline._trace.dispatch import apply, apply_all
+from feedline._trace.program import Operation
+from feedline._values.convert import convert, convert_alike
+from feedline._values.tensor import Tensor
+
+
+class TopKV2(NamedTuple):
+    values: Tensor
+    indices: Tensor
+
+
+class Unique(NamedTuple):
+    y: Tensor
+    idx: Tensor
+
+
+class UniqueWithCounts(NamedTuple):
+    y: Tensor
+    idx: Tensor
+    count: Tensor  # type: ignore[assignment]
+
+
+def sort(
+    values: Any, axis: int = -1, direction: str = "ASCENDING", name: str | None = None
+) -> Tensor:
+    """The numbers in "ASCENDING" or "DESCENDING" order along `axis`."""
+    return _sort(values, axis, direction, _dtypes.int32).values
+
+
+def argsort(
+    values: Any,
+    axis: int = -1,
+    direction: str = "ASCENDING",
+    stable: bool = False,
+    name: str | None = None,
+) -> Tensor:
+    """The int32 positions that `sort` takes its items from. It is always stable."""
+    return _sort(values, axis, direction, _dtypes.int32).indices
+
+
+def top_k(
+    input: Any,
+    k: Any = 1,
+    sorted: bool = True,
+    index_type: Any = _dtypes.int32,
+    name: str | None = None,
+) -> TopKV2:
+    """The `k` highest `values` along the last axis, and their `indices`.
+
+    They come highest first even if `sorted` is false. Of equal values, the earlier comes first.
+    """
+    return _sort(
+        input, -1, "DESCENDING", static.index_dtype(index_type), static.integers(k, "k", 0)
+    )
+
+
+def _sort(
+    values: Any, axis: Any, direction: str, dtype: DType, kept: Tensor | None = None
+) -> TopKV2:
+    tensor, axis = convert(values), operator.index(axis)
+    require("Sorting", tensor.dtype, REAL)
+    if direction not in ("ASCENDING", "DESCENDING"):
+        raise ShapeError(f"direction must be 'ASCENDING' or 'DESCENDING', not {direction!r}.")
+    shape = tensor.shape
+    if shape.rank is not None:
+        axis = static.axis_below(axis, shape.rank)
+        length = shape[axis]
+        count = length if kept is None else static.known_integer(kept)
+        if count is not None and (count < 0 or (length is not None and count > length)):
+            raise ShapeError(f"Cannot take the top {count} of {length}.")
+        shape = static.resized(shape, axis, count)
+    attrs = {"axis": axis, "descending": direction == "DESCENDING", "dtype": dtype}
+    inputs = [tensor] if kept is None else [tensor, kept]
+    outputs = [(tensor.dtype, shape), (dtype, shape)]
+    return TopKV2(*apply_all(Operation("sort", attrs), inputs, outputs))
+
+
+def searchsorted(
+    sorted_sequence: Any,
+    values: Any,
+    side: str = "left",
+    out_type: Any = _dtypes.int32,
+    name: str | None = None,
+) -> Tensor:
+    """Where each value belongs in its sequence: to the "left" or the "right" of its equals.
+
+    The sequences lie along the last axis, and the other axes match those of `values`.
+    """
+    inputs, dtype = convert_alike(sorted_sequence, values), static.index_dtype(out_type)
+    require("searchsorted", inputs[0].dtype, REAL)
+    if side not in ("left", "right"):
+        raise ShapeError(f"side must be 'left' or 'right', not {side!r}.")
+    if any(tensor.shape.rank == 0 for tensor in inputs):
+        raise ShapeError("searchsorted cannot take a scalar. Put it in a vector.")
+    return apply("searchsorted", inputs, dtype, inputs[1].shape, right=side == "right", dtype=dtype)
+
+
+def unique(x: Any, out_idx: Any = _dtypes.int32, name: str | None = None) -> Unique:
+    """A vector's distinct items `y` in order of appearance, and the `idx` in `y` of each item."""
+    return Unique(*unique_with_counts(x, out_idx)[:2])
+
+
+def unique_with_counts(
+    x: Any, out_idx: Any = _dtypes.int32, name: str | None = None
+) -> UniqueWithCounts:
+    """`unique`, with the `count` of each distinct item too."""
+    tensor, dtype = convert(x), static.index_dtype(out_idx)
+    require("unique", tensor.dtype, BOOL + REAL + STRING)
+    shape = static.with_rank(tensor.shape, 1, "unique needs a vector")
+    outputs = [(tensor.dtype, [None]), (dtype, shape), (dtype, [None])]
+    return UniqueWithCounts(*apply_all(Operation("unique", {"dtype": dtype}), [tensor], outputs))
