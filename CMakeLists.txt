@@ -27,6 +27,10 @@ endfunction()
 find_package(Threads REQUIRED)
 find_package(ZLIB)
 require_library(ZLIB zlib1g-dev)
+find_package(JPEG)
+require_library(JPEG libjpeg-dev)
+find_package(PNG)
+require_library(PNG libpng-dev)
 find_package(Python 3.10 COMPONENTS Interpreter Development.Module)
 require_library(Python python3-dev)
 find_package(pybind11 3 CONFIG REQUIRED)
@@ -39,7 +43,7 @@ target_include_directories(core PUBLIC cpp)
 # Fused multiply-adds would make results depend on the CPU.
 target_compile_options(core PUBLIC -Wall -Wextra -ffp-contract=off
                                    $<$<BOOL:${FEEDLINE_WERROR}>:-Werror>)
-target_link_libraries(core PUBLIC Threads::Threads ZLIB::ZLIB)
+target_link_libraries(core PUBLIC Threads::Threads ZLIB::ZLIB JPEG::JPEG PNG::PNG)
 # Nothing reads errno or the floating-point flags, and keeping them stops loops from vectorising.
 file(GLOB math_sources CONFIGURE_DEPENDS cpp/ops/math/*.cc cpp/tensor/cast.cc)
 set_source_files_properties(${math_sources} PROPERTIES COMPILE_OPTIONS

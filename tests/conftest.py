@@ -36,5 +36,5 @@ def threads(request):
 @pytest.fixture(autouse=True)
 def _default_settings():
     yield
-    fl.configure(threads=0)
+    fl.configure(threads=0, max_pixels=0)
     fl.random.set_seed(None)

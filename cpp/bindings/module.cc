@@ -2,6 +2,7 @@
 #include "base/pool.h"
 #include "bindings/bindings.h"
 #include "example/varint.h"
+#include "image/format.h"
 #include "record/compression.h"
 #include "record/crc32c.h"
 
@@ -43,6 +44,8 @@ PYBIND11_MODULE(_core, module) {
   module.attr("VERSION") = FEEDLINE_VERSION;
   module.def("threads", pool::threads);
   module.def("set_threads", pool::set_threads);
+  module.def("max_pixels", image::max_pixels);
+  module.def("set_max_pixels", image::set_max_pixels);
   module.def("inflate_library", inflate_library);
   module.def("crc32c_kernels", crc32c_functions);
   module.def("varint_kernels", varint_functions);

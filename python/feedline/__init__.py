@@ -14,6 +14,7 @@ if _typing.TYPE_CHECKING:
         data as data,
         dtypes as dtypes,
         errors as errors,
+        image as image,
         io as io,
         linalg as linalg,
         math as math,

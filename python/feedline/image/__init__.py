@@ -30,10 +30,22 @@ from feedline._image.crops import (
     resize_with_crop_or_pad as resize_with_crop_or_pad,
     stateless_random_crop as stateless_random_crop,
 )
+from feedline._image.decoding import (
+    decode_and_crop_jpeg as decode_and_crop_jpeg,
+    decode_bmp as decode_bmp,
+    decode_gif as decode_gif,
+    decode_image as decode_image,
+    decode_jpeg as decode_jpeg,
+    decode_png as decode_png,
+    decode_webp as decode_webp,
+    extract_jpeg_shape as extract_jpeg_shape,
+    is_jpeg as is_jpeg,
+)
 from feedline._image.distorted_box import (
     sample_distorted_bounding_box as sample_distorted_bounding_box,
     stateless_sample_distorted_bounding_box as stateless_sample_distorted_bounding_box,
 )
+from feedline._image.encoding import encode_jpeg as encode_jpeg, encode_png as encode_png
 from feedline._image.orientation import (
     flip_left_right as flip_left_right,
     flip_up_down as flip_up_down,
@@ -54,6 +66,7 @@ from feedline._image.random_adjustments import (
     stateless_random_hue as stateless_random_hue,
     stateless_random_saturation as stateless_random_saturation,
 )
+from feedline._image.resizing import ResizeMethod as ResizeMethod, resize as resize
 
 if not _typing.TYPE_CHECKING:
     __getattr__, __dir__ = _namespace.lazy(__name__)
