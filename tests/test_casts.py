@@ -36,6 +36,14 @@ def test_floats_beyond_an_integer_have_one_result_on_every_cpu():
     assert int(fl.cast(np.float64(2**63 + 2048), fl.uint64)) == 2**63 + 2048
 
 
+def test_a_cast_shape_stays_partly_known():
+    same_as_tf(
+        lambda tf, x: tf.zeros(tf.cast(tf.shape(x), tf.int64)),
+        (np.ones((1, 3)),),
+        (np.ones((2, 3)),),
+    )
+
+
 def test_scaling_pixels():
     pixels = np.arange(256, dtype=np.uint8).reshape(16, 16)
     same_as_tf(

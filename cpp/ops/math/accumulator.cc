@@ -7,6 +7,7 @@
 #include "ops/math/arithmetic.h"
 #include "tensor/cast.h"
 #include "tensor/dispatch.h"
+#include "tensor/vectorised.h"
 
 namespace feedline {
 namespace {
@@ -48,7 +49,7 @@ Accumulator::Accumulator(const std::string& operation, DType dtype) {
   const auto choose = [this, dtype]<typename Function>(Function) {
     visit_wide(total_dtype(dtype), [this]<typename T>(Type<T>) {
       if constexpr (sizeof(T) >= 8 && std::is_invocable_v<Function, T, T>) {
-        fold = &fold_loop<Function, T>;
+        fold = vectorised<&fold_loop<Function, T>>();
         merge = &merge_loop<Function, T>;
       }
     });

@@ -54,11 +54,15 @@ struct Scan {
 template <typename T>
 int64_t place_of_extreme(const T* items, int64_t length, int64_t stride, bool highest) {
   int64_t best = 0;
-  for (int64_t at = 1; at < length; ++at) {
+  while (best < length && is_nan(items[best * stride])) ++best;
+  if (best == length) return 0;
+  T extreme = items[best * stride];
+  for (int64_t at = best + 1; at < length; ++at) {
     const T item = items[at * stride];
-    const T extreme = items[best * stride];
-    if ((highest ? item > extreme : item < extreme) || (is_nan(extreme) && !is_nan(item)))
+    if (highest ? item > extreme : item < extreme) {
       best = at;
+      extreme = item;
+    }
   }
   return best;
 }

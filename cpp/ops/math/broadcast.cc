@@ -65,12 +65,16 @@ class Reader {
  private:
   template <typename T>
   void gather(int64_t count) {
+    const bool converts = dtype_ != column_.dtype();
     for (char* to = buffer_; count > 0;) {
       const int64_t run = std::min(count, walk_.run());
-      caster_(data_ + walk_.place() * from_size_, to, walk_.stays() ? 1 : run);
+      const char* from = data_ + walk_.place() * from_size_;
       if (walk_.stays()) {
-        const T item = load<T>(to);
-        for (int64_t at = 1; at < run; ++at) store(to + at * sizeof(T), item);
+        if (converts) caster_(from, to, 1);
+        const T item = load<T>(converts ? to : from);
+        for (int64_t at = 0; at < run; ++at) store(to + at * sizeof(T), item);
+      } else {
+        caster_(from, to, run);
       }
       walk_.advance(run);
       to += run * sizeof(T);

@@ -35,7 +35,9 @@ Elementwise formula_for(DType dtype) {
     static_assert(std::is_same_v<Result, T> || std::is_same_v<Result, bool>);
     if constexpr (std::is_same_v<Result, bool>)
       operation.loop_result = operation.result = DType::kBool;
-    if constexpr (std::is_same_v<T, float>) {
+    // Wider vectors for pixels and for comparing tokens. The rest is not worth a second copy.
+    if constexpr (std::is_same_v<T, float> ||
+                  (std::is_same_v<T, int64_t> && std::is_same_v<Result, bool>)) {
       operation.loop = vectorised<&formula_loop<Function, T, Same...>>();
     } else {
       operation.loop = &formula_loop<Function, T, Same...>;

@@ -23,6 +23,14 @@ constexpr auto kSoftplus = []<Float T>(T x) {
   return kMaximum(x, T(0)) + std::log1p(std::exp(-std::abs(x)));
 };
 
+// The C library's tanh is several times as slow as its exp, which in double is precise enough.
+constexpr auto kTanh = []<Float T>(T x) {
+  if (std::is_same_v<T, double> || !(std::abs(x) > T(1e-4) && std::abs(x) < 20))
+    return std::tanh(x);
+  const double power = std::exp(2.0 * x);
+  return static_cast<T>((power - 1) / (power + 1));
+};
+
 constexpr NamedFormula kFormulas[] = {
     {"negative", unary(kNegate)},
     {"abs", unary(kAbs)},
@@ -50,7 +58,7 @@ constexpr NamedFormula kFormulas[] = {
     {"atan", unary([](Float auto x) { return std::atan(x); })},
     {"sinh", unary([](Float auto x) { return std::sinh(x); })},
     {"cosh", unary([](Float auto x) { return std::cosh(x); })},
-    {"tanh", unary([](Float auto x) { return std::tanh(x); })},
+    {"tanh", unary(kTanh)},
     {"asinh", unary([](Float auto x) { return std::asinh(x); })},
     {"acosh", unary([](Float auto x) { return std::acosh(x); })},
     {"atanh", unary([](Float auto x) { return std::atanh(x); })},

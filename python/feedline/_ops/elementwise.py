@@ -52,7 +52,12 @@ def scalar_mul(scalar: Any, x: Any, name: str | None = None) -> Any:
 
 def divide(x: Any, y: Any, name: str | None = None) -> Any:
     """`x / y`. Integers of up to 16 bits give float32, and wider ones float64."""
-    return on_values(lambda *pair: binary("divide", *_as_inexact(*pair), INEXACT), x, y)
+
+    def dense(x: Any, y: Any) -> Any:
+        x, y = _as_inexact(x, y)
+        return binary("divide", x, y, INEXACT)
+
+    return on_values(dense, x, y)
 
 
 def _as_inexact(x: Any, y: Any) -> list[Tensor]:

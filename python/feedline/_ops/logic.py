@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from feedline import _dtypes
@@ -60,12 +62,18 @@ def less_equal(x: Any, y: Any, name: str | None = None) -> Any:
 
 def greater(x: Any, y: Any, name: str | None = None) -> Any:
     """`x > y`, item by item."""
-    return on_values(lambda x, y: less(*convert_alike(x, y)[::-1]), x, y)
+    return on_values(partial(_swapped, less), x, y)
 
 
 def greater_equal(x: Any, y: Any, name: str | None = None) -> Any:
     """`x >= y`, item by item."""
-    return on_values(lambda x, y: less_equal(*convert_alike(x, y)[::-1]), x, y)
+    return on_values(partial(_swapped, less_equal), x, y)
+
+
+def _swapped(comparison: Callable[[Any, Any], Any], x: Any, y: Any) -> Any:
+    # Where neither is a tensor, it is still `x` that sets the dtype.
+    x, y = convert_alike(x, y)
+    return comparison(y, x)
 
 
 def logical_and(x: Any, y: Any, name: str | None = None) -> Any:
@@ -78,7 +86,7 @@ def logical_or(x: Any, y: Any, name: str | None = None) -> Any:
     return binary("bitwise_or", x, y, BOOL)
 
 
-def logical_xor(x: Any, y: Any, name: str | None = None) -> Any:
+def logical_xor(x: Any, y: Any, name: str | None = "LogicalXor") -> Any:
     """For bool tensors: true where exactly one is true."""
     return binary("bitwise_xor", x, y, BOOL)
 

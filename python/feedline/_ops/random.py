@@ -10,8 +10,8 @@ from feedline import _dtypes
 from feedline._ops import stateless_random
 from feedline._ops.broadcasting import FLOAT, require
 from feedline._ops.casts import cast
+from feedline._ops.creation import zeros_like
 from feedline._ops.elementwise import maximum
-from feedline._ops.logic import equal, where
 from feedline._seeds import operation_seed
 from feedline._trace.dispatch import apply
 from feedline._values.convert import convert
@@ -95,7 +95,7 @@ def gamma(
     require("random.gamma", dtype, FLOAT)
     sizes, known = stateless_random.shape_argument(shape)
     alpha, beta = convert(alpha, dtype), convert(1 if beta is None else beta, dtype)
-    alphas = where(equal(beta, 0), alpha, alpha)  # broadcast to the shape of both
+    alphas = alpha + zeros_like(beta)
     inputs = [element_seed(seed), sizes, alphas]
     draws = apply("random_gamma", inputs, _dtypes.float64, known.concatenate(alphas.shape))
     # Never zero, since a ratio of two of these makes a beta distribution.

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from feedline import _dtypes
 from feedline._failures import ShapeError
 from feedline._ops import static
 from feedline._ops.broadcasting import BOOL, NUMBER, REAL, require
@@ -88,7 +89,7 @@ def reduce_any(
 def _reduce(kind: str, value: Any, axis: Any, keepdims: bool) -> Any:
     operation, families = _KINDS[kind]
     if not isinstance(value, RaggedTensor):
-        value = convert(value)
+        value = convert(value, hint=_dtypes.bool_ if families == BOOL else None)
     require(f"reduce_{kind}", value.dtype, families)
     axes = None if axis is None else static.integers(axis, "axis", 1)
     if not isinstance(value, RaggedTensor):

@@ -7,11 +7,12 @@ from typing import Any
 from feedline import _dtypes
 from feedline._dtypes import DType
 from feedline._failures import DTypeError, ShapeError
-from feedline._ops.broadcasting import FLOAT, INTEGER, require
+from feedline._ops import static
+from feedline._ops.broadcasting import FLOAT, require
 from feedline._ops.casts import cast
 from feedline._shape import TensorShape
 from feedline._trace.dispatch import apply
-from feedline._values.convert import convert, static_sizes, static_value
+from feedline._values.convert import convert, static_value
 from feedline._values.tensor import Tensor
 
 _INDEX_DTYPES = (_dtypes.int32, _dtypes.int64)
@@ -91,18 +92,12 @@ def stateless_categorical(
 
     A class is drawn in proportion to `exp` of its logit. Each row needs a finite one.
     """
-    logits, count = convert(logits), convert(num_samples, hint=_dtypes.int32)
-    dtype = _dtypes.as_dtype(_dtypes.int64 if dtype is None else dtype)
+    logits, count = convert(logits), static.integers(num_samples, "num_samples", 0)
+    dtype = static.index_dtype(_dtypes.int64 if dtype is None else dtype)
     require("categorical", logits.dtype, FLOAT)
-    require("num_samples", count.dtype, INTEGER)
-    if dtype not in _INDEX_DTYPES:
-        raise DTypeError(f"Class numbers must be int32 or int64, not {dtype.name}.")
-    if logits.shape.rank not in (None, 2) or count.shape.rank not in (None, 0):
-        raise ShapeError(
-            "categorical needs logits of shape [batch, classes] and a scalar num_samples, "
-            f"not {logits.shape} and {count.shape}."
-        )
-    shape = [logits.shape[0], *static_sizes([count])]
+    if logits.shape.rank not in (None, 2):
+        raise ShapeError(f"logits must have the shape [batch, classes], not {logits.shape}.")
+    shape = [logits.shape[0], static.known_shape(count)[0]]
     classes = apply("random_categorical", [_seed(seed), logits, count], _dtypes.int64, shape)
     result: Tensor = cast(classes, dtype)
     return result
@@ -122,12 +117,10 @@ def fold_in(seed: Any, data: Any, alg: Any = "auto_select") -> Tensor:
 
 def shape_argument(shape: Any) -> tuple[Tensor, TensorShape]:
     """The sizes as a tensor, and what is known of them."""
-    sizes = convert(shape, hint=_dtypes.int32)
-    require("A shape", sizes.dtype, INTEGER)
-    values = static_value(sizes)
-    if sizes.shape.rank not in (None, 1) or (values is not None and (values < 0).any()):
-        raise ShapeError(f"A shape must be a vector with no negative size, unlike {shape!r}.")
-    return sizes, static_sizes(shape)
+    sizes = static.integers(shape, "A shape", 1)
+    if sizes.shape.rank == 0:
+        raise ShapeError("A shape must be a vector, such as [n], and not a scalar.")
+    return sizes, static.known_shape(sizes)
 
 
 def _seed(seed: Any, alg: Any = None) -> Tensor:
