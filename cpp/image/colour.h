@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-namespace feedline {
+namespace feedline::image {
 
 // These two take red, green and blue in turn, on any scale.
 void adjust_hue(const float* from, int64_t pixels, float turns, float* to);
@@ -16,4 +16,4 @@ void adjust_contrast(const float* from, int64_t pixels, int64_t channels, float 
 // Gives the values a mean of 0 and a variance of 1, unless they are nearly all alike.
 void standardise(const float* from, int64_t count, float* to);
 
-}  // namespace feedline
+}  // namespace feedline::image

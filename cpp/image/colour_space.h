@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace feedline {
+namespace feedline::image {
 
 template <typename T>
 void rgb_to_hsv(const T* rgb, T* hsv) {
@@ -33,4 +33,4 @@ void hsv_to_rgb(const T* hsv, T* rgb) {
   rgb[2] = channel(2 - std::abs(sixths - 4));
 }
 
-}  // namespace feedline
+}  // namespace feedline::image

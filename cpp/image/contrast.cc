@@ -11,7 +11,7 @@
 #include "image/colour.h"
 #include "tensor/vectorised.h"
 
-namespace feedline {
+namespace feedline::image {
 namespace {
 
 constexpr int64_t kRunPixels = 64;
@@ -73,4 +73,4 @@ void standardise(const float* from, int64_t count, float* to) {
   vectorised<&centre>()(from, count, static_cast<float>(mean), static_cast<float>(deviation), to);
 }
 
-}  // namespace feedline
+}  // namespace feedline::image

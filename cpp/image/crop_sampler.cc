@@ -6,7 +6,7 @@
 
 #include "base/cancel.h"
 
-namespace feedline {
+namespace feedline::image {
 namespace {
 
 float draw_fraction(Philox& random) {
@@ -90,4 +90,4 @@ Rectangle CropSampler::sample(int64_t height, int64_t width, std::span<const Rec
   return {0, 0, height, width};
 }
 
-}  // namespace feedline
+}  // namespace feedline::image

@@ -7,7 +7,7 @@
 
 #include "base/random.h"
 
-namespace feedline {
+namespace feedline::image {
 
 // The pixels from (top, left) up to, but without, (bottom, right).
 struct Rectangle {
@@ -29,4 +29,4 @@ struct CropSampler {
   int64_t attempts;
 };
 
-}  // namespace feedline
+}  // namespace feedline::image

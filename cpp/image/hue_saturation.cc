@@ -9,7 +9,7 @@
 #include "base/cpu.h"
 #include "image/colour.h"
 
-namespace feedline {
+namespace feedline::image {
 namespace {
 
 using Four = float __attribute__((vector_size(16)));
@@ -196,4 +196,4 @@ void adjust_saturation(const float* from, int64_t pixels, float factor, float* t
   change_all(from, pixels, ScaleSaturation{std::max(factor, 0.0F)}, to);
 }
 
-}  // namespace feedline
+}  // namespace feedline::image

@@ -5,7 +5,7 @@
 
 #include "tensor/shape.h"
 
-namespace feedline {
+namespace feedline::image {
 
 struct ImageAxes {
   // The last three axes are an image's, and any before them count images.
@@ -43,4 +43,4 @@ struct ImageAxes {
   int64_t channels;
 };
 
-}  // namespace feedline
+}  // namespace feedline::image

@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-namespace feedline {
+namespace feedline::image {
 namespace {
 
 // A size that is known when compiling turns each copy into a move or two. Zero means any size.
@@ -57,4 +57,4 @@ void reorient(const char* from, int64_t height, int64_t width, int64_t pixel_byt
   }
 }
 
-}  // namespace feedline
+}  // namespace feedline::image

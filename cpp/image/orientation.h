@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-namespace feedline {
+namespace feedline::image {
 
 // The source is flipped first, and then transposed.
 struct Orientation {
@@ -18,4 +18,4 @@ struct Orientation {
 void reorient(const char* from, int64_t height, int64_t width, int64_t pixel_bytes,
               Orientation orientation, char* to);
 
-}  // namespace feedline
+}  // namespace feedline::image

@@ -7,6 +7,8 @@
 namespace feedline {
 namespace {
 
+using image::ImageAxes;
+
 // The amount that the second input gives for a row.
 float amount_of(const Call& call, int64_t row) {
   if (call[1].size(row) != 1) {
@@ -47,8 +49,8 @@ Columns contrast(const Call& call) {
     const ImageAxes axes(call[0].shape(row));
     const float factor = amount_of(call, row);
     for (int64_t at = 0; at < call[0].size(row); at += axes.items()) {
-      adjust_contrast(call[0].data<float>(row) + at, axes.height * axes.width, axes.channels,
-                      factor, result.mutable_data<float>(row) + at);
+      image::adjust_contrast(call[0].data<float>(row) + at, axes.height * axes.width, axes.channels,
+                             factor, result.mutable_data<float>(row) + at);
     }
   }
   return {result};
@@ -59,7 +61,8 @@ Columns standardise_images(const Call& call) {
   for (int64_t row = 0; row < call.rows; ++row) {
     const int64_t items = ImageAxes(call[0].shape(row)).items();
     for (int64_t at = 0; at < call[0].size(row); at += items) {
-      standardise(call[0].data<float>(row) + at, items, result.mutable_data<float>(row) + at);
+      image::standardise(call[0].data<float>(row) + at, items,
+                         result.mutable_data<float>(row) + at);
     }
   }
   return {result};
@@ -86,11 +89,13 @@ Columns convert_pixels(const Column& images, int64_t channels, const Convert& co
 }
 
 Columns to_hsv(const Call& call) {
-  return convert_pixels(call[0], 3, [](const auto* from, auto* to) { rgb_to_hsv(from, to); });
+  return convert_pixels(call[0], 3,
+                        [](const auto* from, auto* to) { image::rgb_to_hsv(from, to); });
 }
 
 Columns from_hsv(const Call& call) {
-  return convert_pixels(call[0], 3, [](const auto* from, auto* to) { hsv_to_rgb(from, to); });
+  return convert_pixels(call[0], 3,
+                        [](const auto* from, auto* to) { image::hsv_to_rgb(from, to); });
 }
 
 // "weights" has three float64 for each channel of the result.
@@ -109,10 +114,10 @@ Kernel make_mix(const Attr& attrs) {
 }
 
 const Registration kHue({.name = "adjust_hue",
-                         .make = stateless(adjust_pixels<adjust_hue>),
+                         .make = stateless(adjust_pixels<image::adjust_hue>),
                          .inputs = {Layout::kAny}});
 const Registration kSaturation({.name = "adjust_saturation",
-                                .make = stateless(adjust_pixels<adjust_saturation>),
+                                .make = stateless(adjust_pixels<image::adjust_saturation>),
                                 .inputs = {Layout::kAny}});
 const Registration kContrast({.name = "adjust_contrast",
                               .make = stateless(contrast),

@@ -8,6 +8,9 @@
 namespace feedline {
 namespace {
 
+using image::ImageAxes;
+using image::Orientation;
+
 // Says what becomes of one image of one row. A row's images are all transposed, or none is.
 using Choice = std::function<Orientation(int64_t row, int64_t image)>;
 
@@ -34,8 +37,8 @@ Columns reoriented(const Column& images, const Choice& choose) {
     const auto pixel_bytes = axes.channels * static_cast<int64_t>(item_size(images.dtype()));
     for (int64_t image = 0; image < axes.count; ++image) {
       const int64_t at = image * axes.height * axes.width * pixel_bytes;
-      reorient(images.data(row) + at, axes.height, axes.width, pixel_bytes, choose(row, image),
-               result.mutable_data(row) + at);
+      image::reorient(images.data(row) + at, axes.height, axes.width, pixel_bytes,
+                      choose(row, image), result.mutable_data(row) + at);
     }
   }
   return {result};

@@ -12,6 +12,10 @@
 namespace feedline {
 namespace {
 
+using image::CropSampler;
+using image::ImageAxes;
+using image::Rectangle;
+
 constexpr int64_t kLargestSide = std::numeric_limits<int32_t>::max();
 
 // Four inputs, from `first` on, that place a box in an image.

@@ -21,6 +21,7 @@ if _typing.TYPE_CHECKING:
         nest as nest,
         nn as nn,
         random as random,
+        raw_ops as raw_ops,
         strings as strings,
         train as train,
     )

@@ -45,6 +45,7 @@ from feedline._ops.gathering import (
     tensor_scatter_nd_sub as tensor_scatter_nd_sub,
     tensor_scatter_nd_update as tensor_scatter_nd_update,
 )
+from feedline._ops.histograms import histogram_fixed_width as histogram_fixed_width
 from feedline._ops.indexing import slice as slice, strided_slice as strided_slice
 from feedline._ops.joining import (
     concat as concat,

@@ -13,6 +13,8 @@ from feedline._shape import TensorShape
 from feedline._values.convert import convert
 from feedline._values.tensor import Tensor
 
+BATCH = "batch, height, width, channels"
+
 
 def image_or_batch(value: Any) -> Tensor:
     """A tensor that may be one image with pixels, or a batch of such."""

@@ -11,6 +11,10 @@ from feedline._image.adjustments import (
     adjust_saturation as adjust_saturation,
     per_image_standardization as per_image_standardization,
 )
+from feedline._image.boxes import (
+    crop_and_resize as crop_and_resize,
+    draw_bounding_boxes as draw_bounding_boxes,
+)
 from feedline._image.conversion import (
     convert_image_dtype as convert_image_dtype,
     grayscale_to_rgb as grayscale_to_rgb,

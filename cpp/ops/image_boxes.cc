@@ -1,0 +1,178 @@
+// Cutting out and drawing boxes. A box is [top, left, bottom, right], where 0 is the centre of an
+// image's first pixel and 1 that of its last.
+#include <algorithm>
+#include <cmath>
+
+#include "image/image_axes.h"
+#include "ops/op.h"
+
+namespace feedline {
+namespace {
+
+using image::ImageAxes;
+
+void check_finite(std::span<const float> boxes) {
+  for (const float value : boxes) {
+    if (!std::isfinite(value)) invalid("A box's coordinates must be finite, but one is ", value);
+  }
+}
+
+// The two neighbours of a point along one axis, as offsets in items.
+struct Neighbours {
+  bool inside = false;
+  int64_t before = 0;
+  int64_t after = 0;
+  float share = 0;  // Of the one after.
+};
+
+// `count` points from `start` to `end`, on an axis of `size` pixels that lie `step` items apart.
+std::vector<Neighbours> spread(float start, float end, int64_t count, int64_t size, int64_t step,
+                               bool nearest) {
+  const auto last = static_cast<float>(size - 1);
+  const float spacing = count > 1 ? (end - start) * last / static_cast<float>(count - 1) : 0;
+  const auto offset = [&](float at) { return std::min(static_cast<int64_t>(at), size - 1) * step; };
+  std::vector<Neighbours> points(count);
+  for (int64_t index = 0; index < count; ++index) {
+    float at = count > 1 ? start * last + static_cast<float>(index) * spacing
+                         : 0.5F * (start + end) * last;
+    if (!(at >= 0 && at <= last)) continue;
+    if (nearest) at = std::round(at);
+    points[index] = {true, offset(at), offset(std::ceil(at)), at - std::floor(at)};
+  }
+  return points;
+}
+
+// Takes uint8 or float32 images, boxes, the image of each box, and the crops' height and width.
+struct CropAndResize {
+  explicit CropAndResize(const Attr& attrs)
+      : nearest(attrs["nearest"].flag()), outside(static_cast<float>(attrs["outside"].real())) {}
+
+  template <typename T>
+  void cut(const T* pixels, const ImageAxes& from, const float* box, const ImageAxes& to,
+           float* out) const {
+    const auto columns = spread(box[1], box[3], to.width, from.width, from.channels, nearest);
+    const int64_t line = from.width * from.channels;
+    for (const Neighbours& y : spread(box[0], box[2], to.height, from.height, line, nearest)) {
+      for (const Neighbours& x : columns) {
+        if (!y.inside || !x.inside) {
+          out = std::fill_n(out, from.channels, outside);
+          continue;
+        }
+        const auto blend = [this](float first, float second, float share) {
+          return nearest ? first : first + (second - first) * share;
+        };
+        for (const T* at = pixels; at < pixels + from.channels; ++at) {
+          const float upper = blend(at[y.before + x.before], at[y.before + x.after], x.share);
+          const float lower = blend(at[y.after + x.before], at[y.after + x.after], x.share);
+          *out++ = blend(upper, lower, y.share);
+        }
+      }
+    }
+  }
+
+  static Shape result_shape(const Call& call, int64_t row) {
+    const int64_t channels = ImageAxes::of_batch(call[0].shape(row)).channels;
+    const int64_t boxes = call[2].size(row);
+    if (call[1].shape(row) != Shape{boxes, 4} && boxes + call[1].size(row) > 0) {
+      invalid("For ", boxes, " box_indices, boxes must have the shape [", boxes, ", 4], not ",
+              call[1].shape(row), ".");
+    }
+    check_finite(call[1].items<float>(row));
+    const Shape size(call[3].integers(row));
+    if (size.rank() != 2 || std::min(size[0], size[1]) < 1) {
+      invalid("crop_size must be a positive height and width, not ", size, ".");
+    }
+    return {boxes, size[0], size[1], channels};
+  }
+
+  Columns operator()(const Call& call) const {
+    std::vector<Shape> shapes;
+    for (int64_t row = 0; row < call.rows; ++row) shapes.push_back(result_shape(call, row));
+    Column result = Column::allocate(DType::kFloat32, shapes);
+    for (int64_t row = 0; row < call.rows; ++row) {
+      const ImageAxes from = ImageAxes::with_pixels(call[0].shape(row));
+      const ImageAxes to(shapes[row]);
+      const float* box = call[1].data<float>(row);
+      auto* out = result.mutable_data<float>(row);
+      for (const int64_t index : call[2].integers(row)) {
+        if (index < 0 || index >= from.count) {
+          invalid("box_indices names image ", index, ", but there are ", from.count, ".");
+        }
+        if (call[0].dtype() == DType::kUInt8) {
+          cut(call[0].data<uint8_t>(row) + index * from.items(), from, box, to, out);
+        } else {
+          cut(call[0].data<float>(row) + index * from.items(), from, box, to, out);
+        }
+        box += 4;
+        out += to.items();
+      }
+    }
+    return {result};
+  }
+
+  bool nearest;
+  float outside;
+};
+
+// Edges beyond the image are left out, and so is a box that is upside down.
+void draw_box(const float* box, const float* colour, const ImageAxes& axes, float* pixels) {
+  const auto pixel = [](float share, int64_t size) {
+    return static_cast<int64_t>(std::clamp(share * static_cast<float>(size - 1), -1e18F, 1e18F));
+  };
+  const int64_t top = pixel(box[0], axes.height);
+  const int64_t left = pixel(box[1], axes.width);
+  const int64_t bottom = pixel(box[2], axes.height);
+  const int64_t right = pixel(box[3], axes.width);
+  if (top > bottom || left > right) return;
+  const auto paint = [&](int64_t first_y, int64_t last_y, int64_t first_x, int64_t last_x) {
+    for (int64_t y = std::max<int64_t>(first_y, 0); y <= std::min(last_y, axes.height - 1); ++y) {
+      for (int64_t x = std::max<int64_t>(first_x, 0); x <= std::min(last_x, axes.width - 1); ++x) {
+        std::copy_n(colour, axes.channels, pixels + (y * axes.width + x) * axes.channels);
+      }
+    }
+  };
+  paint(top, top, left, right);
+  paint(bottom, bottom, left, right);
+  paint(top, bottom, left, left);
+  paint(top, bottom, right, right);
+}
+
+// Takes float32 images, the boxes of each, the colours to take turns, and others in case of none.
+Columns draw_boxes(const Call& call) {
+  const ImageAxes axes = ImageAxes::of_batch(call[0].shape());
+  const Shape& boxes = call[1].shape();
+  const Column& colours = call[2].size() > 0 ? call[2] : call[3];
+  const Shape& palette = colours.shape();
+  if (axes.channels != 1 && axes.channels != 3 && axes.channels != 4) {
+    invalid("Boxes are drawn on 1, 3 or 4 channels, not on ", axes.channels, ".");
+  }
+  if (boxes.rank() != 3 || boxes[0] != axes.count || boxes[2] != 4) {
+    invalid("boxes must have the shape [", axes.count, ", boxes, 4], not ", boxes, ".");
+  }
+  if (palette.rank() != 2 || palette[1] < axes.channels) {
+    invalid("colors must have the shape [colours, ", axes.channels, "], not ", palette, ".");
+  }
+  Column result = Column::allocate(DType::kFloat32, call.rows, call[0].shape());
+  for (int64_t row = 0; row < call.rows; ++row) {
+    check_finite(call[1].items<float>(row));
+    auto* pixels = result.mutable_data<float>(row);
+    std::copy_n(call[0].data<float>(row), call[0].size(), pixels);
+    for (int64_t box = 0; box < axes.count * boxes[1]; ++box) {
+      draw_box(call[1].data<float>(row) + 4 * box,
+               colours.data<float>(row) + box % boxes[1] % palette[0] * palette[1], axes,
+               pixels + box / boxes[1] * axes.items());
+    }
+  }
+  return {result};
+}
+
+const Registration kCropAndResize({.name = "crop_and_resize",
+                                   .make = [](const Attr& attrs) { return CropAndResize(attrs); },
+                                   .inputs = {Layout::kAny},
+                                   .traits = {.heavy = true}});
+const Registration kDrawBoxes({.name = "draw_boxes",
+                               .make = stateless(draw_boxes),
+                               .inputs = {Layout::kUniform}});
+
+}  // namespace
+}  // namespace feedline

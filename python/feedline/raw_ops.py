@@ -1,0 +1,12 @@
+"""Operations that TensorFlow has under no other name. They take keyword arguments only."""
+
+import typing as _typing
+
+from feedline import _namespace
+from feedline._image.warps import (
+    ImageProjectiveTransformV2 as ImageProjectiveTransformV2,
+    ImageProjectiveTransformV3 as ImageProjectiveTransformV3,
+)
+
+if not _typing.TYPE_CHECKING:
+    __getattr__ = _namespace.guard(__name__)
