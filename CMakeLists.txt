@@ -24,6 +24,7 @@ function(require_library package debian_name)
   endif()
 endfunction()
 
+include(FindPackageHandleStandardArgs)
 find_package(Threads REQUIRED)
 find_package(ZLIB)
 require_library(ZLIB zlib1g-dev)
@@ -59,6 +60,18 @@ else()
   message(WARNING "Building without ISA-L: compressed files will be inflated by zlib, which is "
                   "slower. On Debian or Ubuntu: sudo apt-get install libisal-dev")
 endif()
+
+# For the string operations.
+find_path(RE2_INCLUDE_DIR re2/re2.h)
+find_library(RE2_LIBRARY re2)
+find_package_handle_standard_args(RE2 REQUIRED_VARS RE2_LIBRARY RE2_INCLUDE_DIR)
+require_library(RE2 libre2-dev)
+find_path(FarmHash_INCLUDE_DIR farmhash.h)
+find_library(FarmHash_LIBRARY farmhash)
+find_package_handle_standard_args(FarmHash REQUIRED_VARS FarmHash_LIBRARY FarmHash_INCLUDE_DIR)
+require_library(FarmHash libfarmhash-dev)
+target_include_directories(core SYSTEM PRIVATE ${RE2_INCLUDE_DIR} ${FarmHash_INCLUDE_DIR})
+target_link_libraries(core PUBLIC ${RE2_LIBRARY} ${FarmHash_LIBRARY})
 
 file(GLOB binding_sources CONFIGURE_DEPENDS cpp/bindings/*.cc)
 pybind11_add_module(_core NO_EXTRAS ${binding_sources})

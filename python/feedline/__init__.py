@@ -17,6 +17,7 @@ if _typing.TYPE_CHECKING:
         image as image,
         io as io,
         linalg as linalg,
+        lookup as lookup,
         math as math,
         nest as nest,
         nn as nn,

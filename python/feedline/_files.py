@@ -11,7 +11,8 @@ from feedline import _glob, errors
 from feedline._paths import local_path, path_text, translated_errors
 from feedline._splits import find_splits, split_pattern
 
-_SIDECAR_SUFFIXES = (".crc", ".idx", ".index", ".json", ".labels.txt", ".spec")
+TEXT_SIDECARS = (".crc", ".idx", ".index")
+RECORD_SIDECARS = (*TEXT_SIDECARS, ".json", ".labels.txt", ".spec")
 _SIDECAR_NAMES = ("_SUCCESS", "LICENSE")
 
 
@@ -42,12 +43,12 @@ def match_files(patterns: object) -> list[str]:
     return sorted(matches, key=os.fsencode)
 
 
-def expand_paths(filenames: object) -> list[str]:
+def expand_paths(filenames: object, sidecars: tuple[str, ...] = RECORD_SIDECARS) -> list[str]:
     """The files that `TFRecordDataset` reads, in the order given.
 
     Each glob or folder becomes its files, sorted, without sidecars, hidden files or subfolders.
     A name that exists is never a glob. A plain name is kept even if it is missing, to fail when
-    it is read.
+    it is read. `sidecars` are the endings of their names.
 
     Raises:
         NotFoundError: A glob or a folder gives no file.
@@ -57,21 +58,25 @@ def expand_paths(filenames: object) -> list[str]:
     for name in path_names(filenames):
         path = local_path(name)
         if os.path.isdir(path):
-            files += _expand_folder(path)
+            files += _expand_folder(path, sidecars)
         elif _glob.has_wildcard(path) and not os.path.lexists(path):
-            files += _expand_glob(path)
+            files += _expand_glob(path, sidecars)
         else:
             files.append(path)
     return files
 
 
-def _is_sidecar(name: str) -> bool:
-    return name.endswith(_SIDECAR_SUFFIXES) or name in _SIDECAR_NAMES
+def _is_sidecar(name: str, sidecars: tuple[str, ...]) -> bool:
+    return name.endswith(sidecars) or name in _SIDECAR_NAMES
 
 
-def _expand_glob(pattern: str) -> list[str]:
+def _expand_glob(pattern: str, sidecars: tuple[str, ...]) -> list[str]:
     matches = _glob.glob(pattern, skip_hidden=True, skip_unreadable=False)
-    files = [m for m in matches if not _is_sidecar(os.path.basename(m)) and not os.path.isdir(m)]
+    files = [
+        m
+        for m in matches
+        if not _is_sidecar(os.path.basename(m), sidecars) and not os.path.isdir(m)
+    ]
     if files:
         return files
     message = f"No files match {pattern}"
@@ -82,11 +87,11 @@ def _expand_glob(pattern: str) -> list[str]:
     raise errors.NotFoundError(message, path=pattern)
 
 
-def _expand_folder(folder: str) -> list[str]:
+def _expand_folder(folder: str, sidecars: tuple[str, ...]) -> list[str]:
     with translated_errors(folder), os.scandir(folder) as entries:
         is_folder = {e.name: e.is_dir() for e in entries if not e.name.startswith(".")}
     names = sorted(is_folder, key=os.fsencode)
-    files = [name for name in names if not is_folder[name] and not _is_sidecar(name)]
+    files = [name for name in names if not is_folder[name] and not _is_sidecar(name, sidecars)]
     subfolders = [name for name in names if is_folder[name]]
 
     splits = find_splits(files or subfolders)

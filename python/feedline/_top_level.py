@@ -86,6 +86,7 @@ from feedline._ops.sorting import (
     unique as unique,
     unique_with_counts as unique_with_counts,
 )
+from feedline._ops.string_numbers import as_string as as_string
 from feedline._runtime import build_info as build_info, configure as configure
 from feedline._shape import TensorShape as TensorShape
 from feedline._top_level_math import *  # noqa: F403

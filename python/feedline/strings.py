@@ -4,6 +4,27 @@ import typing as _typing
 
 from feedline import _namespace
 from feedline._ops.raw_bytes import length as length
+from feedline._ops.string_lists import (
+    bytes_split as bytes_split,
+    join as join,
+    reduce_join as reduce_join,
+    split as split,
+    unicode_decode as unicode_decode,
+    unicode_split as unicode_split,
+)
+from feedline._ops.string_numbers import (
+    as_string as as_string,
+    to_hash_bucket_fast as to_hash_bucket_fast,
+    to_number as to_number,
+)
+from feedline._ops.strings import (
+    lower as lower,
+    regex_full_match as regex_full_match,
+    regex_replace as regex_replace,
+    strip as strip,
+    substr as substr,
+    upper as upper,
+)
 
 if not _typing.TYPE_CHECKING:
     __getattr__ = _namespace.guard(__name__)

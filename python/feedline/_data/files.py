@@ -34,7 +34,12 @@ def compression_setting(compression_type: Any) -> Any:
     return name.upper()
 
 
-def file_source(filenames: Any, num_parallel_reads: Any, read: Callable[[Tensor], Dataset]) -> Node:
+def file_source(
+    filenames: Any,
+    num_parallel_reads: Any,
+    read: Callable[[Tensor], Dataset],
+    sidecars: tuple[str, ...] = _files.RECORD_SIDECARS,
+) -> Node:
     """The plan that reads `filenames` with `read`, in turn or else interleaved."""
     if isinstance(filenames, DatasetBase):
         if filenames.element_spec != _STRING:
@@ -42,7 +47,7 @@ def file_source(filenames: Any, num_parallel_reads: Any, read: Callable[[Tensor]
         names = Dataset(filenames._node)
     else:
         if next(find(filenames, Symbolic), None) is None:
-            filenames = [os.fsencode(path) for path in _files.expand_paths(filenames)]
+            filenames = [os.fsencode(path) for path in _files.expand_paths(filenames, sidecars)]
         paths = convert(filenames, _dtypes.string)
         if num_parallel_reads is None:
             return read(paths)._node

@@ -13,7 +13,7 @@ from feedline._plan.node import Node
 from feedline._trace.program import Program
 
 # Sources that are worth a thread hand-off, even in a data set that is made for one element.
-FILE_SOURCES = {"records"}
+FILE_SOURCES = {"records", "lines", "fixed_length_records"}
 
 
 def plan(node: Node, *, optimise: bool = True, nested: bool = False) -> Node:

@@ -46,6 +46,11 @@ def apply(
     return apply_all(Operation(name, attrs, can_fail=can_fail), inputs, [(dtype, shape)])[0]
 
 
+def run_now(name: str, inputs: Sequence[Tensor], /, **attrs: Any) -> list[Tensor]:
+    """Runs an operation at once, even while tracing: for work that is not done for each element."""
+    return _run(Operation(name, attrs), inputs)
+
+
 def _run(operation: Operation, inputs: Sequence[Tensor]) -> list[Tensor]:
     arrays = [tensor._array if isinstance(tensor, Eager) else tensor.numpy() for tensor in inputs]
     if operation.compiled is None:

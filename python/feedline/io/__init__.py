@@ -29,7 +29,20 @@ from feedline._io.parsing import (
     parse_single_sequence_example as parse_single_sequence_example,
 )
 from feedline._io.writer import TFRecordOptions as TFRecordOptions, TFRecordWriter as TFRecordWriter
+from feedline._ops.decoders import (
+    decode_base64 as decode_base64,
+    decode_compressed as decode_compressed,
+    decode_csv as decode_csv,
+    encode_base64 as encode_base64,
+    parse_tensor as parse_tensor,
+    serialize_tensor as serialize_tensor,
+)
 from feedline._ops.raw_bytes import decode_raw as decode_raw
+from feedline._ops.whole_files import (
+    matching_files as matching_files,
+    read_file as read_file,
+    write_file as write_file,
+)
 
 if _typing.TYPE_CHECKING:
     from feedline.io import gfile as gfile

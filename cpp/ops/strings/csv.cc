@@ -1,0 +1,204 @@
+// Lines of CSV text into a column for each field.
+#include <algorithm>
+
+#include "base/bytes.h"
+#include "ops/strings/items.h"
+#include "ops/strings/to_number.h"
+
+namespace feedline {
+namespace {
+
+bool is_line_end(char byte) { return byte == '\n' || byte == '\r'; }
+
+// Gives the fields of one line in turn.
+class FieldCutter {
+ public:
+  // Fields that hold doubled quotes are rewritten into `arena`.
+  FieldCutter(char delimiter, bool quoting, Arena& arena) : delimiter_(delimiter), arena_(arena) {
+    for (const char byte : {delimiter, '\n', '\r', quoting ? '"' : delimiter}) {
+      stops_[static_cast<uint8_t>(byte)] = true;
+    }
+  }
+
+  void start(std::string_view line) {
+    while (!line.empty() && is_line_end(line.back())) line.remove_suffix(1);
+    at_ = line.data();
+    end_ = at_ + line.size();
+    has_more_ = !line.empty();
+  }
+
+  bool has_more() const { return has_more_; }
+
+  std::string_view next() {
+    const char* start = at_;
+    const char* stop = start;
+    while (stop != end_ && !stops_[static_cast<uint8_t>(*stop)]) ++stop;
+    if (stop != end_ && *stop != delimiter_) return unusual_field(stop);
+    finish_at(stop);
+    return {start, stop};
+  }
+
+ private:
+  void finish_at(const char* stop) {
+    has_more_ = stop != end_;
+    at_ = has_more_ ? stop + 1 : stop;
+  }
+
+  // `stop` is a quote or a line end.
+  [[gnu::noinline]] std::string_view unusual_field(const char* stop) {
+    if (is_line_end(*stop)) {
+      if (stop != at_) invalid("A field that is not quoted holds a line end.");
+      at_ = std::find_if_not(at_, end_, is_line_end);
+      return next();
+    }
+    if (stop != at_) {
+      invalid(stripped({at_, stop}).empty() ? "A space comes before a field's opening quote."
+                                            : "A field that is not quoted holds a quote.",
+              " If quotes are ordinary characters, pass use_quote_delim=False.");
+    }
+    return quoted_field();
+  }
+
+  std::string_view quoted_field() {
+    const char* start = at_ + 1;
+    const char* close = std::find(start, end_, '"');
+    size_t doubled = 0;
+    for (; end_ - close >= 2 && close[1] == '"'; ++doubled) close = std::find(close + 2, end_, '"');
+    if (close == end_) {
+      invalid("A quoted field is not closed. If it holds a line break, the file cannot be read ",
+              "line by line.");
+    }
+    if (close + 1 != end_ && close[1] != delimiter_) {
+      invalid("A quoted field is followed by ", quote({close + 1, 1}), ", but field_delim is ",
+              quote({&delimiter_, 1}), ". A quote inside a field must be doubled.");
+    }
+    finish_at(close + 1);
+    if (doubled == 0) return {start, close};
+    const size_t size = close - start - doubled;
+    char* copy = arena_.allocate(size);
+    for (char* to = copy; start != close; start += *start == '"' ? 2 : 1) *to++ = *start;
+    return {copy, size};
+  }
+
+  char delimiter_;
+  Arena& arena_;
+  std::array<bool, 256> stops_{};
+  const char* at_ = nullptr;
+  const char* end_ = nullptr;
+  bool has_more_ = false;
+};
+
+// One result, while it is being filled.
+struct Output {
+  int64_t field;
+  DType dtype;
+  NumberParser parse;    // Null for strings.
+  const char* fallback;  // Null if the field is required.
+  char* to;
+};
+
+// Takes the lines, and then each result's default: no value, or one.
+class DecodeCsv {
+ public:
+  explicit DecodeCsv(const Attr& attrs)
+      : delimiter_(attrs["delimiter"].text()[0]),
+        quoting_(attrs["quoting"].flag()),
+        missing_(attrs["missing"].text()),
+        selected_(attrs["selected"].integers()) {}
+
+  Columns operator()(const Call& call) const {
+    Columns results;
+    std::vector<Output> outputs;
+    for (const Column& fallback : call.inputs.subspan(1)) {
+      const size_t index = outputs.size();
+      if (fallback.size() > 1 || fallback.shape().rank() > 1) {
+        invalid("Default ", index, " must be empty or one value, not ", fallback.shape(), ".");
+      }
+      const DType dtype = fallback.dtype();
+      outputs.push_back({selected_.empty() ? static_cast<int64_t>(index) : selected_.at(index),
+                         dtype, dtype == DType::kString ? nullptr : number_parser(dtype),
+                         fallback.size() == 1 ? fallback.data() : nullptr,
+                         results.emplace_back(allocate_like(dtype, call[0])).mutable_data()});
+    }
+    Arena arena;
+    FieldCutter cutter(delimiter_, quoting_, arena);
+    std::vector<std::string_view> fields(outputs.size());
+    for_each_item(call[0], [&](std::string_view line) {
+      try {
+        cut(line, cutter, outputs, fields);
+        for (size_t index = 0; index < outputs.size(); ++index) put(fields[index], outputs[index]);
+      } catch (Error& error) {
+        error.message += join_text(" The line is ", quote(line), ".");
+        throw;
+      }
+    });
+    const Owner strings = own_with_inputs(arena, call);
+    for (Column& result : results) {
+      if (result.dtype() == DType::kString) result.set_referents(strings);
+    }
+    return results;
+  }
+
+ private:
+  void cut(std::string_view line, FieldCutter& cutter, const std::vector<Output>& outputs,
+           std::vector<std::string_view>& fields) const {
+    cutter.start(line);
+    int64_t count = 0;
+    size_t found = 0;
+    for (; found < outputs.size() && cutter.has_more(); ++count) {
+      fields[found] = cutter.next();
+      if (outputs[found].field == count) ++found;
+    }
+    if (found == outputs.size() && !(selected_.empty() && cutter.has_more())) return;
+    for (; cutter.has_more(); ++count) cutter.next();
+    invalid("Expected ", selected_.empty() ? "" : "at least ", outputs.back().field + 1,
+            " fields, but found ", count, ".",
+            explain_count(line, count, outputs.back().field + 1));
+  }
+
+  std::string explain_count(std::string_view line, int64_t count, int64_t wanted) const {
+    if (stripped(line).empty()) return " The line is blank: filter such lines out first.";
+    for (const char other : {',', ';', '\t', '|'}) {
+      if (other != delimiter_ && wanted > 1 &&
+          std::count(line.begin(), line.end(), other) >= wanted - 1) {
+        return join_text(" The fields seem to be separated by ",
+                         other == '\t' ? "tabs" : quote({&other, 1}), ": set field_delim.");
+      }
+    }
+    if (count < wanted) return " If it is a title, a comment or a footer, skip or filter it out.";
+    if (line.ends_with(delimiter_))
+      return " It ends in a delimiter: use select_cols to ignore that.";
+    return " A value that holds the delimiter must be quoted; select_cols ignores extra columns.";
+  }
+
+  void put(std::string_view text, Output& output) const {
+    const size_t width = item_size(output.dtype);
+    if (text.empty() || text == missing_) {
+      if (output.fallback == nullptr) {
+        invalid("Field ", output.field, " is required, as it has no default, but it is missing.");
+      }
+      copy_bytes(output.to, output.fallback, width);
+    } else if (output.parse == nullptr) {
+      store(output.to, text);
+    } else if (!output.parse(text, output.to)) {
+      const bool has_digit = text.find_first_of("0123456789") != std::string_view::npos;
+      invalid("Field ", output.field, ": ", explain_bad_number(text, output.dtype),
+              has_digit ? ""
+                        : " If this line is a header, skip it; if the text stands for a missing "
+                          "value, pass it as na_value.");
+    }
+    output.to += width;
+  }
+
+  char delimiter_;
+  bool quoting_;
+  std::string missing_;
+  std::vector<int64_t> selected_;  // Empty for all.
+};
+
+const Registration kDecodeCsv({.name = "decode_csv",
+                               .make = [](const Attr& attrs) { return DecodeCsv(attrs); },
+                               .inputs = {Layout::kAny, Layout::kShared}});
+
+}  // namespace
+}  // namespace feedline

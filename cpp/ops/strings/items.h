@@ -1,0 +1,76 @@
+// What the string kernels share. They take Layout::kAny, so that rows of different lengths, such
+// as the words of sentences, still go through in one call.
+#pragma once
+
+#include <string_view>
+
+#include "ops/op.h"
+
+namespace feedline {
+
+// Uninitialised rows with the shapes of `input`'s.
+inline Column allocate_like(DType dtype, const Column& input) {
+  if (!input.has_cells()) return Column::allocate(dtype, input.rows(), input.shape());
+  std::vector<Shape> shapes(input.rows());
+  for (int64_t row = 0; row < input.rows(); ++row) shapes[row] = input.shape(row);
+  return Column::allocate(dtype, shapes);
+}
+
+// Calls `visit` with each item of each row. An error that it throws is told the item's index.
+template <typename Item = std::string_view, typename Visit>
+void for_each_item(const Column& input, const Visit& visit) {
+  int64_t index = 0;
+  try {
+    for (int64_t row = 0; row < input.rows(); ++row) {
+      const std::span<const Item> items = input.items<Item>(row);
+      for (index = 0; index < std::ssize(items); ++index) visit(items[index]);
+    }
+  } catch (Error& error) {
+    error.item = index;
+    throw;
+  }
+}
+
+// A column of `convert(item)`, whose type must be that of `dtype`'s items.
+template <typename Item = std::string_view, typename Convert>
+Column map_items(const Column& input, DType dtype, const Convert& convert) {
+  Column result = allocate_like(dtype, input);
+  auto* to = result.mutable_data<std::invoke_result_t<Convert, Item>>();
+  for_each_item<Item>(input, [&](const Item& item) { *to++ = convert(item); });
+  return result;
+}
+
+// A column of the strings that `make(item, arena)` returns, which must lie in the arena.
+template <typename Item = std::string_view, typename Make>
+Column make_strings(const Column& input, const Make& make) {
+  Arena arena;
+  Column result = map_items<Item>(input, DType::kString, [&](const Item& item) -> std::string_view {
+    return make(item, arena);
+  });
+  result.set_referents(arena.release());
+  return result;
+}
+
+// The owner of strings that lie partly in `arena` and partly in the inputs.
+inline Owner own_with_inputs(Arena& arena, const Call& call) {
+  std::vector<Owner> owners = {arena.release()};
+  for (const Column& input : call.inputs) owners.push_back(input.referents());
+  return own_all(std::move(owners));
+}
+
+inline std::string_view scalar_string(const Column& column, int64_t row, const char* name) {
+  if (column.shape(row).rank() != 0) {
+    invalid(name, " must be one string, but has the shape ", column.shape(row), ".");
+  }
+  return *column.data<std::string_view>(row);
+}
+
+inline bool is_space(char byte) { return byte == ' ' || (byte >= '\t' && byte <= '\r'); }
+
+inline std::string_view stripped(std::string_view text) {
+  while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
+  return text;
+}
+
+}  // namespace feedline

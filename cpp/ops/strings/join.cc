@@ -1,0 +1,163 @@
+// Operations that join strings.
+#include <algorithm>
+
+#include "base/bytes.h"
+#include "ops/strings/items.h"
+
+namespace feedline {
+namespace {
+
+// Joins `part(0)` to `part(count - 1)`.
+template <typename Part>
+std::string_view joined(int64_t count, std::string_view separator, Arena& arena, const Part& part) {
+  size_t size = count == 0 ? 0 : separator.size() * (count - 1);
+  for (int64_t index = 0; index < count; ++index) size += part(index).size();
+  char* const start = arena.allocate(size);
+  char* to = start;
+  for (int64_t index = 0; index < count; ++index) {
+    if (index > 0) to = std::copy(separator.begin(), separator.end(), to);
+    const std::string_view text = part(index);
+    to = std::copy(text.begin(), text.end(), to);
+  }
+  return {start, size};
+}
+
+Columns join(const Call& call, std::string_view separator) {
+  std::vector<Shape> shapes(call.rows);
+  for (int64_t row = 0; row < call.rows; ++row) {
+    for (const Column& input : call.inputs) {
+      const Shape& shape = input.shape(row);
+      if (shapes[row].rank() == 0) shapes[row] = shape;
+      if (shape.rank() != 0 && shape != shapes[row]) {
+        invalid("join needs scalars or one shape, but found ", shapes[row], " and ", shape, ".");
+      }
+    }
+  }
+  Arena arena;
+  Column result = Column::allocate(DType::kString, shapes);
+  for (int64_t row = 0; row < call.rows; ++row) {
+    for (int64_t item = 0; item < result.size(row); ++item) {
+      result.mutable_data<std::string_view>(row)[item] =
+          joined(std::ssize(call.inputs), separator, arena, [&](int64_t index) {
+            const Column& input = call[index];
+            return input.data<std::string_view>(row)[input.shape(row).rank() == 0 ? 0 : item];
+          });
+    }
+  }
+  result.set_referents(arena.release());
+  return {result};
+}
+
+// Some of a shape's axes, to be counted through with the one that was added first going fastest.
+struct Walk {
+  void add(const Shape& shape, int axis) {
+    sizes.push_back(shape[axis]);
+    strides.push_back(shape.from(axis + 1).size());
+  }
+  int64_t offset(int64_t position) const {
+    int64_t offset = 0;
+    for (int axis = 0; axis < sizes.rank(); position /= sizes[axis++]) {
+      offset += position % sizes[axis] * strides[axis];
+    }
+    return offset;
+  }
+
+  Shape sizes;
+  Shape strides;
+};
+
+struct Reduction {
+  // Null `axes` are all of them.
+  Reduction(const Shape& shape, const std::vector<int64_t>* axes, bool keep_dims) {
+    const int rank = shape.rank();
+    std::array<bool, Shape::kMaxRank> is_reduced{};
+    for (int64_t at = 0; at < (axes != nullptr ? std::ssize(*axes) : rank); ++at) {
+      const int64_t given = axes != nullptr ? (*axes)[at] : rank - 1 - at;
+      const int64_t axis = given < 0 ? given + rank : given;
+      if (axis < 0 || axis >= rank) invalid("The shape ", shape, " has no axis ", given, ".");
+      if (std::exchange(is_reduced[axis], true)) invalid("Axis ", axis, " is named twice.");
+      reduced.add(shape, static_cast<int>(axis));
+    }
+    for (int axis = 0; axis < rank; ++axis) {
+      if (!is_reduced[rank - 1 - axis]) kept.add(shape, rank - 1 - axis);
+      if (!is_reduced[axis] || keep_dims) result.push_back(is_reduced[axis] ? 1 : shape[axis]);
+    }
+  }
+
+  Walk reduced;
+  Walk kept;
+  Shape result;
+};
+
+// A second input gives the axes.
+Columns reduce_join(const Call& call, std::string_view separator, bool keep_dims) {
+  const bool has_axes = call.inputs.size() > 1;
+  const std::vector<int64_t> axes = has_axes ? call[1].integers() : std::vector<int64_t>();
+  Arena arena;
+  std::vector<Shape> shapes;
+  std::vector<std::string_view> strings;
+  for (int64_t row = 0; row < call.rows; ++row) {
+    const Reduction plan(call[0].shape(row), has_axes ? &axes : nullptr, keep_dims);
+    const auto* parts = call[0].data<std::string_view>(row);
+    shapes.push_back(plan.result);
+    for (int64_t item = 0; item < plan.result.size(); ++item) {
+      const int64_t first = plan.kept.offset(item);
+      strings.push_back(joined(plan.reduced.sizes.size(), separator, arena, [&](int64_t index) {
+        return parts[first + plan.reduced.offset(index)];
+      }));
+    }
+  }
+  Column result = Column::allocate(DType::kString, shapes);
+  std::copy(strings.begin(), strings.end(), result.mutable_data<std::string_view>());
+  result.set_referents(arena.release());
+  return {result};
+}
+
+// Takes a vector of strings and row splits.
+Columns join_lists(const Call& call, std::string_view separator) {
+  std::vector<int64_t> counts(call.rows);
+  for (int64_t row = 0; row < call.rows; ++row) counts[row] = call[1].size(row) - 1;
+  Arena arena;
+  Column result = Column::allocate_ragged(DType::kString, counts, {});
+  for (int64_t row = 0; row < call.rows; ++row) {
+    const auto parts = call[0].items<std::string_view>(row);
+    const std::vector<int64_t> splits = call[1].integers(row);
+    for (int64_t list = 0; list < counts[row]; ++list) {
+      const int64_t start = splits[list];
+      const int64_t end = splits[list + 1];
+      if (start < 0 || end < start || end > std::ssize(parts)) {
+        invalid("The row splits do not fit the ", parts.size(), " values.");
+      }
+      result.mutable_data<std::string_view>(row)[list] = joined(
+          end - start, separator, arena, [&](int64_t index) { return parts[start + index]; });
+    }
+  }
+  result.set_referents(arena.release());
+  return {result};
+}
+
+std::function<Kernel(const Attr&)> with_separator(Columns (*kernel)(const Call&,
+                                                                    std::string_view)) {
+  return [kernel](const Attr& attrs) -> Kernel {
+    return
+        [kernel, text = attrs["separator"].text()](const Call& call) { return kernel(call, text); };
+  };
+}
+
+Kernel make_reduce_join(const Attr& attrs) {
+  return [separator = attrs["separator"].text(), keep = attrs["keepdims"].flag()](
+             const Call& call) { return reduce_join(call, separator, keep); };
+}
+
+const Registration kJoin({.name = "string_join",
+                          .make = with_separator(join),
+                          .inputs = {Layout::kAny}});
+const Registration kReduceJoin({.name = "reduce_join",
+                                .make = make_reduce_join,
+                                .inputs = {Layout::kAny, Layout::kShared}});
+const Registration kJoinLists({.name = "join_string_lists",
+                               .make = with_separator(join_lists),
+                               .inputs = {Layout::kAny}});
+
+}  // namespace
+}  // namespace feedline

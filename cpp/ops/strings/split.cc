@@ -1,0 +1,170 @@
+// Operations that cut each string into a list of pieces.
+//
+// Each gives a row's pieces as one vector and then, for each axis of the input ("rank" says how
+// many), the int64 lengths of the lists that its entries are.
+#include <algorithm>
+#include <numeric>
+
+#include "base/bytes.h"
+#include "base/utf8.h"
+#include "ops/strings/items.h"
+
+namespace feedline {
+namespace {
+
+using Strings = std::vector<std::string_view>;
+
+// Room for a length for each position along the first `axes` axes.
+Column allocate_lengths(const Column& input, int axes) {
+  std::vector<int64_t> counts(input.rows());
+  for (int64_t row = 0; row < input.rows(); ++row) {
+    counts[row] = Shape(std::span(input.shape(row).begin(), axes)).size();
+  }
+  return Column::allocate_ragged(DType::kInt64, counts, {});
+}
+
+Columns list_lengths(const Column& input, int rank, const std::vector<int64_t>& innermost) {
+  Columns levels;
+  for (int axes = 1; axes <= rank; ++axes) {
+    Column& lengths = levels.emplace_back(allocate_lengths(input, axes));
+    if (axes == rank)
+      std::copy(innermost.begin(), innermost.end(), lengths.mutable_data<int64_t>());
+    for (int64_t row = 0; axes < rank && row < input.rows(); ++row) {
+      std::fill_n(lengths.mutable_data<int64_t>(row), lengths.size(row), input.shape(row)[axes]);
+    }
+  }
+  return levels;
+}
+
+// `cut(text, pieces)` appends one string's pieces.
+template <typename Piece, typename Cut>
+Columns cut_all(const Column& input, int64_t rank, DType dtype, const Cut& cut) {
+  std::vector<Piece> pieces;
+  std::vector<int64_t> lengths;
+  for_each_item(input, [&](std::string_view text) {
+    const int64_t before = std::ssize(pieces);
+    cut(text, pieces);
+    lengths.push_back(std::ssize(pieces) - before);
+  });
+  std::vector<int64_t> totals(input.rows());
+  auto next = lengths.begin();
+  for (int64_t row = 0; row < input.rows(); next += input.size(row++)) {
+    if (input.shape(row).rank() != rank) {
+      invalid("Strings of unknown rank can be split only if they are a vector, but these have the ",
+              "shape ", input.shape(row), ". Declare it with ensure_shape.");
+    }
+    totals[row] = std::accumulate(next, next + input.size(row), int64_t{0});
+  }
+  Columns results = list_lengths(input, static_cast<int>(rank), lengths);
+  Column& values = *results.insert(results.begin(), Column::allocate_ragged(dtype, totals, {}));
+  copy_bytes(values.mutable_data(), pieces.data(), pieces.size() * sizeof(Piece));
+  return results;
+}
+
+// `splits` is how many may still be made; a negative number never runs out.
+void split_at_spaces(std::string_view text, int64_t splits, Strings& pieces) {
+  const char* end = text.data() + text.size();
+  const char* at = std::find_if_not(text.data(), end, is_space);
+  for (; at != end && splits != 0; --splits) {
+    const char* stop = std::find_if(at, end, is_space);
+    pieces.emplace_back(at, stop);
+    at = std::find_if_not(stop, end, is_space);
+  }
+  // Unlike Python, TensorFlow gives what follows the last cut even if that is nothing.
+  if (splits == 0) pieces.emplace_back(at, end);
+}
+
+void split_at(std::string_view separator, std::string_view text, int64_t splits, Strings& pieces) {
+  for (; splits != 0; --splits) {
+    const size_t at = separator.size() == 1 ? text.find(separator[0]) : text.find(separator);
+    if (at == std::string_view::npos) break;
+    pieces.push_back(text.substr(0, at));
+    text.remove_prefix(at + separator.size());
+  }
+  pieces.push_back(text);
+}
+
+Kernel make_split(const Attr& attrs) {
+  const int64_t most = std::max<int64_t>(attrs["maxsplit"].integer(), -1);
+  return [most, rank = attrs["rank"].integer()](const Call& call) {
+    const std::string_view separator = scalar_string(call[1], 0, "sep");
+    const auto cut = [&](std::string_view text, Strings& pieces) {
+      if (separator.empty() && most != 0) return split_at_spaces(text, most, pieces);
+      split_at(separator, text, most, pieces);
+    };
+    return cut_all<std::string_view>(call[0], rank, DType::kString, cut);
+  };
+}
+
+Kernel make_bytes_split(const Attr& attrs) {
+  return [rank = attrs["rank"].integer()](const Call& call) {
+    const auto cut = [](std::string_view text, Strings& pieces) {
+      for (const char& byte : text) pieces.emplace_back(&byte, 1);
+    };
+    return cut_all<std::string_view>(call[0], rank, DType::kString, cut);
+  };
+}
+
+class Characters {
+ public:
+  explicit Characters(const Attr& attrs)
+      : rank_(attrs["rank"].integer()),
+        as_strings_(attrs["as_strings"].flag()),
+        strict_(attrs["errors"].text() == "strict"),
+        dropping_(attrs["errors"].text() == "ignore"),
+        replaces_controls_(attrs["replace_controls"].flag()),
+        replacement_(static_cast<int32_t>(attrs["replacement"].integer())) {}
+
+  Columns operator()(const Call& call) const {
+    if (!as_strings_) {
+      return cut_all<int32_t>(call[0], rank_, DType::kInt32, [&](auto text, auto& codes) {
+        decode(text, [&](int32_t code) { codes.push_back(code); });
+      });
+    }
+    Arena arena;
+    Columns results =
+        cut_all<std::string_view>(call[0], rank_, DType::kString, [&](auto text, auto& pieces) {
+          decode(text, [&](int32_t code) {
+            std::string character;
+            append_character(character, code);
+            pieces.push_back(arena.copy(character));
+          });
+        });
+    results[0].set_referents(arena.release());
+    return results;
+  }
+
+ private:
+  template <typename Give>
+  void decode(std::string_view text, const Give& give) const {
+    for (std::string_view rest = text; !rest.empty();) {
+      const size_t offset = text.size() - rest.size();
+      const int32_t code = take_character(rest);
+      if (code == kMalformed && strict_) {
+        invalid("The string is not valid UTF-8 at byte ", offset, ": ", quote(text), ".");
+      }
+      const bool bad = code == kMalformed || (replaces_controls_ && code < ' ');
+      if (!bad || !dropping_) give(bad ? replacement_ : code);
+    }
+  }
+
+  int64_t rank_;
+  bool as_strings_;
+  bool strict_;
+  bool dropping_;
+  bool replaces_controls_;
+  int32_t replacement_;
+};
+
+const Registration kSplit({.name = "string_split",
+                           .make = make_split,
+                           .inputs = {Layout::kAny, Layout::kShared}});
+const Registration kBytesSplit({.name = "bytes_split",
+                                .make = make_bytes_split,
+                                .inputs = {Layout::kAny}});
+const Registration kCharacters({.name = "unicode_characters",
+                                .make = [](const Attr& attrs) { return Characters(attrs); },
+                                .inputs = {Layout::kAny}});
+
+}  // namespace
+}  // namespace feedline

@@ -1,0 +1,104 @@
+#include "ops/strings/to_number.h"
+
+#include <charconv>
+#include <limits>
+
+#include "base/bytes.h"
+#include "base/utf8.h"
+#include "ops/strings/items.h"
+
+namespace feedline {
+namespace {
+
+template <typename T>
+bool parse_integer(std::string_view text, void* to) {
+  text = stripped(text);
+  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
+  const char* end = text.data() + text.size();
+  const auto result = std::from_chars(text.data(), end, *static_cast<T*>(to));
+  return result.ec == std::errc() && result.ptr == end;
+}
+
+// Whether a number that no float can hold is too large, rather than too small.
+bool is_huge(std::string_view digits, std::chars_format format) {
+  long double wide = 0;
+  const auto result = std::from_chars(digits.data(), digits.data() + digits.size(), wide, format);
+  // A minus sign can only be the exponent's.
+  return result.ec == std::errc() ? wide > 1 : digits.find('-') == std::string_view::npos;
+}
+
+template <typename T>
+bool parse_real(std::string_view text, void* to) {
+  text = stripped(text);
+  const bool negative = text.starts_with('-');
+  if (negative || text.starts_with('+')) text.remove_prefix(1);
+  const bool hex = text.starts_with("0x") || text.starts_with("0X");
+  if (hex) text.remove_prefix(2);
+  if (text.empty() || text[0] == '-') return false;
+  const auto format = hex ? std::chars_format::hex : std::chars_format::general;
+  const char* end = text.data() + text.size();
+  T value = 0;
+  const auto result = std::from_chars(text.data(), end, value, format);
+  if (result.ptr != end) return false;
+  if (result.ec != std::errc() && is_huge(text, format)) value = std::numeric_limits<T>::infinity();
+  store(to, negative ? -value : value);
+  return true;
+}
+
+Kernel make_to_number(const Attr& attrs) {
+  const DType dtype = attrs["dtype"].dtype();
+  return [dtype, parse = number_parser(dtype)](const Call& call) -> Columns {
+    Column numbers = allocate_like(dtype, call[0]);
+    char* to = numbers.mutable_data();
+    for_each_item(call[0], [&](std::string_view text) {
+      if (!parse(text, to)) invalid(explain_bad_number(text, dtype));
+      to += item_size(dtype);
+    });
+    return {numbers};
+  };
+}
+
+const Registration kToNumber({.name = "string_to_number",
+                              .make = make_to_number,
+                              .inputs = {Layout::kAny}});
+
+}  // namespace
+
+NumberParser number_parser(DType dtype) {
+  switch (dtype) {
+    case DType::kInt32:
+      return parse_integer<int32_t>;
+    case DType::kInt64:
+      return parse_integer<int64_t>;
+    case DType::kUInt32:
+      return parse_integer<uint32_t>;
+    case DType::kUInt64:
+      return parse_integer<uint64_t>;
+    case DType::kFloat32:
+      return parse_real<float>;
+    case DType::kFloat64:
+      return parse_real<double>;
+    default:
+      invalid("Text cannot be read as ", dtype, ".");
+  }
+}
+
+std::string explain_bad_number(std::string_view text, DType dtype) {
+  const auto has = [text](std::string_view part) { return text.find(part) != text.npos; };
+  const char* advice = "";
+  if (double real = 0; parse_real<double>(text, &real)) {
+    advice =
+        " It is not written as a whole number, or is out of range: use a wider or a float type.";
+  } else if (has(kByteOrderMark)) {
+    advice = " It holds a byte-order mark.";
+  } else if (has("\xC2\xA0") || has("\xE2\x80\xAF")) {
+    advice = " It holds a no-break space.";
+  } else if (has("\xE2\x88\x92")) {
+    advice = " Its minus sign is not the ASCII one.";
+  } else if (text.find_first_of("0123456789") != text.npos) {
+    advice = " A number has a point for decimals, and no thousands separator, unit or currency.";
+  }
+  return join_text(quote(text), " is not a valid ", dtype, ".", advice);
+}
+
+}  // namespace feedline

@@ -1,0 +1,99 @@
+"""Data sets that read files without framing: lines of text, and records of one length."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Any
+
+from feedline import _dtypes, _files
+from feedline._data.base import integer_setting
+from feedline._data.dataset import Dataset
+from feedline._data.files import compression_setting, file_source
+from feedline._failures import ShapeError
+from feedline._plan.node import Node, new_counter
+from feedline._values.spec import TensorSpec
+from feedline._values.tensor import Tensor
+
+
+def _read(paths: Tensor, kind: str, **attrs: Any) -> Dataset:
+    attrs = {"paths": paths, **attrs, "counter": new_counter()}
+    return Dataset(Node(kind, [], attrs, TensorSpec((), _dtypes.string)))
+
+
+def _byte_count(value: Any, name: str, least: int) -> Any:
+    count = integer_setting(value, name)
+    if isinstance(count, int) and count < least:
+        raise ShapeError(f"{name} must be at least {least}, not {count}.")
+    return count
+
+
+class TextLineDataset(Dataset):
+    """The lines of text files, as `bytes`, without their line ends. Blank lines are kept.
+
+    Lines end in LF or CRLF or, in a file that has no LF at all, in CR. A UTF-8 byte-order mark is
+    dropped. Nothing is decoded, so Latin-1 stays Latin-1. A file in UTF-16 or UTF-32, an archive,
+    and compressed data without `compression_type` raise `InvalidArgumentError`.
+
+    An error's `record` is the index of the line in its file, counting from 0.
+
+    Args:
+        filenames: As for `TFRecordDataset`, except that `.json` files are not taken for sidecars.
+        compression_type: "GZIP" or "ZLIB", in any letter case. It is never guessed.
+        buffer_size: A hint. Local files are mapped, not buffered.
+        num_parallel_reads: Take turns among this many files, a line from each.
+        name: A label.
+    """
+
+    def __init__(
+        self,
+        filenames: Any,
+        compression_type: Any = None,
+        buffer_size: Any = None,
+        num_parallel_reads: Any = None,
+        name: str | None = None,
+    ) -> None:
+        read = partial(_read, kind="lines", compression=compression_setting(compression_type))
+        super().__init__(file_source(filenames, num_parallel_reads, read, _files.TEXT_SIDECARS))
+
+
+class FixedLengthRecordDataset(Dataset):
+    """The records of files that are a header, records of one length and a footer, as `bytes`.
+
+    A file whose size does not fit raises `InvalidArgumentError` before any of its records. The
+    size of a compressed one is not known in advance: it raises `DataLossError` after them.
+
+    Args:
+        filenames: As for `TFRecordDataset`.
+        record_bytes: The length of each record.
+        header_bytes: How many bytes to pass over at the start of each file.
+        footer_bytes: How many bytes to pass over at its end.
+        buffer_size: A hint. Local files are mapped, not buffered.
+        compression_type: "GZIP" or "ZLIB", in any letter case. It is never guessed.
+        num_parallel_reads: Take turns among this many files, a record from each.
+        name: A label.
+    """
+
+    def __init__(
+        self,
+        filenames: Any,
+        record_bytes: Any,
+        header_bytes: Any = None,
+        footer_bytes: Any = None,
+        buffer_size: Any = None,
+        compression_type: Any = None,
+        num_parallel_reads: Any = None,
+        name: str | None = None,
+    ) -> None:
+        read = partial(
+            _read,
+            kind="fixed_length_records",
+            compression=compression_setting(compression_type),
+            record_bytes=_byte_count(record_bytes, "record_bytes", 1),
+            header_bytes=0
+            if header_bytes is None
+            else _byte_count(header_bytes, "header_bytes", 0),
+            footer_bytes=0
+            if footer_bytes is None
+            else _byte_count(footer_bytes, "footer_bytes", 0),
+        )
+        super().__init__(file_source(filenames, num_parallel_reads, read))

@@ -1,0 +1,122 @@
+"""Formats within strings: CSV, base64, compressed bytes and serialised tensors."""
+
+from __future__ import annotations
+
+import operator
+from itertools import pairwise
+from typing import Any
+
+from feedline import _dtypes
+from feedline._failures import DTypeError, ShapeError
+from feedline._ops.raw_bytes import each_string, one_string
+from feedline._text import as_bytes, as_text
+from feedline._trace.dispatch import apply, apply_all
+from feedline._trace.program import Operation
+from feedline._values.convert import convert
+from feedline._values.tensor import Tensor
+
+_CSV_DTYPES = ("float32", "float64", "int32", "int64", "string")
+
+
+def decode_csv(
+    records: Any,
+    record_defaults: Any,
+    field_delim: str = ",",
+    use_quote_delim: bool = True,
+    na_value: str = "",
+    select_cols: Any = None,
+    name: str | None = None,
+) -> list[Tensor]:
+    """A tensor for each column of CSV lines (RFC 4180), in the shape of `records`.
+
+    Args:
+        records: The lines.
+        record_defaults: For each column, the value of a missing field, which also sets the dtype:
+            float32, float64, int32, int64 or string. An empty vector makes the field required.
+        field_delim: The one byte between fields.
+        use_quote_delim: False makes double quotes ordinary characters.
+        na_value: Text that, like an empty field, stands for a missing value.
+        select_cols: The indices of the columns to read, in increasing order. Others are ignored.
+        name: A label.
+    """
+    lines = convert(records, _dtypes.string)
+    defaults = [_csv_default(index, value) for index, value in enumerate(record_defaults)]
+    if not defaults:
+        raise ShapeError("record_defaults needs an entry for each column.")
+    delimiter = as_bytes(field_delim)
+    if len(delimiter) != 1:
+        raise ShapeError(f"field_delim must be one byte, not {field_delim!r}.")
+    selected = [] if select_cols is None else [operator.index(index) for index in select_cols]
+    if any(first >= second for first, second in pairwise([-1, *selected])):
+        raise ShapeError(f"select_cols must increase from 0 or more, unlike {selected}.")
+    if select_cols is not None and len(selected) != len(defaults):
+        raise ShapeError(
+            f"{len(selected)} columns are selected, but {len(defaults)} have defaults."
+        )
+    attrs = {
+        "delimiter": delimiter,
+        "quoting": bool(use_quote_delim),
+        "missing": as_bytes(na_value),
+        "selected": selected,
+    }
+    outputs = [(default.dtype, lines.shape) for default in defaults]
+    return apply_all(Operation("decode_csv", attrs), [lines, *defaults], outputs)
+
+
+def _csv_default(index: int, value: Any) -> Tensor:
+    if isinstance(value, _dtypes.DType):
+        raise DTypeError(f"For a required column, give the default constant([], {value.name}).")
+    default = convert(value)
+    if default.dtype.name not in _CSV_DTYPES:
+        raise DTypeError(
+            f"Default {index} is {default.dtype.name}, and not one of {', '.join(_CSV_DTYPES)}."
+        )
+    if (default.shape.rank or 0) > 1 or (default.shape.num_elements() or 0) > 1:
+        raise ShapeError(f"Default {index} must be empty or one value, not {default.shape}.")
+    return default
+
+
+def decode_base64(input: Any, name: str | None = None) -> Any:
+    """The bytes that each string spells in web-safe base64 (with - and _), padded or not."""
+    return each_string("decode_base64", input, _dtypes.string)
+
+
+def encode_base64(input: Any, pad: bool = False, name: str | None = None) -> Any:
+    """Each string in web-safe base64 (with - and _). `pad` fills it out with = signs."""
+    return each_string("encode_base64", input, _dtypes.string, can_fail=False, pad=bool(pad))
+
+
+def decode_compressed(bytes: Any, compression_type: str = "", name: str | None = None) -> Any:
+    """Each string, inflated as "GZIP" or "ZLIB" data. With "", it is left as it is.
+
+    Data that is damaged or cut short raises `DataLossError`.
+    """
+    compression = as_text(compression_type).upper()
+    if compression not in ("", "GZIP", "ZLIB"):
+        raise ShapeError(
+            f"compression_type must be 'GZIP', 'ZLIB' or '', not {compression_type!r}."
+        )
+    return each_string("decode_compressed", bytes, _dtypes.string, compression=compression)
+
+
+def parse_tensor(serialized: Any, out_type: Any, name: str | None = None) -> Tensor:
+    """The tensor in one serialised `TensorProto`, whose dtype must be `out_type`.
+
+    Its shape is not known while tracing: declare it with `ensure_shape`. A message may list fewer
+    values than its shape has, for the last one to be repeated, but only to fill in 64 MiB.
+    """
+    dtype = _serialisable(_dtypes.as_dtype(out_type))
+    return apply("parse_tensor", [one_string(serialized, "serialized")], dtype, None, dtype=dtype)
+
+
+def serialize_tensor(tensor: Any, name: str | None = None) -> Tensor:
+    """One string that holds `tensor` as a `TensorProto`, with the bytes that TensorFlow writes."""
+    values = convert(tensor)
+    _serialisable(values.dtype)
+    return apply("serialize_tensor", [values], _dtypes.string, ())
+
+
+def _serialisable(dtype: _dtypes.DType) -> _dtypes.DType:
+    if dtype is _dtypes.variant:
+        raise DTypeError("A variant tensor has no serialised form.")
+    return dtype

@@ -1,0 +1,170 @@
+"""Functions that cut strings into lists, and that join them."""
+
+from __future__ import annotations
+
+import operator
+from typing import Any
+
+import numpy as np
+
+from feedline import _dtypes
+from feedline._dtypes import DType
+from feedline._failures import ShapeError
+from feedline._ops.broadcasting import on_values
+from feedline._ops.raw_bytes import one_string
+from feedline._ops.shapes import expand_dims
+from feedline._ops.static import axis_below, integers, known_items, merged, total, unknown_sizes
+from feedline._shape import TensorShape
+from feedline._text import as_bytes
+from feedline._trace.dispatch import apply, apply_all
+from feedline._trace.program import Operation
+from feedline._values.convert import convert
+from feedline._values.ragged import RaggedTensor
+from feedline._values.tensor import Tensor
+
+
+def _cut(operation: str, input: Any, dtype: DType, *others: Tensor, **attrs: Any) -> Any:
+    """Adds a ragged axis for the pieces of each string. A scalar gives a dense vector."""
+    is_ragged = isinstance(input, RaggedTensor)
+    strings, *outer = input._components() if is_ragged else [input]
+    strings = convert(strings, _dtypes.string)
+    shape = TensorShape([None]) if strings.shape.rank is None else strings.shape
+    counts = [shape[: axis + 1].num_elements() for axis in range(len(shape))]
+    values, *levels = apply_all(
+        Operation(operation, {**attrs, "rank": len(shape)}),
+        [strings, *others],
+        [(dtype, [None]), *((_dtypes.int64, [count]) for count in counts)],
+    )
+    if not levels:
+        return values
+    index = outer[0].dtype if outer else _dtypes.int64
+    inner = [
+        apply("splits_from_lengths", [lengths], index, [total([count, 1])], dtype=index)
+        for lengths, count in zip(levels, counts, strict=True)
+    ]
+    whole = (input.shape if is_ragged else shape).concatenate([None])
+    return RaggedTensor._of([values, *outer, *inner], whole)
+
+
+def split(input: Any, sep: Any = None, maxsplit: int = -1, name: str | None = None) -> Any:
+    """The parts of each string between occurrences of `sep`, along a new, ragged axis.
+
+    Without `sep`, strings are cut at runs of ASCII white space. After `maxsplit` cuts, the rest is
+    the last part. A single string gives a dense vector.
+    """
+    separator = one_string("" if sep is None else sep, "sep")
+    return _cut("string_split", input, _dtypes.string, separator, maxsplit=operator.index(maxsplit))
+
+
+def bytes_split(input: Any, name: str | None = None) -> Any:
+    """The bytes of each string, as strings along a new, ragged axis."""
+    return _cut("bytes_split", input, _dtypes.string)
+
+
+def unicode_decode(
+    input: Any,
+    input_encoding: str,
+    errors: str = "replace",
+    replacement_char: int = 0xFFFD,
+    replace_control_characters: bool = False,
+    name: str | None = None,
+) -> Any:
+    """The code points of each string, as int32 along a new, ragged axis.
+
+    `input_encoding` must be UTF-8. `errors` says what malformed bytes do: "replace" gives
+    `replacement_char`, "ignore" gives nothing and "strict" raises. `replace_control_characters`
+    replaces or ignores the codes below 32 too.
+    """
+    attrs = _decoding(input_encoding, errors, replacement_char)
+    controls = bool(replace_control_characters)
+    return _cut("unicode_characters", input, _dtypes.int32, replace_controls=controls, **attrs)
+
+
+def unicode_split(
+    input: Any,
+    input_encoding: str,
+    errors: str = "replace",
+    replacement_char: int = 0xFFFD,
+    name: str | None = None,
+) -> Any:
+    """`unicode_decode`, with each character as a string."""
+    attrs = _decoding(input_encoding, errors, replacement_char)
+    return _cut("unicode_characters", input, _dtypes.string, as_strings=True, **attrs)
+
+
+def _decoding(encoding: str, errors: str, replacement: int) -> dict[str, Any]:
+    if str(encoding).lower() not in ("utf-8", "utf8", "utf_8"):
+        raise ShapeError(f"input_encoding must be 'UTF-8', not {encoding!r}.")
+    if errors not in ("replace", "ignore", "strict"):
+        raise ShapeError(f"errors must be 'replace', 'ignore' or 'strict', not {errors!r}.")
+    if not 0 <= operator.index(replacement) <= 0x10FFFF:
+        raise ShapeError(f"replacement_char must be a code point, not {replacement}.")
+    return {"errors": errors, "replacement": replacement}
+
+
+def join(inputs: Any, separator: str | bytes = "", name: str | None = None) -> Any:
+    """Joins the tensors of a list, item by item. Each is a scalar, or has the shape of the rest."""
+    between = as_bytes(separator)
+
+    def dense(*inputs: Any) -> Tensor:
+        parts = [convert(each, _dtypes.string) for each in inputs or [""]]
+        shapes = [part.shape for part in parts if part.shape.rank != 0]
+        shape = merged(shapes, "join needs scalars or one shape") if shapes else ()
+        return apply("string_join", parts, _dtypes.string, shape, separator=between)
+
+    return on_values(dense, *inputs)
+
+
+def reduce_join(
+    inputs: Any,
+    axis: Any = None,
+    keepdims: bool = False,
+    separator: str | bytes = "",
+    name: str | None = None,
+) -> Any:
+    """Joins the strings along `axis`: an axis, a list of them in turn, or None for all.
+
+    A ragged tensor can be joined along its last axis, or along all.
+    """
+    between, keepdims = as_bytes(separator), bool(keepdims)
+    if isinstance(inputs, RaggedTensor):
+        return _join_ragged(inputs, axis, keepdims, between)
+    strings = convert(inputs, _dtypes.string)
+    axes = [] if axis is None else [integers(axis, "axis", rank=1)]
+    rank = strings.shape.rank
+    named = known_items(axes[0]) if axes else list(range(rank or 0))
+    if rank is None:
+        shape = TensorShape(None if axes or keepdims else ())
+    elif named is None or None in named:
+        shape = unknown_sizes(rank if keepdims else None if named is None else rank - len(named))
+    else:
+        joined = {axis_below(each, rank) for each in named}
+        sizes = enumerate(strings.shape.as_list())
+        shape = TensorShape(
+            [1 if at in joined else size for at, size in sizes if keepdims or at not in joined]
+        )
+    attrs = {"separator": between, "keepdims": keepdims}
+    return apply("reduce_join", [strings, *axes], _dtypes.string, shape, **attrs)
+
+
+def _join_ragged(ragged: RaggedTensor, axis: Any, keepdims: bool, between: bytes) -> Any:
+    values, *splits = ragged._components()
+    rank = len(ragged.shape)
+    if axis is None:
+        whole = reduce_join(values, separator=between)
+        for _ in range(rank if keepdims else 0):
+            whole = expand_dims(whole, 0)
+        return whole
+    if [axis_below(each, rank) for each in np.ravel(axis)] != [rank - 1]:
+        raise ShapeError("A ragged tensor can be joined only along its last axis, or along all.")
+    if rank > len(splits) + 1:
+        values = reduce_join(values, -1, keepdims, between)
+    else:
+        lists = splits.pop()
+        count = total([lists.shape[0], -1])
+        strings = convert(values, _dtypes.string)
+        values = apply(
+            "join_string_lists", [strings, lists], _dtypes.string, [count], separator=between
+        )
+        values = expand_dims(values, 1) if keepdims else values
+    return RaggedTensor._of([values, *splits], ragged.shape) if splits else values

@@ -1,0 +1,86 @@
+"""Between strings and numbers."""
+
+from __future__ import annotations
+
+import operator
+from typing import Any
+
+from feedline import _dtypes
+from feedline._failures import DTypeError, ShapeError
+from feedline._ops.broadcasting import BOOL, INEXACT, NUMBER, STRING, on_values, require
+from feedline._ops.casts import cast
+from feedline._ops.raw_bytes import each_string
+from feedline._trace.dispatch import apply
+from feedline._values.convert import convert
+from feedline._values.tensor import Tensor
+
+_READABLE = ("float32", "float64", "int32", "int64", "uint32", "uint64")
+_WIDEST = {"i": "int64", "u": "uint64", "f": "float64", "c": "complex128"}
+
+
+def to_number(input: Any, out_type: Any = _dtypes.float32, name: str | None = None) -> Any:
+    """The number that each string spells, with or without spaces around it.
+
+    An integer that does not fit `out_type` is an error. A float that does not is infinite.
+    """
+    dtype = _dtypes.as_dtype(out_type)
+    if dtype.name not in _READABLE:
+        raise DTypeError(f"out_type must be one of {', '.join(_READABLE)}, not {dtype.name}.")
+    return each_string("string_to_number", input, dtype, dtype=dtype)
+
+
+def as_string(
+    input: Any,
+    precision: int = -1,
+    scientific: bool = False,
+    shortest: bool = False,
+    width: int = -1,
+    fill: str = "",
+    name: str | None = None,
+) -> Any:
+    """Each value as text, as `printf` writes it.
+
+    Args:
+        input: Numbers, bools or strings.
+        precision: For floats, the number of decimals. The default is 6.
+        scientific: Write floats with an exponent, as `%e` does.
+        shortest: Write floats as `%g` does. `precision` then counts significant digits.
+        width: Pad numbers and strings to this many bytes.
+        fill: One of `printf`'s flags: "0" pads with zeros, "-" pads on the right, and "+" or " "
+            goes before numbers that are not negative.
+        name: A label.
+    """
+    if scientific and shortest:
+        raise ShapeError("Choose either scientific or shortest.")
+    if fill not in ("", "0", "-", "+", " "):
+        raise ShapeError(f"fill must be '0', '-', '+', ' ' or '', not {fill!r}.")
+    if max(operator.index(precision), operator.index(width)) >= 2**31:
+        raise ShapeError("precision and width must be less than 2**31.")
+
+    def dense(input: Any) -> Tensor:
+        values = convert(input)
+        require("as_string", values.dtype, BOOL + NUMBER + STRING)
+        if scientific or shortest or precision >= 0:
+            require("as_string with precision, scientific or shortest", values.dtype, INEXACT)
+        return apply(
+            "as_string",
+            [cast(values, _WIDEST.get(values.dtype._kind, values.dtype))],
+            _dtypes.string,
+            values.shape,
+            can_fail=False,
+            precision=precision,
+            scientific=bool(scientific),
+            shortest=bool(shortest),
+            width=width,
+            fill=fill,
+        )
+
+    return on_values(dense, input)
+
+
+def to_hash_bucket_fast(input: Any, num_buckets: int, name: str | None = None) -> Any:
+    """Each string's FarmHash `Fingerprint64` modulo `num_buckets`, as int64. It never changes."""
+    buckets = operator.index(num_buckets)
+    if not 1 <= buckets < 2**63:
+        raise ShapeError(f"num_buckets must be from 1 to 2**63 - 1, not {buckets}.")
+    return each_string("hash_bucket", input, _dtypes.int64, can_fail=False, buckets=buckets)

@@ -1,0 +1,33 @@
+import csv
+import importlib.util
+from pathlib import Path
+
+import pytest
+import tensorflow as tf
+from compare import assert_same
+
+
+@pytest.fixture
+def example():
+    path = Path(__file__).parents[1] / "examples" / "click_log.py"
+    spec = importlib.util.spec_from_file_location("click_log", path)
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+def test_it_reads_its_own_log(example, tmp_path, capsys):
+    example.write_made_up_log(tmp_path / "log.csv")
+    with open(tmp_path / "log.csv", encoding="utf-8") as file:
+        clicks = sum(int(row["clicked"]) for row in csv.DictReader(file))
+    example.main([])
+    assert capsys.readouterr().out == f"1000 rows with {clicks} clicks, in 4 batches\n"
+
+
+def test_tensorflow_gives_the_same_batches(example, tmp_path):
+    paths = [str(tmp_path / name) for name in ("a.csv", "b.csv")]
+    for path, rows in zip(paths, (300, 77), strict=True):
+        example.write_made_up_log(Path(path), rows)
+    ours = list(example.click_log(paths))
+    example.tf = tf
+    assert_same(ours, list(example.click_log(paths)), rtol=1e-6)
