@@ -9,9 +9,13 @@ __version__ = _core.VERSION
 # Namespaces are loaded when they are first used, so a program pays only for those that it needs.
 if _typing.TYPE_CHECKING:
     from feedline import (
+        autograph as autograph,
         bitwise as bitwise,
         compat as compat,
+        config as config,
         data as data,
+        debugging as debugging,
+        distribute as distribute,
         dtypes as dtypes,
         errors as errors,
         image as image,

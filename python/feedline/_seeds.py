@@ -38,10 +38,15 @@ def set_seed(seed: Any) -> None:
 
 def derive(parent: int, number: int) -> int:
     """A well-spread 63-bit number, which depends on both arguments."""
+    return derive_key(parent, number) >> 1
+
+
+def derive_key(parent: int, number: int) -> int:
+    """The core's `derive_key`."""
     key = (parent + (number + 1) * 0x9E3779B97F4A7C15) & _WORD
     key = ((key ^ key >> 30) * 0xBF58476D1CE4E5B9) & _WORD
     key = ((key ^ key >> 27) * 0x94D049BB133111EB) & _WORD
-    return (key ^ key >> 31) >> 1
+    return key ^ key >> 31
 
 
 def fresh_seed() -> int:

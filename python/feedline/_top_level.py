@@ -21,7 +21,6 @@ from feedline._dtypes import (
     uint64 as uint64,
     variant as variant,
 )
-from feedline._ops.branches import case as case, cond as cond, switch_case as switch_case
 from feedline._ops.creation import (
     constant as constant,
     convert_to_tensor as convert_to_tensor,
@@ -89,6 +88,7 @@ from feedline._ops.sorting import (
 from feedline._ops.string_numbers import as_string as as_string
 from feedline._runtime import build_info as build_info, configure as configure
 from feedline._shape import TensorShape as TensorShape
+from feedline._top_level_control import *  # noqa: F403
 from feedline._top_level_math import *  # noqa: F403
 from feedline._values.ragged import (
     RaggedTensor as RaggedTensor,

@@ -6,7 +6,7 @@ import operator
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from feedline import _dtypes, _namespace
+from feedline import _dtypes, _namespace, _nest
 from feedline._data.iterator import Compiled, Iterator, NumpyIterator, options_of
 from feedline._failures import DTypeError
 from feedline._options import Options
@@ -188,6 +188,9 @@ class DatasetSpec(TypeSpec):
         if not isinstance(other, DatasetSpec):
             raise ValueError(f"{self} and {other} describe different kinds of value.")
         return DatasetSpec(structure.common_specs(self._element_spec, other._element_spec))
+
+    def _relaxed(self) -> TypeSpec:
+        return DatasetSpec(_nest.map_structure(lambda spec: spec._relaxed(), self._element_spec))
 
     def _fields(self) -> tuple[Any, ...]:
         return (self._element_spec,)

@@ -46,7 +46,9 @@ def ensure_shape(x: Any, shape: Any, name: str | None = None) -> Tensor:
     if wanted.rank is None:
         return tensor
     sizes = [-1 if length is None else length for length in wanted]
-    return apply("ensure_shape", [tensor], tensor.dtype, result, shape=sizes)
+    checked = apply("ensure_shape", [tensor], tensor.dtype, result, shape=sizes)
+    checked.set_shape(shape)  # so that a function that runs in Python declares it too
+    return checked
 
 
 def reshape(tensor: Any, shape: Any, name: str | None = None) -> Tensor:

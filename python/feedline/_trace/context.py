@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from feedline._failures import user_line
@@ -24,24 +22,36 @@ class NeedsPython(Exception):
 
 
 class _Context(threading.local):
-    graph: Graph | None = None  # where operations are recorded; None when they run at once
-    demands: list[NeedsPython] | None = None  # noted here too, since the function may catch them
-    draws: Draws | None = None  # set inside a pipeline's function, traced or not
-    key: int | None = None  # of the element that a function runs for in Python
+    def __init__(self) -> None:
+        self.graph: Graph | None = None  # where operations are recorded; None when they run at once
+        self.demands: list[NeedsPython] | None = None  # noted here, as the function may catch them
+        self.draws: Draws | None = None  # set inside a pipeline's function, traced or not
+        self.key: int | None = None  # of the element that a function runs for in Python
 
 
 current = _Context()
 
 
-@contextmanager
-def entered(**state: Any) -> Iterator[None]:
+class entered:
     """Sets fields of `current` for the length of a `with` block."""
-    before = {name: getattr(current, name) for name in state}
-    vars(current).update(state)
-    try:
-        yield
-    finally:
-        vars(current).update(before)
+
+    __slots__ = ("_before", "_state")
+
+    def __init__(self, **state: Any) -> None:
+        self._state = state
+
+    def __enter__(self) -> None:
+        fields = current.__dict__
+        self._before = fields.copy()
+        fields.update(self._state)
+
+    def __exit__(self, *exception: object) -> None:
+        current.__dict__.update(self._before)
+
+
+def running(draws: Draws | None, key: int | None) -> entered:
+    """For code that runs in Python for the element with that key, and counts `draws` afresh."""
+    return entered(graph=None, demands=None, draws=draws and draws.copy(), key=key)
 
 
 def is_tracing() -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 from feedline import _core, errors
@@ -12,6 +13,9 @@ from feedline._shape import as_shape
 from feedline._trace.context import current
 from feedline._trace.program import Operation
 from feedline._values.tensor import Eager, Symbolic, Tensor
+
+# Attributes of these types mean the same whenever they are equal, unlike 0.0 and -0.0.
+_REUSABLE = frozenset({type(None), bool, int, str, bytes, DType})
 
 
 def apply_all(
@@ -29,6 +33,16 @@ def apply_all(
             return _run(operation, inputs)
         except errors.OpError:
             pass  # It may lie in a branch that no element takes, so it must fail when it is run.
+    return apply_when_run(operation, inputs, outputs)
+
+
+def apply_when_run(
+    operation: Operation, inputs: Sequence[Tensor], outputs: Sequence[tuple[DType, Any]]
+) -> list[Tensor]:
+    """`apply_all`, for an operation that must stay in the program even if it is on constants."""
+    graph = current.graph
+    if graph is None:
+        return _run(operation, inputs)
     return graph.record(operation, inputs, [(dtype, as_shape(shape)) for dtype, shape in outputs])
 
 
@@ -43,7 +57,17 @@ def apply(
     **attrs: Any,
 ) -> Tensor:
     """`apply_all`, for an operation with one result."""
-    return apply_all(Operation(name, attrs, can_fail=can_fail), inputs, [(dtype, shape)])[0]
+    if _REUSABLE.issuperset(map(type, attrs.values())):
+        operation = _reused_operation(name, can_fail, **attrs)
+    else:
+        operation = Operation(name, attrs, can_fail=can_fail)
+    return apply_all(operation, inputs, [(dtype, shape)])[0]
+
+
+@lru_cache(maxsize=512, typed=True)
+def _reused_operation(name: str, can_fail: bool, /, **attrs: Any) -> Operation:
+    """Making a kernel ready takes longer than a small eager call does."""
+    return Operation(name, attrs, can_fail=can_fail)
 
 
 def run_now(name: str, inputs: Sequence[Tensor], /, **attrs: Any) -> list[Tensor]:

@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-import copy
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from feedline import _nest
 from feedline._failures import DTypeError, ShapeError
-from feedline._shape import TensorShape
 from feedline._trace import context, tracer
 from feedline._trace.dispatch import apply_all
 from feedline._trace.functions import UserFunction
 from feedline._trace.program import Operation
-from feedline._trace.python_state import snapshot
+from feedline._trace.snapshot import Snapshot
 from feedline._values import structure
-from feedline._values.spec import ShapedSpec, TypeSpec, spec_of
+from feedline._values.spec import TensorSpec, TypeSpec, spec_of
 from feedline._values.tensor import Eager, Tensor
 
 _MOST_PROBES = 100
@@ -24,42 +22,33 @@ _MOST_PROBES = 100
 class PythonCall:
     """The callback of a "python" operation. `specs` describes its results; None until probed."""
 
-    def __init__(self, function: UserFunction) -> None:
+    def __init__(self, function: UserFunction, snapshot: Snapshot | None = None) -> None:
         self.function = function
         self.specs: Any = None
-        self._frozen = snapshot(function.function)
+        self._snapshot = snapshot or Snapshot(function.function)
         self._build = structure.builder(function.argument_specs)
         self._types = structure.component_types(function.argument_specs)
+        self._export: Exporter | None = None
 
     def evaluate(self, arrays: Sequence[Any], key: int) -> Any:
-        components = [Eager.of(array) for array in arrays]
-        for tensor, (_, shape) in zip(components, self._types, strict=True):
+        components = []
+        for array, (dtype, shape) in zip(arrays, self._types, strict=True):
+            tensor = Eager(array, dtype)
             tensor._declared_shape = shape
-        draws = self.function.draws.copy()
-        with context.entered(graph=None, demands=None, draws=draws, key=key):
-            return self.function.finish(self._frozen(*self._build(components)), components)
+            components.append(tensor)
+        with context.running(self.function.draws, key):
+            return self.function.finish(self._snapshot.frozen(*self._build(components)), components)
 
     def __call__(self, arrays: list[Any], key: int) -> list[Any]:
         result = self.evaluate(arrays, key)
-        name = self.function.name
         if self.specs is None:
             raise DTypeError(
-                f"What {name} returns is not known: when the data set was built, it had no "
-                f"elements, or the first {_MOST_PROBES} all failed."
+                f"What {self.function.name} returns is not known: when the data set was built, it "
+                f"had no elements, or the first {_MOST_PROBES} all failed."
             )
-        try:
-            _nest.assert_same_structure(self.specs, result)
-            components = structure.to_components(self.specs, result)
-        except (TypeError, ValueError) as error:
-            raise DTypeError(f"{name} must return the same types each time. {error}") from None
-        outputs = []
-        for tensor, (_, shape) in zip(
-            components, structure.component_types(self.specs), strict=True
-        ):
-            if not shape.is_compatible_with(tensor.shape):
-                raise ShapeError(f"{name} returned the shape {tensor.shape}, but first {shape}.")
-            outputs.append(_owned(tensor))
-        return outputs
+        if self._export is None or self._export.specs is not self.specs:
+            self._export = Exporter(self.specs, self.function.name)
+        return self._export(result)
 
     def probe(self, arguments: Callable[[], Sequence[Any] | None]) -> None:
         """Learns `specs` from the first call that succeeds. `arguments` gives None at the end."""
@@ -84,21 +73,79 @@ class PythonCall:
         return tracer.trace(body, self._types)._replace(specs=specs)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return PythonCall, (self.function,), {"specs": self.specs}
+        return PythonCall, (self.function, self._snapshot), {"specs": self.specs}
 
 
-def _owned(tensor: Tensor) -> Any:
-    """The data, safe from a function that fills the same array again for the next element."""
-    array = tensor._array if isinstance(tensor, Eager) else tensor.numpy()
-    return array.copy() if hasattr(array, "copy") else array
+class Exporter:
+    """Turns a Python function's result into arrays for the core, checking it against `specs`."""
+
+    def __init__(self, specs: Any, name: str) -> None:
+        self.specs = specs
+        self._name = name
+        self._leaves = _nest.flatten(specs)
+        self._shapes = [shape._dims for _, shape in structure.component_types(specs)]
+
+    def __call__(self, result: Any) -> list[Any]:
+        try:
+            leaves = _leaves_like(self.specs, result)
+        except (TypeError, ValueError) as error:
+            raise DTypeError(f"{self._name} must always return one structure. {error}") from None
+        return self.leaves(leaves)
+
+    def leaves(self, leaves: Sequence[Any]) -> list[Any]:
+        """The same, for a result that is flat already."""
+        components: list[Tensor] = []
+        try:
+            for spec, leaf in zip(self._leaves, leaves, strict=True):
+                if type(spec) is not TensorSpec:
+                    _check_composite(spec, leaf)
+                components += spec._to_components(leaf)
+        except (TypeError, ValueError) as error:
+            raise DTypeError(f"{self._name} returned an unexpected value. {error}") from None
+        return list(map(self._array, components, self._shapes))
+
+    def _array(self, tensor: Tensor, sizes: tuple[int | None, ...] | None) -> Any:
+        array = tensor._array if type(tensor) is Eager else tensor.numpy()
+        if not hasattr(array, "shape"):
+            return array  # an opaque value
+        if (
+            sizes is not None
+            and sizes != array.shape
+            and not tensor.shape.is_compatible_with(sizes)
+        ):
+            raise ShapeError(
+                f"{self._name} returned the shape {array.shape}, where {sizes} was expected."
+            )
+        # The function may fill the same array again for the next element.
+        return array.copy()
+
+
+def _leaves_like(specs: Any, value: Any) -> list[Any]:
+    """The leaves of `value`, which must be nested as `specs` is. Quick for the usual nests."""
+    if type(specs) is TensorSpec and type(value) is Eager:
+        return [value]
+    if type(specs) is type(value) is tuple and len(specs) == len(value):
+        return [leaf for pair in zip(specs, value, strict=True) for leaf in _leaves_like(*pair)]
+    if type(specs) is type(value) is dict and specs.keys() == value.keys():
+        return [leaf for key in sorted(specs) for leaf in _leaves_like(specs[key], value[key])]
+    _nest.assert_same_structure(specs, value)
+    return _nest.flatten(value)
+
+
+def _check_composite(spec: TypeSpec, value: Any) -> None:
+    if getattr(spec, "value_type", None) is Tensor:
+        return  # a row of a ragged tensor
+    found = spec_of(value)
+    if spec.most_specific_compatible_type(found) != spec and not spec.is_compatible_with(found):
+        raise ValueError(f"Expected {spec}, but got {found}.")
 
 
 def _general_spec(value: Any) -> TypeSpec:
     """One element shows a rank. Sizes may vary, unless they were declared."""
     spec = spec_of(value)
-    if not isinstance(spec, ShapedSpec) or getattr(value, "_element_spec", None):
+    if not isinstance(value, Eager):
+        return spec._relaxed()
+    if value._element_spec is not None:
         return spec
-    spec = copy.copy(spec)
-    spec._shape = TensorShape([None] * len(spec.shape))
-    spec._shape = spec._shape.merge_with(getattr(value, "_declared_shape", None))
-    return spec
+    declared = value._declared_shape
+    return spec._relaxed() if declared is None else TensorSpec(declared, value.dtype)

@@ -11,7 +11,7 @@ from feedline import _failures, errors
 from feedline._seeds import Draws
 from feedline._trace import context, tracer
 from feedline._trace.context import NeedsPython, current
-from feedline._trace.python_state import DrawWatch
+from feedline._trace.draw_watch import DrawWatch
 from feedline._values import structure
 from feedline._values.tensor import Tensor
 
@@ -45,8 +45,17 @@ class UserFunction:
     def trace(self) -> tracer.Traced:
         """Raises `NeedsPython` if the function cannot be traced."""
         self._check_arity()
+        while True:
+            watch = DrawWatch(self.function)
+            with watch:
+                traced = self._trace_once()
+            if watch.drew:
+                raise NeedsPython("it draws random numbers from Python", self._line_of(None))
+            if not watch.missed_a_source:
+                return traced
+
+    def _trace_once(self) -> tracer.Traced:
         demands: list[NeedsPython] = []
-        watch = DrawWatch(self.function)
         build = structure.builder(self.argument_specs)
 
         def body(*components: Tensor) -> Any:
@@ -62,8 +71,6 @@ class UserFunction:
             demands.append(NeedsPython(f"it raised {error!r}", self._line_of(error)))
         if demands:
             raise demands[0]
-        if watch.drew():
-            raise NeedsPython("it draws random numbers from Python", self._line_of(None))
         return traced
 
     def _check_arity(self) -> None:
@@ -81,7 +88,8 @@ class UserFunction:
 
     def _line_of(self, error: Exception | None) -> tuple[str, int]:
         """The deepest line of the function's own file that `error` passed, or else its first."""
-        code = getattr(getattr(self.function, "func", self.function), "__code__", None)
+        function = inspect.unwrap(getattr(self.function, "func", self.function))
+        code = getattr(function, "__code__", getattr(type(function).__call__, "__code__", None))
         if code is None:
             return _failures.user_line()
         steps = traceback.walk_tb(error.__traceback__ if error else None)

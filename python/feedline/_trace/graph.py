@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple
 
 from feedline import _dtypes
 from feedline._failures import ShapeError
+from feedline._shape import TensorShape
 from feedline._trace import context
 from feedline._trace.program import Call, Operation, Program
 from feedline._values.spec import TensorType
@@ -27,6 +29,7 @@ class Graph:
     """Grows as a function runs. `outcomes` answers its first truth tests; the rest are false."""
 
     def __init__(self, outcomes: Sequence[bool] = ()) -> None:
+        self.parent = context.current.graph
         self.types: list[TensorType] = []
         self.parameters: list[int] = []
         self.calls: list[Call] = []
@@ -36,7 +39,33 @@ class Graph:
         # For integer vectors such as shapes: the entries that are known, with None for the rest.
         self.partial_values: dict[int, list[int | None]] = {}
         self._outcomes = outcomes
-        self._external_slots: dict[object, int] = {}
+        # Each holds its tensor, so that no other can come to have that identity.
+        self._external_slots: dict[object, tuple[int, Tensor]] = {}
+        # Enclosing graphs' tensors whose shapes were declared in here, with the type not in force.
+        self._declared: dict[object, tuple[Symbolic, TensorType]] = {}
+
+    @contextmanager
+    def active(self, **state: Any) -> Iterator[None]:
+        """Records into this graph. What it declares of enclosing graphs holds only meanwhile."""
+        self._swap_declared()
+        try:
+            with context.entered(graph=self, **state):
+                yield
+        finally:
+            self._swap_declared()
+
+    def _swap_declared(self) -> None:
+        for identity, (tensor, other) in self._declared.items():
+            self._declared[identity] = (tensor, (tensor.dtype, tensor.shape))
+            tensor._graph.types[tensor._slot] = other
+
+    def declare(self, tensor: Symbolic, shape: TensorShape) -> None:
+        if tensor._graph is not self:
+            self._declared.setdefault(identity_of(tensor), (tensor, (tensor.dtype, tensor.shape)))
+        tensor._graph.types[tensor._slot] = (tensor.dtype, shape)
+
+    def _lies_within(self, graph: Graph) -> bool:
+        return self.parent is not None and (self.parent is graph or self.parent._lies_within(graph))
 
     def _new_tensor(self, tensor_type: TensorType) -> Symbolic:
         self.types.append(tensor_type)
@@ -51,10 +80,12 @@ class Graph:
             return tensor._slot
         identity = identity_of(tensor)
         if identity not in self._external_slots:
+            if isinstance(tensor, Symbolic) and not self._lies_within(tensor._graph):
+                context.needs_python("it keeps a tensor from one branch or call for another")
             slot = self._new_tensor((tensor.dtype, tensor.shape))._slot
-            self._external_slots[identity] = slot
-            self.externals[slot] = tensor
-        return self._external_slots[identity]
+            self._external_slots[identity] = (slot, tensor)
+            self.externals[slot] = _as_it_is_now(tensor)
+        return self._external_slots[identity][0]
 
     def record(
         self, operation: Operation, inputs: Sequence[Tensor], outputs: Sequence[TensorType]
@@ -86,8 +117,7 @@ class Graph:
         """The program, and the enclosing graphs' tensors that it takes after its parameters."""
         outputs = [self.slot_of(tensor) for tensor in results]
         constants = {
-            # A copy, since the function's author may change the array afterwards.
-            slot: tensor._array if tensor.dtype is _dtypes.variant else tensor._array.copy()
+            slot: tensor._array
             for slot, tensor in self.externals.items()
             if isinstance(tensor, Eager)
         }
@@ -96,6 +126,13 @@ class Graph:
         }
         program = Program(self.types, [*self.parameters, *captures], constants, self.calls, outputs)
         return program.pruned(lambda operation: operation.effect), list(captures.values())
+
+
+def _as_it_is_now(tensor: Tensor) -> Tensor:
+    """A constant is copied, since the function's author may change its array afterwards."""
+    if isinstance(tensor, Eager) and tensor.dtype is not _dtypes.variant:
+        return Eager(tensor._array.copy(), tensor.dtype)
+    return tensor
 
 
 def identity_of(tensor: Tensor) -> object:

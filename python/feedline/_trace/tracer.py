@@ -23,6 +23,7 @@ from feedline._values.spec import TensorType
 from feedline._values.tensor import TENSORS, Symbolic, Tensor
 
 _MOST_PATHS = 32
+_INCONSTANT = "it does something different each time that it is called"
 _PYTHON_NUMBERS = (bool, int, float)
 
 # Takes symbolic parameters, and returns a nest of values.
@@ -43,7 +44,7 @@ class Run(NamedTuple):
 
     def finish(self, result: Any, specs: Any = None) -> Traced:
         """Ends the trace with `result`, which may be made from this run's own."""
-        with context.entered(graph=self.graph):
+        with self.graph.active():
             specs = structure.specs_of(result) if specs is None else specs
             components = structure.to_components(specs, result)
         return Traced(*self.graph.finish(components), specs)
@@ -65,6 +66,8 @@ def record(body: Body, parameters: Sequence[TensorType] = ()) -> Run:
         given = pending.pop()
         paths.append(_run_once(body, parameters, given))
         taken = [decision.outcome for decision in paths[-1].graph.decisions]
+        if len(taken) < len(given):
+            context.needs_python(_INCONSTANT)
         pending += [[*taken[:index], True] for index in range(len(given), len(taken))]
     if len(paths) == 1:
         return paths[0]
@@ -77,7 +80,7 @@ def record(body: Body, parameters: Sequence[TensorType] = ()) -> Run:
 
 def _run_once(body: Body, parameters: Sequence[TensorType], outcomes: Sequence[bool]) -> Run:
     graph = Graph(outcomes)
-    with context.entered(graph=graph, draws=current.draws and current.draws.copy()):
+    with graph.active(draws=current.draws and current.draws.copy()):
         result = body(*[graph.parameter(each) for each in parameters])
         # Fresh containers, since another path may fill the same ones.
         return Run(graph, _nest.map_structure(lambda leaf: leaf, result))
@@ -94,6 +97,12 @@ def _replay(paths: list[Run], depth: int, known: dict[int, Tensor]) -> Any:
     def tensor_at(slot: int) -> Tensor:
         return known[slot] if slot in known else graph.externals[slot]
 
+    if fork is None:
+        with graph.active():  # This may record more: a data set becomes a tensor only now.
+            result = _nest.map_structure(_as_tensors, result)
+    if any(_stretch(path.graph, depth) != _stretch(graph, depth) for path in paths[1:]):
+        context.needs_python(_INCONSTANT)
+
     for call in graph.calls[start : fork and fork.calls_before]:
         # One path may have declared a shape that does not hold on the others.
         types = [_common_type(paths, slot) for slot in call.outputs]
@@ -101,17 +110,20 @@ def _replay(paths: list[Run], depth: int, known: dict[int, Tensor]) -> Any:
         known.update(zip(call.outputs, results, strict=True))
 
     if fork is None:
-        with context.entered(graph=graph):
-            result = _nest.map_structure(_as_tensors, result)
         return _nest.map_structure(partial(_moved, graph, tensor_at), result)
-    if any(
-        [d[:2] for d in path.graph.decisions[depth : depth + 1]] != [fork[:2]] for path in paths
-    ):
-        context.needs_python("it does something different each time that it is called")
     sides = [[p for p in paths if p.graph.decisions[depth].outcome is way] for way in (False, True)]
     return branch(
         truth(tensor_at(fork.slot)), [partial(_replay_side, s, depth + 1, known) for s in sides]
     )
+
+
+def _stretch(graph: Graph, depth: int) -> Any:
+    """The outline of what a path does between its first `depth` tests and the next."""
+    if depth >= len(graph.decisions):
+        return None
+    start = graph.decisions[depth - 1].calls_before if depth else 0
+    end, slot, _ = graph.decisions[depth]
+    return slot, [(op.name, inputs, outputs) for op, inputs, outputs in graph.calls[start:end]]
 
 
 def _replay_side(paths: list[Run], depth: int, known: dict[int, Tensor]) -> Any:
@@ -121,8 +133,7 @@ def _replay_side(paths: list[Run], depth: int, known: dict[int, Tensor]) -> Any:
 def _common_type(paths: list[Run], slot: int) -> TensorType:
     dtype, shape = paths[0].graph.types[slot]
     for path in paths[1:]:
-        if slot < len(path.graph.types):
-            shape = shape.most_specific_compatible_shape(path.graph.types[slot][1])
+        shape = shape.most_specific_compatible_shape(path.graph.types[slot][1])
     return dtype, shape
 
 

@@ -6,6 +6,7 @@ batched, and how the value is put together again.
 
 from __future__ import annotations
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any
@@ -41,6 +42,10 @@ class TypeSpec(ABC):
     def _to_numpy(self, arrays: Sequence[Any]) -> Any:
         """The value as `as_numpy_iterator` gives it, from plain arrays."""
         return self._from_components(arrays)
+
+    def _relaxed(self) -> TypeSpec:
+        """This spec without the sizes, which one value cannot show to be those of all."""
+        return self
 
     def _batched(self, size: int | None) -> TypeSpec:
         raise TypeError(f"Elements with a {type(self).__name__} cannot be batched.")
@@ -99,6 +104,11 @@ class ShapedSpec(TypeSpec):
 
     def _fields(self) -> tuple[Any, ...]:
         return self._shape, self._dtype
+
+    def _relaxed(self) -> TypeSpec:
+        spec = copy.copy(self)
+        spec._shape = TensorShape([None] * len(self._shape)) if self._shape else self._shape
+        return spec
 
     @classmethod
     def from_value(cls, value: Any) -> TypeSpec:

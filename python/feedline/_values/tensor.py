@@ -77,6 +77,13 @@ class Tensor(Operators, ABC):
         return length
 
 
+class _ObservedShape(TensorShape):
+    """The shape of one element's data. Of the other elements, only `declared` is known."""
+
+    __slots__ = ("declared",)
+    declared: TensorShape | None
+
+
 class Eager(Tensor):
     """A tensor with data: numbers in native byte order, `bytes` objects, or one opaque value."""
 
@@ -94,10 +101,15 @@ class Eager(Tensor):
 
     @property
     def shape(self) -> TensorShape:
-        return TensorShape(getattr(self._array, "shape", ()))
+        shape = _ObservedShape.__new__(_ObservedShape)
+        shape._dims, shape.declared = getattr(self._array, "shape", ()), self._declared_shape
+        return shape
 
     def set_shape(self, shape: Any) -> None:
         self._merged_shape(shape)
+        shape = shape.declared if isinstance(shape, _ObservedShape) else shape
+        if shape is None:
+            return
         declared = self._declared_shape
         self._declared_shape = (
             TensorShape(shape) if declared is None else declared.merge_with(shape)
@@ -168,7 +180,7 @@ class Symbolic(Tensor):
         return self._graph.types[self._slot][1]
 
     def set_shape(self, shape: Any) -> None:
-        self._graph.types[self._slot] = (self._dtype, self._merged_shape(shape))
+        (context.current.graph or self._graph).declare(self, self._merged_shape(shape))
 
     def __bool__(self) -> bool:
         graph = context.current.graph

@@ -5,6 +5,7 @@ import typing as _typing
 import feedline as _feedline
 
 __version__ = _feedline.__version__
+__path__: list[str] = []  # lets `as_tensorflow` offer the modules beneath this one
 
 
 def enable_v2_behavior() -> None:

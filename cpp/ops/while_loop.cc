@@ -1,0 +1,116 @@
+// A loop for each row. The rows go round together, and drop out as they finish.
+#include <algorithm>
+#include <numeric>
+
+#include "base/cancel.h"
+#include "base/random.h"
+#include "ops/program.h"
+#include "ops/tensor_array.h"
+#include "tensor/rows.h"
+
+namespace feedline {
+namespace {
+
+// A value may keep alive the one that it was made from. Copying this often bounds that chain,
+// which would otherwise fill the memory, and overflow the stack when it is freed.
+constexpr int64_t kDetachPeriod = 256;
+
+Column detached(const Column& column) {
+  if (column.dtype() == DType::kVariant) return detach_arrays(column);
+  return column.is_constant() ? deep_copy(column.slice(0, 1)).repeated(column.rows())
+                              : deep_copy(column);
+}
+
+Columns select_all(std::span<const Column> columns, std::span<const int64_t> rows) {
+  Columns selected;
+  for (const Column& column : columns) selected.push_back(select_rows(column, rows));
+  return selected;
+}
+
+bool holds(const Column& verdicts, int64_t row) {
+  if (verdicts.dtype() != DType::kBool || verdicts.size(row) != 1) {
+    invalid("A loop's condition must be one boolean, but has the shape ", verdicts.shape(row), ".");
+  }
+  return *verdicts.data<uint8_t>(row) != 0;
+}
+
+// Takes the most iterations, then "count" loop variables, then any other values that "condition"
+// and "body" read. Each iteration has a random key of its own.
+class Loop {
+ public:
+  explicit Loop(const Attr& attrs)
+      : condition_(attrs["condition"].object<Program>()),
+        body_(attrs["body"].object<Program>()),
+        count_(attrs["count"].integer()) {}
+
+  Columns operator()(const Call& call) const {
+    Columns values(call.inputs.begin() + 1, call.inputs.end());
+    std::vector<int64_t> rows(call.rows);  // The row of the call that each row of `values` is.
+    std::iota(rows.begin(), rows.end(), 0);
+    std::vector<Columns> results;
+    std::vector<Place> places(call.rows);
+    std::vector<uint64_t> keys;
+    std::vector<int64_t> going;
+    std::vector<int64_t> done;
+
+    for (int64_t iteration = 0;; ++iteration) {
+      check_cancelled();
+      keys.clear();
+      for (const int64_t row : rows) keys.push_back(derive_key(call.keys[row], iteration));
+      const Column verdicts = condition_->run(values, keys).at(0);
+      going.clear();
+      done.clear();
+      for (int64_t at = 0; at < std::ssize(rows); ++at) {
+        if (holds(verdicts, at) && iteration < call[0].integer(rows[at])) {
+          rows[going.size()] = rows[at];
+          keys[going.size()] = keys[at];
+          going.push_back(at);
+        } else {
+          places[rows[at]] = {results.size(), std::ssize(done)};
+          done.push_back(at);
+        }
+      }
+      if (!done.empty()) {
+        results.push_back(select_all(std::span(values).first(count_), done));
+        if (going.empty()) return in_order(results, places);
+        values = select_all(values, going);
+        rows.resize(going.size());
+        keys.resize(going.size());
+      }
+      Columns next = body_->run(values, keys);
+      const bool detach = (iteration + 1) % kDetachPeriod == 0;
+      for (size_t index = 0; index < count_; ++index) {
+        values[index] = detach ? detached(next.at(index)) : std::move(next.at(index));
+      }
+    }
+  }
+
+ private:
+  struct Place {
+    size_t result;
+    int64_t row;
+  };
+
+  Columns in_order(std::vector<Columns>& results, std::span<const Place> places) const {
+    if (results.size() == 1) return std::move(results[0]);
+    Columns outputs;
+    std::vector<RowRange> ranges;
+    for (size_t index = 0; index < count_; ++index) {
+      ranges.clear();
+      for (const auto& [result, row] : places) ranges.push_back({&results[result][index], row, 1});
+      outputs.push_back(join_rows(ranges));
+    }
+    return outputs;
+  }
+
+  std::shared_ptr<const Program> condition_;
+  std::shared_ptr<const Program> body_;
+  size_t count_;
+};
+
+const Registration kWhile({.name = "while_loop",
+                           .make = [](const Attr& attrs) -> Kernel { return Loop(attrs); },
+                           .inputs = {Layout::kAny}});
+
+}  // namespace
+}  // namespace feedline

@@ -1,0 +1,66 @@
+"""Lends feedline to modules that import TensorFlow."""
+
+from __future__ import annotations
+
+import importlib
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+from typing import Any
+
+_NAME = "tensorflow"
+
+
+@contextmanager
+def as_tensorflow() -> Iterator[None]:
+    """Within this `with` block, importing `tensorflow` or a part of it gives feedline.
+
+    A module that is first imported in the block keeps feedline afterwards. Everything else is put
+    back, so an `import tensorflow` that runs later, inside a function say, gets the real one. The
+    block applies to all threads.
+    """
+    hidden = _take_modules()
+    finder: Any = _Finder()
+    sys.meta_path.insert(0, finder)
+    try:
+        yield
+    finally:
+        sys.meta_path[:] = [each for each in sys.meta_path if each is not finder]
+        _take_modules()
+        sys.modules.update(hidden)
+
+
+def _is_lent(name: str) -> bool:
+    return name.partition(".")[0] == _NAME
+
+
+def _take_modules() -> dict[str, ModuleType]:
+    return {name: sys.modules.pop(name) for name in list(sys.modules) if _is_lent(name)}
+
+
+class _Finder:
+    """Also the loader of what it finds."""
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        if not _is_lent(name):
+            return None
+        module: Any = importlib.import_module("feedline")
+        # Raising keeps other finders from loading one of our files a second time, under this name.
+        try:
+            for part in name.split(".")[1:]:
+                module = getattr(module, part)
+        except AttributeError as error:
+            raise ModuleNotFoundError(f"No module named {name!r}: {error}", name=name) from None
+        if not isinstance(module, ModuleType):
+            raise ModuleNotFoundError(f"No module named {name!r}", name=name)
+        loader: Any = self
+        return ModuleSpec(name, loader, loader_state=module)
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        """Leaves Python to make a blank module, since it would rename ours."""
+
+    def exec_module(self, module: ModuleType) -> None:
+        assert module.__spec__ is not None
+        sys.modules[module.__name__] = module.__spec__.loader_state

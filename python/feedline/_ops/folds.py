@@ -1,0 +1,122 @@
+"""Loops that carry a value along the first axis of tensors."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from feedline import _nest
+from feedline._failures import DTypeError, ShapeError
+from feedline._ops import shapes
+from feedline._ops.assertions import assert_equal
+from feedline._ops.loops import while_loop
+from feedline._ops.tensor_array import TensorArray
+from feedline._values import structure
+from feedline._values.convert import convert
+from feedline._values.tensor import Tensor
+
+Step = Callable[[Any, Any], Any]
+
+
+def scan(
+    fn: Step,
+    elems: Any,
+    initializer: Any = None,
+    parallel_iterations: int = 10,
+    back_prop: bool = True,
+    swap_memory: bool = False,
+    infer_shape: bool = True,
+    reverse: bool = False,
+    name: str | None = None,
+) -> Any:
+    """Every value of `state = fn(state, slice)` over the slices of `elems`, stacked.
+
+    Without an `initializer`, the first slice is the first state. With `reverse`, the slices are
+    taken from the end, and each result stays at its slice's place. The other arguments are hints.
+    """
+    walk = _Walk(fn, elems, initializer, reverse)
+    arrays = []
+    for first in map(convert, _nest.flatten(walk.first_state)):
+        array = TensorArray(first.dtype, walk.length)
+        if initializer is None:
+            array = array.write(walk.index(convert(0)), first)
+        elif first.shape.rank is not None:  # It gives the result a shape if there are no slices.
+            array._spec = array._spec.having_written(first.shape)
+        array._spec.infers = False
+        arrays.append(array)
+
+    def step(count: Tensor, state: Any, arrays: list[TensorArray]) -> Any:
+        state = walk.step(count, state)
+        pairs = zip(arrays, _nest.flatten(state), strict=True)
+        return count + 1, state, [array.write(walk.index(count), value) for array, value in pairs]
+
+    arrays = while_loop(walk.goes_on, step, (walk.first_count, walk.first_state, arrays))[2]
+    for array in arrays:
+        array._spec.infers = True
+    return _nest.pack_sequence_as(walk.first_state, [array.stack() for array in arrays])
+
+
+def foldl(
+    fn: Step,
+    elems: Any,
+    initializer: Any = None,
+    parallel_iterations: int = 10,
+    back_prop: bool = True,
+    swap_memory: bool = False,
+    name: str | None = None,
+) -> Any:
+    """The last of the values that `scan` gives."""
+    return _Walk(fn, elems, initializer, reverse=False).last_state()
+
+
+def foldr(
+    fn: Step,
+    elems: Any,
+    initializer: Any = None,
+    parallel_iterations: int = 10,
+    back_prop: bool = True,
+    swap_memory: bool = False,
+    name: str | None = None,
+) -> Any:
+    """`foldl`, from the last slice to the first."""
+    return _Walk(fn, elems, initializer, reverse=True).last_state()
+
+
+class _Walk:
+    def __init__(self, fn: Step, elems: Any, initializer: Any, reverse: bool) -> None:
+        if not callable(fn):
+            raise DTypeError(f"fn must be a function, not {fn!r}.")
+        self._fn = fn
+        self._reverse = reverse
+        self._elems = _nest.map_structure(convert, elems)
+        tensors = _nest.flatten(self._elems)
+        if not tensors or any(tensor.shape.rank == 0 for tensor in tensors):
+            raise ShapeError("elems must be tensors that have a first axis, not scalars.")
+        self.length = shapes.shape(tensors[0])[0]
+        for other in tensors[1:]:
+            assert_equal(shapes.shape(other)[0], self.length, "elems must have one length.")
+        self.first_count = convert(int(initializer is None))
+        if initializer is None:
+            self.first_state = self._slice(convert(0))
+        else:
+            self.first_state = _nest.map_structure(structure.as_element, initializer)
+
+    def index(self, count: Tensor) -> Any:
+        return self.length - 1 - count if self._reverse else count
+
+    def goes_on(self, count: Tensor, *rest: Any) -> Any:
+        return count < self.length
+
+    def step(self, count: Tensor, state: Any) -> Any:
+        result = self._fn(state, self._slice(count))
+        if len(_nest.flatten(result)) != len(_nest.flatten(state)):
+            raise DTypeError(f"fn must return a state like {state!r}, not {result!r}.")
+        return result
+
+    def last_state(self) -> Any:
+        start = (self.first_count, self.first_state)
+        return while_loop(self.goes_on, lambda n, state: (n + 1, self.step(n, state)), start)[1]
+
+    def _slice(self, count: Tensor) -> Any:
+        index = self.index(count)
+        return _nest.map_structure(lambda tensor: tensor[index], self._elems)

@@ -1,0 +1,186 @@
+"""`while_loop`: one native operation in a traced function, and a Python loop elsewhere."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable
+from typing import Any
+
+from feedline import _nest
+from feedline._failures import DTypeError, ShapeError
+from feedline._seeds import Draws, derive_key
+from feedline._shape import TensorShape
+from feedline._trace import context, tracer
+from feedline._trace.context import current
+from feedline._trace.dispatch import apply_when_run
+from feedline._trace.program import Operation
+from feedline._values import structure
+from feedline._values.convert import convert
+from feedline._values.spec import ShapedSpec, TensorSpec, TypeSpec
+from feedline._values.tensor import TENSORS, Tensor
+
+_NO_LIMIT = 2**63 - 1
+
+
+def while_loop(
+    cond: Callable[..., Any],
+    body: Callable[..., Any],
+    loop_vars: Any,
+    shape_invariants: Any = None,
+    parallel_iterations: int = 10,
+    back_prop: bool = True,
+    swap_memory: bool = False,
+    maximum_iterations: Any = None,
+    name: str | None = None,
+) -> Any:
+    """Replaces `loop_vars` by `body(*loop_vars)` while `cond(*loop_vars)` is true.
+
+    The variables may be any nest of tensors, sparse and ragged tensors and `TensorArray`s. They
+    must keep their structure and dtypes. Their shapes may change: `shape_invariants` says how far,
+    and without it that is worked out. Random operations draw afresh in each iteration.
+    `parallel_iterations`, `back_prop` and `swap_memory` are hints.
+    """
+    if not callable(cond) or not callable(body):
+        raise DTypeError("cond and body must be functions.")
+    if not isinstance(loop_vars, (list, tuple)) or not loop_vars:
+        raise DTypeError(f"loop_vars must be a list or tuple of variables, not {loop_vars!r}.")
+    if parallel_iterations < 1:
+        raise DTypeError(f"parallel_iterations must be at least 1, not {parallel_iterations}.")
+    limit = convert(_NO_LIMIT if maximum_iterations is None else maximum_iterations)
+    if not limit.dtype.is_integer or limit.shape.rank:
+        raise DTypeError(f"maximum_iterations must be one integer, not {maximum_iterations!r}.")
+    if not context.in_function() and not context.is_tracing():
+        start = loop_vars
+    else:
+        start = _nest.map_structure(structure.as_element, loop_vars)
+    loop = _Loop(cond, body, start)
+    if context.is_tracing():
+        return loop.record(limit, shape_invariants)
+    return loop.run(int(limit.numpy()))
+
+
+def nested_draws() -> Draws | None:
+    """The numbering of random operations for a body, if a pipeline's function is running."""
+    return current.draws and current.draws.nested()
+
+
+def iteration(draws: Draws | None, number: int) -> context.entered:
+    """For one run of a body in Python, which then draws what it would in the core."""
+    return context.running(draws, None if current.key is None else derive_key(current.key, number))
+
+
+class _Loop:
+    def __init__(self, cond: Callable[..., Any], body: Callable[..., Any], start: Any) -> None:
+        self._cond = cond
+        self._body = body
+        self._start = start
+        self._cond_draws = nested_draws()
+        self._body_draws = nested_draws()
+
+    def run(self, limit: int) -> Any:
+        variables = self._start
+        for number in itertools.count():
+            with iteration(self._cond_draws, number):
+                if not self._test(variables) or number >= limit:
+                    break
+            with iteration(self._body_draws, number):
+                variables = self._step(variables)
+        return variables
+
+    def record(self, limit: Tensor, invariants: Any) -> Any:
+        specs = structure.specs_of(self._start)
+        bounds = None if invariants is None else _bounds(specs, invariants)
+        specs = specs if bounds is None else bounds
+        while True:  # Each round forgets a size or a rank, so it ends.
+            body = self._trace(self._step, specs, self._body_draws)
+            if bounds is not None:
+                _nest.map_structure(_check_bound, bounds, body.specs)
+            try:
+                wider = structure.common_specs(specs, body.specs)
+            except ValueError as error:
+                raise DTypeError(f"The loop's variables must keep their types. {error}") from None
+            if _nest.flatten(wider) == _nest.flatten(specs):
+                break
+            specs = wider
+        programs, captures = tracer.share_captures(
+            [self._trace(self._test, specs, self._cond_draws), body]
+        )
+        start = structure.to_components(specs, self._start)
+        attrs = {"condition": programs[0], "body": programs[1], "count": len(start)}
+        # Even on constants: it may lie in a branch that no element takes, and never end.
+        outputs = apply_when_run(
+            Operation("while_loop", attrs),
+            [limit, *start, *captures],
+            structure.component_types(specs),
+        )
+        return structure.from_components(specs, outputs)
+
+    def _trace(self, function: Callable[[Any], Any], specs: Any, draws: Any) -> tracer.Traced:
+        build = structure.builder(specs)
+        with context.entered(draws=draws):
+            return tracer.trace(
+                lambda *components: function(build(components)), structure.component_types(specs)
+            )
+
+    def _test(self, variables: Any) -> Tensor:
+        verdict = convert(self._cond(*variables))
+        if verdict.shape.num_elements() not in (None, 1):
+            raise ShapeError(f"cond must return one value, not the shape {verdict.shape}.")
+        return tracer.truth(verdict)
+
+    def _step(self, variables: Any) -> Any:
+        result = self._body(*variables)
+        if len(self._start) == 1 and not (isinstance(result, (list, tuple)) and len(result) == 1):
+            result = [result]
+        try:
+            _nest.assert_same_structure(self._start, result, check_types=False)
+            _nest.assert_same_structure(_dicts_of(self._start), _dicts_of(result))
+        except (TypeError, ValueError) as error:
+            raise DTypeError(f"body must return variables like loop_vars. {error}") from None
+        pairs = zip(_nest.flatten(self._start), _nest.flatten(result), strict=True)
+        return _nest.pack_sequence_as(self._start, [_like(*pair) for pair in pairs])
+
+
+def _dicts_of(nest: Any) -> Any:
+    """`nest` with lists for all its sequences, so that only the keys of its dicts can differ."""
+    if isinstance(nest, dict):
+        return {key: _dicts_of(item) for key, item in nest.items()}
+    return [_dicts_of(item) for item in nest] if isinstance(nest, (list, tuple)) else None
+
+
+def _like(first: Any, value: Any) -> Any:
+    """A variable's next value, which is a tensor of the same dtype if its first value was one."""
+    if not isinstance(first, TENSORS) or hasattr(type(value), "_type_spec"):
+        return value
+    if isinstance(value, TENSORS) and value.dtype is not first.dtype:
+        raise DTypeError(
+            f"A loop variable starts as {first.dtype.name}, but becomes {value.dtype.name}."
+        )
+    return convert(value, first.dtype)
+
+
+def _bounds(specs: Any, invariants: Any) -> Any:
+    """`specs`, with the shapes in `invariants`, in which a list of sizes is a leaf too."""
+    kind = _nest._kind(specs)
+    if kind is None:
+        return _bound(specs, invariants)
+    own, given_kind = _nest._children(specs, kind), _nest._kind(invariants)
+    given = [invariants] if given_kind is None else _nest._children(invariants, given_kind)
+    if len(own) != len(given):
+        raise DTypeError("shape_invariants must be nested as loop_vars is.")
+    return _nest._rebuild(specs, kind, [_bounds(*pair) for pair in zip(own, given, strict=True)])
+
+
+def _bound(spec: TypeSpec, invariant: Any) -> TypeSpec:
+    # What is known of the other kinds of variable is always worked out.
+    if type(spec) is not TensorSpec:
+        return spec
+    shape = invariant.shape if isinstance(invariant, ShapedSpec) else TensorShape(invariant)
+    bound = TensorSpec(shape, spec.dtype)
+    _check_bound(bound, spec)
+    return bound.most_specific_compatible_type(spec)
+
+
+def _check_bound(bound: TypeSpec, found: TypeSpec) -> None:
+    if type(bound) is type(found) is TensorSpec and not bound.is_compatible_with(found):
+        raise ShapeError(f"A loop variable is {found}, but its shape invariant says {bound}.")

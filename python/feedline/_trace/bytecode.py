@@ -1,0 +1,51 @@
+"""Which variables a Python function reads and assigns, including in the functions within it."""
+
+from __future__ import annotations
+
+import dis
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import lru_cache
+from types import CodeType, FunctionType
+from typing import Any
+
+
+def code_within(code: CodeType) -> Iterator[CodeType]:
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from code_within(constant)
+
+
+def names_used(function: FunctionType) -> list[str]:
+    """The names of globals and of attributes, which code objects do not tell apart."""
+    return sorted({name for code in code_within(function.__code__) for name in code.co_names})
+
+
+@lru_cache(maxsize=1024)
+def names_assigned(code: CodeType, opname: str) -> frozenset[str]:
+    return frozenset(
+        instruction.argval
+        for inner in code_within(code)
+        for instruction in dis.get_instructions(inner)
+        if instruction.opname == opname
+    )
+
+
+def cells_of(function: FunctionType) -> dict[str, Any]:
+    return dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
+
+
+def closure_of(function: FunctionType) -> dict[str, Any]:
+    """The values in the cells that are not empty."""
+    values = {}
+    for name, cell in cells_of(function).items():
+        with suppress(ValueError):
+            values[name] = cell.cell_contents
+    return values
+
+
+def globals_of(function: FunctionType) -> dict[str, Any]:
+    """The globals that `function` may read."""
+    variables = function.__globals__
+    return {name: variables[name] for name in names_used(function) if name in variables}

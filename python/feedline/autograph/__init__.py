@@ -1,0 +1,11 @@
+"""Stand-ins. Python's `if` on a tensor is traced without rewriting source code."""
+
+import typing as _typing
+
+from feedline import _namespace
+from feedline._stand_ins import (
+    set_verbosity as set_verbosity,
+)
+
+if not _typing.TYPE_CHECKING:
+    __getattr__, __dir__ = _namespace.lazy(__name__)

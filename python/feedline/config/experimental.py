@@ -1,0 +1,16 @@
+"""Stand-ins for TensorFlow's settings, under their older names."""
+
+import typing as _typing
+
+from feedline import _namespace
+from feedline._devices import (
+    enable_op_determinism as enable_op_determinism,
+    get_visible_devices as get_visible_devices,
+    list_logical_devices as list_logical_devices,
+    list_physical_devices as list_physical_devices,
+    set_memory_growth as set_memory_growth,
+    set_visible_devices as set_visible_devices,
+)
+
+if not _typing.TYPE_CHECKING:
+    __getattr__ = _namespace.guard(__name__)

@@ -1,0 +1,14 @@
+"""Stand-ins for the sizes of TensorFlow's thread pools."""
+
+import typing as _typing
+
+from feedline import _namespace
+from feedline._devices import (
+    get_inter_op_parallelism_threads as get_inter_op_parallelism_threads,
+    get_intra_op_parallelism_threads as get_intra_op_parallelism_threads,
+    set_inter_op_parallelism_threads as set_inter_op_parallelism_threads,
+    set_intra_op_parallelism_threads as set_intra_op_parallelism_threads,
+)
+
+if not _typing.TYPE_CHECKING:
+    __getattr__ = _namespace.guard(__name__)
