@@ -25,8 +25,10 @@ if _typing.TYPE_CHECKING:
         math as math,
         nest as nest,
         nn as nn,
+        ragged as ragged,
         random as random,
         raw_ops as raw_ops,
+        sparse as sparse,
         strings as strings,
         train as train,
     )

@@ -21,6 +21,7 @@ from feedline._dtypes import (
     uint64 as uint64,
     variant as variant,
 )
+from feedline._io.reading import read as read
 from feedline._ops.creation import (
     constant as constant,
     convert_to_tensor as convert_to_tensor,

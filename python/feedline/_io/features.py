@@ -5,6 +5,18 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from feedline import _dtypes
+from feedline._failures import DTypeError, ShapeError
+
+STORED_DTYPES = (_dtypes.string, _dtypes.float32, _dtypes.int64)
+# What the core calls each kind of partition.
+ENCODINGS = {
+    "RowSplits": "splits",
+    "RowLengths": "lengths",
+    "RowStarts": "starts",
+    "RowLimits": "limits",
+    "ValueRowIds": "rowids",
+    "UniformRowLength": "uniform",
+}
 
 
 class FixedLenFeature(NamedTuple):
@@ -52,11 +64,78 @@ class SparseFeature(NamedTuple):
     already_sorted: bool = False
 
 
-class RaggedFeature(NamedTuple):
-    """A feature with any number of values, read as a `RaggedTensor`."""
-
+class _RaggedFields(NamedTuple):
     dtype: Any
-    value_key: Any = None
-    partitions: Any = ()
-    row_splits_dtype: Any = _dtypes.int32
-    validate: bool = False
+    value_key: Any
+    partitions: Any
+    row_splits_dtype: Any
+    validate: bool
+
+
+class RaggedFeature(_RaggedFields):
+    """A feature with any number of values, read as a `RaggedTensor`.
+
+    The values are stored under `value_key`, or else under the spec's own key. Each of `partitions`,
+    outermost first, adds an axis. One record without a ragged partition gives a dense tensor.
+
+    Set `validate` unless the partitions are known to fit the values: without it, one that does not
+    gives a tensor whose rows are wrong.
+    """
+
+    __slots__ = ()
+
+    class RowSplits(NamedTuple):
+        """The int64 feature `key` holds where each row starts, and where the last one ends."""
+
+        key: str
+
+    class RowLengths(NamedTuple):
+        """The int64 feature `key` holds the length of each row."""
+
+        key: str
+
+    class RowStarts(NamedTuple):
+        """The int64 feature `key` holds where each row starts."""
+
+        key: str
+
+    class RowLimits(NamedTuple):
+        """The int64 feature `key` holds where each row ends."""
+
+        key: str
+
+    class ValueRowIds(NamedTuple):
+        """The int64 feature `key` holds the row of each value, in rising order."""
+
+        key: str
+
+    class UniformRowLength(NamedTuple):
+        """Every row has this `length`."""
+
+        length: int
+
+    def __new__(
+        cls,
+        dtype: Any,
+        value_key: str | None = None,
+        partitions: Any = (),
+        row_splits_dtype: Any = _dtypes.int32,
+        validate: bool = False,
+    ) -> RaggedFeature:
+        if value_key is not None and not (isinstance(value_key, str) and value_key):
+            raise ShapeError(f"value_key must be a str that is not empty, not {value_key!r}.")
+        dtype, row_splits_dtype = _dtypes.as_dtype(dtype), _dtypes.as_dtype(row_splits_dtype)
+        if dtype not in STORED_DTYPES:
+            raise DTypeError(f"A feature must be float32, int64 or string, not {dtype.name}.")
+        if row_splits_dtype not in (_dtypes.int32, _dtypes.int64):
+            raise DTypeError(f"row_splits_dtype must be int32 or int64, not {row_splits_dtype}.")
+        if not isinstance(partitions, (list, tuple)) or any(
+            type(partition).__name__ not in ENCODINGS for partition in partitions
+        ):
+            raise DTypeError(
+                f"partitions must be a list of RaggedFeature's {', '.join(ENCODINGS)}, "
+                f"not {partitions!r}."
+            )
+        if not isinstance(validate, bool):
+            raise DTypeError(f"validate must be True or False, not {validate!r}.")
+        return super().__new__(cls, dtype, value_key, partitions, row_splits_dtype, validate)

@@ -8,6 +8,7 @@ from typing import Any
 
 from feedline import _dtypes
 from feedline._failures import ShapeError
+from feedline._io.assembly import ask_for_all
 from feedline._io.requests import Requests
 from feedline._ops.shapes import reshape
 from feedline._trace.dispatch import apply_all
@@ -28,8 +29,8 @@ class Parser:
         self, context: Features, lists: Features, batch: tuple[int | None, ...], advise: Any = None
     ) -> None:
         self._requests = Requests(batch)
-        self._context = self._requests.add_all(context, lists=False)
-        self._lists = self._requests.add_all(lists, lists=True)
+        self._context = ask_for_all(self._requests, context, lists=False)
+        self._lists = ask_for_all(self._requests, lists, lists=True)
         self._operation = Operation(
             "parse", {"features": self._requests.features, "advise": advise}
         )

@@ -71,7 +71,9 @@ def on_values(function: Callable[..., Tensor], *operands: Any) -> Any:
                 f"Ragged tensors of shapes {first.shape} and {other.shape} cannot be combined "
                 "item by item: they need the same ragged axes."
             )
-        splits = [_common(*pair) for pair in zip(splits, other._components()[1:], strict=True)]
+        splits = [
+            common_splits(*pair) for pair in zip(splits, other._components()[1:], strict=True)
+        ]
     values = function(*(_beside_values(operand, first) for operand in operands))
     return first._with_components([values, *splits])
 
@@ -84,7 +86,7 @@ def on_stored_values(function: Callable[[Any], Tensor], operand: Any) -> Any:
     return on_values(function, operand)
 
 
-def _common(splits: Tensor, other: Tensor) -> Tensor:
+def common_splits(splits: Tensor, other: Tensor) -> Tensor:
     if splits is other:
         return splits
     return apply("common_splits", [splits, other], splits.dtype, splits.shape)

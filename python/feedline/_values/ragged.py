@@ -10,71 +10,22 @@ import numpy as np
 
 from feedline import _dtypes
 from feedline._dtypes import DType
+from feedline._ragged.conversions import Conversions
+from feedline._ragged.factories import Factories
+from feedline._ragged.indexing import Indexing
 from feedline._shape import TensorShape
 from feedline._values.convert import convert
+from feedline._values.operators import Arithmetic
 from feedline._values.spec import BatchRule, ShapedSpec, TensorType, TypeSpec
 from feedline._values.tensor import Eager, Symbolic, Tensor
 
 
-class RaggedTensor:
-    """Rows of different lengths: row i is `values[row_splits[i]:row_splits[i + 1]]`."""
+class RaggedTensor(Factories, Conversions, Indexing, Arithmetic):
+    """Rows of different lengths: row i is `values[row_splits[i]:row_splits[i + 1]]`.
 
-    # Tensors or delivered arrays: the innermost values, then the row splits, outermost first.
-    _parts: Sequence[Any]
-    _shape: TensorShape
-
-    @classmethod
-    def _of(cls, parts: Sequence[Any], shape: TensorShape) -> RaggedTensor:
-        """Takes the parts as they are. `shape` gives the lengths of any uniform partitions."""
-        ragged = cls.__new__(cls)
-        ragged._parts = parts
-        splits = TensorShape(parts[1].shape)[0]
-        inner = [shape[axis] for axis in range(1, len(parts))]
-        outer = TensorShape([shape[0] if splits is None else splits - 1, *inner])
-        ragged._shape = outer.concatenate(TensorShape(parts[0].shape)[1:])
-        return ragged
-
-    @property
-    def flat_values(self) -> Any:
-        """The innermost values, with no ragged axis left."""
-        return self._parts[0]
-
-    @property
-    def values(self) -> Any:
-        """The rows, joined end to end."""
-        if len(self._parts) == 2:
-            return self._parts[0]
-        inner = TensorShape([None]).concatenate(self._shape[2:])
-        return RaggedTensor._of([self._parts[0], *self._parts[2:]], inner)
-
-    @property
-    def row_splits(self) -> Any:
-        """Where each row starts in `values`, and where the last one ends."""
-        return self._parts[1]
-
-    @property
-    def nested_row_splits(self) -> tuple[Any, ...]:
-        """The row splits of every ragged axis, outermost first."""
-        return tuple(self._parts[1:])
-
-    @property
-    def ragged_rank(self) -> int:
-        """The number of axes that are described by row splits."""
-        return len(self._parts) - 1
-
-    @property
-    def dtype(self) -> DType:
-        """The type of the values."""
-        return _dtypes.as_dtype(self._parts[0].dtype)
-
-    @property
-    def shape(self) -> TensorShape:
-        """The shape, with None for ragged axes and for what is not yet known."""
-        return self._shape
-
-    def get_shape(self) -> TensorShape:
-        """The same as `shape`."""
-        return self._shape
+    Make one with `ragged.constant`, or with one of the `from_` methods. Operators and element-wise
+    functions apply to its values.
+    """
 
     def numpy(self) -> Any:
         """An array of objects with an array for each row, or an ordinary one if rows are alike."""
@@ -90,11 +41,8 @@ class RaggedTensor:
     def _type_spec(self) -> TypeSpec:
         return RaggedTensorSpec(self._shape, self.dtype, self.ragged_rank, self.row_splits.dtype)
 
-    def _components(self) -> list[Tensor]:
-        return [convert(part) for part in self._parts]
-
-    def _with_components(self, components: list[Any]) -> RaggedTensor:
-        return RaggedTensor._of(components, self._shape)
+    def __bool__(self) -> bool:
+        raise TypeError("A ragged tensor is neither true nor false.")
 
     def __repr__(self) -> str:
         if any(isinstance(part, Symbolic) for part in self._parts):

@@ -19,6 +19,9 @@ from feedline._values.tensor import Tensor
 class SparseTensor:
     """The `values` at the rows of `indices`, in an otherwise empty tensor of `dense_shape`."""
 
+    # It is a vector with a value at every index, in order, so its values are its dense form.
+    _is_full = False
+
     def __init__(self, indices: Any, values: Any, dense_shape: Any) -> None:
         self._parts: Sequence[Any] = [
             convert(indices, _dtypes.int64),

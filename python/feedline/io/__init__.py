@@ -22,6 +22,7 @@ from feedline._io.features import (
     SparseFeature as SparseFeature,
     VarLenFeature as VarLenFeature,
 )
+from feedline._io.inference import infer_features as infer_features
 from feedline._io.parsing import (
     parse_example as parse_example,
     parse_sequence_example as parse_sequence_example,

@@ -1,0 +1,221 @@
+// Sparse tensors: making them from what the parser gives, sorting them, and making them dense.
+#include <algorithm>
+#include <numeric>
+
+#include "base/bytes.h"
+#include "ops/op.h"
+#include "ops/row_splits.h"
+#include "tensor/stack.h"
+
+namespace feedline {
+namespace {
+
+// Writes the coordinates of every value below one position of nested lists.
+class IndexWriter {
+ public:
+  IndexWriter(const Call& call, int64_t row, int64_t* to) : to_(to) {
+    for (const Column& lengths : call.inputs) next_[levels_++] = lengths.data<int64_t>(row);
+  }
+
+  // `axis` is the coordinate that `level` counts along.
+  void write(int level, int axis) {
+    const int64_t length = *next_[level]++;
+    for (position_[axis] = 0; position_[axis] < length; ++position_[axis]) {
+      if (level + 1 < levels_) {
+        write(level + 1, axis + 1);
+      } else {
+        for (int index = 0; index <= axis; ++index) *to_++ = position_[index];
+      }
+    }
+  }
+
+  void write_list(int64_t count) {
+    for (position_[0] = 0; position_[0] < count; ++position_[0]) write(0, 1);
+  }
+
+ private:
+  int64_t* to_;
+  int levels_ = 0;
+  std::array<const int64_t*, Shape::kMaxRank> next_{};
+  std::array<int64_t, Shape::kMaxRank> position_{};
+};
+
+// The inputs are lengths that agree with each other, outermost first, as the parser and ragged_rows
+// give them. A vector there adds an axis for its items.
+// Gives a sparse tensor's indices and dense shape.
+Columns sparse_layout(const Call& call) {
+  const int batch_axes = call[0].shape().rank();
+  const int64_t rank = batch_axes + std::ssize(call.inputs);
+  if (rank > Shape::kMaxRank) invalid("A tensor can have at most ", Shape::kMaxRank, " axes.");
+  std::vector<int64_t> counts(call.rows);
+  Column dense_shape = Column::allocate(DType::kInt64, call.rows, {rank});
+  for (int64_t row = 0; row < call.rows; ++row) {
+    int64_t* size = dense_shape.mutable_data<int64_t>(row);
+    if (batch_axes == 1) *size++ = call[0].size(row);
+    for (const Column& input : call.inputs) {
+      const auto lengths = input.items<int64_t>(row);
+      *size++ = lengths.empty() ? 0 : *std::max_element(lengths.begin(), lengths.end());
+      counts[row] = std::accumulate(lengths.begin(), lengths.end(), int64_t{0});
+    }
+  }
+  Column indices = Column::allocate_ragged(DType::kInt64, counts, {rank});
+  for (int64_t row = 0; row < call.rows; ++row) {
+    IndexWriter writer(call, row, indices.mutable_data<int64_t>(row));
+    batch_axes == 1 ? writer.write_list(call[0].size(row)) : writer.write(0, 0);
+  }
+  return {indices, dense_shape};
+}
+
+// The number of entries, once the indices are known to have a row for each value.
+int64_t count_entries(const Column& indices, const Column& values, int64_t row) {
+  const Shape& shape = indices.shape(row);
+  if (indices.dtype() != DType::kInt64 || shape.rank() != 2 || values.shape(row).rank() != 1 ||
+      shape[0] != values.size(row)) {
+    invalid("A sparse tensor needs int64 indices [n, rank] and values [n], not ", shape, " and ",
+            values.shape(row), ".");
+  }
+  return shape[0];
+}
+
+// Takes indices and values, and gives them in row-major order. Equal indices keep their order.
+Columns sparse_reorder(const Call& call) {
+  IntegerRows orders;
+  std::vector<int64_t> order;
+  for (int64_t row = 0; row < call.rows; ++row) {
+    order.resize(count_entries(call[0], call[1], row));
+    std::iota(order.begin(), order.end(), 0);
+    const auto* indices = call[0].data<int64_t>(row);
+    const int64_t rank = call[0].shape(row)[1];
+    const auto precedes = [indices, rank](int64_t a, int64_t b) {
+      return std::lexicographical_compare(indices + a * rank, indices + (a + 1) * rank,
+                                          indices + b * rank, indices + (b + 1) * rank);
+    };
+    if (!std::is_sorted(order.begin(), order.end(), precedes)) {
+      std::stable_sort(order.begin(), order.end(), precedes);
+    }
+    orders.append(order);
+    orders.end_row();
+  }
+  const Column picked = orders.finish(DType::kInt64);
+  return {pick_entries(call[0], picked), pick_entries(call[1], picked)};
+}
+
+// Takes the parser's lengths for the values, and then its coordinates and lengths for each axis.
+// Gives the indices and the dense shape, with a first axis for a vector of records.
+class SparseFeatureLayout {
+ public:
+  explicit SparseFeatureLayout(const Attr& attrs)
+      : keys_(attrs["keys"].list()), sizes_(attrs["sizes"].integers()) {}
+
+  Columns operator()(const Call& call) const {
+    const int batch_axes = call[0].shape().rank();
+    const int64_t rank = batch_axes + std::ssize(sizes_);
+    std::vector<int64_t> counts(call.rows);
+    for (int64_t row = 0; row < call.rows; ++row) counts[row] = checked_count(call, row);
+    Column indices = Column::allocate_ragged(DType::kInt64, counts, {rank});
+    Column dense_shape = Column::allocate(DType::kInt64, call.rows, {rank});
+    for (int64_t row = 0; row < call.rows; ++row) {
+      auto* shape = dense_shape.mutable_data<int64_t>(row);
+      if (batch_axes == 1) *shape++ = call[0].size(row);
+      std::copy(sizes_.begin(), sizes_.end(), shape);
+      auto* to = indices.mutable_data<int64_t>(row);
+      int64_t entry = 0;
+      for (int64_t record = 0; record < call[0].size(row); ++record) {
+        for (const int64_t end = entry + call[0].data<int64_t>(row)[record]; entry < end; ++entry) {
+          if (batch_axes == 1) *to++ = record;
+          for (size_t axis = 0; axis < sizes_.size(); ++axis) {
+            *to++ = call[1 + 2 * axis].data<int64_t>(row)[entry];
+          }
+        }
+      }
+    }
+    return {indices, dense_shape};
+  }
+
+ private:
+  int64_t checked_count(const Call& call, int64_t row) const {
+    const auto lengths = call[0].items<int64_t>(row);
+    for (size_t axis = 0; axis < sizes_.size(); ++axis) {
+      const auto* own = call[2 + 2 * axis].data<int64_t>(row);
+      const auto [expected, found] = std::mismatch(lengths.begin(), lengths.end(), own);
+      if (expected == lengths.end()) continue;
+      Error error(Code::kInvalidArgument,
+                  join_text("Feature ", quote(keys_[axis + 1].text()), " holds ", *found,
+                            " indices, but ", quote(keys_[0].text()), " holds ", *expected,
+                            " values. A SparseFeature needs as many of each."));
+      if (call[0].shape(row).rank() == 1) error.item = found - own;
+      throw std::move(error);
+    }
+    return std::accumulate(lengths.begin(), lengths.end(), int64_t{0});
+  }
+
+  Attr::List keys_;  // Of the values, and then of each axis.
+  std::vector<int64_t> sizes_;
+};
+
+[[noreturn]] void fail_index(const int64_t* index, const Shape& shape, const char* why) {
+  invalid("The index ", Shape(std::span(index, shape.rank())), " of a sparse tensor of shape ",
+          shape, " is ", why);
+}
+
+void scatter(const Call& call, int64_t row, bool validate, Column& dense) {
+  const Shape& shape = dense.shape(row);
+  const int rank = shape.rank();
+  const size_t item = item_size(dense.dtype());
+  const int64_t count = count_entries(call[0], call[1], row);
+  if (call[0].shape(row)[1] != rank) {
+    invalid("Indices of shape ", call[0].shape(row), " do not fit the shape ", shape, ".");
+  }
+  if (call[3].size(row) != 1) invalid("The default value must be a scalar.");
+  char* to = dense.mutable_data(row);
+  // Distinct indices that are as many as the places leave none unwritten.
+  if (!validate || count != dense.size(row))
+    fill_items(to, dense.size(row), call[3].data(row), item);
+  const auto* index = call[0].data<int64_t>(row);
+  const char* from = call[1].data(row);
+  int64_t previous = -1;
+  for (int64_t entry = 0; entry < count; ++entry, index += rank) {
+    int64_t place = 0;
+    for (int axis = 0; axis < rank; ++axis) {
+      if (index[axis] < 0 || index[axis] >= shape[axis]) fail_index(index, shape, "out of bounds.");
+      place = place * shape[axis] + index[axis];
+    }
+    if (validate && place <= previous) {
+      fail_index(index, shape,
+                 place == previous ? "repeated." : "out of order. Use sparse.reorder first.");
+    }
+    previous = place;
+    copy_bytes(to + place * item, from + entry * item, item);
+  }
+}
+
+// Takes indices, values, the dense shape and the default value.
+Kernel make_to_dense(const Attr& attrs) {
+  return [validate = attrs["validate"].flag()](const Call& call) {
+    if (call[2].dtype() != DType::kInt64 || call[3].dtype() != call[1].dtype()) {
+      invalid("The dense shape must be int64, and the default of the values' dtype.");
+    }
+    std::vector<Shape> shapes;
+    shapes.reserve(call.rows);
+    for (int64_t row = 0; row < call.rows; ++row) shapes.emplace_back(call[2].items<int64_t>(row));
+    Column dense = Column::allocate(call[1].dtype(), shapes);
+    for (int64_t row = 0; row < call.rows; ++row) scatter(call, row, validate, dense);
+    return Columns{dense};
+  };
+}
+
+const Registration kLayout({.name = "sparse_layout",
+                            .make = stateless(sparse_layout),
+                            .inputs = {Layout::kAny}});
+const Registration kFeature({.name = "sparse_feature",
+                             .make = [](const Attr& attrs) { return SparseFeatureLayout(attrs); },
+                             .inputs = {Layout::kAny}});
+const Registration kReorder({.name = "sparse_reorder",
+                             .make = stateless(sparse_reorder),
+                             .inputs = {Layout::kAny}});
+const Registration kToDense({.name = "sparse_to_dense",
+                             .make = make_to_dense,
+                             .inputs = {Layout::kAny}});
+
+}  // namespace
+}  // namespace feedline

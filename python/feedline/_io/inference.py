@@ -1,0 +1,259 @@
+"""Working out a spec from the records themselves."""
+
+from __future__ import annotations
+
+import itertools
+import operator
+import os
+import stat
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from feedline import _core, _dtypes, _files, errors
+from feedline._data.base import DatasetBase
+from feedline._data.files import TFRecordDataset
+from feedline._data.mapping import first_elements
+from feedline._dtypes import DType
+from feedline._failures import ShapeError
+from feedline._io.features import (
+    STORED_DTYPES,
+    FixedLenFeature,
+    FixedLenSequenceFeature,
+    RaggedFeature,
+)
+from feedline._paths import translated_errors
+
+SAMPLE_SIZE = 10_000
+_SAMPLED_FILES = 16
+_MOST_NAMES = 10_000  # taken from a data set of names, which may be endless
+_CHUNK_BYTES = 1 << 20
+_SAMPLE_BYTES = 64 << 20
+_FRAME_BYTES = 16
+
+
+class Tally(NamedTuple):
+    """What was seen of one feature, as in cpp/example/survey.h."""
+
+    records: int
+    kinds: int
+    fewest: int
+    most: int
+
+    def merged(self, other: Tally) -> Tally:
+        return Tally(
+            self.records + other.records,
+            self.kinds | other.kinds,
+            min(self.fewest, other.fewest),
+            max(self.most, other.most),
+        )
+
+    def dtype(self, key: str) -> DType | None:
+        found = [dtype for bit, dtype in enumerate(STORED_DTYPES, 1) if self.kinds >> bit & 1]
+        if len(found) > 1:
+            raise errors.InvalidArgumentError(
+                f"No spec fits the feature {key!r}: it is {found[0].name} in some records and "
+                f"{found[1].name} in others. Pass features that leave it out, or read the files "
+                "of each type apart."
+            )
+        return found[0] if found else None
+
+    def shape(self) -> list[int] | None:
+        """None if the number of values varies."""
+        if self.fewest != self.most or self.most == 0:
+            return None
+        return [] if self.most == 1 else [self.most]
+
+
+class Features(dict[str, Any]):
+    """A dict of feature specs that prints as the code that makes it."""
+
+    def __repr__(self) -> str:
+        lines = [f"    {key!r}: {_as_code(feature)},\n" for key, feature in self.items()]
+        return "{\n" + "".join(lines) + "}" if lines else "{}"
+
+
+def _as_code(value: Any) -> str:
+    if isinstance(value, DType):
+        return f"feedline.{value.name}"
+    if isinstance(value, list) or type(value) is tuple:
+        return f"[{', '.join(map(_as_code, value))}]"
+    if not hasattr(value, "_fields"):
+        return repr(value)
+    defaults = type(value).__new__.__defaults__ or ()
+    required = len(value) - len(defaults)
+    arguments = [_as_code(field) for field in value[:required]]
+    optional = zip(value._fields[required:], value[required:], defaults, strict=True)
+    arguments += [f"{name}={_as_code(own)}" for name, own, usual in optional if own is not usual]
+    return f"feedline.io.{type(value).__qualname__}({', '.join(arguments)})"
+
+
+class Survey:
+    """What was seen of all features. It is not changed, so threads may share it."""
+
+    def __init__(self) -> None:
+        self.records = 0
+        self._tallies: tuple[dict[str, Tally], dict[str, Tally]] = ({}, {})
+
+    def including(self, records: list[bytes]) -> Survey:
+        survey = Survey()
+        survey.records = self.records + len(records)
+        found = _core.survey(np.array(records, object))
+        for tallies, old, new in zip(survey._tallies, self._tallies, found, strict=True):
+            tallies.update(old)
+            for name, numbers in new.items():
+                key, tally = name.decode("utf-8", "surrogateescape"), Tally(*numbers)
+                tallies[key] = tally.merged(old[key]) if key in old else tally
+        return survey
+
+    def spec(self) -> Any:
+        features, lists = Features(), Features()
+        for key, tally in sorted(self._tallies[0].items()):
+            dtype, shape = tally.dtype(key), tally.shape()
+            if dtype is not None:
+                fixed = shape is not None and tally.records == self.records
+                features[key] = FixedLenFeature(shape, dtype) if fixed else RaggedFeature(dtype)
+        for key, tally in sorted(self._tallies[1].items()):
+            dtype, shape = tally.dtype(key), tally.shape()
+            if dtype is not None and shape is not None:
+                lists[key] = FixedLenSequenceFeature(shape, dtype, tally.records < self.records)
+            elif dtype is not None or tally.fewest == 0:
+                # Steps that are all empty fit any dtype, and their number must not be lost.
+                lists[key] = RaggedFeature(dtype or _dtypes.string)
+        return (features, lists) if lists else features
+
+    def has_values(self) -> bool:
+        return any(tally.kinds for tallies in self._tallies for tally in tallies.values())
+
+    def advise(self, arguments: list[Any], key: int) -> list[Any]:
+        """The parser calls this with a record that failed, and adds the answer to its error."""
+        try:
+            survey = self.including([arguments[0].item()])
+        except errors.InvalidArgumentError:
+            return [np.array(b"", object)]  # it is no Example, as the error already says
+        advice = f" The spec was inferred from {self.records} sampled record(s). "
+        try:
+            advice += (
+                "infer_features(files, sample_size=None) looks at all of them. "
+                f"This spec also fits this record:\n\nfeatures={survey.spec()!r}"
+            )
+        except errors.InvalidArgumentError as conflict:
+            advice += conflict.message
+        return [np.array(advice.encode(), object)]
+
+
+def _file_names(files: Any) -> list[str]:
+    if not isinstance(files, DatasetBase):
+        return _files.expand_paths(files)
+    TFRecordDataset(files)  # checks that the elements are names
+    elements = itertools.islice(iter(first_elements(files._node), None), _MOST_NAMES)
+    return sorted({os.fsdecode(element[0].item()) for element in elements})
+
+
+def _spread_first(paths: list[str]) -> list[str]:
+    places = np.linspace(0, len(paths) - 1, min(len(paths), _SAMPLED_FILES)).round()
+    return list(dict.fromkeys([*(paths[int(place)] for place in places), *paths]))
+
+
+def _chunks(path: str, compression_type: Any, share: tuple[int, int] | None) -> Iterator[Any]:
+    """Lists of a file's first records, within a `share` of records and bytes; then any damage."""
+    with translated_errors(path):
+        if not stat.S_ISREG(os.stat(path).st_mode):
+            raise errors.InvalidArgumentError(
+                f"{path} is not a regular file, so a sample would use up its records. "
+                "Pass features.",
+                path=path,
+            )
+    records = TFRecordDataset(path, compression_type)
+    chunk: list[bytes] = []
+    size = chunk_start = 0
+    try:
+        for record in (records.take(share[0]) if share else records).as_numpy_iterator():
+            chunk.append(record)
+            size += len(record) + _FRAME_BYTES
+            if share and size >= share[1]:
+                break
+            if size - chunk_start >= _CHUNK_BYTES:
+                yield chunk
+                chunk, chunk_start = [], size
+    except errors.DataLossError:
+        yield chunk
+        raise
+    yield chunk
+
+
+def _located(path: str, chunk: list[bytes], index: int, offset: int) -> errors.OpError:
+    """The error for the first record of `chunk` that is no Example."""
+    for record in chunk:
+        try:
+            Survey().including([record])
+        except errors.InvalidArgumentError as error:
+            message = (
+                f"{path}, record {index} at offset {offset}: {error.message} No spec can be "
+                "inferred. TFRecordDataset gives the records as bytes."
+            )
+            return errors.InvalidArgumentError(message, path=path, record=index, offset=offset)
+        index, offset = index + 1, offset + len(record) + _FRAME_BYTES
+    return errors.InternalError(f"{path}: the records could not be surveyed.", path=path)
+
+
+def survey_files(files: Any, compression_type: Any, sample_size: int | None) -> Survey:
+    """Raises unless the records sampled are Examples or SequenceExamples that hold some value."""
+    if sample_size is not None and operator.index(sample_size) < 1:
+        raise ShapeError(f"sample_size must be None or at least 1, not {sample_size}.")
+    paths = _file_names(files)
+    if not paths:
+        raise errors.InvalidArgumentError("No spec can be inferred from an empty list of files.")
+    wanted = min(len(paths), _SAMPLED_FILES)
+    share = None if sample_size is None else (-(-sample_size // wanted), _SAMPLE_BYTES // wanted)
+    survey, sampled, damage = Survey(), 0, None
+    for path in _spread_first(paths):
+        index = offset = 0
+        try:
+            for chunk in _chunks(path, compression_type, share):
+                try:
+                    survey = survey.including(chunk)
+                except errors.InvalidArgumentError:
+                    raise _located(path, chunk, index, offset) from None
+                index += len(chunk)
+                offset += sum(map(len, chunk)) + _FRAME_BYTES * len(chunk)
+        except errors.DataLossError as error:
+            if share is None:
+                raise
+            damage = damage or error  # reading will report it, after the records before it
+        sampled += index > 0
+        if share and sampled == wanted:
+            break
+    if survey.has_values():
+        return survey
+    found = "no records" if survey.records == 0 else "no Example with a value"
+    others = f" and {len(paths) - 1} more file(s)" if len(paths) > 1 else ""
+    raise damage or errors.InvalidArgumentError(
+        f"No spec can be inferred: found {found} in {paths[0]}{others}. Pass features, or read "
+        "other kinds of record as bytes with TFRecordDataset.",
+        path=paths[0],
+    )
+
+
+def infer_features(
+    files: Any, *, compression_type: Any = None, sample_size: int | None = SAMPLE_SIZE
+) -> Any:
+    """The spec that fits a sample of the records. It prints as code that can be pasted.
+
+    A feature with the same number of values in every record is a `FixedLenFeature`. One that
+    varies, or that some records lack, is a `RaggedFeature`. One that never has a type is left out.
+    `SequenceExample`s give a pair of specs: for the context, and for the feature lists.
+
+    Args:
+        files: As for `TFRecordDataset`.
+        compression_type: As for `TFRecordDataset`.
+        sample_size: About how many records to look at, within 64 MB. They come from the start of
+            up to 16 files, spread over the list; a file's share ends at any damage. With None,
+            every record of every file is read.
+
+    Raises:
+        InvalidArgumentError: There are no records, they hold another kind of message, or a
+            feature has different types in different records.
+    """
+    return survey_files(files, compression_type, sample_size).spec()

@@ -1,0 +1,66 @@
+"""From files to parsed records in one call."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from feedline import _dtypes, _files
+from feedline._data.base import DatasetBase
+from feedline._data.dataset import Dataset
+from feedline._data.files import TFRecordDataset
+from feedline._failures import DTypeError, ShapeError
+from feedline._io.inference import SAMPLE_SIZE, survey_files
+from feedline._io.parsing import Features, Parsed, Parser
+from feedline._values.ragged import RaggedTensorSpec
+from feedline._values.tensor import TENSORS, Tensor
+
+
+def read(
+    files: Any,
+    features: Any = None,
+    *,
+    compression_type: Any = None,
+    num_parallel_reads: Any = None,
+) -> Dataset:
+    """The records of TFRecord files, parsed: a dict for each `Example`.
+
+    A `SequenceExample` gives a pair of dicts: its context and its feature lists. Values whose
+    length varies become a `RaggedTensor` in `batch`, or are padded by `padded_batch`.
+
+    Args:
+        files: As for `TFRecordDataset`: names, globs or folders.
+        features: A dict of feature specs or, for `SequenceExample`s, a pair of such dicts. By
+            default `io.infer_features` finds them now, from a sample. A later record that does not
+            fit that spec, or has a further feature, raises an error that shows the spec to pass.
+        compression_type: As for `TFRecordDataset`. By default each file's is detected.
+        num_parallel_reads: As for `TFRecordDataset`. By default the files are read in turn.
+    """
+    advise = None
+    if features is None:
+        if not isinstance(files, DatasetBase):
+            files = _files.expand_paths(files)  # once, since they may come from a generator
+        survey = survey_files(files, compression_type, SAMPLE_SIZE)
+        features, advise = survey.spec(), survey.advise
+    is_pair = isinstance(features, (tuple, list)) and len(features) == 2
+    if not is_pair and not isinstance(features, Mapping):
+        raise DTypeError(f"features must be a dict of specs, or a pair of dicts, not {features!r}.")
+    context, lists = (part or {} for part in features) if is_pair else (features, {})
+    if not context and not lists:
+        raise ShapeError("No features were asked for.")
+    parser = Parser(context, lists, (), advise)
+
+    def parse(record: Tensor) -> Any:
+        parsed = parser(record)
+        both = _ragged_in_batches(parsed[0], context), _ragged_in_batches(parsed[1], lists)
+        return both if is_pair else both[0]
+
+    return TFRecordDataset(files, compression_type, None, num_parallel_reads).map(parse)
+
+
+def _ragged_in_batches(parsed: Parsed, features: Features) -> Parsed:
+    for key, value in parsed.items():
+        if isinstance(value, TENSORS) and not value.shape.is_fully_defined():
+            splits_dtype = getattr(features[key], "row_splits_dtype", _dtypes.int32)
+            value._element_spec = RaggedTensorSpec(value.shape, value.dtype, 0, splits_dtype)
+    return parsed
