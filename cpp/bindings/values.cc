@@ -30,6 +30,8 @@ py::handle numpy_dtype(DType dtype) {
 
 DType dtype_of(const py::array& array) {
   const py::dtype found = array.dtype();
+  // By its kind, since an array that was pickled has a dtype object of its own.
+  if (found.kind() == 'O') return DType::kString;
   for (auto code = static_cast<int>(DType::kString); code >= 0; --code) {
     const auto dtype = static_cast<DType>(code);
     if (dtype != DType::kBFloat16 && numpy_dtype(dtype).is(found)) return dtype;

@@ -1,0 +1,173 @@
+#include "example/encoder.h"
+
+#include <bit>
+#include <cmath>
+
+#include "example/value_list.h"
+#include "record/frame.h"
+
+namespace feedline {
+namespace {
+
+using Items = FeatureValues::Items;
+
+// put_varint may write this far beyond its end.
+constexpr int64_t kSlack = 8;
+
+template <typename T>
+std::span<const T> typed(const Items& items) {
+  return {reinterpret_cast<const T*>(items.data), static_cast<size_t>(items.count)};
+}
+
+size_t varint_size(uint64_t value) { return (std::bit_width(value | 1) * 9 + 64) / 64; }
+
+// Of a length-delimited field.
+size_t field_size(size_t body) { return 1 + varint_size(body) + body; }
+
+char* put_varint(char* to, uint64_t value) {
+  const size_t size = varint_size(value);
+  if (size > 8) [[unlikely]] {
+    for (; value >= 0x80; value >>= 7) *to++ = static_cast<char>(value | 0x80);
+    *to++ = static_cast<char>(value);
+    return to;
+  }
+  // Sizes vary at random, so the groups of seven bits are spread without a branch.
+  value = (value & 0x0FFFFFFF) | (value & 0x00FFFFFFF0000000) << 4;
+  value = (value & 0x00003FFF00003FFF) | (value & 0x0FFFC0000FFFC000) << 2;
+  value = (value & 0x007F007F007F007F) | (value & 0x3F803F803F803F80) << 1;
+  store(to, value | uint64_t{0x0080808080808080} >> 8 * (8 - size));
+  return to + size;
+}
+
+char* put_header(char* to, int number, size_t body) {
+  *to++ = static_cast<char>(number << 3 | 2);
+  if (body >= 0x80) return put_varint(to, body);
+  *to++ = static_cast<char>(body);
+  return to;
+}
+
+char* put_bytes(char* to, std::string_view bytes) {
+  to = put_header(to, 1, bytes.size());
+  copy_bytes(to, bytes.data(), bytes.size());
+  return to + bytes.size();
+}
+
+Kind stored_kind(DType dtype) {
+  if (dtype == DType::kUInt64) return Kind::kInt64;
+  return dtype == DType::kFloat64 ? Kind::kFloat : kind_of(dtype);
+}
+
+// The size of the packed numbers, or of the strings' fields.
+size_t measure_values(const FeatureValues& feature, Kind kind, const Items& items) {
+  if (kind == Kind::kFloat) return items.count * sizeof(float);
+  size_t size = 0;
+  if (kind == Kind::kBytes) {
+    for (const std::string_view text : typed<std::string_view>(items)) {
+      size += field_size(text.size());
+    }
+    return size;
+  }
+  for (const uint64_t value : typed<uint64_t>(items)) size += varint_size(value);
+  if (feature.dtype == DType::kInt64) return size;
+  for (const uint64_t value : typed<uint64_t>(items)) {
+    if (value > INT64_MAX) {
+      invalid("Feature ", quote(feature.key), " holds ", value, ", which does not fit int64, the ",
+              "only integer type of a record. Write it as bytes, or bitcast it.");
+    }
+  }
+  return size;
+}
+
+char* put_values(char* to, const FeatureValues& feature, const Items& items) {
+  if (feature.dtype == DType::kString) {
+    for (const std::string_view text : typed<std::string_view>(items)) to = put_bytes(to, text);
+  } else if (feature.dtype == DType::kFloat32) {
+    copy_bytes(to, items.data, items.count * sizeof(float));
+    to += items.count * sizeof(float);
+  } else if (feature.dtype == DType::kFloat64) {
+    for (const double value : typed<double>(items)) {
+      const auto narrow = static_cast<float>(value);
+      if (std::isinf(narrow) && !std::isinf(value)) {
+        invalid("Feature ", quote(feature.key), " holds a value beyond the range of float32, the ",
+                "only float type of a record. Write it as bytes, or scale it.");
+      }
+      store(to, narrow);
+      to += sizeof(float);
+    }
+  } else {
+    for (const uint64_t value : typed<uint64_t>(items)) to = put_varint(to, value);
+  }
+  return to;
+}
+
+// The sizes of the messages around one feature's values, innermost first.
+struct Nesting {
+  Nesting(const std::string& key, Kind kind, size_t values)
+      : is_packed(kind != Kind::kBytes && values > 0),
+        list(is_packed ? field_size(values) : values),
+        feature(field_size(list)),
+        entry(field_size(key.size()) + field_size(feature)) {}
+
+  bool is_packed;
+  size_t list;
+  size_t feature;
+  size_t entry;
+};
+
+char* put_entry(char* to, const FeatureValues& feature, Kind kind, const Items& items,
+                size_t values) {
+  const Nesting sizes(feature.key, kind, values);
+  to = put_header(to, 1, sizes.entry);
+  to = put_bytes(to, feature.key);
+  to = put_header(to, 2, sizes.feature);
+  to = put_header(to, static_cast<int>(kind), sizes.list);
+  if (sizes.is_packed) to = put_header(to, 1, values);
+  return put_values(to, feature, items);
+}
+
+}  // namespace
+
+Frames encode_examples(std::span<const FeatureValues> features, int64_t records) {
+  std::vector<Kind> kinds;
+  std::vector<size_t> value_sizes(features.size() * records);
+  std::vector<size_t> map_sizes(records);
+  for (size_t index = 0; index < features.size(); ++index) {
+    const FeatureValues& feature = features[index];
+    const Kind kind = kinds.emplace_back(stored_kind(feature.dtype));
+    for (int64_t record = 0; record < records; ++record) {
+      if (feature.records[record].count < 0) continue;
+      const size_t size = measure_values(feature, kind, feature.records[record]);
+      value_sizes[index * records + record] = size;
+      map_sizes[record] += field_size(Nesting(feature.key, kind, size).entry);
+    }
+  }
+
+  Column ends = Column::allocate(DType::kInt64, 1, {records});
+  int64_t total = 0;
+  for (int64_t record = 0; record < records; ++record) {
+    const size_t size = field_size(map_sizes[record]);
+    if (size >= kLargestRecord) invalid("A record of ", size, " bytes is over protobuf's 2 GiB.");
+    total += static_cast<int64_t>(kHeaderSize + size + kFooterSize);
+    ends.mutable_data<int64_t>()[record] = total;
+  }
+
+  Column bytes = Column::allocate(DType::kUInt8, total + kSlack, {});
+  char* to = bytes.mutable_data();
+  for (int64_t record = 0; record < records; ++record) {
+    const uint64_t size = field_size(map_sizes[record]);
+    store(to, size);
+    store(to + sizeof size, frame_checksum(to, sizeof size));
+    to = put_header(to + kHeaderSize, 1, map_sizes[record]);
+    for (size_t index = 0; index < features.size(); ++index) {
+      const Items& items = features[index].records[record];
+      if (items.count < 0) continue;
+      to = put_entry(to, features[index], kinds[index], items,
+                     value_sizes[index * records + record]);
+    }
+    store(to, frame_checksum(to - size, size));
+    to += kFooterSize;
+  }
+  return {bytes.slice(0, total).reshaped(1, {total}), ends};
+}
+
+}  // namespace feedline
