@@ -45,7 +45,8 @@ const Registration kBind({.name = "bind_plan", .make = make_bind, .inputs = {Lay
 }  // namespace
 
 void Passes::raise_to(const std::vector<uint64_t>& others) {
-  for (size_t index = 0; index < begun.size(); ++index) {
+  if (begun.size() < others.size()) begun.resize(others.size());
+  for (size_t index = 0; index < others.size(); ++index) {
     if (others[index] <= begun[index]) continue;
     begun[index] = others[index];
     ++changes;
@@ -54,8 +55,11 @@ void Passes::raise_to(const std::vector<uint64_t>& others) {
 
 uint64_t Scope::begin_pass(const Attr& counter) const {
   if (counter.is_none()) return 0;
+  const auto index = static_cast<size_t>(counter.integer());
+  // A data set that is a value may be run apart from the plan whose counters it names.
+  if (index >= passes->begun.size()) passes->begun.resize(index + 1);
   ++passes->changes;
-  return passes->begun.at(counter.integer())++;
+  return passes->begun[index]++;
 }
 
 Scope Scope::branch(uint64_t number) const { return {passes, derive_key(key, number), arguments}; }

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from feedline import _dtypes, _namespace, _nest
 from feedline._data.iterator import Compiled, Iterator, NumpyIterator, options_of
-from feedline._failures import DTypeError
+from feedline._failures import DTypeError, ShapeError
 from feedline._options import Options
 from feedline._plan import node as nodes
 from feedline._plan.node import Node, Parameter
@@ -44,6 +44,13 @@ def integer_setting(value: Any, name: str) -> Any:
         raise DTypeError(f"{name} must be an integer, not {value!r}.") from None
 
 
+def positive_setting(value: Any, name: str) -> Any:
+    number = integer_setting(value, name)
+    if isinstance(number, int) and number < 1:
+        raise ShapeError(f"{name} must be at least 1, not {number}.")
+    return number
+
+
 def flag_setting(value: Any) -> Any:
     return value if isinstance(value, Symbolic) else bool(value)
 
@@ -55,6 +62,11 @@ class DatasetBase:
 
     def __init__(self, variant_tensor: Node) -> None:
         self._node = variant_tensor
+
+    @property
+    def _variant_tensor(self) -> Node:
+        """What subclasses written for TensorFlow hand to `Dataset.__init__`."""
+        return self._node
 
     @property
     def element_spec(self) -> Any:
@@ -95,14 +107,17 @@ class DatasetBase:
 
     def cardinality(self) -> Tensor:
         """The length, `INFINITE_CARDINALITY` or `UNKNOWN_CARDINALITY`, without reading."""
+        if self._node.kind == "from_value":
+            return apply("window_length", [self._as_tensor()], _dtypes.int64, (), can_fail=False)
         return convert(self._node.cardinality, _dtypes.int64)
 
     def __len__(self) -> int:
-        if self._node.cardinality == nodes.INFINITE:
+        length = int(self.cardinality().numpy())
+        if length == nodes.INFINITE:
             raise TypeError("The dataset is infinite.")
-        if self._node.cardinality == nodes.UNKNOWN:
+        if length == nodes.UNKNOWN:
             raise TypeError("The dataset length is unknown.")
-        return self._node.cardinality
+        return length
 
     def __bool__(self) -> bool:
         return True

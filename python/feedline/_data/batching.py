@@ -67,7 +67,7 @@ class Batching(DatasetBase):
                 isinstance(leaf, RaggedTensorSpec) and leaf.ragged_rank == 0
             ):
                 raise DTypeError(f"padded_batch takes only dense tensors, not {leaf}. Use batch.")
-            sizes = _padded_sizes(leaf.shape, shapes[number])
+            sizes = padded_sizes(leaf.shape, shapes[number])
             padding = None if values[number] is None else convert(values[number], leaf.dtype)
             if padding is not None and padding.shape.rank:
                 raise ShapeError(f"A padding value must be a scalar, not of shape {padding.shape}.")
@@ -120,7 +120,7 @@ def by_leaf(spec: Any, given: Any, name: str, *, spread: bool) -> list[Any]:
     return [leaf for part, child in pairs for leaf in by_leaf(part, child, name, spread=spread)]
 
 
-def _padded_sizes(shape: TensorShape, given: Any) -> list[Any]:
+def padded_sizes(shape: TensorShape, given: Any) -> list[Any]:
     """The size to pad each axis to: an int, -1 for the longest, or a symbolic scalar."""
     if given is None:
         given = shape

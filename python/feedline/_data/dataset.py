@@ -1,16 +1,35 @@
 """The `Dataset` class."""
 
 from feedline._data.batching import Batching
+from feedline._data.caching import Caching
 from feedline._data.combining import Combining
+from feedline._data.composite_batching import CompositeBatching
 from feedline._data.generators import Generators
 from feedline._data.mapping import Mapping
 from feedline._data.numbers import Numbers
 from feedline._data.ordering import Ordering
+from feedline._data.reducing import Reducing
+from feedline._data.sampling import Sampling
 from feedline._data.sources import Sources
 from feedline._data.unbatching import Unbatching
+from feedline._data.windows import Windows
 
 
-class Dataset(Sources, Numbers, Generators, Combining, Ordering, Mapping, Batching, Unbatching):
+class Dataset(
+    Sources,
+    Numbers,
+    Generators,
+    Combining,
+    Ordering,
+    Mapping,
+    Batching,
+    CompositeBatching,
+    Unbatching,
+    Windows,
+    Reducing,
+    Sampling,
+    Caching,
+):
     """A sequence of elements, each a nest of tensors.
 
     A data set is an immutable, picklable plan: each method returns a new one, and nothing is read

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import islice
 from typing import Any
 
 from feedline import _core, errors
+from feedline._data.optional import Optional
 from feedline._options import Options
 from feedline._plan.lowering import Lowering
 from feedline._plan.node import Counter, Node, counter_lock
@@ -50,7 +52,7 @@ class Compiled:
 
 def _advance(counters: list[Counter], begun: list[int]) -> None:
     with counter_lock:
-        for counter, count in zip(counters, begun, strict=True):
+        for counter, count in zip(counters, begun, strict=False):
             counter.begun = max(counter.begun, count)
 
 
@@ -113,6 +115,10 @@ class Iterator:
             return self.__next__()
         except StopIteration:
             raise errors.OutOfRangeError("End of sequence") from None
+
+    def get_next_as_optional(self) -> Optional:
+        """An `Optional` that holds the next element, or nothing at the end."""
+        return Optional(self._spec, list(islice(self, 1)))
 
     def _position(self) -> tuple[list[int], int]:
         """The first pass numbers and the elements delivered: all it takes to come back here."""

@@ -81,7 +81,7 @@ class Mapping(DatasetBase):
 
     def flat_map(self, map_func: Callable[..., Any], name: str | None = None) -> Dataset:
         """Makes a data set of each element, and gives their elements one data set after another."""
-        return self.interleave(map_func, cycle_length=1)
+        return Mapping.interleave(self, map_func, cycle_length=1)
 
     def apply(self, transformation_func: Callable[[Any], Any]) -> Dataset:
         """The data set that `transformation_func` makes of this one."""
@@ -150,15 +150,17 @@ def function_node(
     return Node(kind, [source], attrs, traced.specs, source.cardinality, barren=barren)
 
 
+def as_array(value: Any) -> Any:
+    """A plainly delivered component, with scalars too as arrays."""
+    if isinstance(value, bytes):
+        return np.array(value, object)
+    return np.asarray(value) if isinstance(value, np.generic) else value
+
+
 def first_elements(source: Node) -> Callable[[], list[Any] | None]:
     """Gives the components of one element after another, and advances no epoch."""
     compiled = Compiled(source)
     iterator = compiled.start(plain=True, passes=compiled.passes())
-
-    def as_array(value: Any) -> Any:
-        if isinstance(value, bytes):
-            return np.array(value, object)
-        return np.asarray(value) if isinstance(value, np.generic) else value
 
     def next_element() -> list[Any] | None:
         components = iterator.next()

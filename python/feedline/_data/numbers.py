@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING, Any
 from feedline import _dtypes, _seeds
 from feedline._data.base import DatasetBase, dataset_of, flag_setting, integer_setting
 from feedline._failures import ShapeError
+from feedline._ops.casts import cast
 from feedline._plan.node import INFINITE, UNKNOWN, Node, new_counter
 from feedline._trace import context
+from feedline._values.convert import convert
 from feedline._values.spec import TensorSpec
 
 if TYPE_CHECKING:
@@ -44,7 +46,11 @@ class Numbers(DatasetBase):
     def counter(
         start: Any = 0, step: Any = 1, dtype: Any = _dtypes.int64, name: str | None = None
     ) -> Dataset:
-        """Counts from `start` by `step`, which are integers, without end."""
+        """Counts from `start` by `step`, without end."""
+        dtype = _dtypes.as_dtype(dtype)
+        if not dtype.is_integer:
+            increment = convert(step, dtype)
+            return Numbers.counter().scan(convert(start, dtype), lambda n, _: (n + increment, n))
         attrs = {"start": _int64_setting(start, "start"), "step": _int64_setting(step, "step")}
         return _counting(attrs, INFINITE, dtype)
 
@@ -80,6 +86,4 @@ def _counting(attrs: dict[str, Any], length: int, dtype: Any) -> Dataset:
     dtype = _dtypes.as_dtype(dtype)
     if dtype is _dtypes.int64:
         return numbers
-    from feedline import cast
-
     return numbers.map(lambda number: cast(number, dtype))

@@ -4,10 +4,14 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from feedline import _nest
-from feedline._data.base import DatasetBase, dataset_of
+from feedline._data.base import DatasetBase, dataset_of, positive_setting
+from feedline._data.windows import batches_in_turn
 from feedline._failures import DTypeError, ShapeError
 from feedline._plan.node import UNKNOWN, Node
+from feedline._values.convert import convert
 from feedline._values.ragged import RaggedTensorSpec
 from feedline._values.sparse import SparseTensorSpec
 from feedline._values.spec import NoneSpec, ShapedSpec, TensorSpec, TypeSpec
@@ -20,6 +24,25 @@ class Unbatching(DatasetBase):
     def unbatch(self, name: str | None = None) -> Dataset:
         """Splits each element along its first axis, whose size may vary between elements."""
         return dataset_of(unbatch_node(self._node))
+
+    def rebatch(
+        self, batch_size: Any, drop_remainder: Any = False, name: str | None = None
+    ) -> Dataset:
+        """As `unbatch` and then `batch`. `batch_size` may also be a list of sizes to use in turn."""
+        given = convert(batch_size)
+        listed = np.asarray(given).ravel() if given.shape.rank else [batch_size]
+        sizes = [positive_setting(size, "batch_size") for size in listed]
+        if not sizes:
+            raise ShapeError("batch_size must hold at least one size.")
+        rows = dataset_of(unbatch_node(self._node))
+        if rows._node.barren:
+            return rows
+        if len(sizes) > 1 and len(set(sizes)) > 1:
+            return batches_in_turn(rows, sizes, bool(drop_remainder))
+        known = leading_size(self._node.spec)
+        divides = known is not None and isinstance(sizes[0], int) and known % sizes[0] == 0
+        batches = rows.batch(sizes[0], divides or drop_remainder)
+        return dataset_of(batches._node.replace(cardinality=UNKNOWN))
 
 
 def unbatch_node(source: Node) -> Node:

@@ -12,7 +12,9 @@ from feedline._trace.program import Operation, Program, find
 from feedline._values.tensor import Eager
 
 # Settings that say nothing to a user.
-_HIDDEN = {"counter", "seeds", "seeded", "keyed", "restart_at_end", "on_empty"}
+_HIDDEN = set(
+    "counter seeds seeded keyed restart_at_end on_empty in_turn store description widths".split()
+)
 
 
 def explain(node: Node) -> str:

@@ -39,7 +39,7 @@ class Lowering:
     def _stage(self, node: Node) -> _core.Plan:
         attrs = self.attrs(node.attrs)
         if self._counters is None and node.attrs.get("counter") is not None:
-            attrs["keyed"] = True
+            attrs["keyed"] = attrs.get("reshuffle")
         if node.kind == "work" and self._most_tasks:
             attrs["parallelism"] = min(attrs["parallelism"] or self._most_tasks, self._most_tasks)
         return _core.Plan(node.kind, attrs, [self._stage(each) for each in node.inputs])

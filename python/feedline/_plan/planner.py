@@ -9,6 +9,7 @@ from __future__ import annotations
 from typing import Any
 
 from feedline._plan import fusion
+from feedline._plan.contested import mark_contested
 from feedline._plan.node import Node
 from feedline._trace.program import Program
 
@@ -21,6 +22,7 @@ def plan(node: Node, *, optimise: bool = True, nested: bool = False) -> Node:
 
     A `nested` plan is run by another stage, and the others by an iterator.
     """
+    node = mark_contested(node)
     ahead = not nested or any(each.kind in FILE_SOURCES for each in node.walk())
     node = _group(_sink_maps(node) if optimise else node, optimise, ahead)
     if not nested and not (node.kind == "work" and node.attrs["ahead"]):
@@ -34,6 +36,8 @@ def _is_pure_map(node: Node) -> bool:
 
 def _sink_maps(node: Node) -> Node:
     node = node.replace(inputs=tuple(map(_sink_maps, node.inputs)))
+    if node.attrs.get("in_turn") and node.kind in ("repeat", "interleave"):
+        return node  # below it, a map can still read ahead
     if node.kind == "interleave":
         return _hoist_inner_map(node)
     if len(node.inputs) != 1 or not _is_pure_map(before := node.inputs[0]):
@@ -88,7 +92,10 @@ def _group(node: Node, merge: bool, ahead: bool) -> Node:
     if node.kind == "options":
         return source
     depth = node.attrs.get("depth", 0)
+    in_turn = node.attrs.get("in_turn", False)
     if node.kind == "prefetch":
+        if in_turn:
+            return source
         if source.kind == "work" and source.attrs["ahead"]:
             return source.with_attrs(depth=max(depth, source.attrs["depth"]))
         return _work(source, [], ahead=True, depth=depth)
@@ -96,10 +103,10 @@ def _group(node: Node, merge: bool, ahead: bool) -> Node:
     step = {**node.attrs, "step": node.kind}
     program = node.attrs.get("program")
     if program is not None and not program.pure:
-        calls = node.attrs["parallel_calls"]
+        calls = None if in_turn else node.attrs["parallel_calls"]
         # Unless it was asked to run in parallel, it runs in order, and only when it is needed.
         return _work(source, [step], ahead=calls is not None, parallelism=calls or 0, pure=False)
-    ahead = ahead and not (program is not None and _is_light(program))
+    ahead = ahead and not in_turn and not (program is not None and _is_light(program))
     if merge and source.kind == "work" and source.attrs.get("pure", True):
         steps = source.attrs["steps"]
         if node.kind != "batch":

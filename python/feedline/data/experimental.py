@@ -4,6 +4,35 @@ import typing as _typing
 
 from feedline import _namespace
 from feedline._data.base import AUTOTUNE as AUTOTUNE
+from feedline._data.function_forms import (
+    Counter as Counter,
+    RandomDataset as RandomDataset,
+    bucket_by_sequence_length as bucket_by_sequence_length,
+    cardinality as cardinality,
+    choose_from_datasets as choose_from_datasets,
+    dense_to_ragged_batch as dense_to_ragged_batch,
+    dense_to_sparse_batch as dense_to_sparse_batch,
+    enumerate_dataset as enumerate_dataset,
+    get_next_as_optional as get_next_as_optional,
+    get_single_element as get_single_element,
+    get_structure as get_structure,
+    group_by_window as group_by_window,
+    sample_from_datasets as sample_from_datasets,
+    scan as scan,
+    take_while as take_while,
+    unbatch as unbatch,
+    unique as unique,
+)
+from feedline._data.optional import Optional as Optional
+from feedline._data.recipes import (
+    assert_cardinality as assert_cardinality,
+    from_list as from_list,
+    make_batched_features_dataset as make_batched_features_dataset,
+    map_and_batch as map_and_batch,
+    parallel_interleave as parallel_interleave,
+    parse_example_dataset as parse_example_dataset,
+    shuffle_and_repeat as shuffle_and_repeat,
+)
 from feedline._options import (
     AutoShardPolicy as AutoShardPolicy,
     AutotuneAlgorithm as AutotuneAlgorithm,

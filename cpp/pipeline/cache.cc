@@ -1,0 +1,233 @@
+// Keeps the elements of one whole pass, in memory or in a file, and gives them again.
+#include <unistd.h>
+
+#include <algorithm>
+#include <mutex>
+#include <optional>
+
+#include "base/random.h"
+#include "ops/op.h"
+#include "pipeline/cache_file.h"
+#include "pipeline/read_ahead.h"
+#include "tensor/gather.h"
+#include "tensor/rows.h"
+
+namespace feedline {
+namespace {
+
+// Elements are kept in blocks of about this size.
+constexpr size_t kKeptBytes = size_t{256} << 10;
+
+// Shared by all iterations of a data set, and of those derived from it.
+class Store final : public Object {
+ public:
+  // The latest pass wins, until one has been read.
+  void offer(uint64_t pass, Run elements) const {
+    auto offered = std::make_shared<const Run>(std::move(elements));
+    const std::lock_guard lock(mutex_);
+    if (frozen_ || pass < pass_) return;
+    elements_.swap(offered);
+    pass_ = pass;
+  }
+
+  std::shared_ptr<const Run> elements() const {
+    const std::lock_guard lock(mutex_);
+    frozen_ = elements_ != nullptr;
+    return elements_;
+  }
+
+ private:
+  mutable std::mutex mutex_;
+  mutable std::shared_ptr<const Run> elements_;
+  mutable uint64_t pass_ = 0;
+  mutable bool frozen_ = false;
+};
+
+// A store for each row, since each element's data set is its own.
+Columns new_store(const Call& call) {
+  std::vector<Columns> rows(call.rows);
+  for (Columns& row : rows) row = {Column::of_object(std::make_shared<Store>())};
+  return join_results(rows);
+}
+
+const Store& store_in(const Column& value) {
+  return dynamic_cast<const Store&>(*value.data<Handle>()->object);
+}
+
+// The first pass: gives its input's elements, and keeps them. Keys are given anew for each pass.
+class Filler : public Stage {
+ protected:
+  Filler(const StageSetup& setup, uint64_t pass_key)
+      : pass_key_(pass_key), input_(setup.start_input()) {}
+
+  virtual void keep(Run run) = 0;
+  virtual void finish() = 0;
+
+ private:
+  void fill(Run& out, int64_t want) final {
+    try {
+      Run run;
+      const bool ended = input_->pull(run, want) == 0;
+      for (const Ref& ref : run)
+        out.push_back(ref.share(ref.row(), derive_key(pass_key_, next_++)));
+      if (whole_) collect(std::move(run), ended);
+    } catch (const Error&) {
+      // Part of the input is missing, so the next pass has to try again.
+      whole_ = false;
+      pending_.clear();
+      throw;
+    }
+  }
+
+  void collect(Run run, bool ended) {
+    const size_t each = run.empty() ? 0 : estimate_bytes(run) / run.size();
+    for (Ref& ref : run) {
+      pending_.push_back(std::move(ref));
+      if ((pending_bytes_ += each) < kKeptBytes) continue;
+      pending_bytes_ = 0;
+      keep(std::exchange(pending_, {}));
+    }
+    if (!ended) return;
+    if (!pending_.empty()) keep(std::exchange(pending_, {}));
+    finish();
+  }
+
+  uint64_t pass_key_;
+  StagePtr input_;
+  uint64_t next_ = 0;
+  Run pending_;
+  size_t pending_bytes_ = 0;
+  bool whole_ = true;
+};
+
+// It counts a pass of "filled" at the end. That reaches later iterations only once the end is
+// delivered, so whether they use the store never depends on how far this one had read ahead.
+class MemoryFiller final : public Filler {
+ public:
+  MemoryFiller(const StageSetup& setup, uint64_t pass)
+      : Filler(setup, derive_key(setup.scope.key, pass)),
+        store_(setup.attrs["store"].tensor()),
+        filled_(setup.attrs["filled"]),
+        scope_(setup.scope),
+        pass_(pass) {}
+
+ private:
+  void keep(Run run) override {
+    std::vector<Ref*> refs;
+    for (Ref& ref : run) refs.push_back(&ref);
+    detach(refs);
+    std::move(run.begin(), run.end(), std::back_inserter(kept_));
+  }
+
+  void finish() override {
+    store_in(store_).offer(pass_, std::move(kept_));
+    scope_.begin_pass(filled_);
+  }
+
+  Column store_;
+  Attr filled_;
+  Scope scope_;
+  uint64_t pass_;
+  Run kept_;
+};
+
+class MemoryReader final : public Stage {
+ public:
+  MemoryReader(std::shared_ptr<const Run> elements, uint64_t pass_key)
+      : elements_(std::move(elements)), pass_key_(pass_key) {}
+
+  int64_t skip(int64_t count) override {
+    count = std::min(count, std::ssize(*elements_) - next_);
+    next_ += count;
+    return count;
+  }
+
+ private:
+  void fill(Run& out, int64_t want) override {
+    const int64_t end = next_ + std::min({want, kLongestRun, std::ssize(*elements_) - next_});
+    for (; next_ < end; ++next_) {
+      const Ref& ref = (*elements_)[next_];
+      out.push_back(ref.share(ref.row(), derive_key(pass_key_, next_)));
+    }
+  }
+
+  std::shared_ptr<const Run> elements_;
+  uint64_t pass_key_;
+  int64_t next_ = 0;
+};
+
+// A file cannot hold a failed element, so a pass that has one leaves no file.
+class FileFiller final : public Filler {
+ public:
+  FileFiller(const StageSetup& setup, uint64_t pass_key, const std::string& path)
+      : Filler(setup, pass_key), writer_(std::in_place, path, setup.attrs["description"].text()) {}
+
+ private:
+  void keep(Run run) override {
+    if (std::any_of(run.begin(), run.end(), std::mem_fn(&Ref::failed))) writer_.reset();
+    if (writer_) writer_->write(gather(std::move(run)));
+  }
+
+  void finish() override {
+    if (writer_) writer_->finish();
+  }
+
+  std::optional<CacheWriter> writer_;
+};
+
+class FileReader final : public Stage {
+ public:
+  FileReader(const Attr& attrs, uint64_t pass_key, const std::string& path) : pass_key_(pass_key) {
+    std::vector<DType> dtypes;
+    for (const Attr& dtype : attrs["dtypes"].list()) dtypes.push_back(dtype.dtype());
+    reader_ = std::make_unique<CacheReader>(path, attrs["description"].text(), std::move(dtypes));
+  }
+
+ private:
+  void fill(Run& out, int64_t want) override {
+    if (ready_.empty() && reader_) {
+      std::unique_ptr<CacheReader> reader = std::move(reader_);  // An error ends the reading.
+      Run run;
+      Ref::append_all(reader->read(), run, [&](int64_t) { return derive_key(pass_key_, next_++); });
+      if (run.empty()) return;
+      ready_.reset(std::move(run));
+      reader_ = std::move(reader);
+    }
+    if (!ready_.empty()) ready_.give(out, want);
+  }
+
+  std::unique_ptr<CacheReader> reader_;
+  uint64_t pass_key_;
+  uint64_t next_ = 0;
+  RunQueue ready_;
+};
+
+StagePtr start_cache(const StageSetup& setup) {
+  const uint64_t pass = setup.scope.begin_pass(setup.attrs["counter"]);
+  const uint64_t pass_key = derive_key(setup.scope.key, pass);
+  if (const std::string name = setup.attrs["filename"].text(); !name.empty()) {
+    const std::string path = name + ".feedline-cache";
+    if (access(path.c_str(), F_OK) != 0) return std::make_unique<FileFiller>(setup, pass_key, path);
+    const auto start = [&](const Scope&) {
+      return std::make_unique<FileReader>(setup.attrs, pass_key, path);
+    };
+    return std::make_unique<ReadAhead>(setup.scope, start,
+                                       ReadAheadOptions{.grouping = kWholeRuns});
+  }
+  const Attr& filled = setup.attrs["filled"];
+  const std::vector<uint64_t>& begun = setup.scope.passes->begun;
+  if (filled.is_none() || filled.integer() >= std::ssize(begun) || begun[filled.integer()] > 0) {
+    if (auto elements = store_in(setup.attrs["store"].tensor()).elements()) {
+      return std::make_unique<MemoryReader>(std::move(elements), pass_key);
+    }
+  }
+  return std::make_unique<MemoryFiller>(setup, pass);
+}
+
+const StageRegistration kCache("cache", start_cache);
+const Registration kNewStore({.name = "new_cache",
+                              .make = stateless(new_store),
+                              .traits = {.keyed = true}});
+
+}  // namespace
+}  // namespace feedline

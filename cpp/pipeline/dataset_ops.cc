@@ -1,0 +1,88 @@
+// Operations that stages are composed with.
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+
+#include "base/random.h"
+#include "ops/op.h"
+#include "pipeline/plan.h"
+#include "pipeline/stall.h"
+#include "tensor/rows.h"
+
+namespace feedline {
+namespace {
+
+Columns only_element(const Column& dataset, uint64_t key) {
+  Passes passes;
+  const StagePtr stage = start_value(dataset, {&passes, key, nullptr});
+  Run run;
+  for (bool ended = false; !ended && run.size() < 2;) {
+    try {
+      ended = stage->pull(run, 1) == 0;
+    } catch (const Stalled&) {
+      continue;
+    }
+    if (!run.empty() && run.back().failed()) throw Error(*run.back().block().error);
+  }
+  if (run.size() != 1) {
+    invalid("Expected a data set of one element, but it has ", run.empty() ? "none." : "more.");
+  }
+  return std::move(run[0]).take();
+}
+
+Columns single_element(const Call& call) {
+  std::vector<Columns> rows;
+  rows.reserve(call.rows);
+  for (int64_t row = 0; row < call.rows; ++row) {
+    rows.push_back(only_element(call[0].slice(row, 1), call.keys[row]));
+  }
+  return join_results(rows);
+}
+
+// The number in [0, 1) that TensorFlow's stateless generators first draw from these seeds.
+double first_draw(uint64_t seed0, uint64_t seed1) {
+  const auto wide = [](uint64_t low, uint64_t high) { return low | high << 32; };
+  const std::array<uint32_t, 4> mixed = Philox(0x02461e293ec8f720, seed1).block(seed0);
+  const auto words = Philox(wide(mixed[0], mixed[1]), wide(mixed[2], mixed[3])).block(0);
+  return std::bit_cast<double>(wide(words[1], (words[0] & 0xfffff) | 0x3ff00000)) - 1;
+}
+
+// Takes int64 seeds and float64 weights, and draws an index into the weights for each two seeds.
+Columns weighted_choices(const Call& call) {
+  const int64_t count = call[0].size() / 2;
+  Column choices = Column::allocate(DType::kInt64, call.rows, {count});
+  std::vector<double> bounds;
+  for (int64_t row = 0; row < call.rows; ++row) {
+    bounds.clear();
+    double total = 0;
+    for (const double weight : call[1].items<double>(row)) {
+      if (!std::isfinite(weight) || weight < 0) invalid("A weight cannot be ", weight, ".");
+      bounds.push_back(total += weight);
+    }
+    if (total == 0) invalid("At least one weight must be greater than 0.");
+    const auto* seeds = call[0].data<uint64_t>(row);
+    for (int64_t index = 0; index < count; ++index) {
+      const double draw = first_draw(seeds[2 * index], seeds[2 * index + 1]) * total;
+      choices.mutable_data<int64_t>(row)[index] =
+          std::upper_bound(bounds.begin(), bounds.end() - 1, draw) - bounds.begin();
+    }
+  }
+  return {choices};
+}
+
+const Registration kSingle({.name = "single_element",
+                            .make = stateless(single_element),
+                            .inputs = {Layout::kAny},
+                            .traits = {.keyed = true, .heavy = true}});
+// For a data set that calls Python.
+const Registration kSingleInTurn({.name = "single_element_in_turn",
+                                  .make = stateless(single_element),
+                                  .inputs = {Layout::kAny},
+                                  .traits = {.keyed = true, .impure = true}});
+const Registration kChoices({.name = "weighted_choices",
+                             .make = stateless(weighted_choices),
+                             .inputs = {Layout::kPacked, Layout::kAny}});
+
+}  // namespace
+}  // namespace feedline

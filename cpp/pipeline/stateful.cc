@@ -1,0 +1,193 @@
+// Stages whose treatment of an element depends on the elements before it.
+#include <algorithm>
+#include <unordered_set>
+
+#include "pipeline/apply.h"
+#include "pipeline/plan.h"
+#include "tensor/rows.h"
+
+namespace feedline {
+namespace {
+
+// The function takes the columns of "state" and of an element, and returns the next state and then
+// a result. With "fold" there are no results, and the one element is the last state.
+class Scan final : public Stage {
+ public:
+  explicit Scan(const StageSetup& setup)
+      : function_(setup.attrs),
+        state_(setup.attrs["state"].tensors()),
+        fold_(setup.attrs["fold"].flag()),
+        key_(setup.scope.key),
+        input_(setup.start_input()) {}
+
+ private:
+  void fill(Run& out, int64_t want) override {
+    if (!fold_) {
+      Run run;
+      input_->pull(run, std::min(want, kLongestRun));
+      for (Ref& ref : run) out.push_back(step(std::move(ref)));
+      return;
+    }
+    while (input_) {
+      Run run;
+      if (input_->pull(run, kFoldedAtOnce) == 0) return end_with(element_of(state_, key_), out);
+      for (Ref& ref : run) {
+        Ref result = step(std::move(ref));
+        if (result.failed()) return end_with(std::move(result), out);
+      }
+    }
+  }
+
+  void end_with(Ref last, Run& out) {
+    out.push_back(std::move(last));
+    state_.clear();
+    input_.reset();
+  }
+
+  // A failed element leaves the state as it is.
+  Ref step(Ref ref) {
+    if (ref.failed()) return ref;
+    const Block& block = ref.block();
+    key_ = ref.key();
+    Columns values = state_;
+    for (const Column& column : block.columns) values.push_back(column.slice(ref.row(), 1));
+    try {
+      values = function_.call(std::move(values), {&key_, 1});
+    } catch (Error& error) {
+      block.locate(ref.row(), error);
+      return Ref::failure(std::move(error), key_);
+    }
+    for (size_t index = 0; index < state_.size(); ++index) {
+      // Strings keep alive all that they were made from, which would be the whole history.
+      Column& next = values.at(index);
+      state_[index] = next.dtype() == DType::kString ? deep_copy(next) : std::move(next);
+    }
+    if (fold_) return ref;
+    values.erase(values.begin(), values.begin() + std::ssize(state_));
+    return element_of(std::move(values), key_,
+                      block.origins.rows() > 0 ? block.origins.slice(ref.row(), 1) : Column());
+  }
+
+  static Ref element_of(Columns columns, uint64_t key, Column origins = {}) {
+    Block block;
+    block.rows = 1;
+    block.columns = std::move(columns);
+    block.origins = std::move(origins);
+    return Ref::to(std::move(block), key);
+  }
+
+  static constexpr int64_t kFoldedAtOnce = 64;
+
+  ElementFunction function_;
+  Columns state_;
+  bool fold_;
+  uint64_t key_;
+  StagePtr input_;
+};
+
+// Each element ends in one more column, the predicate's verdict.
+class TakeWhile final : public Stage {
+ public:
+  explicit TakeWhile(const StageSetup& setup) : input_(setup.start_input()) {}
+
+ private:
+  void fill(Run& out, int64_t want) override {
+    Run run;
+    if (input_) input_->pull(run, want);
+    const Block* source = nullptr;
+    Ref trimmed;
+    for (Ref& ref : run) {
+      if (ref.failed()) {
+        out.push_back(std::move(ref));
+        continue;
+      }
+      const Column& verdicts = ref.block().columns.back();
+      if (verdicts.shape(ref.row()).rank() != 0) {
+        Error error(Code::kInvalidArgument, "A predicate must return one boolean.");
+        ref.block().locate(ref.row(), error);
+        out.push_back(Ref::failure(std::move(error), ref.key()));
+        continue;
+      }
+      if (!*verdicts.data<bool>(ref.row())) return input_.reset();
+      if (std::exchange(source, &ref.block()) != &ref.block()) {
+        Block block = *source;
+        block.columns.pop_back();
+        trimmed = Ref::to(std::move(block), 0);
+      }
+      out.push_back(trimmed.share(ref.row(), ref.key()));
+    }
+  }
+
+  StagePtr input_;
+};
+
+// Elements are one column.
+class Unique final : public Stage {
+ public:
+  explicit Unique(const StageSetup& setup) : input_(setup.start_input()) {}
+
+ private:
+  void fill(Run& out, int64_t want) override {
+    const size_t before = out.size();
+    for (Run run; out.size() == before && input_->pull(run, want) > 0; run.clear()) {
+      for (Ref& ref : run) {
+        if (ref.failed() || seen_.insert(identity(ref)).second) out.push_back(std::move(ref));
+      }
+    }
+  }
+
+  static std::string identity(const Ref& ref) {
+    const Column& column = ref.block().columns.at(0);
+    const Shape& shape = column.shape(ref.row());
+    std::string bytes = shape.rank() == 0 ? "." : to_string(shape);
+    if (column.dtype() != DType::kString) {
+      return bytes.append(column.data(ref.row()), column.row_bytes(ref.row()));
+    }
+    for (const std::string_view item : column.items<std::string_view>(ref.row())) {
+      bytes += join_text(item.size(), ":", item);
+    }
+    return bytes;
+  }
+
+  StagePtr input_;
+  std::unordered_set<std::string> seen_;
+};
+
+// "count" is -1 for an input that must not end.
+class AssertCardinality final : public Stage {
+ public:
+  explicit AssertCardinality(const StageSetup& setup)
+      : expected_(setup.attrs["count"].integer()), input_(setup.start_input()) {}
+
+ private:
+  void fill(Run& out, int64_t want) override {
+    if (!input_) return;
+    if (seen_ == expected_) {
+      Run extra;
+      if (input_->pull(extra, 1) > 0) refuse("has more");
+      return;
+    }
+    const int64_t pulled =
+        input_->pull(out, expected_ < 0 ? want : std::min(want, expected_ - seen_));
+    seen_ += pulled;
+    if (pulled == 0) refuse(join_text("ended after ", seen_));
+  }
+
+  [[noreturn]] void refuse(const std::string& finding) {
+    input_.reset();
+    fail(Code::kFailedPrecondition, "The data set was declared to have ",
+         expected_ < 0 ? "no end" : join_text(expected_, " elements"), ", but it ", finding, ".");
+  }
+
+  int64_t expected_;
+  StagePtr input_;
+  int64_t seen_ = 0;
+};
+
+const StageRegistration kScan("scan", make_stage<Scan>);
+const StageRegistration kTakeWhile("take_while", make_stage<TakeWhile>);
+const StageRegistration kUnique("unique", make_stage<Unique>);
+const StageRegistration kAssertCardinality("assert_cardinality", make_stage<AssertCardinality>);
+
+}  // namespace
+}  // namespace feedline

@@ -1,0 +1,235 @@
+// Stages that give data sets of their input's elements.
+#include <algorithm>
+#include <deque>
+#include <map>
+#include <mutex>
+
+#include "base/random.h"
+#include "ops/op.h"
+#include "pipeline/lookahead.h"
+#include "pipeline/plan.h"
+#include "tensor/gather.h"
+
+namespace feedline {
+namespace {
+
+// The elements of a window. They are gathered when they are first read, which may be on a worker.
+class Members {
+ public:
+  explicit Members(Run run) : size_(std::ssize(run)), run_(std::move(run)) {}
+
+  int64_t size() const { return size_; }
+  const Block& block() {
+    const std::lock_guard lock(mutex_);
+    if (!run_.empty()) block_ = gather(std::exchange(run_, {}));
+    return block_;
+  }
+
+ private:
+  int64_t size_;
+  std::mutex mutex_;
+  Run run_;
+  Block block_;
+};
+
+class Rows final : public Stage {
+ public:
+  Rows(Block block, uint64_t key) : all_(Ref::to(std::move(block), key)) {}
+
+ private:
+  void fill(Run& out, int64_t want) override {
+    const int64_t end = next_ + std::min(want, all_.block().rows - next_);
+    for (; next_ < end; ++next_) out.push_back(all_.share(next_, derive_key(all_.key(), next_)));
+  }
+
+  Ref all_;
+  int64_t next_ = 0;
+};
+
+// Some neighbouring columns of a window's elements, as a data set.
+struct WindowValue final : DatasetValue {
+  static Column make(std::shared_ptr<Members> members, int64_t first, int64_t width) {
+    auto value = std::make_shared<WindowValue>();
+    value->members = std::move(members);
+    value->first = first;
+    value->width = width;
+    return Column::of_object(std::move(value));
+  }
+
+  StagePtr start(const Scope& scope) const override {
+    const Block& whole = members->block();
+    Block part;
+    part.rows = whole.rows;
+    part.origins = whole.origins;
+    part.columns.assign(whole.columns.begin() + first, whole.columns.begin() + first + width);
+    return std::make_unique<Rows>(std::move(part), scope.key);
+  }
+
+  std::shared_ptr<Members> members;
+  int64_t first = 0;
+  int64_t width = 0;
+};
+
+// Gives a data set for each value in an element. "widths" has their numbers of columns.
+class Window final : public Stage {
+ public:
+  explicit Window(const StageSetup& setup)
+      : shift_(setup.attrs["shift"].integer()),
+        stride_(setup.attrs["stride"].integer()),
+        drop_remainder_(setup.attrs["drop_remainder"].flag()),
+        widths_(setup.attrs["widths"].integers()),
+        input_(setup.start_input()) {
+    const int64_t size = setup.attrs["size"].integer();
+    if (size < 1 || shift_ < 1 || stride_ < 1) {
+      invalid("size, shift and stride must be at least 1: ", size, ", ", shift_, ", ", stride_,
+              ".");
+    }
+    if (__builtin_mul_overflow(size - 1, stride_, &reach_) || reach_ == INT64_MAX) {
+      reach_ = INT64_MAX - 1;
+    }
+    ++reach_;
+  }
+
+ private:
+  void fill(Run& out, int64_t want) override {
+    for (const size_t before = out.size(); want > 0; --want) {
+      while (std::ssize(buffer_) < reach_ || gap_ > 0) {
+        if (out.size() > before && input_.in_hand().empty()) return;
+        const int64_t missing = std::max(gap_, reach_ - std::ssize(buffer_));
+        const int64_t later = (std::min(want, kLongestRun) - 1) * std::min(shift_, kLongestRun);
+        if (input_.peek(std::min(missing, kLongestRun) + later).empty()) break;
+        Ref ref = input_.take();
+        if (gap_ > 0) {
+          --gap_;
+        } else {
+          buffer_.push_back(std::move(ref));
+        }
+      }
+      if (buffer_.empty() || (drop_remainder_ && std::ssize(buffer_) < reach_)) return;
+      out.push_back(make_window());
+      const int64_t dropped = std::min(shift_, std::ssize(buffer_));
+      buffer_.erase(buffer_.begin(), buffer_.begin() + dropped);
+      gap_ = shift_ - dropped;
+    }
+  }
+
+  Ref make_window() const {
+    const uint64_t key = derive_key(buffer_.front().key(), buffer_.size());
+    Run run;
+    for (size_t index = 0; index < buffer_.size(); index += stride_) {
+      if (buffer_[index].failed()) return buffer_[index].share(0, key);
+      run.push_back(buffer_[index].share());
+    }
+    const auto members = std::make_shared<Members>(std::move(run));
+    Block block;
+    block.rows = 1;
+    int64_t first = 0;
+    for (const int64_t width : widths_) {
+      block.columns.push_back(WindowValue::make(members, first, width));
+      first += width;
+    }
+    return Ref::to(std::move(block), key);
+  }
+
+  int64_t shift_;
+  int64_t stride_;
+  bool drop_remainder_;
+  std::vector<int64_t> widths_;
+  Lookahead input_;
+  int64_t reach_ = 0;  // From a window's first element to its last.
+  int64_t gap_ = 0;    // Elements to pass over before the next window.
+  std::deque<Ref> buffer_;
+};
+
+// Each element ends in two more columns: its group, and that group's size. Gives the group and a
+// data set as each fills up, and at the end the rest in ascending order, unless "drop_remainder".
+class Group final : public Stage {
+ public:
+  explicit Group(const StageSetup& setup)
+      : drop_remainder_(setup.attrs["drop_remainder"].flag()), input_(setup.start_input()) {}
+
+ private:
+  struct Pending {
+    Run run;
+    int64_t size = 0;
+  };
+  using Groups = std::map<int64_t, Pending>;
+
+  void fill(Run& out, int64_t want) override {
+    const size_t before = out.size();
+    while (std::ssize(out) - static_cast<int64_t>(before) < want) {
+      if (out.size() > before && input_.in_hand().empty()) return;
+      if (!input_.peek(std::min(want, kLongestRun) * last_size_).empty()) {
+        add(input_.take(), out);
+      } else if (groups_.empty() || drop_remainder_) {
+        return;
+      } else {
+        out.push_back(finish(groups_.begin()));
+      }
+    }
+  }
+
+  void add(Ref ref, Run& out) {
+    if (ref.failed()) return out.push_back(std::move(ref));
+    const auto tail = std::span(ref.block().columns).last(2);
+    const int64_t size = tail[1].integer(ref.row());
+    if (size < 1) invalid("A window's size must be at least 1, not ", size, ".");
+    const auto group = groups_.try_emplace(tail[0].integer(ref.row())).first;
+    Pending& pending = group->second;
+    if (pending.run.empty()) pending.size = size;
+    last_size_ = std::min(size, kLongestRun);
+    pending.run.push_back(std::move(ref));
+    if (std::ssize(pending.run) == pending.size) out.push_back(finish(group));
+    if (--until_sweep_ == 0) detach_stragglers();
+  }
+
+  Ref finish(Groups::iterator group) {
+    Run& run = group->second.run;
+    const uint64_t key = derive_key(run.front().key(), run.size());
+    const int64_t width = std::ssize(run.front().block().columns) - 2;
+    Block block;
+    block.rows = 1;
+    *block.columns.emplace_back(Column::allocate(DType::kInt64, 1, {})).mutable_data<int64_t>() =
+        group->first;
+    block.columns.push_back(WindowValue::make(std::make_shared<Members>(std::move(run)), 0, width));
+    groups_.erase(group);
+    return Ref::to(std::move(block), key);
+  }
+
+  // Each element of a rare group would otherwise keep a whole block alive.
+  void detach_stragglers() {
+    std::vector<Ref*> stragglers;
+    int64_t held = 0;
+    for (auto& [group, pending] : groups_) {
+      held += std::ssize(pending.run);
+      for (Ref& ref : pending.run) {
+        if (ref.references() * 8 <= ref.block().rows) stragglers.push_back(&ref);
+      }
+    }
+    detach(stragglers);
+    until_sweep_ = std::max(2 * held, kLongestRun);
+  }
+
+  bool drop_remainder_;
+  Lookahead input_;
+  Groups groups_;
+  int64_t last_size_ = 1;
+  int64_t until_sweep_ = kLongestRun;
+};
+
+// The length of a window, or -2 for any other data set.
+Columns window_length(const Call& call) {
+  Column lengths = Column::allocate(DType::kInt64, call.rows, {});
+  for (int64_t row = 0; row < call.rows; ++row) {
+    const auto* window = dynamic_cast<const WindowValue*>(call[0].data<Handle>(row)->object);
+    *lengths.mutable_data<int64_t>(row) = window == nullptr ? -2 : window->members->size();
+  }
+  return {lengths};
+}
+
+const StageRegistration kWindow("window", make_stage<Window>);
+const StageRegistration kGroup("group", make_stage<Group>);
+const Registration kLength({.name = "window_length", .make = stateless(window_length)});
+
+}  // namespace
+}  // namespace feedline

@@ -1,0 +1,81 @@
+"""The stage that keeps a pass."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING, Any
+
+from feedline import _dtypes, _nest
+from feedline._data.base import DatasetBase, dataset_of
+from feedline._failures import DTypeError
+from feedline._paths import local_path
+from feedline._plan.node import Node, new_counter
+from feedline._trace.dispatch import apply
+from feedline._values import structure
+from feedline._values.convert import convert
+from feedline._values.tensor import Eager, Symbolic, Tensor
+
+if TYPE_CHECKING:
+    from feedline._data.dataset import Dataset
+
+
+class Caching(DatasetBase):
+    def cache(self, filename: Any = "", name: str | None = None) -> Dataset:
+        """Keeps the elements of the first pass that reaches the end, and gives them ever after.
+
+        So a shuffle or a random operation before this happens only once. Without a `filename`,
+        they are kept in memory, for this data set and all that are derived from it.
+
+        With one, they go to the file `filename + ".feedline-cache"`, which appears only once it is
+        whole. Later runs read it instead of the input, so delete it when the input changes. If it
+        is damaged they raise `DataLossError`, and if it has another element spec,
+        `FailedPreconditionError`. A pass with an error in it leaves no file.
+        """
+        source = self._node
+        dtypes = [dtype for dtype, _ in structure.component_types(source.spec)]
+        filename = _filename_setting(filename)
+        if _dtypes.variant in dtypes and (isinstance(filename, Symbolic) or filename):
+            raise DTypeError(f"A file cannot hold elements of {source.spec}. Cache them in memory.")
+        attrs = {
+            "filename": filename,
+            "description": _describe(source.spec),
+            "dtypes": dtypes,
+            "store": _new_store(),
+            "counter": new_counter(),
+            "filled": new_counter(),
+        }
+        return dataset_of(Node("cache", [source], attrs, source.spec, source.cardinality))
+
+
+def _filename_setting(filename: Any) -> bytes | Symbolic:
+    tensor = convert(filename)
+    if tensor.dtype is not _dtypes.string or not tensor.shape.is_compatible_with(()):
+        raise DTypeError(f"filename must be one string or path, not {filename!r}.")
+    if isinstance(tensor, Symbolic):
+        return tensor
+    return os.fsencode(local_path(os.fsdecode(tensor.numpy()))) if tensor.numpy() else b""
+
+
+def _describe(spec: Any) -> str:
+    """Part of the file's format: it must not change with the specs' `repr`."""
+    kind = _nest._kind(spec)
+    if kind == "mapping":
+        return "{" + ", ".join(f"{key!a}: {_describe(spec[key])}" for key in sorted(spec)) + "}"
+    if kind is not None:
+        return "(" + ", ".join(map(_describe, _nest._children(spec, kind))) + ")"
+    return "+".join(
+        dtype.name + ("[...]" if shape.rank is None else str(shape.as_list()))
+        for dtype, shape in spec._component_types()
+    )
+
+
+class _Store(Eager):
+    """The core's memory for one cache. A pickled data set starts with an empty one."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _new_store, ()
+
+
+def _new_store() -> Tensor:
+    store = apply("new_cache", [], _dtypes.variant, (), can_fail=False)
+    return _Store(store._array, _dtypes.variant) if isinstance(store, Eager) else store
