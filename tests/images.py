@@ -44,7 +44,7 @@ def jpegs():
         "progressive": saved(pixels, "JPEG", progressive=True),
         "restarts": saved(pixels, "JPEG", restart_marker_blocks=3),
         "trailing bytes": saved(pixels, "JPEG") + b"more",
-        "zeros for an end": saved(pixels, "JPEG")[:-2] + bytes(64),
+        "late comment": saved(pixels, "JPEG")[:-2] + b"\xff\xfe\0\x04hi\xff\xd9",
     }
 
 

@@ -187,7 +187,10 @@ const char* JpegReader::row(int64_t y) {
 void JpegReader::finish() {
   if (sound_) return;
   read_through(extent_.height - 1);
-  if (!ran_out_) codec_->errors.guard([&] { jpeg_finish_decompress(&codec_->info); });
+  if (ran_out_) return;
+  bool ended = false;
+  codec_->errors.guard([&] { ended = jpeg_finish_decompress(&codec_->info) != FALSE; });
+  if (!ended && options_.acceptable_fraction >= 1) fail_as_cut(codec_->bytes.size());
 }
 
 }  // namespace feedline::image

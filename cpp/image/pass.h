@@ -34,6 +34,7 @@ class Pass {
   // These describe the result of the steps so far.
   DType dtype() const { return dtype_; }
   Extent extent() const { return {std::ssize(rows_), std::ssize(columns_), channels_}; }
+  bool blends() const { return blends_; }
   // The part of the source that it depends on.
   Window needed() const;
 
@@ -44,7 +45,7 @@ class Pass {
   void cast_to_float() { dtype_ = DType::kFloat32; }
   // The result so far must be float32.
   void scale(const Scaling& scaling) { after_.push_back(scaling); }
-  // At most once, with a rule that has taps and the size that it gives.
+  // With a rule that has taps and the size that it gives, unless the pass blends already.
   void resize(const ResizeRule& rule, const Extent& size);
 
   void run(const RowSource& source, char* out) const;

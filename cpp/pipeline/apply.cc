@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <iterator>
+#include <optional>
 
 #include "base/pool.h"
+#include "tensor/batch_memory.h"
 #include "tensor/gather.h"
 
 namespace feedline {
@@ -46,6 +48,7 @@ void ElementFunction::apply_to_block(Block block, std::span<const uint64_t> keys
     apply_to_block(slice_block(block, half, block.rows - half), keys.subspan(half), out);
     return;
   }
+  if (stacked_) std::for_each(block.columns.begin(), block.columns.end(), BatchMemory::adopt);
   Ref::append_all(std::move(block), out, [keys](int64_t row) { return keys[row]; });
 }
 
@@ -77,7 +80,10 @@ Run ElementFunction::apply(Run run) const {
     return out;
   }
   std::vector<Run> results(slices);
+  BatchMemory memory(std::ssize(run));
   pool::parallel_for(static_cast<int64_t>(slices), [&](int64_t slice) {
+    std::optional<BatchMemory::Turn> turn;
+    if (stacked_ && slices == size) turn.emplace(memory, slice);
     apply_here(take_refs(run, size * slice / slices, size * (slice + 1) / slices), results[slice]);
   });
   out.reserve(size);

@@ -12,8 +12,11 @@ namespace feedline {
 class ElementFunction {
  public:
   // `attrs` has "program", and "captures": a list of tensors, which follow the element's own.
+  // "stacked" says that each run's results will be stacked into one batch.
   explicit ElementFunction(const Attr& attrs)
-      : program_(attrs["program"].object<Program>()), captures_(attrs["captures"].tensors()) {}
+      : program_(attrs["program"].object<Program>()),
+        captures_(attrs["captures"].tensors()),
+        stacked_(attrs["stacked"].flag()) {}
 
   const Traits& traits() const { return program_->traits(); }
 
@@ -30,6 +33,7 @@ class ElementFunction {
 
   std::shared_ptr<const Program> program_;
   Columns captures_;
+  bool stacked_;
 };
 
 }  // namespace feedline

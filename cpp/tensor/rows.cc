@@ -1,12 +1,10 @@
 #include "tensor/rows.h"
 
 #include "base/bytes.h"
+#include "tensor/batch_memory.h"
 
 namespace feedline {
 namespace {
-
-// From this size on, handling a row alone costs less than copying it beside the others.
-constexpr size_t kLargeRowBytes = 8192;
 
 bool has_shape(const RowRange& range, const Shape& shape) {
   const int64_t checked = range.column->has_cells() ? range.count : 1;
@@ -36,6 +34,20 @@ Owner own_sources(std::span<const RowRange> ranges, const Owner& (Column::*part)
   return own_all(std::move(owners));
 }
 
+// Whether the rows have one shape and follow each other in one buffer, as in a BatchMemory.
+bool lie_side_by_side(std::span<const RowRange> ranges) {
+  const Column& first = *ranges.front().column;
+  const char* next = first.data(ranges.front().first);
+  for (const auto& [column, row, count] : ranges) {
+    if (column->has_cells() || column->data(row) != next || column->storage() != first.storage() ||
+        column->shape() != first.shape() || column->data(row + 1) != next + first.row_bytes()) {
+      return false;
+    }
+    next += count * first.row_bytes();
+  }
+  return true;
+}
+
 Column join_values(std::span<const RowRange> ranges, const Owner& sources) {
   const Column& first = *ranges.front().column;
   const Shape& shape = first.shape(ranges.front().first);
@@ -59,6 +71,7 @@ Column join_values(std::span<const RowRange> ranges, const Owner& sources) {
     for (const RowRange& range : ranges) to = copy_rows(range, row_bytes, to);
     return joined;
   }
+  if (lie_side_by_side(ranges)) return first.slice(ranges.front().first, rows);
   std::vector<Column::Cell> cells;
   cells.reserve(rows);
   for (const RowRange& range : ranges) {

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from feedline import _dtypes
+from feedline._plan import image_fusion
 from feedline._trace.program import Call, Program
 from feedline._values.tensor import Eager
 
@@ -55,6 +56,17 @@ def verify_while_parsing(program: Program) -> Program:
     return program.with_calls([fused, *rest])
 
 
+def name_image_features(program: Program) -> Program:
+    """Lets errors about an image name the feature that held it."""
+    keys = {
+        slot: feature["key"]
+        for call in program.calls
+        if call.operation.name == "parse"
+        for feature, slot in zip(call.operation.attrs["features"], _value_slots(call), strict=True)
+    }
+    return image_fusion.name_features(program, keys)
+
+
 def pad_while_parsing(program: Program, rules: Sequence[dict[str, Any]]) -> Program:
     """Lets the parser write features that go straight into a padded batch already padded."""
     uses = program.uses()
@@ -81,4 +93,9 @@ def zero_of(dtype: _dtypes.DType) -> Eager:
 
 
 # Applied in this order to each program of a plan.
-PASSES: list[Callable[[Program], Program]] = [drop_unused, verify_while_parsing]
+PASSES: list[Callable[[Program], Program]] = [
+    drop_unused,
+    verify_while_parsing,
+    name_image_features,
+    image_fusion.fuse_images,
+]

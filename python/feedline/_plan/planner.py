@@ -129,4 +129,5 @@ def _tune(node: Node) -> Node:
             step["program"] = rewrite(step["program"])
         if "rules" in following:
             step["program"] = fusion.pad_while_parsing(step["program"], following["rules"])
+            step["stacked"] = all(rule["rule"] == "stack" for rule in following["rules"])
     return node.with_attrs(steps=steps)
