@@ -1,7 +1,7 @@
 // Values written to the places that indices name.
 #include "base/bytes.h"
+#include "ops/array/coordinates.h"
 #include "ops/axes.h"
-#include "ops/coordinates.h"
 #include "ops/math/arithmetic.h"
 #include "tensor/cast.h"
 #include "tensor/dispatch.h"

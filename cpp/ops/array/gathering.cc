@@ -2,8 +2,8 @@
 #include <algorithm>
 
 #include "base/bytes.h"
+#include "ops/array/coordinates.h"
 #include "ops/axes.h"
-#include "ops/coordinates.h"
 #include "tensor/stack.h"
 
 namespace feedline {

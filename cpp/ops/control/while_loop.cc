@@ -4,8 +4,8 @@
 
 #include "base/cancel.h"
 #include "base/random.h"
+#include "ops/control/tensor_array.h"
 #include "ops/program.h"
-#include "ops/tensor_array.h"
 #include "tensor/rows.h"
 
 namespace feedline {

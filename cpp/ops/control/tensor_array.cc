@@ -1,4 +1,4 @@
-#include "ops/tensor_array.h"
+#include "ops/control/tensor_array.h"
 
 #include <algorithm>
 #include <array>

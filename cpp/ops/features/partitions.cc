@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <array>
 
+#include "ops/features/row_splits.h"
 #include "ops/op.h"
-#include "ops/row_splits.h"
 
 namespace feedline {
 namespace {

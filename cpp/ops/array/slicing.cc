@@ -1,8 +1,8 @@
 // Parts of a tensor, chosen by position.
 #include <algorithm>
 
+#include "ops/array/window.h"
 #include "ops/axes.h"
-#include "ops/window.h"
 
 namespace feedline {
 namespace {

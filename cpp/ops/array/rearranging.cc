@@ -1,6 +1,6 @@
 // Operations that add, drop, reorder or repeat whole axes.
+#include "ops/array/window.h"
 #include "ops/axes.h"
-#include "ops/window.h"
 
 namespace feedline {
 namespace {

@@ -9,8 +9,8 @@
 
 #include "image/pass.h"
 #include "ops/axes.h"
-#include "ops/image_decoder.h"
-#include "ops/image_resize.h"
+#include "ops/image/decoder.h"
+#include "ops/image/resize.h"
 #include "tensor/batch_memory.h"
 #include "tensor/rows.h"
 

@@ -1,4 +1,4 @@
-#include "ops/window.h"
+#include "ops/array/window.h"
 
 #include <cstring>
 

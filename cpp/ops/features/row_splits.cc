@@ -1,4 +1,4 @@
-#include "ops/row_splits.h"
+#include "ops/features/row_splits.h"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "ops/image_resize.h"
+#include "ops/image/resize.h"
 
 #include "image/filtering.h"
 #include "image/pass.h"

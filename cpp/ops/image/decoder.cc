@@ -1,4 +1,4 @@
-#include "ops/image_decoder.h"
+#include "ops/image/decoder.h"
 
 #include <algorithm>
 #include <cstring>

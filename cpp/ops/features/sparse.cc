@@ -3,8 +3,8 @@
 #include <numeric>
 
 #include "base/bytes.h"
+#include "ops/features/row_splits.h"
 #include "ops/op.h"
-#include "ops/row_splits.h"
 #include "tensor/stack.h"
 
 namespace feedline {

@@ -1,4 +1,4 @@
-#include "ops/coordinates.h"
+#include "ops/array/coordinates.h"
 
 #include <algorithm>
 
