@@ -78,9 +78,9 @@ double kernel_weight(Method method, double x) {
   }
 }
 
-using Terms = std::vector<Filter::Term>;
+using TermList = std::vector<Filter::Term>;
 
-void add_area_terms(const Axis& axis, int64_t position, Terms& terms) {
+void add_area_terms(const Axis& axis, int64_t position, TermList& terms) {
   const float begin = static_cast<float>(position) * axis.scale;
   const float end = static_cast<float>(position + 1) * axis.scale;
   for (int64_t index = floor_of(begin); index < ceil_of(end); ++index) {
@@ -93,7 +93,7 @@ void add_area_terms(const Axis& axis, int64_t position, Terms& terms) {
 }
 
 // TensorFlow looks these weights up in a table of 1024 steps.
-void add_cubic_terms(const Axis& axis, int64_t position, Terms& terms) {
+void add_cubic_terms(const Axis& axis, int64_t position, TermList& terms) {
   const float place = axis.place(position);
   const int64_t base = floor_of(place);
   const double fraction = std::nearbyint((place - static_cast<float>(base)) * 1024) / 1024;
@@ -107,7 +107,7 @@ void add_cubic_terms(const Axis& axis, int64_t position, Terms& terms) {
 }
 
 void add_kernel_terms(const ResizeRule& rule, const Axis& axis, float step, int64_t position,
-                      Terms& terms) {
+                      TermList& terms) {
   const float stretch = rule.antialias ? std::max(step, 1.0F) : 1.0F;
   const float centre = (static_cast<float>(position) + 0.5F) * step;
   const float reach = radius_of(rule.method) * stretch;

@@ -81,7 +81,7 @@ class FromValue final : public Stage {
 };
 
 const StageRegistration kSlices("slices", make_stage<Slices>);
-const StageRegistration kSingle("from_tensors", make_stage<Single>);
+const StageRegistration kFromTensors("from_tensors", make_stage<Single>);
 const StageRegistration kFromValue("from_value", make_stage<FromValue>);
 
 }  // namespace

@@ -6,6 +6,7 @@
 #if defined(__clang__)
 #pragma clang attribute push(__attribute__((target("crc"))), apply_to = function)
 #else
+#pragma GCC push_options
 #pragma GCC target("+crc")
 #include <arm_acle.h>
 #endif
@@ -50,6 +51,8 @@ uint32_t compute_arm(const char* data, size_t size) {
 
 #if defined(__clang__)
 #pragma clang attribute pop
+#else
+#pragma GCC pop_options
 #endif
 
 #endif

@@ -190,7 +190,7 @@ void scatter(const Call& call, int64_t row, bool validate, Column& dense) {
 }
 
 // Takes indices, values, the dense shape and the default value.
-Kernel make_to_dense(const Attr& attrs) {
+Kernel make_sparse_to_dense(const Attr& attrs) {
   return [validate = attrs["validate"].flag()](const Call& call) {
     if (call[2].dtype() != DType::kInt64 || call[3].dtype() != call[1].dtype()) {
       invalid("The dense shape must be int64, and the default of the values' dtype.");
@@ -213,9 +213,9 @@ const Registration kFeature({.name = "sparse_feature",
 const Registration kReorder({.name = "sparse_reorder",
                              .make = stateless(sparse_reorder),
                              .inputs = {Layout::kAny}});
-const Registration kToDense({.name = "sparse_to_dense",
-                             .make = make_to_dense,
-                             .inputs = {Layout::kAny}});
+const Registration kSparseToDense({.name = "sparse_to_dense",
+                                   .make = make_sparse_to_dense,
+                                   .inputs = {Layout::kAny}});
 
 }  // namespace
 }  // namespace feedline

@@ -66,7 +66,7 @@ T shift_width(T y) {
   return std::clamp<T>(y, 0, 8 * sizeof(T) - 1);
 }
 
-constexpr NamedFormula kFormulas[] = {
+constexpr NamedFormula kBinaryFormulas[] = {
     {"add", binary(kAdd)},
     {"subtract", binary(kSubtract)},
     {"multiply", binary(kMultiply)},
@@ -110,7 +110,7 @@ Column concatenate(std::span<const Column> operands) {
 
 Kernel make_binary(const Attr& attrs) {
   const std::string name = attrs["operation"].text();
-  return [name, formula = find_formula(kFormulas, name)](const Call& call) -> Columns {
+  return [name, formula = find_formula(kBinaryFormulas, name)](const Call& call) -> Columns {
     if (call[0].dtype() == DType::kString && call[1].dtype() == DType::kString && name == "add") {
       return {concatenate(call.inputs.first(2))};
     }

@@ -31,7 +31,7 @@ constexpr auto kTanh = []<Float T>(T x) {
   return static_cast<T>((power - 1) / (power + 1));
 };
 
-constexpr NamedFormula kFormulas[] = {
+constexpr NamedFormula kUnaryFormulas[] = {
     {"negative", unary(kNegate)},
     {"abs", unary(kAbs)},
     {"sign", unary(kSign)},
@@ -69,7 +69,7 @@ constexpr NamedFormula kFormulas[] = {
 
 Kernel make_unary(const Attr& attrs) {
   const std::string name = attrs["operation"].text();
-  return [name, formula = find_formula(kFormulas, name)](const Call& call) -> Columns {
+  return [name, formula = find_formula(kUnaryFormulas, name)](const Call& call) -> Columns {
     return {apply_formula(name, formula, call.inputs.first(1))};
   };
 }
