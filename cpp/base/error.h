@@ -34,11 +34,19 @@ struct Place {
   int64_t offset = -1;  // Of the record's first byte, in the inflated stream if compressed.
 };
 
+// What an error is the fault of. Only what is blamed on the data may be skipped.
+enum class Blame : uint8_t {
+  kUnstated,  // When a kernel refuses its inputs with this, they get the blame.
+  kData,
+  kOther,  // The machine, a setting, or the user's code.
+};
+
 struct Error : std::exception {
   Error(Code error_code, std::string text) : code(error_code), message(std::move(text)) {}
   const char* what() const noexcept override { return message.c_str(); }
 
   Code code;
+  Blame blame = Blame::kUnstated;
   std::string message;
   Place place;
   // Which item of a vector an operation failed on. In a batch, this finds the record.
@@ -71,6 +79,19 @@ template <typename... Parts>
 template <typename... Parts>
 [[noreturn]] void invalid(const Parts&... parts) {
   fail(Code::kInvalidArgument, parts...);
+}
+
+template <typename... Parts>
+[[noreturn, gnu::cold, gnu::noinline]] void fail(Code code, Blame blame, const Parts&... parts) {
+  Error error(code, join_text(parts...));
+  error.blame = blame;
+  throw std::move(error);
+}
+
+// Throws DataLoss for bytes that are not as they were written.
+template <typename... Parts>
+[[noreturn]] void fail_damaged(const Parts&... parts) {
+  fail(Code::kDataLoss, Blame::kData, parts...);
 }
 
 // Throws for the current `errno`. `action` completes "Could not ...".
