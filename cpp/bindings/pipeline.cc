@@ -12,6 +12,8 @@
 namespace feedline::bindings {
 namespace {
 
+using Seconds = std::chrono::duration<double>;
+
 // How often a waiting consumer looks for Ctrl-C.
 constexpr std::chrono::milliseconds kPatience{40};
 
@@ -66,15 +68,27 @@ class PythonIterator {
 
   int64_t position() const { return iterator_->position(); }
 
+  // The seconds that `next` has waited, and each meter's elements, busy seconds and peak bytes.
+  py::tuple readings() const {
+    py::list meters;
+    for (const Meters::Reading& each : iterator_->meters().read()) {
+      const Seconds busy = std::chrono::nanoseconds(each.busy_nanoseconds);
+      meters.append(py::make_tuple(each.elements, busy.count(), each.peak_bytes));
+    }
+    return py::make_tuple(waited_.count(), meters);
+  }
+
  private:
   std::unique_lock<std::timed_mutex> wait_for_element() {
     std::unique_lock lock(mutex_, std::try_to_lock);
     bool ready = lock && iterator_->wait_until_ready({});
     while (!ready) {
+      const auto start = std::chrono::steady_clock::now();
       {
         const py::gil_scoped_release released;
         ready = (lock || lock.try_lock_for(kPatience)) && iterator_->wait_until_ready(kPatience);
       }
+      waited_ += std::chrono::steady_clock::now() - start;
       if (ready) break;
       if (lock) lock.unlock();
       if (PyErr_CheckSignals() != 0) throw py::error_already_set();
@@ -97,6 +111,7 @@ class PythonIterator {
   py::function on_passes_;
   std::timed_mutex mutex_;
   uint64_t reported_changes_ = 0;
+  Seconds waited_{};  // Guarded by the GIL.
   ProcessMark process_;
 };
 
@@ -140,6 +155,7 @@ void bind_pipeline(py::module_& module) {
                                                 plain ? Delivery::kPlain : Delivery::kSubclasses,
                                                 std::move(on_passes));
       }))
+      .def("readings", &PythonIterator::readings)
       .def("next", &PythonIterator::next)
       .def("position", &PythonIterator::position);
 }

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "base/pool.h"
+#include "pipeline/meter.h"
 #include "tensor/batch_memory.h"
 #include "tensor/gather.h"
 
@@ -81,7 +82,10 @@ Run ElementFunction::apply(Run run) const {
   }
   std::vector<Run> results(slices);
   BatchMemory memory(std::ssize(run));
+  Meter* const meter = Meter::current();
+  const Charging nobody(nullptr);
   pool::parallel_for(static_cast<int64_t>(slices), [&](int64_t slice) {
+    const Charging charging(meter);
     std::optional<BatchMemory::Turn> turn;
     if (stacked_ && slices == size) turn.emplace(memory, slice);
     apply_here(take_refs(run, size * slice / slices, size * (slice + 1) / slices), results[slice]);

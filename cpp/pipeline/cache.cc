@@ -116,6 +116,7 @@ class MemoryFiller final : public Filler {
     std::vector<Ref*> refs;
     for (Ref& ref : run) refs.push_back(&ref);
     detach(refs);
+    report_memory(kept_bytes_ += estimate_bytes(run));
     std::move(run.begin(), run.end(), std::back_inserter(kept_));
   }
 
@@ -129,12 +130,15 @@ class MemoryFiller final : public Filler {
   Scope scope_;
   uint64_t pass_;
   Run kept_;
+  size_t kept_bytes_ = 0;
 };
 
 class MemoryReader final : public Stage {
  public:
   MemoryReader(std::shared_ptr<const Run> elements, uint64_t pass_key)
-      : elements_(std::move(elements)), pass_key_(pass_key) {}
+      : elements_(std::move(elements)), pass_key_(pass_key) {
+    report_memory(estimate_bytes(*elements_));
+  }
 
   int64_t skip(int64_t count) override {
     count = std::min(count, std::ssize(*elements_) - next_);

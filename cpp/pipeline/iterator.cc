@@ -8,6 +8,7 @@ Iterator::Iterator(std::shared_ptr<const Plan> plan, std::vector<uint64_t> passe
     : plan_(std::move(plan)), passes_{std::move(passes)} {
   // An iterator made inside a Python function may outlive the pipeline that called that function.
   const WorkingFor nobody(nullptr);
+  const Charging charging(&meters_[0]);
   root_ = plan_->start({&passes_, 0, nullptr});
   ahead_ = dynamic_cast<ReadAhead*>(root_.get());
   if (ahead_ == nullptr) fail(Code::kInternal, "A plan must end in a stage that reads ahead.");

@@ -7,6 +7,7 @@
 #include <optional>
 #include <vector>
 
+#include "pipeline/meter.h"
 #include "pipeline/read_ahead.h"
 
 namespace feedline {
@@ -27,8 +28,11 @@ class Iterator {
   const Passes& passes() const { return passes_; }
   // The number of elements delivered, failed ones included.
   int64_t position() const { return position_; }
+  // Any thread may read them at any time. Number 0 is the iterator's own.
+  const Meters& meters() const { return meters_; }
 
  private:
+  Meters meters_;
   std::shared_ptr<const Plan> plan_;
   Passes passes_;
   StagePtr root_;

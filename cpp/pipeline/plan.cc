@@ -4,6 +4,7 @@
 
 #include "base/random.h"
 #include "ops/op.h"
+#include "pipeline/meter.h"
 
 namespace feedline {
 namespace {
@@ -70,6 +71,10 @@ Plan::Plan(const std::string& kind, Attr attrs, std::vector<std::shared_ptr<cons
     : factory_(find_factory(kind)), attrs_(std::move(attrs)), inputs_(std::move(inputs)) {}
 
 StagePtr Plan::start(const Scope& scope) const {
+  Meter* meter = Meter::current();
+  const Attr& number = attrs_["meter"];
+  if (meter != nullptr && !number.is_none()) meter = &meter->meters[number.integer()];
+  const Charging charging(meter);
   if (!scope.arguments || scope.arguments->empty()) return factory_({attrs_, inputs_, scope});
   return factory_({attrs_.bound(*scope.arguments), inputs_, scope});
 }

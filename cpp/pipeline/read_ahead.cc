@@ -1,8 +1,10 @@
 #include "pipeline/read_ahead.h"
 
 #include <algorithm>
+#include <optional>
 
 #include "base/pool.h"
+#include "pipeline/meter.h"
 #include "tensor/gather.h"
 
 namespace feedline {
@@ -78,6 +80,7 @@ void ReadAhead::run_task(std::unique_lock<std::mutex>& lock) {
   lock.unlock();
 
   const WorkingFor working_for(&cancel_);
+  std::optional<Charging> charging(meter());
   const auto start = Clock::now();
   const int64_t pulled = pull_units(task, target);
   lock.lock();
@@ -96,9 +99,11 @@ void ReadAhead::run_task(std::unique_lock<std::mutex>& lock) {
   }
   const size_t per_unit = estimate_bytes(task.units.front().run);
   const auto took = Clock::now() - start;
+  charging.reset();  // The meter may go as soon as the task is done.
 
   lock.lock();
   learn(pulled, made, per_unit * task.units.size(), took);
+  report_memory(window_.size() * task_bytes_);
   task.done = true;
   --running_;
   const std::shared_ptr<Gate> gate = gate_;
@@ -198,6 +203,7 @@ void ReadAhead::fill(Run& out, int64_t want) {
       run_task(lock);
     } else if (!window_.front()->done) {
       const pool::Waiting waiting;
+      const Charging nobody(nullptr);
       gate_->changed.wait(lock, [this] { return window_.front()->done; });
     }
   }

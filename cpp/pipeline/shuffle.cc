@@ -94,6 +94,11 @@ class Shuffle final : public Stage {
     arrived_.clear();
     if (input_->pull(arrived_, std::min(want, kLongestRun)) == 0) input_.reset();
     holds_memory_ = holds_memory_ || (!arrived_.empty() && !arrived_.back().block().borrowed);
+    if (buffer_.size() + arrived_.size() > most_held_ && !arrived_.empty()) {
+      most_held_ = buffer_.size() + arrived_.size();
+      const size_t each = holds_memory_ ? estimate_bytes(arrived_) / arrived_.size() : 0;
+      report_memory(most_held_ * (sizeof(Ref) + each));
+    }
   }
 
   uint32_t draw(size_t size) {
@@ -122,6 +127,7 @@ class Shuffle final : public Stage {
   Run arrived_;
   std::vector<uint32_t> places_;
   size_t drawn_since_sweep_ = 0;
+  size_t most_held_ = 0;
   bool holds_memory_ = false;
 };
 

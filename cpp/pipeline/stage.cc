@@ -4,13 +4,25 @@
 #include <iterator>
 
 #include "base/cancel.h"
+#include "pipeline/meter.h"
 
 namespace feedline {
+
+Stage::Stage() : meter_(Meter::current()) {}
+
+Stage::~Stage() { report_memory(0); }
+
+void Stage::report_memory(size_t bytes) {
+  const auto held = static_cast<int64_t>(bytes);
+  const int64_t change = held - std::exchange(reported_bytes_, held);
+  if (meter_ != nullptr && change != 0) meter_->add_bytes(change);
+}
 
 int64_t Stage::pull(Run& out, int64_t want) {
   if (postponed_) std::rethrow_exception(std::exchange(postponed_, nullptr));
   if (ended_) return 0;
   check_cancelled();
+  const Charging charging(meter_);
   const size_t before = out.size();
   try {
     fill(out, want);
@@ -19,7 +31,12 @@ int64_t Stage::pull(Run& out, int64_t want) {
     postponed_ = std::current_exception();
   }
   ended_ = out.size() == before;
-  return static_cast<int64_t>(out.size() - before);
+  const auto count = static_cast<int64_t>(out.size() - before);
+  // What a stage pulls from those that share its meter is not its output.
+  if (meter_ != nullptr && charging.switched()) {
+    meter_->elements.fetch_add(count, std::memory_order_relaxed);
+  }
+  return count;
 }
 
 int64_t Stage::skip(int64_t count) {

@@ -11,10 +11,12 @@
 
 namespace feedline {
 
+struct Meter;
+
 class Stage {
  public:
-  Stage() = default;
-  virtual ~Stage() = default;
+  Stage();
+  virtual ~Stage();
   Stage(const Stage&) = delete;
   Stage& operator=(const Stage&) = delete;
 
@@ -33,7 +35,14 @@ class Stage {
   // an input then starts a new run, which keeps pass numbers independent of read-ahead.
   virtual void fill(Run& out, int64_t want) = 0;
 
+  // Where its time is counted. May be null.
+  Meter* meter() const { return meter_; }
+  // Says about how much memory the elements that it now holds take.
+  void report_memory(size_t bytes);
+
  private:
+  Meter* meter_;
+  int64_t reported_bytes_ = 0;
   std::exception_ptr postponed_;
   bool ended_ = false;
 };

@@ -200,13 +200,16 @@ class Group final : public Stage {
   void detach_stragglers() {
     std::vector<Ref*> stragglers;
     int64_t held = 0;
+    size_t bytes = 0;
     for (auto& [group, pending] : groups_) {
       held += std::ssize(pending.run);
+      bytes += estimate_bytes(pending.run);
       for (Ref& ref : pending.run) {
         if (ref.references() * 8 <= ref.block().rows) stragglers.push_back(&ref);
       }
     }
     detach(stragglers);
+    report_memory(bytes);
     until_sweep_ = std::max(2 * held, kLongestRun);
   }
 

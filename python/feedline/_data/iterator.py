@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Sequence
 from functools import partial
 from itertools import islice
@@ -9,6 +10,7 @@ from typing import Any
 
 from feedline import _core, errors
 from feedline._data.optional import Optional
+from feedline._data.stats import Stats, collect
 from feedline._options import Options
 from feedline._plan.lowering import Lowering
 from feedline._plan.node import Counter, Node, counter_lock
@@ -36,6 +38,7 @@ class Compiled:
         most_tasks = options.threading.private_threadpool_size or 0
         lowering = Lowering(self.counters, optimise=optimise, most_tasks=most_tasks)
         self._plan = lowering.plan(_with_pass_rules(node, options))
+        self.stages = lowering.stages
 
     def start(self, *, plain: bool, passes: Sequence[int] | None = None) -> _core.Iterator:
         """Starts the next iteration or, given `passes`, one that leaves the counters alone."""
@@ -86,6 +89,8 @@ class Iterator:
 
     def __init__(self, compiled: Compiled, passes: Sequence[int] | None = None) -> None:
         self._spec = compiled.spec
+        self._stages = compiled.stages
+        self._started = time.perf_counter()
         self._build = structure.builder(compiled.spec, plain=self._plain)
         with counter_lock:
             self._first_passes = compiled.passes() if passes is None else list(passes)
@@ -119,6 +124,10 @@ class Iterator:
     def get_next_as_optional(self) -> Optional:
         """An `Optional` that holds the next element, or nothing at the end."""
         return Optional(self._spec, list(islice(self, 1)))
+
+    def stats(self) -> Stats:
+        """What each stage has done so far, and which is the slow one. Print it for a table."""
+        return collect(self._stages, time.perf_counter() - self._started, *self._native.readings())
 
     def _position(self) -> tuple[list[int], int]:
         """The first pass numbers and the elements delivered: all it takes to come back here."""

@@ -21,6 +21,20 @@ def explain(node: Node) -> str:
     return "\n".join(_stage_lines(planner.plan(node)))
 
 
+def stage_title(node: Node) -> str:
+    """A few words for a stage of the plan that runs."""
+    if node.kind != "work":
+        return node.kind
+    return " + ".join(map(_step_title, node.attrs["steps"])) or "prefetch"
+
+
+def _step_title(step: dict[str, Any]) -> str:
+    if step["step"] != "batch":
+        return f"{step['step']}({', '.join(step['names'])})"
+    padded = any(rule["rule"] == "pad" for rule in step["rules"])
+    return f"{'padded_batch' if padded else 'batch'}({_setting(step['size'])})"
+
+
 def _indented(lines: Iterator[str]) -> Iterator[str]:
     return (f"    {line}" for line in lines)
 
@@ -46,12 +60,10 @@ def _stage_lines(node: Node) -> Iterator[str]:
     yield f"{title}, fused into one task:" if len(steps) > 1 else f"{title}:"
     for step in steps:
         if step["step"] == "batch":
-            padded = any(rule["rule"] == "pad" for rule in step["rules"])
-            yield f"    {'padded_batch' if padded else 'batch'}({_setting(step['size'])})"
+            yield f"    {_step_title(step)}"
             continue
-        names = ", ".join(step["names"])
         fused = " fused" if len(step["names"]) > 1 else ""
-        yield f"    {step['step']}({names}){fused}"
+        yield f"    {_step_title(step)}{fused}"
         yield from _indented(_indented(_program_lines(step["program"])))
 
 

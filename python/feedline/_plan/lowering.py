@@ -19,6 +19,7 @@ class Lowering:
 
     `counters` collects the plan's counters, in the order of the numbers that they are given. An
     eager operation has no such list, and its data sets behave as if made inside a function.
+    `stages` collects the stages that have meters, which are numbered from 1.
     `most_tasks` limits how many tasks each stage runs at once; 0 is no limit.
     """
 
@@ -28,21 +29,26 @@ class Lowering:
         self._counters = counters
         self._optimise = optimise
         self._most_tasks = most_tasks
+        self.stages: list[Node] = []
 
     def plan(self, node: Node, *, nested: bool = False) -> _core.Plan:
-        return self._stage(planner.plan(node, optimise=self._optimise, nested=nested))
+        return self._stage(planner.plan(node, optimise=self._optimise, nested=nested), nested)
 
     def attrs(self, attrs: dict[str, Any]) -> dict[str, Any]:
         lowered: dict[str, Any] = substitute(attrs, self._leaf)
         return lowered
 
-    def _stage(self, node: Node) -> _core.Plan:
+    def _stage(self, node: Node, nested: bool) -> _core.Plan:
         attrs = self.attrs(node.attrs)
         if self._counters is None and node.attrs.get("counter") is not None:
             attrs["keyed"] = attrs.get("reshuffle")
         if node.kind == "work" and self._most_tasks:
             attrs["parallelism"] = min(attrs["parallelism"] or self._most_tasks, self._most_tasks)
-        return _core.Plan(node.kind, attrs, [self._stage(each) for each in node.inputs])
+        inputs = [self._stage(each, nested) for each in node.inputs]
+        if not nested:
+            self.stages.append(node)
+            attrs["meter"] = len(self.stages)
+        return _core.Plan(node.kind, attrs, inputs)
 
     def _program(self, program: Program) -> _core.Program:
         calls = [(op.name, self.attrs(op.attrs), ins, outs) for op, ins, outs in program.calls]
