@@ -17,7 +17,9 @@ def parser(spec, single):
     def parse(tf, records):
         features = spec(tf.io)
         if isinstance(features, dict):
-            return (tf.io.parse_single_example if single else tf.io.parse_example)(records, features)
+            return (tf.io.parse_single_example if single else tf.io.parse_example)(
+                records, features
+            )
         io = tf.io
         return (io.parse_single_sequence_example if single else io.parse_sequence_example)(
             records, *features
@@ -56,10 +58,9 @@ def test_fixed(agrees):
             "i": io.FixedLenFeature([], "int64", -7),
             "f": io.FixedLenFeature([2, 2], "float32", [1.0, 2.0, 3.0, 4.0]),
             "s": io.FixedLenFeature([1], "string", "none"),
-            "none": io.FixedLenFeature([0], "int64", np.zeros(0, np.int64)),
         },
         [
-            example(i=-(2**63), f=[0.5, -0.0, np.inf, 8.0], s=b"ends in zeros\0\0", none=[]),
+            example(i=-(2**63), f=[0.5, -0.0, np.inf, 8.0], s=b"ends in zeros\0\0"),
             b"",
             example(i=None, f=None, s=None, unasked=1.5),
             example(s=b"", i=2**63 - 1),
@@ -68,10 +69,18 @@ def test_fixed(agrees):
     )
 
 
+def test_fixed_with_no_values(agrees):
+    agrees(lambda io: {"none": io.FixedLenFeature([0], "int64")}, [example(none=[])] * 2, "batch")
+
+
 def test_var_len(agrees):
     agrees(
         lambda io: {key: io.VarLenFeature(key) for key in ("int64", "float32", "string")},
-        [example(int64=[], string=None), example(int64=[1, -2], float32=0.5, string=[b"a", b""]), b""],
+        [
+            example(int64=[], string=None),
+            example(int64=[1, -2], float32=0.5, string=[b"a", b""]),
+            b"",
+        ],
         "batch",
     )
 
@@ -131,7 +140,7 @@ def test_ragged_partitions(agrees, kind):
         partitions = [getattr(io.RaggedFeature, kind)("p")]
         return {
             "checked": io.RaggedFeature("int64", "v", partitions, "int64", validate=True),
-            "v": io.RaggedFeature("int64", partitions=partitions),
+            "v": io.RaggedFeature("int64", partitions=partitions, row_splits_dtype="int64"),
         }
 
     pairs = list(zip(VALUES, PARTITIONS[kind], strict=True))
@@ -143,7 +152,13 @@ def test_ragged_partitions(agrees, kind):
 def test_ragged_with_several_and_uniform_partitions(agrees):
     def spec(io):
         pairs, lengths = io.RaggedFeature.UniformRowLength(2), io.RaggedFeature.RowLengths
-        nests = ([], [pairs], [lengths("a"), pairs], [pairs, lengths("b")], [lengths("c"), lengths("b")])
+        nests = (
+            [],
+            [pairs],
+            [lengths("a"), pairs],
+            [pairs, lengths("b")],
+            [lengths("c"), lengths("b")],
+        )
         return {f"r{n}": io.RaggedFeature("string", "v", each) for n, each in enumerate(nests)}
 
     letters = [bytes([letter]) for letter in b"abcdef"]
@@ -157,7 +172,12 @@ def test_ragged_with_several_and_uniform_partitions(agrees):
 
 @pytest.mark.parametrize(
     ("kind", "partition"),
-    [("RowLengths", [1, 1]), ("RowSplits", [0, 2, 1, 3]), ("RowLimits", [4]), ("RowStarts", [0, 5])],
+    [
+        ("RowLengths", [1, 1]),
+        ("RowSplits", [0, 2, 1, 3]),
+        ("RowLimits", [4]),
+        ("RowStarts", [0, 5]),
+    ],
 )
 def test_inconsistent_partitions_pass_unless_validated(kind, partition):
     def spec(validate):
@@ -265,7 +285,9 @@ def test_features_refused(spec, record):
         (lambda io: io.VarLenFeature("string"), feature_lists(a=[b"x", 2])),
         (lambda io: io.FixedLenFeature([], "int64"), feature_lists(a=[1])),
         (
-            lambda io: io.RaggedFeature("int64", None, [io.RaggedFeature.RowLengths("p")], validate=True),
+            lambda io: io.RaggedFeature(
+                "int64", None, [io.RaggedFeature.RowLengths("p")], validate=True
+            ),
             feature_lists(a=[1, 2], p=[1]),
         ),
     ],
@@ -285,6 +307,6 @@ def test_records_must_be_a_scalar_or_a_vector_and_features_not_empty():
 
 def test_tensorflows_own_specs_serve():
     lengths = tf.io.RaggedFeature.RowLengths("p")
-    spec = {"v": tf.io.RaggedFeature(tf.int64, None, [lengths]), "p": tf.io.VarLenFeature(tf.int64)}
-    records = [example(v=[1, 2, 3], p=[1, 2])]
+    spec = {"v": tf.io.RaggedFeature(tf.int64, None, [lengths]), "s": tf.io.VarLenFeature(tf.int64)}
+    records = [example(v=[1, 2, 3], p=[1, 2], s=4)]
     assert_same(fl.io.parse_example(records, spec), tf.io.parse_example(records, spec))

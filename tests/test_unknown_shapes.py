@@ -25,7 +25,7 @@ FUNCTIONS = {
     "tile": lambda tf, x, a, b: tf.tile(x, a),
     "broadcast_to": lambda tf, x, a, b: tf.broadcast_to(x, a),
     "roll": lambda tf, x, a, b: tf.roll(x, tf.size(a), tf.size(b)),
-    "repeat": lambda tf, x, a, b: tf.repeat(x, a, -1),
+    "repeat": lambda tf, x, a, b: tf.repeat(x[..., None], a, -1),
     "pad": lambda tf, x, a, b: tf.pad(x, a, constant_values=b),
     "mirror": lambda tf, x, a, b: tf.pad(x, a, "REFLECT"),
     "gather": lambda tf, x, a, b: tf.gather(x, a, axis=b),

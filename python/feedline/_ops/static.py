@@ -12,6 +12,7 @@ from feedline import _dtypes
 from feedline._dtypes import DType
 from feedline._failures import DTypeError, ShapeError
 from feedline._shape import TensorShape
+from feedline._trace.dispatch import apply
 from feedline._values.convert import convert
 from feedline._values.tensor import TENSORS, Eager, Symbolic, Tensor
 
@@ -30,7 +31,13 @@ def integers(value: Any, what: str, rank: int | None = None) -> Tensor:
     if rank is not None and (tensor.shape.rank or 0) > rank:
         kind = "a vector" if rank == 1 else f"of rank {rank}" if rank else "a scalar"
         raise ShapeError(f"{what} must be {kind}, but has the shape {tensor.shape}.")
-    return tensor
+    return _checked_when_run(tensor, 0) if rank == 0 else tensor
+
+
+def _checked_when_run(tensor: Tensor, rank: int) -> Tensor:
+    if tensor.shape.rank is not None:
+        return tensor
+    return apply("ensure_shape", [tensor], tensor.dtype, [None] * rank, shape=[-1] * rank)
 
 
 def _common_dtype(values: Any) -> DType | None:
@@ -50,7 +57,7 @@ def vector(value: Any, what: str) -> Tensor:
     """An argument that must be a vector of integers."""
     tensor = integers(value, what)
     with_rank(tensor.shape, 1, f"{what} must be a vector")
-    return tensor
+    return _checked_when_run(tensor, 1)
 
 
 def index_dtype(dtype: Any) -> DType:
