@@ -62,6 +62,13 @@ void bind_records(py::module_& module) {
              self.run(
                  [bytes = std::string_view(record)](RecordWriter& writer) { writer.write(bytes); });
            })
+      .def("write_frames",
+           [](PythonWriter& self, const py::object& frames) {
+             const Column bytes = to_column(frames);
+             self.run([&](RecordWriter& writer) {
+               writer.write_frames({bytes.data(), static_cast<size_t>(bytes.row_bytes(0))});
+             });
+           })
       .def("flush", [](PythonWriter& self) { self.run(std::mem_fn(&RecordWriter::flush)); })
       .def("close", [](PythonWriter& self) { self.run(std::mem_fn(&RecordWriter::close)); });
   module.def("survey", survey);

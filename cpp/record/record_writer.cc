@@ -48,6 +48,12 @@ void RecordWriter::write(std::string_view record) {
   append({footer.data(), footer.size()});
 }
 
+void RecordWriter::write_frames(std::string_view frames) {
+  check_usable();
+  // zlib counts its input in 32 bits.
+  for (size_t at = 0; at < frames.size(); at += INT32_MAX) append(frames.substr(at, INT32_MAX));
+}
+
 void RecordWriter::flush() {
   check_usable();
   drain(pending_, Z_SYNC_FLUSH);

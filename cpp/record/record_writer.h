@@ -30,6 +30,8 @@ class RecordWriter {
   RecordWriter(const std::string& path, const WriterOptions& options);
 
   void write(std::string_view record);
+  // Appends whole records that have their headers and footers already.
+  void write_frames(std::string_view frames);
   // Hands all records so far to the operating system.
   void flush();
   void close();

@@ -32,7 +32,7 @@ def _known(tensor: Tensor) -> int | None:
 def divide(
     values: Any, encoding: str, partition: Any, validate: bool, nrows: Any = None
 ) -> RaggedTensor:
-    """`values` in rows. The encodings are those of cpp/ops/partitions.cc."""
+    """`values` in rows. The encodings are those of cpp/ops/features/partitions.cc."""
     if not isinstance(validate, bool):
         raise DTypeError(f"validate must be True or False, not {validate!r}.")
     values = dense_or_ragged(values)

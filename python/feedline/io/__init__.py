@@ -30,6 +30,7 @@ from feedline._io.parsing import (
     parse_single_sequence_example as parse_single_sequence_example,
 )
 from feedline._io.writer import TFRecordOptions as TFRecordOptions, TFRecordWriter as TFRecordWriter
+from feedline._io.writing import write as write
 from feedline._ops.decoders import (
     decode_base64 as decode_base64,
     decode_compressed as decode_compressed,

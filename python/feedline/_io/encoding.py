@@ -1,0 +1,147 @@
+"""From Python's values to framed `Example` records, many at a time."""
+
+from __future__ import annotations
+
+import reprlib
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from feedline import _dtypes
+from feedline._dtypes import DType
+from feedline._failures import DTypeError, ShapeError
+from feedline._trace.dispatch import run_now
+from feedline._values.convert import convert
+from feedline._values.tensor import Array, Eager
+
+_INTEGERS = (int, np.integer, np.bool_)
+_NUMBERS = (*_INTEGERS, float, np.floating)
+_TEXT = (bytes, str, bytearray, memoryview)
+_SCALARS = (*_NUMBERS, *_TEXT)
+_STORED = {"i": "int64", "u": "int64", "f": "float", "O": "bytes"}
+
+
+class Values(NamedTuple):
+    """One feature of many records."""
+
+    items: Array  # those of all records, end to end
+    counts: Array  # for each record: how many, or -1 if it lacks the feature
+
+
+def key_bytes(key: Any) -> bytes:
+    if not isinstance(key, (str, bytes)):
+        raise DTypeError(f"A feature's name must be a string, not {key!r}.")
+    return key.encode("utf-8", "surrogateescape") if isinstance(key, str) else key
+
+
+def encoded_dtype(key: Any, dtype: DType) -> DType:
+    """The dtype in which the core takes such values. It checks the range of the widest ones."""
+    if dtype in (_dtypes.string, _dtypes.float64, _dtypes.uint64):
+        return dtype
+    if dtype.is_floating:
+        return _dtypes.float32
+    if dtype.is_integer or dtype.is_bool:
+        return _dtypes.int64
+    raise _unstorable(key, f"{dtype.name} values")
+
+
+def _unstorable(key: Any, what: str) -> DTypeError:
+    return DTypeError(
+        f"Feature {key!r} holds {what}, but a record stores only integers, floats and strings, "
+        "one kind in each feature. Split it into such features, or write it as bytes."
+    )
+
+
+def holds_numbers(array: Array) -> bool:
+    return array.dtype.kind in "biuf" or array.dtype.name == "bfloat16"
+
+
+def _all_are(values: Iterable[Any], kinds: tuple[type, ...]) -> bool:
+    return all(issubclass(kind, kinds) for kind in set(map(type, values)))
+
+
+def _as_array(key: Any, scalars: Sequence[Any]) -> Array:
+    if _all_are(scalars, _INTEGERS):
+        try:
+            return np.array([*map(int, scalars)], np.int64)
+        except OverflowError:
+            raise ShapeError(f"Feature {key!r} holds an integer that does not fit int64.") from None
+    if _all_are(scalars, _NUMBERS):
+        return np.array(scalars, np.float64)
+    if _all_are(scalars, _TEXT):
+        return np.asarray(convert(list(scalars), _dtypes.string))
+    raise _unstorable(key, "both numbers and strings")
+
+
+def _scalars_in(key: Any, value: Any) -> list[Any]:
+    if isinstance(value, _SCALARS):
+        return [value]
+    if isinstance(value, (list, tuple, range)):
+        if _all_are(value, _SCALARS):
+            return list(value)
+        rows = [_scalars_in(key, each) for each in value]
+        if len(set(map(len, rows))) > 1:
+            raise _unstorable(key, "lists of different lengths in one record")
+        return list(chain.from_iterable(rows))
+    if hasattr(value, "__array__"):
+        array = np.asarray(value).ravel()
+        if holds_numbers(array) or array.dtype.kind in "SUT":
+            return list(array.tolist())
+        if array.dtype == object and not any(each is value for each in array[:1]):
+            return _scalars_in(key, array.tolist())
+    raise _unstorable(key, reprlib.repr(value))
+
+
+def values_of(key: Any, values: Sequence[Any]) -> Values:
+    """Takes each record's value: a scalar, a list, an array, or None for none."""
+    if _all_are(values, _SCALARS):
+        return Values(_as_array(key, values), np.ones(len(values), np.int64))
+    if _all_are(values, (np.ndarray,)):
+        if len({each.dtype for each in values}) == 1 and holds_numbers(values[0]):
+            sizes = np.array([each.size for each in values], np.int64)
+            return Values(np.concatenate(values, axis=None), sizes)
+    lists = [() if value is None else _scalars_in(key, value) for value in values]
+    counts = [-1 if value is None else len(own) for value, own in zip(values, lists, strict=True)]
+    return Values(_as_array(key, list(chain.from_iterable(lists))), np.array(counts, np.int64))
+
+
+class Encoder:
+    """Encodes one block of records after another, and holds each feature to one stored type."""
+
+    def __init__(self) -> None:
+        self._dtypes: dict[Any, DType] = {}
+
+    def encode(self, features: Mapping[Any, Values], records: int) -> tuple[Array, Array]:
+        """The records' frames as uint8, and where each one ends."""
+        keys, inputs = [], [convert(records, _dtypes.int64)]
+        for key in sorted(features, key=key_bytes):
+            items, counts = features[key]
+            dtype = self._dtype_for(key, items)
+            if dtype is not None:
+                keys.append(key_bytes(key))
+                inputs += [Eager(items.astype(dtype._numpy, copy=False), dtype), convert(counts)]
+        frames, ends = run_now("encode_block", inputs, keys=keys)
+        return frames.numpy(), ends.numpy()
+
+    def encode_rows(self, rows: Sequence[Mapping[Any, Any]]) -> tuple[Array, Array]:
+        keys = set(chain.from_iterable(rows))
+        features = {key: values_of(key, [row.get(key) for row in rows]) for key in keys}
+        return self.encode(features, len(rows))
+
+    def _dtype_for(self, key: Any, items: Array) -> DType | None:
+        """None as long as the feature has had no value, since `[]` has no type."""
+        if not items.size:
+            return self._dtypes.get(key)
+        own = encoded_dtype(key, _dtypes.from_numpy(items.dtype))
+        first = self._dtypes.setdefault(key, own)
+        before, now = _STORED[first._kind], _STORED[own._kind]
+        if (before, now) == ("float", "int64"):
+            return _dtypes.float64
+        if before != now:
+            raise DTypeError(
+                f"Feature {key!r} is {before} in the first records, but {now} in a later one, and "
+                "no spec could read both. Give it one type throughout."
+            )
+        return own

@@ -1,0 +1,191 @@
+"""From a data set, rows or columns to shards in one call."""
+
+from __future__ import annotations
+
+import copy
+import reprlib
+from collections.abc import Iterable, Mapping, Sized
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from feedline import _dtypes
+from feedline._data.base import DatasetBase, dataset_of
+from feedline._data.mapping import as_result, function_node
+from feedline._failures import DTypeError, ShapeError
+from feedline._io.encoding import (
+    Encoder,
+    Values,
+    encoded_dtype,
+    holds_numbers,
+    key_bytes,
+    values_of,
+)
+from feedline._io.shards import SHARD_BYTES, ShardWriter
+from feedline._ops.casts import cast
+from feedline._ops.sparse import to_dense
+from feedline._paths import AnyPath
+from feedline._plan.node import INFINITE, Node
+from feedline._trace.dispatch import apply
+from feedline._values.ragged import RaggedTensor
+from feedline._values.sparse import SparseTensor
+from feedline._values.spec import TensorSpec
+from feedline._values.tensor import TENSORS, Eager, Tensor
+
+_BLOCK_BYTES = 1 << 20
+_FIRST_BLOCK = 16
+_LONGEST_BLOCK = 4096
+_IMMUTABLE = frozenset({int, float, bool, bytes, str, type(None)})
+
+
+def write(
+    path: AnyPath,
+    data: Any,
+    shards: int | None = None,
+    shard_bytes: int = SHARD_BYTES,
+    compression: Any = None,
+) -> list[str]:
+    """Writes `Example` records, in order, to `path-00000-of-0000N` and so on. Returns those names.
+
+    Integers and booleans are stored as int64, floats as float32, and text as UTF-8. An array is
+    stored flat, so reshape it when reading. None leaves a feature out of that record.
+
+    The files get their names only when all are whole, and then replace all earlier shards of
+    `path`. After an error, nothing has changed.
+
+    Args:
+        path: The start of the names. Its folder is made if need be.
+        data: A `Dataset` or any iterable with a dict for each record, or else with `bytes` that
+            are written as they are. Or a dict of columns: arrays, lists or ragged tensors, with a
+            row for each record.
+        shards: How many files to divide the records among, evenly. If the length of `data` is not
+            known, the records first go to a temporary file in the same folder.
+        shard_bytes: Without `shards`, the most that a file holds, counted before compression. A
+            larger record gets a file of its own.
+        compression: As for `TFRecordWriter`: "GZIP", "ZLIB", None, or a `TFRecordOptions`.
+    """
+    if isinstance(data, DatasetBase):
+        if data._node.cardinality == INFINITE:
+            raise ShapeError("The data set is endless. Use take, or leave out repeat.")
+        records = data._node.cardinality if data._node.cardinality >= 0 else None
+        is_raw = data.element_spec == TensorSpec((), _dtypes.string) or data._node.barren
+        fill, data = (_write_rows, data.as_numpy_iterator()) if is_raw else (_write_dataset, data)
+    elif hasattr(data, "keys"):
+        data = {key: _as_column(key, data[key]) for key in data.keys()}  # noqa: SIM118
+        fill, records = _write_columns, _common_length(data)
+    elif isinstance(data, Iterable) and not isinstance(data, (str, bytes)):
+        fill, records = _write_rows, len(data) if isinstance(data, Sized) else None
+    else:
+        raise DTypeError(
+            "data must be a Dataset, an iterable of dicts or a dict of arrays, not "
+            f"{reprlib.repr(data)}."
+        )
+    with ShardWriter(path, shards, shard_bytes, compression, records) as writer:
+        fill(data, writer)
+    return writer.paths
+
+
+def _encode_element(*element: Any) -> Tensor:
+    if len(element) != 1 or not isinstance(element[0], Mapping):
+        raise DTypeError("Each element must be a dict of tensors. Use map to name its parts.")
+    keys = sorted((key for key, value in element[0].items() if value is not None), key=key_bytes)
+    inputs = []
+    for key in keys:
+        value = element[0][key]
+        value = to_dense(value) if isinstance(value, SparseTensor) else value
+        if not isinstance(value, TENSORS):
+            raise DTypeError(
+                f"Feature {key!r} is a {type(value).__name__}, but a record stores only flat "
+                "lists. Give each part a key of its own, or use unbatch if this is a batch."
+            )
+        inputs.append(cast(value, encoded_dtype(key, value.dtype)))
+    if not inputs:
+        raise ShapeError("The elements have no features.")
+    return apply("encode_example", inputs, _dtypes.string, (), keys=list(map(key_bytes, keys)))
+
+
+def _write_dataset(data: Any, writer: ShardWriter) -> None:
+    frames = function_node("map", data._node, _encode_element, as_result)
+    spec = TensorSpec([None], _dtypes.uint8), TensorSpec([None], _dtypes.int64)
+    blocks = dataset_of(Node("join_bytes", [frames], {"bytes": _BLOCK_BYTES}, spec))
+    for block in blocks.as_numpy_iterator():
+        writer.write_frames(*block)
+
+
+def _as_column(key: Any, column: Any) -> Values:
+    if isinstance(column, RaggedTensor) and column.ragged_rank == 1:
+        values = np.asarray(column.flat_values)
+        counts = np.diff(column.row_splits).astype(np.int64) * int(np.prod(values.shape[1:]))
+        return Values(values.ravel(), counts)
+    if hasattr(column, "__array__"):
+        array = np.asarray(column)
+        if array.ndim and holds_numbers(array):
+            return Values(array.ravel(), np.full(len(array), array[:1].size, np.int64))
+        column = list(array) if array.dtype.kind in "mM" and array.ndim else array.tolist()
+    if not isinstance(column, (list, tuple, range)):
+        raise DTypeError(
+            f"Column {key!r} must have a row for each record, unlike {reprlib.repr(column)}. "
+            "To write one record, put its dict in a list."
+        )
+    return values_of(key, column)
+
+
+def _common_length(columns: Mapping[Any, Values]) -> int:
+    lengths = {key: len(column.counts) for key, column in columns.items()}
+    if len(set(lengths.values())) != 1:
+        raise ShapeError(f"There must be columns, all of one length. Their lengths are {lengths}.")
+    return max(lengths.values())
+
+
+def _next_block_length(length: int, size: int) -> int:
+    """How many records make a block, if `length` of them took `size` bytes."""
+    return max(1, min(length * _BLOCK_BYTES // size, 8 * length, _LONGEST_BLOCK))
+
+
+def _write_columns(data: Any, writer: ShardWriter) -> None:
+    encoder, total, length = Encoder(), _common_length(data), _FIRST_BLOCK
+    taken = dict.fromkeys(data, 0)
+    while writer.records < total:
+        length, block = min(length, total - writer.records), {}
+        for key, (items, counts) in data.items():
+            own, start = counts[writer.records : writer.records + length], taken[key]
+            taken[key] += int(np.maximum(own, 0).sum())
+            block[key] = Values(items[start : taken[key]], own)
+        frames, ends = encoder.encode(block, length)
+        writer.write_frames(frames, ends)
+        length = _next_block_length(length, len(frames))
+
+
+def _snapshot(value: Any) -> Any:
+    if isinstance(value, (list, tuple)):
+        is_flat = _IMMUTABLE.issuperset(map(type, value))
+        return list(value) if is_flat else list(map(_snapshot, value))
+    if isinstance(value, Mapping):
+        return {k: v if type(v) in _IMMUTABLE else _snapshot(v) for k, v in value.items()}
+    if isinstance(value, (bytes, bytearray, memoryview)):
+        return bytes(value)
+    if isinstance(value, Eager) and value.dtype is _dtypes.string:
+        return copy.copy(value.numpy())
+    if hasattr(value, "__array__") and not isinstance(value, np.generic):
+        return np.asarray(value).copy()
+    return value
+
+
+def _write_rows(data: Any, writer: ShardWriter) -> None:
+    # A generator may fill the same dict or array again, while its block is still being gathered.
+    rows = iter(data) if isinstance(data, (list, tuple)) else map(_snapshot, data)
+    encoder, length = Encoder(), _FIRST_BLOCK
+    while block := list(islice(rows, length)):
+        if all(issubclass(kind, Mapping) for kind in set(map(type, block))):
+            frames, ends = encoder.encode_rows(block)
+            writer.write_frames(frames, ends)
+            length = _next_block_length(len(block), len(frames))
+            continue
+        for row in block:
+            if not isinstance(row, bytes):
+                raise DTypeError(
+                    f"The records must all be dicts or all be bytes, unlike {reprlib.repr(row)}. "
+                    "For a message, give its SerializeToString()."
+                )
+            writer.write(row)

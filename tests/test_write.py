@@ -1,0 +1,184 @@
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+import tensorflow as tf
+
+import feedline as fl
+from feedline._io.shards import ShardWriter
+
+COUNT = 300
+EDGES = [0, -1, 2**63 - 1, -(2**63), *(2**bits + d for bits in range(7, 63, 7) for d in (-1, 0))]
+COLUMNS = {
+    "id": np.arange(COUNT),
+    "edge": np.resize(EDGES, COUNT),
+    "flag": np.arange(COUNT) % 3 == 0,
+    "pixels": np.arange(COUNT * 6).astype(np.uint8).reshape(COUNT, 2, 3),
+    "score": np.arange(COUNT) / 7,
+    "half": np.arange(COUNT).astype(np.float16),
+    "名前": [f"é{index}\0" for index in range(COUNT)],
+    "tokens": [np.arange(index % 5 * 40) for index in range(COUNT)],
+}
+ROWS = [{key: column[index] for key, column in COLUMNS.items()} for index in range(COUNT)]
+
+
+def dataset():
+    fixed = {key: column for key, column in COLUMNS.items() if key != "tokens"}
+    source = fl.data.Dataset.from_tensor_slices(fixed)
+    return source.map(lambda row: {**row, "tokens": fl.range(row["id"] % 5 * 40)})
+
+
+FORMS = {
+    "columns": lambda: COLUMNS,
+    "ragged": lambda: {**COLUMNS, "tokens": fl.ragged.constant(COLUMNS["tokens"])},
+    "rows": lambda: ROWS,
+    "generator": lambda: iter(ROWS),
+    "lists": lambda: (
+        {k: getattr(v, "tolist", lambda v=v: v)() for k, v in r.items()} for r in ROWS
+    ),
+    "dataset": dataset,
+    "unknown length": lambda: dataset().filter(lambda row: row["id"] >= 0),
+}
+
+
+def example_of(row):
+    example = tf.train.Example()
+    for key, value in row.items():
+        feature = example.features.feature[key]
+        if isinstance(value, str):
+            feature.bytes_list.value.append(value.encode())
+        elif value.dtype.kind == "f":
+            feature.float_list.value.extend(value.ravel().tolist())
+        else:
+            feature.int64_list.value.extend(map(int, value.ravel()))
+    return example
+
+
+EXAMPLES = [example_of(row) for row in ROWS]
+
+
+def records(paths):
+    return list(fl.data.TFRecordDataset(paths).as_numpy_iterator())
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize(
+    "options", [{"shards": 7}, {"shard_bytes": 9000}, {"shards": 1, "compression": "GZIP"}], ids=str
+)
+def test_tensorflow_reads_every_form_in_order(tmp_path, form, options):
+    paths = fl.io.write(tmp_path / "new" / "train", FORMS[form](), **options)
+    names = [f"train-{index:05d}-of-{len(paths):05d}" for index in range(len(paths))]
+    assert sorted(os.listdir(tmp_path / "new")) == names == [Path(path).name for path in paths]
+    theirs = tf.data.TFRecordDataset(paths, options.get("compression")).batch(COUNT)
+    assert [tf.train.Example.FromString(r) for r in theirs.get_single_element().numpy()] == EXAMPLES
+    if options.get("shards") == 7:
+        assert [len(records(path)) for path in paths] == [43] * 6 + [42]
+    elif "shard_bytes" in options:
+        for path, following in zip(paths, paths[1:], strict=False):
+            assert 9000 - len(records(following)[0]) - 16 < os.path.getsize(path) <= 9000
+
+
+def test_read_gives_the_values_back_and_its_result_can_be_written(tmp_path, threads):
+    paths = fl.io.write(tmp_path / "a", dataset(), 3)
+    (batch,) = fl.read(tmp_path / "a-*").batch(COUNT)
+    assert batch["edge"].tolist() == COLUMNS["edge"].tolist()
+    assert batch["pixels"].tolist() == COLUMNS["pixels"].reshape(COUNT, 6).tolist()
+    assert batch["score"].tolist() == COLUMNS["score"].astype(np.float32).tolist()
+    assert [name.decode() for name in batch["名前"]] == COLUMNS["名前"]
+    assert batch["tokens"].to_list() == [row.tolist() for row in COLUMNS["tokens"]]
+    for source in (fl.read(paths), iter(fl.read(paths)), fl.data.TFRecordDataset(paths)):
+        assert records(fl.io.write(tmp_path / "b", source, 2)) == records(paths)
+
+
+def test_absent_empty_and_whole_values(tmp_path):
+    rows = [{"a": []}] * 20 + [{"a": ["x"], "b": 0.5}, {"a": None}] * 20 + [{"b": 3}] * 5000
+    (batch,) = fl.read(fl.io.write(tmp_path / "a", rows)).batch(len(rows))
+    assert batch["a"].to_list() == [[]] * 20 + [[b"x"], []] * 20 + [[]] * 5000
+    assert batch["b"].to_list() == [[]] * 20 + [[0.5], []] * 20 + [[3.0]] * 5000
+
+
+def test_a_generator_may_reuse_its_buffers(tmp_path):
+    def rows():
+        row = {"array": np.zeros(1, int), "list": [0]}
+        for index in range(50):
+            row["array"][0] = row["list"][0] = row["scalar"] = index
+            yield row
+
+    (batch,) = fl.read(fl.io.write(tmp_path / "a", rows())).batch(50)
+    assert [column.tolist() for column in batch.values()] == [list(range(50))] * 3
+
+
+@pytest.mark.parametrize(
+    ("options", "counts"),
+    [({"shards": 5}, [1, 1, 1, 0, 0]), ({"shard_bytes": 40}, [1, 1, 1]), ({}, [3])],
+)
+def test_raw_records_and_few_of_them(tmp_path, options, counts):
+    given = [b"", b"x" * 100, b"\0"]
+    paths = fl.io.write(tmp_path / "a", iter(given), **options)
+    assert records(paths) == given
+    assert [len(records(path)) for path in paths] == counts
+    paths = fl.io.write(tmp_path / "a", [], **options)
+    assert [os.path.getsize(path) for path in paths] == [0] * options.get("shards", 1)
+
+
+def test_shards_appear_when_whole_and_replace_only_their_predecessors(tmp_path):
+    old = fl.io.write(tmp_path / "a", [b"old"], 3)
+    others = fl.io.write(tmp_path / "a-b", [b"other"])
+    with ShardWriter(tmp_path / "a", shard_bytes=1) as writer:
+        writer.write(b"1")
+        writer.write(b"2")
+        assert records(tmp_path) == [b"old", b"other"]
+    assert sorted(map(str, tmp_path.iterdir())) == writer.paths + others
+    assert not set(old) & set(writer.paths)
+
+
+def failing():
+    yield from ROWS
+    raise ValueError("the source failed")
+
+
+Dataset = fl.data.Dataset
+
+
+@pytest.mark.parametrize(
+    ("data", "options", "message"),
+    [
+        (failing, {"shard_bytes": 1000}, "the source failed"),
+        (failing, {"shards": 2}, "the source failed"),
+        (lambda: Dataset.range(99).map(lambda x: {"a": 1 // (x - 98)}), {}, "zero"),
+        (lambda: Dataset.range(3), {}, "must be a dict"),
+        (lambda: dataset().repeat(), {}, "endless"),
+        (lambda: dataset().ragged_batch(2), {}, "'tokens' is a RaggedTensor"),
+        (lambda: {"a": [1, 2], "b": [1]}, {}, "'a': 2, 'b': 1"),
+        (lambda: {"a": 1}, {}, "put its dict in a list"),
+        (lambda: {"a": "text"}, {}, "put its dict in a list"),
+        (lambda: {1: [1]}, {}, "name must be a string"),
+        (lambda: {"a": np.array([1j])}, {}, "'a' holds"),
+        (lambda: {"a": np.zeros(1, "M8[ns]")}, {}, "'a' holds"),
+        (lambda: {"a": np.array([2**63], np.uint64)}, {}, "does not fit int64"),
+        (lambda: [{"a": 2**63}], {}, "does not fit int64"),
+        (lambda: [{"a": 1e300}], {}, "range of float32"),
+        (lambda: [{"a": 1}, {"a": "1"}], {}, "both numbers and strings"),
+        (lambda: [{"a": 1}] * 99 + [{"a": 0.5}] * 5000, {}, "int64 in the first records"),
+        (lambda: [{"a": [[1], [2, 3]]}], {}, "different lengths"),
+        (lambda: [{"a": [1, None]}], {}, "'a' holds None"),
+        (lambda: [{"a": {"b": 1}}], {}, "'a' holds"),
+        (lambda: EXAMPLES, {}, "SerializeToString"),
+        (lambda: "text", {}, "data must be"),
+        (lambda: ROWS, {"shards": 0}, "at least 1"),
+        (lambda: ROWS, {"shard_bytes": 0}, "at least 1"),
+        (lambda: ROWS, {"compression": "rar"}, "Unknown compression"),
+    ],
+)
+def test_an_error_changes_nothing(tmp_path, data, options, message):
+    paths = fl.io.write(tmp_path / "a", [b"old"])
+    with pytest.raises((ValueError, fl.errors.InvalidArgumentError), match=message):
+        fl.io.write(tmp_path / "a", data(), **options)
+    assert list(map(str, tmp_path.iterdir())) == paths
+    assert records(paths) == [b"old"]
+
+
+def test_a_folder_is_no_prefix(tmp_path):
+    with pytest.raises(ValueError, match="start of a file name"):
+        fl.io.write(f"{tmp_path}/", ROWS)
