@@ -14,6 +14,7 @@ namespace feedline {
 namespace {
 
 constexpr int64_t kStep = 512;  // Items for each call of the loop.
+constexpr size_t kReaderBytes = 2 * kStep * sizeof(SixteenBytes);
 
 // Repeats the first `present` bytes until there are `wanted`.
 void tile(char* bytes, size_t present, size_t wanted) {
@@ -25,8 +26,10 @@ void tile(char* bytes, size_t present, size_t wanted) {
 // Gives an operand's items in the order of the result's.
 class Reader {
  public:
-  Reader(const Column& column, DType dtype)
-      : column_(column),
+  // `buffer` has kReaderBytes. Were it a member, std::optional would clear it for every call.
+  Reader(const Column& column, DType dtype, char* buffer)
+      : buffer_(buffer),
+        column_(column),
         dtype_(dtype),
         caster_(column.dtype(), dtype),
         from_size_(static_cast<int64_t>(item_size(column.dtype()))),
@@ -82,7 +85,7 @@ class Reader {
     }
   }
 
-  alignas(kAlignment) char buffer_[2 * kStep * sizeof(SixteenBytes)];
+  char* buffer_;
   const Column& column_;
   DType dtype_;
   Caster caster_;
@@ -131,10 +134,11 @@ Column map_items(const Elementwise& operation, std::span<const Column> operands)
   const bool row_by_row =
       std::any_of(operands.begin(), operands.end(), std::mem_fn(&Column::has_cells));
   Column result = allocate_result(operation.result, operands, row_by_row);
+  alignas(kAlignment) char buffers[kMostOperands][kReaderBytes];
   std::optional<Reader> readers[kMostOperands];
   for (size_t at = 0; at < operands.size(); ++at) {
     const DType dtype = operands[at].dtype();
-    readers[at].emplace(operands[at], operation.widens ? wide_dtype(dtype) : dtype);
+    readers[at].emplace(operands[at], operation.widens ? wide_dtype(dtype) : dtype, buffers[at]);
   }
   const bool narrows = operation.loop_result != operation.result;
   const Caster narrow(operation.loop_result, operation.result);
