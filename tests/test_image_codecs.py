@@ -262,6 +262,18 @@ def test_errors_name_the_file_the_record_and_the_feature(tmp_path, make, cause, 
     assert (caught.value.path, caught.value.record) == (path, 1)
 
 
+@pytest.mark.parametrize(
+    "select", [lambda x: x[0], lambda x: fl.reshape(x, []), fl.squeeze, lambda x: fl.gather(x, 0)]
+)
+def test_an_image_picked_from_a_list_keeps_its_feature(tmp_path, select):
+    def decode(record):
+        row = fl.io.parse_single_example(record, {"image": fl.io.FixedLenFeature([1], fl.string)})
+        return fl.io.decode_jpeg(select(row["image"]))
+
+    with pytest.raises(Refused, match=r"Feature 'image': .*empty"):
+        list(fl.data.TFRecordDataset(write_records(tmp_path / "bad", [b""])).map(decode))
+
+
 @pytest.mark.parametrize("format", ["JPEG", "PNG", "GIF", "BMP", "WEBP"])
 def test_the_limit_on_pixels(format):
     file = saved(noise(10, 20, 3), format)

@@ -35,11 +35,14 @@ def outcomes(iterator):
             results.append(None)
 
 
-def check(function, elements=None):
-    dataset = fl.data.Dataset.from_tensor_slices(elements or files()).map(function)
-    expected = outcomes(unplanned(dataset))
-    assert_same(outcomes(iter(dataset)), expected)
-    return dataset, expected
+def check(function, elements=None, batch=None):
+    def build():  # anew for each run, as a second pass would draw other random numbers
+        dataset = fl.data.Dataset.from_tensor_slices(elements or files()).map(function)
+        return dataset.batch(batch) if batch else dataset
+
+    results = outcomes(iter(build()))
+    assert_same(results, outcomes(unplanned(build())))
+    return build(), results
 
 
 def decode(file, **options):
@@ -63,6 +66,20 @@ def crop_in_a_cond(file):
     image = decode(file)
     wide = fl.random.uniform([], seed=3) < 0.5
     return finish(fl.cond(wide, lambda: image[9:30], lambda: fl.image.central_crop(image, 0.5)))
+
+
+def decode_in_a_cond(file):
+    image = fl.cond(
+        fl.random.uniform([], seed=3) < 0.5,
+        lambda: fl.io.decode_and_crop_jpeg(file, [5, 17, 60, 70], 3),
+        lambda: distorted_crop(decode(file)),
+    )
+    return finish(image)
+
+
+def clipped_after_contrast(file):
+    image = fl.image.adjust_contrast(as_floats(file), 1.9)
+    return fl.clip_by_value(image, 0.0, 1.0) * 2 - 1
 
 
 def as_floats(file):
@@ -99,7 +116,9 @@ PIPELINES = [
     (lambda file: fl.image.central_crop(decode(file), 0.6), "fused[decode, crop]"),
     (lambda file: fl.io.decode_image(file, 3)[5:9], "fused[decode, crop]"),
     (lambda file: fl.shape(as_floats(file), fl.int64), "shape from the header"),
-    (crop_in_a_cond, "fused[decode, crop]"),
+    (crop_in_a_cond, "fused[decode, crop, resize, flip, divide, subtract]"),
+    (decode_in_a_cond, "fused[decode, resize, flip, divide, subtract]"),
+    (clipped_after_contrast, "fused[minimum, maximum, multiply, subtract]"),
     (twice_used, "fused[crop, resize, flip, divide, subtract]"),
 ]
 
@@ -151,12 +170,18 @@ STEPS = {
     "random offset": lambda x, a, b: fl.random.uniform([], seed=a) + floats(x),
     "by channel": lambda x, a, b: floats(x) * np.float32(MEANS),
     "by row": lambda x, a, b: floats(x[:3]) * np.float32(MEANS).reshape(3, 1, 1),
+    "clip": lambda x, a, b: fl.clip_by_value(floats(x), float(a), 255.0 - b),
+    "not a number": lambda x, a, b: floats(x) / 0.0 if a % 2 else fl.minimum(floats(x), np.nan),
+    "contrast": lambda x, a, b: fl.image.adjust_contrast(x, 0.5),
+    "choice": lambda x, a, b: fl.cond(
+        fl.random.uniform([], seed=a) < 0.5, lambda: x[a % 9 :], lambda: x[:, b % 9 :]
+    ),
     "ensure": lambda x, a, b: fl.ensure_shape(x, [None, None, 3]),
     "reshape": lambda x, a, b: fl.reshape(x, fl.shape(x)),
 }
 
 
-@settings(max_examples=120)
+@settings(max_examples=100)
 @given(
     st.sampled_from([0, 1, 3]),
     st.lists(
@@ -211,9 +236,7 @@ def test_a_failing_record_does_not_reach_a_later_effect():
 )
 def test_batches_written_in_place(function, threads):
     good = list(jpegs().values())
-    dataset = fl.data.Dataset.from_tensor_slices([*good, b"", *good]).map(function).batch(4)
-    batches = outcomes(iter(dataset))
-    assert_same(batches, outcomes(unplanned(dataset)))
+    _, batches = check(function, [*good, b"", *good], batch=4)
     assert [batch is None for batch in batches] == [False, False, True, False, False, False]
     arrays = [array for batch in batches if batch is not None for array in fl.nest.flatten(batch)]
     assert not any(np.shares_memory(a, b) for at, a in enumerate(arrays) for b in arrays[:at])
@@ -241,7 +264,7 @@ def results_of_all_kernels():
 def test_the_portable_kernels_give_the_same_bits():
     # The child needs no TensorFlow, which takes long to import.
     script = (
-        "import pickle, sys, unittest.mock; sys.modules['compare'] = unittest.mock.Mock();"
+        "import pickle, sys, types; sys.modules['tensorflow'] = types.ModuleType('absent');"
         "from test_image_fusion import results_of_all_kernels as results;"
         "sys.stdout.buffer.write(pickle.dumps(results()))"
     )

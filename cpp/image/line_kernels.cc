@@ -39,6 +39,12 @@ void apply_steps(const std::vector<LinePlan::Step>& steps, float* values, size_t
       case Arithmetic::kDivide:
         combine(std::divides());
         break;
+      case Arithmetic::kMinimum:
+        combine([](float value, float bound) { return std::min(value, bound); });
+        break;
+      case Arithmetic::kMaximum:
+        combine([](float value, float bound) { return std::max(value, bound); });
+        break;
     }
   }
 }

@@ -35,8 +35,16 @@ template <size_t kDistinct>
       for (size_t index = 0; index < 4; ++index) values.at[index] -= by.at[index];
     } else if (step.arithmetic == Arithmetic::kDivide) {
       for (size_t index = 0; index < 4; ++index) values.at[index] /= by.at[index];
-    } else {
+    } else if (step.arithmetic == Arithmetic::kAdd) {
       for (size_t index = 0; index < 4; ++index) values.at[index] += by.at[index];
+    } else if (step.arithmetic == Arithmetic::kMinimum) {
+      for (size_t index = 0; index < 4; ++index) {
+        values.at[index] = _mm256_min_ps(by.at[index], values.at[index]);
+      }
+    } else {
+      for (size_t index = 0; index < 4; ++index) {
+        values.at[index] = _mm256_max_ps(by.at[index], values.at[index]);
+      }
     }
   }
 }
@@ -79,6 +87,9 @@ template <bool kBlends>
   std::array<float, LinePlan::kChunk> tail;
   const size_t items = plan.items;
   for (size_t item = 0; item < items; item += LinePlan::kChunk) {
+    // A batch is larger than the cache, so the next row is fetched while its source is decoded.
+    __builtin_prefetch(out + items + item, 1, 2);
+    __builtin_prefetch(out + items + item + 2 * kLanes, 1, 2);
     Vectors values;
     for (size_t index = 0; index < 4; ++index) {
       const size_t at = item + index * kLanes;

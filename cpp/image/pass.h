@@ -15,7 +15,8 @@
 
 namespace feedline::image {
 
-enum class Arithmetic : uint8_t { kAdd, kSubtract, kMultiply, kDivide };
+// The last two keep a value that is NaN. Their operand is never one.
+enum class Arithmetic : uint8_t { kAdd, kSubtract, kMultiply, kDivide, kMinimum, kMaximum };
 
 struct Scaling {
   Arithmetic arithmetic;

@@ -114,6 +114,8 @@ struct CropAndResize {
   float outside;
 };
 
+constexpr float kWhite = 1;
+
 // Edges beyond the image are left out, and so is a box that is upside down.
 void draw_box(const float* box, const float* colour, const ImageAxes& axes, float* pixels) {
   const auto pixel = [](float share, int64_t size) {
@@ -143,6 +145,7 @@ Columns draw_boxes(const Call& call) {
   const Shape& boxes = call[1].shape();
   const Column& colours = call[2].size() > 0 ? call[2] : call[3];
   const Shape& palette = colours.shape();
+  const bool white = axes.channels == 1 && call[2].size() == 0;
   if (axes.channels != 1 && axes.channels != 3 && axes.channels != 4) {
     invalid("Boxes are drawn on 1, 3 or 4 channels, not on ", axes.channels, ".");
   }
@@ -158,8 +161,8 @@ Columns draw_boxes(const Call& call) {
     auto* pixels = result.mutable_data<float>(row);
     std::copy_n(call[0].data<float>(row), call[0].size(), pixels);
     for (int64_t box = 0; box < axes.count * boxes[1]; ++box) {
-      draw_box(call[1].data<float>(row) + 4 * box,
-               colours.data<float>(row) + box % boxes[1] % palette[0] * palette[1], axes,
+      const float* colour = colours.data<float>(row) + box % boxes[1] % palette[0] * palette[1];
+      draw_box(call[1].data<float>(row) + 4 * box, white ? &kWhite : colour, axes,
                pixels + box / boxes[1] * axes.items());
     }
   }

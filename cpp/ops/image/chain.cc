@@ -5,6 +5,8 @@
 // give the results and the errors that they would without fusion.
 #include <algorithm>
 #include <array>
+#include <cmath>
+#include <map>
 #include <optional>
 
 #include "image/pass.h"
@@ -99,8 +101,20 @@ bool fold_arithmetic(image::Arithmetic arithmetic, Pass& pass, const Arguments& 
       (size != 1 && (size != pass.extent().channels || shape[shape.rank() - 1] != size))) {
     return false;
   }
-  pass.scale({arithmetic, arguments[0].items<float>(arguments.row)});
+  const std::span<const float> operand = arguments[0].items<float>(arguments.row);
+  const auto is_not_a_number = [](float value) { return std::isnan(value); };
+  if (std::any_of(operand.begin(), operand.end(), is_not_a_number)) return false;
+  pass.scale({arithmetic, operand});
   return true;
+}
+
+image::Arithmetic arithmetic_named(const std::string& name) {
+  using image::Arithmetic;
+  const std::map<std::string, Arithmetic> by_name = {
+      {"add", Arithmetic::kAdd},           {"subtract", Arithmetic::kSubtract},
+      {"multiply", Arithmetic::kMultiply}, {"divide", Arithmetic::kDivide},
+      {"minimum", Arithmetic::kMinimum},   {"maximum", Arithmetic::kMaximum}};
+  return by_name.at(name);
 }
 
 bool fold_resize(const image::ResizeRule& rule, Pass& pass, const Arguments& arguments) {
@@ -128,11 +142,7 @@ Fold make_fold(const std::string& name, const Attr& attrs) {
   if (name == "reshape") return fold_reshape;
   if (name == "resize_image") return std::bind_front(fold_resize, read_resize_rule(attrs));
   if (name == "binary") {
-    const std::string operation = attrs["operation"].text();
-    return std::bind_front(fold_arithmetic, operation == "add"        ? image::Arithmetic::kAdd
-                                            : operation == "subtract" ? image::Arithmetic::kSubtract
-                                            : operation == "multiply" ? image::Arithmetic::kMultiply
-                                                                      : image::Arithmetic::kDivide);
+    return std::bind_front(fold_arithmetic, arithmetic_named(attrs["operation"].text()));
   }
   if (name == "ensure_shape") {
     return [wanted = attrs["shape"].shape()](Pass& pass, const Arguments&) {

@@ -74,7 +74,8 @@ def draw_bounding_boxes(images: Any, boxes: Any, colors: Any, name: str | None =
     """A batch of float images, with the outline of each of their boxes, one pixel wide.
 
     `boxes` has the shape [batch, boxes, 4]. A box is [top, left, bottom, right], where 0 is the
-    first pixel and 1 the last. The rows of `colors` are used in turn; None gives ten bright ones.
+    first pixel and 1 the last. The rows of `colors` are used in turn; None gives ten bright ones,
+    or white on a grey image.
     """
     images = with_rank(images, "images", BATCH)
     require("draw_bounding_boxes", images.dtype, FLOAT)

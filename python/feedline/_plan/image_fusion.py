@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from typing import Any
 
 from feedline import _dtypes
@@ -10,6 +10,9 @@ from feedline._trace.program import Call, Operation, Program, find, substitute
 
 _DECODERS = ("decode_image", "image_shape")
 _KEEP_SHAPE = ("cast", "ensure_shape", "flip_left_right", "identity")
+_SELECT_STRINGS = ("ensure_shape", "gather", "identity", "reshape", "squeeze", "subscript")
+# At how many of its first inputs each arithmetic operation may have the image.
+_ARITHMETIC = {"add": 2, "multiply": 2, "subtract": 1, "divide": 1, "minimum": 1, "maximum": 1}
 _LABELS = {
     "decode_image": "decode",
     "resize_image": "resize",
@@ -21,11 +24,14 @@ _LABELS = {
 
 def name_features(program: Program, keys: Mapping[int, bytes]) -> Program:
     """Tells each decoder which feature it reads, for its errors. `keys` names those of slots."""
+    keys = dict(keys)
 
     def named(call: Call) -> Call:
         operation = call.operation
         if operation.name in _DECODERS and call.inputs[0] in keys:
             operation = operation.with_attrs(feature=keys[call.inputs[0]])
+        elif operation.name in _SELECT_STRINGS and call.inputs[0] in keys:
+            keys[call.outputs[0]] = keys[call.inputs[0]]
         elif operation.name == "branch" and not keys.keys().isdisjoint(call.inputs):
             passed = [keys.get(slot) for slot in call.inputs[1:]]
             branches = [
@@ -38,9 +44,18 @@ def name_features(program: Program, keys: Mapping[int, bytes]) -> Program:
     return program.with_calls(map(named, program.calls))
 
 
-def fuse_images(program: Program, *, outermost: bool = True) -> Program:
-    """Makes one operation of each chain of steps on an image, here and in inner programs."""
-    program = _shapes_from_headers(program)
+def fuse_images(program: Program, *, final: bool = True) -> Program:
+    """Makes one operation of each chain of steps on an image, here and in inner programs.
+
+    `final` says that the program's results are the element's.
+    """
+    if not _decodes_or_resizes(program):
+        return program
+    program = _with_tails_in_branches(_shapes_from_headers(program))
+
+    def is_final(call: Call) -> bool:
+        return final and set(call.outputs) <= set(program.outputs)
+
     calls: dict[int, Call] = dict(enumerate(program.calls))
     for chain, reader in _chains(program):
         steps = [_image_first(calls.pop(index), slot) for slot, index in chain.items()]
@@ -48,11 +63,22 @@ def fuse_images(program: Program, *, outermost: bool = True) -> Program:
         if decodes and reader in calls and _is_passed_on(steps[-1].outputs[0], calls[reader]):
             calls[reader] = _into_branches(program, steps, calls[reader])
         else:
-            final = outermost and steps[-1].outputs[0] in program.outputs
-            calls[max(chain.values())] = _fused(steps, final) if len(steps) > 1 else steps[0]
-    return program.with_calls(
-        _with_inner_programs(calls[index], lambda inner: fuse_images(inner, outermost=False))
-        for index in sorted(calls)
+            fused = _fused(steps, is_final(steps[-1])) if len(steps) > 1 else steps[0]
+            calls[max(chain.values())] = fused
+
+    def fused_inside(call: Call) -> Call:
+        passes_on = call.operation.name == "branch" and is_final(call)
+        return _with_inner_programs(call, lambda inner: fuse_images(inner, final=passes_on))
+
+    return program.with_calls(fused_inside(calls[index]) for index in sorted(calls))
+
+
+def _decodes_or_resizes(program: Program) -> bool:
+    """Such a program takes its elements one at a time in any case, as a fused chain does."""
+    return any(
+        call.operation.name in ("decode_image", "resize_image")
+        or any(map(_decodes_or_resizes, find(call.operation.attrs, Program)))
+        for call in program.calls
     )
 
 
@@ -67,15 +93,20 @@ def _with_inner_programs(call: Call, change: Callable[[Program], Program]) -> Ca
 def _shapes_from_headers(program: Program) -> Program:
     """Asking for a decoded image's shape then no longer needs its pixels."""
     shaped_like: dict[int, Call] = {}
+    already_read: dict[tuple[int, Any], int] = {}
     calls = []
     for call in program.calls:
         name, decode = call.operation.name, shaped_like.get(call.inputs[0] if call.inputs else -1)
         if name == "decode_image":
             shaped_like[call.outputs[0]] = call
         elif decode is not None and name == "shape":
-            attrs = {**decode.operation.attrs, "out_type": call.operation.attrs["dtype"]}
-            header = Operation("image_shape", {**attrs, "label": "shape from the header"})
-            call = Call(header, decode.inputs, call.outputs)
+            dtype = call.operation.attrs["dtype"]
+            source = already_read.setdefault((decode.outputs[0], dtype), call.outputs[0])
+            if source == call.outputs[0]:
+                attrs = dict(decode.operation.attrs, out_type=dtype, label="shape from the header")
+                call = Call(Operation("image_shape", attrs), decode.inputs, call.outputs)
+            else:
+                call = Call(Operation("identity", can_fail=False), (source,), call.outputs)
         elif decode is not None and (
             name in _KEEP_SHAPE or (name == "binary" and program.types[call.inputs[1]][1].rank == 0)
         ):
@@ -88,7 +119,7 @@ def _image_slots(program: Program, call: Call) -> tuple[int, ...]:
     """The inputs at which a chain can run through `call`."""
     name, attrs = call.operation.name, call.operation.attrs
     if name == "binary":
-        sides = {"add": 2, "multiply": 2, "subtract": 1, "divide": 1}.get(attrs["operation"], 0)
+        sides = _ARITHMETIC.get(attrs["operation"], 0)
         return call.inputs[:sides] if program.types[call.outputs[0]][0] is _dtypes.float32 else ()
     if name == "cast":
         fits = attrs["dtype"] is _dtypes.float32
@@ -100,12 +131,8 @@ def _image_slots(program: Program, call: Call) -> tuple[int, ...]:
     return call.inputs[:1] if fits else ()
 
 
-def _chains(program: Program) -> Iterator[tuple[dict[int, int], int]]:
-    """Runs of calls around a decode or a resize, in which each result has just the one use.
-
-    A chain maps the slot that each step reads the image from to the step's place among the calls.
-    With it comes the place of its result's only reader, if the chain can wait for it, or else -1.
-    """
+def _only_readers(program: Program) -> dict[int, int]:
+    """For each call whose one result has one use, and can wait for it, the place of that use."""
     calls, uses = program.calls, program.uses()
     readers = {slot: at for at, call in enumerate(calls) for slot in call.inputs if uses[slot] == 1}
     following: dict[int, int] = {}
@@ -114,6 +141,29 @@ def _chains(program: Program) -> Iterator[tuple[dict[int, int], int]]:
         # A failing step must not be put off past something that has effects.
         if reader is not None and not any(each.operation.impure for each in calls[at:reader]):
             following[at] = reader
+    return following
+
+
+def _steps_after(
+    program: Program, last: int, following: Mapping[int, int], taken: Container[int]
+) -> dict[int, int]:
+    """The chain that goes on from the call at `last`: each step's image slot, and its place."""
+    chain = {}
+    while (at := following.get(last)) is not None and at not in taken:
+        image = program.calls[last].outputs[0]
+        if image not in _image_slots(program, program.calls[at]):
+            break
+        chain[image], last = at, at
+    return chain
+
+
+def _chains(program: Program) -> Iterator[tuple[dict[int, int], int]]:
+    """Runs of calls on an image, in which each result has just the one use.
+
+    A chain maps the slot that each step reads the image from to the step's place among the calls.
+    With it comes the place of its result's only reader, if the chain can wait for it, or else -1.
+    """
+    calls, following = program.calls, _only_readers(program)
     taken: set[int] = set()
     # Decoders go first, so that where two chains meet, theirs is the one that goes on.
     for first in sorted(
@@ -123,16 +173,41 @@ def _chains(program: Program) -> Iterator[tuple[dict[int, int], int]]:
         decodes = call.operation.name == "decode_image"
         if first in taken or not (decodes or _image_slots(program, call)):
             continue
-        chain, last = {call.inputs[0]: first}, first
-        while (at := following.get(last)) is not None and at not in taken:
-            if calls[last].outputs[0] not in _image_slots(program, calls[at]):
-                break
-            chain[calls[last].outputs[0]], last = at, at
+        chain = {call.inputs[0]: first} | _steps_after(program, first, following, taken)
         rank = program.types[call.inputs[0]][1].rank
         resizes = any(calls[at].operation.name == "resize_image" for at in chain.values())
-        if decodes or (resizes and rank in (3, None)):
+        if decodes or rank == 3 or (resizes and rank is None):
             taken.update(chain.values())
-            yield chain, following.get(last, -1)
+            yield chain, following.get(max(chain.values()), -1)
+
+
+def _with_tails_in_branches(program: Program) -> Program:
+    """Copies the steps that follow a choice of crops to the end of each side, to meet its crop."""
+    calls, following = dict(enumerate(program.calls)), _only_readers(program)
+    taken: set[int] = set()
+    for first, (operation, inputs, outputs) in enumerate(program.calls):
+        if operation.name != "branch" or not any(map(_ends_in_step, operation.attrs["branches"])):
+            continue
+        chain = _steps_after(program, first, following, taken)
+        if not chain or program.types[outputs[0]][1].rank not in (3, None):
+            continue
+        taken.update(chain.values())
+        del calls[first]
+        steps = [calls.pop(at) for at in chain.values()]
+        arguments = list(dict.fromkeys(s for step in steps for s in step.inputs if s not in chain))
+        tail = Program(program.types, [*outputs, *arguments], {}, steps, steps[-1].outputs)
+        sides = [side.then(tail) for side in operation.attrs["branches"]]
+        longer = operation.with_attrs(branches=sides)
+        calls[max(chain.values())] = Call(longer, (*inputs, *arguments), tail.outputs)
+    return program.with_calls(calls[index] for index in sorted(calls))
+
+
+def _ends_in_step(side: Program) -> bool:
+    return any(
+        call.outputs == side.outputs
+        and (call.operation.name in ("branch", "decode_image") or _image_slots(side, call))
+        for call in side.calls
+    )
 
 
 def _image_first(call: Call, image: int) -> Call:

@@ -50,6 +50,11 @@ from feedline._image.distorted_box import (
     stateless_sample_distorted_bounding_box as stateless_sample_distorted_bounding_box,
 )
 from feedline._image.encoding import encode_jpeg as encode_jpeg, encode_png as encode_png
+from feedline._image.jpeg_quality import (
+    adjust_jpeg_quality as adjust_jpeg_quality,
+    random_jpeg_quality as random_jpeg_quality,
+    stateless_random_jpeg_quality as stateless_random_jpeg_quality,
+)
 from feedline._image.orientation import (
     flip_left_right as flip_left_right,
     flip_up_down as flip_up_down,
@@ -60,6 +65,7 @@ from feedline._image.orientation import (
     stateless_random_flip_up_down as stateless_random_flip_up_down,
     transpose as transpose,
 )
+from feedline._image.padded_resizing import resize_with_pad as resize_with_pad
 from feedline._image.random_adjustments import (
     random_brightness as random_brightness,
     random_contrast as random_contrast,
@@ -72,5 +78,7 @@ from feedline._image.random_adjustments import (
 )
 from feedline._image.resizing import ResizeMethod as ResizeMethod, resize as resize
 
-if not _typing.TYPE_CHECKING:
+if _typing.TYPE_CHECKING:
+    from feedline.image import recipes as recipes
+else:
     __getattr__, __dir__ = _namespace.lazy(__name__)
