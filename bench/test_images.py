@@ -1,0 +1,74 @@
+"""Image pipelines, from files in the page cache to numpy batches, beside the same on tf.data."""
+
+import io
+from functools import partial
+
+import numpy as np
+import pytest
+import tensorflow as tf
+from PIL import Image
+from skimage import data
+from workloads import epoch, example
+
+import feedline as fl
+from feedline.image import recipes
+
+PHOTOGRAPHS = (data.astronaut, data.chelsea, data.coffee, data.rocket)
+
+
+def write_views(path, count, size, format, **options):
+    """Writes `count` records, which hold 64 different parts of photographs."""
+    rng, photographs = np.random.default_rng(0), [Image.fromarray(load()) for load in PHOTOGRAPHS]
+    records = []
+    for label in range(64):
+        photograph, file = photographs[label % len(photographs)], io.BytesIO()
+        corner = [rng.integers(side // 4) for side in photograph.size]
+        photograph.resize(size, box=(*corner, *photograph.size)).save(file, format, **options)
+        records.append(example(image=file.getvalue(), label=label))
+    with fl.io.TFRecordWriter(path) as writer:
+        for index in rng.integers(len(records), size=count):
+            writer.write(records[index])
+    return str(path)
+
+
+def batches(module, path, prepare, size):
+    spec = {
+        "image": module.io.FixedLenFeature([], module.string),
+        "label": module.io.FixedLenFeature([], module.int64),
+    }
+
+    def parse(record):
+        row = module.io.parse_single_example(record, spec)
+        return prepare(module, row["image"]), row["label"]
+
+    records = module.data.TFRecordDataset(path).shuffle(1000, seed=1)
+    return records.map(parse, module.data.AUTOTUNE).batch(size).prefetch(module.data.AUTOTUNE)
+
+
+def inception(monkeypatch, module, file):
+    monkeypatch.setattr(recipes, "_tf", module)  # the recipes use only names that both have
+    return recipes.inception_training(module.io.decode_jpeg(file, channels=3))
+
+
+def decoded(module, file):
+    return module.cast(module.io.decode_png(file, channels=3), module.float32) / 255
+
+
+def augmented(module, file):
+    """The usual training input for CIFAR."""
+    image = module.image.resize_with_crop_or_pad(module.io.decode_png(file, channels=3), 40, 40)
+    image = module.image.random_flip_left_right(module.image.random_crop(image, [32, 32, 3]))
+    return module.image.per_image_standardization(image)
+
+
+def test_inception_training(race, tmp_path, monkeypatch):
+    path = write_views(tmp_path / "jpeg", 384, (500, 375), "JPEG", quality=90)
+    ours, theirs = (batches(each, path, partial(inception, monkeypatch), 32) for each in (fl, tf))
+    race(epoch(ours), {"tf.data": epoch(theirs)}, at_least=2)
+
+
+@pytest.mark.parametrize("prepare", [decoded, augmented])
+def test_small_pngs(race, tmp_path, prepare):
+    path = write_views(tmp_path / "png", 6000, (32, 32), "PNG")
+    ours, theirs = (batches(each, path, prepare, 128) for each in (fl, tf))
+    race(epoch(ours), {"tf.data": epoch(theirs)}, at_least=2)
