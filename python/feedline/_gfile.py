@@ -138,6 +138,7 @@ class GFile:
         return self
 
     def __next__(self) -> Any:
+        """The next line. Raises `StopIteration` at the end."""
         line = self.readline()
         if not line:
             raise StopIteration

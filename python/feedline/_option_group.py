@@ -45,7 +45,7 @@ def subgroup(group_type: type[_Group]) -> Field[_Group]:
 
 def alias(field: Field[_T]) -> Any:
     """Another name for a field of the same group."""
-    return property(field.__get__, field.__set__)
+    return property(field.__get__, field.__set__, doc="The older spelling of another option.")
 
 
 class OptionGroup:
