@@ -1,4 +1,5 @@
 import os
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -75,7 +76,7 @@ def test_tensorflow_reads_every_form_in_order(tmp_path, form, options):
     if options.get("shards") == 7:
         assert [len(records(path)) for path in paths] == [43] * 6 + [42]
     elif "shard_bytes" in options:
-        for path, following in zip(paths, paths[1:], strict=False):
+        for path, following in pairwise(paths):
             assert 9000 - len(records(following)[0]) - 16 < os.path.getsize(path) <= 9000
 
 

@@ -1,4 +1,4 @@
-"""The protobuf schema of `Example` and `SequenceExample`, built at run time.
+"""The protobuf schema of `Example`, `SequenceExample` and `TensorProto`, built at run time.
 
 Generated code would tie us to one range of protobuf versions, and would register in the default
 pool, where these names clash with TensorFlow's own.
@@ -13,10 +13,22 @@ from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 _PACKAGE = "tensorflow"
 _Field = descriptor_pb2.FieldDescriptorProto
 _SCALARS = {
-    "bytes": _Field.TYPE_BYTES,
-    "float": _Field.TYPE_FLOAT,
-    "int64": _Field.TYPE_INT64,
-    "string": _Field.TYPE_STRING,
+    name: getattr(_Field, f"TYPE_{name.upper()}")
+    for name in "bool bytes double float int32 int64 string uint32 uint64".split()
+}
+# The repeated fields of a tensor, by number.
+_TENSOR_VALUES = {
+    5: ("float", "float"),
+    6: ("double", "double"),
+    7: ("int", "int32"),
+    8: ("string", "bytes"),
+    9: ("scomplex", "float"),
+    10: ("int64", "int64"),
+    11: ("bool", "bool"),
+    12: ("dcomplex", "double"),
+    13: ("half", "int32"),
+    16: ("uint32", "uint32"),
+    17: ("uint64", "uint64"),
 }
 
 
@@ -38,7 +50,9 @@ def _schema() -> descriptor_pb2.FileDescriptorProto:
         name="feedline/example.proto", package=_PACKAGE, syntax="proto3"
     )
 
-    def add(name: str, *, repeated: bool = False, **fields: str) -> descriptor_pb2.DescriptorProto:
+    def add(
+        name: str, /, *, repeated: bool = False, **fields: str
+    ) -> descriptor_pb2.DescriptorProto:
         message = file.message_type.add()
         _define(message, name, fields, repeated=repeated)
         return message
@@ -63,6 +77,21 @@ def _schema() -> descriptor_pb2.FileDescriptorProto:
     add_map("FeatureLists", "feature_list", "FeatureList")
     add("Example", features="Features")
     add("SequenceExample", context="Features", feature_lists="FeatureLists")
+
+    add("Dim", size="int64", name="string")
+    shape = add("TensorShapeProto", dim="Dim", unknown_rank="bool")
+    shape.field[0].label = _Field.LABEL_REPEATED
+    for field in shape.field:
+        field.number += 1
+    head = {
+        "tensor_shape": "TensorShapeProto",
+        "version_number": "int32",
+        "tensor_content": "bytes",
+    }
+    tensor = add("TensorProto", repeated=False, dtype="int32", **head)
+    for number, (stem, type_name) in _TENSOR_VALUES.items():
+        field = tensor.field.add(name=f"{stem}_val", number=number, label=_Field.LABEL_REPEATED)
+        field.type = _SCALARS[type_name]
     return file
 
 
@@ -74,6 +103,10 @@ _factory: Any = message_factory
 _class_of = (
     getattr(_factory, "GetMessageClass", None) or _factory.MessageFactory(_POOL).GetPrototype
 )
+
+
+def tensor_class() -> Any:
+    return _class_of(_POOL.FindMessageTypeByName(f"{_PACKAGE}.TensorProto"))
 
 
 def message_class(name: str, doc: str) -> Any:

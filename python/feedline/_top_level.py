@@ -89,6 +89,10 @@ from feedline._ops.sorting import (
 from feedline._ops.string_numbers import as_string as as_string
 from feedline._runtime import build_info as build_info, configure as configure
 from feedline._shape import TensorShape as TensorShape
+from feedline._tensor_proto import (
+    make_ndarray as make_ndarray,
+    make_tensor_proto as make_tensor_proto,
+)
 from feedline._top_level_control import *  # noqa: F403
 from feedline._top_level_math import *  # noqa: F403
 from feedline._values.ragged import (

@@ -3,7 +3,15 @@
 import typing as _typing
 
 from feedline import _namespace
-from feedline._ragged.functions import constant as constant, map_flat_values as map_flat_values
+from feedline._ragged.functions import (
+    boolean_mask as boolean_mask,
+    constant as constant,
+    map_flat_values as map_flat_values,
+    range as range,
+    row_splits_to_segment_ids as row_splits_to_segment_ids,
+    segment_ids_to_row_splits as segment_ids_to_row_splits,
+    stack as stack,
+)
 
 if not _typing.TYPE_CHECKING:
     __getattr__ = _namespace.guard(__name__)

@@ -3,7 +3,23 @@
 import typing as _typing
 
 from feedline import _namespace
-from feedline._ops.sparse import reorder as reorder, to_dense as to_dense
+from feedline._ops.sparse import (
+    fill_empty_rows as fill_empty_rows,
+    from_dense as from_dense,
+    map_values as map_values,
+    reorder as reorder,
+    retain as retain,
+    to_dense as to_dense,
+    to_indicator as to_indicator,
+)
+from feedline._ops.sparse_shapes import (
+    concat as concat,
+    expand_dims as expand_dims,
+    reset_shape as reset_shape,
+    reshape as reshape,
+    slice as slice,
+    transpose as transpose,
+)
 from feedline._values.sparse import SparseTensor as SparseTensor
 
 if not _typing.TYPE_CHECKING:

@@ -98,10 +98,10 @@ def values_of(key: Any, values: Sequence[Any]) -> Values:
     """Takes each record's value: a scalar, a list, an array, or None for none."""
     if _all_are(values, _SCALARS):
         return Values(_as_array(key, values), np.ones(len(values), np.int64))
-    if _all_are(values, (np.ndarray,)):
-        if len({each.dtype for each in values}) == 1 and holds_numbers(values[0]):
-            sizes = np.array([each.size for each in values], np.int64)
-            return Values(np.concatenate(values, axis=None), sizes)
+    is_alike = _all_are(values, (np.ndarray,)) and len({each.dtype for each in values}) == 1
+    if is_alike and holds_numbers(values[0]):
+        sizes = np.array([each.size for each in values], np.int64)
+        return Values(np.concatenate(values, axis=None), sizes)
     lists = [() if value is None else _scalars_in(key, value) for value in values]
     counts = [-1 if value is None else len(own) for value, own in zip(values, lists, strict=True)]
     return Values(_as_array(key, list(chain.from_iterable(lists))), np.array(counts, np.int64))

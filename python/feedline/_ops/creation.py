@@ -11,6 +11,7 @@ from feedline import _dtypes
 from feedline._dtypes import DType
 from feedline._failures import DTypeError, ShapeError
 from feedline._ops import shapes, static
+from feedline._ops.composites import or_composite
 from feedline._shape import TensorShape
 from feedline._trace.dispatch import apply
 from feedline._values.convert import convert
@@ -102,6 +103,7 @@ def ones(
     return fill(shape, one_of(_dtypes.as_dtype(dtype)), layout=layout)
 
 
+@or_composite
 def zeros_like(
     input: Any, dtype: Any = None, name: str | None = None, layout: Any = None
 ) -> Tensor:
@@ -110,6 +112,7 @@ def zeros_like(
     return zeros(shapes.shape(tensor), _optional(dtype) or tensor.dtype, layout=layout)
 
 
+@or_composite
 def ones_like(input: Any, dtype: Any = None, name: str | None = None, layout: Any = None) -> Tensor:
     """`ones`, with the shape of `input` and, by default, its dtype."""
     tensor = convert(input)

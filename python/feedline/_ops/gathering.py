@@ -10,6 +10,7 @@ from feedline._failures import ShapeError
 from feedline._ops import static
 from feedline._ops.broadcasting import BOOL, NUMBER, REAL, require
 from feedline._ops.casts import cast
+from feedline._ops.composites import or_composite
 from feedline._ops.creation import zeros
 from feedline._shape import TensorShape
 from feedline._trace.dispatch import apply
@@ -19,6 +20,7 @@ from feedline._values.tensor import Tensor
 _POLICIES = ("", "DEFAULT", "ERROR", "IGNORE")
 
 
+@or_composite
 def gather(
     params: Any,
     indices: Any,
@@ -68,7 +70,7 @@ def gather_nd(
     tensor, places = convert(params), static.integers(indices, "indices")
     batch_dims = operator.index(batch_dims)
     shape = _addressed_shape(tensor.shape, places.shape, batch_dims)
-    attrs = {"batch_dims": batch_dims, "lenient": _is_lenient(bad_indices_policy)}
+    attrs: dict[str, Any] = {"batch_dims": batch_dims, "lenient": _is_lenient(bad_indices_policy)}
     return apply("gather_nd", [tensor, places], tensor.dtype, shape, **attrs)
 
 
@@ -144,7 +146,7 @@ def _scatter(combine: str, tensor: Any, indices: Any, updates: Any, policy: str)
         require(f"A scatter's {combine}", tensor.dtype, BOOL + families)
     wanted = _addressed_shape(tensor.shape, places.shape, 0)
     static.merged([wanted, values.shape], "The updates must fit the indices")
-    attrs = {"combine": combine, "lenient": _is_lenient(policy)}
+    attrs: dict[str, Any] = {"combine": combine, "lenient": _is_lenient(policy)}
     return apply("scatter_nd", [tensor, places, values], tensor.dtype, tensor.shape, **attrs)
 
 

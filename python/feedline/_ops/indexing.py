@@ -129,7 +129,7 @@ def _bound(value: Any) -> int | Tensor:
             "A subscript may hold integers, slices, None and an ellipsis, but not a tensor of "
             f"{tensor.dtype.name} with the shape {tensor.shape}. Use gather or boolean_mask."
         )
-    return int(tensor) if isinstance(tensor, Eager) else tensor
+    return int(tensor) if isinstance(tensor, Eager) else static.integers(tensor, "An index", 0)
 
 
 def _are_fixed(*bounds: Any) -> bool:

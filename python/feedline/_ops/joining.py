@@ -7,12 +7,14 @@ from typing import Any
 
 from feedline._failures import ShapeError
 from feedline._ops import static
+from feedline._ops.composites import or_composite
 from feedline._trace.dispatch import apply, apply_all
 from feedline._trace.program import Operation
 from feedline._values.convert import convert, convert_alike, first_tensor
 from feedline._values.tensor import Symbolic, Tensor
 
 
+@or_composite
 def stack(values: Any, axis: Any = 0, name: str | None = "stack") -> Tensor:
     """Joins tensors of one shape along a new axis."""
     if not isinstance(values, (list, tuple)):
@@ -28,6 +30,7 @@ def stack(values: Any, axis: Any = 0, name: str | None = "stack") -> Tensor:
     return _with_joined_items(result, parts) if axis == 0 else result
 
 
+@or_composite
 def concat(values: Any, axis: Any, name: str | None = "concat") -> Tensor:
     """Joins tensors along an axis that they have. Their other sizes must be equal."""
     parts = _parts(values if isinstance(values, (list, tuple)) else [values])

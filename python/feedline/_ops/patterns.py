@@ -9,6 +9,7 @@ from feedline import _dtypes
 from feedline._failures import DTypeError, ShapeError
 from feedline._ops import shapes, static
 from feedline._ops.casts import cast
+from feedline._ops.composites import or_composite
 from feedline._ops.creation import one_of, zero_of
 from feedline._ops.elementwise import maximum
 from feedline._ops.joining import concat
@@ -21,6 +22,7 @@ from feedline._values.convert import convert, convert_alike
 from feedline._values.tensor import Tensor
 
 
+@or_composite
 def one_hot(
     indices: Any,
     depth: Any,

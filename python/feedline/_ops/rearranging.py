@@ -6,6 +6,7 @@ from typing import Any
 
 from feedline._failures import DTypeError, ShapeError
 from feedline._ops import static
+from feedline._ops.composites import or_composite
 from feedline._ops.creation import zero_of
 from feedline._ops.joining import unstack
 from feedline._ops.shapes import reshape
@@ -40,6 +41,7 @@ def transpose(
     return apply("transpose", [tensor, order], tensor.dtype, result)
 
 
+@or_composite
 def reverse(tensor: Any, axis: Any, name: str | None = None) -> Tensor:
     """Reverses the order along each of the axes that the vector `axis` names."""
     tensor, axes = convert(tensor), static.vector(axis, "axis")

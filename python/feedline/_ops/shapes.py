@@ -9,14 +9,16 @@ import numpy as np
 
 from feedline._failures import ShapeError
 from feedline._ops import static
+from feedline._ops.composites import or_composite
 from feedline._shape import TensorShape
 from feedline._trace.dispatch import apply
 from feedline._values.convert import convert, static_sizes, static_value
 from feedline._values.tensor import Eager, Tensor
 
 
+@or_composite
 def shape(input: Any, out_type: Any = None, name: str | None = None) -> Tensor:
-    """The size of each axis, as a vector of int32 or of `out_type`."""
+    """The size of each axis, or a ragged one's longest, as a vector of int32 or of `out_type`."""
     tensor, dtype = convert(input), static.index_dtype(out_type)
     known = tensor.shape
     if known.is_fully_defined():
@@ -25,6 +27,7 @@ def shape(input: Any, out_type: Any = None, name: str | None = None) -> Tensor:
     return static.with_items(result, known.as_list() if known else None)
 
 
+@or_composite
 def size(input: Any, out_type: Any = None, name: str | None = None) -> Tensor:
     """The number of items, as an int32 or as `out_type`."""
     tensor, dtype = convert(input), static.index_dtype(out_type)
@@ -68,6 +71,7 @@ def reshape(tensor: Any, shape: Any, name: str | None = None) -> Tensor:
     return apply("reshape", [tensor, sizes], tensor.dtype, result)
 
 
+@or_composite
 def expand_dims(input: Any, axis: Any, name: str | None = None) -> Tensor:
     """Inserts an axis of size 1, which is `axis` in the result."""
     tensor, position = convert(input), static.integers(axis, "axis")
@@ -80,6 +84,7 @@ def expand_dims(input: Any, axis: Any, name: str | None = None) -> Tensor:
     return apply("expand_dims", [tensor, position], tensor.dtype, result)
 
 
+@or_composite
 def squeeze(input: Any, axis: Any = None, name: str | None = None) -> Tensor:
     """Drops the axes of size 1: all of them, or those that `axis` names."""
     tensor, axes = convert(input), static.integers([] if axis is None else axis, "axis", 1)

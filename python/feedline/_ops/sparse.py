@@ -2,9 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
+from feedline import _dtypes, _nest
 from feedline._failures import DTypeError, ShapeError
+from feedline._ops import joining, shapes, static
+from feedline._ops.assertions import assert_equal
+from feedline._ops.broadcasting import INTEGER, require
+from feedline._ops.casts import cast
+from feedline._ops.creation import fill, ones_like
+from feedline._ops.gathering import boolean_mask, gather, gather_nd, scatter_nd
+from feedline._ops.logic import where
+from feedline._ops.rearranging import pad
+from feedline._ops.sorting import argsort
 from feedline._plan.fusion import zero_of
 from feedline._trace.dispatch import apply, apply_all
 from feedline._trace.program import Operation
@@ -13,7 +24,7 @@ from feedline._values.sparse import SparseTensor
 from feedline._values.tensor import Tensor
 
 
-def _parts(sp_input: Any) -> list[Tensor]:
+def parts_of(sp_input: Any) -> list[Tensor]:
     if not isinstance(sp_input, SparseTensor):
         raise DTypeError(f"Expected a SparseTensor, not {sp_input!r}.")
     return sp_input._components()
@@ -27,7 +38,7 @@ def to_dense(
     With `validate_indices`, they must be in row-major order, without repeats. An index outside the
     shape is always an error.
     """
-    parts = _parts(sp_input)
+    parts = parts_of(sp_input)
     dtype = sp_input.dtype
     default = zero_of(dtype) if default_value is None else convert(default_value, dtype)
     if not default.shape.is_compatible_with(()):
@@ -40,7 +51,65 @@ def to_dense(
 
 def reorder(sp_input: Any, name: str | None = None) -> SparseTensor:
     """The same tensor with its entries in row-major order."""
-    *entries, dense_shape = _parts(sp_input)
+    *entries, dense_shape = parts_of(sp_input)
     types = [(part.dtype, part.shape) for part in entries]
     ordered = apply_all(Operation("sparse_reorder"), entries, types)
     return SparseTensor._of([*ordered, dense_shape], sp_input.shape)
+
+
+def from_dense(tensor: Any, name: str | None = None) -> SparseTensor:
+    """The items that are not 0, False or `b""`."""
+    dense = convert(tensor)
+    indices = where(dense != zero_of(dense.dtype))
+    parts = [indices, gather_nd(dense, indices), shapes.shape(dense, _dtypes.int64)]
+    return SparseTensor._of(parts, dense.shape)
+
+
+def to_indicator(sp_input: Any, vocab_size: Any, name: str | None = None) -> Tensor:
+    """Takes the values as ids, and gives for each row `vocab_size` flags: true at its ids."""
+    indices, ids, dense_shape = parts_of(sp_input)
+    require("to_indicator", ids.dtype, INTEGER)
+    size = cast(static.integers(vocab_size, "vocab_size", 0), _dtypes.int64)
+    places = joining.concat([indices[:, :-1], cast(ids, _dtypes.int64)[:, None]], 1)
+    parts = [places, ones_like(ids, _dtypes.bool_), joining.concat([dense_shape[:-1], [size]], 0)]
+    shape = sp_input.shape[:-1].concatenate(static.known_shape(size))
+    return to_dense(SparseTensor._of(parts, shape), validate_indices=False)
+
+
+def retain(sp_input: Any, to_retain: Any) -> SparseTensor:
+    """Keeps the entries for which the vector `to_retain` is true."""
+    *entries, dense_shape = parts_of(sp_input)
+    mask = shapes.ensure_shape(convert(to_retain, _dtypes.bool_), [None])
+    kept = [boolean_mask(part, mask) for part in entries]
+    return SparseTensor._of([*kept, dense_shape], sp_input.shape)
+
+
+def map_values(op: Callable[..., Any], *args: Any, **kwargs: Any) -> SparseTensor:
+    """Calls `op` with the values of each sparse argument. Their indices must be the same."""
+    sparse = [each for each in _nest.flatten((args, kwargs)) if isinstance(each, SparseTensor)]
+    if not sparse:
+        raise DTypeError("map_values needs a SparseTensor among the arguments.")
+    for other in sparse[1:]:
+        assert_equal(shapes.size(sparse[0].indices), shapes.size(other.indices), "Indices differ.")
+        assert_equal(sparse[0].indices, other.indices, "The sparse tensors' indices differ.")
+    args, kwargs = _nest.map_structure(
+        lambda each: convert(each.values) if isinstance(each, SparseTensor) else each,
+        (args, kwargs),
+    )
+    return sparse[0].with_values(op(*args, **kwargs))
+
+
+def fill_empty_rows(
+    sp_input: Any, default_value: Any, name: str | None = None
+) -> tuple[SparseTensor, Tensor]:
+    """A matrix with `default_value` first in each empty row, and a flag for each row that was."""
+    indices, values, dense_shape = parts_of(sp_input)
+    static.with_rank(sp_input.shape, 2, "fill_empty_rows needs a matrix")
+    rows = indices[:, 0]
+    is_empty = scatter_nd(rows[:, None], ones_like(rows), dense_shape[:1]) == 0
+    added = pad(where(is_empty), [[0, 0], [0, 1]])
+    defaults = fill(shapes.shape(added)[:1], convert(default_value, values.dtype))
+    indices, values = joining.concat([indices, added], 0), joining.concat([values, defaults], 0)
+    order = argsort(indices[:, 0])
+    parts = [gather(indices, order), gather(values, order), dense_shape]
+    return SparseTensor._of(parts, sp_input.shape), is_empty

@@ -155,7 +155,7 @@ class Conversions(RaggedParts):
         )
         inner = self._shape[self.ragged_rank + 1 :]
         if isinstance(padding, Eager) and padding.shape.rank and inner.is_fully_defined():
-            padding = convert(np.broadcast_to(padding.numpy(), inner.as_list()).copy())
+            padding = convert(np.broadcast_to(padding.numpy(), [n or 0 for n in inner]).copy())
         rank = self._shape.rank
         if shape is None or (isinstance(shape, TensorShape) and shape.rank is None):
             if rank is None:

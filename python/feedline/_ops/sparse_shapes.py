@@ -1,0 +1,121 @@
+"""Moving the entries of sparse tensors to other coordinates."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from feedline import _dtypes
+from feedline._failures import ShapeError
+from feedline._ops import joining, shapes, static
+from feedline._ops.assertions import assert_equal, assert_less_equal, assert_non_negative
+from feedline._ops.casts import cast
+from feedline._ops.creation import zeros_like
+from feedline._ops.elementwise import maximum, minimum
+from feedline._ops.gathering import gather
+from feedline._ops.logic import where
+from feedline._ops.reductions import reduce_all, reduce_max, reduce_prod, reduce_sum
+from feedline._ops.scans import cumprod
+from feedline._ops.sparse import parts_of, reorder, retain
+from feedline._shape import TensorShape
+from feedline._values.convert import convert, static_sizes
+from feedline._values.sparse import SparseTensor
+from feedline._values.tensor import Tensor
+
+
+def _int64_vector(value: Any, what: str, length: int | None = None) -> Any:
+    return cast(shapes.ensure_shape(static.vector(value, what), [length]), _dtypes.int64)
+
+
+def _rank_of(sp_input: Any) -> int:
+    rank = parts_of(sp_input)[2].shape[0]
+    if rank is None:
+        raise ShapeError("The sparse tensor's rank must be known.")
+    return int(rank)
+
+
+def _strides(sizes: Tensor) -> Tensor:
+    return cumprod(sizes, exclusive=True, reverse=True)
+
+
+def reshape(sp_input: Any, shape: Any, name: str | None = None) -> SparseTensor:
+    """What `reshape` does to the dense form. One size may be -1."""
+    indices, values, old = parts_of(sp_input)
+    wanted, count = _int64_vector(shape, "A shape"), reduce_prod(old)
+    is_open = wanted == -1
+    given = where(is_open, 1, wanted)
+    assert_non_negative(given, "A size is negative.")
+    assert_less_equal(reduce_sum(cast(is_open, _dtypes.int32)), 1, "Only one size may be -1.")
+    new = where(is_open, count // maximum(reduce_prod(given), 1), wanted)
+    assert_equal(reduce_prod(new), count, "The new shape must have as many places as the old.")
+    places = reduce_sum(indices * _strides(old), 1, keepdims=True)
+    return SparseTensor._of([places // _strides(new) % new, values, new], static_sizes(shape))
+
+
+def expand_dims(sp_input: Any, axis: Any = None, name: str | None = None) -> SparseTensor:
+    """Inserts an axis of size 1, by default at the end."""
+    indices, values, sizes = parts_of(sp_input)
+    at = static.axis_below(-1 if axis is None else axis, _rank_of(sp_input) + 1)
+    zeros = zeros_like(values, _dtypes.int64)[:, None]
+    indices = joining.concat([indices[:, :at], zeros, indices[:, at:]], 1)
+    sizes = joining.concat([sizes[:at], [1], sizes[at:]], 0)
+    return SparseTensor._of([indices, values, sizes], static.inserted(sp_input.shape, at, 1))
+
+
+def reset_shape(sp_input: Any, new_shape: Any = None) -> SparseTensor:
+    """The same entries in a shape that is no smaller or, by default, in the least that fits."""
+    indices, values, old = parts_of(sp_input)
+    if new_shape is None:
+        return SparseTensor(indices, values, maximum(reduce_max(indices, 0), -1) + 1)
+    new = _int64_vector(new_shape, "new_shape", old.shape[0])
+    assert_less_equal(old, new, "new_shape cannot be smaller than the old one.")
+    return SparseTensor._of([indices, values, new], static_sizes(new_shape))
+
+
+def transpose(sp_input: Any, perm: Any = None, name: str | None = None) -> SparseTensor:
+    """Makes axis `perm[i]` the new axis `i`. By default it reverses the order of the axes."""
+    indices, values, sizes = parts_of(sp_input)
+    axes = list(range(_rank_of(sp_input)))
+    order = axes[::-1] if perm is None else static.vector(perm, "perm").numpy().tolist()
+    if sorted(order) != axes:
+        raise ShapeError(f"perm must name each of the axes {axes} once, unlike {order}.")
+    parts = [gather(indices, order, axis=1), values, gather(sizes, order)]
+    return reorder(SparseTensor._of(parts, TensorShape([sp_input.shape[at] for at in order])))
+
+
+def slice(sp_input: Any, start: Any, size: Any, name: str | None = None) -> SparseTensor:
+    """The part that begins at `start` and has the shape `size`, or ends sooner with the tensor."""
+    indices, values, sizes = parts_of(sp_input)
+    first = _int64_vector(start, "start", sizes.shape[0])
+    wanted = _int64_vector(size, "size", sizes.shape[0])
+    assert_non_negative(minimum(first, wanted), "start and size cannot be negative.")
+    moved = SparseTensor(indices - first, values, minimum(wanted, maximum(sizes - first, 0)))
+    return retain(moved, reduce_all((moved.indices >= 0) & (moved.indices < wanted), 1))
+
+
+def concat(
+    axis: Any, sp_inputs: Any, expand_nonconcat_dims: bool = False, name: str | None = None
+) -> SparseTensor:
+    """Joins sparse tensors along `axis`.
+
+    Their other sizes must be equal, unless `expand_nonconcat_dims` asks for the largest of each.
+    """
+    inputs = sp_inputs if isinstance(sp_inputs, (list, tuple)) else [sp_inputs]
+    ranks = set(map(_rank_of, inputs))
+    if len(ranks) != 1:
+        raise ShapeError("There must be sparse tensors to join, all of one rank.")
+    rank = ranks.pop()
+    at = static.axis_below(axis, rank)
+    along = convert([int(each == at) for each in range(rank)], _dtypes.int64)
+    indices, values, sizes = zip(*map(parts_of, inputs), strict=True)
+    others = joining.stack(sizes) * (1 - along)
+    if not expand_nonconcat_dims:
+        assert_equal(others, others[0], "Sizes off the axis differ. Use expand_nonconcat_dims.")
+    moved, end = [], 0 * along
+    for own, size in zip(indices, sizes, strict=True):
+        moved.append(own + end)
+        end += size * along
+    parts = [joining.concat(moved, 0), joining.concat(values, 0), reduce_max(others, 0) + end]
+    known = [{each.shape[index] for each in inputs} for index in range(rank)]
+    shape = TensorShape([None if len(each) > 1 else each.pop() for each in known])
+    shape = static.resized(shape, at, static.total(each.shape[at] for each in inputs))
+    return reorder(SparseTensor._of(parts, shape))
