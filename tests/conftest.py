@@ -27,6 +27,11 @@ def corpus():
     return Path(folder)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _private_cache(tmp_path_factory):
+    os.environ["FEEDLINE_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
 @pytest.fixture(params=[1, 2, 8], ids="{}-threads".format)
 def threads(request):
     fl.configure(threads=request.param)

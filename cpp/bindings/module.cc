@@ -1,6 +1,7 @@
 // The extension module, with its settings and its view of the kernels.
 #include "base/pool.h"
 #include "bindings/bindings.h"
+#include "bindings/index.h"
 #include "example/varint.h"
 #include "image/format.h"
 #include "record/compression.h"
@@ -41,6 +42,7 @@ PYBIND11_MODULE(_core, module) {
   bind_values(module);
   bind_pipeline(module);
   bind_records(module);
+  bind_index(module);
   module.attr("VERSION") = FEEDLINE_VERSION;
   module.def("threads", pool::threads);
   module.def("set_threads", pool::set_threads);

@@ -5,6 +5,7 @@
 
 #include "pipeline/apply.h"
 #include "pipeline/batcher.h"
+#include "pipeline/lookup.h"
 #include "pipeline/read_ahead.h"
 
 namespace feedline {
@@ -49,6 +50,11 @@ Step make_step(const Attr& attrs, Grouping& grouping) {
       Run batch;
       batch.push_back(batcher.merge(std::move(run)));
       return batch;
+    };
+  }
+  if (kind == "fetch") {
+    return [lookup = make_lookup(attrs["lookup"])](Run run) {
+      return redeem_tickets(std::move(run), *lookup);
     };
   }
   return [function = ElementFunction(attrs), filters = kind == "filter"](Run run) {

@@ -21,6 +21,25 @@ class Program(Object):
 class Plan(Object):
     def __init__(self, kind: str, attrs: dict[str, Any], inputs: Sequence[Plan], /) -> None: ...
 
+class Lookup(Object):
+    def __init__(self, description: dict[str, Any], /) -> None: ...
+    def fetch(self, positions: list[int], pass_keys: list[int], /) -> list[list[Any]]: ...
+
+class RecordLookup(Lookup):
+    def files(self) -> list[tuple[int, int, bool, bytes]]: ...
+    def offsets(self, first: int, count: int, /) -> npt.NDArray[Any]: ...
+
+def index_files(
+    places: list[tuple[bytes, bytes]],
+    compression: str,
+    first: int,
+    on_progress: Callable[[int], None],
+    /,
+) -> RecordLookup: ...
+def reopen_files(
+    places: list[tuple[bytes, bytes]], compression: str, headers: list[bytes], /
+) -> RecordLookup: ...
+
 class Iterator:
     def __init__(
         self,

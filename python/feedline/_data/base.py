@@ -116,7 +116,10 @@ class DatasetBase:
         if length == nodes.INFINITE:
             raise TypeError("The dataset is infinite.")
         if length == nodes.UNKNOWN:
-            raise TypeError("The dataset length is unknown.")
+            raise TypeError(
+                "The dataset length is unknown. TFRecord files have one if they are opened with "
+                "indexed=True, up to a stage such as filter."
+            )
         return length
 
     def __bool__(self) -> bool:

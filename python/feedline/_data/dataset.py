@@ -4,7 +4,9 @@ from feedline._data.batching import Batching
 from feedline._data.caching import Caching
 from feedline._data.combining import Combining
 from feedline._data.composite_batching import CompositeBatching
+from feedline._data.distributing import Distributing
 from feedline._data.generators import Generators
+from feedline._data.indexed import Indexed
 from feedline._data.mapping import Mapping
 from feedline._data.numbers import Numbers
 from feedline._data.ordering import Ordering
@@ -29,6 +31,8 @@ class Dataset(
     Reducing,
     Sampling,
     Caching,
+    Indexed,
+    Distributing,
 ):
     """A sequence of elements, each a nest of tensors.
 

@@ -14,6 +14,7 @@ from feedline._data.mapping import as_result, function_node
 from feedline._failures import DTypeError, ShapeError
 from feedline._ops.shapes import reshape
 from feedline._plan.node import Node, new_counter
+from feedline._plan.positions import Interleaved, with_index
 from feedline._trace.dispatch import apply
 from feedline._trace.program import find
 from feedline._values.convert import convert
@@ -53,7 +54,10 @@ def file_source(
             return read(paths)._node
         names = Dataset.from_tensor_slices(reshape(paths, [-1]))
     reads = 1 if num_parallel_reads is None else num_parallel_reads
-    return names.interleave(read, integer_setting(reads, "num_parallel_reads"))._node
+    node = names.interleave(read, integer_setting(reads, "num_parallel_reads"))._node
+    if isinstance(filenames, DatasetBase):
+        return node
+    return node.replace(note=Interleaved(read(paths)._node))
 
 
 def verify(record: Tensor) -> Tensor:
@@ -78,6 +82,8 @@ class TFRecordDataset(Dataset):
         buffer_size: A hint. Local files are mapped, not buffered.
         num_parallel_reads: Take turns among this many files, a record from each. `AUTOTUNE` is 16.
         name: A label.
+        indexed: Index the files now, or find their index in the cache. That gives `len(ds)` and
+            `ds[i]`, also after `map`.
 
     A damaged record raises `DataLossError` where it would be delivered, and iteration can go on
     with the next one. After a damaged length or a cut, it goes on with the next file.
@@ -90,6 +96,9 @@ class TFRecordDataset(Dataset):
         buffer_size: Any = None,
         num_parallel_reads: Any = None,
         name: str | None = None,
+        *,
+        indexed: bool = False,
     ) -> None:
         read = partial(read_records, compression=compression_setting(compression_type))
-        super().__init__(file_source(filenames, num_parallel_reads, read))
+        node = file_source(filenames, num_parallel_reads, read)
+        super().__init__(with_index(node) if indexed else node)

@@ -14,6 +14,7 @@ from feedline._data.stats import Stats, collect
 from feedline._options import Options
 from feedline._plan.lowering import Lowering
 from feedline._plan.node import Counter, Node, counter_lock
+from feedline._ranks import Place
 from feedline._values import delivered, structure
 
 _core.set_delivered_classes(delivered.Array, delivered.Bytes)
@@ -34,6 +35,7 @@ class Compiled:
     def __init__(self, node: Node, *, optimise: bool = True) -> None:
         options = options_of(node)
         self.spec = node.spec
+        self._places = [each.note for each in node.walk() if isinstance(each.note, Place)]
         self.counters: list[Counter] = []
         most_tasks = options.threading.private_threadpool_size or 0
         lowering = Lowering(self.counters, optimise=optimise, most_tasks=most_tasks)
@@ -42,6 +44,8 @@ class Compiled:
 
     def start(self, *, plain: bool, passes: Sequence[int] | None = None) -> _core.Iterator:
         """Starts the next iteration or, given `passes`, one that leaves the counters alone."""
+        for place in self._places:
+            place.confirm()
         if passes is not None:
             return _core.Iterator(self._plan, passes, plain, lambda begun: None)
         with counter_lock:

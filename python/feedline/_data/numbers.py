@@ -65,6 +65,7 @@ class Numbers(DatasetBase):
         seeds = _seeds.seed_pair(None if seed is None else integer_setting(seed, "seed"))
         attrs = {
             "seeds": seeds or (_seeds.fresh_seed(), _seeds.fresh_seed()),
+            "seeded": seeds is not None,
             "keyed": seeds is None and context.in_function(),
             "reshuffle": flag_setting(rerandomize_each_iteration),
             "counter": new_counter(),

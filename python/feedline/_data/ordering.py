@@ -103,7 +103,7 @@ class Ordering(DatasetBase):
             length = length if length < 0 else len(range(index, length, shards))
         else:
             length = UNKNOWN
-        unseeded = any(n.kind == "shuffle" and not n.attrs["seeded"] for n in self._node.walk())
+        unseeded = any(n.attrs.get("seeded") is False for n in self._node.walk())
         if unseeded and not (isinstance(shards, int) and shards == 1):
             _failures.warn(
                 "shard follows an unseeded shuffle (list_files shuffles by default), so each "

@@ -11,6 +11,7 @@ from feedline._data.base import DatasetBase, dataset_of
 from feedline._data.combining import Combining
 from feedline._data.unbatching import leading_size, unbatch_node
 from feedline._plan.node import UNKNOWN, Node, new_counter
+from feedline._plan.positions import IN_MEMORY
 from feedline._values import structure
 from feedline._values.convert import convert
 from feedline._values.spec import TensorSpec
@@ -36,7 +37,7 @@ class Sources(DatasetBase):
         length = UNKNOWN if size is None else size
         if not all(isinstance(leaf, TENSORS) for leaf in leaves):
             whole = Sources.from_tensors(element)._node
-            return dataset_of(unbatch_node(whole).replace(cardinality=length))
+            return dataset_of(unbatch_node(whole).replace(cardinality=length, note=IN_MEMORY))
         spec = _nest.map_structure(lambda leaf: TensorSpec(leaf.shape[1:], leaf.dtype), element)
         attrs = {"tensors": leaves, "counter": new_counter()}
         return dataset_of(Node("slices", [], attrs, spec, length))

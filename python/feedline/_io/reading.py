@@ -22,6 +22,7 @@ def read(
     *,
     compression_type: Any = None,
     num_parallel_reads: Any = None,
+    indexed: bool = False,
 ) -> Dataset:
     """The records of TFRecord files, parsed: a dict for each `Example`.
 
@@ -35,6 +36,7 @@ def read(
             fit that spec, or has a further feature, raises an error that shows the spec to pass.
         compression_type: As for `TFRecordDataset`. By default each file's is detected.
         num_parallel_reads: As for `TFRecordDataset`. By default the files are read in turn.
+        indexed: As for `TFRecordDataset`: gives `len(ds)` and `ds[i]`.
     """
     advise = None
     if features is None:
@@ -55,7 +57,8 @@ def read(
         both = _ragged_in_batches(parsed[0], context), _ragged_in_batches(parsed[1], lists)
         return both if is_pair else both[0]
 
-    return TFRecordDataset(files, compression_type, None, num_parallel_reads).map(parse)
+    records = TFRecordDataset(files, compression_type, None, num_parallel_reads, indexed=indexed)
+    return records.map(parse)
 
 
 def _ragged_in_batches(parsed: Parsed, features: Features) -> Parsed:

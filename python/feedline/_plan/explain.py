@@ -14,7 +14,7 @@ from feedline._values.tensor import Eager
 # Settings that say nothing to a user.
 _HIDDEN = set(
     "counter seeds seeded keyed restart_at_end on_empty in_turn store description widths".split()
-)
+) | {"source_counter", "costly"}
 
 
 def explain(node: Node) -> str:
@@ -59,7 +59,7 @@ def _stage_lines(node: Node) -> Iterator[str]:
     title = "in parallel" if node.attrs["ahead"] else "in order"
     yield f"{title}, fused into one task:" if len(steps) > 1 else f"{title}:"
     for step in steps:
-        if step["step"] == "batch":
+        if "program" not in step:
             yield f"    {_step_title(step)}"
             continue
         fused = " fused" if len(step["names"]) > 1 else ""

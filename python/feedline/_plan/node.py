@@ -41,7 +41,10 @@ class Node:
         orders: It only chooses and orders its one input's elements, without looking at them, so a
             pure map gives the same result before it as after it.
         barren: It can give no element, only errors, and so `spec` is not known.
+        note: What Python knows of it and the core need not, such as the index of its files.
     """
+
+    note: Any = None
 
     def __init__(
         self,

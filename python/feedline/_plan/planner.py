@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from feedline._plan import fusion
+from feedline._plan import choosing, fusion, lookups
 from feedline._plan.contested import mark_contested
 from feedline._plan.node import Node
 from feedline._trace.program import Program
@@ -24,10 +24,18 @@ def plan(node: Node, *, optimise: bool = True, nested: bool = False) -> Node:
     """
     node = mark_contested(node)
     ahead = not nested or any(each.kind in FILE_SOURCES for each in node.walk())
-    node = _group(_sink_maps(node) if optimise else node, optimise, ahead)
+    node = lookups.with_tickets(node, _sink_maps if optimise else None)
+    if optimise:
+        node = choosing.sink_fetches(_sink_maps(choosing.distribute_early(node)))
+    node = _group(node, optimise, ahead)
     if not nested and not (node.kind == "work" and node.attrs["ahead"]):
         node = _work(node, [], ahead=True)
     return _tune(node) if optimise else node
+
+
+def plan_lookup(node: Node) -> dict[str, Any]:
+    """The lookup that gives the elements of a plan from `by_position`."""
+    return lookups.describe(node, _sink_maps)
 
 
 def _is_pure_map(node: Node) -> bool:
@@ -86,7 +94,7 @@ def _is_light(program: Program) -> bool:
 
 def _group(node: Node, merge: bool, ahead: bool) -> Node:
     node = node.replace(inputs=tuple(_group(each, merge, ahead) for each in node.inputs))
-    if node.kind not in ("map", "filter", "batch", "prefetch", "options"):
+    if node.kind not in ("fetch", "map", "filter", "batch", "prefetch", "options"):
         return node
     source = node.inputs[0]
     if node.kind == "options":
@@ -102,7 +110,7 @@ def _group(node: Node, merge: bool, ahead: bool) -> Node:
 
     step = {**node.attrs, "step": node.kind}
     program = node.attrs.get("program")
-    if program is not None and not program.pure:
+    if node.attrs.get("impure") or (program is not None and not program.pure):
         calls = None if in_turn else node.attrs["parallel_calls"]
         # Unless it was asked to run in parallel, it runs in order, and only when it is needed.
         return _work(source, [step], ahead=calls is not None, parallelism=calls or 0, pure=False)
@@ -111,7 +119,9 @@ def _group(node: Node, merge: bool, ahead: bool) -> Node:
         steps = source.attrs["steps"]
         if node.kind != "batch":
             depth = max(depth, source.attrs["depth"])
-        if node.kind != "batch" or (steps and all(each["step"] == "map" for each in steps)):
+        if node.kind != "batch" or (
+            steps and all(each["step"] in ("fetch", "map") for each in steps)
+        ):
             ahead = ahead or source.attrs["ahead"]
             return source.with_attrs(steps=[*steps, step], depth=depth, ahead=ahead)
     return _work(source, [step], ahead=ahead, depth=depth)

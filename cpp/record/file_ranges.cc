@@ -1,0 +1,84 @@
+// Local files as range sources.
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#include "record/descriptor.h"
+#include "record/range_source.h"
+
+namespace feedline {
+namespace {
+
+class PreadRanges final : public RangeSource {
+ public:
+  PreadRanges(Facts facts, Descriptor file, std::string path)
+      : RangeSource(facts), file_(std::move(file)), path_(std::move(path)) {}
+
+  void read(std::span<const ByteRange> ranges, std::span<std::string_view> found,
+            Arena& arena) const override {
+    for (size_t first = 0, end = 0; first < ranges.size(); first = end) {
+      ByteRange joined = ranges[first];
+      while (++end < ranges.size() && ranges[end].offset >= joined.offset &&
+             ranges[end].offset <= joined.offset + joined.size) {
+        joined.size = std::max(joined.size, ranges[end].offset + ranges[end].size - joined.offset);
+      }
+      const std::string_view bytes = copy(joined, arena);
+      for (size_t at = first; at < end; ++at) {
+        const size_t start = std::min<size_t>(ranges[at].offset - joined.offset, bytes.size());
+        found[at] = bytes.substr(start, ranges[at].size);
+      }
+    }
+  }
+
+ private:
+  std::string_view copy(ByteRange range, Arena& arena) const {
+    const size_t size = std::min(range.size, facts().size - std::min(range.offset, facts().size));
+    if (size == 0) return {};
+    char* const bytes = arena.allocate(size);
+    size_t done = 0;
+    while (done < size) {
+      const ssize_t count =
+          pread(file_.number(), bytes + done, std::min<size_t>(size - done, INT32_MAX),
+                static_cast<off_t>(range.offset + done));
+      if (count == 0) break;
+      if (count < 0 && errno != EINTR && errno != EAGAIN) fail_with_errno("read the file", path_);
+      done += std::max<ssize_t>(count, 0);
+    }
+    return {bytes, done};
+  }
+
+  Descriptor file_;
+  std::string path_;
+};
+
+int64_t modified_at(const struct stat& status) {
+#ifdef __APPLE__
+  const timespec time = status.st_mtimespec;
+#else
+  const timespec time = status.st_mtim;
+#endif
+  return static_cast<int64_t>(static_cast<uint64_t>(time.tv_sec) * 1'000'000'000 + time.tv_nsec);
+}
+
+}  // namespace
+
+std::unique_ptr<RangeSource> open_ranges(const std::string& path, [[maybe_unused]] bool map) {
+  Descriptor file(path, O_RDONLY | O_NONBLOCK);
+  struct stat status {};
+  if (fstat(file.number(), &status) != 0) fail_with_errno("examine the file", path);
+  if (!S_ISREG(status.st_mode)) {
+    Error error(Code::kFailedPrecondition,
+                "Only a regular file can be indexed, not a pipe or a device. Save it first.");
+    error.place.path = path;
+    throw std::move(error);
+  }
+  const RangeSource::Facts facts{static_cast<uint64_t>(status.st_size), modified_at(status)};
+  return std::make_unique<PreadRanges>(facts, std::move(file), path);
+}
+
+void request_pages(std::string_view bytes) {
+  static const auto page = static_cast<uintptr_t>(sysconf(_SC_PAGESIZE));
+  const size_t before = reinterpret_cast<uintptr_t>(bytes.data()) % page;
+  madvise(const_cast<char*>(bytes.data()) - before, before + bytes.size(), MADV_WILLNEED);
+}
+
+}  // namespace feedline

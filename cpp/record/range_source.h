@@ -1,0 +1,77 @@
+// Bytes at chosen places of a file, for random access. Any thread may use a source.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "base/buffer.h"
+
+namespace feedline {
+
+struct ByteRange {
+  uint64_t offset = 0;
+  uint64_t size = 0;
+};
+
+class RangeSource {
+ public:
+  // As they were when the file was opened.
+  struct Facts {
+    uint64_t size = 0;
+    int64_t modified = 0;  // In nanoseconds.
+  };
+
+  explicit RangeSource(Facts facts) : facts_(facts) {}
+  virtual ~RangeSource() = default;
+
+  const Facts& facts() const { return facts_; }
+
+  // All the bytes, if they can be addressed without reading; else null.
+  virtual const char* mapped() const { return nullptr; }
+
+  // The bytes of each range, fewer where the file ends sooner. They last as long as both this
+  // source and `arena` do. Ranges come in ascending order, so that neighbours can be merged.
+  virtual void read(std::span<const ByteRange> ranges, std::span<std::string_view> found,
+                    Arena& arena) const = 0;
+
+  std::string_view read_one(ByteRange range, Arena& arena) const {
+    std::string_view found;
+    read({&range, 1}, {&found, 1}, arena);
+    return found;
+  }
+
+ private:
+  Facts facts_;
+};
+
+// A source whose bytes are all in the address space.
+class AddressedRanges final : public RangeSource {
+ public:
+  AddressedRanges(Facts facts, const char* data, Owner owner)
+      : RangeSource(facts), data_(data), owner_(std::move(owner)) {}
+
+  const char* mapped() const override { return data_; }
+  void read(std::span<const ByteRange> ranges, std::span<std::string_view> found,
+            Arena& /*arena*/) const override {
+    const std::string_view all(data_, facts().size);
+    for (size_t index = 0; index < ranges.size(); ++index) {
+      found[index] = all.substr(std::min(ranges[index].offset, facts().size), ranges[index].size);
+    }
+  }
+
+ private:
+  const char* data_;
+  Owner owner_;
+};
+
+// With `map`, a file on a local disk is mapped, and holds no descriptor. Refuses pipes and devices.
+std::unique_ptr<RangeSource> open_ranges(const std::string& path, bool map);
+
+// Starts to bring mapped bytes in from the disk, without waiting for them.
+void request_pages(std::string_view bytes);
+
+}  // namespace feedline

@@ -1,0 +1,76 @@
+"""Shares a data set among the ranks of a training job."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from feedline._data.base import DatasetBase, dataset_of, integer_setting
+from feedline._failures import ShapeError
+from feedline._plan.contested import _inner_plans as inner_plans
+from feedline._plan.node import Node
+from feedline._ranks import find_place
+
+if TYPE_CHECKING:
+    from feedline._data.dataset import Dataset
+
+
+class Distributing(DatasetBase):
+    def distribute(
+        self, rank: Any = None, world_size: Any = None, remainder: str = "pad"
+    ) -> Dataset:
+        """This rank's elements: number i goes to rank i mod `world_size`.
+
+        Other ranks' records are neither verified nor parsed, and a `map` is not called for them,
+        unless a stage before this needs their values, as `filter` does. Every rank must build the
+        same pipeline, so an unseeded shuffle before this raises `ValueError`.
+
+        Args:
+            rank: With `world_size`, by default that of torch.distributed or JAX if one has been
+                initialised, or else what torchrun, MPI or srun put in the environment, or else 0 of
+                1. If they say otherwise by the time of an iteration, that raises.
+            world_size: The number of ranks.
+            remainder: For when the elements do not divide evenly. "pad" repeats elements from the
+                start and "drop" leaves out the last few, so that all ranks take equal steps. "keep"
+                gives each element exactly once, for evaluation.
+        """
+        if remainder not in ("pad", "drop", "keep"):
+            raise ShapeError(f"remainder must be 'pad', 'drop' or 'keep', not {remainder!r}.")
+        place = find_place() if rank is None or world_size is None else None
+        if place is not None:
+            if place.source is None and rank is None and world_size not in (None, 1):
+                raise ShapeError(
+                    f"world_size is {world_size}, but no launcher names a rank. Pass it."
+                )
+            rank = place.rank if rank is None else rank
+            world_size = place.world_size if world_size is None else world_size
+        rank, size = integer_setting(rank, "rank"), integer_setting(world_size, "world_size")
+        if not (isinstance(rank, int) and isinstance(size, int) and 0 <= rank < size < 2**31):
+            raise ShapeError(f"distribute needs 0 <= rank < world_size, not {rank} of {size}.")
+        if (unseeded := _unseeded_stage(self._node)) is not None:
+            raise ShapeError(
+                f"distribute follows an unseeded {unseeded}, so each rank would see another order, "
+                "and records would be lost and repeated. Give it the same seed on every rank "
+                "(list_files shuffles by default), or shuffle after distribute."
+            )
+        node = self._node
+        attrs = {"rank": rank, "world_size": size, "remainder": remainder}
+        length = _share_length(node.cardinality, rank, size, remainder)
+        shared = Node("distribute", [node], attrs, node.spec, length, orders=True)
+        return dataset_of(shared.replace(note=place))
+
+
+def _share_length(length: int, rank: int, size: int, remainder: str) -> int:
+    if length < 0:
+        return length
+    rounds, left = divmod(length, size)
+    return rounds + {"pad": left > 0, "drop": False, "keep": left > rank}[remainder]
+
+
+def _unseeded_stage(plan: Node) -> str | None:
+    for node in plan.walk():
+        if node.attrs.get("seeded") is False:
+            return "random choice" if node.kind == "random" else node.kind
+        for inner in inner_plans(node):
+            if (found := _unseeded_stage(inner)) is not None:
+                return found
+    return None
