@@ -97,7 +97,7 @@ class _SliceMap:
         self._sliced = [_row_numbers(x) if isinstance(x, RaggedTensor) else x for x in leaves]
         lengths = {leaf.shape[0] for leaf in self._sliced} - {None}
         if not leaves or len(lengths) > 1:
-            raise ShapeError(f"elems must be tensors of one length, not of {sorted(lengths)}.")
+            raise ShapeError(f"elems must be tensors of one length, not of {lengths}.")
         self._length = next(iter(lengths), None)
 
     def record(self) -> list[Tensor]:

@@ -143,7 +143,7 @@ def reduce_join(
         shape = TensorShape(
             [1 if at in joined else size for at, size in sizes if keepdims or at not in joined]
         )
-    attrs = {"separator": between, "keepdims": keepdims}
+    attrs: dict[str, Any] = {"separator": between, "keepdims": keepdims}
     return apply("reduce_join", [strings, *axes], _dtypes.string, shape, **attrs)
 
 
