@@ -63,13 +63,16 @@ def _all_are(values: Iterable[Any], kinds: tuple[type, ...]) -> bool:
 
 
 def _as_array(key: Any, scalars: Sequence[Any]) -> Array:
-    if _all_are(scalars, _INTEGERS):
+    types = set(map(type, scalars))
+    if types == {bytes}:
+        return np.array(scalars, object)
+    if all(issubclass(each, _INTEGERS) for each in types):
         try:
-            return np.array([*map(int, scalars)], np.int64)
+            return np.fromiter(scalars if types == {int} else map(int, scalars), np.int64)
         except OverflowError:
             raise ShapeError(f"Feature {key!r} holds an integer that does not fit int64.") from None
-    if _all_are(scalars, _NUMBERS):
-        return np.array(scalars, np.float64)
+    if all(issubclass(each, _NUMBERS) for each in types):
+        return np.fromiter(scalars, np.float64, len(scalars))
     if _all_are(scalars, _TEXT):
         return np.asarray(convert(list(scalars), _dtypes.string))
     raise _unstorable(key, "both numbers and strings")
