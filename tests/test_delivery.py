@@ -13,7 +13,6 @@ from compare import assert_same
 from records import framed, run_python, save
 
 import feedline as fl
-from feedline._data.iterator import Compiled, Iterator
 
 Dataset = fl.data.Dataset
 PIXELS = np.arange(200 * 64, dtype=np.int32).reshape(200, 64)
@@ -84,16 +83,6 @@ def test_threads_may_share_an_iterator():
     with ThreadPoolExecutor(4) as pool:
         parts = list(pool.map(lambda _: list(iterator), range(4)))
     assert sorted(value for part in parts for value in part) == list(range(1, 20_001))
-
-
-def test_a_position_restores_by_replay(images):
-    dataset = images.shuffle(30, seed=1).repeat(2).batch(70)
-    list(dataset)
-    iterator = iter(dataset)
-    for _ in range(11):
-        next(iterator)
-    passes, delivered = iterator._position()
-    assert_same(list(Iterator(Compiled(dataset.skip(delivered)._node), passes)), list(iterator))
 
 
 def test_records_survive_being_moved_out_of_their_chunks(tmp_path, threads):

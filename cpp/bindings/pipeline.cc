@@ -13,6 +13,7 @@ namespace feedline::bindings {
 namespace {
 
 using Seconds = std::chrono::duration<double>;
+using ProgressFields = std::tuple<int64_t, int64_t, int64_t, bool>;
 
 // How often a waiting consumer looks for Ctrl-C.
 constexpr std::chrono::milliseconds kPatience{40};
@@ -22,8 +23,8 @@ class PythonIterator {
  public:
   // `on_passes` is told the pass counters whenever a delivery changes them.
   PythonIterator(std::shared_ptr<Plan> plan, std::vector<uint64_t> passes, Delivery delivery,
-                 py::function on_passes)
-      : iterator_(std::make_unique<Iterator>(std::move(plan), std::move(passes))),
+                 py::function on_passes, Progress saved)
+      : iterator_(std::make_unique<Iterator>(std::move(plan), std::move(passes), saved)),
         delivery_(delivery),
         on_passes_(std::move(on_passes)) {
     report_passes();
@@ -49,10 +50,7 @@ class PythonIterator {
 
   // The next element's arrays, or None at the end.
   py::object next() {
-    if (process_.inherited()) {
-      fail(Code::kFailedPrecondition,
-           "This iterator was made before a fork. Make a new one in the child.");
-    }
+    refuse_if_inherited();
     std::optional<Columns> element;
     try {
       const std::unique_lock lock = wait_for_element();
@@ -66,7 +64,17 @@ class PythonIterator {
     return element ? to_arrays(std::move(*element), delivery_) : py::object(py::none());
   }
 
-  int64_t position() const { return iterator_->position(); }
+  // The progress and the passes, as of one moment.
+  std::pair<ProgressFields, std::vector<uint64_t>> position() {
+    refuse_if_inherited();
+    std::unique_lock lock(mutex_, std::try_to_lock);
+    if (!lock) {
+      const py::gil_scoped_release released;
+      lock.lock();
+    }
+    const auto& [elements, faults, last_faults, ended] = iterator_->progress();
+    return {{elements, faults, last_faults, ended}, iterator_->passes().begun};
+  }
 
   // The seconds that `next` has waited, and each meter's elements, busy seconds and peak bytes.
   py::tuple readings() const {
@@ -79,6 +87,12 @@ class PythonIterator {
   }
 
  private:
+  void refuse_if_inherited() const {
+    if (!process_.inherited()) return;
+    fail(Code::kFailedPrecondition,
+         "This iterator was made before a fork. Make a new one in the child.");
+  }
+
   std::unique_lock<std::timed_mutex> wait_for_element() {
     std::unique_lock lock(mutex_, std::try_to_lock);
     bool ready = lock && iterator_->wait_until_ready({});
@@ -150,10 +164,11 @@ void bind_pipeline(py::module_& module) {
       }));
   py::class_<PythonIterator>(module, "Iterator")
       .def(py::init([](std::shared_ptr<Plan> plan, std::vector<uint64_t> passes, bool plain,
-                       py::function on_passes) {
-        return std::make_unique<PythonIterator>(std::move(plan), std::move(passes),
-                                                plain ? Delivery::kPlain : Delivery::kSubclasses,
-                                                std::move(on_passes));
+                       py::function on_passes, ProgressFields saved) {
+        const auto [elements, faults, last_faults, ended] = saved;
+        return std::make_unique<PythonIterator>(
+            std::move(plan), std::move(passes), plain ? Delivery::kPlain : Delivery::kSubclasses,
+            std::move(on_passes), Progress{elements, faults, last_faults, ended});
       }))
       .def("readings", &PythonIterator::readings)
       .def("next", &PythonIterator::next)

@@ -21,13 +21,14 @@ constexpr size_t kKeptBytes = size_t{256} << 10;
 // Shared by all iterations of a data set, and of those derived from it.
 class Store final : public Object {
  public:
-  // The latest pass wins, until one has been read.
-  void offer(uint64_t pass, Run elements) const {
+  // The latest pass wins, until one has been read. Returns whether this one has won.
+  bool offer(uint64_t pass, Run elements) const {
     auto offered = std::make_shared<const Run>(std::move(elements));
     const std::lock_guard lock(mutex_);
-    if (frozen_ || pass < pass_) return;
+    if (frozen_ || pass < pass_) return false;
     elements_.swap(offered);
     pass_ = pass;
+    return true;
   }
 
   std::shared_ptr<const Run> elements() const {
@@ -55,13 +56,49 @@ const Store& store_in(const Column& value) {
 }
 
 // The first pass: gives its input's elements, and keeps them. Keys are given anew for each pass.
+//
+// It counts a pass of "filled" at the end. That reaches later iterations only once the end is
+// delivered, so whether they use the store never depends on how far this one had read ahead.
+// "filled_from" pairs each counter of the input with one that notes where that pass began. So a
+// process that has the counters but not the elements can make the very same ones again.
 class Filler : public Stage {
  protected:
-  Filler(const StageSetup& setup, uint64_t pass_key)
-      : pass_key_(pass_key), input_(setup.start_input()) {}
+  Filler(const StageSetup& setup, uint64_t pass_key) : pass_key_(pass_key) {
+    Scope scope = setup.scope;
+    if (const Attr& filled = setup.attrs["filled"]; !filled.is_none()) {
+      passes_ = scope.passes;
+      scope.key = 0;
+      std::vector<uint64_t> begun = passes_->begun;
+      const auto slot = [&](int64_t index) -> uint64_t& {
+        if (index >= std::ssize(begun)) begun.resize(index + 1);
+        return begun[index];
+      };
+      const bool again = slot(filled.integer()) > 0;
+      for (const Attr& pair : setup.attrs["filled_from"].list()) {
+        const std::vector<int64_t> numbers = pair.integers();
+        const uint64_t first_pass = slot(numbers.at(again ? 1 : 0));
+        slot(numbers.at(again ? 0 : 1)) = first_pass;
+      }
+      if (again) {
+        own_passes_.begun = std::move(begun);
+        scope.passes = &own_passes_;
+      } else {
+        with_notes_ = std::move(begun);
+        with_filled_.resize(filled.integer());
+        with_filled_.push_back(1);
+      }
+    }
+    input_ = setup.inputs.at(0)->start(scope);
+  }
 
   virtual void keep(Run run) = 0;
   virtual void finish() = 0;
+
+  void count_as_filled(bool by_this_pass) {
+    if (passes_ == nullptr) return;
+    if (by_this_pass) passes_->raise_to(with_notes_);
+    passes_->raise_to(with_filled_);
+  }
 
  private:
   void fill(Run& out, int64_t want) final {
@@ -93,6 +130,11 @@ class Filler : public Stage {
   }
 
   uint64_t pass_key_;
+  Passes* passes_ = nullptr;
+  Passes own_passes_;
+  // What the passes are raised to at the end.
+  std::vector<uint64_t> with_notes_;
+  std::vector<uint64_t> with_filled_;
   StagePtr input_;
   uint64_t next_ = 0;
   Run pending_;
@@ -100,15 +142,11 @@ class Filler : public Stage {
   bool whole_ = true;
 };
 
-// It counts a pass of "filled" at the end. That reaches later iterations only once the end is
-// delivered, so whether they use the store never depends on how far this one had read ahead.
 class MemoryFiller final : public Filler {
  public:
   MemoryFiller(const StageSetup& setup, uint64_t pass)
       : Filler(setup, derive_key(setup.scope.key, pass)),
         store_(setup.attrs["store"].tensor()),
-        filled_(setup.attrs["filled"]),
-        scope_(setup.scope),
         pass_(pass) {}
 
  private:
@@ -120,14 +158,9 @@ class MemoryFiller final : public Filler {
     std::move(run.begin(), run.end(), std::back_inserter(kept_));
   }
 
-  void finish() override {
-    store_in(store_).offer(pass_, std::move(kept_));
-    scope_.begin_pass(filled_);
-  }
+  void finish() override { count_as_filled(store_in(store_).offer(pass_, std::move(kept_))); }
 
   Column store_;
-  Attr filled_;
-  Scope scope_;
   uint64_t pass_;
   Run kept_;
   size_t kept_bytes_ = 0;
@@ -173,7 +206,9 @@ class FileFiller final : public Filler {
   }
 
   void finish() override {
-    if (writer_) writer_->finish();
+    if (!writer_) return;
+    writer_->finish();
+    count_as_filled(true);
   }
 
   std::optional<CacheWriter> writer_;

@@ -17,11 +17,37 @@ std::vector<Lookahead> start_branches(const StageSetup& setup) {
   return branches;
 }
 
+// Empty if the inputs cannot skip one after another.
+std::vector<int64_t> skip_order(const StageSetup& setup) {
+  const Attr& order = setup.attrs["skip_order"];
+  return order.is_none() ? std::vector<int64_t>() : order.integers();
+}
+
+// Passes over `count` elements, or all that there are. `done` counts them, also if it throws.
+void skip_fully(Lookahead& input, int64_t count, int64_t& done) {
+  while (done < count) {
+    const int64_t skipped = input.skip(count - done);
+    if (skipped == 0) return;
+    done += skipped;
+  }
+}
+
 // An input is pulled only when its next element is needed, so inputs that share a counter begin
 // their passes in the same order however long the runs are.
 class Zip final : public Stage {
  public:
-  explicit Zip(const StageSetup& setup) : inputs_(start_branches(setup)) {}
+  explicit Zip(const StageSetup& setup)
+      : inputs_(start_branches(setup)), skip_order_(skip_order(setup)), skipped_(inputs_.size()) {}
+
+  int64_t skip(int64_t count) override {
+    if (skip_order_.empty() || inputs_.empty()) return Stage::skip(count);
+    for (const int64_t index : skip_order_) {
+      skip_fully(inputs_[index], count, skipped_[index]);
+      count = std::min(count, skipped_[index]);
+    }
+    std::fill(skipped_.begin(), skipped_.end(), 0);
+    return count > 0 ? count : Stage::skip(1);
+  }
 
  private:
   void fill(Run& out, int64_t want) override {
@@ -65,6 +91,8 @@ class Zip final : public Stage {
   }
 
   std::vector<Lookahead> inputs_;
+  std::vector<int64_t> skip_order_;
+  std::vector<int64_t> skipped_;  // By each input, in a call that an error has interrupted.
 };
 
 class Concatenate final : public Stage {
@@ -73,12 +101,22 @@ class Concatenate final : public Stage {
     start_next();
   }
 
+  int64_t skip(int64_t count) override {
+    return from_inputs([&] { return input_->skip(count); });
+  }
+
  private:
   void fill(Run& out, int64_t want) override {
-    while (!input_ || input_->pull(out, want) == 0) {
+    from_inputs([&] { return input_->pull(out, want); });
+  }
+
+  // Starts inputs until `take` gets some elements from one, and returns how many.
+  template <typename Take>
+  int64_t from_inputs(const Take& take) {
+    for (;; start_next()) {
+      if (const int64_t taken = input_ ? take() : 0; taken > 0) return taken;
       input_.reset();
-      if (started_ == plans_.size()) return;
-      start_next();
+      if (started_ == plans_.size()) return 0;
     }
   }
 
@@ -100,7 +138,26 @@ class Choose final : public Stage {
       : stop_on_empty_(setup.attrs["stop_on_empty"].flag()),
         inputs_(start_branches(setup)),
         open_(inputs_.size(), true),
-        left_(inputs_.size() - 1) {}
+        left_(inputs_.size() - 1),
+        skips_(!skip_order(setup).empty()),
+        endless_(setup.attrs["endless"].flag()) {}
+
+  // Counts how often each input would be chosen, and then lets each skip that many.
+  int64_t skip(int64_t count) override {
+    if (!skips_ || left_ == 0) return Stage::skip(count);
+    owed_.resize(inputs_.size());
+    skipped_.resize(inputs_.size());
+    // Choices may go on for ever after the inputs have run out.
+    tally_choices(endless_ ? count : std::min(count, kLongestRun));
+    int64_t total = 0;
+    for (size_t index = 1; index < inputs_.size(); ++index) {
+      skip_fully(inputs_[index], owed_[index], skipped_[index]);
+      total += skipped_[index];
+    }
+    owed_.clear();
+    skipped_.clear();
+    return total > 0 ? total : Stage::skip(1);
+  }
 
  private:
   // Inputs are read in runs of at most this, since some may be chosen rarely.
@@ -135,6 +192,19 @@ class Choose final : public Stage {
     }
   }
 
+  // Stops at a choice that is at fault, which is left to `fill`.
+  void tally_choices(int64_t count) {
+    while (owed_[0] < count) {
+      const std::span<Ref> choices = inputs_[0].peek(count - owed_[0]);
+      if (choices.empty() || choices[0].failed()) return;
+      const int64_t choice = choices[0].block().columns.at(0).integer(choices[0].row());
+      if (choice < 0 || choice >= std::ssize(inputs_) - 1) return;
+      inputs_[0].take();
+      ++owed_[0];
+      ++owed_[choice + 1];
+    }
+  }
+
   void close() {
     left_ = 0;
     inputs_.clear();
@@ -144,6 +214,11 @@ class Choose final : public Stage {
   std::vector<Lookahead> inputs_;
   std::vector<bool> open_;
   size_t left_;
+  bool skips_;
+  bool endless_;
+  // For each input, in a skip that an error has interrupted.
+  std::vector<int64_t> owed_;
+  std::vector<int64_t> skipped_;
 };
 
 const StageRegistration kZip("zip", make_stage<Zip>);

@@ -39,10 +39,26 @@ class Grouper {
     return std::exchange(group_, {});
   }
 
+  // Passes over up to `count` batches, or else elements, without making them. If the input throws,
+  // the next call must be the same.
+  int64_t skip(int64_t count) {
+    const int64_t size = grouping_.size;
+    if (size == 0) return input_->skip(count);
+    passed_ += std::ssize(std::exchange(group_, {}));
+    for (const int64_t wanted = std::min(count, INT64_MAX / size) * size; passed_ < wanted;) {
+      const int64_t skipped = input_->skip(wanted - passed_);
+      if (skipped == 0) break;
+      passed_ += skipped;
+    }
+    const int64_t passed = std::exchange(passed_, 0);
+    return passed / size + (passed % size > 0 && !grouping_.drop_remainder ? 1 : 0);
+  }
+
  private:
   StagePtr input_;
   Grouping grouping_;
   Run group_;
+  int64_t passed_ = 0;
 };
 
 }  // namespace feedline

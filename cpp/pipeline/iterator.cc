@@ -4,35 +4,59 @@
 
 namespace feedline {
 
-Iterator::Iterator(std::shared_ptr<const Plan> plan, std::vector<uint64_t> passes)
-    : plan_(std::move(plan)), passes_{std::move(passes)} {
+Iterator::Iterator(std::shared_ptr<const Plan> plan, std::vector<uint64_t> passes, Progress saved)
+    : plan_(std::move(plan)),
+      passes_{std::move(passes)},
+      progress_(saved),
+      known_faults_(saved.last_faults) {
   // An iterator made inside a Python function may outlive the pipeline that called that function.
-  const WorkingFor nobody(nullptr);
+  const WorkingFor itself(&cancel_);
   const Charging charging(&meters_[0]);
   root_ = plan_->start({&passes_, 0, nullptr});
   ahead_ = dynamic_cast<ReadAhead*>(root_.get());
   if (ahead_ == nullptr) fail(Code::kInternal, "A plan must end in a stage that reads ahead.");
+  if (saved.elements == 0 || saved.ended) return;
+  first_passes_ = passes_;
+  catch_up_.emplace(*root_, saved, cancel_);
 }
 
 bool Iterator::wait_until_ready(std::chrono::milliseconds patience) {
-  if (!element_.empty() || error_) return true;
+  if (!element_.empty() || error_ || lost_ || progress_.ended) return true;
+  if (catch_up_) {
+    if (!catch_up_->wait_until_done(patience)) return false;
+    lost_ = catch_up_->failure();
+    catch_up_.reset();
+    if (lost_) return true;
+  }
   if (!ahead_->wait_until_ready(patience)) return false;
   try {
     root_->pull(element_, 1);
   } catch (const Stalled&) {
     return false;
   } catch (...) {
+    if (known_faults_ > 0) {
+      --known_faults_;
+      return false;
+    }
     error_ = std::current_exception();
   }
+  known_faults_ = 0;
   return true;
 }
 
 std::optional<Columns> Iterator::next() {
-  if (error_) std::rethrow_exception(std::exchange(error_, nullptr));
-  if (element_.empty()) return std::nullopt;
+  if (lost_) std::rethrow_exception(lost_);
+  if (error_) {
+    ++progress_.faults;
+    ++progress_.last_faults;
+    std::rethrow_exception(std::exchange(error_, nullptr));
+  }
+  progress_.ended = element_.empty();
+  if (progress_.ended) return std::nullopt;
   Ref element = std::move(element_.back());
   element_.clear();
-  ++position_;
+  ++progress_.elements;
+  progress_.last_faults = 0;
   return std::move(element).take();
 }
 

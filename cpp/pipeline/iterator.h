@@ -7,6 +7,7 @@
 #include <optional>
 #include <vector>
 
+#include "pipeline/catch_up.h"
 #include "pipeline/meter.h"
 #include "pipeline/read_ahead.h"
 
@@ -14,8 +15,9 @@ namespace feedline {
 
 class Iterator {
  public:
-  // `passes` gives the first pass number of each counter in the plan. No thread starts yet.
-  Iterator(std::shared_ptr<const Plan> plan, std::vector<uint64_t> passes);
+  // `passes` gives the first pass number of each counter in the plan. It goes on after `saved`,
+  // which an iteration with those numbers has delivered. No thread starts yet.
+  Iterator(std::shared_ptr<const Plan> plan, std::vector<uint64_t> passes, Progress saved = {});
 
   // Whether `next` would now return without waiting.
   bool wait_until_ready(std::chrono::milliseconds patience);
@@ -25,9 +27,8 @@ class Iterator {
   std::optional<Columns> next();
 
   // As of the last element delivered, however far the pipeline has read.
-  const Passes& passes() const { return passes_; }
-  // The number of elements delivered, failed ones included.
-  int64_t position() const { return position_; }
+  const Passes& passes() const { return catch_up_ ? first_passes_ : passes_; }
+  const Progress& progress() const { return progress_; }
   // Any thread may read them at any time. Number 0 is the iterator's own.
   const Meters& meters() const { return meters_; }
 
@@ -35,11 +36,16 @@ class Iterator {
   Meters meters_;
   std::shared_ptr<const Plan> plan_;
   Passes passes_;
+  Passes first_passes_;
+  CancelFlag cancel_;
   StagePtr root_;
   ReadAhead* ahead_;
   Run element_;
   std::exception_ptr error_;
-  int64_t position_ = 0;
+  Progress progress_;
+  int64_t known_faults_;     // Errors still to come that the saved iteration has raised.
+  std::exception_ptr lost_;  // Why the saved position could not be reached.
+  std::optional<CatchUp> catch_up_;
 };
 
 }  // namespace feedline

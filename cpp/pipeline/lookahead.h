@@ -31,6 +31,14 @@ class Lookahead {
     next_ += count;
   }
 
+  // As `Stage::skip`.
+  int64_t skip(int64_t count) {
+    if (next_ == run_.size()) return input_ ? input_->skip(count) : 0;
+    const size_t skipped = std::min<size_t>(count, run_.size() - next_);
+    next_ += skipped;
+    return static_cast<int64_t>(skipped);
+  }
+
   // Drops the input and all that is in hand, which stops whatever reads ahead for it.
   void close() {
     input_.reset();

@@ -42,9 +42,8 @@ ReadAhead::~ReadAhead() {
 
 bool ReadAhead::has_room() const {
   const auto threads = static_cast<size_t>(pool::threads());
-  if (pulling_ || input_ended_ || (options_.parallelism > 0 && running_ >= options_.parallelism)) {
-    return false;
-  }
+  if (pulling_ || input_ended_ || paused_) return false;
+  if (options_.parallelism > 0 && running_ >= options_.parallelism) return false;
   const size_t tasks = window_.size();
   if (tasks < 2) return true;
   const size_t bytes = (tasks + 1) * task_bytes_;
@@ -183,6 +182,7 @@ bool ReadAhead::advance() {
 }
 
 bool ReadAhead::wait_until_ready(std::chrono::milliseconds patience) {
+  resume();
   if (advance()) return true;
   if (patience.count() == 0) return false;
   std::unique_lock lock(gate_->mutex);
@@ -195,7 +195,43 @@ bool ReadAhead::wait_until_ready(std::chrono::milliseconds patience) {
   return advance();
 }
 
+void ReadAhead::resume() {
+  if (!paused_ || dropping_) return;
+  const std::lock_guard lock(gate_->mutex);
+  paused_ = false;
+}
+
+int64_t ReadAhead::skip(int64_t count) {
+  if (!options_.skippable) return Stage::skip(count);
+  const bool in_hand = !ready_.empty() || ready_error_ || ended_ ||
+                       (current_ && next_unit_ < current_->units.size());
+  std::unique_lock lock(gate_->mutex);
+  const bool idle = !in_hand && window_.empty();
+  // A short way is not worth letting the window run dry.
+  if (idle || count >= kLongestRun / std::max<int64_t>(options_.grouping.size, 1)) paused_ = true;
+  lock.unlock();
+
+  std::exception_ptr error;
+  int64_t skipped = 0;
+  dropping_ = true;
+  try {
+    if (idle) {
+      const WorkingFor working_for(&cancel_);
+      skipped = input_.skip(count);
+    } else {
+      skipped = Stage::skip(count);
+    }
+  } catch (...) {
+    error = std::current_exception();
+  }
+  dropping_ = false;
+  if (idle) passes_->raise_to(input_passes_.begun);
+  if (error) std::rethrow_exception(error);
+  return skipped;
+}
+
 void ReadAhead::fill(Run& out, int64_t want) {
+  resume();
   while (!advance()) {
     check_cancelled();
     std::unique_lock lock(gate_->mutex);

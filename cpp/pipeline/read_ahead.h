@@ -27,6 +27,8 @@ struct ReadAheadOptions {
   int64_t parallelism = 0;
   // Keep this many elements ready, as far as memory allows.
   int64_t depth = 0;
+  // The work makes one element of each batch, or else of each element, and has no effects.
+  bool skippable = false;
 };
 
 class ReadAhead final : public Stage {
@@ -40,6 +42,9 @@ class ReadAhead final : public Stage {
   // Whether `pull` would now return without waiting. For a consumer outside the pool, which must
   // stay responsive and so does no work itself.
   bool wait_until_ready(std::chrono::milliseconds patience);
+
+  // Skippable work is not done, other than what was under way.
+  int64_t skip(int64_t count) override;
 
  private:
   // Elements, or an error that belongs to none, or the end.
@@ -63,6 +68,7 @@ class ReadAhead final : public Stage {
   void fill(Run& out, int64_t want) override;
   // Moves on to the next unit that has something to deliver. False if that needs waiting.
   bool advance();
+  void resume();
 
   // These are called with the gate locked.
   bool has_room() const;
@@ -87,6 +93,7 @@ class ReadAhead final : public Stage {
   bool pulling_ = false;
   bool scheduled_ = false;
   bool input_ended_ = false;
+  bool paused_ = false;  // Only the consumer changes it, so it may read it unlocked.
   int64_t running_ = 0;
   int64_t target_ = 1;  // Elements to pull for a task.
   size_t task_bytes_ = 0;
@@ -99,6 +106,7 @@ class ReadAhead final : public Stage {
   RunQueue ready_;
   std::exception_ptr ready_error_;
   bool ended_ = false;
+  bool dropping_ = false;
 };
 
 }  // namespace feedline

@@ -1,6 +1,8 @@
 // Stages that choose elements by their position.
 #include <algorithm>
 
+#include "base/cancel.h"
+#include "pipeline/pass_marks.h"
 #include "pipeline/plan.h"
 
 namespace feedline {
@@ -16,11 +18,20 @@ class Take final : public Stage {
  public:
   explicit Take(const StageSetup& setup) : left_(count_of(setup)), input_(setup.start_input()) {}
 
+  int64_t skip(int64_t count) override {
+    return taken(left_ > 0 ? input_->skip(std::min(count, left_)) : 0);
+  }
+
  private:
   void fill(Run& out, int64_t want) override {
-    if (left_ > 0) left_ -= input_->pull(out, std::min(want, left_));
+    taken(left_ > 0 ? input_->pull(out, std::min(want, left_)) : 0);
+  }
+
+  int64_t taken(int64_t count) {
+    left_ -= count;
     // Whatever reads ahead behind this stage can stop now.
     if (left_ == 0) input_.reset();
+    return count;
   }
 
   int64_t left_;
@@ -31,14 +42,20 @@ class Skip final : public Stage {
  public:
   explicit Skip(const StageSetup& setup) : left_(count_of(setup)), input_(setup.start_input()) {}
 
+  int64_t skip(int64_t count) override { return reach_start() ? input_->skip(count) : 0; }
+
  private:
   void fill(Run& out, int64_t want) override {
+    if (reach_start()) input_->pull(out, want);
+  }
+
+  bool reach_start() {
     while (left_ > 0) {
       const int64_t skipped = input_->skip(left_);
-      if (skipped == 0) return;
+      if (skipped == 0) return false;
       left_ -= skipped;
     }
-    input_->pull(out, want);
+    return true;
   }
 
   int64_t left_;
@@ -54,6 +71,16 @@ class Shard final : public Stage {
     if (shards_ < 1 || gap_ < 0 || gap_ >= shards_) {
       invalid("shard needs 0 <= index < num_shards, but got index ", gap_, " of ", shards_, ".");
     }
+  }
+
+  int64_t skip(int64_t count) override {
+    count = std::min(count - 1, (INT64_MAX - 1 - gap_) / shards_) + 1;
+    while (const int64_t skipped = input_->skip(gap_ + 1 + (count - 1) * shards_)) {
+      const int64_t beyond = skipped - gap_ - 1;  // The first that was ours.
+      gap_ = beyond < 0 ? gap_ - skipped : shards_ - 1 - beyond % shards_;
+      if (beyond >= 0) return beyond / shards_ + 1;
+    }
+    return 0;
   }
 
  private:
@@ -87,9 +114,23 @@ class Repeat final : public Stage {
       : count_(count_of(setup)),
         restart_at_end_(setup.attrs["restart_at_end"].flag()),
         plan_(setup.inputs.at(0)),
-        scope_(setup.scope) {
+        scope_(setup.scope),
+        marks_(setup.attrs["marks"], setup.scope.passes) {
     if (!setup.attrs["on_empty"].is_none()) on_empty_ = setup.attrs["on_empty"].object<Callback>();
     if (count_ > 0) start_pass();
+  }
+
+  int64_t skip(int64_t count) override {
+    if (!input_) return 0;
+    const int64_t target = given_ + std::min(count, INT64_MAX - given_);
+    const int64_t start = given_;
+    if (const auto mark = marks_.leap({pass_, given_}, target); mark && mark->pass < count_) {
+      pass_ = mark->pass;
+      given_ = mark->given;
+      pass_had_elements_ = false;
+      start_pass();
+    }
+    return given_ > start ? given_ - start : from_passes([&] { return input_->skip(count); });
   }
 
  private:
@@ -99,26 +140,38 @@ class Repeat final : public Stage {
   }
 
   void fill(Run& out, int64_t want) override {
+    from_passes([&] { return input_->pull(out, want); });
+  }
+
+  // Starts passes until `take` gets some elements from one, and returns how many.
+  template <typename Take>
+  int64_t from_passes(const Take& take) {
     while (input_) {
-      if (input_->pull(out, want) > 0) {
+      check_cancelled();
+      if (const int64_t taken = take(); taken > 0) {
         pass_had_elements_ = true;
-        return;
+        given_ += std::min(taken, INT64_MAX - given_);
+        return taken;
       }
       const bool endless_nothing = count_ == INT64_MAX && !std::exchange(pass_had_elements_, false);
       const bool finished = ++pass_ == count_ || endless_nothing;
+      if (!finished) marks_.note({pass_, given_});
       if (!finished || restart_at_end_) start_pass();
       if (finished) input_.reset();
       if (endless_nothing && on_empty_) on_empty_->call({}, 0);
     }
+    return 0;
   }
 
   int64_t count_;
   bool restart_at_end_;
   std::shared_ptr<const Plan> plan_;
   Scope scope_;
+  PassMarks marks_;
   std::shared_ptr<const Callback> on_empty_;
   StagePtr input_;
   int64_t pass_ = 0;
+  int64_t given_ = 0;
   bool pass_had_elements_ = false;
 };
 

@@ -1,7 +1,9 @@
 // A shuffle buffer of references, whose seeded order is TensorFlow's.
 #include <algorithm>
 #include <bit>
+#include <numeric>
 
+#include "base/cancel.h"
 #include "base/random.h"
 #include "pipeline/plan.h"
 #include "tensor/gather.h"
@@ -57,13 +59,82 @@ class Shuffle final : public Stage {
  public:
   explicit Shuffle(const StageSetup& setup)
       : capacity_(setup.attrs["buffer_size"].integer()),
+        endless_(setup.attrs["endless"].flag()),
         generator_(generator_for(setup)),
         input_(setup.start_input()) {
     if (capacity_ == kWholeInput) capacity_ = INT64_MAX;
     if (capacity_ < 1) invalid("The shuffle buffer size must be at least 1, not ", capacity_, ".");
   }
 
+  // An input without end need not give the elements that would come and go.
+  int64_t skip(int64_t count) override {
+    if (!leap_) {
+      const bool is_far = count / 4 >= capacity_ && count < INT64_MAX / 2;
+      if (!endless_ || !input_ || buffer_.size() > 0 || !is_far) return Stage::skip(count);
+      plan_leap(count);
+    }
+    return land() ? count : 0;
+  }
+
  private:
+  // The elements that are in the buffer after a leap, by their positions in the input.
+  struct Leap {
+    std::vector<std::pair<int64_t, size_t>> needed;  // A position and a place, the last one first.
+    Run buffer;
+    int64_t position = 0;
+    int64_t end = 0;
+  };
+
+  // Shuffles positions in the place of elements.
+  void plan_leap(int64_t count) {
+    const auto size = static_cast<size_t>(capacity_);
+    std::vector<int64_t> ring(size);
+    std::iota(ring.begin(), ring.end(), 0);
+    size_t front = 0;
+    for (int64_t step = 0; step < count; ++step) {
+      if (step % kLongestRun == 0) check_cancelled();
+      const size_t place = front + draw(size);
+      ring[place < size ? place : place - size] = ring[front];
+      ring[front] = step + capacity_;
+      front = front + 1 < size ? front + 1 : 0;
+    }
+    leap_ = std::make_unique<Leap>();
+    for (size_t place = 0; place + 1 < size; ++place) {
+      leap_->needed.emplace_back(ring[(front + place) % size], place);
+    }
+    std::sort(leap_->needed.rbegin(), leap_->needed.rend());
+    leap_->buffer.resize(size - 1);
+    leap_->end = count + capacity_ - 1;
+  }
+
+  // False if the input is empty. After an error it goes on where it was.
+  bool land() {
+    Leap& leap = *leap_;
+    while (leap.position < leap.end) {
+      const int64_t gap =
+          (leap.needed.empty() ? leap.end : leap.needed.back().first) - leap.position;
+      arrived_.clear();
+      const int64_t moved = gap > 0 ? input_->skip(gap) : input_->pull(arrived_, 1);
+      if (moved == 0) {
+        const int64_t seen = std::exchange(leap_, nullptr)->position;
+        input_.reset();
+        if (seen == 0) return false;
+        fail(Code::kFailedPrecondition, "A data set without end ended after ", seen, " elements.");
+      }
+      leap.position += moved;
+      if (gap > 0) continue;
+      holds_memory_ = holds_memory_ || !arrived_[0].block().borrowed;
+      Ref* const kept = &leap.buffer[leap.needed.back().second];
+      *kept = std::move(arrived_[0]);
+      leap.needed.pop_back();
+      // The oldest lie far apart, and each would keep a whole block alive.
+      if (!kept->block().borrowed) detach(std::vector{kept});
+    }
+    for (Ref& ref : leap.buffer) buffer_.push_back(std::move(ref));
+    leap_.reset();
+    return true;
+  }
+
   void fill(Run& out, int64_t want) override {
     // Between calls the buffer is one short, so that no element is read before it is needed.
     while (input_ && static_cast<int64_t>(buffer_.size()) < capacity_ - 1) {
@@ -121,9 +192,11 @@ class Shuffle final : public Stage {
   }
 
   int64_t capacity_;
+  bool endless_;
   Philox generator_;
   StagePtr input_;
   RefRing buffer_;
+  std::unique_ptr<Leap> leap_;
   Run arrived_;
   std::vector<uint32_t> places_;
   size_t drawn_since_sweep_ = 0;

@@ -41,8 +41,13 @@ Run keep_chosen(Run run) {
   return kept;
 }
 
-Step make_step(const Attr& attrs, Grouping& grouping) {
+Step make_step(const Attr& attrs, ReadAheadOptions& options) {
   const std::string kind = attrs["step"].text();
+  Grouping& grouping = options.grouping;
+  // A map with effects is called for the elements that are passed over, unless it is "skippable".
+  const bool is_idle_map =
+      kind == "map" && (attrs["skippable"].flag() || !ElementFunction(attrs).traits().impure);
+  options.skippable = options.skippable && (is_idle_map || kind == "fetch" || kind == "batch");
   if (kind == "batch") {
     grouping = {attrs["size"].integer(), attrs["drop_remainder"].flag()};
     if (grouping.size < 1) invalid("The batch size must be at least 1, not ", grouping.size, ".");
@@ -67,7 +72,13 @@ Step make_step(const Attr& attrs, Grouping& grouping) {
 class WorkInTurn final : public Stage {
  public:
   WorkInTurn(StagePtr input, const ReadAheadOptions& options)
-      : input_(std::move(input), options.grouping), work_(options.work) {}
+      : input_(std::move(input), options.grouping),
+        work_(options.work),
+        skippable_(options.skippable) {}
+
+  int64_t skip(int64_t count) override {
+    return skippable_ && ready_.empty() ? input_.skip(count) : Stage::skip(count);
+  }
 
  private:
   void fill(Run& out, int64_t want) override {
@@ -81,14 +92,14 @@ class WorkInTurn final : public Stage {
 
   Grouper input_;
   Step work_;
+  bool skippable_;
   RunQueue ready_;
 };
 
 StagePtr start_work(const StageSetup& setup) {
-  ReadAheadOptions options;
+  ReadAheadOptions options{.skippable = true};
   std::vector<Step> steps;
-  for (const Attr& step : setup.attrs["steps"].list())
-    steps.push_back(make_step(step, options.grouping));
+  for (const Attr& step : setup.attrs["steps"].list()) steps.push_back(make_step(step, options));
   if (!steps.empty()) {
     options.work = [steps](Run run) {
       for (const Step& step : steps) {

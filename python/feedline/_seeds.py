@@ -36,9 +36,41 @@ def set_seed(seed: Any) -> None:
     _Global.eager_calls = itertools.count()
 
 
+class Root:
+    """One number that was drawn. It is known by its identity, since two may be equal by chance."""
+
+    def __init__(self, value: int) -> None:
+        self.value = value
+
+
+class Drawn(int):
+    """A seed that the user did not choose: `root`, derived by each of `steps` in turn.
+
+    A saved state holds the roots, from which another process can make the same seeds.
+    """
+
+    root: Root
+    steps: tuple[int, ...]
+
+    @classmethod
+    def of(cls, value: int, root: Root | None = None, steps: tuple[int, ...] = ()) -> Drawn:
+        seed = cls(value)
+        seed.root, seed.steps = root or Root(int(value)), steps
+        return seed
+
+    def from_root(self, root: Root) -> int:
+        seed: int = Drawn.of(root.value, root)
+        for step in self.steps:
+            seed = derive(seed, step)
+        return seed
+
+
 def derive(parent: int, number: int) -> int:
     """A well-spread 63-bit number, which depends on both arguments."""
-    return derive_key(parent, number) >> 1
+    seed = derive_key(parent, number) >> 1
+    if isinstance(parent, Drawn):
+        return Drawn.of(seed, parent.root, (*parent.steps, number))
+    return seed
 
 
 def derive_key(parent: int, number: int) -> int:
@@ -50,7 +82,10 @@ def derive_key(parent: int, number: int) -> int:
 
 
 def fresh_seed() -> int:
-    return int.from_bytes(os.urandom(8), "little") >> 1
+    """Inside a function it comes from that one's seed, as the function may run many times."""
+    if current.draws is not None:
+        return current.draws.next_seed()
+    return Drawn.of(int.from_bytes(os.urandom(8), "little") >> 1)
 
 
 def seed_pair(seed: Any) -> tuple[Any, Any] | None:
@@ -62,7 +97,14 @@ def seed_pair(seed: Any) -> tuple[Any, Any] | None:
         if _Global.op_seeds is None:
             return None
         draws = current.draws
-        seed = _Global.op_seeds.randint(0, _LARGEST) if draws is None else next(draws.stages)
+        if draws is None:
+            first, second = _reduced(_Global.op_seeds.randint(0, _LARGEST))
+            return first, Drawn.of(second)
+        seed = next(draws.stages)
+    return _reduced(seed)
+
+
+def _reduced(seed: Any) -> tuple[Any, Any]:
     first = _DEFAULT_GLOBAL_SEED if _Global.seed is None else _Global.seed % _LARGEST
     if not isinstance(seed, int):
         return first, seed % _LARGEST
@@ -88,7 +130,7 @@ class Draws:
         if current.draws is not None:
             return current.draws.nested()
         seed = _Global.seed
-        return cls(fresh_seed() if seed is None else derive(seed, depth), seed)
+        return cls(fresh_seed() if seed is None else Drawn.of(derive(seed, depth)), seed)
 
     def next_seed(self) -> int:
         self.ordinal += 1

@@ -75,7 +75,22 @@ class DatasetBase:
 
     def __iter__(self) -> Iterator:
         """Starts a pass. It yields arrays and `bytes` that also have `numpy()`."""
-        return Iterator(self._compile())
+        return Iterator(self._compile(), adopt=self._adopt)
+
+    def iterator(self, *, epoch: int | None = None) -> Iterator:
+        """`iter(dataset)` or, given `epoch`, the iteration that follows so many whole ones.
+
+        That one has its epoch's order and random values, however often the data set has been
+        iterated, and does not count as an iteration itself.
+        """
+        if epoch is None:
+            return iter(self)
+        number = integer_setting(epoch, "epoch")
+        compiled = self._compile()
+        passes = compiled.passes_in_epoch(number)
+        if number < 0 or any(each >= 2**62 for each in passes):
+            raise ValueError(f"epoch must be at least 0 and far below 2**63, not {number}.")
+        return Iterator(compiled, passes, self._adopt)
 
     def as_numpy_iterator(self) -> NumpyIterator:
         """Starts a pass that yields plain numpy arrays, numpy scalars and `bytes`.
@@ -87,13 +102,17 @@ class DatasetBase:
             raise TypeError(
                 "as_numpy_iterator cannot yield data sets. Iterate the data set itself."
             )
-        return NumpyIterator(self._compile())
+        return NumpyIterator(self._compile(), adopt=self._adopt)
 
     def explain(self) -> str:
-        """The plan as it will run, from the source down: what is fused, and what runs in Python."""
-        from feedline._plan.explain import explain
+        """The plan as it will run, from the source down: what is fused, and what runs in Python.
 
-        return explain(self._node)
+        The last lines say what it costs to restore a saved position.
+        """
+        from feedline._plan.explain import explain
+        from feedline._resume import levels
+
+        return "\n".join([explain(self._node), *levels.describe(self._node)])
 
     def options(self) -> Options:
         """The options set on this data set and those before it. They cannot be changed."""
@@ -147,6 +166,9 @@ class DatasetBase:
         if self._compiled is None:
             self._compiled = Compiled(self._node)
         return self._compiled
+
+    def _adopt(self, compiled: Compiled) -> None:
+        self._node, self._compiled = compiled.node, compiled
 
     def _type_spec(self) -> TypeSpec:
         return DatasetSpec(self._node.spec)

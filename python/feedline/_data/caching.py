@@ -9,7 +9,8 @@ from feedline import _dtypes, _nest
 from feedline._data.base import DatasetBase, dataset_of
 from feedline._failures import DTypeError
 from feedline._paths import local_path
-from feedline._plan.node import Node, new_counter
+from feedline._plan.node import Counter, Node, new_counter
+from feedline._plan.passes import counters_of
 from feedline._trace.dispatch import apply
 from feedline._values import structure
 from feedline._values.convert import convert
@@ -43,6 +44,7 @@ class Caching(DatasetBase):
             "store": _new_store(),
             "counter": new_counter(),
             "filled": new_counter(),
+            "filled_from": [(each, Counter()) for each in counters_of(source)],
         }
         return dataset_of(Node("cache", [source], attrs, source.spec, source.cardinality))
 
@@ -71,6 +73,9 @@ def _describe(spec: Any) -> str:
 
 class _Store(Eager):
     """The core's memory for one cache. A pickled data set starts with an empty one."""
+
+    def emptied(self) -> Tensor:
+        return _new_store()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _new_store, ()

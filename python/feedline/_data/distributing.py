@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from feedline._data.base import DatasetBase, dataset_of, integer_setting
 from feedline._failures import ShapeError
-from feedline._plan.contested import _inner_plans as inner_plans
 from feedline._plan.node import Node
+from feedline._plan.passes import inner_plans
 from feedline._ranks import find_place
 
 if TYPE_CHECKING:

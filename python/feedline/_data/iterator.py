@@ -3,19 +3,24 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property, partial
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from feedline import _core, errors
 from feedline._data.optional import Optional
 from feedline._data.stats import Stats, collect
 from feedline._options import Options
+from feedline._plan import skipping
 from feedline._plan.lowering import Lowering
 from feedline._plan.node import Counter, Node, counter_lock
+from feedline._plan.passes import counters_of, passes_in_epoch
 from feedline._ranks import Place
 from feedline._values import delivered, structure
+
+if TYPE_CHECKING:
+    from feedline._resume.saving import Saver
 
 _core.set_delivered_classes(delivered.Array, delivered.Bytes)
 
@@ -36,25 +41,48 @@ class Compiled:
         options = options_of(node)
         self.spec = node.spec
         self._places = [each.note for each in node.walk() if isinstance(each.note, Place)]
-        self.counters: list[Counter] = []
+        self.node = node
+        self.optimise = optimise
+        self.counters = counters_of(node)
         most_tasks = options.threading.private_threadpool_size or 0
         lowering = Lowering(self.counters, optimise=optimise, most_tasks=most_tasks)
-        self._plan = lowering.plan(_with_pass_rules(node, options))
+        self._ruled, self.marks = skipping.prepare(
+            _with_pass_rules(node, options), len(self.counters)
+        )
+        self._plan = lowering.plan(self._ruled)
         self.stages = lowering.stages
 
     def start(self, *, plain: bool, passes: Sequence[int] | None = None) -> _core.Iterator:
         """Starts the next iteration or, given `passes`, one that leaves the counters alone."""
+        with counter_lock:
+            first = self.passes() if passes is None else passes
+            return self.start_at(first, (0, 0, 0, False), plain=plain, counts=passes is None)
+
+    def start_at(
+        self,
+        passes: Sequence[int],
+        progress: tuple[int, int, int, bool],
+        *,
+        plain: bool,
+        counts: bool,
+    ) -> _core.Iterator:
+        """Goes on after `progress`. If it `counts`, the counters advance with what it delivers."""
         for place in self._places:
             place.confirm()
-        if passes is not None:
-            return _core.Iterator(self._plan, passes, plain, lambda begun: None)
-        with counter_lock:
-            return _core.Iterator(
-                self._plan, self.passes(), plain, partial(_advance, self.counters)
-            )
+        on_passes = partial(_advance, self.counters if counts else [])
+        return _core.Iterator(self._plan, passes, plain, on_passes, progress)
 
     def passes(self) -> list[int]:
         return [counter.begun for counter in self.counters]
+
+    def passes_in_epoch(self, epoch: int) -> list[int]:
+        return passes_in_epoch(self._ruled, self.counters, epoch)
+
+    @cached_property
+    def saver(self) -> Saver:
+        from feedline._resume.saving import Saver  # most runs never need it
+
+        return Saver(self.node)
 
 
 def _advance(counters: list[Counter], begun: list[int]) -> None:
@@ -91,7 +119,17 @@ class Iterator:
 
     _plain = False
 
-    def __init__(self, compiled: Compiled, passes: Sequence[int] | None = None) -> None:
+    def __init__(
+        self,
+        compiled: Compiled,
+        passes: Sequence[int] | None = None,
+        adopt: Callable[[Compiled], None] | None = None,
+    ) -> None:
+        """`adopt` gives the data set the plan that has the seeds of a loaded state."""
+        self._compiled = compiled
+        self._adopt = adopt
+        self._counts = passes is None
+        self._offset = 0
         self._spec = compiled.spec
         self._stages = compiled.stages
         self._started = time.perf_counter()
@@ -133,9 +171,48 @@ class Iterator:
         """What each stage has done so far, and which is the slow one. Print it for a table."""
         return collect(self._stages, time.perf_counter() - self._started, *self._native.readings())
 
-    def _position(self) -> tuple[list[int], int]:
-        """The first pass numbers and the elements delivered: all it takes to come back here."""
-        return self._first_passes, self._native.position()
+    def state_dict(self) -> dict[str, Any]:
+        """The position after the last element delivered, as a small dict that JSON can hold.
+
+        It has counts, seeds and a fingerprint of the pipeline and its files, but no elements.
+        """
+        from feedline._resume.saving import Position
+        from feedline._resume.state import Progress
+
+        compiled = self._compiled
+        progress, begun = self._native.position()
+        marks = (begun[len(compiled.counters) :] + [0] * compiled.marks)[: compiled.marks]
+        with counter_lock:
+            counters = compiled.passes()
+        position = Position(counters, self._first_passes, marks, Progress(*progress), self._offset)
+        return compiled.saver.save(position)
+
+    def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
+        """Goes on where the iterator that gave `state_dict` was, in this process or another.
+
+        The data set takes on the saved seeds and epoch, so its later iterations are the same too.
+        The first `next` does the catching up, and `Dataset.explain` says what that costs.
+
+        Raises:
+            FailedPreconditionError: The state comes from another pipeline or from other files.
+            InvalidArgumentError: It is not a state, or is damaged.
+        """
+        ours = self._compiled
+        plan, remainder, at = ours.saver.restore(state_dict, len(ours.counters), ours.marks)
+        later = ours if plan is ours.node else Compiled(plan, optimise=ours.optimise)
+        now = later if remainder is plan else Compiled(remainder, optimise=ours.optimise)
+        with counter_lock:
+            if self._counts:
+                for counter, begun in zip(ours.counters, at.counters, strict=True):
+                    counter.begun = begun
+            native = now.start_at(
+                at.passes + at.marks, at.progress, plain=self._plain, counts=self._counts
+            )
+        if self._adopt is not None:
+            self._adopt(later)
+        self._compiled, self._native, self._stages = later, native, now.stages
+        self._first_passes, self._offset = at.passes, at.offset
+        self._started = time.perf_counter()
 
     def __reduce__(self) -> Any:
         raise TypeError("An iterator cannot be pickled or copied. Its Dataset can.")

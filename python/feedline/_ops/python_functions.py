@@ -134,13 +134,16 @@ class _NumpyCall:
     def __init__(self, function: Any, dtypes: list[DType], draws: Draws | None) -> None:
         self._function = function
         self._dtypes = dtypes
-        self._draws = draws
+        self.draws = draws
 
     def __call__(self, arrays: list[Any], key: int) -> list[Any]:
-        with context.running(self._draws, key):
+        with context.running(self.draws, key):
             result = self._function(*[array if array.ndim else array[()] for array in arrays])
         values = _spread(self._function, result, len(self._dtypes))
         return list(map(self._array, values, self._dtypes))
+
+    def with_draws(self, draws: Draws) -> _NumpyCall:
+        return _NumpyCall(self._function, self._dtypes, draws)
 
     def _array(self, value: Any, dtype: DType) -> Any:
         """A copy, since the function may fill the same array again for the next element."""
@@ -161,15 +164,18 @@ class _TensorCall:
     def __init__(self, function: Any, arguments: Any, results: Any, draws: Draws | None) -> None:
         self._recipe = (function, arguments, results, draws)
         self._function = function
-        self._draws = draws
+        self.draws = draws
         self._count = len(results)
         self._build = structure.builder(tuple(arguments))
         self._export = Exporter(tuple(results), _name_of(function))
 
     def __call__(self, arrays: list[Any], key: int) -> list[Any]:
-        with context.running(self._draws, key):
+        with context.running(self.draws, key):
             result = self._function(*self._build([Eager.of(array) for array in arrays]))
             return self._export.leaves(_spread(self._function, result, self._count))
+
+    def with_draws(self, draws: Draws) -> _TensorCall:
+        return _TensorCall(*self._recipe[:-1], draws)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _TensorCall, self._recipe

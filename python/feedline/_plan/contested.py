@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections import Counter as Tally
 
 from feedline._plan.node import Counter, Node
-from feedline._trace.program import Program, find
+from feedline._plan.passes import inner_plans
 
 
 def mark_contested(node: Node, contested: frozenset[Counter] = frozenset()) -> Node:
@@ -23,18 +23,13 @@ def mark_contested(node: Node, contested: frozenset[Counter] = frozenset()) -> N
     return node
 
 
-def _inner_plans(node: Node) -> list[Node]:
-    calls = [call for program in find(node.attrs, Program) for call in program.calls]
-    return list(find([call.operation.attrs for call in calls], Node))
-
-
 def _counters(plan: Node) -> set[Counter]:
     """Those whose numbers decide an order, rather than only keys."""
     found: set[Counter] = set()
     for node in plan.walk():
         if "reshuffle" in node.attrs and node.attrs["counter"] is not None:
             found.add(node.attrs["counter"])
-        found.update(*map(_counters, _inner_plans(node)))
+        found.update(*map(_counters, inner_plans(node)))
     return found
 
 
@@ -42,5 +37,5 @@ def _begun_while_running(plan: Node) -> set[Counter]:
     found: set[Counter] = set()
     for node in plan.walk():
         restarted = node.inputs if node.kind in ("repeat", "concatenate") else ()
-        found.update(*map(_counters, [*restarted, *_inner_plans(node)]))
+        found.update(*map(_counters, [*restarted, *inner_plans(node)]))
     return found

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from feedline import _nest
 from feedline._failures import DTypeError, ShapeError
+from feedline._seeds import Draws
 from feedline._trace import context, tracer
 from feedline._trace.dispatch import apply_all
 from feedline._trace.functions import UserFunction
@@ -29,6 +31,16 @@ class PythonCall:
         self._build = structure.builder(function.argument_specs)
         self._types = structure.component_types(function.argument_specs)
         self._export: Exporter | None = None
+
+    @property
+    def draws(self) -> Draws:
+        return self.function.draws
+
+    def with_draws(self, draws: Draws) -> PythonCall:
+        twin = copy.copy(self)
+        twin.function = copy.copy(self.function)
+        twin.function.draws = draws
+        return twin
 
     def evaluate(self, arrays: Sequence[Any], key: int) -> Any:
         components = []

@@ -1,0 +1,92 @@
+#include "pipeline/catch_up.h"
+
+#include <condition_variable>
+#include <mutex>
+
+#include "base/pool.h"
+#include "pipeline/stall.h"
+
+namespace feedline {
+namespace {
+
+void pass_over_delivered(Stage& stage, const Progress& progress) {
+  // An error that the saved iteration did not meet has cost elements, and would shift the rest.
+  int64_t faults_left = progress.faults - progress.last_faults;
+  for (int64_t left = progress.elements; left > 0;) {
+    check_cancelled();
+    int64_t skipped = 0;
+    try {
+      skipped = stage.skip(left);
+    } catch (const Stalled&) {
+      continue;
+    } catch (const Error&) {
+      if (--faults_left < 0) throw;
+      continue;
+    }
+    if (skipped == 0) {
+      fail(Code::kFailedPrecondition, "The state was saved after ", progress.elements,
+           " elements, but this time the data set ends after ", progress.elements - left,
+           ". Its files or its Python functions must give the same in every run.");
+    }
+    left -= skipped;
+  }
+}
+
+}  // namespace
+
+struct CatchUp::Task {
+  enum class Phase : uint8_t { kQueued, kRunning, kDone };
+
+  Task(Stage& root, const Progress& saved, CancelFlag& flag)
+      : stage(root), progress(saved), cancel(flag) {}
+
+  void run() {
+    std::unique_lock lock(mutex);
+    if (phase == Phase::kDone) return;
+    phase = Phase::kRunning;
+    lock.unlock();
+    try {
+      const WorkingFor working_for(&cancel);
+      pass_over_delivered(stage, progress);
+    } catch (...) {
+      failure = std::current_exception();
+    }
+    lock.lock();
+    phase = Phase::kDone;
+    changed.notify_all();
+  }
+
+  Stage& stage;
+  Progress progress;
+  CancelFlag& cancel;
+  std::exception_ptr failure;
+
+  std::mutex mutex;
+  std::condition_variable changed;
+  Phase phase = Phase::kQueued;
+};
+
+CatchUp::CatchUp(Stage& stage, const Progress& progress, CancelFlag& cancel)
+    : task_(std::make_shared<Task>(stage, progress, cancel)) {}
+
+CatchUp::~CatchUp() {
+  std::unique_lock lock(task_->mutex);
+  if (task_->phase == Task::Phase::kRunning) {
+    task_->cancel.raise();
+    const pool::Waiting waiting;
+    task_->changed.wait(lock, [this] { return task_->phase == Task::Phase::kDone; });
+  }
+  task_->phase = Task::Phase::kDone;
+}
+
+bool CatchUp::wait_until_done(std::chrono::milliseconds patience) {
+  if (!std::exchange(submitted_, true)) pool::submit([task = task_] { task->run(); });
+  std::unique_lock lock(task_->mutex);
+  const pool::Waiting waiting;
+  return task_->changed.wait_for(lock, patience,
+                                 [this] { return task_->phase == Task::Phase::kDone; });
+}
+
+std::exception_ptr CatchUp::failure() const { return task_->failure; }
+
+}  // namespace feedline

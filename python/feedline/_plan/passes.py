@@ -1,0 +1,75 @@
+"""A plan's pass counters: which there are, and where they stand in a given epoch."""
+
+from __future__ import annotations
+
+from collections import Counter as Tally
+
+from feedline._plan.node import Counter, Node
+from feedline._trace.program import Program, find
+
+
+def inner_plans(node: Node) -> list[Node]:
+    """The plans of the data sets that this stage's function makes, in any of its branches."""
+    found: list[Node] = []
+    pending = list(find(node.attrs, Program))
+    for program in pending:
+        for call in program.calls:
+            found += find(call.operation.attrs, Node)
+            pending += find(call.operation.attrs, Program)
+    return found
+
+
+def counters_of(plan: Node) -> list[Counter]:
+    """Each counter once, in an order that depends only on how the plan was written."""
+    found: dict[Counter, None] = {}
+    for node in plan.walk():
+        found.update(dict.fromkeys(find(node.attrs, Counter)))
+        for inner in inner_plans(node):
+            found.update(dict.fromkeys(counters_of(inner)))
+    return list(found)
+
+
+def shared_counters(node: Node) -> set[Counter]:
+    """Those that several inputs of this stage use side by side."""
+    if len(node.inputs) < 2 or node.kind == "concatenate":
+        return set()
+    tally = Tally(counter for each in node.inputs for counter in counters_of(each))
+    return {counter for counter, count in tally.items() if count > 1}
+
+
+def passes_in_epoch(plan: Node, counters: list[Counter], epoch: int) -> list[int]:
+    """Where `counters` would stand after `epoch` whole iterations."""
+    passes = {counter: count * epoch for counter, count in _uses(plan, whole=True).items()}
+    for node in plan.walk():
+        # Every epoch has the elements that the cache has, or else those of the first pass.
+        if node.kind == "cache" and node.attrs["filled"] is not None:
+            passes[node.attrs["filled"]] = 1
+            passes.update((note, note.begun) for _, note in node.attrs["filled_from"])
+    return [passes.get(counter, 0) for counter in counters]
+
+
+def _uses(node: Node, *, whole: bool) -> Tally[Counter]:
+    """The passes that a stage begins when it is started and, if `whole`, read to its end.
+
+    A number of passes that only reading would tell counts as one.
+    """
+    uses: Tally[Counter] = Tally(find(node.attrs.get("counter"), Counter))
+    inputs = node.inputs
+    if node.kind == "cache":
+        return uses
+    if node.kind == "concatenate" and not whole:
+        inputs = inputs[:1]
+    for each in inputs:
+        uses.update(_uses(each, whole=whole))
+    count = node.attrs["count"] if node.kind == "repeat" else None
+    if whole and isinstance(count, int) and count > 0:
+        uses = _times(uses, count)
+        if node.attrs.get("restart_at_end"):
+            uses.update(_uses(inputs[0], whole=False))
+    for inner in inner_plans(node) if whole else ():
+        uses.update(_times(_uses(inner, whole=True), max(node.cardinality, 1)))
+    return uses
+
+
+def _times(uses: Tally[Counter], factor: int) -> Tally[Counter]:
+    return Tally({counter: count * factor for counter, count in uses.items()})

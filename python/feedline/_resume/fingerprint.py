@@ -1,0 +1,172 @@
+"""What a plan gives and which files it reads, in a form that can be saved and compared."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Collection, Iterator
+from itertools import zip_longest
+from typing import Any
+
+import numpy as np
+
+from feedline._dtypes import DType
+from feedline._plan.node import Counter, Node, Parameter
+from feedline._plan.passes import inner_plans
+from feedline._resume.digest import digest, sample_of
+from feedline._seeds import Drawn, Root
+from feedline._trace.program import Program, find, substitute
+from feedline._values.tensor import Eager
+
+# Stages and settings that no element depends on.
+_HINT_STAGES = ("prefetch", "options")
+_HINTS = set(
+    """names label parallel_calls depth compression on_empty seeded keyed counter
+    store filled filled_from filename description dtypes log_warning max_errors""".split()
+)
+
+
+class Fingerprint:
+    """Reads a plan as it was written, but no file.
+
+    Attributes:
+        stages: A line for each stage, inputs first. Maps that follow each other share one.
+        paths: The files that it names.
+        seeds: The numbers that were drawn for it, in the order of their first use.
+
+    `free` has further settings to leave out, each as its node and its name.
+    """
+
+    def __init__(self, plan: Node, free: Collection[tuple[Node, str]] = ()) -> None:
+        self.paths: list[bytes] = []
+        self.seeds: list[Root] = []
+        self._free = free
+        self._opens_files = _may_open_files(plan)
+        self._functions: dict[int, list[str]] = {}
+        self.stages = self._lines(plan, self._functions)
+
+    def difference(self, saved: list[str]) -> str | None:
+        """The first way in which these stages are not the `saved` ones."""
+        for index, (theirs, ours) in enumerate(zip_longest(saved, self.stages)):
+            if theirs == ours:
+                continue
+            if theirs is None or ours is None:
+                return f"only {'it' if theirs else 'this data set'} ends in {theirs or ours}"
+            names = self._functions.get(index)
+            if names and theirs.partition("(")[0] == ours.partition("(")[0]:
+                return f"{ours.partition('(')[0]}({', '.join(names)}) computes something else"
+            return f"it had {theirs} where this data set has {ours}"
+        return None
+
+    def _lines(self, plan: Node, functions: dict[int, list[str]]) -> list[str]:
+        lines: list[str] = []
+        previous = None
+        for node in plan.walk():
+            if node.kind in _HINT_STAGES:
+                continue
+            settings = ", ".join(self._settings(node))
+            if node.kind == previous == "map":
+                settings = digest([lines.pop(), settings])
+            functions.setdefault(len(lines), []).extend(node.attrs.get("names", ()))
+            lines.append(f"{node.kind}({settings})")
+            previous = node.kind
+        return lines
+
+    def _settings(self, node: Node) -> Iterator[str]:
+        """Numbers as they are, and a digest of all the rest."""
+        rest = {}
+        for name, value in sorted(node.attrs.items()):
+            if name in _HINTS or (node, name) in self._free or _is_unset(value):
+                continue
+            if name == "paths" and isinstance(value, Eager):
+                self.paths += value._array.ravel().tolist()
+                continue
+            if name == "tensors" and self._opens_files:
+                value = [self._without_folders(each) for each in value]
+            described = substitute(value, self._describe)
+            if isinstance(described, int) or name == "seeds":
+                yield name if described is True else f"{name}={described}"
+            else:
+                rest[name] = described
+        if len(node.inputs) > 1:
+            yield f"inputs={len(node.inputs)}"
+        if rest:
+            yield digest(rest)
+
+    def _without_folders(self, tensor: Any) -> Any:
+        """Counts a tensor of file names, such as `list_files` gives, among the files."""
+        array = tensor._array if isinstance(tensor, Eager) else None
+        if not isinstance(array, np.ndarray) or array.dtype != object or array.size == 0:
+            return tensor
+        if not any(os.path.isfile(array.flat[at]) for at in (0, array.size // 2, -1)):
+            return tensor
+        self.paths += array.ravel().tolist()
+        return "files"
+
+    def _describe(self, value: Any) -> Any:
+        if isinstance(value, Drawn):
+            if value.root not in self.seeds:
+                self.seeds.append(value.root)
+            return f"drawn{list(value.steps) or ''}"
+        if value is None or isinstance(value, (int, float, str, bytes)):
+            return value
+        if isinstance(value, Program):
+            return self._program(value)
+        if isinstance(value, Node):
+            return self._lines(value, {})
+        if isinstance(value, Parameter):
+            return ["parameter", value.index]
+        if isinstance(value, DType):
+            return value.name
+        if isinstance(value, Eager):
+            # A lookup table is opaque, but keeps what it was made of.
+            parts = [value.keys, value.values] if "keys" in dir(value) else value._array  # type: ignore[attr-defined]
+            return substitute(parts, self._describe)
+        if isinstance(value, (np.ndarray, np.generic)):
+            return sample_of(np.asarray(value))
+        if isinstance(value, Counter):
+            return "counter"
+        # Python code cannot be compared across versions of Python, so only its seed counts.
+        draws = getattr(value, "draws", None)
+        return ["opaque", None if draws is None else self._describe(draws.salt)]
+
+    def _program(self, program: Program) -> Any:
+        """Slots are numbered by first use, since tracing may leave gaps."""
+        numbers: dict[int, Any] = {}
+
+        def numbered(slots: tuple[int, ...]) -> list[Any]:
+            for slot in slots:
+                if slot not in numbers:
+                    constant = program.constants.get(slot)
+                    numbers[slot] = len(numbers) if constant is None else self._describe(constant)
+            return [numbers[slot] for slot in slots]
+
+        parts: list[Any] = [numbered(program.inputs)]
+        for operation, inputs, outputs in program.calls:
+            attrs = {
+                name: substitute(value, self._describe)
+                for name, value in sorted(operation.attrs.items())
+                if name != "label" and not _is_unset(value)
+            }
+            parts.append([operation.name, attrs, numbered(inputs), numbered(outputs)])
+        return digest([*parts, numbered(program.outputs)])
+
+
+def _is_unset(value: Any) -> bool:
+    """Such a setting is left out, so that adding one to a stage leaves older states valid."""
+    return value is None or value is False or (isinstance(value, (str, list, tuple)) and not value)
+
+
+def _may_open_files(plan: Node) -> bool:
+    """Whether any function in it may take an element for a file's name."""
+    for node in plan.walk():
+        programs = list(find(node.attrs, Program))
+        for program in programs:
+            for operation, _, _ in program.calls:
+                if operation.name in ("read_file", "python"):
+                    return True
+                programs += find(operation.attrs, Program)
+        for inner in inner_plans(node):
+            reads = any("paths" in each.attrs or each.kind == "generator" for each in inner.walk())
+            if reads or _may_open_files(inner):
+                return True
+    return False

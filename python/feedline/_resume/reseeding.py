@@ -1,0 +1,44 @@
+"""Gives a plan the seeds that were drawn for it in another process."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from feedline._plan.node import Node
+from feedline._seeds import Drawn, Draws, Root
+from feedline._trace.program import Program, substitute
+from feedline._values.tensor import Eager
+
+
+def reseeded(plan: Node, seeds: Mapping[Root, Root]) -> Node:
+    """`plan`, as if it had drawn each value of `seeds` in place of its key.
+
+    It shares the plan's counters. Its caches are empty, since their elements may have changed.
+    """
+    stores: dict[int, Any] = {}
+
+    def changed(value: Any) -> Any:
+        if isinstance(value, Drawn):
+            return value.from_root(seeds.get(value.root, value.root))
+        if isinstance(value, Node):
+            inputs = tuple(map(changed, value.inputs))
+            attrs = substitute(value.attrs, changed)
+            if isinstance(store := attrs.get("store"), Eager):
+                attrs["store"] = stores.setdefault(id(store), store.emptied())  # type: ignore[attr-defined]
+            return value.replace(inputs=inputs, attrs=attrs)
+        if isinstance(value, Program):
+            return value.with_calls(
+                call._replace(
+                    operation=call.operation.with_attrs(**substitute(call.operation.attrs, changed))
+                )
+                for call in value.calls
+            )
+        if isinstance(draws := getattr(value, "draws", None), Draws):
+            twin = draws.copy()
+            twin.salt = changed(draws.salt)
+            return value.with_draws(twin)
+        return value
+
+    result: Node = changed(plan)
+    return result
