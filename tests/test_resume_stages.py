@@ -13,6 +13,7 @@ from resuming import quietly, restores_at_every_step
 
 import feedline as fl
 from feedline._plan import planner
+from feedline._plan.node import Node
 from feedline._plan.passes import inner_plans
 
 Records = fl.data.TFRecordDataset
@@ -39,8 +40,8 @@ def noisy(value):
     return value, fl.random.uniform([], 0, 2**40, fl.int64)
 
 
-def shuffled(count):
-    return Dataset.range(count).shuffle(4)
+def shuffled(count, seed=None):
+    return Dataset.range(count).shuffle(4, seed)
 
 
 def coin(*values):
@@ -54,6 +55,11 @@ def generated():
 
 def twice(dataset):
     return Dataset.zip(dataset.repeat(), dataset.repeat().batch(2))
+
+
+def joined(records):
+    spec = fl.TensorSpec([None], fl.uint8), fl.TensorSpec([None], fl.int64)
+    return Dataset(Node("join_bytes", [records._node], {"bytes": 8}, spec))
 
 
 def python_noise(call):
@@ -79,7 +85,7 @@ PIPELINES = {
     "uneven epochs": lambda f: shuffled(6).filter(coin).repeat(7).batch(2),
     "filter after repeat": lambda f: shuffled(4).repeat().filter(coin),
     "shuffle after repeat": lambda f: shuffled(5).repeat().map(noisy).shuffle(3).batch(4),
-    "selected": lambda f: shuffled(7).repeat().skip(3).shard(3, 1).take(17).batch(2),
+    "selected": lambda f: shuffled(7, seed=1).repeat().skip(3).shard(3, 1).take(17).batch(2),
     "concatenated": lambda f: shuffled(3).repeat(3).concatenate(shuffled(2).repeat()).map(noisy),
     "zipped": lambda f: Dataset.zip(shuffled(3).map(noisy).repeat(), shuffled(7)).batch(3),
     "zipped, both ending": lambda f: Dataset.zip(shuffled(2).repeat(9), shuffled(5)).batch(4),
@@ -114,6 +120,7 @@ PIPELINES = {
     "globally shuffled": lambda f: Records(f.whole).map(noisy).global_shuffle().repeat().batch(5),
     "distributed": lambda f: Records(f.whole).global_shuffle(1).repeat(2).distribute(4, 5).batch(2),
     "distributed epochs": lambda f: Dataset.range(7).batch(2).distribute(2, 3).map(noisy).repeat(),
+    "joined for writing": lambda f: joined(Records(f.whole).shuffle(3)),
     "slices": lambda f: Dataset.from_tensor_slices(np.arange(12).reshape(6, 2)).map(noisy),
 }
 

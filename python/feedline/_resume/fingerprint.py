@@ -119,8 +119,8 @@ class Fingerprint:
             return value.name
         if isinstance(value, Eager):
             # A lookup table is opaque, but keeps what it was made of.
-            parts = [value.keys, value.values] if "keys" in dir(value) else value._array  # type: ignore[attr-defined]
-            return substitute(parts, self._describe)
+            parts = [getattr(value, name, None) for name in ("_array", "keys", "values")]
+            return substitute(parts[0] if parts[1] is None else parts[1:], self._describe)
         if isinstance(value, (np.ndarray, np.generic)):
             return sample_of(np.asarray(value))
         if isinstance(value, Counter):
