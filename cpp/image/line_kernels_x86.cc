@@ -87,9 +87,6 @@ template <bool kBlends>
   std::array<float, LinePlan::kChunk> tail;
   const size_t items = plan.items;
   for (size_t item = 0; item < items; item += LinePlan::kChunk) {
-    // A batch is larger than the cache, so the next row is fetched while its source is decoded.
-    __builtin_prefetch(out + items + item, 1, 2);
-    __builtin_prefetch(out + items + item + 2 * kLanes, 1, 2);
     Vectors values;
     for (size_t index = 0; index < 4; ++index) {
       const size_t at = item + index * kLanes;
