@@ -62,13 +62,13 @@ def augmented(module, file):
 
 
 def test_inception_training(race, tmp_path, monkeypatch):
-    path = write_views(tmp_path / "jpeg", 384, (500, 375), "JPEG", quality=90)
+    path = write_views(tmp_path / "jpeg", 192, (500, 375), "JPEG", quality=90)
     ours, theirs = (batches(each, path, partial(inception, monkeypatch), 32) for each in (fl, tf))
     race(epoch(ours), {"tf.data": epoch(theirs)}, at_least=2)
 
 
 @pytest.mark.parametrize("prepare", [decoded, augmented])
 def test_small_pngs(race, tmp_path, prepare):
-    path = write_views(tmp_path / "png", 6000, (32, 32), "PNG")
+    path = write_views(tmp_path / "png", 3000, (32, 32), "PNG")
     ours, theirs = (batches(each, path, prepare, 128) for each in (fl, tf))
     race(epoch(ours), {"tf.data": epoch(theirs)}, at_least=2)

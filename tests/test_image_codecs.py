@@ -156,7 +156,7 @@ def test_png_of_few_bits():
 @pytest.mark.parametrize("dtype", ["uint8", "uint16", "float32", "int32"])
 @pytest.mark.parametrize("expand", [True, False])
 def test_decode_image(dtype, expand):
-    # TensorFlow aborts on a WebP image with any other dtype.
+    # TensorFlow refuses a WebP image with any other dtype.
     files = pngs() | only("gif") | only("bmp") | (only("webp") if dtype == "uint8" else {})
     eagerly_as_tf(lambda tf, x: tf.io.decode_image(x, None, dtype, None, expand), files)
 

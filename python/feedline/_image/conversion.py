@@ -50,7 +50,6 @@ def convert_image_dtype(
     require("convert_image_dtype", source, REAL)
     require("convert_image_dtype", target, REAL)
     narrow = saturate_cast if saturate else cast
-    result: Tensor
     if source is target or (source.is_floating and target.is_floating):
         result = cast(tensor, target)
     elif target.is_floating:
@@ -61,7 +60,7 @@ def convert_image_dtype(
         result = narrow(tensor // ((int(source.max) + 1) // (int(target.max) + 1)), target)
     else:
         result = narrow(tensor, target) * ((int(target.max) + 1) // (int(source.max) + 1))
-    return result
+    return convert(result)
 
 
 def through_float32(image: Tensor, change: Callable[[Tensor], Tensor], saturate: bool) -> Tensor:

@@ -57,12 +57,12 @@ def central_crop(image: Any, central_fraction: Any) -> Tensor:
 
     Equally many whole pixels go on both sides, so the result may be a little larger than that.
     """
-    image = image_or_batch(image)
+    whole = image_or_batch(image)
     given = convert(central_fraction, hint=_dtypes.float64)
     if isinstance(given, Eager) and not 0 < float(given) <= 1:
         raise ShapeError(f"central_fraction must be above 0 and at most 1, not {float(given)}.")
     if isinstance(given, Eager) and float(given) == 1:
-        return image
+        return whole
 
     def margin(side: Tensor) -> Any:
         # TensorFlow rounds a Python fraction to float32, unless it knows the size while tracing.
@@ -71,9 +71,9 @@ def central_crop(image: Any, central_fraction: Any) -> Tensor:
         length = cast(side, _dtypes.float64)
         return cast((length - length * fraction) / 2, _dtypes.int32)
 
-    height, width = sides(image)
+    height, width = sides(whole)
     top, left = margin(height), margin(width)
-    return crop_to_bounding_box(image, top, left, height - 2 * top, width - 2 * left)
+    return crop_to_bounding_box(whole, top, left, height - 2 * top, width - 2 * left)
 
 
 def resize_with_crop_or_pad(image: Any, target_height: Any, target_width: Any) -> Tensor:
