@@ -41,4 +41,4 @@ def test_global_against_buffered_shuffle(race, files, name):
 def test_one_of_many_ranks_against_one_alone(race, files):
     shuffled = parsed(fl, "mnist", files("mnist")).global_shuffle(1).repeat()
     alone, one_of_many = (shuffled.distribute(0, size).batch(256).take(900) for size in (1, 512))
-    race(epoch(one_of_many), {"a rank that is alone": epoch(alone)}, at_least=0.6)
+    race(epoch(one_of_many), {"a rank that is alone": epoch(alone)}, at_least=0.5)

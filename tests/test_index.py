@@ -58,7 +58,7 @@ def test_the_format(tmp_path):
     assert struct.unpack("<8sIIQQq", stored[:40]) == (b"FEEDLIDX", 1, 0, 2, 35, 5)
     assert stored[44:48] == checksum(stored[:44])
     assert [int.from_bytes(stored[at : at + 6], "little") for at in (48, 55, 62)] == [0, 17, 35]
-    assert stored[40:44].hex() + stored[54::7].hex() == "PINNED"
+    assert stored[40:44].hex() + stored[54::7].hex() == "09345457cf7f2f"
 
 
 def test_the_default_folder(tmp_path, monkeypatch):
@@ -185,7 +185,7 @@ def test_many_ranks_may_start_at_once(tmp_path):
 
 
 def test_mappings_and_descriptors_are_bounded(tmp_path):
-    for number in range(4500):
+    for number in range(3300):
         save(tmp_path / f"{number:04}", framed([payload(number)]))
     program = """
         import os, resource, sys
@@ -194,10 +194,10 @@ def test_mappings_and_descriptors_are_bounded(tmp_path):
         fl.configure(threads=2)
         ds = fl.data.TFRecordDataset(sys.argv[1]).global_shuffle(1).batch(100)
         seen = [int(each.rstrip(b".")) for batch in ds.as_numpy_iterator() for each in batch]
-        assert sorted(seen) == list(range(4500))
+        assert sorted(seen) == list(range(3300))
         print(open("/proc/self/maps").read().count(sys.argv[1]))
     """
-    assert 0 < int(run_python(program, tmp_path)) <= 4096
+    assert 0 < int(run_python(program, tmp_path)) <= 3000
 
 
 def text_index(count):

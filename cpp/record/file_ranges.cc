@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "record/descriptor.h"
+#include "record/mapping.h"
 #include "record/range_source.h"
 
 namespace feedline {
@@ -61,7 +62,8 @@ int64_t modified_at(const struct stat& status) {
 
 }  // namespace
 
-std::unique_ptr<RangeSource> open_ranges(const std::string& path, [[maybe_unused]] bool map) {
+std::unique_ptr<RangeSource> open_ranges(const std::string& path, bool map) {
+  if (map) BusGuard::renew();
   Descriptor file(path, O_RDONLY | O_NONBLOCK);
   struct stat status {};
   if (fstat(file.number(), &status) != 0) fail_with_errno("examine the file", path);
@@ -72,6 +74,9 @@ std::unique_ptr<RangeSource> open_ranges(const std::string& path, [[maybe_unused
     throw std::move(error);
   }
   const RangeSource::Facts facts{static_cast<uint64_t>(status.st_size), modified_at(status)};
+  if (const auto mapping = map ? Mapping::of(file, facts.size, path) : nullptr) {
+    return std::make_unique<AddressedRanges>(facts, mapping->bytes().data(), mapping);
+  }
   return std::make_unique<PreadRanges>(facts, std::move(file), path);
 }
 

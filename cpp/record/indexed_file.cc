@@ -8,9 +8,9 @@
 namespace feedline {
 namespace {
 
-// A file that stays open takes up to two of each, for itself and its index. A process may usually
-// have 65,530 mappings and 1,024 descriptors.
-constexpr int kMostKeptFiles = 4096;
+// A file that stays open takes up to two of each, for itself and its index. That leaves some of
+// the guarded mappings, and most of the usual 1,024 descriptors, to other readers.
+constexpr int kMostKeptFiles = 3000;
 constexpr int kMostKeptUnmapped = 64;
 std::atomic<int> kept_files{0};
 std::atomic<int> kept_unmapped{0};

@@ -4,6 +4,7 @@
 #include <chrono>
 
 #include "base/cancel.h"
+#include "record/bus_guard.h"
 
 namespace feedline {
 namespace {
@@ -71,6 +72,7 @@ std::vector<size_t> RecordTable::read_mapped(Found& found) const {
 }
 
 RecordTable::Found RecordTable::read(std::span<const int64_t> positions) const {
+  BusGuard::renew();
   Found found;
   found.records.resize(positions.size());
   found.files.resize(positions.size());

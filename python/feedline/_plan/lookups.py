@@ -27,7 +27,7 @@ def describe(node: Node, merge_maps: Rewrite | None) -> dict[str, Any]:
         if node.kind == "records":
             return {"kind": "records", "table": node.note.table}
         inputs = [visit(each) for each in node.inputs]
-        attrs = {**node.attrs, "counter": None, "kind": node.kind, "inputs": inputs}
+        attrs: dict[str, Any] = {**node.attrs, "counter": None, "kind": node.kind, "inputs": inputs}
         if node.kind in SELECTIONS:
             kept = selected(node)
             attrs |= {"kind": "stride", "start": kept.start, "step": kept.step if kept[1:] else 1}

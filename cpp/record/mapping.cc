@@ -1,0 +1,166 @@
+#include "record/mapping.h"
+
+#include <pthread.h>
+#include <sys/mman.h>
+#ifdef __linux__
+#include <sys/vfs.h>
+#else
+#include <sys/mount.h>
+#endif
+
+#include <algorithm>
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <mutex>
+#include <unordered_map>
+#include <vector>
+
+namespace feedline {
+
+// Its address, as a string's, is what origins hold.
+struct FileVersion : std::string {
+  explicit FileVersion(const std::string& path) : std::string(path) {}
+
+  std::vector<const Mapping*> mappings;
+  bool changed = false;
+  bool named = false;  // Its address has been given out, so it is never freed.
+};
+
+namespace {
+
+struct Versions {
+  bool has_changed(FileVersion& version) {
+    if (!version.changed && !all_intact(version.mappings)) version.changed = ever_changed = true;
+    return version.changed;
+  }
+
+  FileVersion& current(const std::string& path) {
+    FileVersion*& version = by_path[path];
+    if (version == nullptr || has_changed(*version)) version = new FileVersion(path);
+    return *version;
+  }
+
+  static bool all_intact(const std::vector<const Mapping*>& mappings) {
+    return std::all_of(mappings.begin(), mappings.end(), std::mem_fn(&Mapping::intact));
+  }
+
+  std::mutex mutex;
+  std::unordered_map<std::string, FileVersion*> by_path;
+  std::vector<const Mapping*> mappings;
+  bool ever_changed = false;
+};
+
+// It crosses a fork, with the mappings.
+Versions& versions() {
+  static Versions* const instance = [] {
+    const auto unlock = [] { versions().mutex.unlock(); };
+    pthread_atfork([] { versions().mutex.lock(); }, unlock, unlock);
+    return new Versions();
+  }();
+  return *instance;
+}
+
+// Made before any thread of ours runs, so that no fork finds it half made.
+[[maybe_unused]] const Versions& kEarlyVersions = versions();
+
+// Over a network each page fault is a round trip, and a lost connection is a signal.
+bool is_remote(const Descriptor& file) {
+  struct statfs system {};
+  if (fstatfs(file.number(), &system) != 0) return true;
+#ifdef __linux__
+  // NFS, SMB, CIFS, SMB2, FUSE, Ceph, Lustre, 9P, GPFS, BeeGFS, AFS.
+  constexpr std::array<uint32_t, 11> kRemote = {0x6969,     0x517B,     0xFF534D42, 0xFE534D42,
+                                                0x65735546, 0x00C36400, 0x0BD00BD0, 0x01021997,
+                                                0x47504653, 0x19830326, 0x5346414F};
+  return std::count(kRemote.begin(), kRemote.end(), static_cast<uint32_t>(system.f_type)) > 0;
+#else
+  return (system.f_flags & MNT_LOCAL) == 0;
+#endif
+}
+
+}  // namespace
+
+std::shared_ptr<const Mapping> Mapping::of(const Descriptor& file, size_t size,
+                                           const std::string& path) {
+  if (size == 0 || is_remote(file)) return nullptr;
+  const void* data = mmap(nullptr, size, PROT_READ, MAP_SHARED, file.number(), 0);
+  if (data == MAP_FAILED) return nullptr;
+  std::shared_ptr<const Mapping> mapping(new Mapping({static_cast<const char*>(data), size}, path));
+  return mapping->guard_.active() ? mapping : nullptr;
+}
+
+Mapping::Mapping(std::string_view bytes, const std::string& path) : pages_{bytes}, guard_(bytes) {
+  if (!guard_.active()) return;
+  const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
+  const std::string_view last_page = bytes.substr((bytes.size() - 1) / page * page);
+  const size_t in_last_page = std::max<size_t>(last_page.find_last_not_of('\0') + 1, 1);
+  const size_t end = bytes.size() - last_page.size() + in_last_page;
+  const size_t count = std::min(end, tail_copy_.size());
+  tail_ = bytes.substr(end - count, count);
+  tail_.copy(tail_copy_.data(), count);
+
+  const std::lock_guard lock(versions().mutex);
+  FileVersion& version = versions().current(path);
+  version.mappings.reserve(version.mappings.size() + 1);
+  versions().mappings.push_back(this);
+  version.mappings.push_back(this);
+  version_ = &version;
+}
+
+Mapping::~Mapping() {
+  if (version_ == nullptr) return;
+  Versions& all = versions();
+  BusGuard::renew();
+  const std::lock_guard lock(all.mutex);
+  if (!intact()) version_->changed = all.ever_changed = true;
+  std::erase(all.mappings, this);
+  std::erase(version_->mappings, this);
+  if (version_->named || !version_->mappings.empty()) return;
+  const auto entry = all.by_path.find(*version_);
+  if (entry != all.by_path.end() && entry->second == version_) all.by_path.erase(entry);
+  delete version_;
+}
+
+Mapping::Pages::~Pages() { munmap(const_cast<char*>(bytes.data()), bytes.size()); }
+
+bool Mapping::intact() const {
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  const bool same = tail_ == std::string_view(tail_copy_.data(), tail_.size());
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  return same && !guard_.tripped();
+}
+
+void Mapping::check() const {
+  if (!intact()) throw changed_file_error(*version_);
+}
+
+const std::string* name_file_version(const std::string& path) {
+  BusGuard::renew();
+  const std::lock_guard lock(versions().mutex);
+  FileVersion& version = versions().current(path);
+  version.named = true;
+  return &version;
+}
+
+bool has_changed(const std::string* version) {
+  const std::lock_guard lock(versions().mutex);
+  return versions().has_changed(*static_cast<FileVersion*>(const_cast<std::string*>(version)));
+}
+
+bool any_may_have_changed(size_t effort) {
+  Versions& all = versions();
+  const std::lock_guard lock(all.mutex);
+  return all.ever_changed || all.mappings.size() > effort || !Versions::all_intact(all.mappings);
+}
+
+Error changed_file_error(const std::string& path) {
+  Error error(Code::kDataLoss,
+              "The file was shortened or overwritten while it was being read, or its disk failed. "
+              "To replace a file that is in use, write a new one and rename it.");
+  error.blame = Blame::kOther;
+  error.place.path = path;
+  return error;
+}
+
+}  // namespace feedline
