@@ -9,6 +9,8 @@
 #include <string_view>
 #include <thread>
 
+#include <unistd.h>
+
 #if defined(__linux__)
 #include <sched.h>
 #include <sys/auxv.h>
@@ -36,10 +38,11 @@ CpuFeatures detect_features() {
   return features;
 }
 
-int64_t affinity_cores() {
+// Process 0 is this one.
+int64_t affinity_cores([[maybe_unused]] pid_t process) {
 #if defined(__linux__)
   cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof(allowed), &allowed) == 0) return CPU_COUNT(&allowed);
+  if (sched_getaffinity(process, sizeof(allowed), &allowed) == 0) return CPU_COUNT(&allowed);
 #endif
   return std::thread::hardware_concurrency();
 }
@@ -85,6 +88,35 @@ int64_t cgroup_cores() {
   return cores;
 }
 
+// The ranks of a job on this machine, and the cores that they have between them.
+struct LocalRanks {
+  int64_t count = 1;
+  int64_t cores = kUnlimited;
+};
+
+// Slurm's counts look like "4(x2),3", so the first number is taken. Zero if there is none.
+int64_t leading_count(const char* variable) {
+  const char* text = std::getenv(variable);
+  return text == nullptr ? 0 : std::max<int64_t>(0, std::strtol(text, nullptr, 10));
+}
+
+// torchrun is the parent of its ranks. It is asked at import, so that what a rank forks knows too.
+const int64_t kLauncherCores = affinity_cores(getppid());
+
+LocalRanks local_ranks() {
+  if (const int64_t count = leading_count("LOCAL_WORLD_SIZE")) {
+    return {count, std::max(kLauncherCores, affinity_cores(0))};
+  }
+  // These often bind each rank to cores of its own, which must not be divided again.
+  for (const char* variable :
+       {"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS", "SLURM_STEP_TASKS_PER_NODE"}) {
+    if (const int64_t count = leading_count(variable)) {
+      return {count, std::max<int64_t>(sysconf(_SC_NPROCESSORS_ONLN), affinity_cores(0))};
+    }
+  }
+  return {};
+}
+
 }  // namespace
 
 const CpuFeatures& cpu_features() {
@@ -93,7 +125,9 @@ const CpuFeatures& cpu_features() {
 }
 
 int usable_cores() {
-  return static_cast<int>(std::max<int64_t>(1, std::min(affinity_cores(), cgroup_cores())));
+  const LocalRanks ranks = local_ranks();
+  const int64_t share = std::min(ranks.cores, cgroup_cores()) / ranks.count;
+  return static_cast<int>(std::max<int64_t>(1, std::min(affinity_cores(0), share)));
 }
 
 }  // namespace feedline

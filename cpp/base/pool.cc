@@ -12,19 +12,22 @@
 #include "base/cancel.h"
 #include "base/cpu.h"
 #include "base/fork.h"
+#include "base/pool_size.h"
 
 namespace feedline::pool {
 namespace {
 
 constexpr int kMostThreads = 1024;
-std::atomic<int> configured_threads{0};
+std::atomic<int> chosen_threads{0};
+std::atomic<int> sibling_processes{1};
 
 class Pool;
 thread_local const Pool* seated_in = nullptr;
 
-int default_threads() {
+// Zero if FEEDLINE_THREADS is not set.
+int threads_from_environment() {
   const char* setting = std::getenv("FEEDLINE_THREADS");
-  if (setting == nullptr || *setting == '\0') return usable_cores();
+  if (setting == nullptr || *setting == '\0') return 0;
   char* end = nullptr;
   const int64_t count = std::strtol(setting, &end, 10);
   if (*end != '\0' || count < 1 || count > kMostThreads) {
@@ -36,8 +39,10 @@ int default_threads() {
 class Pool {
  public:
   int seats() const {
-    const int configured = configured_threads.load(std::memory_order_relaxed);
-    return configured > 0 ? configured : default_seats_;
+    const int chosen = chosen_threads.load(std::memory_order_relaxed);
+    if (chosen > 0) return chosen;
+    if (environment_seats_ > 0) return environment_seats_;
+    return std::max(1, cores_ / sibling_processes.load(std::memory_order_relaxed));
   }
 
   void submit(std::function<void()> task) {
@@ -98,7 +103,8 @@ class Pool {
     }
   }
 
-  const int default_seats_ = default_threads();
+  const int environment_seats_ = threads_from_environment();
+  const int cores_ = usable_cores();
   std::mutex mutex_;
   std::condition_variable wake_;
   std::deque<std::function<void()>> queue_;
@@ -140,7 +146,11 @@ struct Loop {
 
 int threads() { return per_process<Pool>().seats(); }
 
-void set_threads(int count) { configured_threads = std::min(count, kMostThreads); }
+void set_threads(int count) { chosen_threads = std::min(count, kMostThreads); }
+
+int configured_threads() { return chosen_threads; }
+
+void share_cores_among(int count) { sibling_processes = std::max(1, count); }
 
 bool on_worker() { return WorkingFor::current() != nullptr || seated_in != nullptr; }
 

@@ -1,5 +1,6 @@
 // The extension module, with its settings and its view of the kernels.
 #include "base/pool.h"
+#include "base/pool_size.h"
 #include "bindings/bindings.h"
 #include "bindings/index.h"
 #include "example/varint.h"
@@ -46,6 +47,8 @@ PYBIND11_MODULE(_core, module) {
   module.attr("VERSION") = FEEDLINE_VERSION;
   module.def("threads", pool::threads);
   module.def("set_threads", pool::set_threads);
+  module.def("configured_threads", pool::configured_threads);
+  module.def("share_cores_among", pool::share_cores_among);
   module.def("max_pixels", image::max_pixels);
   module.def("set_max_pixels", image::set_max_pixels);
   module.def("inflate_library", inflate_library);

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import operator
+import sys
+from typing import Any
 
 from feedline import _core
 
@@ -12,7 +14,9 @@ def configure(*, threads: int | None = None, max_pixels: int | None = None) -> N
 
     Args:
         threads: How many worker threads run at once. 0 restores the default: the environment
-            variable `FEEDLINE_THREADS`, or else the cores that this process may use.
+            variable `FEEDLINE_THREADS`, or else this process's share of the cores. That is what
+            CPU affinity and a container's quota allow, divided among the job's ranks on this
+            machine and then among the workers of a PyTorch `DataLoader`.
         max_pixels: An image whose header claims more pixels than this is refused before memory is
             set aside for it. 0 restores the default, 2**28.
     """
@@ -28,8 +32,32 @@ def configure(*, threads: int | None = None, max_pixels: int | None = None) -> N
         _core.set_max_pixels(min(max_pixels, 2**62))
 
 
+class ProcessSettings:
+    """Carries the settings of `configure` to a process that is spawned, as a fork would."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        from multiprocessing.context import get_spawning_popen
+
+        if get_spawning_popen() is None:
+            return ProcessSettings, ()
+        return _adopt, (_core.configured_threads(), _core.max_pixels())
+
+
+def _adopt(threads: int, max_pixels: int) -> ProcessSettings:
+    configure(threads=threads, max_pixels=max_pixels)
+    return ProcessSettings()
+
+
+def size_pool_for_worker() -> None:
+    """In a worker of PyTorch's `DataLoader`, leaves the other workers their share of the cores."""
+    get_worker_info = getattr(sys.modules.get("torch.utils.data"), "get_worker_info", None)
+    if get_worker_info is not None and (worker := get_worker_info()) is not None:
+        _core.share_cores_among(worker.num_workers)
+
+
 def build_info() -> dict[str, str | int]:
     """The version, the kernels chosen for this CPU, the inflate library and the thread count."""
+    size_pool_for_worker()
     return {
         "version": _core.VERSION,
         "crc32c": next(iter(_core.crc32c_kernels())),

@@ -12,6 +12,7 @@ from feedline._failures import DTypeError, ShapeError
 from feedline._options import Options
 from feedline._plan import node as nodes
 from feedline._plan.node import Node, Parameter
+from feedline._runtime import size_pool_for_worker
 from feedline._shape import TensorShape
 from feedline._trace import context
 from feedline._trace.dispatch import apply
@@ -163,6 +164,7 @@ class DatasetBase:
     def _compile(self) -> Compiled:
         if context.is_tracing() and _with_parameters(self._node)[1]:
             context.needs_python("it loops over a data set that depends on the element")
+        size_pool_for_worker()
         if self._compiled is None:
             self._compiled = Compiled(self._node)
         return self._compiled

@@ -14,6 +14,7 @@ from feedline._plan import planner
 from feedline._plan.lowering import Lowering
 from feedline._plan.node import Node, new_counter
 from feedline._plan.positions import by_position, indexes_of
+from feedline._runtime import size_pool_for_worker
 from feedline._trace import context
 from feedline._values import structure
 
@@ -96,6 +97,7 @@ class _Access:
         positions = [self._position(index) for index in indices]
         if not positions:
             return []
+        size_pool_for_worker()
         first = _access_key()
         keys = [_seeds.derive_key(first, turn) for turn in range(len(positions))]
         return [self._build(each) for each in self._lookup.fetch(positions, keys)]

@@ -1,0 +1,14 @@
+// How many threads the pool runs when nobody has said. Both functions may be called from any
+// thread.
+#pragma once
+
+namespace feedline::pool {
+
+// Says that this process is one of `count` that load data for one rank, such as the workers of a
+// PyTorch DataLoader. The default number of threads is divided among them.
+void share_cores_among(int count);
+
+// What `set_threads` was last given.
+int configured_threads();
+
+}  // namespace feedline::pool
