@@ -5,6 +5,7 @@ from feedline._data.caching import Caching
 from feedline._data.combining import Combining
 from feedline._data.composite_batching import CompositeBatching
 from feedline._data.distributing import Distributing
+from feedline._data.frameworks import Frameworks
 from feedline._data.generators import Generators
 from feedline._data.indexed import Indexed
 from feedline._data.mapping import Mapping
@@ -33,6 +34,7 @@ class Dataset(
     Caching,
     Indexed,
     Distributing,
+    Frameworks,
 ):
     """A sequence of elements, each a nest of tensors.
 

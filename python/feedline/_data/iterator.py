@@ -20,7 +20,7 @@ from feedline._ranks import Place
 from feedline._values import delivered, structure
 
 if TYPE_CHECKING:
-    from feedline._resume.saving import Saver
+    from feedline._resume.saving import Position, Saver
 
 _core.set_delivered_classes(delivered.Array, delivered.Bytes)
 
@@ -176,6 +176,9 @@ class Iterator:
 
         It has counts, seeds and a fingerprint of the pipeline and its files, but no elements.
         """
+        return self._compiled.saver.save(self._position())
+
+    def _position(self) -> Position:
         from feedline._resume.saving import Position
         from feedline._resume.state import Progress
 
@@ -184,8 +187,7 @@ class Iterator:
         marks = (begun[len(compiled.counters) :] + [0] * compiled.marks)[: compiled.marks]
         with counter_lock:
             counters = compiled.passes()
-        position = Position(counters, self._first_passes, marks, Progress(*progress), self._offset)
-        return compiled.saver.save(position)
+        return Position(counters, self._first_passes, marks, Progress(*progress), self._offset)
 
     def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
         """Goes on where the iterator that gave `state_dict` was, in this process or another.

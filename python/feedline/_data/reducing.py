@@ -15,6 +15,7 @@ from feedline._data.batching import by_leaf
 from feedline._data.mapping import as_array, first_elements, function_node, with_verdict
 from feedline._data.sources import Sources
 from feedline._failures import DTypeError
+from feedline._plan.effects import has_effects
 from feedline._plan.node import UNKNOWN, Node
 from feedline._seeds import Draws
 from feedline._shape import TensorShape
@@ -23,7 +24,7 @@ from feedline._trace.context import NeedsPython
 from feedline._trace.dispatch import apply_all
 from feedline._trace.fallback import PythonCall
 from feedline._trace.functions import UserFunction
-from feedline._trace.program import Operation, Program, find
+from feedline._trace.program import Operation
 from feedline._trace.tracer import Traced
 from feedline._values import structure
 from feedline._values.convert import convert
@@ -56,7 +57,7 @@ class Reducing(DatasetBase):
         """The only element, as tensors. Raises `InvalidArgumentError` if there is not just one."""
         spec = self._node.spec
         if context.is_tracing() or context.in_function():
-            kind = "single_element_in_turn" if _has_effects(self._node) else "single_element"
+            kind = "single_element_in_turn" if has_effects(self._node) else "single_element"
             dataset = dataset_of(_without_counters(self._node))._as_tensor()
             parts = apply_all(Operation(kind), [dataset], structure.component_types(spec))
             return structure.from_components(spec, parts)
@@ -160,16 +161,6 @@ def _in_python(user: UserFunction, state: list[Tensor], probed: Node | None) -> 
     if call.specs is not None:
         call.specs = (state_specs, call.specs[1])
     return call.as_traced()
-
-
-def _has_effects(plan: Node) -> bool:
-    for node in plan.walk():
-        programs = list(find(node.attrs, Program))
-        inner = find([call.operation.attrs for each in programs for call in each.calls], Node)
-        pure = all(each.pure for each in programs) and not any(map(_has_effects, inner))
-        if node.kind == "generator" or not pure:
-            return True
-    return False
 
 
 def _without_counters(node: Node) -> Node:

@@ -24,7 +24,7 @@ def on_demand(node: Node) -> Node:
     if node.kind == "shuffle" or not (passes_skips_on or works):
         return node
     node = node.replace(inputs=tuple(map(on_demand, node.inputs)))
-    return node.with_attrs(in_turn=True) if works else node
+    return node.with_attrs(in_turn=True, skippable=True) if works else node
 
 
 def distribute_early(node: Node) -> Node:

@@ -1,0 +1,1 @@
+"""Hands data sets to PyTorch, JAX and Keras. Each module imports its own framework."""

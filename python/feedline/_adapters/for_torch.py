@@ -1,0 +1,124 @@
+"""A data set as PyTorch's `IterableDataset`."""
+
+from __future__ import annotations
+
+import operator
+import uuid
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import torch
+from torch.utils.data import IterableDataset, get_worker_info
+
+from feedline import _failures, errors
+from feedline._adapters.epochs import epochs_of
+from feedline._adapters.staging import StagedIterator, Start
+from feedline._adapters.torch_values import Converter, Uploader
+from feedline._data.base import DatasetBase, dataset_of
+from feedline._plan import worker_split
+from feedline._resume.fingerprint import Fingerprint
+from feedline._resume.reseeding import reseeded
+from feedline._runtime import ProcessSettings
+from feedline._seeds import Root
+
+if TYPE_CHECKING:
+    from feedline._resume.saving import Position
+
+
+class TorchDataset(IterableDataset[Any]):
+    """What `Dataset.to_torch` returns. Its iterators have `state_dict` and `load_state_dict`."""
+
+    def __init__(self, dataset: DatasetBase, device: Any, pin_memory: bool, prefetch: int) -> None:
+        Converter(dataset.element_spec)  # it refuses now what it could not deliver
+        self._dataset = dataset
+        self._epochs = epochs_of(dataset._node)
+        self._name = uuid.uuid4().hex
+        self._device = None if device is None else torch.device(device)
+        if self._device is not None and self._device.type == "cpu":
+            self._device = None
+        self._pins = bool(pin_memory)
+        self._prefetch = prefetch
+        self._settings = ProcessSettings()
+
+    def __iter__(self) -> TorchIterator:
+        self._adopt_loaded_seeds()
+        converter = Converter(self._dataset.element_spec)
+        worker = get_worker_info()
+        if worker is not None:
+            return self._start_in_worker(worker, converter)
+        epoch = self._epochs.begin()
+        if self._device is None and not (self._pins and torch.cuda.is_available()):
+            return TorchIterator(self, self._dataset, epoch, converter.start, 0)
+        uploader = Uploader(converter, self._device)
+        return TorchIterator(self, self._dataset, epoch, uploader.start, self._prefetch)
+
+    def _start_in_worker(self, worker: Any, converter: Converter) -> TorchIterator:
+        if self._device is not None or self._pins:
+            raise ValueError(
+                "A DataLoader's workers cannot pin tensors or put them on a device. Give "
+                "pin_memory to the DataLoader instead of to_torch, or use num_workers=0."
+            )
+        epoch = self._epochs.begin()
+        plan = self._dataset._node
+        if worker.id == 1 and not worker_split.can_split(plan):
+            _failures.warn(
+                "Only the DataLoader's first worker is used. Python code decides which elements "
+                "this data set has, so workers might disagree, and lose or repeat some. Put Python "
+                "functions after generators, filters and the like, or use num_workers=0.",
+                errors.PerformanceWarning,
+            )
+        share = dataset_of(worker_split.share_of(plan, worker.id, worker.num_workers))
+        return TorchIterator(self, share, epoch, converter.start, 0)
+
+    def set_epoch(self, epoch: int) -> None:
+        """Makes the next loop this epoch, also in persistent workers. Later ones count on."""
+        if operator.index(epoch) < 0:
+            raise ValueError(f"epoch must be at least 0, not {epoch}.")
+        self._epochs.set_next(operator.index(epoch))
+
+    def __len__(self) -> int:
+        return len(self._dataset)
+
+    def __bool__(self) -> bool:
+        return True
+
+    def _adopt_loaded_seeds(self) -> None:
+        """A state brings the seeds that were drawn for it, and may have been loaded in workers."""
+        saved = self._epochs.seeds(self._name)
+        if saved is not None:
+            plan = self._dataset._node
+            roots = Fingerprint(plan).seeds
+            if saved != [root.value for root in roots]:
+                seeds = dict(zip(roots, map(Root, saved), strict=True))
+                self._dataset = dataset_of(reseeded(plan, seeds))
+
+    def _go_on_from(self, epoch: int, seeds: Mapping[Root, int]) -> None:
+        roots = Fingerprint(self._dataset._node).seeds
+        self._epochs.set_seeds(self._name, [seeds.get(root, root.value) for root in roots])
+        self._epochs.set_next(epoch + 1)
+
+
+class TorchIterator(StagedIterator):
+    """One epoch, or one worker's share of it."""
+
+    def __init__(
+        self, owner: TorchDataset, dataset: DatasetBase, epoch: int, start: Start, depth: int
+    ) -> None:
+        super().__init__(dataset, epoch, start, depth)
+        self._owner = owner
+        self._next_passes = self._compiled.passes_in_epoch(epoch + 1)
+
+    def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
+        """Goes to a saved position. The next loop is then the epoch after the saved one."""
+        roots = Fingerprint(self._compiled.node).seeds
+        super().load_state_dict(state_dict)
+        first, second = map(self._compiled.passes_in_epoch, (0, 1))
+        counts = zip(self._first_passes, first, second, strict=True)
+        epoch = min((max(at - a, 0) // (b - a) for at, a, b in counts if b > a), default=0)
+        self._next_passes = self._compiled.passes_in_epoch(epoch + 1)
+        seeds = (root.value for root in Fingerprint(self._compiled.node).seeds)
+        self._owner._go_on_from(epoch, dict(zip(roots, seeds, strict=True)))
+
+    def _position(self) -> Position:
+        # So that a plain iterator that loads the state also goes on with the next epoch.
+        return super()._position()._replace(counters=self._next_passes)

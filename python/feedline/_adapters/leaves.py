@@ -1,0 +1,65 @@
+"""The leaves of an element, as a framework that takes only some kinds of value sees them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from feedline import _dtypes, _nest
+from feedline._values import structure
+from feedline._values.spec import TensorSpec, TypeSpec
+
+
+class Leaf:
+    """One value in an element. `name` is the expression that picks it, for messages."""
+
+    def __init__(self, name: str, spec: TypeSpec, first: int) -> None:
+        self.name = name
+        self.spec = spec
+        types = spec._component_types()
+        self.columns = slice(first, first + len(types))
+        self.dtypes = [dtype for dtype, _ in types]
+
+    @property
+    def is_dense(self) -> bool:
+        return len(self.dtypes) == 1 and _dtypes.variant not in self.dtypes
+
+    @property
+    def is_text(self) -> bool:
+        return _dtypes.string in self.dtypes
+
+    def refusal(self, method: str, advice: str) -> TypeError:
+        return TypeError(f"{method} cannot deliver {self.name}, which is a {self.spec}. {advice}")
+
+
+def leaves_of(specs: Any) -> list[Leaf]:
+    """In the order of `nest.flatten`."""
+    leaves, first = [], 0
+    for name, spec in _named(specs, "element"):
+        leaves.append(Leaf(name, spec, first))
+        first = leaves[-1].columns.stop
+    return leaves
+
+
+def _named(specs: Any, name: str) -> Iterator[tuple[str, TypeSpec]]:
+    kind = _nest._kind(specs)
+    if kind is None:
+        yield name, specs
+        return
+    children = _nest._children(specs, kind)
+    keys = sorted(specs) if kind == "mapping" else range(len(children))
+    for key, child in zip(keys, children, strict=True):
+        yield from _named(child, f"{name}[{key!r}]")
+
+
+def packer(specs: Any) -> Callable[[Sequence[Any]], Any]:
+    """A function that nests one value for each leaf as `specs` is nested."""
+    return structure.builder(_nest.map_structure(lambda spec: TensorSpec(None), specs))
+
+
+def require_dense(leaves: Sequence[Leaf], method: str) -> None:
+    for leaf in leaves:
+        if leaf.dtypes and not leaf.is_dense:
+            raise leaf.refusal(
+                method, "Make it dense in a map, with sparse.to_dense or to_tensor, or drop it."
+            )

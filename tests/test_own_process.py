@@ -1,0 +1,53 @@
+"""Runs the checks in own_process/.
+
+JAX fixes its devices, and Keras its back end, once for a process, and JAX is not safe to fork.
+"""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from records import run_python
+
+FOLDER = Path(__file__).parent / "own_process"
+
+
+@pytest.mark.parametrize("backend", ["jax", "torch"])
+def test_the_framework_and_keras_on_it(backend):
+    settings = {
+        "KERAS_BACKEND": backend,
+        "JAX_PLATFORMS": "cpu",
+        "XLA_FLAGS": "--xla_force_host_platform_device_count=4",
+        "OMP_NUM_THREADS": "1",
+    }
+    names = ["keras", "examples", *(["jax"] if backend == "jax" else [])]
+    done = subprocess.run(
+        [sys.executable, "-m", "pytest", "-q", *(FOLDER / f"check_{name}.py" for name in names)],
+        env=os.environ | settings,
+        capture_output=True,
+        text=True,
+        timeout=600,
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_a_framework_is_imported_only_when_used_and_named_when_missing():
+    source = """
+        import sys
+        import feedline as fl
+
+        dataset = fl.data.Dataset.range(3)
+        list(dataset)
+        for name in ("torch", "jax", "keras"):
+            assert name not in sys.modules
+            sys.modules[name] = None
+            try:
+                getattr(dataset, f"to_{name}")()
+            except ModuleNotFoundError as error:
+                print(error)
+    """
+    assert run_python(source).splitlines() == [
+        f"to_{name} needs {name}: pip install {name}" for name in ("torch", "jax", "keras")
+    ]
