@@ -1,8 +1,10 @@
 """What the consumer is handed, and how the iterator behaves in its process."""
 
+import copy
 import gc
 import gzip
 import os
+import pickle
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 
@@ -188,3 +190,18 @@ def test_the_thread_count_is_checked():
         run_python(source, env=os.environ | {"FEEDLINE_THREADS": "many"})
     with pytest.raises(ValueError, match="threads"):
         fl.configure(threads=-1)
+
+
+def test_numpy_takes_delivered_strings_for_text():
+    assert np.array(list(fl.data.Dataset.from_tensor_slices(["12", "x"]))).tolist() == [b"12", b"x"]
+
+
+@pytest.mark.parametrize("text", [b"", b"\0", b"ab\0\0", b"\xff7"])
+def test_a_delivered_string_acts_as_bytes(text):
+    (given,) = fl.data.Dataset.from_tensors(text)
+    for use in (repr, str, hash, len, list, "{}".format, lambda x: (x[:3], x + b"!", x * 2)):
+        assert use(given) == use(text)
+    assert given == text and given != text + b"\0"
+    for twin in (pickle.loads(pickle.dumps(given)), copy.deepcopy(given), fl.constant(given)):
+        assert twin.numpy() == text
+    assert fl.constant([given]).numpy().tolist() == [text]

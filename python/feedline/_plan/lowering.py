@@ -70,7 +70,7 @@ class Lowering:
         if isinstance(value, TENSORS):
             return value._array if isinstance(value, Eager) else value.numpy()
         if isinstance(value, np.generic):
-            return value.item()
+            return bytes(value) if isinstance(value, bytes) else value.item()
         if isinstance(value, Program):
             return self._program(value)
         if isinstance(value, Node):

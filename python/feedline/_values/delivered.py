@@ -48,9 +48,9 @@ class Array(np.ndarray[Any, Any]):
     def __getitem__(self, key: Any) -> Any:
         # As with a tensor, an item still has `numpy()`.
         item = super().__getitem__(key)
-        if isinstance(item, np.generic):
-            return np.asarray(item).view(Array)
-        return Bytes(item) if isinstance(item, bytes) else item
+        if isinstance(item, bytes):
+            return Bytes(item)
+        return np.asarray(item).view(Array) if isinstance(item, np.generic) else item
 
     def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
         return array.view(Array)
@@ -62,10 +62,20 @@ class Array(np.ndarray[Any, Any]):
         return str(self.view(np.ndarray))
 
 
-class Bytes(bytes):
+class Bytes(np.bytes_):
     """`bytes` with `numpy()`."""
 
+    # numpy takes any other subclass of bytes for an int8, so that b"12" would become 12.
     __slots__ = ()
+
+    # numpy's own forms of these drop zero bytes at the end.
+    def __repr__(self) -> str:
+        return repr(bytes(self))
+
+    __str__ = __repr__
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Bytes, (bytes(self),)
 
     def numpy(self) -> bytes:
         """The same as plain `bytes`."""
