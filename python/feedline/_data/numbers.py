@@ -63,11 +63,12 @@ class Numbers(DatasetBase):
         Every pass gives the same numbers, unless `rerandomize_each_iteration` is set.
         """
         seeds = _seeds.seed_pair(None if seed is None else integer_setting(seed, "seed"))
+        keyed = seeds is None and context.in_function()  # each element's are its own
         attrs = {
             "seeds": seeds or (_seeds.fresh_seed(), _seeds.fresh_seed()),
             "seeded": seeds is not None,
-            "keyed": seeds is None and context.in_function(),
-            "reshuffle": flag_setting(rerandomize_each_iteration),
+            "keyed": keyed,
+            "reshuffle": keyed or flag_setting(rerandomize_each_iteration),
             "counter": new_counter(),
         }
         return dataset_of(Node("random", [], attrs, _NUMBER, INFINITE))
