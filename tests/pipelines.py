@@ -1,6 +1,8 @@
 """Helpers for the tests of stages."""
 
+import importlib.util
 import warnings
+from pathlib import Path
 
 import numpy as np
 import tensorflow as tf
@@ -9,6 +11,15 @@ from compare import assert_same, in_python, unplanned
 import feedline as fl
 
 Dataset = fl.data.Dataset
+
+
+def load_example(name):
+    """A fresh copy of a program in examples/, as a module."""
+    path = Path(__file__).parents[1] / "examples" / f"{name}.py"
+    spec = importlib.util.spec_from_file_location(name, path)
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
 
 
 def values(dataset):

@@ -1,19 +1,15 @@
 import csv
-import importlib.util
 from pathlib import Path
 
 import pytest
 import tensorflow as tf
 from compare import assert_same
+from pipelines import load_example
 
 
 @pytest.fixture
 def example():
-    path = Path(__file__).parents[1] / "examples" / "click_log.py"
-    spec = importlib.util.spec_from_file_location("click_log", path)
-    module = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module
+    return load_example("click_log")
 
 
 def test_it_reads_its_own_log(example, tmp_path, capsys):
