@@ -2,6 +2,7 @@
 
 import warnings
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -37,6 +38,11 @@ def digits(module, files):
     return parsed(module, "mnist", files("mnist", 0.02))
 
 
+def few_digits(module, files):
+    """For pipelines in which Python sees every element."""
+    return digits(module, files).take(1000)
+
+
 def documents(module, files):
     return parsed(module, "tokens", files("tokens", 0.05)).map(lambda row: row["ids"])
 
@@ -45,7 +51,7 @@ def with_numpy_function(module, files):
     def flip(image, label):
         return module.numpy_function(np.fliplr, [image], module.uint8), label
 
-    return digits(module, files).map(flip).batch(64)
+    return few_digits(module, files).map(flip).batch(64)
 
 
 def with_python(module, files):
@@ -58,7 +64,8 @@ def with_python(module, files):
         count_ink = partial(lambda f, image: tf.py_function(f, [image], tf.int64), count_ink)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", fl.errors.PerformanceWarning)
-        return digits(module, files).map(lambda image, label: (count_ink(image), label)).batch(64)
+        counted = few_digits(module, files).map(lambda image, label: (count_ink(image), label))
+    return counted.batch(64)
 
 
 def from_generator(module, files):
@@ -85,9 +92,24 @@ def batch_first(module, files):
     return records.batch(64).map(partial(parse_digits, module))
 
 
+def from_arrays(module, files):
+    rows = np.random.default_rng(0).random((30_000, 32), np.float32)
+    slices = module.data.Dataset.from_tensor_slices((rows, np.arange(len(rows))))
+    return slices.shuffle(len(rows), seed=1).batch(128)
+
+
+def csv_text(module, files):
+    path = Path(files("mnist", 0.02)[0]).with_name("table.csv")
+    path.write_text("".join(f"{n},{n / 7:.4f},site {n % 50},,{n % 2}\n" for n in range(5000)))
+    lines = module.data.TextLineDataset(str(path)).skip(1)
+    return lines.map(lambda line: module.io.decode_csv(line, [0, 0.0, "", 0.0, 0])).batch(128)
+
+
 OTHERS = {
-    "unbatched": digits,
-    "batches of one": lambda module, files: digits(module, files).batch(1),
+    "arrays": from_arrays,
+    "CSV text": csv_text,
+    "unbatched": few_digits,
+    "batches of one": lambda module, files: few_digits(module, files).batch(1),
     "batch first": batch_first,
     "cached": lambda module, files: digits(module, files).cache().shuffle(1000).batch(64),
     "rechunked": lambda module, files: documents(module, files).take(200).unbatch().batch(512),

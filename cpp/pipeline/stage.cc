@@ -22,7 +22,8 @@ int64_t Stage::pull(Run& out, int64_t want) {
   if (postponed_) std::rethrow_exception(std::exchange(postponed_, nullptr));
   if (ended_) return 0;
   check_cancelled();
-  const Charging charging(meter_);
+  // The consumer works for no meter: it only takes what is ready, and counts that itself.
+  const Charging charging(Meter::current() == nullptr ? nullptr : meter_);
   const size_t before = out.size();
   try {
     fill(out, want);

@@ -169,7 +169,7 @@ class Iterator:
 
     def stats(self) -> Stats:
         """What each stage has done so far, and which is the slow one. Print it for a table."""
-        return collect(self._stages, time.perf_counter() - self._started, *self._native.readings())
+        return collect(self._stages, self._native, time.perf_counter() - self._started)
 
     def state_dict(self) -> dict[str, Any]:
         """The position after the last element delivered, as a small dict that JSON can hold.

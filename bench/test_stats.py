@@ -1,0 +1,50 @@
+"""What the meters behind `Iterator.stats` cost, beside a plan that is stripped of them."""
+
+import statistics
+import time
+
+import pytest
+from workloads import epoch, parsed
+
+import feedline as fl
+from feedline import _core
+
+PAIRS = 60
+
+
+def batched(files):
+    return parsed(fl, "mnist", files("mnist", 0.1)).shuffle(1000, seed=1).batch(256)
+
+
+def unbatched(files):
+    return parsed(fl, "mnist", files("mnist", 0.02))
+
+
+def mixed(files):
+    """Its inputs are pulled one element at a time, which is the worst case."""
+    parts = [parsed(fl, "mnist", [name]) for name in files("mnist", 0.1)[:4]]
+    return fl.data.Dataset.sample_from_datasets(parts, seed=1).batch(256)
+
+
+def processor_time(run):
+    start = time.process_time()
+    run()
+    return time.process_time() - start
+
+
+@pytest.mark.parametrize("build", [batched, unbatched, mixed])
+def test_meters_cost_under_two_percent(report, files, monkeypatch, build):
+    metered, bare = epoch(build(files)), epoch(build(files))
+    metered()
+    plan = _core.Plan
+    monkeypatch.setattr(
+        _core, "Plan", lambda kind, attrs, inputs: plan(kind, attrs | {"meter": None}, inputs)
+    )
+    bare()  # a data set keeps the plan of its first pass
+    ratios = []
+    for pair in range(PAIRS):
+        times = {run: processor_time(run) for run in [metered, bare][:: 1 if pair % 2 else -1]}
+        ratios.append(times[metered] / times[bare])
+    cost = statistics.median(ratios) - 1
+    report(f"{cost:+6.1%} processor time (target under 2%)")
+    assert cost < 0.02
