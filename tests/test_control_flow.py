@@ -183,7 +183,6 @@ def test_a_long_loop_neither_copies_its_array_nor_overflows_the_stack():
     [
         lambda m, v: m.cond(v > 0, lambda: v, lambda: v),
         lambda m, v: m.cond(v[0] > 0, lambda: v),
-        lambda m, v: m.case([(v[0] > 0, lambda: v), (v[1] > 0, lambda: v)], exclusive=True),
         lambda m, v: m.switch_case(v[0], {0: lambda: v, 2: lambda: v}),
         lambda m, v: m.while_loop(lambda a, b: a < 5, lambda a, b: (a + 1,), (v[0], v)),
         lambda m, v: m.map_fn(lambda x: x, v[0]),
@@ -198,6 +197,17 @@ def test_a_long_loop_neither_copies_its_array_nor_overflows_the_stack():
 )
 def test_refusals(function):
     fails_like_tf(function, np.array([3, 1, 4], np.int32))
+
+
+@pytest.mark.parametrize("m", [tf, fl])
+def test_an_exclusive_case_refuses_two_true_predicates(m):
+    def choose(n):
+        return m.case([(n > 0, lambda: n), (n > 1, lambda: -n)], lambda: n, exclusive=True)
+
+    iterator = iter(m.data.Dataset.range(1, 3).map(choose))
+    assert next(iterator) == 1
+    with pytest.raises(m.errors.InvalidArgumentError):
+        next(iterator)
 
 
 @pytest.mark.parametrize(

@@ -23,7 +23,9 @@ def files(corpus):
 def typed(entry):
     """The dtype of each feature, and of each feature list."""
     parts = entry.get("features") or entry.get("context", {}), entry.get("feature_lists", {})
-    return [{k: DTYPES[v["type"]] for k, v in part.items() if v["type"] in DTYPES} for part in parts]
+    return [
+        {k: DTYPES[v["type"]] for k, v in part.items() if v["type"] in DTYPES} for part in parts
+    ]
 
 
 def parse(module, records, entry, kind):
@@ -41,7 +43,9 @@ def test_records_match_the_manifest(files):
     for path, entry in files.items():
         records = list(fl.data.TFRecordDataset(path))
         digest = hashlib.sha256(b"".join(struct.pack("<Q", len(each)) + each for each in records))
-        assert (len(records), digest.hexdigest()) == (entry["records"], entry["sha256_records"]), path
+        assert (len(records), digest.hexdigest()) == (entry["records"], entry["sha256_records"]), (
+            path
+        )
 
 
 @pytest.mark.parametrize("kind", ["VarLenFeature", "RaggedFeature"])

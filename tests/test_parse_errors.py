@@ -17,8 +17,14 @@ SPEC = {
 PAIR = [1.0, 2.0]
 BAD = {
     "renamed": (example(id=0, img=PAIR), "only 'id', 'img'. The nearest is 'img'"),
-    "count": (example(id=0, image=[1.0] * 3), r"'image' holds 3 values, but the shape \[2\] needs 2"),
-    "type": (example(id=0, image=[1, 2]), "'image' holds int64 values, but the spec asks for float32"),
+    "count": (
+        example(id=0, image=[1.0] * 3),
+        r"'image' holds 3 values, but the shape \[2\] needs 2",
+    ),
+    "type": (
+        example(id=0, image=[1, 2]),
+        "'image' holds int64 values, but the spec asks for float32",
+    ),
     "no kind": (example(id=0, image=None), "'image' is required, but .* no value"),
     "sequence": (example(id=0) + feature_lists(image=[PAIR]), "It is a SequenceExample"),
     "not a message": (b"\x0a\x7fsome text", "not a valid Example"),

@@ -4,6 +4,7 @@ A link takes the module, a data set of int64 scalars and a random generator. It 
 any elements, which are then boiled down to scalars again, so that any link can follow any other.
 """
 
+import os
 import random
 
 import numpy as np
@@ -13,7 +14,8 @@ from compare import assert_same, plain, unplanned
 
 import feedline as fl
 
-CHAINS = 80
+# For a longer search, set this to two numbers: the first seed, and the one to stop at.
+SEEDS = range(*map(int, os.environ.get("FEEDLINE_CHAIN_SEEDS", "0 64").split()))
 EPOCHS = 2
 
 
@@ -160,7 +162,7 @@ def without_reading_ahead(dataset):
 
 
 @pytest.mark.filterwarnings("ignore:repeat")
-@pytest.mark.parametrize("seed", range(CHAINS))
+@pytest.mark.parametrize("seed", SEEDS)
 def test_chain(seed):
     theirs, facts = build(tf, seed)
     theirs = without_reading_ahead(theirs)

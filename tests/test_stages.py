@@ -115,7 +115,8 @@ PIPELINES = {
         m.data.experimental.RandomDataset(3)
         .apply(m.data.experimental.take_while(lambda x: x % 16 != 0))
         .apply(m.data.experimental.unique())
-        .apply(m.data.experimental.scan(np.int64(0), lambda s, x: (x, m.range(s % 4))))
+        # TensorFlow crashes on this chain if rows may be empty.
+        .apply(m.data.experimental.scan(np.int64(0), lambda s, x: (x, m.range(s % 4 + 1))))
         .apply(m.data.experimental.bucket_by_sequence_length(m.size, [2], [2, 3]))
         .apply(m.data.experimental.unbatch())
         .apply(m.data.experimental.enumerate_dataset(2))

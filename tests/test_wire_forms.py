@@ -210,7 +210,9 @@ def by_protobuf(record, context, lists):
 
 
 def as_lists(parsed):
-    return {k: v.to_list() if hasattr(v, "to_list") else v.numpy().tolist() for k, v in parsed.items()}
+    return {
+        k: v.to_list() if hasattr(v, "to_list") else v.numpy().tolist() for k, v in parsed.items()
+    }
 
 
 @pytest.mark.parametrize("seed", range(60))

@@ -126,7 +126,10 @@ class DatasetBase:
         return self._ordered("options", self._node.cardinality, options=options._frozen_copy())
 
     def cardinality(self) -> Tensor:
-        """The length, `INFINITE_CARDINALITY` or `UNKNOWN_CARDINALITY`, without reading."""
+        """The length, `INFINITE_CARDINALITY` or `UNKNOWN_CARDINALITY`, without reading.
+
+        Inside a traced function, a length that depends on the element is unknown, but for a window.
+        """
         if self._node.kind == "from_value":
             return apply("window_length", [self._as_tensor()], _dtypes.int64, (), can_fail=False)
         return convert(self._node.cardinality, _dtypes.int64)

@@ -28,7 +28,7 @@ class Unbatching(DatasetBase):
     def rebatch(
         self, batch_size: Any, drop_remainder: Any = False, name: str | None = None
     ) -> Dataset:
-        """As `unbatch` and then `batch`. `batch_size` may also be a list of sizes to use in turn."""
+        """As `unbatch` and then `batch`. `batch_size` may be a list of sizes to use in turn."""
         given = convert(batch_size)
         listed = np.asarray(given).ravel() if given.shape.rank else [batch_size]
         sizes = [positive_setting(size, "batch_size") for size in listed]

@@ -87,6 +87,8 @@ def _describe(operation: Operation) -> str:
         notes += [f"{unused} only checked"] if unused else []
         notes += ["verifying checksums"] if operation.attrs.get("sealed") else []
         return f"parse[{', '.join(notes)}]"
+    if operation.name in ("unary", "binary"):
+        return str(operation.attrs["operation"])
     names = {
         "unseal": "verify checksums",
         "bind_plan": "make a data set:",
