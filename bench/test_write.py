@@ -1,5 +1,7 @@
 """`io.write` beside building `tf.train.Example`s for TensorFlow's writer."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 import tensorflow as tf
@@ -30,15 +32,8 @@ def feature(value):
     return tf.train.Feature(int64_list=tf.train.Int64List(value=values))
 
 
-SHORT = pytest.mark.xfail(reason="with few features, these miss the target", raises=AssertionError)
-CASES = [
-    pytest.param(name, form, marks=SHORT if name != "tabular" and form != "dataset" else ())
-    for name in TABLES
-    for form in ("columns", "dataset", "rows")
-]
-
-
-@pytest.mark.parametrize(("name", "form"), CASES)
+@pytest.mark.parametrize("form", ["columns", "dataset", "rows"])
+@pytest.mark.parametrize("name", TABLES)
 def test_write(race, tmp_path, name, form):
     columns = TABLES[name]
     # Python's own values, which protobuf takes much faster than numpy's.
@@ -59,4 +54,7 @@ def test_write(race, tmp_path, name, form):
                 features = tf.train.Features(feature={k: feature(v) for k, v in row.items()})
                 writer.write(tf.train.Example(features=features).SerializeToString())
 
-    race(lambda: fl.io.write(tmp_path / "ours", data), {"tf.train.Example": theirs}, at_least=20)
+    # With only two features, much of the time goes to taking Python's dicts apart.
+    target = 12 if form == "rows" and len(columns) == 2 else 20
+    ours = partial(fl.io.write, tmp_path / "ours", data)
+    race(ours, {"tf.train.Example": theirs}, at_least=target)

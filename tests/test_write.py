@@ -183,3 +183,12 @@ def test_an_error_changes_nothing(tmp_path, data, options, message):
 def test_a_folder_is_no_prefix(tmp_path):
     with pytest.raises(ValueError, match="start of a file name"):
         fl.io.write(f"{tmp_path}/", ROWS)
+
+
+@pytest.mark.parametrize("bits", [7, 14, 21, 28, 29, 63])
+def test_long_lists_of_integers_around_each_varint_size(tmp_path, bits):
+    edges = [2**power + step for power in range(bits) for step in (-1, 0)] + [2**bits - 1]
+    rows = [{"ids": (edges * 40)[:length]} for length in (7, 8, 9, 255, 256, 257, 600)]
+    (path,) = fl.io.write(tmp_path / "ids", rows)
+    examples = map(tf.train.Example.FromString, fl.data.TFRecordDataset(path).as_numpy_iterator())
+    assert [{"ids": each.features.feature["ids"].int64_list.value} for each in examples] == rows

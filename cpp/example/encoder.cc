@@ -1,7 +1,10 @@
 #include "example/encoder.h"
 
+#include <array>
 #include <bit>
 #include <cmath>
+#include <functional>
+#include <numeric>
 
 #include "example/value_list.h"
 #include "record/frame.h"
@@ -39,6 +42,56 @@ char* put_varint(char* to, uint64_t value) {
   return to + size;
 }
 
+// Nearly all long lists hold numbers of at most four bytes, which are worked on as vectors.
+bool are_small(std::span<const uint64_t> values) {
+  return values.size() >= 8 &&
+         std::accumulate(values.begin(), values.end(), uint64_t{0}, std::bit_or()) < 1 << 28;
+}
+
+// 1 if a small number takes more than `bytes` bytes. A comparison would become a branch.
+uint32_t is_longer(uint32_t value, int bytes) { return ((1U << 7 * bytes) - 1 - value) >> 31; }
+
+uint32_t small_size(uint32_t value) {
+  return 1 + is_longer(value, 1) + is_longer(value, 2) + is_longer(value, 3);
+}
+
+size_t varints_size(std::span<const uint64_t> values) {
+  size_t size = 0;
+  if (are_small(values)) {
+    for (const uint64_t value : values) size += small_size(static_cast<uint32_t>(value));
+  } else {
+    for (const uint64_t value : values) size += varint_size(value);
+  }
+  return size;
+}
+
+char* put_varints(char* to, std::span<const uint64_t> values) {
+  constexpr size_t kChunk = 256;
+  constexpr size_t kGroup = 4;
+  std::array<uint32_t, kChunk> words;
+  std::array<uint32_t, kChunk> sizes;
+  for (const bool small = are_small(values); small && values.size() >= kGroup;) {
+    const size_t count = std::min(kChunk, values.size() / kGroup * kGroup);
+    for (size_t index = 0; index < count; ++index) {
+      const auto value = static_cast<uint32_t>(values[index]);
+      const uint32_t halves = (value & 0x3FFF) | (value & 0x0FFFC000) << 2;
+      words[index] = (halves & 0x007F007F) | (halves & 0x3F803F80) << 1 | is_longer(value, 1) << 7 |
+                     is_longer(value, 2) << 15 | is_longer(value, 3) << 23;
+      sizes[index] = small_size(value);
+    }
+    // A group is loaded before any of it is stored, so that no load waits for a store's address.
+    for (size_t first = 0; first < count; first += kGroup) {
+      const auto word =
+          std::array{words[first], words[first + 1], words[first + 2], words[first + 3]};
+      const auto size =
+          std::array{sizes[first], sizes[first + 1], sizes[first + 2], sizes[first + 3]};
+      for (size_t index = 0; index < kGroup; to += size[index++]) store(to, word[index]);
+    }
+    values = values.subspan(count);
+  }
+  return std::accumulate(values.begin(), values.end(), to, put_varint);
+}
+
 char* put_header(char* to, int number, size_t body) {
   *to++ = static_cast<char>(number << 3 | 2);
   if (body >= 0x80) return put_varint(to, body);
@@ -67,7 +120,7 @@ size_t measure_values(const FeatureValues& feature, Kind kind, const Items& item
     }
     return size;
   }
-  for (const uint64_t value : typed<uint64_t>(items)) size += varint_size(value);
+  size = varints_size(typed<uint64_t>(items));
   if (feature.dtype == DType::kInt64) return size;
   for (const uint64_t value : typed<uint64_t>(items)) {
     if (value > INT64_MAX) {
@@ -95,7 +148,7 @@ char* put_values(char* to, const FeatureValues& feature, const Items& items) {
       to += sizeof(float);
     }
   } else {
-    for (const uint64_t value : typed<uint64_t>(items)) to = put_varint(to, value);
+    to = put_varints(to, typed<uint64_t>(items));
   }
   return to;
 }

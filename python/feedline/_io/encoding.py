@@ -5,6 +5,7 @@ from __future__ import annotations
 import reprlib
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
+from operator import attrgetter, itemgetter, methodcaller
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -62,10 +63,9 @@ def _all_are(values: Iterable[Any], kinds: tuple[type, ...]) -> bool:
     return all(issubclass(kind, kinds) for kind in set(map(type, values)))
 
 
-def _as_array(key: Any, scalars: Sequence[Any]) -> Array:
-    types = set(map(type, scalars))
+def _as_array(key: Any, scalars: Sequence[Any], types: set[type]) -> Array:
     if types == {bytes}:
-        return np.array(scalars, object)
+        return np.fromiter(scalars, object, len(scalars))
     if all(issubclass(each, _INTEGERS) for each in types):
         try:
             return np.fromiter(scalars if types == {int} else map(int, scalars), np.int64)
@@ -99,15 +99,17 @@ def _scalars_in(key: Any, value: Any) -> list[Any]:
 
 def values_of(key: Any, values: Sequence[Any]) -> Values:
     """Takes each record's value: a scalar, a list, an array, or None for none."""
-    if _all_are(values, _SCALARS):
-        return Values(_as_array(key, values), np.ones(len(values), np.int64))
-    is_alike = _all_are(values, (np.ndarray,)) and len({each.dtype for each in values}) == 1
-    if is_alike and holds_numbers(values[0]):
-        sizes = np.array([each.size for each in values], np.int64)
+    types = set(map(type, values))
+    if all(issubclass(each, _SCALARS) for each in types):
+        return Values(_as_array(key, values, types), np.ones(len(values), np.int64))
+    are_arrays = all(issubclass(each, np.ndarray) for each in types)
+    if are_arrays and len(set(map(attrgetter("dtype"), values))) == 1 and holds_numbers(values[0]):
+        sizes = np.fromiter(map(attrgetter("size"), values), np.int64, len(values))
         return Values(np.concatenate(values, axis=None), sizes)
     lists = [() if value is None else _scalars_in(key, value) for value in values]
     counts = [-1 if value is None else len(own) for value, own in zip(values, lists, strict=True)]
-    return Values(_as_array(key, list(chain.from_iterable(lists))), np.array(counts, np.int64))
+    scalars = list(chain.from_iterable(lists))
+    return Values(_as_array(key, scalars, set(map(type, scalars))), np.array(counts, np.int64))
 
 
 class Encoder:
@@ -130,7 +132,11 @@ class Encoder:
 
     def encode_rows(self, rows: Sequence[Mapping[Any, Any]]) -> tuple[Array, Array]:
         keys = set(chain.from_iterable(rows))
-        features = {key: values_of(key, [row.get(key) for row in rows]) for key in keys}
+        complete = sum(map(len, rows)) == len(keys) * len(rows)
+        features = {}
+        for key in keys:
+            value_in = itemgetter(key) if complete else methodcaller("get", key)
+            features[key] = values_of(key, list(map(value_in, rows)))
         return self.encode(features, len(rows))
 
     def _dtype_for(self, key: Any, items: Array) -> DType | None:
