@@ -64,6 +64,13 @@ class PythonIterator {
     return element ? to_arrays(std::move(*element), delivery_) : py::object(py::none());
   }
 
+  // Whether `next` would return without waiting.
+  bool ready() {
+    refuse_if_inherited();
+    const std::unique_lock lock(mutex_, std::try_to_lock);
+    return lock && iterator_->wait_until_ready({});
+  }
+
   // The progress and the passes, as of one moment.
   std::pair<ProgressFields, std::vector<uint64_t>> position() {
     refuse_if_inherited();
@@ -172,6 +179,7 @@ void bind_pipeline(py::module_& module) {
       }))
       .def("readings", &PythonIterator::readings)
       .def("next", &PythonIterator::next)
+      .def("ready", &PythonIterator::ready)
       .def("position", &PythonIterator::position);
 }
 

@@ -5,24 +5,22 @@ from __future__ import annotations
 import operator
 import uuid
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import torch
 from torch.utils.data import IterableDataset, get_worker_info
 
 from feedline import _failures, errors
 from feedline._adapters.epochs import epochs_of
-from feedline._adapters.staging import StagedIterator, Start
+from feedline._adapters.staging import BurstIterator, Start
 from feedline._adapters.torch_values import Converter, Uploader
 from feedline._data.base import DatasetBase, dataset_of
+from feedline._data.iterator import Snapshot
 from feedline._plan import worker_split
 from feedline._resume.fingerprint import Fingerprint
 from feedline._resume.reseeding import reseeded
 from feedline._runtime import ProcessSettings
 from feedline._seeds import Root
-
-if TYPE_CHECKING:
-    from feedline._resume.saving import Position
 
 
 class TorchDataset(IterableDataset[Any]):
@@ -98,7 +96,7 @@ class TorchDataset(IterableDataset[Any]):
         self._epochs.set_next(epoch + 1)
 
 
-class TorchIterator(StagedIterator):
+class TorchIterator(BurstIterator):
     """One epoch, or one worker's share of it."""
 
     def __init__(
@@ -119,6 +117,6 @@ class TorchIterator(StagedIterator):
         seeds = (root.value for root in Fingerprint(self._compiled.node).seeds)
         self._owner._go_on_from(epoch, dict(zip(roots, seeds, strict=True)))
 
-    def _position(self) -> Position:
+    def _snapshot(self) -> Snapshot:
         # So that a plain iterator that loads the state also goes on with the next epoch.
-        return super()._position()._replace(counters=self._next_passes)
+        return super()._snapshot()[0], self._next_passes

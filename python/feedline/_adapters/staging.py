@@ -5,20 +5,21 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 from feedline._data.base import DatasetBase
-from feedline._data.iterator import NumpyIterator
-
-if TYPE_CHECKING:
-    from feedline._resume.saving import Position
+from feedline._data.iterator import NumpyIterator, Snapshot
 
 # Begins to convert an element's components, and returns the function that gives the result.
 Start = Callable[[Sequence[Any]], Callable[[], Any]]
 
 
+_BURST_BYTES = 4 << 20
+_BURST_ELEMENTS = 32
+
+
 class _Staged(NamedTuple):
-    before: Position
+    before: Snapshot
     finish: Callable[[], Any]
 
 
@@ -32,29 +33,68 @@ class StagedIterator(NumpyIterator):
         compiled = dataset._compile()
         passes = None if epoch is None else compiled.passes_in_epoch(epoch)
         super().__init__(compiled, passes, dataset._adopt)
-        self._build = start
+        self._build = list
+        self._start = start
         self._depth = depth
         self._staged: deque[_Staged] = deque()
 
     def __next__(self) -> Any:
-        if self._depth == 0:
-            return super().__next__()()
         while len(self._staged) <= self._depth:
-            before = super()._position()
-            try:
-                finish = super().__next__()
-            except Exception as error:  # the end too
-                finish = partial(_raise, [error])
-            self._staged.append(_Staged(before, finish))
+            self._stage()
         return self._staged.popleft().finish()
+
+    def _stage(self) -> int | None:
+        """Starts one more element. Returns its bytes, or None for an error or the end."""
+        before, size = super()._snapshot(), None
+        try:
+            components = super().__next__()
+            finish = self._start(components)
+            size = sum(map(_bytes_of, components))
+        except Exception as error:
+            finish = partial(_raise, [error])
+        self._staged.append(_Staged(before, finish))
+        return size
 
     def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
         """Goes on where the iterator that gave `state_dict` was."""
         super().load_state_dict(state_dict)
         self._staged.clear()
 
-    def _position(self) -> Position:
-        return self._staged[0].before if self._staged else super()._position()
+    def _snapshot(self) -> Snapshot:
+        return self._staged[0].before if self._staged else super()._snapshot()
+
+
+class BurstIterator(StagedIterator):
+    """Converts, and later frees, small elements that are ready several at a time.
+
+    After a training step the CPU's caches are cold, and the first conversion takes many times as
+    long as the next. How far ahead this runs depends on timing, so it needs an `epoch`.
+    """
+
+    def __init__(self, dataset: DatasetBase, epoch: int, start: Start, depth: int) -> None:
+        super().__init__(dataset, epoch, start, depth)
+        self._burst: list[_Staged] = []
+
+    def __next__(self) -> Any:
+        if self._depth > 0:
+            return super().__next__()
+        if not self._staged:
+            self._burst, room = [], _BURST_BYTES
+            while (size := self._stage()) is not None:
+                room -= size
+                if room < size or len(self._staged) == _BURST_ELEMENTS or not self._native.ready():
+                    break
+            self._burst = list(self._staged)
+        return self._staged.popleft().finish()
+
+
+def _bytes_of(component: Any) -> int:
+    # The size of strings is not known without a walk over them, so they count as large.
+    return (
+        _BURST_BYTES
+        if isinstance(component, bytes) or component.dtype == object
+        else int(component.nbytes)
+    )
 
 
 def _raise(errors: list[Exception]) -> NoReturn:

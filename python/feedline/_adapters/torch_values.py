@@ -24,6 +24,7 @@ class Converter:
         leaves = leaves_of(specs)
         self._assemblers = [(_assembler(leaf), leaf.columns) for leaf in leaves]
         self._pack = packer(specs)
+        self._all_dense = all(leaf.is_dense for leaf in leaves)
         self._wrappers = [_wrapper(leaf, dtype) for leaf in leaves for dtype in leaf.dtypes]
         # The columns that may go to a device. A sparse tensor's shape is needed on the host.
         self.movable = [
@@ -37,10 +38,13 @@ class Converter:
         return [wrap(each) for wrap, each in zip(self._wrappers, components, strict=True)]
 
     def assemble(self, parts: Sequence[Any]) -> Any:
+        if self._all_dense:
+            return self._pack(parts)
         return self._pack([assemble(parts[columns]) for assemble, columns in self._assemblers])
 
     def start(self, components: Sequence[Any]) -> Callable[[], Any]:
-        return lambda: self.assemble(self.wrap(components))
+        element = self.assemble(self.wrap(components))
+        return lambda: element
 
 
 def _wrapper(leaf: Leaf, dtype: _dtypes.DType) -> Callable[[Any], Any]:

@@ -20,7 +20,10 @@ from feedline._ranks import Place
 from feedline._values import delivered, structure
 
 if TYPE_CHECKING:
-    from feedline._resume.saving import Position, Saver
+    from feedline._resume.saving import Saver
+
+# The core's progress and passes, and then the counters.
+Snapshot = tuple[tuple[tuple[int, int, int, bool], list[int]], list[int]]
 
 _core.set_delivered_classes(delivered.Array, delivered.Bytes)
 
@@ -176,18 +179,20 @@ class Iterator:
 
         It has counts, seeds and a fingerprint of the pipeline and its files, but no elements.
         """
-        return self._compiled.saver.save(self._position())
-
-    def _position(self) -> Position:
         from feedline._resume.saving import Position
         from feedline._resume.state import Progress
 
         compiled = self._compiled
-        progress, begun = self._native.position()
+        (progress, begun), counters = self._snapshot()
         marks = (begun[len(compiled.counters) :] + [0] * compiled.marks)[: compiled.marks]
+        position = Position(counters, self._first_passes, marks, Progress(*progress), self._offset)
+        return compiled.saver.save(position)
+
+    def _snapshot(self) -> Snapshot:
+        """The part of a state that changes with each element."""
+        position = self._native.position()
         with counter_lock:
-            counters = compiled.passes()
-        return Position(counters, self._first_passes, marks, Progress(*progress), self._offset)
+            return position, self._compiled.passes()
 
     def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
         """Goes on where the iterator that gave `state_dict` was, in this process or another.
