@@ -26,7 +26,7 @@ class Target(keras.metrics.Metric):
 
     def result(self):
         fewest, most = keras.ops.min(self.counts), keras.ops.max(self.counts)
-        return {"fewest": fewest, "most": most, "order": self.order.value}
+        return {"fewest": fewest, "most": most, "order": keras.ops.copy(self.order)}
 
 
 def doubler(**settings):
