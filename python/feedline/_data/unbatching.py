@@ -71,7 +71,7 @@ def leading_size(spec: Any) -> int | None:
         raise DTypeError("Cannot split an element that holds no tensor.")
     if any(shape.rank == 0 for shape in shapes):
         raise ShapeError("Cannot split a scalar into elements.")
-    sizes = {shape[0] for shape in shapes} - {None}
+    sizes = {size for shape in shapes if (size := shape[0]) is not None}
     if len(sizes) > 1:
         raise ShapeError(f"The tensors differ in their first size: {sorted(sizes)}.")
     return sizes.pop() if sizes else None

@@ -62,7 +62,7 @@ class Array(np.ndarray[Any, Any]):
         return str(self.view(np.ndarray))
 
 
-class Bytes(np.bytes_):
+class Bytes(np.bytes_):  # type: ignore[misc]
     """`bytes` with `numpy()`."""
 
     # numpy takes any other subclass of bytes for an int8, so that b"12" would become 12.
