@@ -56,7 +56,7 @@ def _put(leaf: Leaf, component: Any, place: Any) -> Any:
     if not isinstance(place, jax.sharding.Sharding):
         return jax.device_put(array, place)
     try:
-        return jax.make_array_from_process_local_data(place, array)
+        return jax.make_array_from_process_local_data(place, array)  # type: ignore[no-untyped-call]
     except ValueError as error:
         raise ValueError(
             f"{leaf.name} has the shape {array.shape}, which the sharding cannot divide. If this "
