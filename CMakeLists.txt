@@ -61,6 +61,13 @@ else()
                   "slower. On Debian or Ubuntu: sudo apt-get install libisal-dev")
 endif()
 
+find_path(Zstd_INCLUDE_DIR zstd.h)
+find_library(Zstd_LIBRARY zstd)
+find_package_handle_standard_args(Zstd REQUIRED_VARS Zstd_LIBRARY Zstd_INCLUDE_DIR)
+require_library(Zstd libzstd-dev)
+target_include_directories(core SYSTEM PRIVATE ${Zstd_INCLUDE_DIR})
+target_link_libraries(core PUBLIC ${Zstd_LIBRARY})
+
 # For the string operations.
 find_path(RE2_INCLUDE_DIR re2/re2.h)
 find_library(RE2_LIBRARY re2)

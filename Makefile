@@ -4,7 +4,7 @@ PYTHON ?= python3
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 WERROR ?= OFF
 
-BUILD_PACKAGES := g++ python3-dev python3-venv ccache zlib1g-dev libisal-dev libjpeg-dev libpng-dev libre2-dev libfarmhash-dev
+BUILD_PACKAGES := g++ python3-dev python3-venv ccache zlib1g-dev libisal-dev libzstd-dev libjpeg-dev libpng-dev libre2-dev libfarmhash-dev
 LINT_PACKAGES := clang-format clang-tidy
 CPP_FILES = $(shell find cpp -name '*.h' -o -name '*.cc')
 

@@ -41,5 +41,5 @@ def threads(request):
 @pytest.fixture(autouse=True)
 def _default_settings():
     yield
-    fl.configure(threads=0, max_pixels=0)
+    fl.configure(threads=0, max_pixels=0, memory_limit=0, max_record_size=0, max_padded_size=0)
     fl.random.set_seed(None)

@@ -99,12 +99,12 @@ def test_a_flipped_payload_byte_is_located(tmp_path):
     assert all(part in str(error) for part in (paths[1], "record 1", "20", "payload checksum"))
 
 
-def test_a_damaged_length_ends_only_its_file(tmp_path):
+def test_reading_goes_on_after_a_damaged_length(tmp_path):
     damaged = bytearray(framed(RECORDS))
     damaged[21] ^= 1
     path = save(tmp_path / "bad", damaged)
     first, error, *rest = read([path, save(tmp_path / "good", framed(RECORDS))])
-    assert (first, rest) == (RECORDS[0], RECORDS)
+    assert (first, rest) == (RECORDS[0], RECORDS[2:] + RECORDS)
     assert (type(error), error.path, error.record, error.offset) == (DataLoss, path, 1, 21)
     assert "length checksum" in str(error)
 
@@ -162,7 +162,7 @@ def test_lengths_are_not_trusted(tmp_path, compression, data):
         (b'{"label": 1}\n', "JSON"),
         (b"x^2,label\n1,2\n", "text"),
         (gzip.compress(b"id,label\n1,2\n3,4\n"), "text"),
-        (b"\x28\xb5\x2f\xfd" + bytes(20), "Zstandard"),
+        (b"\xfd7zXZ" + bytes(20), "xz"),
         (bytes(100), "zeros"),
     ],
 )

@@ -16,6 +16,8 @@
 #include <sys/auxv.h>
 #endif
 
+#include "base/cgroup.h"
+
 namespace feedline {
 namespace {
 
@@ -62,29 +64,10 @@ int64_t folder_quota(const std::string& folder) {
   return quota > 0 && period > 0 ? (quota - 1) / period + 1 : kUnlimited;
 }
 
-// Ancestors' quotas bind too, and a container may see its own group at the root of the mount.
-int64_t inherited_quota(const std::string& mount, std::string group) {
-  int64_t cores = folder_quota(mount);
-  for (; group.starts_with('/'); group.erase(group.rfind('/'))) {
-    cores = std::min(cores, folder_quota(mount + group));
-  }
-  return cores;
-}
-
 int64_t cgroup_cores() {
   int64_t cores = kUnlimited;
-  std::ifstream groups("/proc/self/cgroup");
-  std::string id;
-  std::string controllers;
-  std::string group;
-  while (std::getline(groups, id, ':') && std::getline(groups, controllers, ':') &&
-         std::getline(groups, group)) {
-    if (controllers.empty()) {
-      cores = std::min(cores, inherited_quota("/sys/fs/cgroup", group));
-    } else if (("," + controllers + ",").find(",cpu,") != std::string::npos) {
-      cores = std::min(cores, inherited_quota("/sys/fs/cgroup/cpu", group));
-    }
-  }
+  for (const std::string& folder : cgroup_folders("cpu"))
+    cores = std::min(cores, folder_quota(folder));
   return cores;
 }
 

@@ -41,6 +41,7 @@ void fail_with_errno(std::string_view action, const std::string& path) {
   const int number = errno;
   Error error(code_for_errno(number),
               join_text("Could not ", action, ": ", std::generic_category().message(number), "."));
+  error.blame = Blame::kOther;
   error.place.path = path;
   throw std::move(error);
 }

@@ -8,7 +8,9 @@
 
 #include "base/cancel.h"
 #include "base/pool.h"
+#include "bindings/gil.h"
 #include "pipeline/lookup.h"
+#include "tensor/origins.h"
 
 namespace feedline::bindings {
 namespace {
@@ -23,7 +25,7 @@ void run_watched(const std::function<void()>& work, const std::function<void()>&
   std::future<void> done = task->get_future();
   pool::submit([task] { (*task)(); });
   const auto is_done = [&done] {
-    const py::gil_scoped_release released;
+    const WithoutGil released;
     const pool::Waiting waiting;
     return done.wait_for(std::chrono::milliseconds(40)) == std::future_status::ready;
   };
@@ -120,7 +122,7 @@ py::object record_offsets(const RecordLookup& lookup, int64_t first, int64_t cou
   const std::span positions(offsets[0].mutable_data<int64_t>(), static_cast<size_t>(count));
   std::iota(positions.begin(), positions.end(), first);
   {
-    const py::gil_scoped_release released;
+    const WithoutGil released;
     const RecordTable::Found found = lookup.table().read(positions);
     for (size_t at = 0; at < positions.size(); ++at) {
       if (found.records[at].error) throw Error(*found.records[at].error);
@@ -135,11 +137,16 @@ py::list fetch_elements(const Lookup& lookup, std::vector<int64_t> positions,
   if (positions.size() != pass_keys.size()) invalid("Each position needs a key.");
   Run run;
   {
-    const py::gil_scoped_release released;
+    const WithoutGil released;
     run = lookup.fetch({std::move(positions), std::move(pass_keys)});
   }
   py::list elements;
-  for (Ref& ref : run) elements.append(to_arrays(std::move(ref).take(), Delivery::kSubclasses));
+  for (Ref& ref : run) {
+    const Column& all = ref.block().origins;
+    const Column origins = all.rows() > 0 ? all.slice(ref.row(), 1) : Column();
+    elements.append(to_arrays(std::move(ref).take(), Delivery::kSubclasses));
+    check_origins(origins);
+  }
   release_dropped();
   return elements;
 }
@@ -150,7 +157,7 @@ void bind_index(py::module_& module) {
   py::class_<Lookup, Object, std::shared_ptr<Lookup>>(module, "Lookup")
       .def(py::init([](const py::dict& description) {
         const Attr attrs = to_attr(description);
-        const py::gil_scoped_release released;
+        const WithoutGil released;
         return std::const_pointer_cast<Lookup>(make_lookup(attrs));
       }))
       .def("fetch", fetch_elements);

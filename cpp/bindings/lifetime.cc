@@ -1,12 +1,14 @@
 // Python objects and exceptions on threads that do not hold the GIL.
 #include <chrono>
 #include <mutex>
+#include <optional>
 #include <thread>
 
 #include "base/cancel.h"
 #include "base/fork.h"
 #include "base/pool.h"
 #include "bindings/bindings.h"
+#include "bindings/gil.h"
 
 namespace feedline::bindings {
 namespace {
@@ -19,8 +21,8 @@ struct Interpreter {
   std::atomic<bool> exiting{false};
 };
 
-// Python ends a thread that takes the GIL during its shutdown, so exit waits for calls in flight
-// and refuses new ones.
+// Python ends a thread that takes the GIL during its shutdown, so exit gives calls in flight a
+// moment to finish, and refuses new ones.
 class CallInFlight {
  public:
   CallInFlight() {
@@ -41,8 +43,8 @@ void prepare_for_exit() {
   using std::chrono_literals::operator""ms;
   auto& interpreter = per_process<Interpreter>();
   interpreter.exiting = true;
-  const py::gil_scoped_release released;
-  for (int waits = 0; interpreter.calls > 0 && waits < 2000; ++waits)
+  const WithoutGil released;
+  for (int waits = 0; interpreter.calls > 0 && waits < 200; ++waits)
     std::this_thread::sleep_for(1ms);
 }
 
@@ -54,16 +56,27 @@ class PythonCallback final : public Callback {
     check_cancelled();
     const CallInFlight in_flight;
     const pool::Waiting waiting;
-    py::gil_scoped_acquire gil;
+    std::optional<py::gil_scoped_acquire> gil;
+    outlasting_exit([&gil] { gil.emplace(); });
     // Workers never end, and making their thread state anew would cost more than a short call.
     thread_local bool state_kept = false;
-    if (!std::exchange(state_kept, true)) gil.inc_ref();
+    if (!std::exchange(state_kept, true)) gil->inc_ref();
     release_dropped();
     try {
-      return to_columns(held(function_)(to_arrays(arguments, Delivery::kArrays), key));
+      const py::tuple given = py::make_tuple(to_arrays(arguments, Delivery::kArrays), key);
+      PyObject* results = nullptr;
+      outlasting_exit([&] { results = PyObject_CallObject(held(function_).ptr(), given.ptr()); });
+      if (results == nullptr) throw py::error_already_set();
+      return to_columns(py::reinterpret_steal<py::object>(results));
     } catch (const py::error_already_set& raised) {
       if (raised.trace()) PyException_SetTraceback(raised.value().ptr(), raised.trace().ptr());
       Error error(Code::kUnknown, "A Python function raised an exception.");
+      error.blame = Blame::kOther;
+      // One of our own operations, which the function called, refused the data.
+      if (py::hasattr(raised.value(), "_fault_in_data")) {
+        error.blame = Blame::kData;
+        error.message = raised.value().attr("_fault_in_data").cast<std::string>();
+      }
       error.foreign = hold(raised.value());
       throw std::move(error);
     }
@@ -79,6 +92,7 @@ void raise_in_python(const Error& error) {
           .attr("from_core")(static_cast<int>(error.code), py::bytes(error.message),
                              py::bytes(error.place.path), error.place.record, error.place.offset,
                              error.foreign ? held(error.foreign) : py::handle(Py_None));
+  if (error.blame == Blame::kData) exception.attr("_fault_in_data") = py::bytes(error.message);
   PyErr_SetObject(py::type::handle_of(exception).ptr(), exception.ptr());
 }
 

@@ -1,4 +1,5 @@
 // The extension module, with its settings and its view of the kernels.
+#include "base/limits.h"
 #include "base/pool.h"
 #include "base/pool_size.h"
 #include "bindings/bindings.h"
@@ -51,6 +52,9 @@ PYBIND11_MODULE(_core, module) {
   module.def("share_cores_among", pool::share_cores_among);
   module.def("max_pixels", image::max_pixels);
   module.def("set_max_pixels", image::set_max_pixels);
+  module.def("set_limit",
+             [](std::string_view name, uint64_t value) { limit_named(name).set(value); });
+  module.def("limit", [](std::string_view name) { return limit_named(name).get(); });
   module.def("inflate_library", inflate_library);
   module.def("crc32c_kernels", crc32c_functions);
   module.def("varint_kernels", varint_functions);

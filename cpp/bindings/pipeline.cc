@@ -1,22 +1,38 @@
 // Operations, programs, plans and iterators.
 #include <pybind11/stl.h>
 
+#include <future>
 #include <mutex>
+#include <thread>
 
 #include "base/fork.h"
 #include "base/pool.h"
 #include "bindings/bindings.h"
+#include "bindings/gil.h"
 #include "ops/program.h"
 #include "pipeline/iterator.h"
+#include "tensor/origins.h"
 
 namespace feedline::bindings {
 namespace {
 
 using Seconds = std::chrono::duration<double>;
-using ProgressFields = std::tuple<int64_t, int64_t, int64_t, bool>;
+using ProgressFields = std::tuple<int64_t, int64_t, int64_t, bool, int64_t>;
 
 // How often a waiting consumer looks for Ctrl-C.
 constexpr std::chrono::milliseconds kPatience{40};
+
+// Destroying an iterator waits for its tasks, and one may be in a Python function that takes long.
+void drop_promptly(std::unique_ptr<Iterator> iterator) {
+  std::packaged_task<void()> drop([doomed = std::move(iterator)]() mutable { doomed.reset(); });
+  const std::future<void> dropped = drop.get_future();
+  try {
+    std::thread(std::move(drop)).detach();
+  } catch (const std::system_error&) {
+    return;  // It goes with the future.
+  }
+  dropped.wait_for(2 * kPatience);
+}
 
 // Any number of Python threads may call it.
 class PythonIterator {
@@ -38,9 +54,10 @@ class PythonIterator {
       // The garbage collector may run inside one of this iterator's own tasks.
       pool::submit([doomed = iterator_.release()] { delete doomed; });
     } else {
-      PyThreadState* state = PyEval_SaveThread();
-      iterator_.reset();
-      PyEval_RestoreThread(state);
+      {
+        const WithoutGil released;
+        ended_ ? iterator_.reset() : drop_promptly(std::move(iterator_));
+      }
       release_dropped();
     }
   }
@@ -52,8 +69,10 @@ class PythonIterator {
   py::object next() {
     refuse_if_inherited();
     std::optional<Columns> element;
+    Column origins;
     try {
       const std::unique_lock lock = wait_for_element();
+      origins = iterator_->next_origins();
       element = iterator_->next();
     } catch (const Error&) {
       report_passes();
@@ -61,7 +80,22 @@ class PythonIterator {
     }
     report_passes();
     release_dropped();
-    return element ? to_arrays(std::move(*element), delivery_) : py::object(py::none());
+    ended_ = !element;
+    if (ended_) return py::none();
+    py::object arrays = to_arrays(std::move(*element), delivery_);
+    check_origins(origins);
+    return arrays;
+  }
+
+  // How many losses there have been, and the first ones' paths, records, offsets and reasons.
+  py::tuple losses() const {
+    const Losses::Account account = iterator_->losses().account();
+    py::list listed;
+    for (const auto& [place, reason] : account.first) {
+      listed.append(
+          py::make_tuple(py::bytes(place.path), place.record, place.offset, py::bytes(reason)));
+    }
+    return py::make_tuple(account.total, listed);
   }
 
   // Whether `next` would return without waiting.
@@ -79,8 +113,8 @@ class PythonIterator {
       const py::gil_scoped_release released;
       lock.lock();
     }
-    const auto& [elements, faults, last_faults, ended] = iterator_->progress();
-    return {{elements, faults, last_faults, ended}, iterator_->passes().begun};
+    const auto& [elements, faults, last_faults, ended, losses] = iterator_->progress();
+    return {{elements, faults, last_faults, ended, losses}, iterator_->passes().begun};
   }
 
   // The seconds that `next` has waited, and each meter's elements, busy seconds and peak bytes.
@@ -106,7 +140,7 @@ class PythonIterator {
     while (!ready) {
       const auto start = std::chrono::steady_clock::now();
       {
-        const py::gil_scoped_release released;
+        const WithoutGil released;
         ready = (lock || lock.try_lock_for(kPatience)) && iterator_->wait_until_ready(kPatience);
       }
       waited_ += std::chrono::steady_clock::now() - start;
@@ -133,13 +167,14 @@ class PythonIterator {
   std::timed_mutex mutex_;
   uint64_t reported_changes_ = 0;
   Seconds waited_{};  // Guarded by the GIL.
+  bool ended_ = false;
   ProcessMark process_;
 };
 
 py::list run_eagerly(const Op& op, const py::list& arrays, uint64_t key) {
   Columns columns = to_columns(arrays);
   {
-    const py::gil_scoped_release released;
+    const WithoutGil released;
     columns = op.run(columns, {&key, 1});
   }
   py::list results = to_arrays(std::move(columns), Delivery::kArrays);
@@ -172,14 +207,15 @@ void bind_pipeline(py::module_& module) {
   py::class_<PythonIterator>(module, "Iterator")
       .def(py::init([](std::shared_ptr<Plan> plan, std::vector<uint64_t> passes, bool plain,
                        py::function on_passes, ProgressFields saved) {
-        const auto [elements, faults, last_faults, ended] = saved;
+        const auto [elements, faults, last_faults, ended, losses] = saved;
         return std::make_unique<PythonIterator>(
             std::move(plan), std::move(passes), plain ? Delivery::kPlain : Delivery::kSubclasses,
-            std::move(on_passes), Progress{elements, faults, last_faults, ended});
+            std::move(on_passes), Progress{elements, faults, last_faults, ended, losses});
       }))
       .def("readings", &PythonIterator::readings)
       .def("next", &PythonIterator::next)
       .def("ready", &PythonIterator::ready)
+      .def("losses", &PythonIterator::losses)
       .def("position", &PythonIterator::position);
 }
 

@@ -2,6 +2,7 @@
 #include <mutex>
 
 #include "bindings/bindings.h"
+#include "bindings/gil.h"
 #include "example/survey.h"
 #include "record/record_writer.h"
 
@@ -15,7 +16,7 @@ class PythonWriter {
 
   template <typename Action>
   void run(const Action& action) {
-    const py::gil_scoped_release released;
+    const WithoutGil released;
     const std::lock_guard lock(mutex_);
     action(writer_);
   }
@@ -28,7 +29,7 @@ class PythonWriter {
 std::unique_ptr<PythonWriter> open_writer(const std::string& path, const std::string& compression,
                                           int level, int window_bits, int memory_level,
                                           int strategy) {
-  const py::gil_scoped_release released;
+  const WithoutGil released;
   return std::make_unique<PythonWriter>(path, WriterOptions{compression_named(compression), level,
                                                             window_bits, memory_level, strategy});
 }
@@ -46,7 +47,7 @@ py::tuple survey(const py::object& records) {
   const Column column = to_column(records);
   Survey found;
   {
-    const py::gil_scoped_release released;
+    const WithoutGil released;
     found.add(column.items<std::string_view>());
   }
   return py::make_tuple(describe(found.features), describe(found.feature_lists));

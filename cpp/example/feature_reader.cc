@@ -4,6 +4,7 @@
 
 #include "base/bytes.h"
 #include "example/diagnosis.h"
+#include "tensor/padding_limit.h"
 #include "tensor/stack.h"
 
 namespace feedline {
@@ -81,8 +82,14 @@ FeatureReader::FeatureReader(const FeatureSpec& spec, std::span<const std::strin
     payloads_.reserve(rows);
     pieces_.reserve(rows);
   } else if (spec.wanted) {
-    parsed_.values = Column::allocate(dtype_of(spec.kind), rows, spec.shape);
+    set_values(Column::allocate(dtype_of(spec.kind), rows, spec.shape));
   }
+}
+
+void FeatureReader::set_values(Column values) {
+  const int64_t last = values.rows() - 1;
+  if (last >= 0) values_end_ = values.data(last) + values.row_bytes(last);
+  parsed_.values = std::move(values);
 }
 
 void FeatureReader::read(int64_t first, std::span<const std::string_view> messages) {
@@ -147,7 +154,7 @@ void FeatureReader::read_fixed(std::string_view message) {
   }
   const int64_t count = list.count();
   if (count != piece_items_) fail_wrong_count(spec_, count);
-  list.decode(to);
+  list.decode(to, count, values_end_);
 }
 
 void FeatureReader::measure(std::string_view message) {
@@ -185,25 +192,33 @@ void FeatureReader::write_step(std::string_view message, int64_t step, char* to)
   const ValueList list = typed_list(message);
   const int64_t count = list.count();
   if (count != piece_items_) fail_wrong_count(spec_, count, step);
-  list.decode(to);
+  list.decode(to, count, values_end_);
 }
 
 void FeatureReader::write_variable(int64_t row, char* to, int64_t* step_lengths) {
-  if (spec_.form == Form::kVariable) return ValueList{spec_.kind, payloads_[row]}.decode(to);
+  int64_t pieces = pieces_[row];
+  if (spec_.form == Form::kVariable) {
+    return ValueList{spec_.kind, payloads_[row]}.decode(to, pieces * piece_items_, values_end_);
+  }
   if (spec_.form == Form::kVariableSteps) {
+    int64_t steps = *parsed_.lengths.data<int64_t>(row);
     for_each_field(payloads_[row], 1, [&](std::string_view step) {
       const ValueList list = typed_list(step);
-      *step_lengths = list.count();
-      list.decode(to);
+      const int64_t count = list.count();
+      if (steps-- == 0 || (pieces -= count) < 0) fail_changed();
+      *step_lengths = count;
+      list.decode(to, count, values_end_);
       if (to != nullptr) to += *step_lengths * piece_bytes_;
       ++step_lengths;
     });
+    if (steps != 0 || pieces != 0) fail_changed();
     return;
   }
   const bool integers = spec_.kind == Kind::kInt64 && piece_items_ == 1 && to != nullptr;
   FloatStep usual;
   int64_t step = 0;
   for_each_field(payloads_[row], 1, [&](std::string_view message) {
+    if (step == pieces) fail_changed();
     if (usual.matches(message)) {
       if (to != nullptr)
         copy_bytes(to, message.data() + message.size() - piece_bytes_, piece_bytes_);
@@ -214,20 +229,25 @@ void FeatureReader::write_variable(int64_t row, char* to, int64_t* step_lengths)
     if (to != nullptr) to += piece_bytes_;
     ++step;
   });
+  if (step != pieces) fail_changed();
 }
 
 Column FeatureReader::allocate_values() const {
   const DType dtype = dtype_of(spec_.kind);
   if (spec_.padding) {
     const int64_t longest = pieces_.empty() ? 0 : *std::max_element(pieces_.begin(), pieces_.end());
-    return Column::allocate(dtype, std::ssize(pieces_), spec_.shape.with_leading(longest));
+    const Shape shape = spec_.shape.with_leading(longest);
+    // What is too large is left for stack_padded to refuse.
+    if (may_pad(dtype, std::ssize(pieces_), shape)) {
+      return Column::allocate(dtype, std::ssize(pieces_), shape);
+    }
   }
   return Column::allocate_ragged(dtype, pieces_, spec_.shape);
 }
 
 ParsedFeature FeatureReader::finish() {
   if (spec_.form == Form::kFixed) return std::move(parsed_);
-  if (spec_.wanted) parsed_.values = allocate_values();
+  if (spec_.wanted) set_values(allocate_values());
   const bool has_steps = spec_.form == Form::kVariableSteps;
   if (has_steps) {
     parsed_.step_lengths = Column::allocate_ragged(
@@ -240,7 +260,7 @@ ParsedFeature FeatureReader::finish() {
                      has_steps ? parsed_.step_lengths.mutable_data<int64_t>(row_) : nullptr);
       if (to == nullptr || !spec_.padding) continue;
       fill_items(to + pieces_[row_] * piece_bytes_,
-                 parsed_.values.size() - pieces_[row_] * piece_items_, spec_.padding->data(),
+                 parsed_.values.size(row_) - pieces_[row_] * piece_items_, spec_.padding->data(),
                  spec_.padding->row_bytes());
     }
   } catch (Error& error) {

@@ -30,6 +30,7 @@ class FeatureReader {
   void write_step(std::string_view message, int64_t step, char* to) const;
   ValueList typed_list(std::string_view feature) const;
   Column allocate_values() const;
+  void set_values(Column values);
 
   const FeatureSpec& spec_;
   std::span<const std::string_view> records_;
@@ -38,6 +39,7 @@ class FeatureReader {
   size_t piece_bytes_;
   int64_t row_ = 0;  // The record at hand.
   ParsedFeature parsed_;
+  const char* values_end_ = nullptr;
   // Variable forms are measured first and written afterwards.
   std::vector<std::string_view> payloads_;
   std::vector<int64_t> pieces_;

@@ -63,19 +63,37 @@ int64_t ValueList::count() const {
   return strings;
 }
 
-void ValueList::decode(char* to) const {
+void ValueList::decode(char* to, int64_t items, const char* end) const {
   if (kind == Kind::kInt64) {
-    thread_local std::vector<int64_t> discarded;
-    if (to == nullptr && discarded.size() < payload.size()) discarded.resize(payload.size());
-    auto* values = to == nullptr ? discarded.data() : reinterpret_cast<int64_t*>(to);
-    if (!decode_varints(payload.data(), payload.size(), values)) fail_varints();
+    // Each value takes a byte at least.
+    if (to != nullptr && payload.size() <= (end - to) / sizeof(int64_t)) {
+      if (!decode_varints(payload.data(), payload.size(), reinterpret_cast<int64_t*>(to))) {
+        fail_varints();
+      }
+      return;
+    }
+    thread_local std::vector<int64_t> values;
+    if (values.size() < payload.size()) values.resize(payload.size());
+    if (!decode_varints(payload.data(), payload.size(), values.data())) fail_varints();
+    if (to != nullptr) copy_bytes(to, values.data(), items * sizeof(int64_t));
   } else if (to != nullptr && kind == Kind::kFloat) {
     copy_bytes(to, payload.data(), payload.size());
   } else if (to != nullptr) {
     auto* strings = reinterpret_cast<std::string_view*>(to);
-    for_each_field(payload, 1, [&strings](std::string_view value) { *strings++ = value; });
+    for_each_field(payload, 1, [&](std::string_view value) {
+      if (items-- == 0) fail_changed();
+      *strings++ = value;
+    });
+    if (items != 0) fail_changed();
   }
 }
+
+void ValueList::decode(char* to) const {
+  const int64_t items = count();
+  decode(to, items, to == nullptr ? nullptr : to + items * item_size(dtype_of(kind)));
+}
+
+void fail_changed() { fail_malformed("it changed while it was being parsed"); }
 
 ValueList read_any_list(std::string_view feature, Arena& arena) {
   thread_local std::string payload;

@@ -16,10 +16,16 @@ enum class Kind : uint8_t { kNone, kBytes, kFloat, kInt64 };
 DType dtype_of(Kind kind);
 Kind kind_of(DType dtype);
 
+// For a second pass over a record that does not find what the first did.
+[[noreturn]] void fail_changed();
+
 struct ValueList {
   // Throws if the list is malformed in a way that counting shows.
   int64_t count() const;
-  // Writes count() items, or only checks them if `to` is null. Strings are views of `payload`.
+  // Writes the `items` that count() gave, or only checks them if `to` is null. Strings are views of
+  // `payload`. A mapped file may have changed since: then it may write more, but never past `end`.
+  void decode(char* to, int64_t items, const char* end) const;
+  // For bytes that cannot change.
   void decode(char* to) const;
 
   Kind kind = Kind::kNone;

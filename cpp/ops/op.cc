@@ -56,7 +56,15 @@ Layout Op::layout_of(size_t input) const {
 }
 
 Columns Op::run_kernel(std::span<const Column> inputs, std::span<const uint64_t> keys) const {
-  Columns outputs = kernel_({inputs, keys, std::ssize(keys)});
+  Columns outputs;
+  try {
+    outputs = kernel_({inputs, keys, std::ssize(keys)});
+  } catch (Error& error) {
+    if (error.blame == Blame::kUnstated && error.code == Code::kInvalidArgument) {
+      error.blame = Blame::kData;
+    }
+    throw;
+  }
   for (Column& output : outputs) {
     if (!is_indirect(output.dtype()) || output.referents()) continue;
     std::vector<Owner> owners;

@@ -135,7 +135,10 @@ Ref Batcher::merge(Run run) const {
     for (const Rule& rule : rules_)
       batch.columns.push_back(apply(rule, elements.columns.at(rule.column)));
   } catch (Error& error) {
-    if (error.item >= 0) elements.locate(std::exchange(error.item, -1), error);
+    if (error.item >= 0) {
+      error.blame = Blame::kData;
+      elements.locate(std::exchange(error.item, -1), error);
+    }
     return Ref::failure(std::move(error), key);
   }
   if (elements.origins.rows() > 0 && has_one_shape(elements.origins)) {

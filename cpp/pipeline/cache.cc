@@ -8,8 +8,10 @@
 #include "base/random.h"
 #include "ops/op.h"
 #include "pipeline/cache_file.h"
+#include "pipeline/growth_watch.h"
 #include "pipeline/read_ahead.h"
 #include "tensor/gather.h"
+#include "tensor/origins.h"
 #include "tensor/rows.h"
 
 namespace feedline {
@@ -91,6 +93,8 @@ class Filler : public Stage {
     input_ = setup.inputs.at(0)->start(scope);
   }
 
+  // How many of `want` to take next. Throws if there is no room for them.
+  virtual int64_t admit(int64_t want) { return want; }
   virtual void keep(Run run) = 0;
   virtual void finish() = 0;
 
@@ -104,7 +108,7 @@ class Filler : public Stage {
   void fill(Run& out, int64_t want) final {
     try {
       Run run;
-      const bool ended = input_->pull(run, want) == 0;
+      const bool ended = input_->pull(run, admit(want)) == 0;
       for (const Ref& ref : run)
         out.push_back(ref.share(ref.row(), derive_key(pass_key_, next_++)));
       if (whole_) collect(std::move(run), ended);
@@ -147,13 +151,18 @@ class MemoryFiller final : public Filler {
   MemoryFiller(const StageSetup& setup, uint64_t pass)
       : Filler(setup, derive_key(setup.scope.key, pass)),
         store_(setup.attrs["store"].tensor()),
-        pass_(pass) {}
+        pass_(pass),
+        growth_(setup.attrs["length"].integer(), "cache",
+                "Give cache() a file name, or cache before the elements grow large.") {}
 
  private:
+  int64_t admit(int64_t want) override { return growth_.admit(want); }
+
   void keep(Run run) override {
     std::vector<Ref*> refs;
     for (Ref& ref : run) refs.push_back(&ref);
     detach(refs);
+    growth_.add(run);
     report_memory(kept_bytes_ += estimate_bytes(run));
     std::move(run.begin(), run.end(), std::back_inserter(kept_));
   }
@@ -162,6 +171,7 @@ class MemoryFiller final : public Filler {
 
   Column store_;
   uint64_t pass_;
+  GrowthWatch growth_;
   Run kept_;
   size_t kept_bytes_ = 0;
 };
@@ -202,7 +212,10 @@ class FileFiller final : public Filler {
  private:
   void keep(Run run) override {
     if (std::any_of(run.begin(), run.end(), std::mem_fn(&Ref::failed))) writer_.reset();
-    if (writer_) writer_->write(gather(std::move(run)));
+    if (!writer_) return;
+    const Block block = gather(std::move(run));
+    writer_->write(block);
+    check_origins(block.origins);
   }
 
   void finish() override {

@@ -9,7 +9,7 @@
 namespace feedline {
 namespace {
 
-void pass_over_delivered(Stage& stage, const Progress& progress) {
+void pass_over_delivered(Stage& stage, const Progress& progress, Losses& losses) {
   // An error that the saved iteration did not meet has cost elements, and would shift the rest.
   int64_t faults_left = progress.faults - progress.last_faults;
   for (int64_t left = progress.elements; left > 0;) {
@@ -17,6 +17,9 @@ void pass_over_delivered(Stage& stage, const Progress& progress) {
     int64_t skipped = 0;
     try {
       skipped = stage.skip(left);
+    } catch (const Skipped& loss) {
+      losses.recall(loss);
+      continue;
     } catch (const Stalled&) {
       continue;
     } catch (const Error&) {
@@ -37,8 +40,8 @@ void pass_over_delivered(Stage& stage, const Progress& progress) {
 struct CatchUp::Task {
   enum class Phase : uint8_t { kQueued, kRunning, kDone };
 
-  Task(Stage& root, const Progress& saved, CancelFlag& flag)
-      : stage(root), progress(saved), cancel(flag) {}
+  Task(Stage& root, const Progress& saved, Losses& account, CancelFlag& flag)
+      : stage(root), progress(saved), losses(account), cancel(flag) {}
 
   void run() {
     std::unique_lock lock(mutex);
@@ -47,7 +50,7 @@ struct CatchUp::Task {
     lock.unlock();
     try {
       const WorkingFor working_for(&cancel);
-      pass_over_delivered(stage, progress);
+      pass_over_delivered(stage, progress, losses);
     } catch (...) {
       failure = std::current_exception();
     }
@@ -58,6 +61,7 @@ struct CatchUp::Task {
 
   Stage& stage;
   Progress progress;
+  Losses& losses;
   CancelFlag& cancel;
   std::exception_ptr failure;
 
@@ -66,8 +70,8 @@ struct CatchUp::Task {
   Phase phase = Phase::kQueued;
 };
 
-CatchUp::CatchUp(Stage& stage, const Progress& progress, CancelFlag& cancel)
-    : task_(std::make_shared<Task>(stage, progress, cancel)) {}
+CatchUp::CatchUp(Stage& stage, const Progress& progress, Losses& losses, CancelFlag& cancel)
+    : task_(std::make_shared<Task>(stage, progress, losses, cancel)) {}
 
 CatchUp::~CatchUp() {
   std::unique_lock lock(task_->mutex);

@@ -7,6 +7,7 @@
 #include <memory>
 
 #include "base/cancel.h"
+#include "pipeline/losses.h"
 #include "pipeline/stage.h"
 
 namespace feedline {
@@ -17,12 +18,13 @@ struct Progress {
   int64_t faults = 0;       // Errors that belonged to no element.
   int64_t last_faults = 0;  // Those since the last element.
   bool ended = false;
+  int64_t losses = 0;  // What ignore_errors dropped before the last element, or before the end.
 };
 
 class CatchUp {
  public:
   // Nobody else may use `stage` until this is done or gone. `cancel` must be a parent of its flags.
-  CatchUp(Stage& stage, const Progress& progress, CancelFlag& cancel);
+  CatchUp(Stage& stage, const Progress& progress, Losses& losses, CancelFlag& cancel);
   // Unless it is done, raises the flag and waits for the task.
   ~CatchUp();
   CatchUp(const CatchUp&) = delete;

@@ -6,6 +6,7 @@
 
 #include "base/random.h"
 #include "ops/op.h"
+#include "pipeline/losses.h"
 #include "pipeline/plan.h"
 #include "pipeline/stall.h"
 #include "tensor/rows.h"
@@ -17,9 +18,10 @@ Columns only_element(const Column& dataset, uint64_t key) {
   Passes passes;
   const StagePtr stage = start_value(dataset, {&passes, key, nullptr});
   Run run;
+  Losses losses;
   for (bool ended = false; !ended && run.size() < 2;) {
     try {
-      ended = stage->pull(run, 1) == 0;
+      losses.counting([&] { ended = stage->pull(run, 1) == 0; });
     } catch (const Stalled&) {
       continue;
     }

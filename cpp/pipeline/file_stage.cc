@@ -1,6 +1,7 @@
 #include "pipeline/file_stage.h"
 
 #include "base/random.h"
+#include "record/mapping.h"
 
 namespace feedline {
 
@@ -11,15 +12,26 @@ FileStage::FileStage(const StageSetup& setup)
     invalid("File names must be strings, not ", paths_.dtype(), ".");
 }
 
+Block FileStage::read_open_file() {
+  try {
+    return read();
+  } catch (Error& error) {
+    // The pages that a file loses while it is mapped look like damage.
+    if (has_changed(open_path_)) throw changed_file_error(*open_path_);
+    is_open_ = error.blame == Blame::kData && survives_damage();
+    throw;
+  }
+}
+
 void FileStage::fill(Run& out, int64_t want) {
   while (ready_.empty()) {
-    // An error leaves the file closed.
     if (!std::exchange(is_open_, false)) {
       if (next_path_ == paths_.size()) return;
       position_ = 0;
-      open(*intern_path(std::string(paths_.data<std::string_view>()[next_path_++])));
+      open_path_ = intern_path(std::string(paths_.data<std::string_view>()[next_path_++]));
+      open(*open_path_);
     }
-    Block block = read();
+    Block block = read_open_file();
     is_open_ = block.rows > 0;
     Run run;
     const uint64_t file_key = derive_key(pass_key_, next_path_);

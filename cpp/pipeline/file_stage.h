@@ -9,7 +9,8 @@
 
 namespace feedline {
 
-// Takes "paths" (a string tensor) and "counter". After an error it goes on with the next file.
+// Takes "paths" (a string tensor) and "counter". After an error it goes on with the next file,
+// unless it survives damage.
 class FileStage : public Stage {
  public:
   explicit FileStage(const StageSetup& setup);
@@ -19,11 +20,15 @@ class FileStage : public Stage {
   virtual void open(const std::string& path) = 0;
   // The next elements of the open file, as many as is convenient; no rows at its end.
   virtual Block read() = 0;
+  // Whether `read` may be called again after it has thrown an error that is blamed on the data.
+  virtual bool survives_damage() const { return false; }
 
  private:
   void fill(Run& out, int64_t want) final;
+  Block read_open_file();
 
   Column paths_;
+  const std::string* open_path_ = nullptr;
   uint64_t pass_key_;
   int64_t next_path_ = 0;
   int64_t position_ = 0;

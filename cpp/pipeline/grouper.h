@@ -2,7 +2,9 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <cstdint>
+#include <memory>
 #include <utility>
 
 #include "pipeline/stage.h"
@@ -14,18 +16,31 @@ struct Grouping {
   bool drop_remainder = false;
   // The input makes its elements in blocks anyway, so asking for less would save nothing.
   bool whole_runs = false;
+  // Without a size: a later stage makes batches of this many from the elements that do not fail,
+  // which costs no copy if each was a group. Work adds the number that failed to `failures`.
+  int64_t cadence = 0;
+  std::shared_ptr<std::atomic<int64_t>> failures = nullptr;
 };
 
-inline constexpr Grouping kWholeRuns = {.whole_runs = true};
+inline const Grouping kWholeRuns = {.whole_runs = true};
 
 class Grouper {
  public:
   Grouper() = default;
-  Grouper(StagePtr input, Grouping grouping) : input_(std::move(input)), grouping_(grouping) {}
+  Grouper(StagePtr input, Grouping grouping)
+      : input_(std::move(input)), grouping_(std::move(grouping)) {}
 
   // One batch, or else 1 to `want` elements; none at the end. If the input throws, the part of the
   // batch that is in hand stays for the next call.
   Run next(int64_t want) {
+    if (grouping_.cadence > 0) {
+      if (to_beat_ == 0)
+        to_beat_ = grouping_.cadence - (pulled_ - *grouping_.failures) % grouping_.cadence;
+      const int64_t count = input_->pull(group_, to_beat_);
+      pulled_ += count;
+      to_beat_ -= count;
+      return std::exchange(group_, {});
+    }
     if (grouping_.size == 0) {
       input_->pull(group_, grouping_.whole_runs ? kLongestRun : want);
       return std::exchange(group_, {});
@@ -54,11 +69,17 @@ class Grouper {
     return passed / size + (passed % size > 0 && !grouping_.drop_remainder ? 1 : 0);
   }
 
+  // Whether what comes next may be worked on together with what came last, and whether it should.
+  bool may_continue() const { return grouping_.cadence > 0 ? to_beat_ > 0 : grouping_.size == 0; }
+  bool should_continue() const { return to_beat_ > 0; }
+
  private:
   StagePtr input_;
   Grouping grouping_;
   Run group_;
   int64_t passed_ = 0;
+  int64_t pulled_ = 0;
+  int64_t to_beat_ = 0;
 };
 
 }  // namespace feedline

@@ -7,6 +7,7 @@ namespace feedline {
 Iterator::Iterator(std::shared_ptr<const Plan> plan, std::vector<uint64_t> passes, Progress saved)
     : plan_(std::move(plan)),
       passes_{std::move(passes)},
+      losses_(saved.losses),
       progress_(saved),
       known_faults_(saved.last_faults) {
   // An iterator made inside a Python function may outlive the pipeline that called that function.
@@ -17,7 +18,7 @@ Iterator::Iterator(std::shared_ptr<const Plan> plan, std::vector<uint64_t> passe
   if (ahead_ == nullptr) fail(Code::kInternal, "A plan must end in a stage that reads ahead.");
   if (saved.elements == 0 || saved.ended) return;
   first_passes_ = passes_;
-  catch_up_.emplace(*root_, saved, cancel_);
+  catch_up_.emplace(*root_, saved, losses_, cancel_);
 }
 
 bool Iterator::wait_until_ready(std::chrono::milliseconds patience) {
@@ -30,7 +31,7 @@ bool Iterator::wait_until_ready(std::chrono::milliseconds patience) {
   }
   if (!ahead_->wait_until_ready(patience)) return false;
   try {
-    root_->pull(element_, 1);
+    losses_.counting([this] { root_->pull(element_, 1); });
   } catch (const Stalled&) {
     return false;
   } catch (...) {
@@ -44,6 +45,11 @@ bool Iterator::wait_until_ready(std::chrono::milliseconds patience) {
   return true;
 }
 
+Column Iterator::next_origins() const {
+  if (error_ || element_.empty() || element_.back().block().origins.rows() == 0) return {};
+  return element_.back().block().origins.slice(element_.back().row(), 1);
+}
+
 std::optional<Columns> Iterator::next() {
   if (lost_) std::rethrow_exception(lost_);
   if (error_) {
@@ -51,6 +57,7 @@ std::optional<Columns> Iterator::next() {
     ++progress_.last_faults;
     std::rethrow_exception(std::exchange(error_, nullptr));
   }
+  progress_.losses = losses_.total();
   progress_.ended = element_.empty();
   if (progress_.ended) return std::nullopt;
   Ref element = std::move(element_.back());

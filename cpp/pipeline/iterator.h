@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "pipeline/catch_up.h"
+#include "pipeline/losses.h"
 #include "pipeline/meter.h"
 #include "pipeline/read_ahead.h"
 
@@ -26,9 +27,13 @@ class Iterator {
   // Call it only once `wait_until_ready` has said yes.
   std::optional<Columns> next();
 
+  // Those of the element that `next` would now give, for `check_origins` once it is copied.
+  Column next_origins() const;
+
   // As of the last element delivered, however far the pipeline has read.
   const Passes& passes() const { return catch_up_ ? first_passes_ : passes_; }
   const Progress& progress() const { return progress_; }
+  const Losses& losses() const { return losses_; }
   // Any thread may read them at any time. Number 0 is the iterator's own.
   const Meters& meters() const { return meters_; }
 
@@ -38,6 +43,7 @@ class Iterator {
   Passes passes_;
   Passes first_passes_;
   CancelFlag cancel_;
+  Losses losses_;
   StagePtr root_;
   ReadAhead* ahead_;
   Run element_;

@@ -5,6 +5,7 @@
 
 #include "base/pool.h"
 #include "pipeline/meter.h"
+#include "record/bus_guard.h"
 #include "tensor/gather.h"
 
 namespace feedline {
@@ -18,7 +19,6 @@ constexpr size_t kTaskBytes = size_t{2} << 20;
 constexpr int64_t kMostPerTask = 16384;
 
 constexpr size_t kWindowBytesPerThread = size_t{12} << 20;
-constexpr size_t kDeepestWindowBytes = size_t{512} << 20;
 
 }  // namespace
 
@@ -45,10 +45,12 @@ bool ReadAhead::has_room() const {
   if (pulling_ || input_ended_ || paused_) return false;
   if (options_.parallelism > 0 && running_ >= options_.parallelism) return false;
   const size_t tasks = window_.size();
+  if (tasks > 0 && !MemoryClaim::has_room(task_claim_, false)) return false;
   if (tasks < 2) return true;
   const size_t bytes = (tasks + 1) * task_bytes_;
-  if (std::ssize(window_) * task_elements_ < options_.depth && task_elements_ > 0) {
-    return bytes <= kDeepestWindowBytes;
+  if (std::ssize(window_) * task_elements_ < options_.depth && task_elements_ > 0 &&
+      MemoryClaim::has_room(task_bytes_, true) && bytes <= memory_limit.get()) {
+    return true;
   }
   const size_t width = std::max<size_t>(threads, options_.parallelism);
   return options_.work && tasks < 3 * width + 2 && bytes <= kWindowBytesPerThread * width &&
@@ -73,11 +75,13 @@ void ReadAhead::schedule(std::unique_lock<std::mutex>& lock) {
 // Unlocks the gate. The stage may be gone by the time that this returns to a pool task.
 void ReadAhead::run_task(std::unique_lock<std::mutex>& lock) {
   Task& task = *window_.emplace_back(std::make_unique<Task>());
+  task.memory.set(task_claim_);
   pulling_ = true;
   ++running_;
   const int64_t target = target_;
   lock.unlock();
 
+  BusGuard::renew();
   const WorkingFor working_for(&cancel_);
   std::optional<Charging> charging(meter());
   const auto start = Clock::now();
@@ -102,6 +106,9 @@ void ReadAhead::run_task(std::unique_lock<std::mutex>& lock) {
 
   lock.lock();
   learn(pulled, made, per_unit * task.units.size(), took);
+  const Run& sample = task.units.front().run;
+  if (!sample.empty()) task_claim_ = sample.front().block().borrowed ? 0 : task_bytes_;
+  task.memory.set(task_claim_);
   report_memory(window_.size() * task_bytes_);
   task.done = true;
   --running_;
@@ -116,6 +123,7 @@ int64_t ReadAhead::pull_units(Task& task, int64_t target) {
   int64_t pulled = 0;
   for (int64_t pulls = 1;; ++pulls) {
     Unit unit;
+    const bool continues = !task.units.empty() && input_.may_continue();
     try {
       unit.run = input_.next(target - pulled);
       unit.end = unit.run.empty();
@@ -125,9 +133,8 @@ int64_t ReadAhead::pull_units(Task& task, int64_t target) {
     if (input_passes_.changes != reported_changes_) unit.passes = input_passes_.begun;
     reported_changes_ = input_passes_.changes;
     pulled += std::ssize(unit.run);
-    const bool last = unit.run.empty() || pulled >= target;
-    if (!task.units.empty() && options_.grouping.size == 0 && !unit.run.empty() &&
-        unit.passes.empty()) {
+    const bool last = unit.run.empty() || (pulled >= target && !input_.should_continue());
+    if (continues && !unit.run.empty() && unit.passes.empty()) {
       std::move(unit.run.begin(), unit.run.end(), std::back_inserter(task.units.back().run));
     } else {
       task.units.push_back(std::move(unit));
@@ -152,7 +159,8 @@ void ReadAhead::work_on(Unit& unit) const {
 void ReadAhead::learn(int64_t pulled, int64_t made, size_t bytes, std::chrono::nanoseconds took) {
   if (pulled == 0) return;
   const int64_t by_time = pulled * kTaskTime.count() / std::max<int64_t>(took.count(), 1);
-  const auto by_size = static_cast<int64_t>(pulled * kTaskBytes / std::max<size_t>(bytes, 1));
+  const size_t most_bytes = std::min<size_t>(kTaskBytes, memory_limit.get() / 16);
+  const auto by_size = static_cast<int64_t>(pulled * most_bytes / std::max<size_t>(bytes, 1));
   // One slow task may only have been preempted, so the target falls by at most half.
   target_ = std::clamp<int64_t>(
       std::min({std::max(by_time, target_ / 2), by_size, std::max(pulled, target_) * 8}), 1,

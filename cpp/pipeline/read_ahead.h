@@ -15,6 +15,7 @@
 
 #include "base/cancel.h"
 #include "pipeline/grouper.h"
+#include "pipeline/memory_claim.h"
 #include "pipeline/plan.h"
 
 namespace feedline {
@@ -56,6 +57,7 @@ class ReadAhead final : public Stage {
   };
   struct Task {
     std::vector<Unit> units;
+    MemoryClaim memory;
     bool done = false;
   };
   // Queued tasks may outlive the stage, so they reach it through this.
@@ -97,6 +99,7 @@ class ReadAhead final : public Stage {
   int64_t running_ = 0;
   int64_t target_ = 1;  // Elements to pull for a task.
   size_t task_bytes_ = 0;
+  size_t task_claim_ = 0;  // Of those, the ones that are no mapped file's.
   int64_t task_elements_ = 0;
 
   // Used by the consumer.

@@ -22,6 +22,8 @@ class RecordStage final : public FileStage {
     reader_.emplace(path, compression_);
   }
 
+  bool survives_damage() const override { return true; }
+
   Block read() override {
     SealedRecords found = reader_->read(kRecordsPerBlock);
     Block block;

@@ -5,6 +5,7 @@
 
 #include "base/cancel.h"
 #include "base/random.h"
+#include "pipeline/growth_watch.h"
 #include "pipeline/plan.h"
 #include "tensor/gather.h"
 
@@ -12,6 +13,17 @@ namespace feedline {
 namespace {
 
 constexpr int64_t kWholeInput = -2;
+
+constexpr std::string_view kShuffleAdvice =
+    "Lower buffer_size, shuffle before the elements grow large, or use global_shuffle.";
+
+// Negative if unknown.
+int64_t most_held(const StageSetup& setup) {
+  const int64_t size = setup.attrs["buffer_size"].integer();
+  if (setup.attrs["endless"].flag()) return size;
+  const int64_t length = setup.attrs["length"].integer();
+  return size == kWholeInput ? length : std::min(size, length);
+}
 
 Philox generator_for(const StageSetup& setup) {
   const std::vector<int64_t> seeds = setup.attrs["seeds"].integers();
@@ -60,6 +72,7 @@ class Shuffle final : public Stage {
   explicit Shuffle(const StageSetup& setup)
       : capacity_(setup.attrs["buffer_size"].integer()),
         endless_(setup.attrs["endless"].flag()),
+        growth_(most_held(setup), "shuffle buffer", kShuffleAdvice),
         generator_(generator_for(setup)),
         input_(setup.start_input()) {
     if (capacity_ == kWholeInput) capacity_ = INT64_MAX;
@@ -138,7 +151,8 @@ class Shuffle final : public Stage {
   void fill(Run& out, int64_t want) override {
     // Between calls the buffer is one short, so that no element is read before it is needed.
     while (input_ && static_cast<int64_t>(buffer_.size()) < capacity_ - 1) {
-      pull_input(capacity_ - 1 - static_cast<int64_t>(buffer_.size()));
+      pull_input(growth_.admit(capacity_ - 1 - static_cast<int64_t>(buffer_.size())));
+      growth_.add(arrived_);
       for (Ref& ref : arrived_) buffer_.push_back(std::move(ref));
     }
     if (input_) pull_input(want);
@@ -193,6 +207,7 @@ class Shuffle final : public Stage {
 
   int64_t capacity_;
   bool endless_;
+  GrowthWatch growth_;
   Philox generator_;
   StagePtr input_;
   RefRing buffer_;

@@ -68,6 +68,18 @@ Step make_step(const Attr& attrs, ReadAheadOptions& options) {
   };
 }
 
+Step keep_cadence(int64_t cadence, Grouping& grouping) {
+  grouping.cadence = cadence;
+  grouping.failures = std::make_shared<std::atomic<int64_t>>(0);
+  return [failures = grouping.failures](Run run) {
+    // Unless some failed, the results of a light function are one block.
+    if (run.front().failed() || run.front().block().rows != std::ssize(run)) {
+      *failures += std::count_if(run.begin(), run.end(), std::mem_fn(&Ref::failed));
+    }
+    return run;
+  };
+}
+
 // Does the work when it is pulled, on the thread that pulls.
 class WorkInTurn final : public Stage {
  public:
@@ -100,6 +112,9 @@ StagePtr start_work(const StageSetup& setup) {
   ReadAheadOptions options{.skippable = true};
   std::vector<Step> steps;
   for (const Attr& step : setup.attrs["steps"].list()) steps.push_back(make_step(step, options));
+  if (const Attr& cadence = setup.attrs["cadence"]; !cadence.is_none()) {
+    steps.push_back(keep_cadence(cadence.integer(), options.grouping));
+  }
   if (!steps.empty()) {
     options.work = [steps](Run run) {
       for (const Step& step : steps) {

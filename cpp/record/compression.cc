@@ -1,12 +1,15 @@
 #include "record/compression.h"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <string>
 
 #include "base/cancel.h"
 #include "base/error.h"
 #include "record/inflater.h"
+#include "record/stream_faults.h"
+#include "record/zstd_source.h"
 
 namespace feedline {
 namespace {
@@ -15,9 +18,8 @@ constexpr size_t kInflatedChunk = size_t{252} << 10;  // With a small record's t
 // ISA-L needs a member's whole header in one step, and a gzip extra field may be 64 KiB long.
 constexpr size_t kLongestHeader = size_t{80} << 10;
 
-std::string name_of(Compression compression) {
-  return compression == Compression::kGzip ? "GZIP" : "ZLIB";
-}
+// In the order of the enumerators.
+constexpr std::array<std::string_view, 4> kCompressionNames = {"", "GZIP", "ZLIB", "ZSTD"};
 
 class InflatedSource final : public BufferedSource {
  public:
@@ -32,8 +34,8 @@ class InflatedSource final : public BufferedSource {
     while (true) {
       check_cancelled();
       if (damaged_) {
-        fail(Code::kDataLoss, "The ", name_of(compression_),
-             " stream is damaged: it does not inflate, or its checksum is wrong.");
+        fail_damaged("The ", name_of(compression_),
+                     " stream is damaged: it does not inflate, or its checksum is wrong.");
       }
       if (between_members_ && !start_member()) return 0;
       const std::string_view input = source_->peek(taken_ + 1).bytes.substr(taken_);
@@ -45,23 +47,14 @@ class InflatedSource final : public BufferedSource {
       source_->consume(done_with);
       taken_ -= done_with;
       if (step.produced > 0) return step.produced;
-      if (input.empty() && !step.ended && !step.damaged) {
-        fail(Code::kDataLoss, "The file is truncated: its ", name_of(compression_),
-             " stream stops before its end. Was it copied or written only in part?");
-      }
+      if (input.empty() && !step.ended && !step.damaged) fail_cut_stream(compression_);
     }
   }
 
   bool start_member() {
     const std::string_view head = source_->peek(taken_ + kLongestHeader).bytes.substr(taken_);
     if (head.empty()) return false;
-    if (compression_of(head) != compression_) {
-      fail(Code::kDataLoss,
-           members_ > 0
-               ? join_text("Stray bytes follow the end of the ", name_of(compression_), " stream.")
-               : join_text("The file is not ", name_of(compression_),
-                           "-compressed, though compression_type says so."));
-    }
+    check_stream_start(head, compression_, members_ == 0);
     if (members_++ > 0) inflater_.restart();
     between_members_ = false;
     return true;
@@ -81,10 +74,15 @@ class InflatedSource final : public BufferedSource {
 Compression compression_named(std::string_view name) {
   std::string upper(name);
   for (char& letter : upper) letter = static_cast<char>(std::toupper(static_cast<uint8_t>(letter)));
-  if (upper.empty()) return Compression::kNone;
-  if (upper == "GZIP") return Compression::kGzip;
-  if (upper == "ZLIB") return Compression::kZlib;
-  invalid("Unknown compression_type ", quote(name), ". Use 'GZIP', 'ZLIB' or None.");
+  const auto* found = std::find(kCompressionNames.begin(), kCompressionNames.end(), upper);
+  if (found == kCompressionNames.end()) {
+    invalid("Unknown compression_type ", quote(name), ". Use 'GZIP', 'ZLIB', 'ZSTD' or None.");
+  }
+  return static_cast<Compression>(found - kCompressionNames.begin());
+}
+
+std::string_view name_of(Compression compression) {
+  return kCompressionNames.at(static_cast<size_t>(compression));
 }
 
 Compression compression_of(std::string_view head) {
@@ -92,6 +90,9 @@ Compression compression_of(std::string_view head) {
   const auto first = static_cast<uint8_t>(head[0]);
   const auto second = static_cast<uint8_t>(head[1]);
   if (first == 0x1F && second == 0x8B) return Compression::kGzip;
+  const uint32_t magic = head.size() < 4 ? 0 : load<uint32_t>(head.data());
+  // The second is a skippable frame, which pzstd starts with.
+  if (magic == 0xFD2FB528 || magic >> 4 == 0x184D2A5) return Compression::kZstd;
   // Deflate, a window of at most 32 KiB, no preset dictionary, and the header's own check.
   const bool zlib = (first & 0x8F) == 8 && (second & 0x20) == 0 && (first * 256 + second) % 31 == 0;
   return zlib ? Compression::kZlib : Compression::kNone;
@@ -99,6 +100,7 @@ Compression compression_of(std::string_view head) {
 
 std::unique_ptr<ByteSource> inflated(std::unique_ptr<ByteSource> source, Compression compression) {
   if (compression == Compression::kNone) return source;
+  if (compression == Compression::kZstd) return zstd_source(std::move(source), kInflatedChunk);
   return std::make_unique<InflatedSource>(std::move(source), compression);
 }
 

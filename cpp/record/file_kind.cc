@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "base/bytes.h"
 #include "base/error.h"
 
 namespace feedline {
@@ -38,7 +39,6 @@ constexpr Signature kSignatures[] = {
     {0, "\x83\xAF\x70\xD1\x0D\x88\x4A\x3F", "a Riegeli or ArrayRecord file"},
     {0, "\xFF\xFE", "UTF-16 text"},
     {0, "\xFE\xFF", "UTF-16 text"},
-    {0, "\0\0\0\0\0\0\0\0\0\0\0\0"sv, "zeros, as an unfinished copy leaves them"},
 };
 
 bool is_text(std::string_view head) {
@@ -48,16 +48,44 @@ bool is_text(std::string_view head) {
   });
 }
 
-}  // namespace
+// Hadoop gives no signature: the sizes of a block and of its first compressed chunk, big-endian,
+// and then that chunk, which starts with its own full size and a literal.
+bool is_hadoop_snappy(std::string_view head) {
+  constexpr size_t kSizes = 8;
+  if (head.size() < kSizes + 5) return false;
+  const uint64_t block = __builtin_bswap32(load<uint32_t>(head.data()));
+  const uint64_t chunk = __builtin_bswap32(load<uint32_t>(head.data() + 4));
+  uint64_t full = 0;
+  size_t at = kSizes;
+  for (int shift = 0; shift < 28; shift += 7) {
+    full |= static_cast<uint64_t>(head[at] & 0x7F) << shift;
+    if ((head[at++] & 0x80) == 0) break;
+  }
+  const bool sized = full == block || (full < block && full >= 4096 && block < (1U << 31));
+  return sized && chunk > full / 32 && chunk <= 32 + full + full / 6 && (head[at] & 3) == 0;
+}
 
-std::string describe_file_kind(std::string_view head) {
-  head = head.substr(0, 512);
+std::string_view format_of(std::string_view head) {
   for (const Signature& signature : kSignatures) {
     if (head.size() > signature.offset &&
         head.substr(signature.offset).starts_with(signature.magic)) {
-      return std::string(signature.kind);
+      return signature.kind;
     }
   }
+  return is_hadoop_snappy(head) ? "data compressed with Hadoop's Snappy codec; have Spark write "
+                                  "it again with gzip, zstd or no codec"
+                                : "";
+}
+
+}  // namespace
+
+bool has_known_format(std::string_view head) { return !format_of(head).empty(); }
+
+std::string describe_file_kind(std::string_view head) {
+  head = head.substr(0, 512);
+  if (has_known_format(head)) return std::string(format_of(head));
+  if (head.starts_with("\0\0\0\0\0\0\0\0\0\0\0\0"sv))
+    return "zeros, as an unfinished copy leaves them";
   if (head.size() < 2 || !is_text(head)) return "";
   const char* kind = head[0] == '{' || head[0] == '[' ? "JSON text"
                      : head[0] == '<'                 ? "HTML or XML text"

@@ -9,6 +9,9 @@ namespace feedline {
 // What a file that starts with `head` seems to be, such as "a PNG image"; empty if unknown.
 std::string describe_file_kind(std::string_view head);
 
+// Whether that is a format with a signature, rather than text or zeros.
+bool has_known_format(std::string_view head);
+
 std::string hex_bytes(std::string_view bytes);
 
 }  // namespace feedline

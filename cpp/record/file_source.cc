@@ -2,20 +2,17 @@
 #include <poll.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
-#ifdef __linux__
-#include <sys/vfs.h>
-#else
-#include <sys/mount.h>
-#endif
 
 #include <algorithm>
-#include <array>
+#include <atomic>
 #include <cstdint>
+#include <optional>
 
 #include "base/cancel.h"
 #include "base/pool.h"
 #include "record/byte_source.h"
 #include "record/descriptor.h"
+#include "record/mapping.h"
 
 namespace feedline {
 namespace {
@@ -24,67 +21,113 @@ constexpr size_t kSmallestMapped = size_t{128} << 10;
 constexpr size_t kReadSize = size_t{1} << 20;
 // Pages are released in spans of this size. It is a multiple of every page size, huge ones too.
 constexpr size_t kSpan = size_t{4} << 20;
-
-struct Mapping {
-  Mapping(void* start, size_t length) : data(static_cast<char*>(start)), size(length) {}
-  ~Mapping() { munmap(data, size); }
-  Mapping(const Mapping&) = delete;
-  Mapping& operator=(const Mapping&) = delete;
-
-  char* data;
-  size_t size;
-};
+// Beyond this many, files are opened anew for each read.
+constexpr int kMostKeptOpen = 128;
+std::atomic<int> files_kept_open{0};
 
 class MappedSource final : public ByteSource {
  public:
-  explicit MappedSource(std::shared_ptr<const Mapping> mapping) : mapping_(std::move(mapping)) {
-    madvise(mapping_->data, mapping_->size, MADV_SEQUENTIAL);
+  explicit MappedSource(std::shared_ptr<const Mapping> mapping)
+      : mapping_(std::move(mapping)),
+        data_(const_cast<char*>(mapping_->bytes().data())),
+        size_(mapping_->bytes().size()) {
+    madvise(data_, size_, MADV_SEQUENTIAL);
   }
 
   const Chunk& peek(size_t need) override {
-    const size_t left = mapping_->size - position_;
-    need = std::min(need, left);
-    if (chunk_.bytes.size() >= need) return chunk_;
-    const size_t end = std::min((position_ + need + kSpan - 1) / kSpan * kSpan, mapping_->size);
+    need = std::min(need, size_ - position_);
+    // After one long look ahead, the pages behind the reader must still be released.
+    if (chunk_.bytes.size() >= need && position_ < chunk_start_ + 2 * kSpan) return chunk_;
+    const size_t end = std::min((position_ + need + kSpan - 1) / kSpan * kSpan, size_);
     // When its last record is dropped, a span leaves the resident set. It stays readable.
-    const size_t first = position_ / kSpan * kSpan;
-    const auto release = [mapping = mapping_, first, end](const void*) {
-      if (mapping.use_count() > 1) madvise(mapping->data + first, end - first, MADV_DONTNEED);
+    chunk_start_ = position_ / kSpan * kSpan;
+    const auto release = [mapping = mapping_, size = end - chunk_start_](char* first) {
+      if (mapping.use_count() > 1) madvise(first, size, MADV_DONTNEED);
     };
-    chunk_ = {{mapping_->data + position_, end - position_}, Owner(mapping_->data, release), true};
+    chunk_ = {{data_ + position_, end - position_}, Owner(data_ + chunk_start_, release), true};
     return chunk_;
   }
 
   void consume(size_t count) override {
+    mapping_->check();
     position_ += count;
     chunk_.bytes.remove_prefix(count);
   }
 
  private:
   std::shared_ptr<const Mapping> mapping_;
+  char* data_;
+  size_t size_;
   Chunk chunk_;
+  size_t chunk_start_ = 0;
   size_t position_ = 0;
 };
 
-class ReadSource final : public BufferedSource {
+struct stat status_of(const Descriptor& file, const std::string& path) {
+  struct stat status {};
+  if (fstat(file.number(), &status) != 0) fail_with_errno("examine the file", path);
+  return status;
+}
+
+class RegularSource final : public BufferedSource {
  public:
-  ReadSource(Descriptor file, std::string path, bool seekable, size_t chunk_size)
-      : BufferedSource(chunk_size),
-        file_(std::move(file)),
+  RegularSource(Descriptor file, std::string path, const struct stat& status)
+      : BufferedSource(status.st_size > 0 ? std::min<size_t>(status.st_size + 1, kReadSize)
+                                          : kReadSize / 8),
         path_(std::move(path)),
-        seekable_(seekable) {}
+        status_(status),
+        file_(std::move(file)),
+        keeps_open_(++files_kept_open <= kMostKeptOpen) {
+    if (!keeps_open_) --files_kept_open;
+  }
+  ~RegularSource() override { files_kept_open -= keeps_open_ ? 1 : 0; }
 
  private:
   size_t read(char* to, size_t room) override {
-    room = std::min<size_t>(room, INT32_MAX);
+    if (!file_ && position_ >= status_.st_size) return 0;
+    if (!file_) reopen();
+    ssize_t count = -1;
+    while ((count = pread(file_->number(), to, std::min<size_t>(room, INT32_MAX), position_)) < 0) {
+      if (errno != EINTR && errno != EAGAIN) fail_with_errno("read the file", path_);
+    }
+    position_ += count;
+    // The size is asked for again because the files of /sys claim more than they have.
+    if (count == 0 && position_ < status_.st_size && was_written(status_of(*file_, path_))) {
+      throw changed_file_error(path_);
+    }
+    if (!keeps_open_ && status_.st_size > 0) file_.reset();
+    return count;
+  }
+
+  bool was_written(const struct stat& now) const {
+    return now.st_size != status_.st_size || now.st_mtime != status_.st_mtime;
+  }
+
+  void reopen() {
+    Descriptor file(path_, O_RDONLY | O_NONBLOCK);
+    const struct stat now = status_of(file, path_);
+    if (now.st_ino != status_.st_ino || was_written(now)) throw changed_file_error(path_);
+    file_.emplace(std::move(file));
+  }
+
+  std::string path_;
+  struct stat status_;
+  std::optional<Descriptor> file_;
+  bool keeps_open_;
+  off_t position_ = 0;
+};
+
+class PipeSource final : public BufferedSource {
+ public:
+  PipeSource(Descriptor file, std::string path)
+      : BufferedSource(kReadSize / 8), file_(std::move(file)), path_(std::move(path)) {}
+
+ private:
+  size_t read(char* to, size_t room) override {
     while (true) {
-      if (!seekable_) wait_for_bytes();
-      const ssize_t count =
-          seekable_ ? pread(file_.number(), to, room, position_) : ::read(file_.number(), to, room);
-      if (count >= 0) {
-        position_ += count;
-        return count;
-      }
+      wait_for_bytes();
+      const ssize_t count = ::read(file_.number(), to, std::min<size_t>(room, INT32_MAX));
+      if (count >= 0) return count;
       if (errno != EINTR && errno != EAGAIN) fail_with_errno("read the file", path_);
     }
   }
@@ -97,42 +140,21 @@ class ReadSource final : public BufferedSource {
 
   Descriptor file_;
   std::string path_;
-  bool seekable_;
-  off_t position_ = 0;
 };
-
-// Over a network each page fault is a round trip, and a lost connection is a signal.
-bool is_remote(const Descriptor& file) {
-  struct statfs system {};
-  if (fstatfs(file.number(), &system) != 0) return true;
-#ifdef __linux__
-  // NFS, SMB, CIFS, SMB2, FUSE, Ceph, Lustre, 9P, GPFS, BeeGFS, AFS.
-  constexpr std::array<uint32_t, 11> kRemote = {0x6969,     0x517B,     0xFF534D42, 0xFE534D42,
-                                                0x65735546, 0x00C36400, 0x0BD00BD0, 0x01021997,
-                                                0x47504653, 0x19830326, 0x5346414F};
-  return std::count(kRemote.begin(), kRemote.end(), static_cast<uint32_t>(system.f_type)) > 0;
-#else
-  return (system.f_flags & MNT_LOCAL) == 0;
-#endif
-}
 
 }  // namespace
 
 std::unique_ptr<ByteSource> open_file(const std::string& path) {
   // Without O_NONBLOCK, opening a pipe that has no writer yet could not be cancelled.
   Descriptor file(path, O_RDONLY | O_NONBLOCK);
-  struct stat status {};
-  if (fstat(file.number(), &status) != 0) fail_with_errno("examine the file", path);
-  const bool regular = S_ISREG(status.st_mode);
-  const auto size = static_cast<size_t>(status.st_size);
-  if (regular && size >= kSmallestMapped && !is_remote(file)) {
-    void* data = mmap(nullptr, size, PROT_READ, MAP_SHARED, file.number(), 0);
-    if (data != MAP_FAILED) {
-      return std::make_unique<MappedSource>(std::make_shared<const Mapping>(data, size));
+  const struct stat status = status_of(file, path);
+  if (!S_ISREG(status.st_mode)) return std::make_unique<PipeSource>(std::move(file), path);
+  if (const auto size = static_cast<size_t>(status.st_size); size >= kSmallestMapped) {
+    if (auto mapping = Mapping::of(file, size, path)) {
+      return std::make_unique<MappedSource>(std::move(mapping));
     }
   }
-  const size_t chunk_size = regular && size > 0 ? std::min(size + 1, kReadSize) : kReadSize / 8;
-  return std::make_unique<ReadSource>(std::move(file), path, regular, chunk_size);
+  return std::make_unique<RegularSource>(std::move(file), path, status);
 }
 
 }  // namespace feedline

@@ -31,8 +31,8 @@ inline bool is_valid_header(const char* header) {
 inline std::string_view unseal(std::string_view sealed) {
   const size_t size = sealed.size() - kFooterSize;
   if (frame_checksum(sealed.data(), size) != load<uint32_t>(sealed.data() + size)) {
-    fail(Code::kDataLoss, "The record is corrupted: the payload checksum does not match its ", size,
-         " bytes. Copy or write the file again.");
+    fail_damaged("The record is corrupted: the payload checksum does not match its ", size,
+                 " bytes. Copy or write the file again.");
   }
   return {sealed.data(), size};
 }

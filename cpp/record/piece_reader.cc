@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "base/utf8.h"
 #include "record/text_check.h"
 
@@ -38,8 +39,11 @@ class LineReader final : public PieceReader {
       if (bytes.size() <= searched) return false;
       if (bytes.find(line_end_, searched) != kNowhere) return true;
       searched = bytes.size();
+      if (searched > max_record_size.get()) {
+        fail_damaged("A line has ", searched, " bytes or more", max_record_size.advice());
+      }
       // Asking for a byte more each time would copy a long line again for every chunk.
-      if (searched >= kLongLine) peek(2 * searched);
+      if (searched >= kLongLine) peek(std::min<size_t>(2 * searched, max_record_size.get() + 1));
     }
   }
 
@@ -73,7 +77,7 @@ class FixedLengthReader final : public PieceReader {
     if (!is_compressed()) check_plain_file();
     for (size_t left = layout_.header; left > 0;) {
       const size_t count = std::min(left, peek(1).bytes.size());
-      if (count == 0) fail(Code::kDataLoss, "The file ends inside its header.");
+      if (count == 0) fail_damaged("The file ends inside its header.");
       consume(count);
       left -= count;
     }
@@ -102,9 +106,9 @@ class FixedLengthReader final : public PieceReader {
     const std::string_view bytes = pieces.chunk.bytes;
     if (bytes.size() == layout_.footer) return 0;
     if (bytes.size() < layout_.record + layout_.footer) {
-      fail(Code::kDataLoss, "The file ends with ", bytes.size(), " bytes, but a record takes ",
-           layout_.record, " and the footer ", layout_.footer,
-           ". Check these sizes, and that the file is complete.");
+      fail_damaged("The file ends with ", bytes.size(), " bytes, but a record takes ",
+                   layout_.record, " and the footer ", layout_.footer,
+                   ". Check these sizes, and that the file is complete.");
     }
     const size_t count = std::min(most, (bytes.size() - layout_.footer) / layout_.record);
     for (size_t index = 0; index < count; ++index) {

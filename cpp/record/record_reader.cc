@@ -1,5 +1,6 @@
 #include "record/record_reader.h"
 
+#include "base/limits.h"
 #include "record/file_kind.h"
 #include "record/frame.h"
 
@@ -10,15 +11,24 @@ namespace {
 // tend to be alike in size, which makes for a good guess.
 constexpr size_t kHeadersAhead = 4;
 
-[[noreturn]] void refuse_start(std::string_view head) {
+[[noreturn]] void refuse_start(std::string_view head, Blame blame) {
   const std::string kind = describe_file_kind(head);
-  if (!kind.empty())
-    fail(Code::kDataLoss, "This is not a TFRecord file: it looks like ", kind, ".");
-  fail(Code::kDataLoss,
-       head.size() < kHeaderSize ? "The file is truncated inside its first header"
-                                 : "The first record is corrupted: its length checksum is wrong",
-       ", or this is not a TFRecord file. It starts with ", hex_bytes(head.substr(0, kHeaderSize)),
-       ".");
+  if (!kind.empty() && !has_mendable_header(head)) {
+    fail(Code::kDataLoss, blame, "This is not a TFRecord file: it looks like ", kind, ".");
+  }
+  fail_damaged(head.size() < kHeaderSize
+                   ? "The file is truncated inside its first header"
+                   : "The first record is corrupted: its length checksum is wrong",
+               ", or this is not a TFRecord file. It starts with ",
+               hex_bytes(head.substr(0, kHeaderSize)), ".");
+}
+
+// A length may begin with a magic number by chance, so its checksum has the first word.
+Compression guess_compression(std::string_view head) {
+  if (head.size() >= kHeaderSize && is_valid_header(head.data())) return Compression::kNone;
+  const Compression found = compression_of(head);
+  const bool doubtful = found == Compression::kZlib && !describe_file_kind(head).empty();
+  return doubtful || has_mendable_header(head) ? Compression::kNone : found;
 }
 
 }  // namespace
@@ -26,51 +36,82 @@ constexpr size_t kHeadersAhead = 4;
 void RecordReader::open() {
   source_ = open_file(path_);
   if (compression_ == Compression::kNone) {
-    // A length may begin with a magic number by chance, so its checksum has the first word.
-    const std::string_view head = source_->peek(kHeaderSize).bytes;
-    const bool plain = head.size() >= kHeaderSize && is_valid_header(head.data());
-    if (!plain && describe_file_kind(head).empty()) compression_ = compression_of(head);
+    compression_ = guess_compression(source_->peek(kHeaderSize).bytes);
   }
   source_ = inflated(std::move(source_), compression_);
+}
+
+void RecordReader::refuse_header(std::string_view head) {
+  if (offset_ == 0) {
+    if (source_->peek(0).mapped) head = source_->peek(SIZE_MAX).bytes;
+    // A sound file of another format is the wrong file, not a damaged one.
+    const bool foreign = has_known_format(head) && !has_mendable_header(head);
+    // This may be a huge file without a record, so the search waits until it is asked for.
+    if (!foreign && head.size() >= kHeaderSize) next_ = Next::kDamage;
+    refuse_start(head, foreign ? Blame::kOther : Blame::kData);
+  }
+  if (head.size() < kHeaderSize) {
+    fail_damaged("The file is truncated: it ends ", head.size(),
+                 " bytes into a header. Copy or write the file again.");
+  }
+  const int64_t lost = finder_.pass_damage(*source_, offset_);
+  offset_ += lost;
+  next_ = Next::kFrame;
+  fail_damaged("The record is corrupted: its length checksum is wrong. The ", lost,
+               " bytes from here on cannot be read. Copy or write the file again.");
+}
+
+void RecordReader::refuse_length(uint64_t length) {
+  next_ = length < kImpossibleLength ? Next::kLongRecord : Next::kDamage;
+  fail_damaged("The header claims a record of ", length, " bytes", max_record_size.advice());
+}
+
+void RecordReader::pass_refused() {
+  const Next refused = std::exchange(next_, Next::kEnd);
+  if (refused == Next::kDamage) offset_ += finder_.pass_damage(*source_, offset_);
+  if (refused != Next::kLongRecord) return;
+  size_t left = kHeaderSize + load<uint64_t>(source_->peek(kHeaderSize).bytes.data()) + kFooterSize;
+  while (const size_t count = std::min(left, source_->peek(1).bytes.size())) {
+    source_->consume(count);
+    offset_ += static_cast<int64_t>(count);
+    left -= count;
+  }
 }
 
 bool RecordReader::reach_frame() {
   const std::string_view head = source_->peek(kHeaderSize).bytes;
   if (head.empty()) return false;
-  if (head.size() < kHeaderSize || !is_valid_header(head.data())) {
-    if (index_ == 0) refuse_start(head);
-    fail(Code::kDataLoss,
-         head.size() < kHeaderSize
-             ? join_text("The file is truncated: it ends ", head.size(), " bytes into a header.")
-             : "The record is corrupted: its length checksum is wrong.",
-         " Copy or write the file again.");
-  }
+  if (head.size() < kHeaderSize || !is_valid_header(head.data())) refuse_header(head);
   const auto length = load<uint64_t>(head.data());
-  if (length > kLargestRecord) {
-    fail(Code::kDataLoss, "The header claims a record of ", length, " bytes, and the limit is ",
-         kLargestRecord, ".");
-  }
+  if (length > max_record_size.get() || length >= kImpossibleLength) refuse_length(length);
   const size_t frame = kHeaderSize + length + kFooterSize;
   const size_t present = source_->peek(frame).bytes.size();
   if (present < frame) {
-    fail(Code::kDataLoss, "The file is truncated: the record takes ", frame, " bytes, but only ",
-         present, " are left. Copy or write the file again.");
+    fail_damaged("The file is truncated: the record takes ", frame, " bytes, but only ", present,
+                 " are left. Copy or write the file again.");
   }
   return true;
 }
 
 SealedRecords RecordReader::read(size_t most) {
+  if (next_ == Next::kEnd) return {};
+  int64_t place = offset_;
   try {
+    pass_refused();  // Whatever throws from here on ends the file, unless it says otherwise.
+    place = offset_;
     if (!source_) open();
     if (!reach_frame()) return {};
   } catch (Error& error) {
-    error.place = source_ ? Place{path_, index_, offset_} : Place{path_};
+    error.place = source_ ? Place{path_, index_++, place} : Place{path_};
     throw;
   }
+  next_ = Next::kFrame;
   const Chunk& chunk = source_->peek(1);
   SealedRecords found{{}, index_, offset_, chunk.owner, chunk.mapped};
   found.records.reserve(std::min(most, chunk.bytes.size() / (kHeaderSize + kFooterSize)));
   const char* const start = chunk.bytes.data();
+  // The first was let in by reach_frame, even if the limit has been lowered since.
+  const size_t longest = std::max<size_t>(max_record_size.get(), load<uint64_t>(start));
   size_t used = 0;
   size_t usual_frame = kHeaderSize + load<uint64_t>(start) + kFooterSize;
   while (found.records.size() < most && chunk.bytes.size() - used >= kHeaderSize + kFooterSize) {
@@ -78,7 +119,7 @@ SealedRecords RecordReader::read(size_t most) {
     const auto length = load<uint64_t>(header);
     const size_t room = chunk.bytes.size() - used - kHeaderSize - kFooterSize;
     // Whatever stops this loop is looked into by the next read.
-    if (length > room || !is_valid_header(header)) break;
+    if (length > std::min(room, longest) || !is_valid_header(header)) break;
     const size_t frame = kHeaderSize + length + kFooterSize;
     usual_frame = (3 * usual_frame + frame) / 4;
     if (const size_t ahead = kHeadersAhead * usual_frame; ahead + 64 < room) {

@@ -9,6 +9,7 @@
 
 #include "record/byte_source.h"
 #include "record/compression.h"
+#include "record/frame_finder.h"
 
 namespace feedline {
 
@@ -28,20 +29,29 @@ class RecordReader {
   RecordReader(std::string path, Compression compression)
       : path_(std::move(path)), compression_(compression) {}
 
-  // Up to `most` records; none at the end. Damage throws once the records before it have been
-  // returned, and the reader must not be used after that.
+  // Up to `most` records; none at the end. An error is thrown once the records before it have been
+  // returned. The next read then goes on behind the damage, which counts as one record, or else
+  // finds the end.
   SealedRecords read(size_t most);
 
  private:
   void open();
   // Makes sure that the source shows the whole next frame. False at a clean end.
   bool reach_frame();
+  [[noreturn]] void refuse_header(std::string_view head);
+  [[noreturn]] void refuse_length(uint64_t length);
+  void pass_refused();
 
   std::string path_;
   Compression compression_;
   std::unique_ptr<ByteSource> source_;
   int64_t index_ = 0;
   int64_t offset_ = 0;
+
+  // What the next read starts with.
+  enum class Next : uint8_t { kFrame, kDamage, kLongRecord, kEnd };
+  Next next_ = Next::kFrame;
+  FrameFinder finder_;
 };
 
 }  // namespace feedline

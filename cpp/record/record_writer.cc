@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/limits.h"
 #include "record/frame.h"
 
 namespace feedline {
@@ -12,31 +13,15 @@ constexpr size_t kBufferSize = size_t{256} << 10;
 
 }  // namespace
 
-void RecordWriter::EndDeflate::operator()(z_stream* stream) const {
-  deflateEnd(stream);
-  delete stream;
-}
-
-RecordWriter::Deflater RecordWriter::make_deflater(const WriterOptions& options) {
-  if (options.compression == Compression::kNone) return nullptr;
-  Deflater stream(new z_stream{});
-  const int wrapper = options.compression == Compression::kGzip ? 16 : 0;
-  if (options.window_bits < 9 || options.window_bits > MAX_WBITS ||
-      deflateInit2(stream.get(), options.level, Z_DEFLATED, options.window_bits + wrapper,
-                   options.memory_level, options.strategy) != Z_OK) {
-    invalid("Bad compression options. compression_level is -1 to 9, window_bits 9 to 15, ",
-            "mem_level 1 to 9 and compression_strategy 0 to 4.");
-  }
-  return stream;
-}
-
 RecordWriter::RecordWriter(const std::string& path, const WriterOptions& options)
-    : path_(path), deflater_(make_deflater(options)), file_(path, O_WRONLY | O_CREAT | O_TRUNC) {}
+    : path_(path),
+      compressor_(make_compressor(options)),
+      file_(path, O_WRONLY | O_CREAT | O_TRUNC) {}
 
 void RecordWriter::write(std::string_view record) {
   check_usable();
-  if (record.size() > kLargestRecord) {
-    invalid("A record of ", record.size(), " bytes is over the limit of ", kLargestRecord, ".");
+  if (record.size() > max_record_size.get()) {
+    invalid("A record of ", record.size(), " bytes is too large", max_record_size.advice());
   }
   std::array<char, kHeaderSize> header;
   store<uint64_t>(header.data(), record.size());
@@ -56,7 +41,7 @@ void RecordWriter::write_frames(std::string_view frames) {
 
 void RecordWriter::flush() {
   check_usable();
-  drain(pending_, Z_SYNC_FLUSH);
+  drain(pending_, Flush::kAll);
   pending_.clear();
 }
 
@@ -64,7 +49,7 @@ void RecordWriter::close() {
   if (file_.number() < 0) return;
   try {
     check_usable();
-    drain(pending_, Z_FINISH);
+    drain(pending_, Flush::kFinish);
   } catch (const Error&) {
     file_.close();
     throw;
@@ -79,30 +64,26 @@ void RecordWriter::check_usable() const {
 
 void RecordWriter::append(std::string_view bytes) {
   if (pending_.size() + bytes.size() > kBufferSize) {
-    drain(pending_, Z_NO_FLUSH);
+    drain(pending_, Flush::kNone);
     pending_.clear();
   }
   if (bytes.size() > kBufferSize) {
-    drain(bytes, Z_NO_FLUSH);
+    drain(bytes, Flush::kNone);
   } else {
     pending_ += bytes;
   }
 }
 
-void RecordWriter::drain(std::string_view bytes, int flush_mode) {
-  if (!deflater_) {
+void RecordWriter::drain(std::string_view bytes, Flush flush) {
+  if (!compressor_) {
     write_fully(bytes);
     return;
   }
-  deflated_.resize(kBufferSize);
-  deflater_->next_in = reinterpret_cast<Bytef*>(const_cast<char*>(bytes.data()));
-  deflater_->avail_in = bytes.size();
-  do {
-    deflater_->next_out = reinterpret_cast<Bytef*>(deflated_.data());
-    deflater_->avail_out = deflated_.size();
-    deflate(deflater_.get(), flush_mode);
-    write_fully({deflated_.data(), deflated_.size() - deflater_->avail_out});
-  } while (deflater_->avail_out == 0);
+  const Compressor::Sink sink = [this](std::string_view made) { write_fully(made); };
+  for (; bytes.size() > INT32_MAX; bytes.remove_prefix(INT32_MAX)) {
+    compressor_->compress(bytes.substr(0, INT32_MAX), Flush::kNone, sink);
+  }
+  compressor_->compress(bytes, flush, sink);
 }
 
 void RecordWriter::write_fully(std::string_view bytes) {

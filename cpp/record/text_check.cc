@@ -56,8 +56,8 @@ void check_text(std::string_view head) {
   const Compression compression = compression_of(head);
   // Ordinary words can pass for a zlib header.
   const bool zlib = compression == Compression::kZlib && head[0] == 'x' && garbled;
-  if (compression == Compression::kGzip || zlib) {
-    const char* name = zlib ? "ZLIB" : "GZIP";
+  if (compression == Compression::kGzip || compression == Compression::kZstd || zlib) {
+    const std::string_view name = name_of(compression);
     invalid("The file holds ", name, "-compressed data, not text. Pass compression_type='", name,
             "'.");
   }

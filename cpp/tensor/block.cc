@@ -1,29 +1,21 @@
 #include "tensor/block.h"
 
 #include <array>
-#include <mutex>
-#include <unordered_set>
 
-#include "base/fork.h"
+#include "record/mapping.h"
+#include "tensor/origins.h"
 
 namespace feedline {
-namespace {
 
-struct PathTable {
-  std::mutex mutex;
-  std::unordered_set<std::string> paths;
-};
-
-}  // namespace
-
-const std::string* intern_path(const std::string& path) {
-  auto& table = per_process<PathTable>();
-  const std::lock_guard lock(table.mutex);
-  return &*table.paths.insert(path).first;
-}
+const std::string* intern_path(const std::string& path) { return name_file_version(path); }
 
 void Block::locate(int64_t row, Error& found) const {
   if (origins.rows() == 0 || !found.place.path.empty()) return;
+  // Whatever went wrong with it, that is the cause.
+  if (std::optional<Error> changed = changed_origin(origins, row)) {
+    found = std::move(*changed);
+    return;
+  }
   const int64_t members = origins.size(row) / kOriginWords;
   const int64_t member = members == 1 ? 0 : found.item;
   if (member < 0 || member >= members) return;

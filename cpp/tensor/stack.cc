@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "base/bytes.h"
+#include "tensor/padding_limit.h"
 #include "tensor/rows.h"
 
 namespace feedline {
@@ -109,6 +110,10 @@ Column stack_rows(const Column& column) {
 Column stack_padded(const Column& column, const Shape& shape,
                     const std::optional<Column>& padding) {
   const Shape target = padded_shape(column, shape);
+  if (!may_pad(column.dtype(), column.rows(), target)) {
+    fail(Code::kResourceExhausted, "Padding ", column.rows(), " elements to the shape ", target,
+         " takes too many bytes", max_padded_size.advice());
+  }
   if (target == column.shape() && has_one_shape(column)) return stack_rows(column);
   constexpr std::array<char, 16> kZeros{};
   Column result = Column::allocate(column.dtype(), column.rows(), target);

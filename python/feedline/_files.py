@@ -9,6 +9,7 @@ import numpy as np
 
 from feedline import _glob, errors
 from feedline._paths import local_path, path_text, translated_errors
+from feedline._shard_gaps import warn_of_gaps
 from feedline._splits import find_splits, split_pattern
 
 TEXT_SIDECARS = (".crc", ".idx", ".index")
@@ -37,7 +38,10 @@ def match_files(patterns: object) -> list[str]:
     Raises `InvalidArgumentError` if nothing matches at all.
     """
     names = list(path_names(patterns))
-    matches = [match for pattern in names for match in _glob.glob(pattern)]
+    matches: list[str] = []
+    for pattern in names:
+        matches += (found := _glob.glob(pattern))
+        warn_of_gaps(found, pattern)
     if not matches:
         raise errors.InvalidArgumentError(f"No files matched pattern: {', '.join(names)}")
     return sorted(matches, key=os.fsencode)
@@ -78,6 +82,7 @@ def _expand_glob(pattern: str, sidecars: tuple[str, ...]) -> list[str]:
         if not _is_sidecar(os.path.basename(m), sidecars) and not os.path.isdir(m)
     ]
     if files:
+        warn_of_gaps(files, pattern)
         return files
     message = f"No files match {pattern}"
     if matches:
@@ -113,4 +118,6 @@ def _expand_folder(folder: str, sidecars: tuple[str, ...]) -> list[str]:
             example = os.path.join(folder, subfolders[0])
             message += f" Subfolders are not searched: name one, such as '{example}'."
         raise errors.NotFoundError(message, path=folder)
-    return [os.path.join(folder, name) for name in files]
+    paths = [os.path.join(folder, name) for name in files]
+    warn_of_gaps(paths, folder)
+    return paths

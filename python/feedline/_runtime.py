@@ -9,7 +9,14 @@ from typing import Any
 from feedline import _core
 
 
-def configure(*, threads: int | None = None, max_pixels: int | None = None) -> None:
+def configure(
+    *,
+    threads: int | None = None,
+    memory_limit: int | None = None,
+    max_record_size: int | None = None,
+    max_padded_size: int | None = None,
+    max_pixels: int | None = None,
+) -> None:
     """Changes settings for the whole process. What is not given stays as it is.
 
     Args:
@@ -17,6 +24,13 @@ def configure(*, threads: int | None = None, max_pixels: int | None = None) -> N
             variable `FEEDLINE_THREADS`, or else this process's share of the cores. That is what
             CPU affinity and a container's quota allow, divided among the job's ranks on this
             machine and then among the workers of a PyTorch `DataLoader`.
+        memory_limit: The bytes that all iterators together may read ahead and prefetch, beyond the
+            one piece of work that each stage needs to go on. 0 restores the default: an eighth of
+            the memory of the machine or the container.
+        max_record_size: A record, line or inflated string of more bytes than this is refused.
+            0 restores the default, 2 GiB.
+        max_padded_size: A batch is refused if one of its tensors would be padded to more bytes
+            than this. 0 restores the default, 8 GiB.
         max_pixels: An image whose header claims more pixels than this is refused before memory is
             set aside for it. 0 restores the default, 2**28.
     """
@@ -24,6 +38,17 @@ def configure(*, threads: int | None = None, max_pixels: int | None = None) -> N
         if operator.index(threads) < 0:
             raise ValueError(f"threads must be at least 1, or 0 for the default, not {threads}.")
         _core.set_threads(min(threads, 2**31 - 1))
+    sizes = {
+        "memory_limit": memory_limit,
+        "max_record_size": max_record_size,
+        "max_padded_size": max_padded_size,
+    }
+    for name, size in sizes.items():
+        if size is None:
+            continue
+        if operator.index(size) < 0:
+            raise ValueError(f"{name} must be a number of bytes, or 0 for the default, not {size}.")
+        _core.set_limit(name, min(size, 2**62))
     if max_pixels is not None:
         if operator.index(max_pixels) < 0:
             raise ValueError(

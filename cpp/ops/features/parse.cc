@@ -99,7 +99,10 @@ class Parse {
     };
     for (size_t index = 0; index < parsed.size(); ++index) {
       const FeatureSpec& spec = parser_.specs()[index];
-      if (spec.wanted) {
+      if (spec.wanted && merge && spec.padding && !records.empty()) {
+        const Shape shape = spec.shape.with_leading(-1);
+        outputs.push_back(stack_padded(parsed[index].values, shape, spec.padding));
+      } else if (spec.wanted) {
         emit(parsed[index].values, spec.form != Form::kFixed && !spec.padding);
       } else {
         outputs.push_back(

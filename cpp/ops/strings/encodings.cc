@@ -1,6 +1,7 @@
 // Bytes that are wrapped in base64, or compressed.
 #include <algorithm>
 
+#include "base/limits.h"
 #include "ops/strings/items.h"
 #include "record/compression.h"
 
@@ -79,7 +80,11 @@ Kernel make_inflate(const Attr& attrs) {
     return {make_strings(call[0], [compression](std::string_view bytes, Arena& arena) {
       try {
         const auto source = inflated(std::make_unique<ViewSource>(bytes), compression);
-        return arena.copy(source->peek(SIZE_MAX).bytes);
+        const std::string_view content = source->peek(max_record_size.get() + 1).bytes;
+        if (content.size() > max_record_size.get()) {
+          fail_damaged("It has ", content.size(), " bytes or more", max_record_size.advice());
+        }
+        return arena.copy(content);
       } catch (Error& error) {
         error.message = "decode_compressed cannot inflate a string. " + error.message;
         throw;

@@ -26,8 +26,10 @@ Columns read_file(const Call& call) {
   Arena arena;
   for (int64_t row = 0; row < call.rows; ++row) {
     // A copy, since a mapping would change when the file is written again.
-    *contents.mutable_data<std::string_view>(row) =
-        arena.copy(open_file(local_path(call[0], row))->peek(SIZE_MAX).bytes);
+    const auto source = open_file(local_path(call[0], row));
+    const std::string_view copy = arena.copy(source->peek(SIZE_MAX).bytes);
+    source->consume(copy.size());  // Throws if it was, meanwhile.
+    *contents.mutable_data<std::string_view>(row) = copy;
   }
   contents.set_referents(arena.release());
   return {contents};

@@ -13,6 +13,7 @@ from feedline._data.numbers import Numbers
 from feedline._data.ordering import Ordering
 from feedline._data.reducing import Reducing
 from feedline._data.sampling import Sampling
+from feedline._data.skipping import Skipping
 from feedline._data.sources import Sources
 from feedline._data.unbatching import Unbatching
 from feedline._data.windows import Windows
@@ -35,6 +36,7 @@ class Dataset(
     Indexed,
     Distributing,
     Frameworks,
+    Skipping,
 ):
     """A sequence of elements, each a nest of tensors.
 

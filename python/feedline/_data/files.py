@@ -30,8 +30,8 @@ def compression_setting(compression_type: Any) -> Any:
         return compression_type
     name = compression_type.numpy() if isinstance(compression_type, Eager) else compression_type
     name = name.decode("utf-8", "replace") if isinstance(name, bytes) else name or ""
-    if not isinstance(name, str) or name.upper() not in ("", "GZIP", "ZLIB"):
-        raise ShapeError(f"Unknown compression_type {name!r}. Use 'GZIP', 'ZLIB' or None.")
+    if not isinstance(name, str) or name.upper() not in ("", "GZIP", "ZLIB", "ZSTD"):
+        raise ShapeError(f"Unknown compression_type {name!r}. Use 'GZIP', 'ZLIB', 'ZSTD' or None.")
     return name.upper()
 
 
@@ -77,8 +77,8 @@ class TFRecordDataset(Dataset):
         filenames: Names, `Path`s, globs or folders, in any nest of lists; or a string tensor or a
             data set of names. A glob or folder gives its files in sorted order, without sidecars
             such as `.idx` and `.json`.
-        compression_type: "GZIP" or "ZLIB", in any letter case. With None or "", each file's is
-            found from its content.
+        compression_type: "GZIP", "ZLIB" or "ZSTD", in any letter case. With None or "", each
+            file's is found from its content.
         buffer_size: A hint. Local files are mapped, not buffered.
         num_parallel_reads: Take turns among this many files, a record from each. `AUTOTUNE` is 16.
         name: A label.
@@ -86,7 +86,7 @@ class TFRecordDataset(Dataset):
             `ds[i]`, also after `map`.
 
     A damaged record raises `DataLossError` where it would be delivered, and iteration can go on
-    with the next one. After a damaged length or a cut, it goes on with the next file.
+    with the next intact one. `ignore_errors` does that for you.
     """
 
     def __init__(

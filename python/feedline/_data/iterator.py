@@ -9,6 +9,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from feedline import _core, errors
+from feedline._data.losses import Skipped, loss_from_core
 from feedline._data.optional import Optional
 from feedline._data.stats import Stats, collect
 from feedline._options import Options
@@ -59,12 +60,12 @@ class Compiled:
         """Starts the next iteration or, given `passes`, one that leaves the counters alone."""
         with counter_lock:
             first = self.passes() if passes is None else passes
-            return self.start_at(first, (0, 0, 0, False), plain=plain, counts=passes is None)
+            return self.start_at(first, (0, 0, 0, False, 0), plain=plain, counts=passes is None)
 
     def start_at(
         self,
         passes: Sequence[int],
-        progress: tuple[int, int, int, bool],
+        progress: tuple[int, int, int, bool, int],
         *,
         plain: bool,
         counts: bool,
@@ -145,6 +146,12 @@ class Iterator:
     def element_spec(self) -> Any:
         """The specs of the elements, nested as they are."""
         return self._spec
+
+    @property
+    def skipped(self) -> Skipped:
+        """What `ignore_errors` has dropped on the way to the elements delivered so far."""
+        total, listed = self._native.losses()
+        return Skipped((loss_from_core(*each) for each in listed), total)
 
     def __iter__(self) -> Iterator:
         return self

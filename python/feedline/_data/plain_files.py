@@ -38,7 +38,7 @@ class TextLineDataset(Dataset):
 
     Args:
         filenames: As for `TFRecordDataset`, except that `.json` files are not taken for sidecars.
-        compression_type: "GZIP" or "ZLIB", in any letter case. It is never guessed.
+        compression_type: "GZIP", "ZLIB" or "ZSTD", in any letter case. It is never guessed.
         buffer_size: A hint. Local files are mapped, not buffered.
         num_parallel_reads: Take turns among this many files, a line from each.
         name: A label.
@@ -68,7 +68,7 @@ class FixedLengthRecordDataset(Dataset):
         header_bytes: How many bytes to pass over at the start of each file.
         footer_bytes: How many bytes to pass over at its end.
         buffer_size: A hint. Local files are mapped, not buffered.
-        compression_type: "GZIP" or "ZLIB", in any letter case. It is never guessed.
+        compression_type: "GZIP", "ZLIB" or "ZSTD", in any letter case. It is never guessed.
         num_parallel_reads: Take turns among this many files, a record from each.
         name: A label.
     """

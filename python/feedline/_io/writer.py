@@ -17,9 +17,10 @@ _DEFLATE = 8  # zlib's only method
 class TFRecordOptions:
     """How a `TFRecordWriter` compresses.
 
-    `compression_type` is "GZIP", "ZLIB", or None or "" for none. `compression_level`,
-    `window_bits`, `mem_level`, `compression_strategy` and `compression_method` are zlib's.
-    `flush_mode` and the buffer sizes are hints.
+    `compression_type` is "GZIP", "ZLIB", "ZSTD", or None or "" for none. `compression_level`,
+    `window_bits`, `mem_level`, `compression_strategy` and `compression_method` are zlib's. "ZSTD",
+    which TensorFlow cannot read, takes only a level, from 1 to 22. `flush_mode` and the buffer
+    sizes are hints.
     """
 
     def __init__(
@@ -47,7 +48,7 @@ class TFRecordOptions:
 
     @classmethod
     def get_compression_type_string(cls, options: Any) -> str:
-        """The name of the compression ("GZIP", "ZLIB" or "") in options, a name or a number."""
+        """The name of the compression, in capitals, in options, a name or a number."""
         if isinstance(options, TFRecordOptions):
             options = options.compression_type
         if isinstance(options, int):
@@ -68,6 +69,10 @@ class TFRecordWriter:
             options = TFRecordOptions(options)
         if options.compression_method not in (None, _DEFLATE):
             raise ValueError(f"compression_method must be {_DEFLATE}, which is deflate.")
+        if TFRecordOptions.get_compression_type_string(options) == "ZSTD":
+            for name in ("window_bits", "mem_level", "compression_strategy", "compression_method"):
+                if getattr(options, name) is not None:
+                    raise ValueError(f"{name} is zlib's. ZSTD takes only compression_level.")
         self._native = _core.Writer(
             os.fsencode(local_path(path)),
             TFRecordOptions.get_compression_type_string(options),

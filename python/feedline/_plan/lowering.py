@@ -42,6 +42,8 @@ class Lowering:
         attrs = self.attrs(node.attrs)
         if self._counters is None and node.attrs.get("counter") is not None:
             attrs["keyed"] = attrs.get("reshuffle")
+        if node.kind in ("shuffle", "cache"):
+            attrs["length"] = node.cardinality
         if node.kind == "work" and self._most_tasks:
             attrs["parallelism"] = min(attrs["parallelism"] or self._most_tasks, self._most_tasks)
         inputs = [self._stage(each, nested) for each in node.inputs]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import os
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -14,6 +15,12 @@ UNKNOWN = -2
 
 # Guards every Counter. It is reentrant because a signal handler may iterate too.
 counter_lock = threading.RLock()
+# A child must not inherit it from another thread, which would never release it there.
+os.register_at_fork(
+    before=counter_lock.acquire,
+    after_in_parent=counter_lock.release,
+    after_in_child=counter_lock.release,
+)
 
 
 class Counter:

@@ -127,10 +127,27 @@ def _group(node: Node, merge: bool, ahead: bool) -> Node:
     return _work(source, [step], ahead=ahead, depth=depth)
 
 
+def _keep_cadence(node: Node) -> Node:
+    """Lets the maps before `ignore_errors().batch()` work on just the elements of each batch."""
+    skipping, batch = node.inputs[0], [*node.attrs["steps"], {}][0]
+    if skipping.kind != "ignore_errors" or type(batch.get("size")) is not int:
+        return node
+    maps = skipping.inputs[0]
+    if maps.kind != "work" or not maps.attrs["ahead"] or not maps.attrs.get("pure", True):
+        return node
+    if {step["step"] for step in maps.attrs["steps"]} != {"map"}:
+        return node
+    *steps, last = maps.attrs["steps"]
+    last = {**last, "stacked": all(rule["rule"] == "stack" for rule in batch["rules"])}
+    maps = maps.with_attrs(steps=[*steps, last], cadence=batch["size"])
+    return node.replace(inputs=(skipping.replace(inputs=(maps,)),))
+
+
 def _tune(node: Node) -> Node:
     node = node.replace(inputs=tuple(map(_tune, node.inputs)))
     if node.kind != "work":
         return node
+    node = _keep_cadence(node)
     steps = [dict(step) for step in node.attrs["steps"]]
     for step, following in zip(steps, [*steps[1:], {}], strict=False):
         if "program" not in step:

@@ -21,7 +21,7 @@ from feedline._values.tensor import Eager
 _HINT_STAGES = ("prefetch", "options")
 _HINTS = set(
     """names label parallel_calls depth compression on_empty seeded keyed counter
-    store filled filled_from filename description dtypes log_warning max_errors""".split()
+    store filled filled_from filename description dtypes on_loss max_errors""".split()
 )
 
 

@@ -20,6 +20,7 @@ class Progress(NamedTuple):
     faults: int = 0  # errors that belonged to no element, such as a cut file
     last_faults: int = 0  # those since the last element
     ended: bool = False
+    losses: int = 0  # what ignore_errors dropped before the last element, or before the end
 
 
 class State(NamedTuple):
@@ -114,7 +115,11 @@ _READERS: dict[str, Callable[[Any], Any]] = {
     "passes": _counts,
     "marks": _counts,
     "progress": _record(
-        elements=_count, faults=_count, last_faults=_count, ended=_instance(bool, "true or false")
+        elements=_count,
+        faults=_count,
+        last_faults=_count,
+        ended=_instance(bool, "true or false"),
+        losses=_count,
     ),
     "world": _counts,
 }

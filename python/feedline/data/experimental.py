@@ -33,6 +33,7 @@ from feedline._data.recipes import (
     parse_example_dataset as parse_example_dataset,
     shuffle_and_repeat as shuffle_and_repeat,
 )
+from feedline._data.skipping import ignore_errors as ignore_errors
 from feedline._options import (
     AutoShardPolicy as AutoShardPolicy,
     AutotuneAlgorithm as AutotuneAlgorithm,

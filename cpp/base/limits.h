@@ -1,0 +1,52 @@
+// Sizes in bytes that users can set for the whole process. Any thread may use them.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <new>
+#include <string>
+#include <string_view>
+
+namespace feedline {
+
+class Limit {
+ public:
+  constexpr Limit(std::string_view name, uint64_t (*find_default)())
+      : name_(name), find_default_(find_default) {}
+
+  std::string_view name() const { return name_; }
+  uint64_t get() const;
+  // Zero restores the default.
+  void set(uint64_t value) { value_ = value; }
+  // Ends a sentence that gave a size over the limit, and says how to raise that.
+  std::string advice() const;
+
+ private:
+  std::string_view name_;
+  uint64_t (*find_default_)();
+  mutable std::atomic<uint64_t> value_{0};
+};
+
+extern Limit max_record_size;
+extern Limit max_padded_size;
+// For all that is read ahead or prefetched.
+extern Limit memory_limit;
+
+Limit& limit_named(std::string_view name);
+
+// The least of the machine's memory, the container's limit and the process's own. Reads files.
+uint64_t usable_memory();
+// How much more of that can be had now. The page cache counts as free.
+uint64_t spare_memory();
+
+// Becomes a MemoryError with this message.
+class OutOfMemory : public std::bad_alloc {
+ public:
+  explicit OutOfMemory(std::string message) : message_(std::move(message)) {}
+  const char* what() const noexcept override { return message_.c_str(); }
+
+ private:
+  std::string message_;
+};
+
+}  // namespace feedline

@@ -1,0 +1,36 @@
+// The process's account of what has been read ahead, which `memory_limit` bounds.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <utility>
+
+#include "base/fork.h"
+#include "base/limits.h"
+
+namespace feedline {
+
+class MemoryClaim {
+ public:
+  // Prefetching may take only half, so that an idle iterator cannot make the others work serially.
+  static bool has_room(size_t bytes, bool for_prefetch) {
+    return claimed() + bytes <= memory_limit.get() / (for_prefetch ? 2 : 1);
+  }
+
+  MemoryClaim() = default;
+  ~MemoryClaim() { set(0); }
+  MemoryClaim(const MemoryClaim&) = delete;
+  MemoryClaim& operator=(const MemoryClaim&) = delete;
+
+  void set(size_t bytes) { claimed() += bytes - std::exchange(bytes_, bytes); }
+
+ private:
+  struct Account {
+    std::atomic<size_t> bytes{0};
+  };
+  static std::atomic<size_t>& claimed() { return per_process<Account>().bytes; }
+
+  size_t bytes_ = 0;
+};
+
+}  // namespace feedline

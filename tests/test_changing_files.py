@@ -1,0 +1,184 @@
+"""Files that shrink, are replaced or vanish while they are read. A crash would end the test run,
+so most of this runs in other processes."""
+
+import gzip
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+from records import framed, run_python, save
+
+import feedline as fl
+
+RECORDS = [b"%07d" % number * 30 for number in range(30_000)]
+DATA = framed(RECORDS)
+
+READ_WHILE_CUT = """
+    import faulthandler, os, sys
+    import feedline as fl
+    path, moment = sys.argv[1:]
+    if moment == "before":
+        faulthandler.enable()
+    iterator = fl.data.TFRecordDataset(path).shuffle(20_000, seed=1).as_numpy_iterator()
+    next(iterator)
+    if moment == "after":
+        faulthandler.enable()
+    os.truncate(path, 0)
+    try:
+        list(iterator)
+    except fl.errors.DataLossError as error:
+        print(error.path == path, "shortened" in str(error))
+"""
+
+
+@pytest.fixture
+def path(tmp_path):
+    return save(tmp_path / "data", DATA)
+
+
+@pytest.mark.parametrize("faulthandler", ["never", "before", "after"])
+def test_a_file_that_shrinks_raises(path, faulthandler):
+    assert run_python(READ_WHILE_CUT, path, faulthandler) == "True True"
+
+
+def test_a_file_that_shrinks_under_a_dataloader_worker(path):
+    source = """
+        import os, sys, torch
+        import feedline as fl
+        path = sys.argv[1]
+        records = fl.data.TFRecordDataset(path).shuffle(20_000, seed=1)
+        in_parent = iter(records)
+        next(in_parent)
+
+        class Cutting(torch.utils.data.IterableDataset):
+            def __iter__(self):
+                for record in records.as_numpy_iterator():
+                    os.truncate(path, 0)
+                    yield record
+        try:
+            list(torch.utils.data.DataLoader(Cutting(), num_workers=1))
+        except fl.errors.DataLossError as error:
+            print("shortened" in str(error))
+    """
+    assert run_python(source, path) == "True"
+
+
+def overwrite(path):
+    with open(path, "wb") as file:
+        file.write(framed([b"another record"] * 300_000))
+
+
+CHANGES = {
+    "emptied": lambda path: os.truncate(path, 0),
+    "halved": lambda path: os.truncate(path, len(DATA) // 2 + 100),
+    "cut within its last page": lambda path: os.truncate(path, len(DATA) - 50),
+    "overwritten": overwrite,
+}
+
+
+@pytest.mark.parametrize("change", CHANGES)
+@pytest.mark.parametrize(
+    "build",
+    [
+        lambda records: records,
+        lambda records: records.ignore_errors().prefetch(10**6),
+        lambda records: records.ignore_errors().shuffle(10**6, seed=1),
+        lambda records: records.shuffle(10**6, seed=1).batch(100).ignore_errors(),
+        lambda records: fl.data.Dataset.zip(other(), records).shuffle(10**6).map(lambda x, y: y),
+    ],
+    ids=["plain", "verified early", "held verified", "held unverified", "zipped"],
+)
+def test_a_change_gives_right_records_or_an_error(path, change, build):
+    iterator = build(fl.data.TFRecordDataset(path)).as_numpy_iterator()
+    seen = [next(iterator)]
+    CHANGES[change](path)
+    try:
+        seen.extend(iterator)
+        complete = True
+    except fl.errors.DataLossError as error:
+        assert "shortened or overwritten" in str(error)
+        complete = False
+    records = [
+        record for each in seen for record in ([each] if isinstance(each, bytes) else each.tolist())
+    ]
+    assert set(records) <= set(RECORDS)
+    assert not complete or sorted(records) == RECORDS
+    assert iterator.skipped == []
+
+
+def other():
+    return fl.data.TextLineDataset(__file__).repeat()
+
+
+def test_the_new_content_is_read_by_a_new_iterator(path):
+    dataset = fl.data.TFRecordDataset(path)
+    old = iter(dataset.shuffle(10**6))
+    next(old)
+    overwrite(path)
+    assert set(dataset.batch(1000).unbatch().as_numpy_iterator()) == {b"another record"}
+    with pytest.raises(fl.errors.DataLossError, match="overwritten"):
+        list(old)
+
+
+@pytest.mark.parametrize("compress", [bytes, lambda data: gzip.compress(data, 0)])
+def test_a_file_that_is_renamed_over_removed_or_extended_is_read_whole(tmp_path, compress):
+    def extend(path):
+        with open(path, "ab") as file:
+            file.write(compress(framed([b"more"])))
+
+    for change in (os.remove, lambda path: os.replace(save(tmp_path / "new", b""), path), extend):
+        path = save(tmp_path / "data", compress(DATA))
+        iterator = fl.data.TFRecordDataset(path).as_numpy_iterator()
+        first = next(iterator)
+        change(path)
+        assert [first, *iterator] == RECORDS
+
+
+def test_bytes_that_change_under_the_parser(tmp_path):
+    """The parser counts values before it decodes them, and zeros are many more values."""
+    source = """
+        import os, sys, threading, time
+        import feedline as fl
+        path = sys.argv[1]
+        row = {"ids": {"int64_list": {"value": [2**62] * 20_000}}}
+        record = fl.train.Example(features={"feature": row}).SerializeToString()
+        spec = {"ids": fl.io.FixedLenSequenceFeature([], fl.int64, allow_missing=True)}
+        rows = fl.data.TFRecordDataset(path).map(lambda each: fl.io.parse_example(each, spec))
+        for attempt in range(40):
+            with fl.io.TFRecordWriter(path) as writer:
+                for _ in range(16):
+                    writer.write(record)
+            cut = threading.Timer(0.005, os.truncate, [path, 1000 + 70_001 * attempt])
+            iterator = iter(rows.repeat().padded_batch(16))
+            next(iterator)
+            cut.start()
+            try:
+                for batch in iterator:
+                    assert (batch["ids"] == 2**62).all()
+            except fl.errors.DataLossError:
+                print("raised")
+            cut.join()
+    """
+    assert run_python(source, tmp_path / "data").split() == ["raised"] * 40
+
+
+@pytest.mark.parametrize("faulthandler", ["", "-Xfaulthandler"])
+def test_the_bus_errors_of_others_are_passed_on(path, faulthandler):
+    source = """if True:
+        import mmap, resource, sys, tempfile
+        import feedline as fl
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        iterator = iter(fl.data.TFRecordDataset(sys.argv[1]).shuffle(100))
+        next(iterator)
+        file = tempfile.TemporaryFile()
+        file.truncate(4096)
+        pages = mmap.mmap(file.fileno(), 4096)
+        file.truncate(0)
+        pages[0]
+    """
+    command = [sys.executable, *faulthandler.split(), "-c", source, path]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=100)
+    assert done.returncode == -signal.SIGBUS
+    assert ("Bus error" in done.stderr) == bool(faulthandler)
