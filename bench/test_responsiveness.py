@@ -21,13 +21,13 @@ def sleeping(rows):
 
 
 WORK = {
-    "a buffer fills": lambda rows: list(rows.shuffle(10**12)),
+    "a buffer fills": lambda rows: next(iter(rows.shuffle(10**12))),
     "a filter rejects all": lambda rows: list(rows.filter(lambda image, label: label < 0)),
     "all is skipped": lambda rows: list(
         rows.map(lambda image, label: fl.ensure_shape(image[:label], [20, 28])).ignore_errors()
     ),
     "a reduction": lambda rows: rows.reduce(np.int64(0), lambda total, row: total + row[1]),
-    "a slow Python function": lambda rows: list(sleeping(rows)),
+    "a slow Python function": lambda rows: list(iter(sleeping(rows))),
 }
 
 

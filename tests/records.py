@@ -1,5 +1,6 @@
 """TFRecord files built byte by byte, without feedline's writer."""
 
+import functools
 import struct
 import subprocess
 import sys
@@ -23,6 +24,7 @@ def checksum(data):
     return struct.pack("<I", ((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF)
 
 
+@functools.cache
 def header(length):
     packed = struct.pack("<Q", length)
     return packed + checksum(packed)

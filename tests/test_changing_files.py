@@ -67,7 +67,7 @@ def test_a_file_that_shrinks_under_a_dataloader_worker(path):
 
 def overwrite(path):
     with open(path, "wb") as file:
-        file.write(framed([b"another record"] * 300_000))
+        file.write(framed([b"another record"]) * 300_000)
 
 
 CHANGES = {

@@ -41,10 +41,10 @@ def test_ctrl_c_is_answered(tmp_path):
         "losses": lambda: list(
             counting.map(lambda x: fl.ensure_shape(fl.fill([x % 2 + 2], 0), [1])).ignore_errors()
         ),
-        "loop": lambda: list(counting.map(loop)),
+        "loop": lambda: list(iter(counting.map(loop))),
         "pipe": lambda: list(fl.data.TFRecordDataset(pipe)),
         "search": lambda: list(fl.data.TFRecordDataset("/dev/zero").ignore_errors()),
-        "function": lambda: list(in_python(stuck)),
+        "function": lambda: list(iter(in_python(stuck))),
         "generator": lambda: list(Dataset.from_generator(stuck, fl.int64)),
     }
     for name, work in works.items():
@@ -66,7 +66,7 @@ def test_ctrl_c_is_answered(tmp_path):
         "kept = iter(in_python(spinning)); next(kept)",
         "next(iter(in_python(lambda x: stuck() if x else x)))",
         "threading.Thread(target=sum, args=[counting], daemon=True).start()",
-        "threading.Thread(target=list, args=[counting.map(loop)], daemon=True).start()",
+        "threading.Thread(target=list, args=[iter(counting.map(loop))], daemon=True).start()",
     ],
     ids=["full queue", "busy function", "dropped", "busy daemon", "waiting daemon"],
 )
@@ -104,7 +104,7 @@ def test_forks_in_the_midst_of_reading(tmp_path):
                     next(inherited)
                 except fl.errors.FailedPreconditionError:
                     del inherited
-                    os._exit(sum(batch.sum() for batch in batches) != 2050 * 100)
+                    os._exit(sum(int(batch.sum()) for batch in batches) != 2050 * 100)
                 os._exit(2)
             print(os.wait()[1])
         print(len(list(inherited)))

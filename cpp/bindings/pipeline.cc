@@ -110,7 +110,7 @@ class PythonIterator {
     refuse_if_inherited();
     std::unique_lock lock(mutex_, std::try_to_lock);
     if (!lock) {
-      const py::gil_scoped_release released;
+      const WithoutGil released;
       lock.lock();
     }
     const auto& [elements, faults, last_faults, ended, losses] = iterator_->progress();
