@@ -2,6 +2,7 @@
 #include "base/limits.h"
 #include "base/pool.h"
 #include "base/pool_size.h"
+#include "bindings/audit.h"
 #include "bindings/bindings.h"
 #include "bindings/index.h"
 #include "example/varint.h"
@@ -45,6 +46,7 @@ PYBIND11_MODULE(_core, module) {
   bind_pipeline(module);
   bind_records(module);
   bind_index(module);
+  bind_audit(module);
   module.attr("VERSION") = FEEDLINE_VERSION;
   module.def("threads", pool::threads);
   module.def("set_threads", pool::set_threads);

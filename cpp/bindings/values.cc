@@ -114,6 +114,7 @@ py::object number_array(const Column& column, Delivery delivery) {
 }  // namespace
 
 Column to_column(py::handle value) {
+  release_dropped();  // Or the arguments of earlier calls would pile up.
   if (!py::isinstance<py::array>(value)) return value.cast<const Opaque&>().value;
   const auto array = py::reinterpret_borrow<py::array>(value);
   constexpr int kNeeded =

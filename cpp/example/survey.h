@@ -7,9 +7,13 @@
 #include <string>
 #include <string_view>
 
+#include "example/contents.h"
+
 namespace feedline {
 
 struct FeatureTally {
+  void add(const Contents::Entry& entry);
+
   int64_t records = 0;  // That have it, with a kind.
   int kinds = 0;        // Bit `Kind` is set for each kind seen.
   // The number of values in a record or, for a feature list, in a step.

@@ -34,6 +34,9 @@ class RecordReader {
   // finds the end.
   SealedRecords read(size_t most);
 
+  // What the content showed, once the file is open.
+  Compression compression() const { return compression_; }
+
  private:
   void open();
   // Makes sure that the source shows the whole next frame. False at a clean end.

@@ -62,6 +62,10 @@ class RecordIndex:
         ]
         self.records = sum(file.records for file in self.files)
 
+    def is_cached(self) -> bool:
+        """Whether the cache has an index of each file."""
+        return all(os.path.exists(cached) for _, cached in self._places)
+
     def require_random_access(self, user: str, files: Sequence[IndexedFile] | None = None) -> None:
         """Raises `FailedPreconditionError` if a file is compressed. `user` is what needs it."""
         for file in self.files if files is None else files:

@@ -6,7 +6,7 @@ import itertools
 import operator
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -95,6 +95,15 @@ class Survey:
     def __init__(self) -> None:
         self.records = 0
         self._tallies: tuple[dict[str, Tally], dict[str, Tally]] = ({}, {})
+
+    @classmethod
+    def of(cls, records: int, tallies: Iterable[tuple[bool, str, Tally]]) -> Survey:
+        """From tallies made elsewhere, each after whether it is of a feature list, and its key."""
+        survey = cls()
+        survey.records = records
+        for is_list, key, tally in tallies:
+            survey._tallies[is_list][key] = tally
+        return survey
 
     def including(self, records: list[bytes]) -> Survey:
         survey = Survey()

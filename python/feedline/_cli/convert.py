@@ -1,0 +1,134 @@
+"""`feedline convert`."""
+
+from __future__ import annotations
+
+import argparse
+import os
+from collections.abc import Generator, Iterator
+from contextlib import closing
+from itertools import chain, islice
+
+import numpy as np
+
+from feedline import errors
+from feedline._cli import arguments, destinations, inputs
+from feedline._cli.output import Output
+from feedline._cli.scanning import FileScan, scanned
+from feedline._cli.shuffling import Frames, shuffled
+from feedline._cli.text import counted
+from feedline._io.shards import ShardWriter
+from feedline._paths import translated_errors
+
+SUMMARY = "Write the records again: recompressed, resharded, shuffled or salvaged."
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    arguments.add_files(parser)
+    destinations.add_shard_arguments(parser)
+    parser.add_argument(
+        "--compression",
+        type=str.lower,
+        choices=["none", "gzip", "zlib", "zstd"],
+        default="none",
+        help="of the output (default: none)",
+    )
+    parser.add_argument("--shuffle", action="store_true", help="shuffle all records, across shards")
+    parser.add_argument(
+        "--seed", type=arguments.integer_from(0), metavar="N", help="for --shuffle (default: 0)"
+    )
+    parser.add_argument(
+        "--salvage", action="store_true", help="keep every intact record of damaged files"
+    )
+
+
+class _Source:
+    """The records of the inputs. Damage ends them with an error, unless it is to be passed over."""
+
+    def __init__(self, paths: list[str], salvage: bool, out: Output) -> None:
+        self._paths, self._salvage, self._out = paths, salvage, out
+        self.records = self.faults = 0
+
+    def _admit(self, fault: errors.OpError) -> None:
+        if not isinstance(fault, errors.DataLossError):
+            raise fault
+        if not self._salvage:
+            raise errors.DataLossError(
+                f"{fault.message} Nothing was written. --salvage keeps every intact record."
+            )
+
+    def count(self) -> int | None:
+        """None if the inputs can be read only once."""
+        if not all(map(os.path.isfile, self._paths)):
+            return None
+        records = 0
+        with scanned(iter, self._paths, self._out, "Counting") as blocks:
+            for block in blocks:
+                if isinstance(block, errors.OpError):
+                    self._admit(block)
+                else:
+                    records += len(block)
+        return records
+
+    def pieces(self) -> Generator[Frames, None, None]:
+        with scanned(_frames, self._paths, self._out, "Reading") as pieces:
+            for piece in pieces:
+                if isinstance(piece, errors.OpError):
+                    self._admit(piece)
+                    self._out.note(piece.message)
+                    self.faults += 1
+                else:
+                    self.records += len(piece.ends)
+                    yield piece
+        if self.faults and not self.records:
+            raise errors.DataLossError("No intact record was found. Nothing was written.")
+
+
+def _frames(scan: FileScan) -> Iterator[Frames | errors.OpError]:
+    for block in scan:
+        yield block if isinstance(block, errors.OpError) else Frames(*block.frames())
+
+
+def run(options: argparse.Namespace, out: Output) -> bool:
+    if options.seed is not None and not options.shuffle:
+        raise arguments.UsageError("--seed is for --shuffle.")
+    paths = inputs.record_files(options.files, out, one_split=True)
+    prefix = destinations.shard_prefix(options, paths)
+    source = _Source(paths, options.salvage, out)
+    with closing(source.pieces()) as pieces:
+        if options.shuffle:
+            writer = _write_shuffled(source, pieces, prefix, options, out)
+        else:
+            total = source.count() if (options.shards or 1) > 1 else None
+            with _writer(prefix, options, total) as writer:
+                for piece in pieces:
+                    writer.write_frames(*piece)
+    destinations.report_shards(
+        writer.paths, writer.records, {"faults": source.faults}, out, options.json
+    )
+    if source.faults:
+        out.note(f"Passed over {counted(source.faults, 'fault')}.")
+    return True
+
+
+def _writer(prefix: str, options: argparse.Namespace, total: int | None) -> ShardWriter:
+    compression = None if options.compression == "none" else options.compression
+    return ShardWriter(prefix, options.shards, options.shard_size, compression, total)
+
+
+def _write_shuffled(
+    source: _Source, pieces: Iterator[Frames], prefix: str, options: argparse.Namespace, out: Output
+) -> ShardWriter:
+    folder = os.path.dirname(prefix) or "."
+    with translated_errors(prefix):
+        os.makedirs(folder, exist_ok=True)
+        pieces = shuffled(pieces, np.random.default_rng(options.seed or 0), folder)
+        first = list(islice(pieces, 1))  # after which the total is known
+        with (
+            _writer(prefix, options, source.records) as writer,
+            out.progress("Writing", source.records) as bar,
+        ):
+            for piece in chain(first, pieces):
+                writer.write_frames(*piece)
+                bar.advance(len(piece.ends))
+                bar.draw()
+    return writer

@@ -1,0 +1,100 @@
+"""Where results are written: never over an input, and not unasked over an earlier result."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import uuid
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any, BinaryIO
+
+from feedline import errors
+from feedline._cli import arguments
+from feedline._cli.arguments import UsageError
+from feedline._cli.output import Output
+from feedline._cli.text import counted, size_text
+from feedline._io.shards import SHARD_BYTES, existing_shards
+from feedline._paths import local_path, translated_errors
+
+
+def _identities(path: str) -> Iterator[tuple[int, int]]:
+    """Those of the name itself, and of the file that it leads to."""
+    for look in (os.lstat, os.stat):
+        with suppress(OSError):
+            found = look(path)
+            yield found.st_dev, found.st_ino
+
+
+def check_replaceable(targets: Iterable[str], sources: Iterable[str], overwrite: bool) -> None:
+    """Raises unless each of `targets` is free, or may be replaced."""
+    taken = [target for target in targets if os.path.lexists(target)]
+    if not taken:
+        return
+    known = {identity: source for source in sources for identity in _identities(source)}
+    for target in taken:
+        for source in filter(None, map(known.get, _identities(target))):
+            alias = "" if source == target else f" (it is {source})"
+            raise UsageError(f"The output {target} is an input{alias}. Choose another name.")
+        if os.path.exists(target) and not os.path.isfile(target):
+            raise UsageError(f"The output {target} exists, and is not a regular file.")
+    if not overwrite:
+        raise UsageError(f"{taken[0]} exists. Choose another name, or pass --overwrite.")
+
+
+@contextmanager
+def whole_file(path: str) -> Iterator[BinaryIO]:
+    """A file that gets its name only if the block ends well."""
+    folder = os.path.dirname(path)
+    hidden = os.path.join(folder, f".{uuid.uuid4().hex}.part")
+    try:
+        with translated_errors(path):
+            os.makedirs(folder or ".", exist_ok=True)
+            with open(hidden, "xb") as file:
+                yield file
+            os.replace(hidden, path)
+    finally:
+        with suppress(OSError):
+            os.remove(hidden)
+
+
+def add_shard_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "-o", "--output", required=True, metavar="PREFIX", help="write PREFIX-00000-of-0000N, ..."
+    )
+    sizes = parser.add_mutually_exclusive_group()
+    sizes.add_argument(
+        "--shards", type=arguments.integer_from(1), metavar="N", help="write this many shards"
+    )
+    sizes.add_argument(
+        "--shard-size",
+        type=arguments.byte_size,
+        default=SHARD_BYTES,
+        metavar="SIZE",
+        help="fill shards to this size, before compression (default: 100MB)",
+    )
+    arguments.add_overwrite(parser)
+
+
+def shard_prefix(options: argparse.Namespace, sources: Sequence[str]) -> str:
+    """The prefix that was given, once it is known to be safe."""
+    try:
+        prefix = local_path(options.output)
+    except errors.UnimplementedError as error:
+        raise UsageError(error.message) from None
+    if os.path.basename(prefix) in ("", ".", "..") or os.path.isdir(prefix):
+        example = os.path.join(prefix, "train.tfrecord")
+        raise UsageError(f"--output takes the start of the shards' names, such as {example}.")
+    check_replaceable(existing_shards(prefix), sources, options.overwrite)
+    return prefix
+
+
+def report_shards(
+    paths: Sequence[str], records: int, more: dict[str, Any], out: Output, as_json: bool
+) -> None:
+    size = sum(map(os.path.getsize, paths))
+    if as_json:
+        out.json({"files": list(paths), "records": records, "bytes": size, **more})
+        return
+    names = paths[0] if len(paths) == 1 else f"{paths[0]} to {os.path.basename(paths[-1])}"
+    out.line(f"Wrote {counted(records, 'record')} ({size_text(size)}) in {names}")

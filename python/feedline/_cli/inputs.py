@@ -1,0 +1,54 @@
+"""From the names on the command line to the files to read."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+
+from feedline import _files, _glob, errors
+from feedline._cli.arguments import UsageError
+from feedline._cli.output import Output
+from feedline._cli.text import counted
+
+
+def record_files(names: Sequence[str], out: Output, *, one_split: bool = False) -> list[str]:
+    """As for `TFRecordDataset`, but a folder may hold several splits unless `one_split` is set."""
+    # The shell expands a glob before we see it, so its sidecars have to be left out here.
+    sidecars = [name for name in names if _is_sidecar(name)]
+    if sidecars and len(sidecars) < len(names):
+        out.note(f"Left out {counted(len(sidecars), 'sidecar file')}, such as {sidecars[0]}.")
+        names = [name for name in names if not _is_sidecar(name)]
+    try:
+        paths = [path for name in names for path in _expand(name, one_split)]
+    except (errors.NotFoundError, errors.InvalidArgumentError, errors.UnimplementedError) as error:
+        raise UsageError(error.message) from None
+    for path in paths:
+        if not os.path.lexists(path):
+            raise UsageError(f"{path}: There is no such file or folder.")
+    return paths
+
+
+def _is_sidecar(name: str) -> bool:
+    is_named_so = _files._is_sidecar(os.path.basename(name), _files.RECORD_SIDECARS)
+    return is_named_so and os.path.isfile(name)
+
+
+def _expand(name: str, one_split: bool) -> list[str]:
+    try:
+        return _files.expand_paths(name)
+    except errors.InvalidArgumentError:
+        if one_split or not os.path.isdir(name):
+            raise
+    everything = os.path.join(_glob.escape(name), "*")
+    try:
+        return _files.expand_paths(everything)
+    except errors.NotFoundError:  # each split has a folder of its own
+        return _files.expand_paths(os.path.join(everything, "*"))
+
+
+def size_on_disk(path: str) -> int:
+    """0 for a file that cannot be reached: reading it will say why."""
+    try:
+        return os.path.getsize(path)
+    except OSError:
+        return 0

@@ -1,0 +1,118 @@
+"""Choosing the subcommand, and turning its end into an exit status."""
+
+from __future__ import annotations
+
+import argparse
+import importlib
+import os
+import signal
+import sys
+import threading
+import warnings
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NoReturn
+
+from feedline import __version__, errors
+from feedline._cli.arguments import UsageError
+from feedline._cli.output import Output
+from feedline._cli.text import printable
+
+SUBCOMMANDS = ("inspect", "head", "count", "index", "verify", "convert", "pack", "show", "check")
+_BAD_DATA, _BAD_USAGE = 1, 2
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        super().error(printable(message))  # it quotes arguments, which may be file names
+
+
+class _Terminated(BaseException):
+    """Unwinds the command after a signal, so that its unfinished files are removed."""
+
+
+def _parser() -> _Parser:
+    parser = _Parser(
+        prog="feedline",
+        description="Shows, checks and rewrites TFRecord files.",
+        epilog="The exit status is 0 for success, 1 for bad data and 2 for bad usage.",
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=f"feedline {__version__}")
+    subparsers = parser.add_subparsers(required=True, metavar="SUBCOMMAND")
+    for name in SUBCOMMANDS:
+        module = importlib.import_module(f"feedline._cli.{name}")
+        own = subparsers.add_parser(
+            name, help=module.SUMMARY, description=module.SUMMARY, allow_abbrev=False
+        )
+        module.add_arguments(own)
+        own.add_argument("--json", action="store_true", help="print the result as JSON")
+        own.set_defaults(run=module.run)
+    return parser
+
+
+def main(arguments: Sequence[str]) -> int:
+    """Runs the command in this process, and returns its exit status."""
+    try:
+        options = _parser().parse_args(arguments)
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    out = Output()
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: out.note(str(message))
+            sound = options.run(options, out)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        raise
+    except (UsageError, ImportError) as error:  # some images need Pillow
+        out.note(str(error))
+        return _BAD_USAGE
+    except errors.OpError as error:
+        out.note(error.message)
+        return _BAD_DATA
+    except OSError as error:
+        out.note(f"{error.filename}: {error.strerror}." if error.filename else f"{error}.")
+        return _BAD_DATA
+    except MemoryError as error:
+        out.note(f"Out of memory. {error}".strip())
+        return _BAD_DATA
+    return 0 if sound else _BAD_DATA
+
+
+def _terminate(number: int, frame: object) -> NoReturn:
+    raise _Terminated(number)
+
+
+def _die_of(number: int) -> NoReturn:
+    """Ends as other tools do, so that a shell can tell the signal from a result."""
+    signal.signal(number, signal.SIG_DFL)
+    with suppress(OSError):
+        sys.stdout.flush()
+    signal.raise_signal(number)
+    os._exit(128 + number)
+
+
+def run() -> NoReturn:
+    """The entry point of the process."""
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) == signal.SIG_DFL:  # under nohup it is not
+            signal.signal(number, _terminate)
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:  # the caller closed it
+            setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115
+    try:
+        status = main(sys.argv[1:])
+    except KeyboardInterrupt:
+        _die_of(signal.SIGINT)
+    except BrokenPipeError:
+        _die_of(signal.SIGPIPE)
+    except _Terminated as stop:
+        _die_of(stop.args[0])
+    try:
+        sys.stdout.flush()
+    except OSError:  # Python would complain of it once more at exit
+        os._exit(status or _BAD_DATA)
+    if threading.active_count() > 1:  # a reader that is still in the core must not outlive Python
+        os._exit(status)
+    sys.exit(status)

@@ -1,0 +1,141 @@
+"""`feedline pack`."""
+
+from __future__ import annotations
+
+import argparse
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import feedline
+from feedline import errors
+from feedline._cli import destinations
+from feedline._cli.arguments import UsageError
+from feedline._cli.decoding import outcomes, size_of
+from feedline._cli.output import Output
+from feedline._cli.text import counted
+from feedline._splits import find_splits
+
+SUMMARY = "Write a folder of class folders of images as shards, in a mixed order."
+
+_SUFFIXES = (".bmp", ".gif", ".jfif", ".jpe", ".jpeg", ".jpg", ".png", ".webp")
+
+
+class _Picture(NamedTuple):
+    path: str
+    label: int
+
+
+@dataclass
+class _Sized:
+    """Tells the writer how many there are, which spares it a temporary copy of them all."""
+
+    examples: Iterator[dict[str, Any]]
+    count: int
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        return self.examples
+
+    def __len__(self) -> int:
+        return self.count
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", metavar="FOLDER", help="holds a folder of images for each class")
+    destinations.add_shard_arguments(parser)
+
+
+def run(options: argparse.Namespace, out: Output) -> bool:
+    classes, pictures = _find(options.folder, out)
+    prefix = destinations.shard_prefix(options, [picture.path for picture in pictures])
+    # Records that are stored class by class defeat a shuffle buffer.
+    pictures = [pictures[row] for row in np.random.default_rng(0).permutation(len(pictures))]
+    examples = _examples(options.folder, classes, pictures, out)
+    sized = _Sized(examples, len(pictures))
+    paths = feedline.io.write(prefix, sized, options.shards, options.shard_size)
+    destinations.report_shards(paths, len(pictures), {"classes": classes}, out, options.json)
+    if not options.json:
+        first, last = f"0 is {classes[0]}", f" and {len(classes) - 1} is {classes[-1]}"
+        out.line(f"{counted(len(classes), 'class', 'classes')}: {first}{last * (len(classes) > 1)}")
+    return True
+
+
+def _entries(folder: str) -> list[str]:
+    names = (name for name in os.listdir(folder) if not name.startswith("."))
+    return [os.path.join(folder, name) for name in sorted(names, key=os.fsencode)]
+
+
+def _files_under(folder: str, above: tuple[str, ...] = ()) -> Iterator[str]:
+    real = os.path.realpath(folder)
+    if real in above:  # a link back to a folder that is being listed
+        return
+    for path in _entries(folder):
+        yield from _files_under(path, (*above, real)) if os.path.isdir(path) else [path]
+
+
+def _find(folder: str, out: Output) -> tuple[list[str], list[_Picture]]:
+    if not os.path.isdir(folder):
+        raise UsageError(f"{folder} is not a folder.")
+    # The second is what archives made on a Mac unpack beside their content.
+    entries = [path for path in _entries(folder) if os.path.basename(path) != "__MACOSX"]
+    folders = [path for path in entries if os.path.isdir(path)]
+    classes = [os.path.basename(path) for path in folders]
+    splits = find_splits(classes)
+    if len(splits) > 1 and sum(map(len, splits.values())) == len(classes):
+        raise UsageError(f"{folder} holds splits, not classes. Pack each, such as {folders[-1]}.")
+    others = [path for path in entries if not os.path.isdir(path)]
+    pictures = []
+    for label, path in enumerate(folders):
+        files = list(_files_under(path, (os.path.realpath(folder),)))
+        own = [_Picture(file, label) for file in files if file.lower().endswith(_SUFFIXES)]
+        others += [file for file in files if not file.lower().endswith(_SUFFIXES)]
+        pictures += own
+        if not own:
+            out.note(f"{path} holds no images. It keeps its label, {label}.")
+    if not pictures:
+        raise UsageError(f"{folder} holds no class folders of JPEG, PNG, GIF, BMP or WebP images.")
+    if others:
+        out.note(
+            f"Left out {counted(len(others), 'file')}, such as {others[0]}. Only JPEG, PNG, GIF, "
+            "BMP and WebP files in class folders are packed."
+        )
+    return classes, pictures
+
+
+def _load(path: Any) -> Any:
+    contents = feedline.io.read_file(path)
+    return contents, size_of(contents)
+
+
+def _examples(
+    folder: str, classes: list[str], pictures: list[_Picture], out: Output
+) -> Iterator[dict[str, Any]]:
+    """Raises at its end if any image was bad, so that one run names them all."""
+    names = np.array([os.fsencode(picture.path) for picture in pictures], object)
+    loaded = feedline.data.Dataset.from_tensor_slices(names).map(_load, feedline.data.AUTOTUNE)
+    bad = 0
+    with out.progress("Packing", len(pictures)) as bar:
+        for picture, outcome in zip(pictures, outcomes(loaded), strict=True):
+            bar.advance(1)
+            bar.draw()
+            if isinstance(outcome, errors.OpError):
+                out.note(outcome.message if outcome.path else f"{picture.path}: {outcome.message}")
+                bad += 1
+            elif not bad:
+                contents, ((height, width), _) = outcome
+                yield {
+                    "image": contents,
+                    "height": int(height),
+                    "width": int(width),
+                    "label": picture.label,
+                    "label_name": os.fsencode(classes[picture.label]),
+                    "file_name": os.fsencode(picture.path.removeprefix(os.path.join(folder, ""))),
+                }
+    if bad:
+        raise errors.InvalidArgumentError(
+            f"{counted(bad, 'image')} could not be decoded, so nothing was written. "
+            "Mend or remove each."
+        )

@@ -1,0 +1,149 @@
+"""Reading files block by block, several at a time, with their faults in place."""
+
+from __future__ import annotations
+
+import os
+import queue
+import threading
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from itertools import islice
+from typing import Any, Generic, TypeVar
+
+from feedline import _core, errors
+from feedline._cli.inputs import size_on_disk
+from feedline._cli.output import Output
+from feedline._cli.progress import Progress
+
+T = TypeVar("T")
+
+_MOST_FILES = 16
+_QUEUED_ITEMS = 4
+_PATIENCE = 0.05
+_END = object()
+
+
+class FileScan:
+    """The blocks of sound records in a file, and an error for each fault between them."""
+
+    def __init__(self, path: str, advance: Callable[[int], None] = lambda amount: None) -> None:
+        self.path = path
+        self._native = _core.Scan(os.fsencode(path))
+        self._advance = advance
+
+    @property
+    def compression(self) -> str:
+        return self._native.compression().lower() or "none"
+
+    def __iter__(self) -> Iterator[_core.Records | errors.OpError]:
+        left = size_on_disk(self.path)
+        while True:
+            try:
+                block = self._native.next()
+            except errors.OpError as fault:
+                yield fault
+                continue
+            if not len(block):
+                self._advance(left)
+                return
+            # How much of a compressed file was used is known only at its end.
+            used = min(left, block.framed_size()) if self.compression == "none" else 0
+            left -= used
+            self._advance(used)
+            yield block
+
+
+def first_records(paths: Sequence[str]) -> Iterator[tuple[str, int, bytes]]:
+    """Each record after its file and its index there, up to the first fault, which is raised."""
+    for path in paths:
+        first = 0
+        for block in FileScan(path):
+            if isinstance(block, errors.OpError):
+                raise block
+            for row in range(len(block)):
+                yield path, first + row, block.record(row)
+            first += len(block)
+
+
+class _Stopped(Exception):
+    """Nobody waits for this thread's results any more."""
+
+
+class _Reader(Generic[T]):
+    """A thread that works on one file, a few items ahead of their consumer."""
+
+    def __init__(self, work: Callable[[FileScan], Iterable[T]], path: str, bar: Progress) -> None:
+        self._items: queue.Queue[Any] = queue.Queue(_QUEUED_ITEMS)
+        self._failure: BaseException | None = None
+        self._stopped = False
+        self._bar = bar
+        self._thread = threading.Thread(target=self._run, args=(work, path), daemon=True)
+        self._thread.start()
+
+    def _advance(self, amount: int) -> None:
+        if self._stopped:
+            raise _Stopped
+        self._bar.advance(amount)
+
+    def _run(self, work: Callable[[FileScan], Iterable[T]], path: str) -> None:
+        try:
+            for item in work(FileScan(path, self._advance)):
+                self._advance(0)
+                self._items.put(item)
+        except BaseException as failure:
+            self._failure = failure
+        if not self._stopped:
+            self._items.put(_END)
+
+    def __iter__(self) -> Iterator[T]:
+        while True:
+            self._bar.draw()
+            try:
+                item = self._items.get(timeout=_PATIENCE)
+            except queue.Empty:
+                continue
+            if item is _END:
+                break
+            yield item
+        if self._failure is not None:
+            raise self._failure
+
+    def stop(self) -> None:
+        self._stopped = True
+        with suppress(queue.Empty):
+            while True:
+                self._items.get_nowait()
+
+    def join(self) -> None:
+        self._thread.join(_PATIENCE)  # one that waits for a pipe may never end
+
+
+def _in_order(
+    work: Callable[[FileScan], Iterable[T]], paths: Sequence[str], bar: Progress
+) -> Generator[T, None, None]:
+    readers: deque[_Reader[T]] = deque()
+    waiting = iter(paths)
+    try:
+        while True:
+            for path in islice(waiting, max(0, min(_core.threads(), _MOST_FILES) - len(readers))):
+                readers.append(_Reader(work, path, bar))
+            if not readers:
+                return
+            yield from readers[0]
+            readers.popleft()
+    finally:
+        for reader in readers:
+            reader.stop()
+        for reader in readers:
+            reader.join()
+
+
+@contextmanager
+def scanned(
+    work: Callable[[FileScan], Iterable[T]], paths: Sequence[str], out: Output, label: str
+) -> Iterator[Iterator[T]]:
+    """What `work` yields for each file in turn. It runs on other threads, and must not print."""
+    total = sum(map(size_on_disk, paths)) or None
+    with out.progress(label, total) as bar, closing(_in_order(work, paths, bar)) as items:
+        yield items

@@ -1,0 +1,73 @@
+"""Numbers, names and bytes as text that is safe to print."""
+
+from __future__ import annotations
+
+import json
+import math
+import re
+from typing import Any
+
+# Control characters, those that break lines or reorder them, and bytes that were not UTF-8.
+_UNSAFE = re.compile(
+    r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]",
+)
+_NOT_IN_TEXT = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]")
+
+
+def _escape(match: re.Match[str]) -> str:
+    code = ord(match[0])
+    if 0xDC80 <= code <= 0xDCFF:
+        return f"\\x{code - 0xDC00:02x}"
+    return match[0].encode("unicode_escape").decode()
+
+
+def printable(text: str) -> str:
+    """`text` on one line, with an escape for each character that a terminal would act on."""
+    return _UNSAFE.sub(_escape, text)
+
+
+def as_text(value: bytes) -> str | None:
+    """None if the bytes are not UTF-8 text."""
+    try:
+        text = value.decode()
+    except UnicodeDecodeError:
+        return None
+    return None if _NOT_IN_TEXT.search(text) else text
+
+
+def key_text(key: bytes) -> str:
+    return key.decode("utf-8", "surrogateescape")
+
+
+def _spelled_out(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _spelled_out(item) for key, item in value.items()}
+    if isinstance(value, (list, tuple)):
+        return [_spelled_out(item) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return json.dumps(value)
+    return value
+
+
+def json_text(value: Any, *, ascii_only: bool) -> str:
+    """Strict JSON on one line. "NaN", "Infinity" and "-Infinity" are strings."""
+    try:
+        text = json.dumps(value, ensure_ascii=ascii_only, allow_nan=False)
+    except ValueError:
+        text = json.dumps(_spelled_out(value), ensure_ascii=ascii_only)
+    return _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def size_text(size: float) -> str:
+    for power, unit in ((12, "TB"), (9, "GB"), (6, "MB"), (3, "kB")):
+        if size >= 0.99995 * 10**power:
+            return f"{size / 10**power:.1f} {unit}"
+    return f"{size:.0f} B"
+
+
+def span_text(least: str, most: str) -> str:
+    return least if least == most else f"{least} to {most}"
