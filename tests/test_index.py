@@ -296,6 +296,17 @@ def test_a_file_that_changes_under_a_data_set(tmp_path):
         ds[7]
 
 
+@pytest.mark.parametrize("reads", [None, 2])
+@pytest.mark.parametrize("count", [2, 4])
+def test_iterating_never_contradicts_the_length(tmp_path, count, reads):
+    paths = shards(tmp_path, 3, 3)
+    ds = Records(paths, num_parallel_reads=reads, indexed=True).batch(1)
+    assert len(list(ds)) == len(ds) == 6
+    save(Path(paths[1]), framed(map(payload, range(count))))
+    with pytest.raises(fl.errors.FailedPreconditionError, match=r"part-1.*length is wrong"):
+        list(ds)
+
+
 @pytest.mark.parametrize("in_use", [False, True])
 def test_a_file_that_shrinks_raises(tmp_path, in_use):
     (path,) = shards(tmp_path, 2000)

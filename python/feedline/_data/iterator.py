@@ -17,6 +17,7 @@ from feedline._plan import skipping
 from feedline._plan.lowering import Lowering
 from feedline._plan.node import Counter, Node, counter_lock
 from feedline._plan.passes import counters_of, passes_in_epoch
+from feedline._plan.positions import indexes_read_in_order
 from feedline._ranks import Place
 from feedline._values import delivered, structure
 
@@ -45,6 +46,7 @@ class Compiled:
         options = options_of(node)
         self.spec = node.spec
         self._places = [each.note for each in node.walk() if isinstance(each.note, Place)]
+        self._indexes = set(indexes_read_in_order(node))
         self.node = node
         self.optimise = optimise
         self.counters = counters_of(node)
@@ -73,6 +75,8 @@ class Compiled:
         """Goes on after `progress`. If it `counts`, the counters advance with what it delivers."""
         for place in self._places:
             place.confirm()
+        for index in self._indexes:
+            index.require_same_sizes()
         on_passes = partial(_advance, self.counters if counts else [])
         return _core.Iterator(self._plan, passes, plain, on_passes, progress)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import shlex
 from collections.abc import Callable, Iterator, Sequence
@@ -76,6 +77,17 @@ class RecordIndex:
                     f"{shlex.quote(file.path)} --compression none --output PREFIX",
                     path=file.path,
                 )
+
+    def require_same_sizes(self) -> None:
+        """Raises `FailedPreconditionError` if a file's size shows that its count is out of date."""
+        for file in self.files:
+            with contextlib.suppress(OSError):  # the reader reports that in its turn
+                if (size := os.path.getsize(file.path)) != file.size:
+                    raise errors.FailedPreconditionError(
+                        f"{file.path}: The file has {size} bytes, and had {file.size} when it was "
+                        "indexed, so the data set's length is wrong. Make the data set again.",
+                        path=file.path,
+                    )
 
     def offsets(self, number: int) -> npt.NDArray[np.int64]:
         """Where each record of that file starts, and then the file's end. Each is verified."""

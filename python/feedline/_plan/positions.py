@@ -59,6 +59,15 @@ def indexes_of(plan: Node) -> Iterator[RecordIndex]:
             yield node.note
 
 
+def indexes_read_in_order(plan: Node) -> Iterator[RecordIndex]:
+    """Those that give the plan its length, although iterating it never looks at them."""
+    if isinstance(plan.note, (Interleaved, RecordIndex)):
+        yield from indexes_of(plan)
+    elif plan.kind != "global_shuffle":
+        for each in plan.inputs:
+            yield from indexes_read_in_order(each)
+
+
 def selected(node: Node) -> range:
     """The positions that a take, skip or shard keeps of its input's."""
     length = node.inputs[0].cardinality
