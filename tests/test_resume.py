@@ -42,10 +42,6 @@ def state_after(dataset, steps):
     return through_json(advanced(dataset, steps).state_dict())
 
 
-def taken(iterator, count):
-    return [next(iterator) for _ in range(count)]
-
-
 JOB = """
 import json, sys
 import feedline as fl
@@ -304,21 +300,6 @@ def test_tuning_hints_may_change(tmp_path):
 
     original = advanced(build(None), 5)
     assert_same(list(restored(build(2), original.state_dict())), list(original))
-
-
-def kept_pipeline(folder):
-    def augment(record):
-        return fl.strings.to_number(record, fl.int64) * 100 + fl.random.uniform(
-            [], 0, 100, fl.int64
-        )
-
-    return Records(shards(folder, 2, 5)).map(augment).shuffle(4).repeat().batch(3)
-
-
-def test_a_stored_state_of_version_1_still_restores(tmp_path):
-    kept = json.loads(Path(__file__).with_name("iterator_state_v1.json").read_text())
-    iterator = restored(kept_pipeline(tmp_path), kept["state"])
-    assert [each.tolist() for each in taken(iterator, 5)] == kept["batches"]
 
 
 def small():

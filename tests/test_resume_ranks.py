@@ -118,6 +118,33 @@ def test_the_state_is_small_however_many_files_and_epochs(tmp_path):
     assert_same(next(moved(iterator, [build(0, 1)])[0])[::2], next(iterator))
 
 
+def test_a_function_of_whole_batches_may_depend_on_their_size():
+    def build(ranks, factor=1, addend=0):
+        numbers = Dataset.range(24).global_shuffle(1).distribute(0, ranks).map(lambda x: x + addend)
+        batches = numbers.batch(6 // ranks, drop_remainder=True)
+        return batches.map(lambda batch: fl.reshape(batch, [6 // ranks]) * factor)
+
+    iterator = iter(build(2))
+    next(iterator)
+    assert_same(list(moved(iterator, [build(1)])[0]), list(build(1))[1:])
+    for other in (build(2, factor=2), build(1, addend=1)):
+        with pytest.raises(fl.errors.FailedPreconditionError, match="computes something else"):
+            moved(iterator, [other])
+
+
+def test_a_state_saved_in_another_working_directory_names_the_same_files(tmp_path, monkeypatch):
+    def build():
+        monkeypatch.chdir(tmp_path)
+        return fl.data.TFRecordDataset("data").global_shuffle(1).distribute(0, 1)
+
+    save(tmp_path / "data", framed([b"a", b"b", b"c"]))
+    iterator = iter(build())
+    next(iterator)
+    monkeypatch.chdir(tmp_path.parent)
+    state = iterator.state_dict()
+    assert list(restored(build(), state)) == list(iterator)
+
+
 def test_other_pipelines_are_bound_to_their_rank_and_world():
     def build(rank, ranks):
         return Dataset.range(20).shuffle(5, seed=1).distribute(rank, ranks).batch(2)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Collection, Iterator
 from itertools import zip_longest
 from typing import Any
@@ -10,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from feedline._dtypes import DType
+from feedline._index import RecordIndex
 from feedline._plan.node import Counter, Node, Parameter
 from feedline._plan.passes import inner_plans
 from feedline._resume.digest import digest, sample_of
@@ -24,6 +26,9 @@ _HINTS = set(
     store filled filled_from filename description dtypes on_loss max_errors""".split()
 )
 
+# The end of a stage's line: a digest that depends on how this release traces and describes things.
+_DETAILS = re.compile(r"(, |(?<=\())[0-9a-f]{8}\)$")
+
 
 class Fingerprint:
     """Reads a plan as it was written, but no file.
@@ -31,33 +36,40 @@ class Fingerprint:
     Attributes:
         stages: A line for each stage, inputs first. Maps that follow each other share one.
         paths: The files that it names.
-        seeds: The numbers that were drawn for it, in the order of their first use.
+        seeds: The numbers that were drawn for it, in the order of their first use. With each is
+            the number of the stage that used it first, where every map counts.
 
     `free` has further settings to leave out, each as its node and its name.
     """
 
     def __init__(self, plan: Node, free: Collection[tuple[Node, str]] = ()) -> None:
         self.paths: list[bytes] = []
-        self.seeds: list[Root] = []
+        self.seeds: dict[Root, int] = {}
+        self._stage_number = 0
         self._free = free
         self._opens_files = _may_open_files(plan)
         self._functions: dict[int, list[str]] = {}
-        self.stages = self._lines(plan, self._functions)
+        self.stages = self._lines(plan, outermost=True)
 
-    def difference(self, saved: list[str]) -> str | None:
-        """The first way in which these stages are not the `saved` ones."""
+    def difference(self, saved: list[str], detailed: int) -> str | None:
+        """The first way in which these stages are not the `saved` ones.
+
+        Beyond the first `detailed` lines, only the kinds and the plain settings count.
+        """
         for index, (theirs, ours) in enumerate(zip_longest(saved, self.stages)):
             if theirs == ours:
                 continue
             if theirs is None or ours is None:
                 return f"only {'it' if theirs else 'this data set'} ends in {theirs or ours}"
+            if index >= detailed and _DETAILS.sub(")", theirs) == _DETAILS.sub(")", ours):
+                continue
             names = self._functions.get(index)
             if names and theirs.partition("(")[0] == ours.partition("(")[0]:
                 return f"{ours.partition('(')[0]}({', '.join(names)}) computes something else"
             return f"it had {theirs} where this data set has {ours}"
         return None
 
-    def _lines(self, plan: Node, functions: dict[int, list[str]]) -> list[str]:
+    def _lines(self, plan: Node, *, outermost: bool = False) -> list[str]:
         lines: list[str] = []
         previous = None
         for node in plan.walk():
@@ -66,25 +78,32 @@ class Fingerprint:
             settings = ", ".join(self._settings(node))
             if node.kind == previous == "map":
                 settings = digest([lines.pop(), settings])
-            functions.setdefault(len(lines), []).extend(node.attrs.get("names", ()))
+            if outermost:
+                self._functions.setdefault(len(lines), []).extend(node.attrs.get("names", ()))
+                self._stage_number += 1
             lines.append(f"{node.kind}({settings})")
             previous = node.kind
         return lines
 
     def _settings(self, node: Node) -> Iterator[str]:
-        """Numbers as they are, and a digest of all the rest."""
+        """Numbers and words as they are, a digest of the values in memory, and one of the rest."""
         rest = {}
         for name, value in sorted(node.attrs.items()):
             if name in _HINTS or (node, name) in self._free or _is_unset(value):
                 continue
             if name == "paths" and isinstance(value, Eager):
-                self.paths += value._array.ravel().tolist()
+                if isinstance(node.note, RecordIndex):  # its paths hold in any working directory
+                    self.paths += [os.fsencode(file.path) for file in node.note.files]
+                else:
+                    self.paths += value._array.ravel().tolist()
                 continue
             if name == "tensors" and self._opens_files:
                 value = [self._without_folders(each) for each in value]
             described = substitute(value, self._describe)
-            if isinstance(described, int) or name == "seeds":
+            if isinstance(described, int) or name in ("seeds", "remainder"):
                 yield name if described is True else f"{name}={described}"
+            elif name == "tensors":
+                yield f"values={digest(described)}"
             else:
                 rest[name] = described
         if len(node.inputs) > 1:
@@ -104,15 +123,14 @@ class Fingerprint:
 
     def _describe(self, value: Any) -> Any:
         if isinstance(value, Drawn):
-            if value.root not in self.seeds:
-                self.seeds.append(value.root)
+            self.seeds.setdefault(value.root, self._stage_number)
             return f"drawn{list(value.steps) or ''}"
         if value is None or isinstance(value, (int, float, str, bytes)):
             return value
         if isinstance(value, Program):
             return self._program(value)
         if isinstance(value, Node):
-            return self._lines(value, {})
+            return self._lines(value)
         if isinstance(value, Parameter):
             return ["parameter", value.index]
         if isinstance(value, DType):

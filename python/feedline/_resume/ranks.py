@@ -40,6 +40,9 @@ class Shared(NamedTuple):
         size = 1 if self.batch is None else self.batch.attrs["size"]
         return [self.distribute.attrs["world_size"], size, offset]
 
+    def has_other_batches(self, world: list[int]) -> bool:
+        return world[:2] != self.world(0)[:2]
+
     def translate(self, world: list[int], progress: Progress) -> tuple[int, Progress]:
         """The elements to leave out before `distribute`, and what this rank then passes over."""
         if len(world) != 3:

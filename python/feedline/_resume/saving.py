@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from feedline import errors
+from feedline import _core, errors
 from feedline._plan.node import Node
 from feedline._plan.passes import inner_plans
 from feedline._resume import files, state
@@ -37,7 +38,6 @@ class Saver:
         self._plan = plan
         self._shared = Shared.of(plan)
         self._fingerprint = Fingerprint(plan, self._shared.settings if self._shared else ())
-        self._seeds = [root.value for root in self._fingerprint.seeds]
 
     @cached_property
     def _files(self) -> dict[str, Any]:
@@ -46,19 +46,27 @@ class Saver:
 
     def save(self, position: Position) -> dict[str, Any]:
         counters, passes, marks, progress, offset = position
-        stages, seeds = self._fingerprint.stages, self._seeds
-        world = self._shared.world(offset) if self._shared else []
-        saved = State(stages, self._files, seeds, counters, passes, marks, progress, world)
+        saved = State(
+            release=_core.VERSION,
+            stages=self._fingerprint.stages,
+            files=self._files,
+            seeds=[root.value for root in self._fingerprint.seeds],
+            seed_stages=list(self._fingerprint.seeds.values()),
+            counters=counters,
+            passes=passes,
+            marks=marks,
+            progress=progress,
+            world=self._shared.world(offset) if self._shared else [],
+        )
         return state.encode(saved)
 
     def restore(self, encoded: Any, counters: int, marks: int) -> Restored:
         """`counters` and `marks` are how many of each an iteration of the plan has."""
         saved = state.decode(encoded)
         self._refuse_if_foreign(saved, counters, marks)
-        plan = self._plan
-        if saved.seeds != self._seeds or _has_cache(plan):
-            roots = zip(self._fingerprint.seeds, map(Root, saved.seeds), strict=True)
-            plan = reseeded(plan, dict(roots))
+        plan, seeds = self._plan, self._saved_seeds(saved)
+        if any(ours.value != theirs.value for ours, theirs in seeds.items()) or _has_cache(plan):
+            plan = reseeded(plan, seeds)
         remainder, offset, progress = plan, 0, saved.progress
         if shared := Shared.of(plan):
             offset, progress = shared.translate(saved.world, progress)
@@ -66,12 +74,31 @@ class Saver:
         position = Position(saved.counters, saved.passes, saved.marks, progress, offset)
         return Restored(plan, remainder, position)
 
+    def _saved_seeds(self, saved: State) -> dict[Root, Root]:
+        """Matched stage by stage, since a function has a seed in Python that it may lack traced."""
+        theirs: dict[int, list[int]] = defaultdict(list)
+        for stage, seed in zip(saved.seed_stages, saved.seeds, strict=True):
+            theirs[stage].append(seed)
+        ours = self._fingerprint.seeds.items()
+        return {root: Root(theirs[stage].pop(0)) for root, stage in ours if theirs[stage]}
+
+    def _comparable_stages(self, saved: State) -> int:
+        """How many of the first stages must have been traced just as the saved ones were."""
+        stages = self._fingerprint.stages
+        if saved.release != _core.VERSION:
+            return 0
+        # A function of whole batches is traced with their size.
+        if self._shared and self._shared.batch and self._shared.has_other_batches(saved.world):
+            return len(stages) - stages[-1].startswith("map(")
+        return len(stages)
+
     def _refuse_if_foreign(self, saved: State, counters: int, marks: int) -> None:
-        ours = self._fingerprint
-        if difference := ours.difference(saved.stages):
+        ours, detailed = self._fingerprint, self._comparable_stages(saved)
+        if difference := ours.difference(saved.stages, detailed):
             raise _refusal("another pipeline", difference)
-        sizes = [len(each) for each in (saved.seeds, saved.counters, saved.passes, saved.marks)]
-        if sizes != [len(ours.seeds), counters, counters, marks]:
+        sizes = [len(each) for each in (saved.counters, saved.passes, saved.marks)]
+        other_seeds = detailed == len(ours.stages) and len(saved.seeds) != len(ours.seeds)
+        if other_seeds or sizes != [counters, counters, marks]:
             raise _refusal("another pipeline", "its branches shared other stages")
         if difference := files.difference(saved.files, ours.paths, files.describe(ours.paths)):
             raise _refusal("other files", difference)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import operator
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
@@ -24,9 +25,11 @@ class Progress(NamedTuple):
 
 
 class State(NamedTuple):
+    release: str  # of the package that saved it
     stages: list[str]
     files: dict[str, Any]
     seeds: list[int]
+    seed_stages: list[int]  # the stage that each was drawn for
     counters: list[int]  # where the next iteration starts
     passes: list[int]  # where this one started
     marks: list[int]  # how long the passes of its repeats were
@@ -38,7 +41,7 @@ class State(NamedTuple):
 
 def encode(state: State) -> dict[str, Any]:
     content = {**state._asdict(), "progress": state.progress._asdict()}
-    content = {name: value.copy() for name, value in content.items()}
+    content = {name: copy.copy(value) for name, value in content.items()}
     return {"format": _FORMAT, "version": VERSION, **content, "check": digest(content)}
 
 
@@ -58,6 +61,8 @@ def decode(saved: Any) -> State:
     state = State(**{**content, "progress": Progress(**content["progress"])})
     if state.progress.last_faults > state.progress.faults:
         raise malformed("its counts of errors contradict each other")
+    if len(state.seeds) != len(state.seed_stages):
+        raise malformed("its 'seeds' and 'seed_stages' differ in number")
     return state
 
 
@@ -108,9 +113,11 @@ def _record(**readers: Callable[[Any], Any]) -> Callable[[Any], dict[str, Any]]:
 _text = _instance(str, "made of text")
 _counts = _list_of(_count)
 _READERS: dict[str, Callable[[Any], Any]] = {
+    "release": _text,
     "stages": _list_of(_text),
     "files": _record(count=_count, names=_text, sizes=_text, contents=_text),
     "seeds": _counts,
+    "seed_stages": _counts,
     "counters": _counts,
     "passes": _counts,
     "marks": _counts,
