@@ -54,12 +54,13 @@ def quietly(build):
 def restores_at_every_step(build, steps=MOST_STEPS):
     """A state from the second epoch of `build()` gives the same rest in a fresh `build()`.
 
-    That includes errors, the end, the next epoch, and a second restore from the restored iterator.
+    That includes errors, losses, the end, the next epoch, and a second restore.
     """
     original = quietly(build)
     run(iter(original), steps)
     states = []
-    expected = run(iter(original), steps, states)
+    unbroken = iter(original)
+    expected = run(unbroken, steps, states)
     assert len(expected) > 1
     next_epoch = run(iter(original), 6)
     for at, state in enumerate(states):
@@ -67,6 +68,7 @@ def restores_at_every_step(build, steps=MOST_STEPS):
         dataset = quietly(build)
         iterator = restored(dataset, state)
         assert_same(run(iterator, len(rest), later), rest, where=f"after step {at}")
+        assert iterator.skipped.total == unbroken.skipped.total, f"losses after step {at}"
         if is_end(expected[-1]):
             assert is_end(step(iterator))
         assert_same(run(iter(dataset), 6), next_epoch, where=f"the epoch after step {at}")

@@ -15,6 +15,7 @@ import feedline as fl
 from feedline._plan import planner
 from feedline._plan.node import Node
 from feedline._plan.passes import inner_plans
+from feedline._plan.worker_split import share_of
 
 Records = fl.data.TFRecordDataset
 
@@ -62,6 +63,14 @@ def joined(records):
     return Dataset(Node("join_bytes", [records._node], {"bytes": 8}, spec))
 
 
+def skipping(files, max_errors=None):
+    return Records(files.damaged).map(noisy).ignore_errors(max_errors=max_errors)
+
+
+def worker(dataset, number, workers):
+    return Dataset(share_of(dataset._node, number, workers))
+
+
 def python_noise(call):
     return lambda x: call(lambda y: y + fl.random.uniform([], 0, 2**40, fl.int64), [x], fl.int64)
 
@@ -73,6 +82,17 @@ PIPELINES = {
     "damaged batches": lambda f: Records(f.damaged).shuffle(3).repeat().batch(2),
     "damaged zip": lambda f: Dataset.zip(Records(f.damaged), Records(f.damaged[1:]).repeat()),
     "damaged, repeated first": lambda f: Records(f.damaged[:1]).repeat().shuffle(2).batch(3),
+    "skipped": lambda f: skipping(f).shuffle(3).batch(2),
+    "skipped epochs": lambda f: skipping(f).batch(4).repeat(),
+    "skipped after repeat": lambda f: failing(5, 0, 1, 4).repeat(4).ignore_errors().batch(2),
+    "skipped too often": lambda f: skipping(f, max_errors=6).repeat().batch(3),
+    "skipped, then failing": lambda f: Dataset.zip(failing(9, 1, 4).ignore_errors(), failing(7, 1)),
+    "skipped for all ranks": lambda f: skipping(f).repeat(2).distribute(1, 3),
+    "skipped by position": lambda f: (
+        Records(f.damaged[1]).global_shuffle(1).repeat().distribute(1, 2).ignore_errors().batch(2)
+    ),
+    "a worker's turns": lambda f: worker(shuffled(7).map(noisy).repeat().batch(2), 1, 3),
+    "a worker's turns, skipped": lambda f: worker(skipping(f).repeat(3).batch(2), 1, 2),
     "lines": lambda f: fl.data.TextLineDataset(f.text).repeat(3).enumerate(),
     "fixed": lambda f: fl.data.FixedLengthRecordDataset(f.text, 2).shuffle(3),
     "hops": lambda f: fl.data.FixedLengthRecordDataset([f.text] * 2, 3).take(5),
