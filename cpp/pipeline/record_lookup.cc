@@ -3,6 +3,7 @@
 
 #include "base/random.h"
 #include "pipeline/lookup.h"
+#include "tensor/origins.h"
 
 namespace feedline {
 
@@ -27,14 +28,16 @@ Run RecordLookup::fetch(Wanted wanted) const {
     sealed[row] = record.sealed;
   }
 
+  const Column places = block.origins;
   Run run;
   Ref::append_all(std::move(block), run, [&](int64_t row) {
     const uint64_t file_key = derive_key(wanted.pass_keys[row], found.files[row] + 1);
     return derive_key(file_key, found.records[row].record);
   });
   for (size_t row = 0; row < run.size(); ++row) {
-    if (const auto& error = found.records[row].error)
-      run[row] = Ref::failure(*error, run[row].key());
+    const auto& error = found.records[row].error;
+    if (!error) continue;
+    run[row] = Ref::failure(changed_origin(places, row).value_or(*error), run[row].key());
   }
   return run;
 }

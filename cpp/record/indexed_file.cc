@@ -3,7 +3,9 @@
 #include <mutex>
 
 #include "base/fork.h"
+#include "base/limits.h"
 #include "base/pool.h"
+#include "record/mapping.h"
 
 namespace feedline {
 namespace {
@@ -37,6 +39,24 @@ class Allowance {
   std::unique_ptr<std::atomic<int>, GiveBack> used_;
 };
 
+bool is_as_indexed(const RangeSource& data, const IndexHeader& header) {
+  return data.facts().size == header.file_size && data.facts().modified == header.modified;
+}
+
+bool is_over_limit(uint64_t frame) {
+  return frame > kHeaderSize + kFooterSize &&
+         frame - kHeaderSize - kFooterSize > max_record_size.get();
+}
+
+std::shared_ptr<const Error> over_limit_error(uint64_t frame, Place place) {
+  Error error(Code::kDataLoss,
+              join_text("The header claims a record of ", frame - kHeaderSize - kFooterSize,
+                        " bytes", max_record_size.advice()));
+  error.blame = Blame::kData;
+  error.place = std::move(place);
+  return std::make_shared<const Error>(std::move(error));
+}
+
 }  // namespace
 
 struct IndexedFile::Opened {
@@ -65,8 +85,7 @@ IndexedFile::~IndexedFile() { delete repaired_.load(); }
 IndexedFile::Opened IndexedFile::open(const Edition& edition, bool map) const {
   Opened opened{open_ranges(file_.path, map), edition.index.in_memory};
   const IndexHeader& header = edition.index.header;
-  if (opened.data->facts().size != header.file_size ||
-      opened.data->facts().modified != header.modified) {
+  if (!is_as_indexed(*opened.data, header)) {
     opened.index = nullptr;
   } else if (!opened.index) {
     try {
@@ -116,18 +135,23 @@ void IndexedFile::read_with(Edition& edition, std::vector<RecordRequest*>& reque
   std::vector<std::string_view> found(ranges.size());
   Arena entries;
   opened->index->read(ranges, found, entries);
+  std::vector<uint64_t> frames(ranges.size());
   for (size_t at = 0; at < ranges.size(); ++at) {
     ranges[at] = read_entries(header_, requests[at]->record, found[at]).value_or(ByteRange{});
+    frames[at] = ranges[at].size;
+    if (is_over_limit(frames[at])) ranges[at].size = kHeaderSize;
   }
   opened->data->read(ranges, found, arena);
   size_t unanswered = 0;
   for (size_t at = 0; at < ranges.size(); ++at) {
     RecordRequest* request = requests[at];
     request->offset = ranges[at].size > 0 ? static_cast<int64_t>(ranges[at].offset) : -1;
-    if (found[at].size() == ranges[at].size && begins_frame(found[at], ranges[at].size)) {
-      request->sealed = found[at].substr(kHeaderSize);
-    } else {
+    if (found[at].size() != ranges[at].size || !begins_frame(found[at], frames[at])) {
       requests[unanswered++] = request;
+    } else if (found[at].size() < frames[at]) {
+      request->error = over_limit_error(frames[at], {file_.path, request->record, request->offset});
+    } else {
+      request->sealed = found[at].substr(kHeaderSize);
     }
   }
   requests.resize(unanswered);
@@ -152,7 +176,11 @@ IndexedFile::Edition& IndexedFile::repair() const {
     }
   } catch (const Error& error) {
     if (error.code != Code::kDataLoss && error.code != Code::kFailedPrecondition) throw;
-    edition->failure = std::make_shared<const Error>(error);
+    // Damage that came with a write would cost every record, and must not be skipped as bad data.
+    const bool written =
+        error.code == Code::kDataLoss && !is_as_indexed(*open_ranges(file_.path, false), header_);
+    edition->failure =
+        std::make_shared<const Error>(written ? changed_file_error(file_.path) : error);
   }
   repaired_ = edition.get();
   return *edition.release();
@@ -176,7 +204,7 @@ void IndexedFile::read(std::span<RecordRequest* const> requests, Arena& arena) c
   for (RecordRequest* request : left) {
     Error error = failure;
     // The scan stops at the first damage, which may be another record's.
-    if (error.code == Code::kDataLoss && request->offset >= 0 &&
+    if (error.code == Code::kDataLoss && error.blame != Blame::kOther && request->offset >= 0 &&
         error.place.record != request->record) {
       error.message = "The record is corrupted: its header is wrong. Copy or write the file again.";
       error.blame = Blame::kData;

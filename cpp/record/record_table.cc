@@ -4,6 +4,7 @@
 #include <chrono>
 
 #include "base/cancel.h"
+#include "base/limits.h"
 #include "record/bus_guard.h"
 
 namespace feedline {
@@ -42,6 +43,7 @@ std::vector<size_t> RecordTable::read_mapped(Found& found) const {
   }
 
   const bool cold = cold_.load(std::memory_order_relaxed);
+  const uint64_t longest = max_record_size.get();
   std::vector<std::string_view> frames(count + kFramesAhead);
   for (size_t at = 0; at < count; ++at) {
     if (addresses[at] == nullptr) continue;
@@ -49,7 +51,7 @@ std::vector<size_t> RecordTable::read_mapped(Found& found) const {
     const ByteRange entries = entries_of(request.record);
     const auto frame = read_entries(by_number_[found.files[at]]->header(), request.record,
                                     {addresses[at]->index + entries.offset, entries.size});
-    if (!frame) continue;
+    if (!frame || frame->size > longest) continue;
     request.offset = static_cast<int64_t>(frame->offset);
     frames[at] = {addresses[at]->data + frame->offset, frame->size};
     if (cold || frame->size >= kLongRecord) request_pages(frames[at]);

@@ -135,7 +135,7 @@ def _keep_cadence(node: Node) -> Node:
     maps = skipping.inputs[0]
     if maps.kind != "work" or not maps.attrs["ahead"] or not maps.attrs.get("pure", True):
         return node
-    if {step["step"] for step in maps.attrs["steps"]} != {"map"}:
+    if {step["step"] for step in maps.attrs["steps"]} - {"fetch"} != {"map"}:
         return node
     *steps, last = maps.attrs["steps"]
     last = {**last, "stacked": all(rule["rule"] == "stack" for rule in batch["rules"])}
