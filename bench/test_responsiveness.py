@@ -20,8 +20,12 @@ def sleeping(rows):
     return rows.map(lambda image, label: fl.numpy_function(wait, [label], fl.int64), 2)
 
 
+def rare(image, label):
+    return label == 0
+
+
 WORK = {
-    "a buffer fills": lambda rows: next(iter(rows.shuffle(10**12))),
+    "a buffer fills": lambda rows: next(iter(rows.filter(rare).shuffle(10**12))),
     "a filter rejects all": lambda rows: list(rows.filter(lambda image, label: label < 0)),
     "all is skipped": lambda rows: list(
         rows.map(lambda image, label: fl.ensure_shape(image[:label], [20, 28])).ignore_errors()
