@@ -149,6 +149,18 @@ def test_tensorflow_may_be_imported_first():
     assert run_python(source) == "3"
 
 
+def test_patterns_do_not_run_in_tensorflows_copy_of_re2():
+    source = """
+        import signal
+        import tensorflow as tf
+        import feedline as fl
+        signal.alarm(60)
+        for module in (fl, tf):
+            print(module.strings.regex_replace("a,b!", "[^a-z]", "").numpy().decode())
+    """
+    assert run_python(source).split() == ["ab", "ab"]
+
+
 def test_a_forked_child_starts_its_own_pool():
     source = """
         import os, feedline as fl
