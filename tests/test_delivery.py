@@ -161,6 +161,24 @@ def test_patterns_do_not_run_in_tensorflows_copy_of_re2():
     assert run_python(source).split() == ["ab", "ab"]
 
 
+def test_delivered_strings_equal_their_text():
+    names = fl.data.Dataset.from_tensor_slices(["é", "b", "b\0"])
+    assert [name == "é" for name in names] == [True, False, False]
+    assert [name != "b" for name in names] == [True, False, True]
+    assert {*names} == {"é".encode(), b"b", b"b\0"}
+    batch = next(iter(names.batch(3)))
+    assert (batch == "é").tolist() == [True, False, False]
+    assert (batch != "b").tolist() == [True, False, True]
+
+
+def test_delivered_scalars_are_keys_and_can_be_rounded():
+    batch = next(iter(fl.data.Dataset.from_tensor_slices([1, 1, 2]).batch(3)))
+    assert [{1: "cat", 2: "dog"}[label] for label in batch] == ["cat", "cat", "dog"]
+    assert (round(batch.mean(), 2), round(batch.mean())) == (1.33, 1)
+    with pytest.raises(TypeError, match="unhashable"):
+        hash(batch)
+
+
 def test_a_forked_child_starts_its_own_pool():
     source = """
         import os, feedline as fl

@@ -29,6 +29,11 @@ class Shape(tuple[int, ...]):
     __hash__ = tuple.__hash__
 
 
+def _encoded(value: Any) -> Any:
+    """A string tensor equals the text that it encodes."""
+    return value.encode("utf-8", "surrogateescape") if isinstance(value, str) else value
+
+
 _array_shape: Any = vars(np.ndarray)["shape"]
 
 
@@ -52,6 +57,19 @@ class Array(np.ndarray[Any, Any]):
             return Bytes(item)
         return np.asarray(item).view(Array) if isinstance(item, np.generic) else item
 
+    def __eq__(self, other: object) -> Any:
+        return super().__eq__(_encoded(other))
+
+    def __ne__(self, other: object) -> Any:
+        return super().__ne__(_encoded(other))
+
+    # Items and reductions have no axes, and must serve where numpy's scalars do.
+    def __hash__(self) -> int:  # type: ignore[override]
+        return hash(self.numpy())
+
+    def __round__(self, ndigits: int | None = None) -> Any:
+        return round(self.numpy(), ndigits)
+
     def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
         return array.view(Array)
 
@@ -73,6 +91,14 @@ class Bytes(np.bytes_):  # type: ignore[misc]
         return repr(bytes(self))
 
     __str__ = __repr__
+
+    def __eq__(self, other: object) -> Any:
+        return bytes(self) == _encoded(other)
+
+    def __ne__(self, other: object) -> Any:
+        return bytes(self) != _encoded(other)
+
+    __hash__ = bytes.__hash__
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Bytes, (bytes(self),)
