@@ -83,3 +83,11 @@ def test_a_bad_step_is_named(tmp_path, batch_first):
     with pytest.raises(fl.errors.InvalidArgumentError, match="2 values at step 1") as raised:
         next(batches)
     assert (raised.value.record, raised.value.offset) == (3, offset_of(records, 3))
+
+
+def test_a_batch_given_to_the_single_parser_is_named_as_the_mistake():
+    records = fl.data.Dataset.from_tensor_slices([example(id=7, image=PAIR)] * 3).batch(2)
+    ids = iter(records.map(lambda batch: fl.io.parse_single_example(batch, SPEC)["id"]))
+    with pytest.raises(fl.errors.InvalidArgumentError, match=r"got a batch\. parse_example"):
+        next(ids)
+    assert list(ids) == [7]

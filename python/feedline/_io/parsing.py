@@ -10,7 +10,7 @@ from feedline import _dtypes
 from feedline._failures import ShapeError
 from feedline._io.assembly import ask_for_all
 from feedline._io.requests import Requests
-from feedline._ops.shapes import reshape
+from feedline._ops.shapes import reshape, size
 from feedline._trace.dispatch import apply_all
 from feedline._trace.program import Operation
 from feedline._values.convert import convert
@@ -54,11 +54,14 @@ def _parse(serialized: Any, context: Features | None, lists: Features | None, si
     records = convert(serialized, _dtypes.string)
     rank = records.shape.rank
     if single and rank != 0:
-        if records.shape.num_elements() not in (None, 1) or (rank or 0) > 1:
-            raise ShapeError(
-                f"Expected one record, but got the shape {records.shape}. "
-                "parse_example and parse_sequence_example take a vector."
-            )
+        advice = "parse_example and parse_sequence_example take a vector."
+        count = records.shape.num_elements()
+        if count not in (None, 1) or (rank or 0) > 1:
+            raise ShapeError(f"Expected one record, but got the shape {records.shape}. {advice}")
+        if count is None:
+            from feedline._ops.assertions import Assert
+
+            Assert(size(records) == 1, [f"Expected one record, but got a batch. {advice}"])
         records = reshape(records, ())
     elif rank is None or rank > 1:
         raise ShapeError(f"Records must be a scalar or a vector, not of shape {records.shape}.")
