@@ -99,7 +99,8 @@ class DatasetBase:
         As in TensorFlow, a sparse tensor comes as a dense array, and a ragged one as an array of
         rows. Iterate the data set itself to get their parts.
         """
-        if any(dtype is _dtypes.variant for dtype, _ in structure.component_types(self._node.spec)):
+        dtypes = [dtype for dtype, _ in structure.component_types(self._node.spec)]
+        if _dtypes.variant in dtypes and not self._node.barren:
             raise TypeError(
                 "as_numpy_iterator cannot yield data sets. Iterate the data set itself."
             )
@@ -253,7 +254,8 @@ class DatasetSpec(TypeSpec):
         if not isinstance(value, DatasetBase):
             raise DTypeError(f"Expected a data set, but got {value!r}.")
         try:
-            structure.common_specs(self._element_spec, value.element_spec)
+            if not value._node.barren:
+                structure.common_specs(self._element_spec, value.element_spec)
         except (TypeError, ValueError) as error:
             raise DTypeError(f"The data sets' elements differ. {error}") from None
         return [value._as_tensor()]

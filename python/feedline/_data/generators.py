@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import inspect
 import itertools
+import threading
 import weakref
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -44,8 +47,8 @@ class Generators(DatasetBase):
             raise TypeError(f"generator must be a function that makes one, not {generator!r}.")
         spec = _signature(output_types, output_shapes, output_signature)
         attrs = {
-            "open": _Opener(generator),
-            "next": _Stepper(spec),
+            "open": _Opener(generator, spec),
+            "next": _step,
             "args": [convert(each) for each in (() if args is None else args)],
             "counter": new_counter(),
         }
@@ -71,7 +74,7 @@ def _signature(types: Any, shapes: Any, signature: Any) -> Any:
 class _Handle(np.ndarray[Any, Any]):
     """The number of a pass. The core holds this array, and so the iterator, as long as it needs."""
 
-    iterator: Iterator[Any]
+    iterator: Iterator[list[Any]]
 
 
 _handles: weakref.WeakValueDictionary[int, _Handle] = weakref.WeakValueDictionary()
@@ -79,29 +82,86 @@ _numbers = itertools.count()
 
 
 class _Opener:
-    def __init__(self, generator: Callable[..., Iterable[Any]]) -> None:
+    """Starts a pass. If the generator gives the iterator that a probe drew from, none is lost."""
+
+    def __init__(self, generator: Callable[..., Iterable[Any]], spec: Any) -> None:
         self._generator = generator
+        self._convert = partial(_components, spec, _nest.flatten(spec))
 
     def __call__(self, arrays: list[Any], key: int) -> list[Any]:
-        handle = np.array(next(_numbers), np.int64).view(_Handle)
-        handle.iterator = iter(self._generator(*(Eager.of(array).numpy() for array in arrays)))
-        _handles[int(handle)] = handle
-        return [handle]
+        source = self._start(arrays)
+        elements: Iterator[Any] = map(self._convert, source)
+        backlog = _backlogs.pop(self, None)
+        if backlog is not None and backlog.source is source:
+            elements = itertools.chain(backlog.hand_over(), elements)
+        return _new_handle(elements)
+
+    def peek(self, arrays: list[Any], key: int) -> list[Any]:
+        """The same, for a probe."""
+        source = self._start(arrays)
+        if inspect.isgeneratorfunction(self._generator):  # Each call makes a new one.
+            return _new_handle(map(self._convert, source))
+        backlog = _backlogs.get(self)
+        if backlog is None or backlog.source is not source:
+            backlog = _backlogs[self] = _Backlog(source, self._convert)
+        return _new_handle(map(backlog.element, itertools.count()))
+
+    def _start(self, arrays: list[Any]) -> Iterator[Any]:
+        return iter(self._generator(*(Eager.of(array).numpy() for array in arrays)))
 
 
-class _Stepper:
-    def __init__(self, spec: Any) -> None:
-        self._spec = spec
-        self._leaves = _nest.flatten(spec)
+class _Backlog:
+    """What probes have drawn from an iterator: elements, and exceptions in their places."""
 
-    def __call__(self, arrays: list[Any], key: int) -> list[Any]:
-        try:
-            element = next(_handles[int(arrays[0])].iterator)
-        except StopIteration:
-            return []
-        values = by_leaf(self._spec, element, "What the generator yields", spread=False)
-        pairs = zip(self._leaves, values, strict=True)
-        return [array for spec, value in pairs for array in _arrays_of(spec, value)]
+    def __init__(self, source: Iterator[Any], convert: Callable[[Any], list[Any]]) -> None:
+        self.source = source
+        self._convert = convert
+        self._drawn: list[Any] = []
+        self._open = True
+        self._lock = threading.Lock()  # A probe that has ended may still be drawing one.
+
+    def element(self, index: int) -> list[Any]:
+        with self._lock:
+            if not self._open:
+                raise StopIteration
+            if index == len(self._drawn):
+                try:
+                    self._drawn.append(self._convert(next(self.source)))
+                except StopIteration:
+                    raise
+                except Exception as error:
+                    self._drawn.append(error)
+            return _unless_raised(self._drawn[index])
+
+    def hand_over(self) -> Iterator[list[Any]]:
+        with self._lock:
+            self._open = False
+        return map(_unless_raised, self._drawn)
+
+
+_backlogs: weakref.WeakKeyDictionary[_Opener, _Backlog] = weakref.WeakKeyDictionary()
+
+
+def _unless_raised(drawn: list[Any] | Exception) -> list[Any]:
+    if isinstance(drawn, Exception):
+        raise drawn
+    return drawn
+
+
+def _new_handle(elements: Iterator[Any]) -> list[Any]:
+    handle = np.array(next(_numbers), np.int64).view(_Handle)
+    handle.iterator = elements
+    _handles[int(handle)] = handle
+    return [handle]
+
+
+def _step(arrays: list[Any], key: int) -> list[Any]:
+    return next(_handles[int(arrays[0])].iterator, [])
+
+
+def _components(spec: Any, leaves: list[TypeSpec], element: Any) -> list[Any]:
+    values = by_leaf(spec, element, "What the generator yields", spread=False)
+    return [array for pair in zip(leaves, values, strict=True) for array in _arrays_of(*pair)]
 
 
 def _arrays_of(spec: TypeSpec, value: Any) -> list[Any]:

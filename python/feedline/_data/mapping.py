@@ -5,11 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, cast
 
-import numpy as np
-
 from feedline import _dtypes
 from feedline._data.base import AUTOTUNE, DatasetBase, DatasetSpec, dataset_of, integer_setting
-from feedline._data.iterator import Compiled
+from feedline._data.probing import first_elements
 from feedline._failures import DTypeError, ShapeError
 from feedline._plan.node import UNKNOWN, Node
 from feedline._seeds import Draws
@@ -148,22 +146,3 @@ def function_node(
         "depth": 0,
     }
     return Node(kind, [source], attrs, traced.specs, source.cardinality, barren=barren)
-
-
-def as_array(value: Any) -> Any:
-    """A plainly delivered component, with scalars too as arrays."""
-    if isinstance(value, bytes):
-        return np.array(value, object)
-    return np.asarray(value) if isinstance(value, np.generic) else value
-
-
-def first_elements(source: Node) -> Callable[[], list[Any] | None]:
-    """Gives the components of one element after another, and advances no epoch."""
-    compiled = Compiled(source)
-    iterator = compiled.start(plain=True, passes=compiled.passes())
-
-    def next_element() -> list[Any] | None:
-        components = iterator.next()
-        return None if components is None else [as_array(each) for each in components]
-
-    return next_element

@@ -12,7 +12,8 @@ import numpy as np
 from feedline import _dtypes, _nest, errors
 from feedline._data.base import DatasetBase, dataset_of
 from feedline._data.batching import by_leaf
-from feedline._data.mapping import as_array, first_elements, function_node, with_verdict
+from feedline._data.mapping import function_node, with_verdict
+from feedline._data.probing import as_array, first_elements
 from feedline._data.sources import Sources
 from feedline._failures import DTypeError
 from feedline._plan.effects import has_effects

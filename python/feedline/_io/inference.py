@@ -14,7 +14,7 @@ import numpy as np
 from feedline import _core, _dtypes, _files, errors
 from feedline._data.base import DatasetBase
 from feedline._data.files import TFRecordDataset
-from feedline._data.mapping import first_elements
+from feedline._data.probing import first_elements
 from feedline._dtypes import DType
 from feedline._failures import ShapeError
 from feedline._io.features import (

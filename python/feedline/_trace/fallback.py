@@ -6,7 +6,9 @@ import copy
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from feedline import _nest
+import numpy as np
+
+from feedline import _dtypes, _nest
 from feedline._failures import DTypeError, ShapeError
 from feedline._seeds import Draws
 from feedline._trace import context, tracer
@@ -19,6 +21,7 @@ from feedline._values.spec import TensorSpec, TypeSpec, spec_of
 from feedline._values.tensor import Eager, Tensor
 
 _MOST_PROBES = 100
+_INT32 = TensorSpec((), _dtypes.int32)
 
 
 class PythonCall:
@@ -60,19 +63,33 @@ class PythonCall:
             )
         if self._export is None or self._export.specs is not self.specs:
             self._export = Exporter(self.specs, self.function.name)
-        return self._export(result)
+        try:
+            if type(result) is int and self.specs == _INT32 and not -(2**31) <= result < 2**31:
+                raise DTypeError(f"{self.function.name} returned {result}, which is no int32.")
+            return self._export(result)
+        except DTypeError as error:
+            raise DTypeError(
+                f"{error} What it returns was learnt from an earlier element: state the dtypes "
+                "of Python's numbers and lists, as in constant(value, dtype)."
+            ) from None
 
     def probe(self, arguments: Callable[[], Sequence[Any] | None]) -> None:
-        """Learns `specs` from the first call that succeeds. `arguments` gives None at the end."""
+        """Learns `specs` from the first call that shows them. `arguments` gives None at the end."""
+        fewest_vague = None
         for _ in range(_MOST_PROBES):
             try:
                 arrays = arguments()
                 if arrays is None:
                     return
-                self.specs = _nest.map_structure(_general_spec, self.evaluate(arrays, 0))
+                result = self.evaluate(arrays, 0)
+                specs = _nest.map_structure(_general_spec, result)
             except Exception:
                 continue  # It will be raised when its element is delivered.
-            return
+            vague = sum(map(_is_vague, _nest.flatten(result)))
+            if fewest_vague is None or vague < fewest_vague:
+                self.specs, fewest_vague = specs, vague
+            if not vague:
+                return
 
     def as_traced(self) -> tracer.Traced:
         """A program that only makes this call. With no known result, it has no outputs."""
@@ -111,6 +128,8 @@ class Exporter:
             for spec, leaf in zip(self._leaves, leaves, strict=True):
                 if type(spec) is not TensorSpec:
                     _check_composite(spec, leaf)
+                elif type(leaf) is Eager and leaf._dtype is not spec.dtype and _is_vague(leaf):
+                    leaf = np.empty(leaf._array.shape, spec.dtype._numpy)
                 components += spec._to_components(leaf)
         except (TypeError, ValueError) as error:
             raise DTypeError(f"{self._name} returned an unexpected value. {error}") from None
@@ -144,7 +163,16 @@ def _leaves_like(specs: Any, value: Any) -> list[Any]:
     return _nest.flatten(value)
 
 
+def _is_vague(value: Any) -> bool:
+    """Whether it has no items to show its type, like an empty list, which becomes floats."""
+    if isinstance(value, Eager):
+        return value.dtype in (_dtypes.float32, _dtypes.float64) and value._array.size == 0
+    return bool(getattr(getattr(value, "_node", None), "barren", False))
+
+
 def _check_composite(spec: TypeSpec, value: Any) -> None:
+    if not isinstance(value, Eager) and _is_vague(value):
+        return  # a data set without elements
     if getattr(spec, "value_type", None) is Tensor:
         return  # a row of a ragged tensor
     found = spec_of(value)
