@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from feedline._resume.saving import Saver
 
 # The core's progress and passes, and then the counters.
-Snapshot = tuple[tuple[tuple[int, int, int, bool], list[int]], list[int]]
+Snapshot = tuple[tuple[tuple[int, int, int, bool, int], list[int]], list[int]]
 
 _core.set_delivered_classes(delivered.Array, delivered.Bytes)
 

@@ -28,7 +28,7 @@ class Loss(NamedTuple):
 
 
 def loss_from_core(path: bytes, record: int, offset: int, reason: bytes) -> Loss:
-    place = (record, offset) if record >= 0 else (None, None)
+    place: tuple[int | None, int | None] = (record, offset) if record >= 0 else (None, None)
     return Loss(os.fsdecode(path) or None, *place, reason.decode("utf-8", "backslashreplace"))
 
 

@@ -129,7 +129,8 @@ def _group(node: Node, merge: bool, ahead: bool) -> Node:
 
 def _keep_cadence(node: Node) -> Node:
     """Lets the maps before `ignore_errors().batch()` work on just the elements of each batch."""
-    skipping, batch = node.inputs[0], [*node.attrs["steps"], {}][0]
+    skipping = node.inputs[0]
+    batch: dict[str, Any] = next(iter(node.attrs["steps"]), {})
     if skipping.kind != "ignore_errors" or type(batch.get("size")) is not int:
         return node
     maps = skipping.inputs[0]
