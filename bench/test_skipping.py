@@ -25,10 +25,14 @@ def test_on_sound_files(race, files, name):
 
 
 def test_with_a_bad_byte_in_each_file(race, files, tmp_path):
-    damaged = [shutil.copy(path, tmp_path) for path in files("mnist")]
+    # How a file was written decides how fast it is mapped, so both sides read copies.
+    damaged, copies = (
+        [shutil.copy(path, tmp_path / f"{side}-{at}") for at, path in enumerate(files("mnist"))]
+        for side in ("damaged", "sound")
+    )
     for path in damaged:
         with open(path, "r+b") as file:
             file.seek(100_000)
             file.write(b"damage")
-    sound = {"sound files, no ignore_errors": batches("mnist", files("mnist"), False)}
+    sound = {"sound files, no ignore_errors": batches("mnist", copies, False)}
     race(batches("mnist", damaged, True), sound, at_least=0.9)
