@@ -59,7 +59,7 @@ def test_given_features_may_leave_some_out(tmp_path):
 
 @pytest.mark.parametrize("features", [{}, ({}, None), ["id"], "id", {"id": fl.int64}])
 def test_what_is_no_spec_is_refused(tmp_path, features):
-    with pytest.raises(ValueError, match="eatures|spec"):
+    with pytest.raises(ValueError, match=r"eatures|spec"):
         fl.read(write(tmp_path / "a", ROWS), features)
 
 
