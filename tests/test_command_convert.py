@@ -1,6 +1,7 @@
 """`feedline convert`."""
 
 import bz2
+import errno
 import gzip
 import os
 import resource
@@ -184,4 +185,42 @@ def test_running_out_of_space_keeps_the_earlier_output(source, prefix, monkeypat
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert result.status == 1 and "File too large" in result.err
     assert left_in(prefix.parent) == ["data-00000-of-00001"]
+    assert records_in(old) == RECORDS[:300]
+
+
+@pytest.mark.parametrize("by_shell", [True, False])
+def test_a_missing_shard_stops_it_unless_salvaging(tmp_path, prefix, by_shell):
+    shards = [write(tmp_path / f"a-0000{n}-of-00003", RECORDS[n : n + 1]) for n in (0, 2)]
+    names = shards if by_shell else [tmp_path / "a-*"]
+    refused = run("convert", *names, "-o", prefix)
+    assert (refused.status, left_in(prefix.parent)) == (1, []) and "a-00001-of" in refused.err
+    result = run("convert", *names, "-o", prefix, "--salvage", "--json")
+    assert (result.status, result.json["faults"], result.err.count("a-00001-of")) == (0, 1, 1)
+    assert records_in(result.json["files"]) == [RECORDS[0], RECORDS[2]]
+
+
+def test_some_shards_of_a_whole_series_may_be_chosen(tmp_path, prefix):
+    shards = [write(tmp_path / f"a-0000{n}-of-00003", RECORDS[n : n + 1]) for n in range(3)]
+    assert run("convert", *shards[:2], "-o", prefix).status == 0
+    assert records_in(prefix.parent) == RECORDS[:2]
+
+
+def test_a_file_that_is_given_twice_is_refused(source, prefix):
+    result = run("convert", source, f"{source}/./a", "-o", prefix)
+    assert (result.status, left_in(prefix.parent)) == (2, []) and "twice" in result.err
+
+
+def test_a_name_that_promises_compression_gets_a_note(source, prefix):
+    assert "not compressed" in run("convert", source, "-o", f"{prefix}.gz").err
+    assert not run("convert", source, "-o", f"{prefix}2.gz", "--compression", "gzip").err
+
+
+def test_a_disk_that_fails_late_keeps_the_earlier_output(source, prefix, monkeypatch):
+    def fail(descriptor):
+        raise OSError(errno.EIO, os.strerror(errno.EIO))
+
+    old = run("convert", source / "a", "-o", prefix, "--json").json["files"]
+    monkeypatch.setattr(os, "fsync", fail)
+    result = run("convert", source, "-o", prefix, "--overwrite", "--shards", 2)
+    assert (result.status, left_in(prefix.parent)) == (1, ["data-00000-of-00001"])
     assert records_in(old) == RECORDS[:300]

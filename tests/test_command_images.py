@@ -127,3 +127,10 @@ def test_show_replaces_no_input_and_unasked_no_sheet(tmp_path):
     assert (run("show", path, "-o", sheet).status, sheet.read_bytes()) == (2, b"old")
     assert run("show", path, "-o", sheet, "--overwrite").status == 0
     assert sheet.read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize("name", ["sheet.jpg", "new/"])
+def test_show_wants_the_name_of_a_png(tmp_path, name):
+    path = write(tmp_path / "a", [{"x": encoded("PNG")}])
+    result = run("show", path, "-o", f"{tmp_path}/{name}")
+    assert (result.status, os.listdir(tmp_path)) == (2, ["a"]) and "sheet.png" in result.err

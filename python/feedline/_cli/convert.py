@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import os
+import warnings
 from collections.abc import Generator, Iterator
 from contextlib import closing
 from itertools import chain, islice
@@ -56,6 +57,11 @@ class _Source:
                 f"{fault.message} Nothing was written. --salvage keeps every intact record."
             )
 
+    def pass_over(self, fault: errors.OpError) -> None:
+        self._admit(fault)
+        self._out.note(fault.message)
+        self.faults += 1
+
     def count(self) -> int | None:
         """None if the inputs can be read only once."""
         if not all(map(os.path.isfile, self._paths)):
@@ -73,9 +79,7 @@ class _Source:
         with scanned(_frames, self._paths, self._out, "Reading") as pieces:
             for piece in pieces:
                 if isinstance(piece, errors.OpError):
-                    self._admit(piece)
-                    self._out.note(piece.message)
-                    self.faults += 1
+                    self.pass_over(piece)
                 else:
                     self.records += len(piece.ends)
                     yield piece
@@ -91,9 +95,16 @@ def _frames(scan: FileScan) -> Iterator[Frames | errors.OpError]:
 def run(options: argparse.Namespace, out: Output) -> bool:
     if options.seed is not None and not options.shuffle:
         raise arguments.UsageError("--seed is for --shuffle.")
-    paths = inputs.record_files(options.files, out, one_split=True)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # of gaps, which are faults here
+        paths = inputs.record_files(options.files, out, one_split=True)
+    if twice := inputs.repeated(paths):
+        raise arguments.UsageError(f"{twice} is given twice, so its records would be repeated.")
     prefix = destinations.shard_prefix(options, paths)
     source = _Source(paths, options.salvage, out)
+    # The output is a whole series, in which nothing would show the loss.
+    for path in inputs.absent_shards(paths, options.files, out):
+        source.pass_over(errors.DataLossError(f"{path}: This shard is missing."))
     with closing(source.pieces()) as pieces:
         if options.shuffle:
             writer = _write_shuffled(source, pieces, prefix, options, out)
@@ -105,6 +116,8 @@ def run(options: argparse.Namespace, out: Output) -> bool:
     destinations.report_shards(
         writer.paths, writer.records, {"faults": source.faults}, out, options.json
     )
+    if options.compression == "none" and prefix.endswith((".gz", ".zz", ".zst")):
+        out.note("The shards are not compressed, despite their names. See --compression.")
     if source.faults:
         out.note(f"Passed over {counted(source.faults, 'fault')}.")
     return True
@@ -112,7 +125,8 @@ def run(options: argparse.Namespace, out: Output) -> bool:
 
 def _writer(prefix: str, options: argparse.Namespace, total: int | None) -> ShardWriter:
     compression = None if options.compression == "none" else options.compression
-    return ShardWriter(prefix, options.shards, options.shard_size, compression, total)
+    # People delete the inputs next.
+    return ShardWriter(prefix, options.shards, options.shard_size, compression, total, sync=True)
 
 
 def _write_shuffled(

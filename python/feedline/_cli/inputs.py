@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from feedline import _files, _glob, errors
 from feedline._cli.arguments import UsageError
 from feedline._cli.output import Output
 from feedline._cli.text import counted
+from feedline._shard_gaps import missing_shards
+
+_MOST_GAPS = 100_000
 
 
 def record_files(names: Sequence[str], out: Output, *, one_split: bool = False) -> list[str]:
@@ -26,6 +30,28 @@ def record_files(names: Sequence[str], out: Output, *, one_split: bool = False) 
         if not os.path.lexists(path):
             raise UsageError(f"{path}: There is no such file or folder.")
     return paths
+
+
+def repeated(paths: Sequence[str]) -> str | None:
+    """The first path that leads to the same file as an earlier one."""
+    seen = set()
+    for path in paths:
+        if (real := os.path.realpath(path)) in seen:
+            return path
+        seen.add(real)
+    return None
+
+
+def absent_shards(paths: list[str], names: list[str], out: Output) -> Iterator[str]:
+    """The shards that the names promise, and that are neither among `paths` nor on disk."""
+    absent = (path for path in missing_shards(paths) if not os.path.lexists(path))
+    if len(paths) == 1 and paths == names:  # the question is about this file alone
+        for path in islice(absent, 1):
+            out.note(f"Other shards of its series are missing, such as {path}.")
+        return
+    yield from islice(absent, _MOST_GAPS)
+    if next(absent, None):
+        out.note(f"Only the first {_MOST_GAPS:,} missing shards are listed.")
 
 
 def _is_sidecar(name: str) -> bool:

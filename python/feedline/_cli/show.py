@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import importlib.util
+import os
 from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Any
@@ -41,6 +42,9 @@ def run(options: argparse.Namespace, out: Output) -> bool:
 
     paths = inputs.record_files(options.files, out)
     destinations.check_replaceable([options.output], paths, options.overwrite)
+    name = os.path.basename(options.output)
+    if not name or os.path.splitext(name)[1].lower() not in ("", ".png"):
+        raise UsageError("--output takes the name of a PNG file, such as sheet.png.")
     key, records = _choose_image(paths, options)
     tiles, shown = [], []
     for path, index, features in records:

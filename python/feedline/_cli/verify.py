@@ -7,7 +7,6 @@ import os
 import warnings
 from collections.abc import Iterator
 from functools import partial
-from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -20,11 +19,8 @@ from feedline._cli.output import Output
 from feedline._cli.profiles import Key, Profile, Sightings, profile_file
 from feedline._cli.scanning import FileScan, scanned
 from feedline._cli.text import counted
-from feedline._shard_gaps import missing_shards
 
 SUMMARY = "List every fault in the files, with its place."
-
-_MOST_GAPS = 100_000
 
 
 class Fault(NamedTuple):
@@ -75,8 +71,8 @@ def run(options: argparse.Namespace, out: Output) -> bool:
         if os.path.exists(path) and not os.path.isfile(path):
             raise arguments.UsageError(f"--images reads twice, and {path} is not a regular file.")
     report, whole = _Report(out, options.json), Profile()
-    for fault in _gaps(paths, options.files, out):
-        report.add(fault)
+    for path in inputs.absent_shards(paths, options.files, out):
+        report.add(Fault("missing", path, None, None, f"{path}: This shard is missing."))
     usual: dict[Key | None, tuple[str, Sightings]] = {}
     with scanned(profile_file, paths, out, "Verifying") as found:
         for item in found:
@@ -93,19 +89,6 @@ def run(options: argparse.Namespace, out: Output) -> bool:
     images = _verify_images(paths, whole, report, out) if options.images else None
     report.end(len(paths), whole.records, images)
     return not report.faults
-
-
-def _gaps(paths: list[str], names: list[str], out: Output) -> Iterator[Fault]:
-    """The shards that the names promise, and that are neither among `paths` nor on disk."""
-    absent = (path for path in missing_shards(paths) if not os.path.lexists(path))
-    if len(paths) == 1 and paths == names:  # the question is about this file alone
-        for path in islice(absent, 1):
-            out.note(f"Other shards of its series are missing, such as {path}.")
-        return
-    for path in islice(absent, _MOST_GAPS):
-        yield Fault("missing", path, None, None, f"{path}: This shard is missing.")
-    if next(absent, None):
-        out.note(f"Only the first {_MOST_GAPS:,} missing shards are listed.")
 
 
 def _changes(profile: Profile, usual: dict[Key | None, tuple[str, Sightings]]) -> Iterator[Fault]:

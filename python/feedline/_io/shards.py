@@ -40,7 +40,8 @@ class ShardWriter:
     `shards`, each is filled up to `shard_bytes`, counted before compression.
 
     When the block ends, the files get their names, which are then in `paths`, and the
-    `existing_shards` are gone. If it raises, nothing is left behind or replaced.
+    `existing_shards` are gone. If it raises, nothing is left behind or replaced. With `sync`, the
+    files reach the disk first, so that a loss of power cannot leave short ones under those names.
     """
 
     def __init__(
@@ -50,6 +51,8 @@ class ShardWriter:
         shard_bytes: int = SHARD_BYTES,
         compression: Any = None,
         records: int | None = None,
+        *,
+        sync: bool = False,
     ) -> None:
         self._path = local_path(path)
         folder, stem = os.path.split(self._path)
@@ -61,7 +64,7 @@ class ShardWriter:
             raise ValueError(f"{name} must be at least 1, not {amount}.")
         shards = None if shards is None else operator.index(shards)
         self._shards, self._shard_bytes, self._total = shards, shard_bytes, records
-        self._options = compression
+        self._options, self._sync = compression, sync
         TFRecordOptions.get_compression_type_string(compression)
         self._hidden = os.path.join(folder, f".{uuid.uuid4().hex}")
         self._parts: list[str] = []
@@ -153,6 +156,9 @@ class ShardWriter:
         while self._writer is None or len(self._parts) < (self._shards or 1):
             self._writer = self._next_shard()
         self._writer.close()
+        for part in self._parts if self._sync else []:
+            with open(part, "rb") as file:
+                os.fsync(file.fileno())
         count = len(self._parts)
         names = [f"{self._path}-{index:05d}-of-{count:05d}" for index in range(count)]
         # The old ones go first: an interruption may leave a gap, which shows, but never a mixture.
