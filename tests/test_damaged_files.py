@@ -206,3 +206,27 @@ def test_another_format_gives_no_records_even_if_it_holds_some(tmp_path):
 def test_a_wrong_compression_type_is_not_bad_data(salvage):
     with pytest.raises(fl.errors.DataLossError, match="not GZIP"):
         salvage(framed(RECORDS), "GZIP")
+
+
+def test_skipping_everything_gives_a_warning_with_the_reason(tmp_path, recwarn):
+    records = fl.data.TFRecordDataset(fl.io.write(tmp_path / "a", {"label": [1, 2, 3]}))
+    spec = {"lable": fl.io.FixedLenFeature([], fl.int64)}
+    rows = records.map(lambda record: fl.io.parse_single_example(record, spec))
+    assert (
+        len(
+            list(
+                rows.concatenate(
+                    fl.data.Dataset.from_tensors({"lable": fl.constant(1, fl.int64)})
+                ).ignore_errors()
+            )
+        )
+        == 1
+    )
+    assert not list(records.take(0).ignore_errors()) and not recwarn
+    with pytest.warns(UserWarning, match="no elements, and ignore_errors skipped 3.*'lable'"):
+        assert not list(rows.ignore_errors().batch(2))
+
+
+def test_a_limit_in_the_place_of_log_warning_is_refused():
+    with pytest.raises(TypeError, match="max_errors=100"):
+        fl.data.Dataset.range(3).ignore_errors(100)

@@ -190,3 +190,11 @@ def test_a_dropped_iterator_lets_go_of_its_files(tmp_path):
     deadline = time.monotonic() + 60
     while held() > 0:
         assert time.monotonic() < deadline
+
+
+@pytest.mark.parametrize("value", ["2GB", 2e9, -1])
+def test_a_bad_setting_is_named_and_changes_nothing(value):
+    before = fl._core.limit("memory_limit")
+    with pytest.raises((TypeError, ValueError), match=r"max_record_size must be .* of bytes"):
+        fl.configure(memory_limit=before + 1, max_record_size=value)
+    assert fl._core.limit("memory_limit") == before

@@ -87,22 +87,28 @@ def test_forked_workers_give_a_bare_loops_batches_epoch_after_epoch(batches, per
     assert [listed(loader), listed(loader)] == expected[1:3]
 
 
-def with_thread_count(batch):
-    return [*batch, torch.tensor(fl.build_info()["threads"])]
+LIMITS = {"memory_limit": 10**8, "max_record_size": 2**33, "max_padded_size": 10**6}
 
 
-def test_spawned_workers_give_a_bare_loops_batches_and_keep_the_settings(path):
+def with_settings(batch):
+    return [*batch, torch.tensor([fl.build_info()["threads"], *map(fl._core.limit, LIMITS)])]
+
+
+def test_spawned_workers_give_a_bare_loops_batches_and_keep_the_settings(path, request):
     def doubled(number, noise):
         return fl.numpy_function(np.add, [number, number], fl.int64), noise
 
     dataset = augmented(path, seed=None).map(doubled).batch(4)
-    expected = [[[*batch, 5] for batch in epoch] for epoch in epochs(dataset, 3)]
-    fl.configure(threads=5)
-    settings = {"multiprocessing_context": "spawn", "collate_fn": with_thread_count}
+    expected = [
+        [[*batch, [5, *LIMITS.values()]] for batch in epoch] for epoch in epochs(dataset, 3)
+    ]
+    request.addfinalizer(lambda: fl.configure(**dict.fromkeys(LIMITS, 0)))
+    fl.configure(threads=5, **LIMITS)
+    settings = {"multiprocessing_context": "spawn", "collate_fn": with_settings}
     tensors = dataset.to_torch()
     loader = DataLoader(tensors, None, num_workers=2, persistent_workers=True, **settings)
     assert [listed(loader), listed(loader)] == expected[:2]
-    assert listed(map(with_thread_count, tensors)) == expected[2]
+    assert listed(map(with_settings, tensors)) == expected[2]
 
 
 def test_a_loader_that_is_built_anew_goes_on_to_the_next_epoch(path):
@@ -226,3 +232,16 @@ def test_bad_arguments_are_refused(batches):
     for settings in ({"pin_memory": True}, {"device": "meta"}):
         with pytest.raises(ValueError, match="Give pin_memory to the DataLoader"):
             list(DataLoader(batches.to_torch(**settings), None, num_workers=1))
+
+
+def test_losses_are_counted_when_they_are_passed_and_not_when_staged():
+    numbers = Dataset.from_tensor_slices(list("01x34y")).map(fl.strings.to_number)
+    iterator = iter(numbers.ignore_errors().to_torch(device="meta", prefetch=4))
+    seen = [(iterator.skipped.total, len(iterator.skipped)) for _ in iterator]
+    assert seen == [(0, 0), (0, 0), (1, 1), (1, 1)]
+    assert (iterator.skipped.total, len(iterator.skipped)) == (2, 2)
+
+
+def test_a_loader_over_the_data_set_itself_is_told_of_the_adapter(batches):
+    with pytest.raises(TypeError, match="to_torch"):
+        next(iter(DataLoader(batches, None)))

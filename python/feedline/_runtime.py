@@ -34,26 +34,27 @@ def configure(
         max_pixels: An image whose header claims more pixels than this is refused before memory is
             set aside for it. 0 restores the default, 2**28.
     """
-    if threads is not None:
-        if operator.index(threads) < 0:
-            raise ValueError(f"threads must be at least 1, or 0 for the default, not {threads}.")
-        _core.set_threads(min(threads, 2**31 - 1))
     sizes = {
         "memory_limit": memory_limit,
         "max_record_size": max_record_size,
         "max_padded_size": max_padded_size,
     }
-    for name, size in sizes.items():
-        if size is None:
+    for name, value in {"threads": threads, "max_pixels": max_pixels, **sizes}.items():
+        if value is None:
             continue
-        if operator.index(size) < 0:
-            raise ValueError(f"{name} must be a number of bytes, or 0 for the default, not {size}.")
-        _core.set_limit(name, min(size, 2**62))
+        wanted = f"{name} must be a whole number{' of bytes' if name in sizes else ''}"
+        try:
+            number = operator.index(value)
+        except TypeError:
+            raise TypeError(f"{wanted}, not {value!r}.") from None
+        if number < 0:
+            raise ValueError(f"{wanted}, at least 1, or 0 for the default, not {value}.")
+    if threads is not None:
+        _core.set_threads(min(threads, 2**31 - 1))
+    for name, size in sizes.items():
+        if size is not None:
+            _core.set_limit(name, min(size, 2**62))
     if max_pixels is not None:
-        if operator.index(max_pixels) < 0:
-            raise ValueError(
-                f"max_pixels must be positive, or 0 for the default, not {max_pixels}."
-            )
         _core.set_max_pixels(min(max_pixels, 2**62))
 
 
@@ -65,11 +66,14 @@ class ProcessSettings:
 
         if get_spawning_popen() is None:
             return ProcessSettings, ()
-        return _adopt, (_core.configured_threads(), _core.max_pixels())
+        settings = {"threads": _core.configured_threads(), "max_pixels": _core.max_pixels()}
+        for name in ("memory_limit", "max_record_size", "max_padded_size"):
+            settings[name] = _core.limit(name)
+        return _adopt, (settings,)
 
 
-def _adopt(threads: int, max_pixels: int) -> ProcessSettings:
-    configure(threads=threads, max_pixels=max_pixels)
+def _adopt(settings: dict[str, int]) -> ProcessSettings:
+    configure(**settings)
     return ProcessSettings()
 
 

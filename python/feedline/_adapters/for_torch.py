@@ -66,7 +66,9 @@ class TorchDataset(IterableDataset[Any]):
                 errors.PerformanceWarning,
             )
         share = dataset_of(worker_split.share_of(plan, worker.id, worker.num_workers))
-        return TorchIterator(self, share, epoch, converter.start, 0)
+        iterator = TorchIterator(self, share, epoch, converter.start, 0)
+        iterator._warns_if_empty = worker.id == 0  # there may be fewer batches than workers
+        return iterator
 
     def set_epoch(self, epoch: int) -> None:
         """Makes the next loop this epoch, also in persistent workers. Later ones count on."""

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, NoReturn
 
 from feedline._data.base import DatasetBase
 from feedline._data.iterator import NumpyIterator, Snapshot
+from feedline._data.losses import Skipped
 
 # Begins to convert an element's components, and returns the function that gives the result.
 Start = Callable[[Sequence[Any]], Callable[[], Any]]
@@ -54,6 +55,15 @@ class StagedIterator(NumpyIterator):
             finish = partial(_raise, [error])
         self._staged.append(_Staged(before, finish))
         return size
+
+    @property
+    def skipped(self) -> Skipped:
+        """What `ignore_errors` has dropped on the way to the elements delivered so far."""
+        met = super().skipped
+        if not self._staged:
+            return met
+        (*_, total), _ = self._staged[0].before[0]
+        return Skipped(met[:total], total)
 
     def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
         """Goes on where the iterator that gave `state_dict` was."""

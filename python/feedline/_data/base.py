@@ -142,7 +142,8 @@ class DatasetBase:
         if length == nodes.UNKNOWN:
             raise TypeError(
                 "The dataset length is unknown. TFRecord files have one if they are opened with "
-                "indexed=True, up to a stage such as filter."
+                "indexed=True, up to a stage such as filter. A DataLoader needs none if it is "
+                "given dataset.to_torch()."
             )
         return length
 

@@ -8,7 +8,7 @@ from functools import cached_property, partial
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
-from feedline import _core, errors
+from feedline import _core, _failures, errors
 from feedline._data.losses import Skipped, loss_from_core
 from feedline._data.optional import Optional
 from feedline._data.stats import Stats, collect
@@ -126,6 +126,7 @@ class Iterator:
     """
 
     _plain = False
+    _warns_if_empty = True
 
     def __init__(
         self,
@@ -163,8 +164,20 @@ class Iterator:
     def __next__(self) -> Any:
         components = self._native.next()
         if components is None:
+            self._warn_if_all_was_skipped()
             raise StopIteration
         return self._build(components)
+
+    def _warn_if_all_was_skipped(self) -> None:
+        """A wrong spec makes every record look bad, and a loop over nothing looks like success."""
+        (elements, _, _, _, losses), _ = self._native.position()
+        if losses and not elements and not self._offset and self._warns_if_empty:
+            self._warns_if_empty = False
+            listed = self._native.losses()[1]
+            first = f" The first: {loss_from_core(*listed[0])}" if listed else ""
+            _failures.warn(
+                f"The data set gave no elements, and ignore_errors skipped {losses:,}.{first}"
+            )
 
     def next(self) -> Any:
         """The same as `next(iterator)`."""

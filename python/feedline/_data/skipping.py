@@ -31,6 +31,10 @@ class Skipping(DatasetBase):
             name: A label.
             max_errors: Once the iterator has had this many losses, raise the errors again.
         """
+        if isinstance(log_warning, int) and log_warning not in (0, 1):
+            raise TypeError(
+                f"log_warning must be True or False. For a limit, pass max_errors={log_warning}."
+            )
         return skipping(self, _log if log_warning else None, max_errors)
 
 
