@@ -6,6 +6,7 @@ project(feedline VERSION ${version} LANGUAGES CXX)
 
 option(FEEDLINE_WERROR "Treat compiler warnings as errors" OFF)
 option(FEEDLINE_ISAL "Inflate with ISA-L where it is installed" ON)
+option(FEEDLINE_UNITY "Compile each folder as one unit" ON)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -36,24 +37,33 @@ find_package(Python 3.10 COMPONENTS Interpreter Development.Module)
 require_library(Python python3-dev)
 find_package(pybind11 3 CONFIG REQUIRED)
 
+# Most of the time to compile or lint a file goes to its headers, so each folder is one unit.
+function(add_sources_by_folder target)
+  target_sources(${target} PRIVATE ${ARGN})
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${FEEDLINE_UNITY} UNITY_BUILD_MODE GROUP)
+  foreach(source ${ARGN})
+    cmake_path(GET source PARENT_PATH folder)
+    string(MAKE_C_IDENTIFIER ${folder} group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+endfunction()
+
 # An object library, because operations and stages register themselves and nothing refers to them.
-file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS cpp/*.cc)
-list(FILTER core_sources EXCLUDE REGEX "/cpp/bindings/[^/]*$")
-add_library(core OBJECT ${core_sources})
+file(GLOB_RECURSE core_sources RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS cpp/*.cc)
+list(FILTER core_sources EXCLUDE REGEX "^cpp/bindings/")
+add_library(core OBJECT)
+add_sources_by_folder(core ${core_sources})
 target_include_directories(core PUBLIC cpp)
-# Fused multiply-adds would make results depend on the CPU.
-target_compile_options(core PUBLIC -Wall -Wextra -ffp-contract=off
-                                   $<$<BOOL:${FEEDLINE_WERROR}>:-Werror>)
+target_compile_options(core PUBLIC -Wall -Wextra $<$<BOOL:${FEEDLINE_WERROR}>:-Werror>)
+# Fused multiply-adds would make results depend on the CPU. Nothing reads errno or the
+# floating-point flags after arithmetic, and keeping them stops loops from vectorising.
+target_compile_options(core PUBLIC -ffp-contract=off -fno-math-errno -fno-trapping-math)
 target_link_libraries(core PUBLIC Threads::Threads ZLIB::ZLIB JPEG::JPEG PNG::PNG)
-# Nothing reads errno or the floating-point flags, and keeping them stops loops from vectorising.
-file(GLOB math_sources CONFIGURE_DEPENDS cpp/ops/math/*.cc cpp/tensor/cast.cc)
-set_source_files_properties(${math_sources} PROPERTIES COMPILE_OPTIONS
-                            "-fno-math-errno;-fno-trapping-math")
 
 find_path(ISAL_INCLUDE_DIR isa-l/igzip_lib.h)
 find_library(ISAL_LIBRARY isal)
 if(FEEDLINE_ISAL AND ISAL_INCLUDE_DIR AND ISAL_LIBRARY)
-  set_source_files_properties(cpp/record/compression.cc PROPERTIES COMPILE_DEFINITIONS FEEDLINE_ISAL)
+  target_compile_definitions(core PRIVATE FEEDLINE_ISAL)
   target_include_directories(core SYSTEM PRIVATE ${ISAL_INCLUDE_DIR})
   target_link_libraries(core PUBLIC ${ISAL_LIBRARY})
 else()
@@ -80,8 +90,9 @@ require_library(FarmHash libfarmhash-dev)
 target_include_directories(core SYSTEM PRIVATE ${RE2_INCLUDE_DIR} ${FarmHash_INCLUDE_DIR})
 target_link_libraries(core PUBLIC ${RE2_LIBRARY} ${FarmHash_LIBRARY})
 
-file(GLOB binding_sources CONFIGURE_DEPENDS cpp/bindings/*.cc)
-pybind11_add_module(_core NO_EXTRAS ${binding_sources})
+file(GLOB binding_sources RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS cpp/bindings/*.cc)
+pybind11_add_module(_core NO_EXTRAS)
+add_sources_by_folder(_core ${binding_sources})
 target_compile_definitions(_core PRIVATE FEEDLINE_VERSION="${PROJECT_VERSION}")
 target_compile_options(_core PRIVATE $<$<CONFIG:Release>:-O2>)
 target_link_libraries(_core PRIVATE core)

@@ -3,6 +3,7 @@
 PYTHON ?= python3
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 WERROR ?= OFF
+UNITY ?= ON
 
 BUILD_PACKAGES := g++ python3-dev python3-venv ccache zlib1g-dev libisal-dev libzstd-dev libjpeg-dev libpng-dev libre2-dev libfarmhash-dev
 LINT_PACKAGES := clang-format clang-tidy
@@ -30,7 +31,7 @@ lint: build .venv/has-test .venv/has-lint
 	$(BIN)/ruff check
 	$(BIN)/mypy
 	@clang-format --dry-run --Werror $(CPP_FILES)
-	find cpp -name '*.cc' | xargs -P $(JOBS) -n 4 clang-tidy --quiet -p build/dev
+	run-clang-tidy -quiet -j $(JOBS) -p build/dev
 
 format: .venv/has-lint
 	scripts/install-system-packages $(LINT_PACKAGES)
@@ -40,7 +41,7 @@ format: .venv/has-lint
 
 build: .venv/has-build
 	$(BIN)/cmake -S . -B build/dev -G Ninja --log-level=WARNING \
-	  -DFEEDLINE_WERROR=$(WERROR) -DCMAKE_EXPORT_COMPILE_COMMANDS=ON \
+	  -DFEEDLINE_WERROR=$(WERROR) -DFEEDLINE_UNITY=$(UNITY) -DCMAKE_EXPORT_COMPILE_COMMANDS=ON \
 	  -DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DPython_EXECUTABLE=$(BIN)/python \
 	  -Dpybind11_DIR="$$($(BIN)/python -m pybind11 --cmakedir)"
 	$(BIN)/cmake --build build/dev --parallel $(JOBS)
