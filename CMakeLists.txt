@@ -7,6 +7,7 @@ project(feedline VERSION ${version} LANGUAGES CXX)
 option(FEEDLINE_WERROR "Treat compiler warnings as errors" OFF)
 option(FEEDLINE_ISAL "Inflate with ISA-L where it is installed" ON)
 option(FEEDLINE_UNITY "Compile each folder as one unit" ON)
+set(FEEDLINE_SANITIZE "" CACHE STRING "address (with UBSan and the fuzz targets; Clang) or thread")
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -99,6 +100,8 @@ target_link_libraries(_core PRIVATE core)
 
 if(SKBUILD)
   install(TARGETS _core DESTINATION feedline)
+elseif(FEEDLINE_SANITIZE)
+  include(fuzz/sanitizers.cmake)
 else()
   # A development build lands beside the Python sources.
   set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_SOURCE_DIR}/python/feedline)

@@ -7,7 +7,10 @@ UNITY ?= ON
 
 BUILD_PACKAGES := g++ python3-dev python3-venv ccache zlib1g-dev libisal-dev libzstd-dev libjpeg-dev libpng-dev libre2-dev libfarmhash-dev
 LINT_PACKAGES := clang-format clang-tidy
-CPP_FILES = $(shell find cpp -name '*.h' -o -name '*.cc')
+SANITIZER_PACKAGES := clang libclang-rt-dev
+FUZZ_TARGETS := framing example sequence_example tensor index state
+FUZZ_FLAGS ?= -max_total_time=600
+CPP_FILES = $(shell find cpp fuzz -name '*.h' -o -name '*.cc')
 
 BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH)
@@ -15,6 +18,7 @@ export CCACHE_BASEDIR := $(CURDIR)
 export CCACHE_NOHASHDIR := 1
 
 .PHONY: demo test bench lint format build check-package clean
+.PHONY: build-address build-thread fuzz asan tsan
 
 demo: build .venv/has-demo
 	$(BIN)/python examples/demo.py
@@ -39,12 +43,32 @@ format: .venv/has-lint
 	$(BIN)/ruff format
 	@clang-format -i $(CPP_FILES)
 
+CMAKE = $(BIN)/cmake -S . -G Ninja --log-level=WARNING -DCMAKE_EXPORT_COMPILE_COMMANDS=ON \
+  -DFEEDLINE_WERROR=$(WERROR) -DFEEDLINE_UNITY=$(UNITY) -DCMAKE_CXX_COMPILER_LAUNCHER=ccache \
+  -DPython_EXECUTABLE=$(BIN)/python -Dpybind11_DIR="$$($(BIN)/python -m pybind11 --cmakedir)"
+
 build: .venv/has-build
-	$(BIN)/cmake -S . -B build/dev -G Ninja --log-level=WARNING \
-	  -DFEEDLINE_WERROR=$(WERROR) -DFEEDLINE_UNITY=$(UNITY) -DCMAKE_EXPORT_COMPILE_COMMANDS=ON \
-	  -DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DPython_EXECUTABLE=$(BIN)/python \
-	  -Dpybind11_DIR="$$($(BIN)/python -m pybind11 --cmakedir)"
+	$(CMAKE) -B build/dev
 	$(BIN)/cmake --build build/dev --parallel $(JOBS)
+
+# Each has a copy of the package around its own core.
+build-address build-thread: build-%: .venv/has-build
+	scripts/install-system-packages $(SANITIZER_PACKAGES)
+	CXX=$(if $(filter address,$*),clang++,g++) $(CMAKE) -B build/$* -DFEEDLINE_SANITIZE=$* \
+	  -DCMAKE_BUILD_TYPE=None
+	$(BIN)/cmake --build build/$* --parallel $(JOBS)
+	rm -rf build/$*/site && mkdir build/$*/site && cp -r python/feedline build/$*/site
+	cp build/$*/_core.*.so build/$*/site/feedline
+
+fuzz: build build-address .venv/has-fuzz
+	printf '%s\n' $(FUZZ_TARGETS) | xargs -P $(JOBS) -I TARGET fuzz/run TARGET $(FUZZ_FLAGS)
+
+# Without capturing, which would swallow a sanitizer's last words.
+asan: build-address .venv/has-test
+	scripts/sanitized address python -m pytest --capture=no tests/test_stress.py
+
+tsan: build-thread .venv/has-test
+	scripts/sanitized thread python -m pytest --capture=no tests/test_stress.py
 
 check-package: build
 	scripts/check-package

@@ -21,10 +21,10 @@ constexpr size_t kSmallestRecycled = size_t{64} << 10;
 constexpr size_t kHugePage = size_t{2} << 20;
 constexpr size_t kLargestBuffer = size_t{1} << 46;
 
-#ifdef __SANITIZE_ADDRESS__
-constexpr bool kRecycle = false;  // It would hide overruns and stale views.
+#ifdef FEEDLINE_SANITIZED
+constexpr bool kExact = true;  // Spare bytes and recycling would hide overruns and stale views.
 #else
-constexpr bool kRecycle = true;
+constexpr bool kExact = false;
 #endif
 
 // Freed buffers, newest last: that one is the likeliest to be in a cache still.
@@ -84,7 +84,12 @@ size_t round_to_size_class(size_t size) {
 
 Buffer allocate_buffer(size_t size) {
   if (size > kLargestBuffer) throw std::bad_alloc();
-  if (size < kSmallestRecycled || !kRecycle) {
+  if (kExact) {
+    void* data = nullptr;
+    if (posix_memalign(&data, kAlignment, size) != 0) throw std::bad_alloc();
+    return {static_cast<char*>(data), std::shared_ptr<void>(data, std::free)};
+  }
+  if (size < kSmallestRecycled) {
     // Aligning by hand is several times faster than the C library's aligned allocation.
     std::shared_ptr<void> memory(std::malloc(size + kAlignment), std::free);
     if (!memory) throw std::bad_alloc();
