@@ -20,6 +20,12 @@ constexpr int64_t kMostPerTask = 16384;
 
 constexpr size_t kWindowBytesPerThread = size_t{12} << 20;
 
+size_t width_of(const ReadAheadOptions& options) {
+  return std::max<size_t>(pool::threads(), options.parallelism);
+}
+
+size_t most_tasks(const ReadAheadOptions& options) { return 3 * width_of(options) + 2; }
+
 }  // namespace
 
 ReadAhead::ReadAhead(const Scope& scope, const StartInput& start_input, ReadAheadOptions options)
@@ -41,7 +47,6 @@ ReadAhead::~ReadAhead() {
 }
 
 bool ReadAhead::has_room() const {
-  const auto threads = static_cast<size_t>(pool::threads());
   if (pulling_ || input_ended_ || paused_) return false;
   if (options_.parallelism > 0 && running_ >= options_.parallelism) return false;
   const size_t tasks = window_.size();
@@ -52,8 +57,8 @@ bool ReadAhead::has_room() const {
       MemoryClaim::has_room(task_bytes_, true) && bytes <= memory_limit.get()) {
     return true;
   }
-  const size_t width = std::max<size_t>(threads, options_.parallelism);
-  return options_.work && tasks < 3 * width + 2 && bytes <= kWindowBytesPerThread * width &&
+  const size_t width = width_of(options_);
+  return options_.work && tasks < most_tasks(options_) && bytes <= kWindowBytesPerThread * width &&
          (task_bytes_ > 0 || tasks < width);
 }
 
@@ -178,7 +183,11 @@ bool ReadAhead::advance() {
       current_ = std::move(window_.front());
       window_.pop_front();
       next_unit_ = 0;
-      schedule(lock);
+      // Waking a worker costs the consumer more than taking a batch does, so a window that has
+      // filled is left to run half down.
+      const bool stocked = running_ == 0 && window_.size() > most_tasks(options_) / 2 &&
+                           std::ssize(window_) * task_elements_ >= options_.depth;
+      if (!stocked) schedule(lock);
     }
     Unit& unit = current_->units[next_unit_++];
     if (!unit.passes.empty()) passes_->raise_to(unit.passes);
