@@ -21,24 +21,6 @@ struct RepairTurn {
   std::mutex mutex;
 };
 
-// One unit of an allowance, if there is one left.
-class Allowance {
- public:
-  Allowance() = default;
-  Allowance(std::atomic<int>& used, int most) {
-    if (used.load(std::memory_order_relaxed) >= most) return;
-    used_.reset(&used);
-    if (used++ >= most) used_.reset();
-  }
-  explicit operator bool() const { return used_ != nullptr; }
-
- private:
-  struct GiveBack {
-    void operator()(std::atomic<int>* used) const { --*used; }
-  };
-  std::unique_ptr<std::atomic<int>, GiveBack> used_;
-};
-
 bool is_as_indexed(const RangeSource& data, const IndexHeader& header) {
   return data.facts().size == header.file_size && data.facts().modified == header.modified;
 }
@@ -58,6 +40,24 @@ std::shared_ptr<const Error> over_limit_error(uint64_t frame, Place place) {
 }
 
 }  // namespace
+
+// One unit of an allowance, if there is one left.
+class Allowance {
+ public:
+  Allowance() = default;
+  Allowance(std::atomic<int>& used, int most) {
+    if (used.load(std::memory_order_relaxed) >= most) return;
+    used_.reset(&used);
+    if (used++ >= most) used_.reset();
+  }
+  explicit operator bool() const { return used_ != nullptr; }
+
+ private:
+  struct GiveBack {
+    void operator()(std::atomic<int>* used) const { --*used; }
+  };
+  std::unique_ptr<std::atomic<int>, GiveBack> used_;
+};
 
 struct IndexedFile::Opened {
   std::unique_ptr<RangeSource> data;
