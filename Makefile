@@ -9,6 +9,7 @@ BUILD_PACKAGES := g++ python3-dev python3-venv ccache zlib1g-dev libisal-dev lib
 LINT_PACKAGES := clang-format clang-tidy
 SANITIZER_PACKAGES := clang libclang-rt-dev
 FUZZ_TARGETS := framing example sequence_example tensor index state
+SANITIZED_TESTS ?= tests/test_stress.py
 FUZZ_FLAGS ?= -max_total_time=600
 CPP_FILES = $(shell find cpp fuzz -name '*.h' -o -name '*.cc')
 
@@ -24,7 +25,7 @@ demo: build .venv/has-demo
 	$(BIN)/python examples/demo.py
 
 test: build .venv/has-test
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses $(JOBS) --maxprocesses 8 --dist loadfile
 
 bench: build .venv/has-test
 	$(BIN)/pytest bench
@@ -65,10 +66,10 @@ fuzz: build build-address .venv/has-fuzz
 
 # Without capturing, which would swallow a sanitizer's last words.
 asan: build-address .venv/has-test
-	scripts/sanitized address python -m pytest --capture=no tests/test_stress.py
+	scripts/sanitized address python -m pytest --capture=no $(SANITIZED_TESTS)
 
 tsan: build-thread .venv/has-test
-	scripts/sanitized thread python -m pytest --capture=no tests/test_stress.py
+	scripts/sanitized thread python -m pytest --capture=no $(SANITIZED_TESTS)
 
 check-package: build
 	scripts/check-package

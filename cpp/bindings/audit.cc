@@ -3,6 +3,7 @@
 
 #include "audit/frames.h"
 #include "audit/profile.h"
+#include "bindings/gil.h"
 
 namespace feedline::bindings {
 namespace {
@@ -119,7 +120,7 @@ template <typename Make>
 py::list frame_arrays(const Make& make) {
   Columns columns;
   {
-    const py::gil_scoped_release released;
+    const WithoutGil released;
     Frames frames = make();
     columns = {std::move(frames.bytes), std::move(frames.ends)};
   }
@@ -140,7 +141,7 @@ py::list take_frames_of(const py::object& bytes, const py::object& ends, const p
 }  // namespace
 
 void bind_audit(py::module_& module) {
-  using Released = py::call_guard<py::gil_scoped_release>;
+  using Released = py::call_guard<WithoutGil>;
   py::class_<ScannedRecords>(module, "Records")
       .def("__len__", [](const ScannedRecords& block) { return block.records.size(); })
       .def("record",
