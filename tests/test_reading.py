@@ -161,7 +161,7 @@ def test_lengths_are_not_trusted(tmp_path, compression, data):
         (b"version https://git-lfs.example/spec/v1\n", "git lfs pull"),
         (b'{"label": 1}\n', "JSON"),
         (b"x^2,label\n1,2\n", "text"),
-        (gzip.compress(b"id,label\n1,2\n3,4\n"), "text"),
+        (gzip.compress(b"id,label\n1,2\n3,4\n", mtime=0), "text"),
         (b"\xfd7zXZ" + bytes(20), "xz"),
         (bytes(100), "zeros"),
     ],

@@ -86,8 +86,8 @@ struct Channels<Vector, std::index_sequence<kLane...>> {
 
 // Hue counts sixths of a turn from red. The steps round as TensorFlow's do.
 struct TurnHue {
-  template <typename Vector>
-  void operator()(Channels<Vector>& pixels) const {
+  template <typename Vector, typename Lanes>
+  void operator()(Channels<Vector, Lanes>& pixels) const {
     auto& [red, green, blue, most, least] = pixels;
     const Vector zero{};
     const Vector range = most - least;
@@ -117,8 +117,8 @@ struct TurnHue {
   }
 
   // From 0 or less for the least channel, and 1 or more for the greatest, to a value.
-  template <typename Vector>
-  static void from_share(Vector& share, const Channels<Vector>& pixels) {
+  template <typename Vector, typename Lanes>
+  static void from_share(Vector& share, const Channels<Vector, Lanes>& pixels) {
     const Vector above = (share < 0 ? Vector{} : share) * (pixels.most - pixels.least);
     share = share >= 1 ? pixels.most : pixels.least + above;
   }
@@ -129,8 +129,8 @@ struct TurnHue {
 // Hue and value stay if each channel's distance from the greatest is scaled alike. Saturation is
 // full when the least reaches zero.
 struct ScaleSaturation {
-  template <typename Vector>
-  void operator()(Channels<Vector>& pixels) const {
+  template <typename Vector, typename Lanes>
+  void operator()(Channels<Vector, Lanes>& pixels) const {
     auto& [red, green, blue, most, least] = pixels;
     const Vector zero{};
     const Vector full = most / (most - least);
