@@ -9,6 +9,7 @@ BUILD_PACKAGES := g++ python3-dev python3-venv ccache zlib1g-dev libisal-dev lib
 LINT_PACKAGES := clang-format clang-tidy
 SANITIZER_PACKAGES := clang libclang-rt-dev
 FUZZ_TARGETS := framing example sequence_example tensor index state
+SANITIZED_OPTIMISATION ?= -O1
 SANITIZED_TESTS ?= tests/test_stress.py
 FUZZ_FLAGS ?= -max_total_time=600
 CPP_FILES = $(shell find cpp fuzz -name '*.h' -o -name '*.cc')
@@ -17,9 +18,11 @@ BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH)
 export CCACHE_BASEDIR := $(CURDIR)
 export CCACHE_NOHASHDIR := 1
+# Packages are compiled as they are first imported, and many tests start a Python of their own.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test bench lint format build check-package clean
-.PHONY: build-address build-thread fuzz asan tsan
+.PHONY: configure-address configure-thread build-address build-thread fuzz asan tsan
 
 demo: build .venv/has-demo
 	$(BIN)/python examples/demo.py
@@ -30,13 +33,13 @@ test: build .venv/has-test
 bench: build .venv/has-test
 	$(BIN)/pytest bench
 
-lint: build .venv/has-test .venv/has-lint
+lint: configure-address .venv/has-test .venv/has-lint
 	scripts/install-system-packages $(LINT_PACKAGES)
 	$(BIN)/ruff format --check
 	$(BIN)/ruff check
 	$(BIN)/mypy
 	@clang-format --dry-run --Werror $(CPP_FILES)
-	run-clang-tidy -quiet -j $(JOBS) -p build/dev
+	run-clang-tidy -quiet -j $(JOBS) -p build/address
 
 format: .venv/has-lint
 	scripts/install-system-packages $(LINT_PACKAGES)
@@ -52,11 +55,13 @@ build: .venv/has-build
 	$(CMAKE) -B build/dev
 	$(BIN)/cmake --build build/dev --parallel $(JOBS)
 
-# Each has a copy of the package around its own core.
-build-address build-thread: build-%: .venv/has-build
+configure-address configure-thread: configure-%: .venv/has-build
 	scripts/install-system-packages $(SANITIZER_PACKAGES)
 	CXX=$(if $(filter address,$*),clang++,g++) $(CMAKE) -B build/$* -DFEEDLINE_SANITIZE=$* \
-	  -DCMAKE_BUILD_TYPE=None
+	  -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS=$(SANITIZED_OPTIMISATION)
+
+# Each has a copy of the package around its own core.
+build-address build-thread: build-%: configure-%
 	$(BIN)/cmake --build build/$* --parallel $(JOBS)
 	rm -rf build/$*/site && mkdir build/$*/site && cp -r python/feedline build/$*/site
 	cp build/$*/_core.*.so build/$*/site/feedline
@@ -86,5 +91,5 @@ clean:
 	touch $@
 
 .venv/has-%: pyproject.toml .venv/ready
-	$(BIN)/python -m pip install --quiet --group $*
+	$(BIN)/python -m pip install --quiet --no-compile --group $*
 	touch $@

@@ -17,5 +17,5 @@ else()
 endif()
 
 target_compile_definitions(core PRIVATE FEEDLINE_SANITIZED)
-target_compile_options(core PUBLIC ${sanitizers} -O1 -g1)
+target_compile_options(core PUBLIC ${sanitizers} -g1)
 target_link_options(core PUBLIC ${sanitizers})

@@ -100,7 +100,7 @@ def test_iterators_dropped_and_restored_with_work_in_flight(dataset):
     iterator, numbers = dataset.as_numpy_iterator(), []
     for _ in range(8):
         numbers += drain(islice(iterator, rng.randrange(4)))
-        assert "waited" in str(iterator.stats())
+        assert iterator.stats().stages
         state, iterator = iterator.state_dict(), dataset.as_numpy_iterator()
         fl.configure(threads=rng.randint(1, 8))
         iterator.load_state_dict(state)

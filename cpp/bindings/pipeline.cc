@@ -141,7 +141,9 @@ class PythonIterator {
       const auto start = std::chrono::steady_clock::now();
       {
         const WithoutGil released;
-        ready = (lock || lock.try_lock_for(kPatience)) && iterator_->wait_until_ready(kPatience);
+        // By the system clock, since TSan does not see a lock that is timed by the steady one.
+        const auto deadline = std::chrono::system_clock::now() + kPatience;
+        ready = (lock || lock.try_lock_until(deadline)) && iterator_->wait_until_ready(kPatience);
       }
       waited_ += std::chrono::steady_clock::now() - start;
       if (ready) break;

@@ -49,10 +49,12 @@ void Parser::locate_entries(std::string_view map, const KeyTable& keys, std::str
     uint32_t slot;
   };
   std::array<Note, 64> notes;
+  // A key is loaded as kShortKey bytes, which may reach into the checksum of a sealed record.
+  const size_t least = 4 + KeyTable::kShortKey - (options_.sealed ? kFooterSize : 0);
   while (!map.empty()) {
     size_t count = 0;
     // Most entries are a short key and a small value: 0A size 0A size key 12 size value.
-    while (count < notes.size() && map.size() >= 4 + KeyTable::kShortKey) {
+    while (count < notes.size() && map.size() >= least) {
       const auto header = load<uint32_t>(map.data());
       const size_t entry_size = static_cast<uint8_t>(map[1]);
       const size_t key_size = header >> 24;

@@ -23,8 +23,23 @@ class Interleave final : public Stage {
 
  private:
   struct Slot {
+    // Taking turns is often for one element, which costs less from here than from the stage.
+    int64_t pull(Run& out, int64_t want) {
+      if (ready.empty()) {
+        const int64_t made = stage->in_hand();
+        if (made <= want) return stage->pull(out, want);
+        Run run;
+        stage->pull(run, made);
+        ready.reset(std::move(run));
+      }
+      const int64_t count = std::min(want, ready.size());
+      for (int64_t index = 0; index < count; ++index) out.push_back(ready.take());
+      return count;
+    }
+
     Column dataset;
     StagePtr stage;
+    RunQueue ready;
   };
 
   void fill(Run& out, int64_t want) override {
@@ -39,7 +54,7 @@ class Interleave final : public Stage {
           continue;
         }
       }
-      const int64_t pulled = slot.stage->pull(out, std::min(want, block_length_ - taken_));
+      const int64_t pulled = slot.pull(out, std::min(want, block_length_ - taken_));
       want -= pulled;
       taken_ += pulled;
       if (pulled == 0) {

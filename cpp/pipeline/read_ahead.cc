@@ -220,10 +220,10 @@ void ReadAhead::resume() {
 
 int64_t ReadAhead::skip(int64_t count) {
   if (!options_.skippable) return Stage::skip(count);
-  const bool in_hand = !ready_.empty() || ready_error_ || ended_ ||
-                       (current_ && next_unit_ < current_->units.size());
+  const bool holds_any = !ready_.empty() || ready_error_ || ended_ ||
+                         (current_ && next_unit_ < current_->units.size());
   std::unique_lock lock(gate_->mutex);
-  const bool idle = !in_hand && window_.empty();
+  const bool idle = !holds_any && window_.empty();
   // A short way is not worth letting the window run dry.
   if (idle || count >= kLongestRun / std::max<int64_t>(options_.grouping.size, 1)) paused_ = true;
   lock.unlock();

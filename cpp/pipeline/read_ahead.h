@@ -46,6 +46,7 @@ class ReadAhead final : public Stage {
 
   // Skippable work is not done, other than what was under way.
   int64_t skip(int64_t count) override;
+  int64_t in_hand() const override { return ready_error_ ? 0 : ready_.size(); }
 
  private:
   // Elements, or an error that belongs to none, or the end.

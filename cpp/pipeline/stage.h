@@ -29,6 +29,9 @@ class Stage {
   // a position is restored, so stages that can do it without making the elements override it.
   virtual int64_t skip(int64_t count);
 
+  // How many elements are made already, so that pulling them early has no effect.
+  virtual int64_t in_hand() const { return 0; }
+
  protected:
   // As `pull`, but it may throw after appending: the elements are then delivered first.
   // Once it has elements to give, it should return rather than pull its input again. A new pass of
@@ -56,6 +59,8 @@ inline constexpr int64_t kLongestRun = 4096;
 class RunQueue {
  public:
   bool empty() const { return next_ == run_.size(); }
+  int64_t size() const { return static_cast<int64_t>(run_.size() - next_); }
+  Ref take() { return std::move(run_[next_++]); }
   void reset(Run run) {
     run_ = std::move(run);
     next_ = 0;

@@ -45,6 +45,16 @@ struct DecodeRaw {
       std::reverse(bytes + at, bytes + at + word);
   }
 
+  // Whether all rows give one shape.
+  bool are_alike(const Column& strings) const {
+    if (strings.has_cells()) return false;
+    if (fixed_length >= 0 || strings.is_constant()) return true;
+    if (!strings.is_packed()) return false;
+    const std::span all(strings.data<std::string_view>(), strings.rows() * strings.size());
+    return std::all_of(all.begin(), all.end(),
+                       [all](std::string_view string) { return string.size() == all[0].size(); });
+  }
+
   Column allocate_for(const Column& strings) const {
     const int item_bits = std::countr_zero(item_size(dtype));
     const auto items_in = [&](int64_t row) {
@@ -55,10 +65,7 @@ struct DecodeRaw {
       shape.push_back(items_in(row));
       return shape;
     };
-    const int64_t items = items_in(0);
-    int64_t alike = 1;
-    while (!strings.has_cells() && alike < strings.rows() && items_in(alike) == items) ++alike;
-    if (alike == strings.rows()) return Column::allocate(dtype, alike, shape_of(0));
+    if (are_alike(strings)) return Column::allocate(dtype, strings.rows(), shape_of(0));
     std::vector<Shape> shapes;
     shapes.reserve(strings.rows());
     for (int64_t row = 0; row < strings.rows(); ++row) shapes.push_back(shape_of(row));
@@ -68,6 +75,15 @@ struct DecodeRaw {
   Columns operator()(const Call& call) const {
     Column values = allocate_for(call[0]);
     const bool converts = swapped || dtype == DType::kBool;
+    if (!converts && fixed_length < 0 && call[0].is_packed() && values.is_packed()) {
+      char* to = values.mutable_data();
+      const auto count = static_cast<size_t>(call.rows * call[0].size());
+      for (const std::string_view string : std::span(call[0].data<std::string_view>(), count)) {
+        copy_bytes(to, string.data(), string.size());
+        to += string.size();
+      }
+      return {values};
+    }
     for (int64_t row = 0; row < call.rows; ++row) {
       char* to = values.mutable_data(row);
       const size_t length = values.shape(row)[values.shape(row).rank() - 1] * item_size(dtype);
