@@ -54,6 +54,11 @@ file(GLOB_RECURSE core_sources RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS 
 list(FILTER core_sources EXCLUDE REGEX "^cpp/bindings/")
 add_library(core OBJECT)
 add_sources_by_folder(core ${core_sources})
+if(NOT FEEDLINE_SANITIZE)
+  # In a large unit GCC stops inlining, on which the parser's speed depends.
+  set_source_files_properties(cpp/example/parser.cc cpp/example/feature_reader.cc
+                              PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+endif()
 target_include_directories(core PUBLIC cpp)
 target_compile_options(core PUBLIC -Wall -Wextra $<$<BOOL:${FEEDLINE_WERROR}>:-Werror>)
 # Fused multiply-adds would make results depend on the CPU. Nothing reads errno or the
