@@ -15,13 +15,11 @@ def batches(name, paths, skipping):
     return epoch(rows.padded_batch(size) if padded else rows.batch(size))
 
 
-PADDED = pytest.mark.xfail(reason="the parser cannot pad until a batch's members are known")
-
-
-@pytest.mark.parametrize("name", ["mnist", "tabular", pytest.param("tokens", marks=PADDED)])
-def test_on_sound_files(race, files, name):
+# Before `padded_batch` it costs a copy: the parser cannot pad until a batch's members are known.
+@pytest.mark.parametrize(("name", "target"), [("mnist", 0.9), ("tabular", 0.9), ("tokens", 0.6)])
+def test_on_sound_files(race, files, name, target):
     without = {"no ignore_errors": batches(name, files(name), False)}
-    race(batches(name, files(name), True), without, at_least=0.9)
+    race(batches(name, files(name), True), without, at_least=target)
 
 
 def test_with_a_bad_byte_in_each_file(race, files, tmp_path):

@@ -1,5 +1,7 @@
 #include "base/pool.h"
 
+#include <sched.h>
+
 #include <algorithm>
 #include <atomic>
 #include <condition_variable>
@@ -34,6 +36,15 @@ int threads_from_environment() {
     invalid("FEEDLINE_THREADS must be a number from 1 to ", kMostThreads, ", not ", quote(setting));
   }
   return static_cast<int>(count);
+}
+
+// A worker that is woken must not take the core from the training loop that woke it. Its share of
+// the processor stays the same.
+void run_as_background() {
+#ifdef SCHED_BATCH
+  const sched_param priority{};
+  if (sched_getscheduler(0) == SCHED_OTHER) sched_setscheduler(0, SCHED_BATCH, &priority);
+#endif
 }
 
 class Pool {
@@ -86,6 +97,7 @@ class Pool {
 
   [[noreturn]] void work() {
     seated_in = this;
+    run_as_background();
     std::unique_lock lock(mutex_);
     while (true) {
       while (!queue_.empty() && seated_ <= seats()) {

@@ -37,7 +37,7 @@ _MOVED = {
             "serialize_tensor"
         ).split()
     },
-    **{name: f"compat.v1.{name}" for name in "Session placeholder TFRecordReader".split()},
+    "TFRecordReader": "data.TFRecordDataset",
     "AUTOTUNE": "data.AUTOTUNE",
     "contrib": "data.experimental",
     "py_func": "numpy_function",

@@ -34,7 +34,6 @@ class StagedIterator(NumpyIterator):
         compiled = dataset._compile()
         passes = None if epoch is None else compiled.passes_in_epoch(epoch)
         super().__init__(compiled, passes, dataset._adopt)
-        self._build = list
         self._start = start
         self._depth = depth
         self._staged: deque[_Staged] = deque()
@@ -44,17 +43,19 @@ class StagedIterator(NumpyIterator):
             self._stage()
         return self._staged.popleft().finish()
 
-    def _stage(self) -> int | None:
-        """Starts one more element. Returns its bytes, or None for an error or the end."""
-        before, size = super()._snapshot(), None
+    def _stage(self) -> Sequence[Any] | None:
+        """Starts one more element. Returns its components, or None for an error or the end."""
+        before, components = NumpyIterator._snapshot(self), None
         try:
-            components = super().__next__()
+            components = self._native.next()
+            if components is None:
+                self._warn_if_all_was_skipped()
+                raise StopIteration
             finish = self._start(components)
-            size = sum(map(_bytes_of, components))
         except Exception as error:
-            finish = partial(_raise, [error])
+            components, finish = None, partial(_raise, [error])
         self._staged.append(_Staged(before, finish))
-        return size
+        return components
 
     @property
     def skipped(self) -> Skipped:
@@ -89,10 +90,11 @@ class BurstIterator(StagedIterator):
         if self._depth > 0:
             return super().__next__()
         if not self._staged:
-            self._burst, room = [], _BURST_BYTES
-            while (size := self._stage()) is not None:
-                room -= size
-                if room < size or len(self._staged) == _BURST_ELEMENTS or not self._native.ready():
+            self._burst = []
+            first = self._stage()
+            size = _BURST_BYTES if first is None else sum(map(_bytes_of, first))
+            for _ in range(min(_BURST_BYTES // max(size, 1), _BURST_ELEMENTS) - 1):
+                if not self._native.ready() or self._stage() is None:
                     break
             self._burst = list(self._staged)
         return self._staged.popleft().finish()

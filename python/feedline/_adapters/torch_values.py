@@ -52,6 +52,8 @@ def _wrapper(leaf: Leaf, dtype: _dtypes.DType) -> Callable[[Any], Any]:
         return lambda component: component
     if dtype is _dtypes.bfloat16:  # PyTorch does not know numpy's
         return lambda each: torch.from_numpy(np.asarray(each).view(np.int16)).view(torch.bfloat16)
+    if leaf.is_dense and leaf.spec.shape.rank:  # only scalars do not come as arrays
+        return torch.from_numpy
     return lambda each: torch.from_numpy(np.asarray(each))
 
 
