@@ -76,7 +76,7 @@ asan: build-address .venv/has-test
 tsan: build-thread .venv/has-test
 	scripts/sanitized thread python -m pytest --capture=no $(SANITIZED_TESTS)
 
-check-package: build
+check-package: .venv/has-build
 	scripts/check-package
 
 clean:
