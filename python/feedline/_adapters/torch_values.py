@@ -13,6 +13,7 @@ from feedline import _dtypes
 from feedline._adapters.leaves import Leaf, leaves_of, packer
 from feedline._values.ragged import RaggedTensorSpec
 from feedline._values.sparse import SparseTensorSpec
+from feedline._values.spec import TensorSpec
 
 Assembler = Callable[[Sequence[Any]], Any]
 
@@ -52,7 +53,7 @@ def _wrapper(leaf: Leaf, dtype: _dtypes.DType) -> Callable[[Any], Any]:
         return lambda component: component
     if dtype is _dtypes.bfloat16:  # PyTorch does not know numpy's
         return lambda each: torch.from_numpy(np.asarray(each).view(np.int16)).view(torch.bfloat16)
-    if leaf.is_dense and leaf.spec.shape.rank:  # only scalars do not come as arrays
+    if isinstance(leaf.spec, TensorSpec) and leaf.spec.shape.rank:  # scalars are no arrays
         return torch.from_numpy
     return lambda each: torch.from_numpy(np.asarray(each))
 
