@@ -11,9 +11,6 @@ from workloads import parsed
 
 import feedline as fl
 
-# A shell's background job ignores Ctrl-C, and this work would then never end.
-signal.signal(signal.SIGINT, signal.default_int_handler)
-
 
 def sleeping(rows):
     def wait(label):

@@ -1,5 +1,4 @@
 import os
-import signal
 import sys
 from pathlib import Path
 
@@ -10,8 +9,6 @@ from remote import impatient, running_server, server, small_ranges  # noqa: F401
 import feedline as fl
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-# A shell starts background jobs with Ctrl-C ignored, and the tests that send it would never end.
-signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile(
     "seeded",

@@ -10,6 +10,7 @@ uses such a library asks for the `loopback_only` fixture, which fails where that
 import ctypes
 import fcntl
 import os
+import signal
 import socket
 import struct
 import sys
@@ -108,6 +109,8 @@ def _unshare_network_as_user() -> None:
 def pytest_addhooks() -> None:
     """The earliest hook: other plugins, which may start threads, are not loaded yet."""
     enter()
+    # A shell starts background jobs with Ctrl-C ignored, and what sends it would never end.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

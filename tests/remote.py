@@ -35,7 +35,13 @@ def reach(server, scheme):
     if scheme == "s3":
         return "s3://", {"key": "dummy", "secret": "dummy", "endpoint_url": endpoint}
     if scheme == "gs":
-        return "gs://", {"token": "anon", "project": "dummy", "endpoint_url": endpoint}
+        # Before 2026.12, gcsfs tries for a minute to ask the endpoint for a bucket's kind by gRPC.
+        without_grpc = {"retry_timeout": 0.001}
+        return "gs://", {
+            "token": "anon",
+            "project": "dummy",
+            "endpoint_url": endpoint,
+        } | without_grpc
     return server.url(""), None
 
 

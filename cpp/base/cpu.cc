@@ -117,7 +117,7 @@ int usable_cores() {
 int share_of_cores() {
   const LocalRanks ranks = local_ranks();
   const int64_t share = std::min(ranks.cores, cgroup_cores()) / ranks.count;
-  return static_cast<int>(std::clamp<int64_t>(share, 1, usable_cores()));
+  return static_cast<int>(std::max<int64_t>(1, std::min(share, affinity_cores(0))));
 }
 
 int64_t count_sleeps() {

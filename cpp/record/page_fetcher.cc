@@ -43,7 +43,7 @@ PageFetcher::PageFetcher(const std::shared_ptr<const Mapping>& mapping)
     : counts_(per_process<Counts>()),
       mapping_(mapping),
       size_(mapping->bytes().size()),
-      disk_reads_(count_disk_reads()) {
+      disk_reads_(size_ > kSpan ? count_disk_reads() : 0) {
   ++counts_.files;
 }
 
