@@ -114,6 +114,10 @@ if(SKBUILD)
   install(TARGETS _core DESTINATION feedline)
 elseif(FEEDLINE_SANITIZE)
   include(fuzz/sanitizers.cmake)
+  # Never built here, but clang-tidy then knows how to read them.
+  file(GLOB native_tests CONFIGURE_DEPENDS tests/native/*.cc)
+  add_library(native_tests OBJECT EXCLUDE_FROM_ALL ${native_tests})
+  target_link_libraries(native_tests PRIVATE core)
 else()
   # A development build lands beside the Python sources.
   set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_SOURCE_DIR}/python/feedline)

@@ -1,8 +1,10 @@
 import json
 import os
+import subprocess
+from pathlib import Path
 
 import pytest
-from records import run_python
+from records import run_python, save
 from torch.utils.data import DataLoader
 
 import feedline as fl
@@ -43,6 +45,26 @@ def test_a_job_confined_to_one_core_starts_one_thread():
         print(fl.build_info()["threads"], len(os.listdir("/proc/self/task")) - before, total)
     """
     assert run_python(source, env=CLEAN).split() == ["1", "1", str(sum(range(10**6)))]
+
+
+def test_threads_beyond_the_cores_take_up_reads_that_block(tmp_path):
+    shim, path = tmp_path / "slow_reads.so", save(tmp_path / "file", b"content")
+    compiler = ["g++", "-shared", "-fPIC", "-o", shim]
+    subprocess.run([*compiler, Path(__file__).parent / "native/slow_reads.cc"], check=True)
+    source = """
+        import ctypes, os, sys
+        os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+        import feedline as fl
+
+        for threads in (1, 4):
+            fl.configure(threads=threads)
+            for _ in fl.data.Dataset.range(5 * 10**6).map(abs).batch(9999):  # which only computes
+                pass
+            names = fl.data.Dataset.from_tensors(sys.argv[1]).repeat(40)
+            assert set(names.map(fl.io.read_file).as_numpy_iterator()) == {b"content"}
+            print(ctypes.CDLL(None).overlapping_reads() > 0)
+    """
+    assert run_python(source, path, env=CLEAN | {"LD_PRELOAD": shim}).split() == ["False", "True"]
 
 
 def test_local_ranks_divide_the_cores():

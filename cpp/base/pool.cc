@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <condition_variable>
 #include <cstdlib>
 #include <deque>
@@ -13,6 +14,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/blocking_gauge.h"
 #include "base/cancel.h"
 #include "base/cpu.h"
 #include "base/fork.h"
@@ -27,6 +29,7 @@ std::atomic<int> sibling_processes{1};
 
 class Pool;
 thread_local const Pool* seated_in = nullptr;
+thread_local bool task_left_seat = false;
 
 // Zero if FEEDLINE_THREADS is not set.
 int threads_from_environment() {
@@ -68,6 +71,7 @@ class Pool {
 
   void leave_seat() {
     std::unique_lock lock(mutex_);
+    task_left_seat = true;
     --seated_;
     fill_a_seat(lock);
   }
@@ -85,8 +89,10 @@ class Pool {
     bool woken = false;
   };
 
+  int open_seats() const { return gauge_.work_blocks() ? seats() : std::min(seats(), cores_); }
+
   void fill_a_seat(std::unique_lock<std::mutex>& lock) {
-    if (queue_.empty() || seated_ >= seats()) return;
+    if (queue_.empty() || seated_ >= open_seats()) return;
     if (!asleep_.empty()) {
       // The last to fall asleep is the likeliest to find its memory in a cache.
       Sleeper& sleeper = *asleep_.back();
@@ -107,20 +113,30 @@ class Pool {
     }
   }
 
+  void run_next(std::unique_lock<std::mutex>& lock) {
+    std::function<void()> task = std::move(queue_.front());
+    queue_.pop_front();
+    lock.unlock();
+    const bool gauged = seats() > cores_;
+    const int64_t sleeps = gauged ? count_sleeps() : 0;
+    const auto start = std::chrono::steady_clock::now();
+    task_left_seat = false;
+    task();
+    task = nullptr;
+    const auto took = std::chrono::steady_clock::now() - start;
+    // A wait that was announced needs no spare thread.
+    const bool slept = gauged && !task_left_seat && count_sleeps() != sleeps;
+    lock.lock();
+    if (gauged) gauge_.note_task(took, slept);
+  }
+
   [[noreturn]] void work() {
     seated_in = this;
     run_as_background();
     Sleeper self;
     std::unique_lock lock(mutex_);
     while (true) {
-      while (!queue_.empty() && seated_ <= seats()) {
-        std::function<void()> task = std::move(queue_.front());
-        queue_.pop_front();
-        lock.unlock();
-        task();
-        task = nullptr;
-        lock.lock();
-      }
+      while (!queue_.empty() && seated_ <= open_seats()) run_next(lock);
       --seated_;
       asleep_.push_back(&self);
       self.wake.wait(lock, [&self] { return std::exchange(self.woken, false); });
@@ -133,6 +149,7 @@ class Pool {
   std::mutex mutex_;
   std::deque<std::function<void()>> queue_;
   int seated_ = 0;
+  BlockingGauge gauge_;
   std::vector<Sleeper*> asleep_;
   bool started_any_ = false;
 };

@@ -7,7 +7,8 @@
 
 namespace feedline::pool {
 
-// How many tasks run at once. Tasks inside a `Waiting` do not count.
+// How many tasks may run at once; more than the cores only while tasks block. Tasks inside a
+// `Waiting` do not count.
 int threads();
 // Zero restores the default: FEEDLINE_THREADS, or else the cores that this process may use.
 void set_threads(int count);

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <optional>
 
-#include "base/cpu.h"
 #include "base/pool.h"
 #include "base/pool_size.h"
 #include "pipeline/meter.h"
@@ -21,8 +20,6 @@ constexpr size_t kTaskBytes = size_t{2} << 20;
 constexpr int64_t kMostPerTask = 16384;
 
 constexpr size_t kWindowBytesPerCore = size_t{12} << 20;
-
-bool has_spare_threads() { return pool::threads() > pool::cores(); }
 
 // More tasks for threads beyond the cores would only push each other out of the cache.
 size_t width_of(const ReadAheadOptions& options) {
@@ -56,7 +53,6 @@ ReadAhead::~ReadAhead() {
 bool ReadAhead::has_room() const {
   if (pulling_ || input_ended_ || paused_) return false;
   if (options_.parallelism > 0 && running_ >= options_.parallelism) return false;
-  if (only_computes_ && running_ >= static_cast<int64_t>(width_of(options_))) return false;
   const size_t tasks = window_.size();
   if (tasks > 0 && !MemoryClaim::has_room(task_claim_, false)) return false;
   if (tasks < 2) return true;
@@ -97,7 +93,6 @@ void ReadAhead::run_task(std::unique_lock<std::mutex>& lock) {
   BusGuard::renew();
   const WorkingFor working_for(&cancel_);
   std::optional<Charging> charging(meter());
-  const int64_t sleeps = has_spare_threads() ? count_sleeps() : -1;
   const auto start = Clock::now();
   const int64_t pulled = pull_units(task, target);
   lock.lock();
@@ -116,11 +111,9 @@ void ReadAhead::run_task(std::unique_lock<std::mutex>& lock) {
   }
   const size_t per_unit = estimate_bytes(task.units.front().run);
   const auto took = Clock::now() - start;
-  const bool only_computed = sleeps >= 0 && count_sleeps() == sleeps;
   charging.reset();  // The meter may go as soon as the task is done.
 
   lock.lock();
-  only_computes_ = only_computed;
   learn(pulled, made, per_unit * task.units.size(), took);
   const Run& sample = task.units.front().run;
   if (!sample.empty()) task_claim_ = sample.front().block().borrowed ? 0 : task_bytes_;

@@ -97,8 +97,6 @@ class ReadAhead final : public Stage {
   bool scheduled_ = false;
   bool input_ended_ = false;
   bool paused_ = false;  // Only the consumer changes it, so it may read it unlocked.
-  // The last task never slept, so threads beyond the cores are of no use.
-  bool only_computes_ = false;
   int64_t running_ = 0;
   int64_t target_ = 1;  // Elements to pull for a task.
   size_t task_bytes_ = 0;
