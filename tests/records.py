@@ -6,6 +6,7 @@ import struct
 import subprocess
 import sys
 import textwrap
+from pathlib import Path
 
 import feedline as fl
 
@@ -67,3 +68,10 @@ def run_python(source, *arguments, env=None):
     done = subprocess.run(command, capture_output=True, text=True, timeout=200, env=env)
     assert done.returncode == 0, done.stderr
     return done.stdout.strip()
+
+
+def preloading(name, folder):
+    """Compiles `native/{name}.cc` into `folder`, and gives the variable that preloads it."""
+    source, library = Path(__file__).parent / f"native/{name}.cc", folder / f"{name}.so"
+    subprocess.run(["g++", "-shared", "-fPIC", "-o", library, source], check=True)
+    return {"LD_PRELOAD": str(library)}

@@ -3,7 +3,7 @@
 import os
 
 import pytest
-from records import evict, framed, run_python, save
+from records import evict, framed, preloading, run_python, save
 
 import feedline as fl
 
@@ -22,6 +22,21 @@ def test_every_record_arrives_in_order(path, readers):
     records = fl.data.TFRecordDataset([path] * readers, num_parallel_reads=readers)
     expected = [record for record in RECORDS for _ in range(readers)]
     assert list(records.as_numpy_iterator()) == expected
+
+
+def test_pages_are_fetched_ahead_only_while_the_disk_is_read(path, tmp_path):
+    source = """
+        import ctypes, sys
+        import feedline as fl
+
+        disk = ctypes.CDLL(None)
+        for _ in range(2):
+            sum(1 for _ in fl.data.TFRecordDataset(sys.argv[1]))
+            print(disk.fetched_spans() > 0)
+            disk.start_the_disk()
+    """
+    environment = os.environ | preloading("busy_disk", tmp_path)
+    assert run_python(source, path, env=environment).split() == ["False", "True"]
 
 
 def test_a_file_that_shrinks_raises(path):

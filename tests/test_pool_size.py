@@ -1,10 +1,8 @@
 import json
 import os
-import subprocess
-from pathlib import Path
 
 import pytest
-from records import run_python, save
+from records import preloading, run_python, save
 from torch.utils.data import DataLoader
 
 import feedline as fl
@@ -48,9 +46,7 @@ def test_a_job_confined_to_one_core_starts_one_thread():
 
 
 def test_threads_beyond_the_cores_take_up_reads_that_block(tmp_path):
-    shim, path = tmp_path / "slow_reads.so", save(tmp_path / "file", b"content")
-    compiler = ["g++", "-shared", "-fPIC", "-o", shim]
-    subprocess.run([*compiler, Path(__file__).parent / "native/slow_reads.cc"], check=True)
+    path, slowed = save(tmp_path / "file", b"content"), CLEAN | preloading("slow_reads", tmp_path)
     source = """
         import ctypes, os, sys
         os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
@@ -64,7 +60,7 @@ def test_threads_beyond_the_cores_take_up_reads_that_block(tmp_path):
             assert set(names.map(fl.io.read_file).as_numpy_iterator()) == {b"content"}
             print(ctypes.CDLL(None).overlapping_reads() > 0)
     """
-    assert run_python(source, path, env=CLEAN | {"LD_PRELOAD": shim}).split() == ["False", "True"]
+    assert run_python(source, path, env=slowed).split() == ["False", "True"]
 
 
 def test_local_ranks_divide_the_cores():
