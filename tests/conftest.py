@@ -9,6 +9,8 @@ from remote import impatient, running_server, server, small_ranges  # noqa: F401
 import feedline as fl
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+# TensorFlow turns these kernels on for some CPUs. They misshape empty input, and can abort.
+os.environ["TF_ENABLE_ONEDNN_OPTS"] = "0"
 
 settings.register_profile(
     "seeded",
