@@ -45,22 +45,57 @@ def test_a_job_confined_to_one_core_starts_one_thread():
     assert run_python(source, env=CLEAN).split() == ["1", "1", str(sum(range(10**6)))]
 
 
-def test_threads_beyond_the_cores_take_up_reads_that_block(tmp_path):
+# One core, with threads to spare that have been sent to sleep.
+AFTER_COMPUTING = """
+    import ctypes, os, sys, threading
+    os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+    import feedline as fl
+
+    fl.configure(threads=int(sys.argv[1]))
+    for _ in fl.data.Dataset.range(2 * 10**7).map(abs).batch(9999):
+        pass
+"""
+
+
+@pytest.mark.parametrize(
+    ("threads", "step", "overlap"),
+    [(1, "read", False), (4, "read", True), (4, "read_and_call_python", True)],
+)
+def test_threads_beyond_the_cores_take_up_reads_that_block(tmp_path, threads, step, overlap):
     path, slowed = save(tmp_path / "file", b"content"), CLEAN | preloading("slow_reads", tmp_path)
     source = """
-        import ctypes, os, sys
-        os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
-        import feedline as fl
+    read = fl.io.read_file
 
-        for threads in (1, 4):
-            fl.configure(threads=threads)
-            for _ in fl.data.Dataset.range(5 * 10**6).map(abs).batch(9999):  # which only computes
-                pass
-            names = fl.data.Dataset.from_tensors(sys.argv[1]).repeat(40)
-            assert set(names.map(fl.io.read_file).as_numpy_iterator()) == {b"content"}
-            print(ctypes.CDLL(None).overlapping_reads() > 0)
+    def read_and_call_python(name):
+        return fl.numpy_function(bytes, [read(name)], fl.string)
+
+    names = fl.data.Dataset.from_tensors(sys.argv[2]).repeat(80)
+    contents = names.map(globals()[sys.argv[3]], num_parallel_calls=4)
+    assert set(contents.as_numpy_iterator()) == {b"content"}
+    print(ctypes.CDLL(None).overlapping_reads() > 0)
     """
-    assert run_python(source, path, env=slowed).split() == ["False", "True"]
+    assert run_python(AFTER_COMPUTING + source, threads, path, step, env=slowed) == str(overlap)
+
+
+def test_tasks_that_are_stuck_leave_the_other_threads_to_the_rest(tmp_path):
+    pipes = [tmp_path / str(number) for number in range(3)]
+    for pipe in pipes:
+        os.mkfifo(pipe)
+    source = """
+    def write(name):
+        fl.io.write_file(name, "text")
+        return name
+
+    stuck = [iter(fl.data.Dataset.from_tensors(pipe).map(write)) for pipe in sys.argv[2:]]
+    waiters = [threading.Thread(target=next, args=[each]) for each in stuck]
+    for waiter in waiters:
+        waiter.start()
+    waiters[0].join(0.3)
+    print(sum(fl.data.Dataset.range(10).map(abs).as_numpy_iterator()))
+    print(*(open(pipe).read() for pipe in reversed(sys.argv[2:])))
+    """
+    printed = run_python(AFTER_COMPUTING + source, 4, *pipes, env=CLEAN)
+    assert printed.split() == ["45", "text", "text", "text"]
 
 
 def test_local_ranks_divide_the_cores():

@@ -10,15 +10,16 @@ namespace feedline {
 // Not thread-safe.
 class BlockingGauge {
  public:
-  void note_task(std::chrono::nanoseconds took, bool slept) {
-    const double weight = std::min(1.0, took / kMemory);
+  static constexpr std::chrono::milliseconds kMemory{30};
+
+  void note(std::chrono::nanoseconds took, bool slept) {
+    const double weight = std::min(1.0, std::chrono::duration<double>(took) / kMemory);
     share_ += weight * ((slept ? 1 : 0) - share_);
   }
 
   bool work_blocks() const { return share_ > kBlockingShare; }
 
  private:
-  static constexpr std::chrono::duration<double, std::milli> kMemory{30};
   // Above what the odd wait for a lock comes to.
   static constexpr double kBlockingShare = 0.3;
 

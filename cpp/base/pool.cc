@@ -9,6 +9,7 @@
 #include <cstdlib>
 #include <deque>
 #include <mutex>
+#include <optional>
 #include <system_error>
 #include <thread>
 #include <utility>
@@ -29,7 +30,13 @@ std::atomic<int> sibling_processes{1};
 
 class Pool;
 thread_local const Pool* seated_in = nullptr;
-thread_local bool task_left_seat = false;
+
+// A worker's time in its seat: a task, or the part of one up to a `Waiting` or after it.
+struct Stretch {
+  std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now();
+  int64_t sleeps = count_sleeps();
+};
+thread_local std::optional<Stretch> gauged_stretch;
 
 // Zero if FEEDLINE_THREADS is not set.
 int threads_from_environment() {
@@ -70,16 +77,17 @@ class Pool {
   }
 
   void leave_seat() {
-    std::unique_lock lock(mutex_);
-    task_left_seat = true;
+    std::unique_lock lock(mutex_, std::defer_lock);
+    end_stretch_and_lock(lock);
     --seated_;
     fill_a_seat(lock);
   }
 
   // This may overfill the seats for a moment: the next worker to finish a task then sleeps.
   void retake_seat() {
-    const std::lock_guard lock(mutex_);
+    std::unique_lock lock(mutex_);
     ++seated_;
+    unlock_and_begin_stretch(lock);
   }
 
  private:
@@ -89,10 +97,15 @@ class Pool {
     bool woken = false;
   };
 
+  bool has_spare_seats() const { return seats() > cores_; }
+
   int open_seats() const { return gauge_.work_blocks() ? seats() : std::min(seats(), cores_); }
 
+  bool work_awaits_a_seat() const { return !queue_.empty() && seated_ < seats(); }
+
+  // A worker that finds only spare seats keeps watch.
   void fill_a_seat(std::unique_lock<std::mutex>& lock) {
-    if (queue_.empty() || seated_ >= open_seats()) return;
+    if (!work_awaits_a_seat() || (seated_ >= open_seats() && watched_)) return;
     if (!asleep_.empty()) {
       // The last to fall asleep is the likeliest to find its memory in a cache.
       Sleeper& sleeper = *asleep_.back();
@@ -113,21 +126,48 @@ class Pool {
     }
   }
 
+  void unlock_and_begin_stretch(std::unique_lock<std::mutex>& lock) const {
+    lock.unlock();
+    if (has_spare_seats()) gauged_stretch.emplace();
+  }
+
+  void end_stretch_and_lock(std::unique_lock<std::mutex>& lock) {
+    const std::optional<Stretch> stretch = std::exchange(gauged_stretch, std::nullopt);
+    const bool slept = stretch && count_sleeps() != stretch->sleeps;
+    lock.lock();
+    ++stretches_ended_;
+    if (stretch) gauge_.note(std::chrono::steady_clock::now() - stretch->start, slept);
+  }
+
   void run_next(std::unique_lock<std::mutex>& lock) {
     std::function<void()> task = std::move(queue_.front());
     queue_.pop_front();
-    lock.unlock();
-    const bool gauged = seats() > cores_;
-    const int64_t sleeps = gauged ? count_sleeps() : 0;
-    const auto start = std::chrono::steady_clock::now();
-    task_left_seat = false;
+    unlock_and_begin_stretch(lock);
     task();
     task = nullptr;
-    const auto took = std::chrono::steady_clock::now() - start;
-    // A wait that was announced needs no spare thread.
-    const bool slept = gauged && !task_left_seat && count_sleeps() != sleeps;
-    lock.lock();
-    if (gauged) gauge_.note_task(took, slept);
+    end_stretch_and_lock(lock);
+  }
+
+  // Tasks that are stuck tell the gauge nothing, so one worker without a seat looks out for them.
+  void keep_watch(std::unique_lock<std::mutex>& lock) {
+    watched_ = true;
+    do {
+      const uint64_t ended = stretches_ended_;
+      lock.unlock();
+      std::this_thread::sleep_for(BlockingGauge::kMemory);
+      lock.lock();
+      if (stretches_ended_ == ended && work_awaits_a_seat()) {
+        gauge_.note(BlockingGauge::kMemory, /*slept=*/true);
+      }
+    } while (work_awaits_a_seat() && seated_ >= open_seats());
+    watched_ = false;
+  }
+
+  void seat_the_rest_of_the_queue(std::unique_lock<std::mutex>& lock) {
+    for (size_t others = queue_.size() - 1; others > 0; --others) {
+      fill_a_seat(lock);
+      if (!lock) lock.lock();
+    }
   }
 
   [[noreturn]] void work() {
@@ -138,6 +178,14 @@ class Pool {
     while (true) {
       while (!queue_.empty() && seated_ <= open_seats()) run_next(lock);
       --seated_;
+      if (has_spare_seats() && !gauge_.work_blocks() && !watched_) {
+        keep_watch(lock);
+        if (work_awaits_a_seat()) {
+          ++seated_;
+          seat_the_rest_of_the_queue(lock);
+          continue;
+        }
+      }
       asleep_.push_back(&self);
       self.wake.wait(lock, [&self] { return std::exchange(self.woken, false); });
     }
@@ -150,6 +198,8 @@ class Pool {
   std::deque<std::function<void()>> queue_;
   int seated_ = 0;
   BlockingGauge gauge_;
+  uint64_t stretches_ended_ = 0;
+  bool watched_ = false;
   std::vector<Sleeper*> asleep_;
   bool started_any_ = false;
 };

@@ -1,5 +1,4 @@
-// How many threads the pool runs when nobody has said. Both functions may be called from any
-// thread.
+// How many threads the pool runs when nobody has said. Any thread may call these.
 #pragma once
 
 namespace feedline::pool {
