@@ -7,6 +7,7 @@ import dis
 import enum
 import functools
 import inspect
+import itertools
 from types import ModuleType
 
 import feedline as fl
@@ -14,6 +15,9 @@ import feedline as fl
 V1 = "compat.v1"
 # The same names again.
 _MIRRORS = ("compat.v2", "compat.v1.compat")
+# Programs get these objects and do not make them, so their constructors are private.
+NOT_MADE = (fl.data.Iterator, fl.data.experimental.Optional)
+NOT_MADE += (fl.compat.v1.Operation, fl.compat.v1.data.Iterator)
 
 
 def is_ours(value):
@@ -50,14 +54,22 @@ def members_of(cls):
     return [name for name in names_in(cls) if any(name in vars(base) for base in own_bases(cls))]
 
 
+def _set_on_self(method):
+    pairs = itertools.pairwise(dis.get_instructions(inspect.unwrap(method)))
+    for load, store in pairs:
+        # From Python 3.13 on, one instruction may load two variables.
+        owner = load.argval[-1] if isinstance(load.argval, tuple) and load.argval else load.argval
+        if store.opname == "STORE_ATTR" and owner == "self":
+            yield store.argval
+
+
 def attributes_of(cls):
     """The public names that only instances have: annotated ones, and what `__init__` sets."""
     names = set()
     for base in own_bases(cls):
         names |= set(inspect.get_annotations(base))
         if inspect.isfunction(initializer := vars(base).get("__init__")):
-            steps = dis.get_instructions(inspect.unwrap(initializer))
-            names |= {step.argval for step in steps if step.opname == "STORE_ATTR"}
+            names |= set(_set_on_self(initializer))
     return sorted(name for name in names - set(members_of(cls)) if not name.startswith("_"))
 
 
@@ -149,7 +161,7 @@ def signature_text(function):
             for maker in ("__init__", "__new__")
             if maker in vars(base)
         ]
-        if not makers or issubclass(function, enum.Enum):
+        if not makers or issubclass(function, (enum.Enum, *NOT_MADE)):
             return ""
         parameters = list(inspect.signature(makers[0]).parameters.values())[1:]
     else:

@@ -12,13 +12,26 @@ from types import ModuleType
 
 import public
 
+from feedline._adapters import for_jax, for_torch
 from feedline._cli import main
+from feedline._data import losses, stats
+from feedline._tfds import builder, containers, features, info, splits
+from feedline._values import delivered, tensor
 
 RECORD = Path(__file__).parent / "kept" / "surface.txt"
 _PROTOCOLS = (
     "abs add and array bool call contains dlpack enter eq exit floordiv ge getitem getitems gt "
     "index invert iter le len lt matmul mod mul ne neg next or pow sub truediv xor"
 ).split()
+# Classes without a public name, whose objects reach programs.
+_RETURNED = {
+    "data": [losses.Loss, losses.Skipped, stats.StageStats, stats.Stats],
+    "adapters": [for_jax.JaxDataset, for_torch.TorchDataset],
+    "tfds": [builder.Builder, info.DatasetInfo, splits.SplitDict, splits.SplitInfo],
+    "tfds.features": [containers.FeaturesDict, containers.Sequence, features.ClassLabel],
+    "values": [delivered.Array, delivered.Bytes, delivered.Shape, tensor.Eager],
+}
+_INTERNAL = {"values.Eager.of"}
 
 
 def _described(value):
@@ -63,10 +76,19 @@ def _flag_entries(command, parser):
                 yield from ((f"{command}:{flag}={each}", "choice") for each in action.choices or ())
 
 
+def _returned_entries():
+    for group, classes in _RETURNED.items():
+        for cls in classes:
+            for key, description, is_inherited in _class_entries(f"{group}.{cls.__name__}", cls):
+                if not is_inherited and key not in _INTERNAL:
+                    yield f"returned:{key}", description
+
+
 def entries():
     """All that is public now, and the part of it that says nothing twice."""
     everything = dict.fromkeys(filter(None, public.namespaces()), "module")
     everything |= _flag_entries("feedline", main._parser())
+    everything |= _returned_entries()
     distinct = dict(everything)
     for name, value in public.public_names().items():
         if name.rpartition(".")[0] not in public.namespaces():
