@@ -56,6 +56,7 @@ std::vector<Allowance> memory_allowances() {
 
 }  // namespace
 
+constinit Limit max_pixels("max_pixels", [] { return uint64_t{1} << 28; });
 constinit Limit max_record_size("max_record_size", [] { return uint64_t{2} << 30; });
 constinit Limit max_padded_size("max_padded_size", [] { return uint64_t{8} << 30; });
 constinit Limit memory_limit("memory_limit", [] { return usable_memory() / 8; });
@@ -74,7 +75,7 @@ std::string Limit::advice() const {
 }
 
 Limit& limit_named(std::string_view name) {
-  for (Limit* limit : {&max_record_size, &max_padded_size, &memory_limit}) {
+  for (Limit* limit : {&max_pixels, &max_record_size, &max_padded_size, &memory_limit}) {
     if (limit->name() == name) return *limit;
   }
   fail(Code::kInternal, "No limit is named ", quote(name), ".");

@@ -1,4 +1,4 @@
-// Sizes in bytes that users can set for the whole process. Any thread may use them.
+// Sizes that users can set for the whole process. Any thread may use them.
 #pragma once
 
 #include <atomic>
@@ -27,6 +27,8 @@ class Limit {
   mutable std::atomic<uint64_t> value_{0};
 };
 
+// An image's. The others are in bytes.
+extern Limit max_pixels;
 extern Limit max_record_size;
 extern Limit max_padded_size;
 // For all that is read ahead or prefetched.

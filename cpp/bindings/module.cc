@@ -4,7 +4,6 @@
 #include "base/pool_size.h"
 #include "bindings/bindings.h"
 #include "example/varint.h"
-#include "image/format.h"
 #include "record/compression.h"
 #include "record/crc32c.h"
 
@@ -52,8 +51,6 @@ PYBIND11_MODULE(_core, module) {
   module.def("set_threads", pool::set_threads);
   module.def("configured_threads", pool::configured_threads);
   module.def("share_cores_among", pool::share_cores_among);
-  module.def("max_pixels", image::max_pixels);
-  module.def("set_max_pixels", image::set_max_pixels);
   module.def("set_limit",
              [](std::string_view name, uint64_t value) { limit_named(name).set(value); });
   module.def("limit", [](std::string_view name) { return limit_named(name).get(); });

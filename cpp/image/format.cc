@@ -1,18 +1,12 @@
 #include "image/format.h"
 
 #include <array>
-#include <atomic>
+#include <utility>
 
 #include "base/error.h"
+#include "base/limits.h"
 
 namespace feedline::image {
-namespace {
-
-constexpr int64_t kDefaultMaxPixels = int64_t{1} << 28;
-
-std::atomic<int64_t> pixel_limit{kDefaultMaxPixels};
-
-}  // namespace
 
 Format format_of(std::string_view bytes) {
   if (bytes.starts_with("\xFF\xD8\xFF")) return Format::kJpeg;
@@ -30,17 +24,9 @@ std::string to_string(Format format) {
   return kNames.at(static_cast<size_t>(format));
 }
 
-int64_t max_pixels() { return pixel_limit.load(std::memory_order_relaxed); }
-
-void set_max_pixels(int64_t count) {
-  pixel_limit.store(count > 0 ? count : kDefaultMaxPixels, std::memory_order_relaxed);
-}
-
 void check_pixels(int64_t height, int64_t width) {
-  if (height * width <= max_pixels()) return;
-  invalid("The image's header claims ", height, " by ", width, " pixels, but the limit is ",
-          max_pixels(), " in all. If that size is right, raise the limit with ",
-          "feedline.configure(max_pixels=...).");
+  if (std::cmp_less_equal(height * width, max_pixels.get())) return;
+  invalid("The image's header claims ", height, " by ", width, " pixels", max_pixels.advice());
 }
 
 }  // namespace feedline::image

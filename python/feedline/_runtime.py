@@ -34,15 +34,17 @@ def configure(
         max_pixels: An image whose header claims more pixels than this is refused before memory is
             set aside for it. 0 restores the default, 2**28.
     """
-    sizes = {
+    limits = {
         "memory_limit": memory_limit,
         "max_record_size": max_record_size,
         "max_padded_size": max_padded_size,
+        "max_pixels": max_pixels,
     }
-    for name, value in {"threads": threads, "max_pixels": max_pixels, **sizes}.items():
+    for name, value in {"threads": threads, **limits}.items():
         if value is None:
             continue
-        wanted = f"{name} must be a whole number{' of bytes' if name in sizes else ''}"
+        unit = "" if name in ("threads", "max_pixels") else " of bytes"
+        wanted = f"{name} must be a whole number{unit}"
         try:
             number = operator.index(value)
         except TypeError:
@@ -51,11 +53,9 @@ def configure(
             raise ValueError(f"{wanted}, at least 1, or 0 for the default, not {value}.")
     if threads is not None:
         _core.set_threads(min(threads, 2**31 - 1))
-    for name, size in sizes.items():
+    for name, size in limits.items():
         if size is not None:
             _core.set_limit(name, min(size, 2**62))
-    if max_pixels is not None:
-        _core.set_max_pixels(min(max_pixels, 2**62))
 
 
 class ProcessSettings:
@@ -66,8 +66,8 @@ class ProcessSettings:
 
         if get_spawning_popen() is None:
             return ProcessSettings, ()
-        settings = {"threads": _core.configured_threads(), "max_pixels": _core.max_pixels()}
-        for name in ("memory_limit", "max_record_size", "max_padded_size"):
+        settings = {"threads": _core.configured_threads()}
+        for name in ("memory_limit", "max_record_size", "max_padded_size", "max_pixels"):
             settings[name] = _core.limit(name)
         return _adopt, (settings,)
 

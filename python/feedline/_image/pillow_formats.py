@@ -47,13 +47,13 @@ def decode(arguments: Sequence[Array], key: int) -> list[Array]:
 
 
 def _frames(image: Any, contents: bytes) -> Iterator[Array]:
-    shown = np.uint8(0)
+    shown, limit = np.uint8(0), _core.limit("max_pixels")
     for index in range(getattr(image, "n_frames", 1)):
-        if (index + 1) * image.height * image.width > _core.max_pixels():
+        if (index + 1) * image.height * image.width > limit:
             raise _Refusal(
                 f"The image's header claims {index + 1} or more frame(s) of {image.height} by "
-                f"{image.width} pixels, but the limit is {_core.max_pixels()} in all. If that size "
-                "is right, raise the limit with feedline.configure(max_pixels=...)."
+                f"{image.width} pixels: the limit is {limit}. If that size is right, "
+                "raise the limit with feedline.configure(max_pixels=...)."
             )
         image.seek(index)
         if image.format == "GIF":  # what is transparent shows the frame before, or black

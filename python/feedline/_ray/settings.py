@@ -36,5 +36,5 @@ class TaskSettings:
 
 
 def _limits() -> dict[str, int]:
-    sizes = {name: _core.limit(name) for name in ("max_record_size", "max_padded_size")}
-    return {"max_pixels": _core.max_pixels(), **sizes}
+    names = ("max_record_size", "max_padded_size", "max_pixels")
+    return {name: _core.limit(name) for name in names}
