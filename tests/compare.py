@@ -8,7 +8,8 @@ import pytest
 import tensorflow as tf
 
 import feedline as fl
-from feedline._data.iterator import Compiled, Iterator
+from feedline._data.compiled import Compiled
+from feedline._data.iterator import Iterator
 from feedline._trace import context, tracer
 
 

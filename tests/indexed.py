@@ -4,7 +4,8 @@ import numpy as np
 from records import framed, save
 
 import feedline as fl
-from feedline._data.iterator import Compiled, NumpyIterator
+from feedline._data.compiled import Compiled
+from feedline._data.iterator import NumpyIterator
 
 Dataset = fl.data.Dataset
 Records = fl.data.TFRecordDataset

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from feedline import _dtypes, _namespace, _nest
-from feedline._data.iterator import Compiled, Iterator, NumpyIterator, options_of
+from feedline._data.compiled import Compiled, options_of
+from feedline._data.iterator import Iterator, NumpyIterator
 from feedline._failures import DTypeError, ShapeError
 from feedline._options import Options
 from feedline._plan import node as nodes

@@ -4,119 +4,21 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property, partial
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from feedline import _core, _failures, errors
+from feedline._data.compiled import Compiled
 from feedline._data.losses import Skipped, loss_from_core
 from feedline._data.optional import Optional
 from feedline._data.stats import Stats, collect
-from feedline._options import Options
-from feedline._plan import skipping
-from feedline._plan.lowering import Lowering
-from feedline._plan.node import Counter, Node, counter_lock
-from feedline._plan.passes import counters_of, passes_in_epoch
-from feedline._plan.positions import indexes_read_in_order
-from feedline._ranks import Place
+from feedline._plan.node import counter_lock
 from feedline._values import delivered, structure
-
-if TYPE_CHECKING:
-    from feedline._resume.saving import Saver
 
 # The core's progress and passes, and then the counters.
 Snapshot = tuple[tuple[tuple[int, int, int, bool, int], list[int]], list[int]]
 
 _core.set_delivered_classes(delivered.Array, delivered.Bytes)
-
-
-def options_of(node: Node) -> Options:
-    """All the options set in a plan. Later ones win."""
-    merged = Options()
-    for each in node.walk():
-        if each.kind == "options":
-            merged = merged.merge(each.attrs["options"])
-    return merged
-
-
-class Compiled:
-    """A plan in the core's form, from which any number of iterations can start."""
-
-    def __init__(self, node: Node, *, optimise: bool = True) -> None:
-        options = options_of(node)
-        self.spec = node.spec
-        self._places = [each.note for each in node.walk() if isinstance(each.note, Place)]
-        self._indexes = set(indexes_read_in_order(node))
-        self.node = node
-        self.optimise = optimise
-        self.counters = counters_of(node)
-        most_tasks = options.threading.private_threadpool_size or 0
-        lowering = Lowering(self.counters, optimise=optimise, most_tasks=most_tasks)
-        self._ruled, self.marks = skipping.prepare(
-            _with_pass_rules(node, options), len(self.counters)
-        )
-        self._plan = lowering.plan(self._ruled)
-        self.stages = lowering.stages
-
-    def start(self, *, plain: bool, passes: Sequence[int] | None = None) -> _core.Iterator:
-        """Starts the next iteration or, given `passes`, one that leaves the counters alone."""
-        with counter_lock:
-            first = self.passes() if passes is None else passes
-            return self.start_at(first, (0, 0, 0, False, 0), plain=plain, counts=passes is None)
-
-    def start_at(
-        self,
-        passes: Sequence[int],
-        progress: tuple[int, int, int, bool, int],
-        *,
-        plain: bool,
-        counts: bool,
-    ) -> _core.Iterator:
-        """Goes on after `progress`. If it `counts`, the counters advance with what it delivers."""
-        for place in self._places:
-            place.confirm()
-        for index in self._indexes:
-            index.require_same_sizes()
-        on_passes = partial(_advance, self.counters if counts else [])
-        return _core.Iterator(self._plan, passes, plain, on_passes, progress)
-
-    def passes(self) -> list[int]:
-        return [counter.begun for counter in self.counters]
-
-    def passes_in_epoch(self, epoch: int) -> list[int]:
-        return passes_in_epoch(self._ruled, self.counters, epoch)
-
-    @cached_property
-    def saver(self) -> Saver:
-        from feedline._resume.saving import Saver  # most runs never need it
-
-        return Saver(self.node)
-
-
-def _advance(counters: list[Counter], begun: list[int]) -> None:
-    with counter_lock:
-        for counter, count in zip(counters, begun, strict=False):
-            counter.begun = max(counter.begun, count)
-
-
-def _with_pass_rules(node: Node, options: Options) -> Node:
-    """Marks the repeats that use up a pass number when they end, as TensorFlow's do.
-
-    Those are all but the ones that its optimiser removes, or fuses with a shuffle.
-    """
-    node = node.replace(inputs=tuple(_with_pass_rules(each, options) for each in node.inputs))
-    if node.kind != "repeat":
-        return node
-    switches = options.experimental_optimization
-    by_default = switches.apply_default_optimizations is not False
-
-    def is_on(switch: bool | None) -> bool:
-        return by_default if switch is None else switch
-
-    count = node.attrs["count"]
-    removed = isinstance(count, int) and count == 1 and is_on(switches.noop_elimination)
-    fused = node.inputs[0].kind == "shuffle" and is_on(switches.shuffle_and_repeat_fusion)
-    return node.with_attrs(restart_at_end=not (removed or fused))
 
 
 class Iterator:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from feedline import errors
-from feedline._data.iterator import Compiled
+from feedline._data.compiled import Compiled
 from feedline._plan.node import Node
 from feedline._plan.positions import Interleaved
 from feedline._values.tensor import Eager

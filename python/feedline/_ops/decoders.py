@@ -8,7 +8,7 @@ from typing import Any
 
 from feedline import _dtypes
 from feedline._failures import DTypeError, ShapeError
-from feedline._ops.raw_bytes import each_string, one_string
+from feedline._ops.string_arguments import each_string, one_string
 from feedline._text import as_bytes, as_text
 from feedline._trace.dispatch import apply, apply_all
 from feedline._trace.program import Operation

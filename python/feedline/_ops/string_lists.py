@@ -11,9 +11,9 @@ from feedline import _dtypes
 from feedline._dtypes import DType
 from feedline._failures import ShapeError
 from feedline._ops.broadcasting import on_values
-from feedline._ops.raw_bytes import one_string
 from feedline._ops.shapes import expand_dims
 from feedline._ops.static import axis_below, integers, known_items, merged, total, unknown_sizes
+from feedline._ops.string_arguments import one_string
 from feedline._shape import TensorShape
 from feedline._text import as_bytes
 from feedline._trace.dispatch import apply, apply_all

@@ -9,7 +9,7 @@ from feedline import _dtypes
 from feedline._failures import DTypeError, ShapeError
 from feedline._ops.broadcasting import BOOL, INEXACT, NUMBER, STRING, on_values, require
 from feedline._ops.casts import cast
-from feedline._ops.raw_bytes import each_string
+from feedline._ops.string_arguments import each_string
 from feedline._trace.dispatch import apply
 from feedline._values.convert import convert
 from feedline._values.tensor import Tensor

@@ -10,8 +10,8 @@ import numpy as np
 from feedline import _dtypes
 from feedline._failures import ShapeError
 from feedline._ops.broadcasting import broadcast_shape, on_values
-from feedline._ops.raw_bytes import counts_characters, each_string, one_string
 from feedline._ops.static import index_dtype, merged
+from feedline._ops.string_arguments import counts_characters, each_string, one_string
 from feedline._trace.dispatch import apply
 from feedline._values.convert import convert, convert_alike, static_value
 from feedline._values.ragged import RaggedTensor

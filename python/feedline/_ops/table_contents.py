@@ -11,7 +11,7 @@ import numpy as np
 from feedline import _dtypes, errors
 from feedline._dtypes import DType
 from feedline._failures import DTypeError, ShapeError
-from feedline._ops.raw_bytes import one_string
+from feedline._ops.string_arguments import one_string
 from feedline._text import as_bytes
 from feedline._trace.dispatch import run_now
 from feedline._urls import shown

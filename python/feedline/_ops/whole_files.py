@@ -6,7 +6,7 @@ import os
 from typing import Any
 
 from feedline import _dtypes, _files, _gfile_functions, _urls
-from feedline._ops.raw_bytes import one_string
+from feedline._ops.string_arguments import one_string
 from feedline._trace.dispatch import apply, apply_all
 from feedline._trace.program import Operation
 from feedline._urls import StorageOptions
