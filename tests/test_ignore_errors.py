@@ -9,7 +9,7 @@ import tensorflow as tf
 from compare import in_python, unplanned
 from PIL import Image
 from pipelines import failing, values
-from records import framed, save
+from records import framed, run_python, save
 
 import feedline as fl
 from feedline._data.skipping import skipping
@@ -263,6 +263,28 @@ def test_an_exception_in_the_users_code_is_not_skipped(kind):
     ):
         with pytest.raises(kind, match="mine"):
             list(dataset.ignore_errors())
+
+
+def test_a_memory_error_outlives_a_collection_while_it_is_freed():
+    source = """
+        import gc
+        import feedline as fl
+
+        class Collecting:
+            def __del__(self):
+                gc.collect()
+
+        def faulty(value):
+            raise MemoryError(Collecting())
+
+        ds = fl.data.Dataset.range(1).map(lambda x: fl.numpy_function(faulty, [x], fl.int64))
+        for _ in range(20):
+            try:
+                list(ds)
+            except MemoryError:
+                print("caught")
+    """
+    assert run_python(source).split() == ["caught"] * 20
 
 
 def test_a_lack_of_memory_is_not_skipped():
