@@ -110,11 +110,12 @@ Owner own_all(std::vector<Owner> owners) {
 
 char* Arena::allocate(size_t size) {
   if (size > room_ || next_ == nullptr) {
-    room_ = std::max(size, std::clamp<size_t>(total_, 128, size_t{1} << 20));
-    total_ += room_;
-    Buffer buffer = allocate_buffer(room_);
-    next_ = buffer.data;
+    const size_t room = std::max(size, std::clamp<size_t>(total_, 128, size_t{1} << 20));
+    Buffer buffer = allocate_buffer(room);
     buffers_.push_back(std::move(buffer.owner));
+    next_ = buffer.data;
+    room_ = room;
+    total_ += room;
   }
   room_ -= size;
   return std::exchange(next_, next_ + size);
