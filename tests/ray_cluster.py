@@ -1,6 +1,7 @@
 """A real Ray cluster on this machine, for tests and benchmarks."""
 
 import contextlib
+import inspect
 import logging
 import os
 import tempfile
@@ -30,7 +31,9 @@ def running_cluster(*cpus):
         tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder,
         mock.patch.dict(os.environ, RAY_TMPDIR=folder),
     ):
-        cluster = Cluster(enable_token_auth=False)  # or it would leave a token in the home folder
+        # From Ray 2.61 on, it would leave a token in the home folder.
+        makes_token = "enable_token_auth" in inspect.signature(Cluster).parameters
+        cluster = Cluster(enable_token_auth=False) if makes_token else Cluster()
         node = {"object_store_memory": _OBJECT_STORE_BYTES, "include_dashboard": False}
         try:
             # Even with the dashboard and usage stats off, this server asks clouds' metadata
