@@ -28,6 +28,10 @@ def share(elements, rank, size, remainder):
     return elements[rank::size]
 
 
+def draw(_=None, seed=None):
+    return fl.random.uniform([], 0, 9, fl.int64, seed=seed)
+
+
 STREAMS = {
     "known length": lambda ds: ds,
     "unknown length": lambda ds: ds.filter(lambda x: x >= 0),
@@ -156,6 +160,18 @@ def test_augmentation_is_the_same_for_any_world_size():
         lambda: Dataset.list_files(__file__),
         lambda: Dataset.range(5).flat_map(lambda n: Dataset.range(n).shuffle(2)),
         lambda: Dataset.sample_from_datasets([Dataset.range(2), Dataset.range(3)]),
+        lambda: Dataset.range(30).filter(lambda x: draw() < 8),
+        lambda: Dataset.range(30).filter(
+            lambda x: fl.cond(x > 0, lambda: draw() < 8, lambda: True)
+        ),
+        lambda: Dataset.range(30).map(draw).shuffle(2, seed=1).filter(lambda x: x < 8),
+        lambda: Dataset.range(30).map(draw).unique(),
+        lambda: Dataset.range(30).take_while(lambda x: x <= draw()),
+        lambda: Dataset.range(30).flat_map(lambda x: Dataset.range(draw())),
+        lambda: Dataset.range(30).flat_map(lambda x: Dataset.range(2).map(draw)).unique(),
+        lambda: Dataset.range(30).map(lambda x: fl.range(draw())).unbatch(),
+        lambda: Dataset.range(30).group_by_window(draw, lambda key, group: group, 2),
+        lambda: Dataset.choose_from_datasets([Dataset.range(2)] * 9, Dataset.range(9).map(draw)),
     ],
 )
 def test_an_unseeded_order_before_it_raises(build):
@@ -163,6 +179,40 @@ def test_an_unseeded_order_before_it_raises(build):
         build().distribute(0, 2)
     fl.random.set_seed(1)
     assert listed(build().distribute(0, 2))
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        lambda: Dataset.range(6).map(draw),
+        lambda: Dataset.range(12).filter(lambda x: x < 6).map(draw),
+        lambda: Dataset.range(6).filter(lambda x: draw(seed=1) >= 0),
+        lambda: Dataset.range(3).flat_map(lambda x: Dataset.range(2).map(draw)),
+        lambda: Dataset.sample_from_datasets([Dataset.range(3).map(draw)] * 2, seed=1),
+    ],
+)
+def test_draws_that_cannot_set_ranks_apart_need_no_seed(build):
+    assert len(listed(build().distribute(0, 2))) == 3
+
+
+@pytest.mark.parametrize(
+    "share_of",
+    [
+        lambda rank, name: Dataset.range(6).distribute(rank, 2).map(abs).cache(name),
+        lambda rank, name: Dataset.range(6).shard(2, rank).cache(name),
+        lambda rank, name: (
+            Dataset.range(6, 7).flat_map(lambda n: Dataset.range(n).shard(2, rank)).cache(name)
+        ),
+        lambda rank, name: Dataset.from_tensors(name).flat_map(
+            lambda name: Dataset.range(6).shard(2, rank).cache(name)
+        ),
+    ],
+)
+def test_each_rank_has_its_own_cache_file(tmp_path, share_of):
+    for _ in range(2):
+        shares = [listed(share_of(rank, str(tmp_path / "kept"))) for rank in (0, 1)]
+        assert shares == [[0, 2, 4], [1, 3, 5]]
+    assert sorted(os.listdir(tmp_path)) == [f"kept.part-{n}-of-2.feedline-cache" for n in (0, 1)]
 
 
 @pytest.mark.parametrize("arguments", [(2, 2), (-1, 2), (0, 0), (0, 2, "wrap"), (None, 2), (1,)])

@@ -43,8 +43,9 @@ def current_seed() -> int | None:
 class Root:
     """One number that was drawn. It is known by its identity, since two may be equal by chance."""
 
-    def __init__(self, value: int) -> None:
+    def __init__(self, value: int, *, differs_by_process: bool = False) -> None:
         self.value = value
+        self.differs_by_process = differs_by_process
 
 
 class Drawn(int):
@@ -89,7 +90,8 @@ def fresh_seed() -> int:
     """Inside a function it comes from that one's seed, as the function may run many times."""
     if current.draws is not None:
         return current.draws.next_seed()
-    return Drawn.of(int.from_bytes(os.urandom(8), "little") >> 1)
+    seed = int.from_bytes(os.urandom(8), "little") >> 1
+    return Drawn.of(seed, Root(seed, differs_by_process=True))
 
 
 def seed_pair(seed: Any) -> tuple[Any, Any] | None:

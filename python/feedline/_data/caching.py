@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import os
+import zlib
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from feedline import _dtypes, _nest
 from feedline._data.base import DatasetBase, dataset_of
 from feedline._failures import DTypeError
+from feedline._ops.logic import where
 from feedline._paths import local_path
 from feedline._plan.node import Counter, Node, new_counter
-from feedline._plan.passes import counters_of
+from feedline._plan.passes import counters_of, inner_plans
 from feedline._trace.dispatch import apply
 from feedline._values import structure
 from feedline._values.convert import convert
@@ -18,6 +21,8 @@ from feedline._values.tensor import Eager, Symbolic, Tensor
 
 if TYPE_CHECKING:
     from feedline._data.dataset import Dataset
+
+_SHARE_SETTINGS = {"distribute": ("rank", "world_size"), "shard": ("index", "num_shards")}
 
 
 class Caching(DatasetBase):
@@ -30,11 +35,12 @@ class Caching(DatasetBase):
         With one, they go to the file `filename + ".feedline-cache"`, which appears only once it is
         whole. Later runs read it instead of the input, so delete it when the input changes. If it
         is damaged they raise `DataLossError`, and if it has another element spec,
-        `FailedPreconditionError`. A pass with an error in it leaves no file.
+        `FailedPreconditionError`. A pass with an error in it leaves no file. After `distribute` or
+        `shard`, each share has a file of its own, such as `filename.part-0-of-2.feedline-cache`.
         """
         source = self._node
         dtypes = [dtype for dtype, _ in structure.component_types(source.spec)]
-        filename = _filename_setting(filename)
+        filename = _filename_setting(filename, _share_suffix(source))
         if _dtypes.variant in dtypes and (isinstance(filename, Symbolic) or filename):
             raise DTypeError(f"A file cannot hold elements of {source.spec}. Cache them in memory.")
         attrs = {
@@ -49,13 +55,29 @@ class Caching(DatasetBase):
         return dataset_of(Node("cache", [source], attrs, source.spec, source.cardinality))
 
 
-def _filename_setting(filename: Any) -> bytes | Symbolic:
+def _filename_setting(filename: Any, suffix: str) -> bytes | Symbolic:
     tensor = convert(filename)
     if tensor.dtype is not _dtypes.string or not tensor.shape.is_compatible_with(()):
         raise DTypeError(f"filename must be one string or path, not {filename!r}.")
     if isinstance(tensor, Symbolic):
-        return tensor
-    return os.fsencode(local_path(tensor.numpy(), "cache")) if tensor.numpy() else b""
+        named: Symbolic = where(tensor == "", tensor, tensor + suffix) if suffix else tensor
+        return named
+    return os.fsencode(local_path(tensor.numpy(), "cache") + suffix) if tensor.numpy() else b""
+
+
+def _share_suffix(plan: Node) -> str:
+    """Part of the file's name, since ranks that run one program must not read each other's."""
+    shares = "".join(f".part-{index}-of-{count}" for index, count in dict.fromkeys(_shares(plan)))
+    return shares if len(shares) < 64 else f".part-{zlib.crc32(shares.encode()):08x}"
+
+
+def _shares(plan: Node) -> Iterator[tuple[int, int]]:
+    for node in plan.walk():
+        index, count = (node.attrs.get(name) for name in _SHARE_SETTINGS.get(node.kind, ("", "")))
+        if isinstance(index, int) and isinstance(count, int) and count > 1:
+            yield index, count
+        for inner in inner_plans(node):
+            yield from _shares(inner)
 
 
 def _describe(spec: Any) -> str:

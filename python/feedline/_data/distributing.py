@@ -22,7 +22,8 @@ class Distributing(DatasetBase):
 
         Other ranks' records are neither verified nor parsed, and a `map` is not called for them,
         unless a stage before this needs their values, as `filter` does. Every rank must build the
-        same pipeline, so an unseeded shuffle before this raises `ValueError`.
+        same pipeline, so an unseeded shuffle before this raises `ValueError`. So does an unseeded
+        random operation in or before a stage that looks at values, such as `filter`.
 
         Args:
             rank: With `world_size`, by default that of torch.distributed or JAX if one has been
@@ -49,8 +50,9 @@ class Distributing(DatasetBase):
         if (unseeded := unseeded_stage(self._node)) is not None:
             raise ShapeError(
                 f"distribute follows an unseeded {unseeded}, so each rank would see another order, "
-                "and records would be lost and repeated. Give it the same seed on every rank "
-                "(list_files shuffles by default), or shuffle after distribute."
+                "and records would be lost and repeated. Give it the same seed on every rank, "
+                "itself or with random.set_seed (list_files shuffles by default), or move it after "
+                "distribute."
             )
         node = self._node
         attrs = {"rank": rank, "world_size": size, "remainder": remainder}

@@ -5,18 +5,23 @@ from __future__ import annotations
 from collections import Counter as Tally
 
 from feedline._plan.node import Counter, Node
-from feedline._trace.program import Program, find
+from feedline._trace.program import Operation, Program, find
 
 
-def inner_plans(node: Node) -> list[Node]:
-    """The plans of the data sets that this stage's function makes, in any of its branches."""
-    found: list[Node] = []
+def operations_of(node: Node) -> list[Operation]:
+    """All that this stage's function may run, in any of its branches."""
+    found: list[Operation] = []
     pending = list(find(node.attrs, Program))
     for program in pending:
         for call in program.calls:
-            found += find(call.operation.attrs, Node)
+            found.append(call.operation)
             pending += find(call.operation.attrs, Program)
     return found
+
+
+def inner_plans(node: Node) -> list[Node]:
+    """The plans of the data sets that this stage's function makes."""
+    return [plan for each in operations_of(node) for plan in find(each.attrs, Node)]
 
 
 def counters_of(plan: Node) -> list[Counter]:
