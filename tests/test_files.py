@@ -102,3 +102,14 @@ def test_matches_are_those_of_list_files(tmp_path, patterns):
 def test_no_match_at_all_raises(tmp_path):
     with pytest.raises(fl.errors.InvalidArgumentError, match="No files matched"):
         match_files(tmp_path / "*")
+
+
+def test_a_tilde_is_the_home_folder_unless_something_has_that_name(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    monkeypatch.chdir(tmp_path)
+    fl.io.write("~/data", {"a": [1]})
+    assert os.listdir() == ["home"]
+    assert [row["a"] for row in fl.read("~/data-*")] == [1]
+    assert match_files("~/data-*") == [str(tmp_path / "home/data-00000-of-00001")]
+    create(tmp_path, "~/data-other")
+    assert expand_paths("~/data-*") == ["~/data-other"]

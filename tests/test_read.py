@@ -173,3 +173,10 @@ def test_files_that_cannot_be_sampled(tmp_path):
     os.mkfifo(tmp_path / "pipe")
     with pytest.raises(Invalid, match="not a regular file"):
         fl.read(tmp_path / "pipe")
+
+
+def test_parsing_again_says_that_read_has_parsed(tmp_path):
+    fl.io.write(tmp_path / "data", {"a": [1]})
+    spec = {"a": fl.io.FixedLenFeature([], fl.int64)}
+    with pytest.raises(TypeError, match="parses them already"):
+        fl.read(tmp_path / "data-*").map(lambda row: fl.io.parse_single_example(row, spec))

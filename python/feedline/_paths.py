@@ -33,8 +33,12 @@ _ERRNOS = {
 
 
 def path_text(path: AnyPath) -> str:
-    """A path as a plain `str`. Bytes that are not UTF-8 survive `os.fsencode`."""
-    return str(os.fsdecode(path))
+    """A path as a plain `str`. Bytes that are not UTF-8 survive `os.fsencode`.
+
+    A leading `~/` is the home folder, unless something here has that name.
+    """
+    text = str(os.fsdecode(path))
+    return os.path.expanduser(text) if text.startswith("~/") and not os.path.lexists("~") else text
 
 
 def local_path(path: AnyPath, user: str = "This") -> str:

@@ -145,8 +145,8 @@ class DatasetBase:
         if length == nodes.UNKNOWN:
             raise TypeError(
                 "The dataset length is unknown. TFRecord files have one if they are opened with "
-                "indexed=True, up to a stage such as filter. A DataLoader needs none if it is "
-                "given dataset.to_torch()."
+                "indexed=True, up to a stage such as filter. A loop needs none, and nor does a "
+                "DataLoader over dataset.to_torch()."
             )
         return length
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import os
 from functools import reduce
 from typing import TYPE_CHECKING, Any
@@ -16,10 +17,12 @@ from feedline._urls import StorageOptions
 from feedline._values import structure
 from feedline._values.convert import convert
 from feedline._values.spec import TensorSpec
-from feedline._values.tensor import TENSORS
+from feedline._values.tensor import TENSORS, Eager
 
 if TYPE_CHECKING:
     from feedline._data.dataset import Dataset
+
+_MOST_COPIED_BYTES = 1 << 20
 
 
 class Sources(DatasetBase):
@@ -28,11 +31,12 @@ class Sources(DatasetBase):
         """An element for each index along the first axis of a nest of tensors.
 
         They may be sparse or ragged. A list of data sets gives each of them as an element.
-        A contiguous numpy array is not copied, so do not change it while the data set is in use.
+        A contiguous array of more than 1 MiB is not copied, so do not change it while the data set
+        is in use.
         """
         if isinstance(tensors, list) and tensors and isinstance(tensors[0], DatasetBase):
             return reduce(Combining.concatenate, map(Sources.from_tensors, tensors))
-        element = structure.as_element(tensors)
+        element = _snapshot(tensors)
         leaves = _nest.flatten(element)
         size = leading_size(structure.specs_of(element))
         length = UNKNOWN if size is None else size
@@ -45,8 +49,8 @@ class Sources(DatasetBase):
 
     @staticmethod
     def from_tensors(tensors: Any, name: str | None = None) -> Dataset:
-        """One element: `tensors`. As in `from_tensor_slices`, numpy arrays are not copied."""
-        element = structure.as_element(tensors)
+        """One element: `tensors`. As in `from_tensor_slices`, large arrays are not copied."""
+        element = _snapshot(tensors)
         if any(isinstance(leaf, DatasetBase) for leaf in _nest.flatten(element)):
             # In a function, the inner plans stay open to the planner and to pickle.
             return Sources.from_tensors(()).map(lambda: element)
@@ -71,3 +75,17 @@ class Sources(DatasetBase):
         names = [os.fsencode(path) for path in _files.match_files(file_pattern, storage_options)]
         files = Sources.from_tensor_slices(convert(names, _dtypes.string))
         return files.shuffle(len(names), seed) if shuffle is None or shuffle else files
+
+
+def _snapshot(tensors: Any) -> Any:
+    """As an element whose small arrays the caller may go on to change."""
+
+    def kept(leaf: Any) -> Any:
+        has_numbers = isinstance(leaf, Eager) and leaf.dtype.size
+        if not has_numbers or leaf._array.nbytes > _MOST_COPIED_BYTES:
+            return leaf
+        twin = copy.copy(leaf)
+        twin._array = leaf._array.copy()
+        return twin
+
+    return _nest.map_structure(kept, structure.as_element(tensors))

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from feedline import _dtypes
-from feedline._failures import ShapeError
+from feedline._failures import DTypeError, ShapeError
 from feedline._io.assembly import ask_for_all
 from feedline._io.requests import Requests
 from feedline._ops.shapes import reshape, size
@@ -62,6 +62,11 @@ _parsers: dict[bytes, Parser] = {}
 def _parse(serialized: Any, context: Features | None, lists: Features | None, single: bool) -> Any:
     if not context and not lists:
         raise ShapeError("No features were asked for.")
+    if isinstance(serialized, dict):
+        raise DTypeError(
+            "Expected serialised records, but got a dict of features. feedline.read parses them "
+            "already: give it the spec, or read with data.TFRecordDataset."
+        )
     records = convert(serialized, _dtypes.string)
     rank = records.shape.rank
     if single and rank != 0:

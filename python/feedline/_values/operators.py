@@ -59,7 +59,8 @@ class Arithmetic:
     def __ne__(self, other: object) -> Any:
         return _find("logic.equality_operator")(self, other, equal_is=False)
 
-    __hash__ = None  # type: ignore[assignment]
+    def __hash__(self) -> int:
+        raise TypeError("A tensor is unhashable. Compare with ==, or use a lookup table.")
 
 
 class Operators(Arithmetic):

@@ -72,7 +72,7 @@ class Constant(_Evaluable, Eager):
         """An operation that does nothing."""
         return Operation(self.graph._recording, (), "Const")
 
-    def __hash__(self) -> int:  # type: ignore[override]
+    def __hash__(self) -> int:
         return id(self)
 
     @property
@@ -105,7 +105,7 @@ class GraphTensor(_Evaluable, WithOldShapes):
         """The operation that makes it."""
         return Operation(self._graph, self._graph.calls_behind(self), self._graph.name_of(self))
 
-    def __hash__(self) -> int:  # type: ignore[override]
+    def __hash__(self) -> int:
         return id(self)
 
     def __eq__(self, other: object) -> Any:
