@@ -76,7 +76,7 @@ def test_an_integer_is_never_wrapped():
     dataset = Dataset.from_tensors({"id": np.array([1, 2**31])})
     with pytest.raises(OverflowError, match=r"element\['id'\] holds 2147483648.*jax_enable_x64"):
         list(dataset.to_jax())
-    with (getattr(jax, "enable_x64", None) or jax.experimental.enable_x64)():
+    with (jax if hasattr(jax, "enable_x64") else jax.experimental).enable_x64():
         assert next(iter(dataset.to_jax()))["id"].tolist() == [1, 2**31]
 
 

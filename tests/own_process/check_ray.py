@@ -100,7 +100,7 @@ def test_each_execution_is_the_next_epoch(shard):
 @pytest.mark.parametrize("cpus", [0.5, 2])
 def test_a_task_has_a_thread_for_each_cpu_and_the_drivers_limits(shard, cpus):
     def settings():
-        return np.array([fl.build_info()["threads"], fl._core.max_pixels()])
+        return np.array([fl.build_info()["threads"], fl._core.limit("max_pixels")])
 
     def in_task(row):
         found = fl.numpy_function(settings, [], fl.int64)
