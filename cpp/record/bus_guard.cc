@@ -8,6 +8,9 @@
 #include <cerrno>
 #include <csignal>
 #include <cstdint>
+#include <mutex>
+
+#include "base/fork.h"
 
 namespace feedline {
 namespace {
@@ -66,6 +69,10 @@ void on_bus_error(int number, siginfo_t* info, void* /*context*/) {
   errno = saved_errno;
 }
 
+struct Installing {
+  std::mutex mutex;
+};
+
 }  // namespace
 
 BusGuard::BusGuard(std::string_view memory) {
@@ -96,6 +103,7 @@ void BusGuard::renew() {
   ours.sa_sigaction = on_bus_error;
   ours.sa_flags = SA_SIGINFO | SA_ONSTACK;
   // Of several threads here at once, only the first finds another handler.
+  const std::lock_guard lock(per_process<Installing>().mutex);
   if (sigaction(SIGBUS, &ours, &found) == 0 && found.sa_sigaction != on_bus_error) {
     earlier_action = found;
     passed_on = false;
