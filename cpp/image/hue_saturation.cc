@@ -179,11 +179,16 @@ template <typename Change>
 #endif
 
 template <typename Change>
-[[gnu::flatten]] void change_all(const float* from, int64_t pixels, Change change, float* to) {
+[[gnu::flatten]] void change_portably(const float* from, int64_t pixels, Change change, float* to) {
+  change_pixels<Four>(from, pixels, change, to);
+}
+
+template <typename Change>
+void change_all(const float* from, int64_t pixels, Change change, float* to) {
 #if defined(__x86_64__)
   if (cpu_features().avx2) return change_with_avx2(from, pixels, change, to);
 #endif
-  change_pixels<Four>(from, pixels, change, to);
+  change_portably(from, pixels, change, to);
 }
 
 }  // namespace
