@@ -100,7 +100,7 @@ if(FEEDLINE_KERNEL_CHECK)
   return()
 endif()
 
-find_package(Python 3.10 COMPONENTS Interpreter Development.Module)
+find_package(Python 3.11 COMPONENTS Interpreter Development.Module)
 require_library(Python python3-dev)
 find_package(pybind11 3 CONFIG REQUIRED)
 file(GLOB binding_sources RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS cpp/bindings/*.cc)

@@ -66,17 +66,6 @@ class PythonCallback final : public Callback {
   std::shared_ptr<void> function_;
 };
 
-void release(PyObject* object) {
-#if PY_VERSION_HEX < 0x030B0000
-  // Python 3.10 frees a MemoryError twice if garbage is collected while it lets go of its parts.
-  if (Py_REFCNT(object) == 1 &&
-      Py_IS_TYPE(object, reinterpret_cast<PyTypeObject*>(PyExc_MemoryError))) {
-    Py_TYPE(object)->tp_clear(object);
-  }
-#endif
-  Py_DECREF(object);
-}
-
 void raise_in_python(const Error& error) {
   const py::object exception =
       py::module_::import("feedline._failures")
@@ -107,7 +96,7 @@ void release_dropped() {
       dropped.swap(interpreter.dropped);
       interpreter.any_dropped = false;
     }
-    for (PyObject* object : dropped) release(object);
+    for (PyObject* object : dropped) Py_DECREF(object);
   }
 }
 

@@ -45,7 +45,7 @@ def from_core(
     place = _readable(path) + (f", record {record} at offset {offset}" if record >= 0 else "")
     if not isinstance(raised, errors.OpError):
         note = f"Raised for {place}."
-        if sys.version_info >= (3, 11) and note not in getattr(raised, "__notes__", ()):
+        if note not in getattr(raised, "__notes__", ()):
             raised.add_note(note)
     elif raised.path is None:
         raised.path = os.fsdecode(path)

@@ -47,14 +47,8 @@ def pairs(request, tmp_path):
     return numbers.map(lambda number: (number[None], number[None]))
 
 
-# The last Keras for Python 3.10 warns at the end of any input of unknown length, and has only one
-# step to an execution on PyTorch.
-IS_OLD = keras.__version__.startswith("3.12.")
-GROUPS = [1] if IS_OLD and keras.backend.backend() == "torch" else [1, 2]
-
-
-@pytest.mark.filterwarnings(f"{'ignore' if IS_OLD else 'error'}:Your input ran out of data")
-@pytest.mark.parametrize("steps_per_execution", GROUPS)
+@pytest.mark.filterwarnings("error:Your input ran out of data")
+@pytest.mark.parametrize("steps_per_execution", [1, 2])
 def test_fit_evaluate_and_predict_see_every_record_once(pairs, steps_per_execution):
     model = doubler(steps_per_execution=steps_per_execution)
     train, test = pairs.shuffle(COUNT, seed=1).batch(4).to_keras(), pairs.batch(4).to_keras()
