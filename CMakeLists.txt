@@ -92,11 +92,11 @@ find_library(FarmHash_LIBRARY farmhash)
 find_package_handle_standard_args(FarmHash REQUIRED_VARS FarmHash_LIBRARY FarmHash_INCLUDE_DIR)
 require_library(FarmHash libfarmhash-dev)
 target_include_directories(core SYSTEM PRIVATE ${RE2_INCLUDE_DIR} ${FarmHash_INCLUDE_DIR})
-target_link_libraries(core PUBLIC ${RE2_LIBRARY} ${FarmHash_LIBRARY})
+target_link_libraries(core PUBLIC ${FarmHash_LIBRARY})
 
 if(FEEDLINE_KERNEL_CHECK)
   add_executable(check_kernels tests/native/check_kernels.cc)
-  target_link_libraries(check_kernels PRIVATE core)
+  target_link_libraries(check_kernels PRIVATE core ${RE2_LIBRARY})
   return()
 endif()
 
@@ -109,6 +109,28 @@ add_sources_by_folder(_core ${binding_sources})
 target_compile_definitions(_core PRIVATE FEEDLINE_VERSION="${PROJECT_VERSION}")
 target_compile_options(_core PRIVATE $<$<CONFIG:Release>:-O2>)
 target_link_libraries(_core PRIVATE core)
+
+# Linux's loader finds a symbol by its name alone, so ours must not be those of TensorFlow's RE2.
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  set(re2_namespace sD2)
+  set(private_re2 ${PROJECT_BINARY_DIR}/libre2f.so)
+  add_custom_command(
+    OUTPUT ${private_re2}
+    COMMAND Python::Interpreter ${PROJECT_SOURCE_DIR}/scripts/private_re2.py ${RE2_LIBRARY}
+            ${re2_namespace} ${private_re2}
+    DEPENDS scripts/private_re2.py ${RE2_LIBRARY})
+  add_custom_target(private_re2 DEPENDS ${private_re2})
+  add_dependencies(core private_re2)
+  set_source_files_properties(cpp/ops/strings/regex.cc
+                              PROPERTIES COMPILE_DEFINITIONS re2=${re2_namespace})
+  target_link_libraries(core PUBLIC ${private_re2})
+  if(SKBUILD)
+    install(FILES ${private_re2} DESTINATION feedline)
+    set_target_properties(_core PROPERTIES INSTALL_RPATH $ORIGIN)
+  endif()
+else()
+  target_link_libraries(core PUBLIC ${RE2_LIBRARY})
+endif()
 
 if(SKBUILD)
   install(TARGETS _core DESTINATION feedline)

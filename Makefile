@@ -7,6 +7,7 @@ UNITY ?= ON
 
 LIBRARY_PACKAGES := zlib1g-dev libisal-dev libzstd-dev libjpeg-dev libpng-dev libre2-dev libfarmhash-dev
 BUILD_PACKAGES := g++ python3-dev python3-venv ccache $(LIBRARY_PACKAGES)
+TEST_PACKAGES := libjemalloc2 libtcmalloc-minimal4
 LINT_PACKAGES := clang-format clang-tidy
 ARM_PACKAGES := g++-aarch64-linux-gnu qemu-user
 ARM_SYSROOT := $(CURDIR)/build/arm-sysroot
@@ -34,6 +35,7 @@ demo: build .venv/has-demo
 	$(BIN)/python examples/demo.py
 
 test: build .venv/has-test .venv/has-seaweedfs
+	scripts/install-system-packages $(TEST_PACKAGES)
 	$(BIN)/pytest --numprocesses $(JOBS) --maxprocesses 8 --dist loadfile
 
 bench: build .venv/has-test .venv/has-seaweedfs

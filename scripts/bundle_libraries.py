@@ -72,6 +72,9 @@ def bundle(wheel, destination, work):
     for copy in root.glob("feedline/.dylibs/*" if MACOS else "feedline.libs/*"):
         name = re.sub(r"-[0-9a-f]{8}\.", ".", copy.name)  # auditwheel adds a hash
         add_licences(root, name.partition(".")[0], licences_of(linked[name]))
+    if not MACOS:  # the package has its own copy: see private_re2.py
+        re2 = Path(output("c++", "-print-file-name=libre2.so").strip()).resolve()
+        add_licences(root, "libre2", licences_of(re2))
     compiled_in = [file.locate() for file in metadata.files("pybind11") if file.name == "LICENSE"]
     add_licences(root, "pybind11", compiled_in)
     print(output(sys.executable, "-m", "wheel", "pack", "--dest-dir", destination, root), end="")

@@ -48,7 +48,7 @@ def check_loaded_libraries():
     for library in BUNDLED:
         files = [file for file in loaded if file.name.startswith(library)]
         print(f"{library} is loaded from", *files)
-        assert [file.parent.name for file in files] == ["feedline.libs"]
+        assert [file.parent.name for file in files] in (["feedline.libs"], ["feedline"])
 
 
 check_files()

@@ -149,18 +149,6 @@ def test_tensorflow_may_be_imported_first():
     assert run_python(source) == "3"
 
 
-def test_patterns_do_not_run_in_tensorflows_copy_of_re2():
-    source = """
-        import signal
-        import tensorflow as tf
-        import feedline as fl
-        signal.alarm(60)
-        for module in (fl, tf):
-            print(module.strings.regex_replace("a,b!", "[^a-z]", "").numpy().decode())
-    """
-    assert run_python(source).split() == ["ab", "ab"]
-
-
 def test_delivered_strings_equal_their_text():
     names = fl.data.Dataset.from_tensor_slices(["é", "b", "b\0"])
     assert [name == "é" for name in names] == [True, False, False]

@@ -2,7 +2,6 @@
 
 import typing as _typing
 
-from feedline import _loading as _loading  # isort: skip
 from feedline import _core, _namespace
 
 __version__ = _core.VERSION
