@@ -1,7 +1,6 @@
 """The order of elements, pass after pass, is TensorFlow's."""
 
 import pickle
-import warnings
 
 import numpy as np
 import pytest
@@ -169,17 +168,6 @@ def test_take_and_skip(method, count):
 @pytest.mark.parametrize(("count", "index"), [(1, 0), (3, 2), (5000, 4999), (20_000, 15_000)])
 def test_shard(count, index):
     assert_same_order(lambda module: numbers(module, 12_000).shard(count, index).batch(4000))
-
-
-def test_shard_after_an_unseeded_shuffle_warns(shards):
-    with pytest.warns(UserWarning, match="overlap") as caught:
-        fl.data.Dataset.list_files(shards).shard(2, 0)
-    assert caught[0].filename == __file__
-    with pytest.warns(UserWarning, match="overlap"):
-        numbers(fl, 3).flat_map(lambda _: numbers(fl, 9).shuffle(9)).shard(2, 0)
-    with warnings.catch_warnings():
-        warnings.simplefilter("error")
-        fl.data.Dataset.list_files(shards, seed=1).shard(2, 0)
 
 
 @pytest.mark.parametrize(

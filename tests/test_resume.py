@@ -116,7 +116,6 @@ def counted_passes(opened, length=10):
         lambda ds: Dataset.sample_from_datasets([ds, Dataset.counter()]).batch(18),
     ],
 )
-@pytest.mark.filterwarnings("ignore:shard follows an unseeded shuffle")
 def test_a_restore_in_the_ninetieth_epoch_does_not_go_through_the_others(finish):
     original = advanced(finish(counted_passes([])).take(101), 100)
     opened = []

@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from feedline import errors
 
@@ -19,6 +19,7 @@ _LAUNCHERS = (
     ("MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE"),
     ("SLURM_PROCID", "SLURM_STEP_NUM_TASKS"),
 )
+_SLURM_INTERACTIVE_STEP = str(0xFFFFFFFA)  # the shell that salloc opens
 
 
 def _of_torch() -> tuple[int, int] | None:
@@ -40,10 +41,33 @@ def _of_jax() -> tuple[int, int] | None:
     return (jax.process_index(), jax.process_count()) if joined or jax.process_count() > 1 else None
 
 
+def _in_slurm_shell() -> bool:
+    """Whether the task that srun started is a terminal to type in. Its other tasks exit at once."""
+    step = os.environ.get("SLURM_STEP_ID", "0")
+    if step == _SLURM_INTERACTIVE_STEP:
+        return True
+    if "SLURM_PTY_PORT" not in os.environ or os.environ.get("SLURM_PROCID") != "0":
+        return False
+    # A job that is started from such a shell inherits the port, so look at the task itself.
+    task = f"/proc/{os.environ.get('SLURM_TASK_PID')}"
+    try:
+        has_terminal = os.readlink(f"{task}/fd/0").startswith("/dev/pts/")
+        with open(f"{task}/cmdline", "rb") as file:
+            words = file.read().split(b"\0")
+    except OSError:
+        return step == "0"
+    runs_script = any(word in (b"-c", b"-m") or word.endswith((b".py", b".sh")) for word in words)
+    return has_terminal and not runs_script
+
+
 def _of_launcher() -> tuple[int, int] | None:
     for names in _LAUNCHERS:
         rank, size = (os.environ.get(name, "").strip() for name in names)
         if not rank or not size:
+            continue
+        # srun may also set MPICH's variables, but not all that mpiexec does.
+        is_pmi_of_srun = names[0] == "PMI_RANK" and "MPI_LOCALRANKID" not in os.environ
+        if (names[0] == "SLURM_PROCID" or is_pmi_of_srun) and _in_slurm_shell():
             continue
         if not (rank.isdecimal() and size.isdecimal() and int(rank) < int(size)):
             raise ValueError(
@@ -67,6 +91,11 @@ class Place(NamedTuple):
     world_size: int
     source: str | None  # None for a process that seems to be alone
 
+    @property
+    def is_silent(self) -> bool:
+        """Whether there are other ranks, and no framework through which to reach them."""
+        return self.world_size > 1 and self.source == "the environment"
+
     def confirm(self) -> None:
         """Raises if a source that is trusted as much as this one's now says otherwise."""
         now = find_place()
@@ -80,11 +109,19 @@ class Place(NamedTuple):
             )
 
 
+ALONE = Place(0, 1, None)
+
+
 def find_place() -> Place:
     for source, ask in _SOURCES.items():
         if (found := ask()) is not None:
             return Place(*found, source)
-    return Place(0, 1, None)
+    return ALONE
+
+
+def loader_worker() -> Any:
+    """What PyTorch knows of this process if it is a `DataLoader`'s worker, or else None."""
+    return getattr(sys.modules.get("torch.utils.data"), "get_worker_info", lambda: None)()
 
 
 def spread_start(count: int) -> int:

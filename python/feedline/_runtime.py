@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import operator
-import sys
 from typing import Any
 
-from feedline import _core
+from feedline import _core, _ranks
 
 
 def configure(
@@ -79,8 +78,7 @@ def _adopt(settings: dict[str, int]) -> ProcessSettings:
 
 def size_pool_for_worker() -> None:
     """In a worker of PyTorch's `DataLoader`, leaves the other workers their share of the cores."""
-    get_worker_info = getattr(sys.modules.get("torch.utils.data"), "get_worker_info", None)
-    if get_worker_info is not None and (worker := get_worker_info()) is not None:
+    if (worker := _ranks.loader_worker()) is not None:
         _core.share_cores_among(worker.num_workers)
 
 

@@ -110,6 +110,11 @@ def seed_pair(seed: Any) -> tuple[Any, Any] | None:
     return _reduced(seed)
 
 
+def without_global_seed(seeds: Any) -> tuple[Any, Any]:
+    """The pair that a stage with these `seeds` would have got before any `set_seed`."""
+    return _DEFAULT_GLOBAL_SEED, seeds[1]
+
+
 def _reduced(seed: Any) -> tuple[Any, Any]:
     first = _DEFAULT_GLOBAL_SEED if _Global.seed is None else _Global.seed % _LARGEST
     if not isinstance(seed, int):

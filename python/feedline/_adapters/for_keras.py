@@ -11,12 +11,15 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import keras
+import numpy as np
 from keras.src.trainers.data_adapters import data_adapter_utils
 from keras.src.trainers.data_adapters.data_adapter import DataAdapter
 
 from feedline._adapters.leaves import leaves_of, packer, require_dense
 from feedline._adapters.staging import StagedIterator, Start
-from feedline._data.base import DatasetBase
+from feedline._data.base import DatasetBase, dataset_of
+from feedline._sharing.dealers import to_be_divided
+from feedline._sharing.shares import Share, divisions
 from feedline._values.spec import TensorSpec
 
 
@@ -32,6 +35,7 @@ class KerasDataset(DataAdapter):  # type: ignore[misc]
                 "Set KERAS_BACKEND to jax or torch before importing Keras."
             )
         self._dataset = dataset
+        self._divided: dict[Share, DatasetBase] = {}
         self._leaves = leaves_of(dataset.element_spec)
         require_dense(self._leaves, "to_keras")
         for leaf in self._leaves:
@@ -79,7 +83,42 @@ class KerasDataset(DataAdapter):  # type: ignore[misc]
     def _batches(self, start: Start) -> Iterator[Any]:
         # As a generator it begins no pass for an iterator that Keras makes and never reads. It is
         # one ahead since Keras stops at the last batch, and a cache is kept only after the end.
-        yield from StagedIterator(self._dataset, None, start, 1)
+        share = self._share_to_take()
+        if share is None:
+            yield from StagedIterator(self._dataset, None, start, 1)
+            return
+        if share not in self._divided:
+            self._divided[share] = dataset_of(to_be_divided(self._dataset._node, "Keras", share))
+        yield from StagedIterator(
+            self._divided[share], None, lambda batch: start(_rows_of(batch, share)), 1
+        )
+
+    def _share_to_take(self) -> Share | None:
+        """This process's part of each batch, if Keras expects the data set to be divided for it."""
+        distribution = keras.distribution.distribution()
+        if distribution is None or not distribution.auto_shard_dataset:
+            return None
+        share = Share(distribution.data_shard_id, distribution.num_data_shards)
+        taken = divisions(self._dataset._node)
+        for node, other in taken.items():
+            if node.kind == "distribute" and other.total > 1 and other != share:
+                raise ValueError(
+                    f"Keras gives this process share {share.number} of {share.total} of the data, "
+                    f"but distribute takes share {other.number} of {other.total}. Call "
+                    f"distribute({share.number}, {share.total}), or leave it out."
+                )
+        return None if share.total == 1 or share in taken.values() else share
+
+
+def _rows_of(batch: Sequence[Any], share: Share) -> list[Any]:
+    for array in batch:
+        if len(array) % share.total:
+            raise ValueError(
+                f"Keras cannot divide a batch of {len(array)} among {share.total} processes. If "
+                "this is a short last batch, batch with drop_remainder=True, or call distribute() "
+                "before batch."
+            )
+    return [np.split(array, share.total)[share.number] for array in batch]
 
 
 def _refuse_dropped_arguments(caller: dict[str, Any]) -> None:

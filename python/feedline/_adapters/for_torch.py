@@ -5,22 +5,27 @@ from __future__ import annotations
 import operator
 import uuid
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch.utils.data import IterableDataset, get_worker_info
 
 from feedline import _failures, errors
-from feedline._adapters.epochs import epochs_of
 from feedline._adapters.staging import BurstIterator, Start
 from feedline._adapters.torch_values import Converter, Uploader
 from feedline._data.base import DatasetBase, dataset_of
 from feedline._data.iterator import Snapshot
 from feedline._plan import worker_split
+from feedline._plan.node import Node
+from feedline._plan.passes import counters_of
 from feedline._resume.fingerprint import Fingerprint
 from feedline._resume.reseeding import reseeded
 from feedline._runtime import ProcessSettings
 from feedline._seeds import Root
+from feedline._sharing.dealers import plan_for_caller
+from feedline._sharing.epochs import Epochs, epochs_of
+from feedline._sharing.seeds import as_written
+from feedline._sharing.watch import Sharing, Watch
 
 
 class TorchDataset(IterableDataset[Any]):
@@ -41,23 +46,28 @@ class TorchDataset(IterableDataset[Any]):
     def __iter__(self) -> TorchIterator:
         self._adopt_loaded_seeds()
         converter = Converter(self._dataset.element_spec)
+        plan = plan_for_caller(self._dataset._node)
+        dataset = self._dataset if plan is self._dataset._node else dataset_of(plan)
         worker = get_worker_info()
         if worker is not None:
-            return self._start_in_worker(worker, converter)
-        epoch = self._epochs.begin()
+            return self._start_in_worker(worker, plan, converter)
+        epoch = self._begin(plan)
         if self._device is None and not (self._pins and torch.cuda.is_available()):
-            return TorchIterator(self, self._dataset, epoch, converter.start, 0)
+            return TorchIterator(self, dataset, epoch, converter.start, 0)
         uploader = Uploader(converter, self._device)
-        return TorchIterator(self, self._dataset, epoch, uploader.start, self._prefetch)
+        return TorchIterator(self, dataset, epoch, uploader.start, self._prefetch)
 
-    def _start_in_worker(self, worker: Any, converter: Converter) -> TorchIterator:
+    def _begin(self, plan: Node) -> _Epoch:
+        sharing = Sharing(plan, counters_of(plan))
+        return _Epoch(self._epochs, self._epochs.begin(of_share=sharing.follows_epoch), sharing)
+
+    def _start_in_worker(self, worker: Any, plan: Node, converter: Converter) -> TorchIterator:
         if self._device is not None or self._pins:
             raise ValueError(
                 "A DataLoader's workers cannot pin tensors or put them on a device. Give "
                 "pin_memory to the DataLoader instead of to_torch, or use num_workers=0."
             )
-        epoch = self._epochs.begin()
-        plan = self._dataset._node
+        epoch = self._begin(plan)
         if worker.id == 1 and not worker_split.can_split(plan):
             _failures.warn(
                 "Only the DataLoader's first worker is used. Python code decides which elements "
@@ -98,15 +108,32 @@ class TorchDataset(IterableDataset[Any]):
         self._epochs.set_next(epoch + 1)
 
 
+class _Epoch(NamedTuple):
+    """One that has begun, and the count that it was taken from."""
+
+    epochs: Epochs
+    number: int
+    sharing: Sharing  # of the whole plan, of which a worker runs a part
+
+    def peeked(self) -> None:
+        self.epochs.peeked(self.number, at_share=self.sharing.follows_epoch)
+
+    def looped(self) -> None:
+        self.epochs.looped()
+
+
 class TorchIterator(BurstIterator):
     """One epoch, or one worker's share of it."""
 
     def __init__(
-        self, owner: TorchDataset, dataset: DatasetBase, epoch: int, start: Start, depth: int
+        self, owner: TorchDataset, dataset: DatasetBase, epoch: _Epoch, start: Start, depth: int
     ) -> None:
-        super().__init__(dataset, epoch, start, depth)
+        super().__init__(dataset, epoch.number, start, depth)
         self._owner = owner
-        self._next_passes = self._compiled.passes_in_epoch(epoch + 1)
+        self._next_passes = self._compiled.passes_in_epoch(epoch.number + 1)
+        # Workers read ahead, so they cannot tell a peek from a loop.
+        count = epoch if get_worker_info() is None else None
+        self._watch = Watch(epoch.sharing, self._first_passes, count)
 
     def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
         """Goes to a saved position. The next loop is then the epoch after the saved one."""
@@ -118,6 +145,10 @@ class TorchIterator(BurstIterator):
         self._next_passes = self._compiled.passes_in_epoch(epoch + 1)
         seeds = (root.value for root in Fingerprint(self._compiled.node).seeds)
         self._owner._go_on_from(epoch, dict(zip(roots, seeds, strict=True)))
+
+    def _as_written(self) -> Node:
+        plan, worker = as_written(self._owner._dataset._node), get_worker_info()
+        return worker_split.share_of(plan, worker.id, worker.num_workers) if worker else plan
 
     def _snapshot(self) -> Snapshot:
         # So that a plain iterator that loads the state also goes on with the next epoch.

@@ -39,9 +39,18 @@ class StagedIterator(NumpyIterator):
         self._staged: deque[_Staged] = deque()
 
     def __next__(self) -> Any:
+        if self._watch is not None:
+            self._watch = self._watch.request()
         while len(self._staged) <= self._depth:
             self._stage()
-        return self._staged.popleft().finish()
+        return self._deliver()
+
+    def _deliver(self) -> Any:
+        try:
+            return self._staged.popleft().finish()
+        except StopIteration:
+            self._note_end()
+            raise
 
     def _stage(self) -> Sequence[Any] | None:
         """Starts one more element. Returns its components, or None for an error or the end."""
@@ -89,6 +98,8 @@ class BurstIterator(StagedIterator):
     def __next__(self) -> Any:
         if self._depth > 0:
             return super().__next__()
+        if self._watch is not None:
+            self._watch = self._watch.request()
         if not self._staged:
             self._burst = []
             first = self._stage()
@@ -97,7 +108,7 @@ class BurstIterator(StagedIterator):
                 if not self._native.ready() or self._stage() is None:
                     break
             self._burst = list(self._staged)
-        return self._staged.popleft().finish()
+        return self._deliver()
 
 
 def _bytes_of(component: Any) -> int:

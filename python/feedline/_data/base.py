@@ -15,6 +15,8 @@ from feedline._plan import node as nodes
 from feedline._plan.node import Node, Parameter
 from feedline._runtime import size_pool_for_worker
 from feedline._shape import TensorShape
+from feedline._sharing.dealers import plan_for_caller
+from feedline._sharing.workers import Handover
 from feedline._trace import context
 from feedline._trace.dispatch import apply
 from feedline._trace.graph import identity_of
@@ -139,7 +141,7 @@ class DatasetBase:
         return convert(self._node.cardinality, _dtypes.int64)
 
     def __len__(self) -> int:
-        length = int(self.cardinality().numpy())
+        length = int(dataset_of(plan_for_caller(self._node)).cardinality().numpy())
         if length == nodes.INFINITE:
             raise TypeError("The dataset is infinite.")
         if length == nodes.UNKNOWN:
@@ -157,7 +159,8 @@ class DatasetBase:
         return f"<{type(self).__name__} element_spec={self._node.spec!r}>"
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_compiled": None, "_keyring": keyring()}
+        carried = {"_keyring": keyring(), "_handover": Handover(self._node)}
+        return {**vars(self), "_node": plan_for_caller(self._node), "_compiled": None, **carried}
 
     if not TYPE_CHECKING:
 
@@ -173,6 +176,8 @@ class DatasetBase:
         if context.is_tracing() and _with_parameters(self._node)[1]:
             context.needs_python("it loops over a data set that depends on the element")
         size_pool_for_worker()
+        if (plan := plan_for_caller(self._node)) is not self._node:
+            return Compiled(plan)
         if self._compiled is None:
             self._compiled = Compiled(self._node)
         return self._compiled

@@ -14,6 +14,7 @@ from feedline._ops.logic import where
 from feedline._paths import local_path
 from feedline._plan.node import Counter, Node, new_counter
 from feedline._plan.passes import counters_of, inner_plans
+from feedline._sharing.shares import SHARE_SETTINGS
 from feedline._trace.dispatch import apply
 from feedline._values import structure
 from feedline._values.convert import convert
@@ -21,8 +22,6 @@ from feedline._values.tensor import Eager, Symbolic, Tensor
 
 if TYPE_CHECKING:
     from feedline._data.dataset import Dataset
-
-_SHARE_SETTINGS = {"distribute": ("rank", "world_size"), "shard": ("index", "num_shards")}
 
 
 class Caching(DatasetBase):
@@ -73,7 +72,7 @@ def _share_suffix(plan: Node) -> str:
 
 def _shares(plan: Node) -> Iterator[tuple[int, int]]:
     for node in plan.walk():
-        index, count = (node.attrs.get(name) for name in _SHARE_SETTINGS.get(node.kind, ("", "")))
+        index, count = (node.attrs.get(name) for name in SHARE_SETTINGS.get(node.kind, ("", "")))
         if isinstance(index, int) and isinstance(count, int) and count > 1:
             yield index, count
         for inner in inner_plans(node):

@@ -13,7 +13,7 @@ from feedline._plan.lowering import Lowering
 from feedline._plan.node import Counter, Node, counter_lock
 from feedline._plan.passes import counters_of, passes_in_epoch
 from feedline._plan.positions import indexes_read_in_order
-from feedline._ranks import Place
+from feedline._sharing.watch import Sharing, Watch
 
 if TYPE_CHECKING:
     from feedline._resume.saving import Saver
@@ -34,11 +34,11 @@ class Compiled:
     def __init__(self, node: Node, *, optimise: bool = True) -> None:
         options = options_of(node)
         self.spec = node.spec
-        self._places = [each.note for each in node.walk() if isinstance(each.note, Place)]
         self._indexes = set(indexes_read_in_order(node))
         self.node = node
         self.optimise = optimise
         self.counters = counters_of(node)
+        self.sharing = Sharing(node, self.counters)
         most_tasks = options.threading.private_threadpool_size or 0
         lowering = Lowering(self.counters, optimise=optimise, most_tasks=most_tasks)
         self._ruled, self.marks = skipping.prepare(
@@ -46,6 +46,12 @@ class Compiled:
         )
         self._plan = lowering.plan(self._ruled)
         self.stages = lowering.stages
+
+    def prepare(self, passes: Sequence[int] | None) -> tuple[list[int], Watch]:
+        """Comes before `start`, under `counter_lock`: where the iteration begins, and its watch."""
+        count = self.sharing.begin() if passes is None else None
+        first = self.passes() if passes is None else list(passes)
+        return first, Watch(self.sharing, first, count)
 
     def start(self, *, plain: bool, passes: Sequence[int] | None = None) -> _core.Iterator:
         """Starts the next iteration or, given `passes`, one that leaves the counters alone."""
@@ -62,8 +68,7 @@ class Compiled:
         counts: bool,
     ) -> _core.Iterator:
         """Goes on after `progress`. If it `counts`, the counters advance with what it delivers."""
-        for place in self._places:
-            place.confirm()
+        self.sharing.confirm_places()
         for index in self._indexes:
             index.require_same_sizes()
         on_passes = partial(_advance, self.counters if counts else [])

@@ -5,10 +5,11 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from feedline._data.base import DatasetBase, dataset_of, integer_setting
-from feedline._data.seeding import unseeded_stage
 from feedline._failures import ShapeError
 from feedline._plan.node import Node
 from feedline._ranks import find_place
+from feedline._sharing.seeds import safely_distributed
+from feedline._sharing.workers import require_known_place
 
 if TYPE_CHECKING:
     from feedline._data.dataset import Dataset
@@ -23,7 +24,9 @@ class Distributing(DatasetBase):
         Other ranks' records are neither verified nor parsed, and a `map` is not called for them,
         unless a stage before this needs their values, as `filter` does. Every rank must build the
         same pipeline, so an unseeded shuffle before this raises `ValueError`. So does an unseeded
-        random operation in or before a stage that looks at values, such as `filter`.
+        random operation in or before a stage that looks at values, such as `filter`. Ranks that
+        share a process group compare their pipelines, files, seeds and epochs as they iterate, and
+        raise `FailedPreconditionError` if those differ.
 
         Args:
             rank: With `world_size`, by default that of torch.distributed or JAX if one has been
@@ -38,6 +41,7 @@ class Distributing(DatasetBase):
             raise ShapeError(f"remainder must be 'pad', 'drop' or 'keep', not {remainder!r}.")
         place = find_place() if rank is None or world_size is None else None
         if place is not None:
+            require_known_place(place)
             if place.source is None and rank is None and world_size not in (None, 1):
                 raise ShapeError(
                     f"world_size is {world_size}, but no launcher names a rank. Pass it."
@@ -47,18 +51,11 @@ class Distributing(DatasetBase):
         rank, size = integer_setting(rank, "rank"), integer_setting(world_size, "world_size")
         if not (isinstance(rank, int) and isinstance(size, int) and 0 <= rank < size < 2**31):
             raise ShapeError(f"distribute needs 0 <= rank < world_size, not {rank} of {size}.")
-        if (unseeded := unseeded_stage(self._node)) is not None:
-            raise ShapeError(
-                f"distribute follows an unseeded {unseeded}, so each rank would see another order, "
-                "and records would be lost and repeated. Give it the same seed on every rank, "
-                "itself or with random.set_seed (list_files shuffles by default), or move it after "
-                "distribute."
-            )
         node = self._node
         attrs = {"rank": rank, "world_size": size, "remainder": remainder}
         length = _share_length(node.cardinality, rank, size, remainder)
         shared = Node("distribute", [node], attrs, node.spec, length, orders=True)
-        return dataset_of(shared.replace(note=place))
+        return dataset_of(safely_distributed(shared.replace(note=place)))
 
 
 def _share_length(length: int, rank: int, size: int, remainder: str) -> int:

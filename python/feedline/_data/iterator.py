@@ -12,7 +12,9 @@ from feedline._data.compiled import Compiled
 from feedline._data.losses import Skipped, loss_from_core
 from feedline._data.optional import Optional
 from feedline._data.stats import Stats, collect
-from feedline._plan.node import counter_lock
+from feedline._plan.node import Node, counter_lock
+from feedline._sharing.seeds import as_written
+from feedline._sharing.watch import Watch
 from feedline._values import delivered, structure
 
 # The core's progress and passes, and then the counters.
@@ -46,8 +48,9 @@ class Iterator:
         self._started = time.perf_counter()
         self._build = structure.builder(compiled.spec, plain=self._plain)
         with counter_lock:
-            self._first_passes = compiled.passes() if passes is None else list(passes)
+            self._first_passes, watch = compiled.prepare(passes)
             self._native = compiled.start(plain=self._plain, passes=passes)
+        self._watch: Watch | None = watch
 
     @property
     def element_spec(self) -> Any:
@@ -64,11 +67,19 @@ class Iterator:
         return self
 
     def __next__(self) -> Any:
+        if self._watch is not None:
+            self._watch = self._watch.request()
         components = self._native.next()
         if components is None:
+            self._note_end()
             self._warn_if_all_was_skipped()
             raise StopIteration
         return self._build(components)
+
+    def _note_end(self) -> None:
+        if (watch := self._watch) is not None:
+            watch.end()
+            self._watch = None
 
     def _warn_if_all_was_skipped(self) -> None:
         """A wrong spec makes every record look bad, and a loop over nothing looks like success."""
@@ -131,13 +142,16 @@ class Iterator:
             InvalidArgumentError: It is not a state, or is damaged.
         """
         ours = self._compiled
+        if any(node.as_written for node in ours.node.walk()) and ours.saver.is_foreign(state_dict):
+            written = Compiled(self._as_written(), optimise=ours.optimise)
+            ours = ours if written.saver.is_foreign(state_dict) else written
         plan, remainder, at = ours.saver.restore(state_dict, len(ours.counters), ours.marks)
         later = ours if plan is ours.node else Compiled(plan, optimise=ours.optimise)
         now = later if remainder is plan else Compiled(remainder, optimise=ours.optimise)
         with counter_lock:
             if self._counts:
                 for counter, begun in zip(ours.counters, at.counters, strict=True):
-                    counter.begun = begun
+                    counter.begun, counter.peeks = begun, None
             native = now.start_at(
                 at.passes + at.marks, at.progress, plain=self._plain, counts=self._counts
             )
@@ -145,7 +159,11 @@ class Iterator:
             self._adopt(later)
         self._compiled, self._native, self._stages = later, native, now.stages
         self._first_passes, self._offset = at.passes, at.offset
+        self._watch = Watch(later.sharing, at.passes, None)
         self._started = time.perf_counter()
+
+    def _as_written(self) -> Node:
+        return as_written(self._compiled.node)
 
     def __reduce__(self) -> Any:
         raise TypeError("An iterator cannot be pickled or copied. Its Dataset can.")

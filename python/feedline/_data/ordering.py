@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 from feedline import _failures, _seeds
 from feedline._data.base import DatasetBase, dataset_of, integer_setting
-from feedline._data.seeding import seed_attrs, unseeded_stage
+from feedline._data.seeding import seed_attrs
 from feedline._failures import ShapeError
 from feedline._plan.node import INFINITE, UNKNOWN, Node
+from feedline._sharing.seeds import safely_sharded
 
 if TYPE_CHECKING:
     from feedline._data.dataset import Dataset
@@ -83,8 +84,10 @@ class Ordering(DatasetBase):
     def shard(self, num_shards: Any, index: Any, name: str | None = None) -> Dataset:
         """Every `num_shards`-th element, starting with number `index`.
 
-        The shards are disjoint only if every worker sees the same order, so an unseeded shuffle
-        before this gives a warning. Other shards' records are neither verified nor parsed.
+        The shards of different processes are disjoint, even after an unseeded shuffle such as that
+        of `list_files`. If only maps come between, the shard is taken first and then shuffled.
+        Otherwise the shuffle gets a fixed seed. Other shards' records are neither verified nor
+        parsed.
         """
         shards, index = integer_setting(num_shards, "num_shards"), integer_setting(index, "index")
         length = self._node.cardinality
@@ -94,14 +97,8 @@ class Ordering(DatasetBase):
             length = length if length < 0 else len(range(index, length, shards))
         else:
             length = UNKNOWN
-        unseeded = unseeded_stage(self._node)
-        if unseeded and not (isinstance(shards, int) and shards == 1):
-            _failures.warn(
-                f"shard follows an unseeded {unseeded} (list_files shuffles by default), so each "
-                "process sees another order, and their shards overlap. Give it a seed, "
-                "or shard first."
-            )
-        return self._ordered("shard", length, num_shards=shards, index=index)
+        shard = self._ordered("shard", length, num_shards=shards, index=index)
+        return dataset_of(safely_sharded(shard._node))
 
     def prefetch(self, buffer_size: Any, name: str | None = None) -> Dataset:
         """A hint to keep `buffer_size` elements ready. Every pipeline reads ahead without it."""

@@ -17,7 +17,7 @@ from feedline._data.probing import as_array, first_elements
 from feedline._data.sources import Sources
 from feedline._failures import DTypeError
 from feedline._plan.effects import has_effects
-from feedline._plan.node import UNKNOWN, Node
+from feedline._plan.node import UNKNOWN, Node, counter_lock
 from feedline._seeds import Draws
 from feedline._shape import TensorShape
 from feedline._trace import context, functions
@@ -62,7 +62,12 @@ class Reducing(DatasetBase):
             dataset = dataset_of(_without_counters(self._node))._as_tensor()
             parts = apply_all(Operation(kind), [dataset], structure.component_types(spec))
             return structure.from_components(spec, parts)
-        iterator = self._compile().start(plain=True)
+        compiled = self._compile()
+        with counter_lock:
+            _, watch = compiled.prepare(None)
+            iterator = compiled.start(plain=True)
+        watch.request()
+        watch.end()
         components = iterator.next()
         if components is None or iterator.next() is not None:
             found = "none" if components is None else "more"

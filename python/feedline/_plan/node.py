@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import copy
+import itertools
 import os
 import threading
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from feedline._trace import context
+
+if TYPE_CHECKING:
+    from feedline._sharing.peeks import Peeks
 
 INFINITE = -1
 UNKNOWN = -2
@@ -26,8 +30,14 @@ os.register_at_fork(
 class Counter:
     """How many passes a stage has begun. Every data set derived from that stage shares it."""
 
+    _serials = itertools.count()
+
     def __init__(self) -> None:
         self.begun = 0
+        self.peeks: Peeks | None = None
+        # By these, a DataLoader's worker knows one that it has inherited.
+        self.process = os.getpid()
+        self.name = f"{self.process}-{next(self._serials)}"
 
 
 def new_counter() -> Counter | None:
@@ -49,9 +59,12 @@ class Node:
             pure map gives the same result before it as after it.
         barren: It can give no element, only errors, and so `spec` is not known.
         note: What Python knows of it and the core need not, such as the index of its files.
+        as_written: The stage that the user added, if this one stands in for it to keep the
+            ranks' shares disjoint.
     """
 
     note: Any = None
+    as_written: Node | None = None
 
     def __init__(
         self,

@@ -41,15 +41,18 @@ class Fingerprint:
         seeds: The numbers that were drawn for it, in the order of their first use. With each is
             the number of the stage that used it first, where every map counts.
 
-    `free` has further settings to leave out, each as its node and its name.
+    `free` has further settings to leave out, each as its node and its name. If the plan
+    `may_name_files`, its elements count as files even though none of its stages opens them.
     """
 
-    def __init__(self, plan: Node, free: Collection[tuple[Node, str]] = ()) -> None:
+    def __init__(
+        self, plan: Node, free: Collection[tuple[Node, str]] = (), *, may_name_files: bool = False
+    ) -> None:
         self.paths: list[bytes] = []
         self.seeds: dict[Root, int] = {}
         self._stage_number = 0
         self._free = free
-        self._openers = set(_openers_in(plan))
+        self._openers = set(_openers_in(plan)) | ({None} if may_name_files else set())
         self._functions: dict[int, list[str]] = {}
         self.stages = self._lines(plan, outermost=True)
 

@@ -11,8 +11,10 @@ from feedline._trace.program import Program, substitute
 from feedline._values.tensor import Eager
 
 
-def reseeded(plan: Node, seeds: Mapping[Root, Root]) -> Node:
-    """`plan`, as if it had drawn each value of `seeds` in place of its key.
+def reseeded(
+    plan: Node, seeds: Mapping[Root, Root], settings: Mapping[Node, Any] | None = None
+) -> Node:
+    """`plan`, as if it had drawn each value of `seeds` in place of its key, and had `settings`.
 
     It shares the plan's counters. Its caches are empty, since their elements may have changed.
     """
@@ -23,7 +25,7 @@ def reseeded(plan: Node, seeds: Mapping[Root, Root]) -> Node:
             return value.from_root(seeds.get(value.root, value.root))
         if isinstance(value, Node):
             inputs = tuple(map(changed, value.inputs))
-            attrs = substitute(value.attrs, changed)
+            attrs = substitute(value.attrs | (settings or {}).get(value, {}), changed)
             if isinstance(store := attrs.get("store"), Eager):
                 attrs["store"] = stores.setdefault(id(store), store.emptied())  # type: ignore[attr-defined]
             return value.replace(inputs=inputs, attrs=attrs)

@@ -60,6 +60,11 @@ class Saver:
         )
         return state.encode(saved)
 
+    def is_foreign(self, encoded: Any) -> bool:
+        """Whether the state comes from other stages than this plan's."""
+        saved = state.decode(encoded)
+        return bool(self._fingerprint.difference(saved.stages, self._comparable_stages(saved)))
+
     def restore(self, encoded: Any, counters: int, marks: int) -> Restored:
         """`counters` and `marks` are how many of each an iteration of the plan has."""
         saved = state.decode(encoded)

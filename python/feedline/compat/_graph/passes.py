@@ -9,6 +9,7 @@ from feedline import _seeds, errors
 from feedline._data.base import _with_parameters, dataset_of
 from feedline._data.probing import as_array
 from feedline._plan.node import Counter, Node, Parameter
+from feedline._sharing.shares import is_unseeded, stage_roots
 from feedline._trace import context
 from feedline._trace.program import substitute
 from feedline._values import structure
@@ -42,7 +43,10 @@ class Recipe:
         def rebuilt(node: Node) -> Node:
             attrs = substitute(node.attrs, renewed)
             if attrs.get("seeded") is False:
-                attrs["seeds"] = (_seeds.fresh_seed(), _seeds.fresh_seed())
+                # Before `shard`, it has seeds that all processes have in common.
+                common = [_seeds.derive(seed, number) for seed in attrs["seeds"]]
+                fresh = [_seeds.fresh_seed() for _ in common]
+                attrs["seeds"] = fresh if is_unseeded(stage_roots(node)) else common
             elif not node.inputs and attrs.get("counter") and "seeds" not in attrs:
                 attrs["counter"].begun = number * _PASSES_APART  # so that random operations differ
             return node.replace(inputs=tuple(map(rebuilt, node.inputs)), attrs=attrs)

@@ -10,15 +10,16 @@ import copy
 import multiprocessing
 import os
 import weakref
+from collections import Counter as Tally
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from torch.utils.data import get_worker_info
-
-from feedline._adapters.ledger import Ledger
 from feedline._plan.node import Counter, Node
 from feedline._plan.passes import counters_of
+from feedline._ranks import loader_worker
+from feedline._sharing import peeks
+from feedline._sharing.ledger import Ledger
 
 _by_counter: weakref.WeakKeyDictionary[Counter, Epochs] = weakref.WeakKeyDictionary()
 
@@ -37,28 +38,42 @@ class Epochs:
 
     def __init__(self) -> None:
         self._creator = str(os.getpid())
-        self._ledger = Ledger({self._creator: {"next": 0, "open": {}, "seeds": {}}})
-        self._begun_as_worker = 0
+        account: dict[str, Any] = {"next": {}, "peeks": None, "open": {}, "seeds": {}}
+        self._ledger = Ledger({self._creator: account})
+        self._begun_as_worker: Tally[str] = Tally()
 
-    def begin(self) -> int:
-        """The number of the epoch that starts now. All of a loader's workers get the same."""
-        worker = get_worker_info()
+    def begin(self, subject: str = "", *, of_share: bool = False) -> int:
+        """The number of the epoch that starts now. All of a loader's workers get the same.
+
+        Each `subject` has a count of its own.
+        """
+        worker = loader_worker()
         with self._account() as account:
             if worker is None:
-                return _take_next(account)
+                return _take_next(account, subject, of_share)
             # A loader's workers have consecutive seeds, and persistent ones keep them.
-            self._begun_as_worker += 1
-            name = f"{worker.seed - worker.id}/{worker.num_workers}/{self._begun_as_worker}"
+            self._begun_as_worker[subject] += 1
+            loader = f"{worker.seed - worker.id}/{worker.num_workers}"
+            name = f"{subject}/{loader}/{self._begun_as_worker[subject]}"
             epoch, arrived = account["open"].pop(name, (None, []))
             if epoch is None or worker.id in arrived:
-                epoch, arrived = _take_next(account), []
+                epoch, arrived = _take_next(account, subject, of_share), []
+                account["peeks"] = None  # workers read ahead, so they cannot tell a peek
             if len(arrived) + 1 < worker.num_workers:
                 account["open"][name] = epoch, [*arrived, worker.id]
             return int(epoch)
 
     def set_next(self, epoch: int) -> None:
         with self._account() as account:
-            account["next"] = epoch
+            account["next"][""], account["peeks"] = epoch, None
+
+    def peeked(self, epoch: int, *, at_share: bool) -> None:
+        with self._account() as account:
+            account["peeks"] = peeks.after_peek(_peeks_in(account), epoch, at_share=at_share)
+
+    def looped(self) -> None:
+        with self._account() as account:
+            account["peeks"] = None
 
     def seeds(self, adapter: str) -> list[int] | None:
         """Those of the last state that was loaded for this adapter."""
@@ -73,7 +88,7 @@ class Epochs:
     @contextmanager
     def _account(self) -> Iterator[dict[str, Any]]:
         """Ranks that were started with one adapter share its ledger, but each counts for itself."""
-        parent = None if get_worker_info() is None else multiprocessing.parent_process()
+        parent = None if loader_worker() is None else multiprocessing.parent_process()
         consumer = str(os.getpid() if parent is None else parent.pid)
         with self._ledger.edit() as accounts:
             if consumer not in accounts:
@@ -81,7 +96,13 @@ class Epochs:
             yield accounts[consumer]
 
 
-def _take_next(account: dict[str, Any]) -> int:
-    epoch: int = account["next"]
-    account["next"] = epoch + 1
+def _peeks_in(account: dict[str, Any]) -> peeks.Peeks | None:
+    return None if account["peeks"] is None else peeks.Peeks(*account["peeks"])
+
+
+def _take_next(account: dict[str, Any], subject: str, of_share: bool) -> int:
+    epoch: int = account["next"].get(subject, 0)
+    if of_share:
+        epoch = peeks.number_for_share(_peeks_in(account), epoch)
+    account["next"][subject] = epoch + 1
     return epoch
