@@ -1,5 +1,6 @@
 // A stage that joins strings, so that a consumer can take many at once, however long each one is.
 #include <algorithm>
+#include <span>
 
 #include "base/bytes.h"
 #include "pipeline/plan.h"
@@ -13,7 +14,20 @@ std::string_view text_of(const Ref& ref) {
   return *ref.block().columns.at(0).data<std::string_view>(ref.row());
 }
 
+Column end_to_end(const Column& numbers) {
+  int64_t size = 0;
+  for (int64_t row = 0; row < numbers.rows(); ++row) size += numbers.size(row);
+  Column joined = Column::allocate(numbers.dtype(), 1, {size});
+  char* to = joined.mutable_data();
+  for (int64_t row = 0; row < numbers.rows(); ++row) {
+    copy_bytes(to, numbers.data(row), numbers.row_bytes(row));
+    to += numbers.row_bytes(row);
+  }
+  return joined;
+}
+
 // Takes scalar strings. Each element has about "bytes" of them as uint8, and where each one ends.
+// Any further tensors, of numbers, follow those two, each with the items of all rows end to end.
 // Once an element has failed, those in hand are of no use to a writer, and are dropped.
 class JoinBytes final : public Stage {
  public:
@@ -56,6 +70,9 @@ class JoinBytes final : public Stage {
       const std::string_view text = *texts.columns[0].data<std::string_view>(row);
       copy_bytes(to, text.data(), text.size());
       to += text.size();
+    }
+    for (const Column& numbers : std::span(texts.columns).subspan(1)) {
+      block.columns.push_back(end_to_end(numbers));
     }
     check_origins(texts.origins);
     return Ref::to(std::move(block), key);
