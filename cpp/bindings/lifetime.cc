@@ -6,6 +6,7 @@
 
 #include "base/cancel.h"
 #include "base/fork.h"
+#include "base/interrupt.h"
 #include "base/pool.h"
 #include "bindings/bindings.h"
 #include "bindings/gil.h"
@@ -65,6 +66,19 @@ class PythonCallback final : public Callback {
  private:
   std::shared_ptr<void> function_;
 };
+
+// Not through enter_python, since a writer that is closed at exit may have to wait for its pipe.
+void check_signals() {
+  // Signals are handled on the main thread, which never works for an iterator.
+  if (pool::on_worker()) return;
+  std::optional<py::gil_scoped_acquire> gil;
+  outlasting_exit([&gil] { gil.emplace(); });
+  if (PyErr_CheckSignals() == 0) return;
+  Error error(Code::kCancelled, "A signal handler raised an exception.");
+  error.blame = Blame::kOther;
+  error.foreign = hold(py::error_already_set().value());
+  throw std::move(error);
+}
 
 void raise_in_python(const Error& error) {
   const py::object exception =
@@ -139,6 +153,7 @@ std::shared_ptr<const Callback> make_callback(py::handle function) {
 bool is_exiting() { return per_process<Interpreter>().exiting; }
 
 void bind_lifetime(py::module_& /*module*/) {
+  run_signal_handlers = check_signals;
   py::module_::import("atexit").attr("register")(py::cpp_function(prepare_for_exit));
   py::register_local_exception_translator([](std::exception_ptr thrown) {
     try {

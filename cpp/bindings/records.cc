@@ -1,6 +1,8 @@
 // Writing records, and surveying them.
 #include <mutex>
 
+#include "base/fork.h"
+#include "base/interrupt.h"
 #include "bindings/bindings.h"
 #include "bindings/gil.h"
 #include "example/survey.h"
@@ -16,13 +18,36 @@ class PythonWriter {
 
   template <typename Action>
   void run(const Action& action) {
+    if (process_.inherited()) {
+      fail(Code::kFailedPrecondition,
+           "This writer was made before a fork, and only the process that made it can write its "
+           "file. Give each process a writer and a file of its own.");
+    }
     const WithoutGil released;
-    const std::lock_guard lock(mutex_);
+    std::unique_lock lock(mutex_, std::try_to_lock);
+    // Another thread may be waiting for a pipe. By the system clock, which TSan understands.
+    while (!lock &&
+           !lock.try_lock_until(std::chrono::system_clock::now() + kBetweenInterruptChecks)) {
+      check_interrupted();
+    }
+    if (std::exchange(is_busy_, true)) {
+      fail(Code::kFailedPrecondition,
+           "A signal handler cannot use the writer that it interrupted.");
+    }
+    const auto finish = [](bool* is_busy) { *is_busy = false; };
+    const std::unique_ptr<bool, decltype(finish)> busy(&is_busy_, finish);
     action(writer_);
   }
 
+  // A forked child has nothing to store: what is pending is its parent's.
+  void store(void (RecordWriter::*action)()) {
+    if (!process_.inherited()) run(std::mem_fn(action));
+  }
+
  private:
-  std::mutex mutex_;
+  ProcessMark process_;
+  std::recursive_timed_mutex mutex_;
+  bool is_busy_ = false;
   RecordWriter writer_;
 };
 
@@ -70,8 +95,8 @@ void bind_records(py::module_& module) {
                writer.write_frames({bytes.data(), static_cast<size_t>(bytes.row_bytes(0))});
              });
            })
-      .def("flush", [](PythonWriter& self) { self.run(std::mem_fn(&RecordWriter::flush)); })
-      .def("close", [](PythonWriter& self) { self.run(std::mem_fn(&RecordWriter::close)); });
+      .def("flush", [](PythonWriter& self) { self.store(&RecordWriter::flush); })
+      .def("close", [](PythonWriter& self) { self.store(&RecordWriter::close); });
   module.def("survey", survey);
 }
 

@@ -54,14 +54,6 @@ class PythonStore final : public ObjectStore {
     enter_python([&] { call_service("write", py::make_tuple(py::bytes(path), py::bytes(bytes))); });
   }
 
-  void check_interrupted() const override {
-    // Signals are handled on the main thread, which never works for an iterator.
-    if (pool::on_worker()) return;
-    enter_python([] {
-      if (PyErr_CheckSignals() != 0) throw py::error_already_set();
-    });
-  }
-
  private:
   static void call_service(const char* name, const py::tuple& arguments) {
     PyObject* module = nullptr;

@@ -66,7 +66,7 @@ int64_t modified_at(const struct stat& status) {
 std::unique_ptr<RangeSource> open_ranges(const std::string& path, bool map) {
   if (is_url(path)) return open_remote_ranges(path, std::nullopt);
   if (map) BusGuard::renew();
-  Descriptor file(path, O_RDONLY | O_NONBLOCK);
+  Descriptor file(path, O_RDONLY);
   const struct stat status = file.status(path);
   if (!S_ISREG(status.st_mode)) {
     Error error(Code::kFailedPrecondition,

@@ -8,8 +8,6 @@
 #include <cstdint>
 #include <optional>
 
-#include "base/cancel.h"
-#include "base/pool.h"
 #include "record/byte_source.h"
 #include "record/descriptor.h"
 #include "record/download.h"
@@ -108,7 +106,7 @@ class RegularSource final : public BufferedSource {
   }
 
   void reopen() {
-    Descriptor file(path_, O_RDONLY | O_NONBLOCK);
+    Descriptor file(path_, O_RDONLY);
     const struct stat now = file.status(path_);
     if (now.st_ino != status_.st_ino || was_written(now)) throw changed_file_error(path_);
     file_.emplace(std::move(file));
@@ -129,17 +127,11 @@ class PipeSource final : public BufferedSource {
  private:
   size_t read(char* to, size_t room) override {
     while (true) {
-      wait_for_bytes();
+      file_.wait_for(POLLIN);
       const ssize_t count = ::read(file_.number(), to, std::min<size_t>(room, INT32_MAX));
       if (count >= 0) return count;
       if (errno != EINTR && errno != EAGAIN) fail_with_errno("read the file", path_);
     }
-  }
-
-  void wait_for_bytes() const {
-    const pool::Waiting waiting;
-    pollfd request{file_.number(), POLLIN, 0};
-    while (poll(&request, 1, 50) <= 0) check_cancelled();
   }
 
   Descriptor file_;
@@ -150,8 +142,7 @@ class PipeSource final : public BufferedSource {
 
 std::unique_ptr<ByteSource> open_file(const std::string& path, uint64_t start) {
   if (const auto download = Download::of(path)) return download->stream(start);
-  // Without O_NONBLOCK, opening a pipe that has no writer yet could not be cancelled.
-  Descriptor file(path, O_RDONLY | O_NONBLOCK);
+  Descriptor file(path, O_RDONLY);
   const struct stat status = file.status(path);
   if (!S_ISREG(status.st_mode)) {
     if (start > 0) invalid(path, " is not a regular file, so it can only be read from its start.");

@@ -6,6 +6,7 @@
 #include <chrono>
 
 #include "base/cancel.h"
+#include "base/interrupt.h"
 #include "base/pool.h"
 
 namespace feedline {
@@ -101,8 +102,7 @@ const Transfer::Reply& Transfer::wait() {
     if (reply_) return *reply_;
     if (error_) throw Error(*error_);
     lock.unlock();
-    check_cancelled();
-    object_store().check_interrupted();
+    check_interrupted();
   }
 }
 
@@ -143,7 +143,7 @@ void overlap_waits(size_t count, const std::function<void(size_t)>& body) {
     return overlap->running == 0 && (overlap->next == count || overlap->error);
   })) {
     lock.unlock();
-    overlap->attempt([] { object_store().check_interrupted(); });
+    overlap->attempt(check_interrupted);
     lock.lock();
   }
   overlap->next = count;

@@ -69,8 +69,6 @@ class ObjectStore {
   // Returns at once.
   virtual void start(std::span<const TransferPtr> transfers) const = 0;
   virtual void write(const std::string& path, std::string_view bytes) const = 0;
-  // Is called now and then during a wait. Throws if the user has interrupted this thread.
-  virtual void check_interrupted() const = 0;
 };
 
 // `store` must last as long as the process.

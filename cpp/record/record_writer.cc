@@ -91,6 +91,11 @@ void RecordWriter::write_fully(std::string_view bytes) {
     file_.write_all(bytes, path_);
   } catch (const Error& error) {
     failure_ = error;
+    if (error.foreign) {
+      failure_ =
+          Error(Code::kCancelled, "An earlier write was interrupted, so records are missing.");
+      failure_->place = {path_};
+    }
     throw;
   }
 }

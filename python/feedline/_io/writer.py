@@ -7,7 +7,7 @@ import weakref
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from feedline import _core, _storage
+from feedline import _core, _storage, errors
 from feedline._data.files import compression_setting
 from feedline._paths import AnyPath
 from feedline._urls import StorageOptions, is_url
@@ -67,7 +67,8 @@ class TFRecordWriter:
 
     `options` is a `TFRecordOptions` or the name of a compression. Use the writer in a `with`
     block, or call `close`: a write that fails may only be reported then. After a failure every
-    later call raises it again, since the file lacks records. Threads may share a writer.
+    later call raises it again, since the file lacks records. Threads may share a writer, but
+    processes cannot: in a forked child, `write` raises and `close` does nothing.
 
     For a URL, `storage_options` go to fsspec. The records wait in a temporary file, and `close`
     uploads that. If the upload fails, `close` may be called again.
@@ -97,7 +98,7 @@ class TFRecordWriter:
         # A writer that is dropped or left open at exit still finishes its file.
         self._closer = _Closer(self._native, upload)
         if upload is None:
-            weakref.finalize(self, _close_if_own, self._native, os.getpid())
+            weakref.finalize(self, self._native.close)
         else:
             self._closer.call_off = _storage.streams.finish_when_dropped(self, self._closer.close)
 
@@ -127,8 +128,12 @@ class TFRecordWriter:
     def __enter__(self) -> TFRecordWriter:
         return self
 
-    def __exit__(self, *raised: object) -> None:
-        self.close()
+    def __exit__(self, kind: object, *raised: object) -> None:
+        try:
+            self.close()
+        except errors.CancelledError:  # by Ctrl-C, which must not be hidden if it is on its way
+            if kind is None:
+                raise
 
 
 class _Closer:
@@ -153,8 +158,3 @@ class _Closer:
         self.call_off()
         if self._upload is not None:
             self._upload.discard()
-
-
-def _close_if_own(native: _core.Writer, process: int) -> None:
-    if os.getpid() == process:  # a forked child would write the parent's pending records again
-        native.close()
