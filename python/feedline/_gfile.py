@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable
 from typing import Any, BinaryIO
 
-from feedline import _storage, errors
+from feedline import _local_file, _storage, errors
 from feedline._paths import AnyPath, path_text, translated_errors
 from feedline._urls import StorageOptions, is_url
 
@@ -25,6 +25,8 @@ class GFile:
 
     `name` may be a URL, for which `storage_options` go to fsspec. Each `flush` after a write, and
     `close`, then uploads the whole file.
+
+    A forked child may read, and may write to a local file of mode "a". Its other writes raise.
     """
 
     _reader: BinaryIO | None = None
@@ -48,6 +50,7 @@ class GFile:
         self._readable = access not in ("w", "a")
         self._writable = access != "r"
         self._append = "a" in access
+        self._process = os.getpid()
 
     @property
     def name(self) -> str:
@@ -77,6 +80,8 @@ class GFile:
         """Adds `file_content` to the file, text as UTF-8."""
         data = file_content.encode() if isinstance(file_content, str) else memoryview(file_content)
         with translated_errors(self._path):
+            if os.getpid() != self._process:
+                return self._write_in_child(data)
             self._output().write(data)
             if self._reader is not None and self._is_remote:  # it reads the version before
                 self._resume_at, self._reader = self._reader.tell(), None
@@ -133,8 +138,24 @@ class GFile:
                 self._reader.seek(self._resume_at)
         return self._reader
 
+    def _write_in_child(self, data: bytes | memoryview) -> None:
+        """At once, since a child of `multiprocessing` ends without closing its files."""
+        if "a" not in self._mode or self._is_remote:
+            raise self._made_before_fork()
+        with self._open("ab", self._writable, "writing") as file:
+            file.write(data)
+
+    def _made_before_fork(self) -> errors.OpError:
+        return errors.FailedPreconditionError(
+            f"The GFile of {self._path} was made before a fork, and processes would overwrite each "
+            "other's data. Make it in the child, or use mode 'a' on a local file.",
+            path=self._path,
+        )
+
     def _output(self) -> BinaryIO:
         if self._writer is None:
+            if os.getpid() != self._process and "a" not in self._mode:
+                raise self._made_before_fork()
             self._writer = self._open("ab" if self._append else "wb", self._writable, "writing")
             self._append = True  # a write after close() must not erase the earlier ones
         return self._writer
@@ -146,7 +167,8 @@ class GFile:
                 path=self._path,
             )
         if not self._is_remote:
-            return open(self._path, mode)
+            path = self._path
+            return _local_file.reader(path) if mode == "rb" else _local_file.writer(path, mode)
         if mode == "rb":
             return _storage.streams.reader(self._path)
         upload = _storage.streams.Upload(self._path, append=mode == "ab")

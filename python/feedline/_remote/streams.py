@@ -68,12 +68,12 @@ class Upload:
     """A temporary local file, which `close` stores under `name`.
 
     So nobody sees a part of it, and a request that fails can be repeated. If `close` raises, it
-    may be called again.
+    may be called again. In a forked child, it stores nothing.
     """
 
     def __init__(self, name: str, append: bool = False) -> None:
         objects.require_client(name)
-        self._name = name
+        self._name, self._process = name, os.getpid()
         number, self.path = tempfile.mkstemp(prefix="feedline-")
         # Unbuffered, or a forked child would write the parent's pending bytes again.
         self._file = open(number, "wb", buffering=0)  # noqa: SIM115
@@ -93,6 +93,8 @@ class Upload:
 
     def flush(self) -> None:
         """Stores all that has been written so far."""
+        if os.getpid() != self._process:
+            return
         if (size := os.path.getsize(self.path)) != self._stored_size:
             objects.upload(self.path, self._name)
             self._stored_size = size
