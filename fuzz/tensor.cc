@@ -9,7 +9,7 @@ namespace {
 
 Column run(const std::string& name, const char* dtype, Column input) {
   const Attr attrs(Attr::Dict{{"dtype", Attr(std::string(dtype))}});
-  const uint64_t key = 0;
+  const Key key;
   return Op(name, attrs).run({&input, 1}, {&key, 1}).at(0);
 }
 

@@ -129,7 +129,7 @@ def test_eager_calls_differ_until_the_seed_is_set_again():
 
 
 def augment(number):
-    return number, fl.random.uniform([], seed=7), fl.random.normal([], seed=8)
+    return number, fl.random.uniform([]), fl.random.normal([])
 
 
 def draws_by_number(dataset):
@@ -140,6 +140,7 @@ def test_draws_differ_between_epochs_and_not_between_thread_counts():
     runs = []
     for threads in (1, 4):
         fl.configure(threads=threads)
+        fl.random.set_seed(2)
         dataset = fl.data.Dataset.range(3000).map(augment, num_parallel_calls=threads)
         runs.append([draws_by_number(dataset), draws_by_number(dataset)])
     assert runs[0] == runs[1]
@@ -155,18 +156,28 @@ def test_repeat_draws_anew():
 
 
 def test_draws_follow_their_element_through_a_shuffle():
-    numbers = fl.data.Dataset.range(500)
-    expected = draws_by_number(numbers.map(augment))
-    assert draws_by_number(fl.data.Dataset.range(500).map(augment).shuffle(100, seed=1)) == expected
+    fl.random.set_seed(2)
+    expected = draws_by_number(fl.data.Dataset.range(500).take(-1).map(augment))
+    numbers = fl.data.Dataset.range(500).take(-1)
+    assert draws_by_number(numbers.map(augment).shuffle(100, seed=1)) == expected
     assert draws_by_number(fl.data.Dataset.range(500).shuffle(100, seed=1).map(augment)) == expected
 
 
+@pytest.mark.parametrize(
+    "hinted", [lambda ds: ds.prefetch(2), lambda ds: ds.with_options(fl.data.Options())]
+)
+def test_a_hint_changes_no_draw(hinted):
+    fl.random.set_seed(2)
+    expected = draws_by_number(fl.data.Dataset.range(20).map(augment))
+    assert draws_by_number(hinted(fl.data.Dataset.range(20)).map(augment)) == expected
+
+
 def test_the_fall_back_draws_what_the_traced_function_does():
-    def unseeded(number):
-        return *augment(number), fl.random.uniform([]), fl.random.gamma([], 2.0)
+    def draws(number):
+        return *augment(number), fl.random.uniform([], seed=7), fl.random.gamma([], 2.0)
 
     runs = []
-    for function in (unseeded, in_python(unseeded)):
+    for function in (draws, in_python(draws)):
         fl.random.set_seed(5)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", fl.errors.PerformanceWarning)

@@ -198,7 +198,7 @@ def test_the_saved_seeds_stay_with_the_data_set():
         lambda ds: ds,
         lambda ds: ds.repeat(2),
         lambda ds: ds.batch(2).repeat(2),
-        lambda ds: Dataset.zip(ds, ds),
+        lambda ds: Dataset.zip(ds, ds.map(abs)),
         lambda ds: ds.concatenate(ds).repeat(2),
         lambda ds: Dataset.range(2).flat_map(lambda _: ds),
         lambda ds: ds.cache().shuffle(3, seed=2),

@@ -14,6 +14,27 @@ constexpr uint64_t derive_key(uint64_t parent, uint64_t number) {
   return key ^ (key >> 31);
 }
 
+// What an element's random draws depend on, besides their seeds.
+struct Key {
+  constexpr Key(uint64_t element = 0, uint64_t call = 0) : element(element), call(call) {}
+
+  // Operations that were given a seed draw from the call's number, so that they agree across
+  // data sets. The others draw from the element.
+  constexpr uint64_t for_draw(bool seeded) const { return seeded && call != 0 ? call : element; }
+  // For one iteration of a loop.
+  constexpr Key in_loop(uint64_t iteration) const {
+    return {derive_key(element, iteration), call != 0 ? derive_key(call, iteration) : 0};
+  }
+
+  uint64_t element;  // From its place in its source, and the pass.
+  uint64_t call;     // From its place at the last "number" stage, or 0 if it has passed none.
+};
+
+// For an element that is made of another.
+constexpr uint64_t derive_key(Key parent, uint64_t number) {
+  return derive_key(parent.element, number);
+}
+
 // Philox 4x32-10, with key and counter laid out as TensorFlow lays them out.
 class Philox {
  public:

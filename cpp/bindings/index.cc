@@ -140,12 +140,14 @@ py::object record_offsets(const RecordLookup& lookup, int64_t first, int64_t cou
 }
 
 py::list fetch_elements(const Lookup& lookup, std::vector<int64_t> positions,
-                        std::vector<uint64_t> pass_keys) {
+                        const std::vector<uint64_t>& pass_keys) {
   if (positions.size() != pass_keys.size()) invalid("Each position needs a key.");
+  Wanted wanted{std::move(positions), {}};
+  for (const uint64_t key : pass_keys) wanted.pass_keys.emplace_back(key, key);
   Run run;
   {
     const WithoutGil released;
-    run = lookup.fetch({std::move(positions), std::move(pass_keys)});
+    run = lookup.fetch(std::move(wanted));
   }
   py::list elements;
   for (Ref& ref : run) {

@@ -174,7 +174,8 @@ class PythonIterator {
   ProcessMark process_;
 };
 
-py::list run_eagerly(const Op& op, const py::list& arrays, uint64_t key) {
+py::list run_eagerly(const Op& op, const py::list& arrays, uint64_t element, uint64_t call) {
+  const Key key(element, call);
   Columns columns = to_columns(arrays);
   {
     const WithoutGil released;
@@ -195,7 +196,7 @@ void bind_pipeline(py::module_& module) {
   py::class_<Op>(module, "Op")
       .def(py::init(
           [](const std::string& name, const py::dict& attrs) { return Op(name, to_attr(attrs)); }))
-      .def("run", run_eagerly);
+      .def("run", run_eagerly, py::arg("arrays"), py::arg("key"), py::arg("call") = 0);
   py::class_<Program, Object, std::shared_ptr<Program>>(module, "Program")
       .def(py::init([](const py::dict& description) {
         return std::make_shared<Program>(to_attr(description));

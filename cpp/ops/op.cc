@@ -55,7 +55,7 @@ Layout Op::layout_of(size_t input) const {
   return definition_->inputs[std::min(input, definition_->inputs.size() - 1)];
 }
 
-Columns Op::run_kernel(std::span<const Column> inputs, std::span<const uint64_t> keys) const {
+Columns Op::run_kernel(std::span<const Column> inputs, std::span<const Key> keys) const {
   Columns outputs;
   try {
     outputs = kernel_({inputs, keys, std::ssize(keys)});
@@ -74,15 +74,14 @@ Columns Op::run_kernel(std::span<const Column> inputs, std::span<const uint64_t>
   return outputs;
 }
 
-Columns Op::run_row(std::span<const Column> inputs, std::span<const uint64_t> keys,
-                    size_t row) const {
+Columns Op::run_row(std::span<const Column> inputs, std::span<const Key> keys, size_t row) const {
   Columns slices;
   slices.reserve(inputs.size());
   for (const Column& input : inputs) slices.push_back(input.slice(static_cast<int64_t>(row), 1));
   return run_kernel(slices, keys.subspan(row, 1));
 }
 
-Columns Op::run(std::span<Column> inputs, std::span<const uint64_t> keys) const {
+Columns Op::run(std::span<Column> inputs, std::span<const Key> keys) const {
   if (keys.size() == 1) return run_kernel(inputs, keys);
 
   if (!traits_.keyed && !traits_.impure &&

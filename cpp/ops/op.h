@@ -15,6 +15,7 @@
 #include <string>
 #include <vector>
 
+#include "base/random.h"
 #include "ops/attr.h"
 
 namespace feedline {
@@ -23,7 +24,7 @@ struct Call {
   const Column& operator[](size_t index) const { return inputs[index]; }
 
   std::span<const Column> inputs;  // Each has `rows` rows.
-  std::span<const uint64_t> keys;  // The random key of each row.
+  std::span<const Key> keys;       // The random key of each row.
   int64_t rows;                    // At least one.
 };
 
@@ -79,12 +80,12 @@ class Op {
   // Includes those of any programs among the attributes.
   const Traits& traits() const { return traits_; }
   // May change the layout of `inputs`.
-  Columns run(std::span<Column> inputs, std::span<const uint64_t> keys) const;
+  Columns run(std::span<Column> inputs, std::span<const Key> keys) const;
 
  private:
   Layout layout_of(size_t input) const;
-  Columns run_kernel(std::span<const Column> inputs, std::span<const uint64_t> keys) const;
-  Columns run_row(std::span<const Column> inputs, std::span<const uint64_t> keys, size_t row) const;
+  Columns run_kernel(std::span<const Column> inputs, std::span<const Key> keys) const;
+  Columns run_row(std::span<const Column> inputs, std::span<const Key> keys, size_t row) const;
 
   const OpDefinition* definition_;
   Kernel kernel_;

@@ -33,7 +33,7 @@ void Program::find_dead_slots() {
   }
 }
 
-Columns Program::run(Columns inputs, std::span<const uint64_t> keys) const {
+Columns Program::run(Columns inputs, std::span<const Key> keys) const {
   if (inputs.size() != inputs_.size()) {
     invalid("The function takes ", inputs_.size(), " tensors, but the element has ", inputs.size());
   }

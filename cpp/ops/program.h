@@ -18,7 +18,7 @@ class Program final : public Object {
   const Traits& traits() const { return traits_; }
 
   // Every input has a row for each key, and there is at least one. Throws if any row fails.
-  Columns run(Columns inputs, std::span<const uint64_t> keys) const;
+  Columns run(Columns inputs, std::span<const Key> keys) const;
 
  private:
   struct Node {

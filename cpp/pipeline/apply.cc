@@ -29,12 +29,12 @@ Block slice_block(const Block& block, int64_t first, int64_t count) {
 
 }  // namespace
 
-Columns ElementFunction::call(Columns inputs, std::span<const uint64_t> keys) const {
+Columns ElementFunction::call(Columns inputs, std::span<const Key> keys) const {
   for (const Column& capture : captures_) inputs.push_back(capture.repeated(std::ssize(keys)));
   return program_->run(std::move(inputs), keys);
 }
 
-void ElementFunction::apply_to_block(Block block, std::span<const uint64_t> keys, Run& out) const {
+void ElementFunction::apply_to_block(Block block, std::span<const Key> keys, Run& out) const {
   try {
     block.columns = call(block.columns, keys);
   } catch (Error& error) {
@@ -63,7 +63,7 @@ void ElementFunction::apply_here(Run run, Run& out) const {
     size_t end = first + 1;
     while (end < size && !traits().impure && !run[end].failed()) ++end;
     Run good = end - first == size ? std::exchange(run, {}) : take_refs(run, first, end);
-    const std::vector<uint64_t> keys = keys_of(good);
+    const std::vector<Key> keys = keys_of(good);
     apply_to_block(gather(std::move(good)), keys, out);
     first = end;
   }

@@ -25,11 +25,11 @@ class ElementFunction {
   Run apply(Run run) const;
 
   // For stages that keep state of their own: one call, on columns with a row for each key. Throws.
-  Columns call(Columns inputs, std::span<const uint64_t> keys) const;
+  Columns call(Columns inputs, std::span<const Key> keys) const;
 
  private:
   void apply_here(Run run, Run& out) const;
-  void apply_to_block(Block block, std::span<const uint64_t> keys, Run& out) const;
+  void apply_to_block(Block block, std::span<const Key> keys, Run& out) const;
 
   std::shared_ptr<const Program> program_;
   Columns captures_;

@@ -2,12 +2,12 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <mutex>
 #include <optional>
 
 #include "base/random.h"
 #include "ops/op.h"
 #include "pipeline/cache_file.h"
+#include "pipeline/cache_store.h"
 #include "pipeline/growth_watch.h"
 #include "pipeline/read_ahead.h"
 #include "tensor/gather.h"
@@ -20,41 +20,11 @@ namespace {
 // Elements are kept in blocks of about this size.
 constexpr size_t kKeptBytes = size_t{256} << 10;
 
-// Shared by all iterations of a data set, and of those derived from it.
-class Store final : public Object {
- public:
-  // The latest pass wins, until one has been read. Returns whether this one has won.
-  bool offer(uint64_t pass, Run elements) const {
-    auto offered = std::make_shared<const Run>(std::move(elements));
-    const std::lock_guard lock(mutex_);
-    if (frozen_ || pass < pass_) return false;
-    elements_.swap(offered);
-    pass_ = pass;
-    return true;
-  }
-
-  std::shared_ptr<const Run> elements() const {
-    const std::lock_guard lock(mutex_);
-    frozen_ = elements_ != nullptr;
-    return elements_;
-  }
-
- private:
-  mutable std::mutex mutex_;
-  mutable std::shared_ptr<const Run> elements_;
-  mutable uint64_t pass_ = 0;
-  mutable bool frozen_ = false;
-};
-
 // A store for each row, since each element's data set is its own.
 Columns new_store(const Call& call) {
   std::vector<Columns> rows(call.rows);
-  for (Columns& row : rows) row = {Column::of_object(std::make_shared<Store>())};
+  for (Columns& row : rows) row = {Column::of_object(std::make_shared<CacheStore>())};
   return join_results(rows);
-}
-
-const Store& store_in(const Column& value) {
-  return dynamic_cast<const Store&>(*value.data<Handle>()->object);
 }
 
 // The first pass: gives its input's elements, and keeps them. Keys are given anew for each pass.
@@ -71,6 +41,8 @@ class Filler : public Stage {
       passes_ = scope.passes;
       scope.key = 0;
       scope.repetition = 0;
+      scope.repeated = 0;
+      scope.call = 0;
       std::vector<uint64_t> begun = passes_->begun;
       const auto slot = [&](int64_t index) -> uint64_t& {
         if (index >= std::ssize(begun)) begun.resize(index + 1);
@@ -152,7 +124,8 @@ class MemoryFiller final : public Filler {
   MemoryFiller(const StageSetup& setup, uint64_t pass)
       : Filler(setup, derive_key(setup.scope.key, pass)),
         store_(setup.attrs["store"].tensor()),
-        pass_(pass),
+        filled_(setup.attrs["filled"].is_none() ? 0 : setup.attrs["filled"].integer()),
+        caches_(setup.attrs["filled"].is_none() ? nullptr : setup.scope.passes->caches),
         growth_(setup.attrs["length"].integer(), "cache",
                 "Give cache() a file name, or cache before the elements grow large.") {}
 
@@ -168,10 +141,20 @@ class MemoryFiller final : public Filler {
     std::move(run.begin(), run.end(), std::back_inserter(kept_));
   }
 
-  void finish() override { count_as_filled(store_in(store_).offer(pass_, std::move(kept_))); }
+  void finish() override {
+    auto elements = std::make_shared<const Run>(std::move(kept_));
+    const bool is_first = store_in(store_).elements() == nullptr;
+    if (caches_) {
+      caches_->add(store_, filled_, std::move(elements));
+    } else {
+      store_in(store_).offer(std::move(elements));
+    }
+    count_as_filled(is_first);
+  }
 
   Column store_;
-  uint64_t pass_;
+  size_t filled_;
+  std::shared_ptr<FilledCaches> caches_;
   GrowthWatch growth_;
   Run kept_;
   size_t kept_bytes_ = 0;
@@ -208,7 +191,10 @@ class MemoryReader final : public Stage {
 class FileFiller final : public Filler {
  public:
   FileFiller(const StageSetup& setup, uint64_t pass_key, const std::string& path)
-      : Filler(setup, pass_key), writer_(std::in_place, path, setup.attrs["description"].text()) {}
+      : Filler(setup, pass_key), writer_(std::in_place, path, setup.attrs["description"].text()) {
+    // Reading ahead may finish the file, so every attempt has to make the same elements.
+    count_as_filled(true);
+  }
 
  private:
   void keep(Run run) override {
@@ -220,9 +206,7 @@ class FileFiller final : public Filler {
   }
 
   void finish() override {
-    if (!writer_) return;
-    writer_->finish();
-    count_as_filled(true);
+    if (writer_) writer_->finish();
   }
 
   std::optional<CacheWriter> writer_;
@@ -270,7 +254,9 @@ StagePtr start_cache(const StageSetup& setup) {
   const Attr& filled = setup.attrs["filled"];
   const std::vector<uint64_t>& begun = setup.scope.passes->begun;
   if (filled.is_none() || filled.integer() >= std::ssize(begun) || begun[filled.integer()] > 0) {
-    if (auto elements = store_in(setup.attrs["store"].tensor()).elements()) {
+    const Column& store = setup.attrs["store"].tensor();
+    const std::shared_ptr<FilledCaches>& own = setup.scope.passes->caches;
+    if (auto elements = own ? own->elements_of(store) : store_in(store).elements()) {
       return std::make_unique<MemoryReader>(std::move(elements), pass_key);
     }
   }

@@ -17,6 +17,63 @@ std::vector<Lookahead> start_branches(const StageSetup& setup) {
   return branches;
 }
 
+// An input that counts its passes in a copy, so that its siblings can begin the same ones.
+class CountingApart final : public Stage {
+ public:
+  CountingApart(const Plan& plan, const Scope& scope, Passes first)
+      : own_(std::move(first)),
+        shared_(scope.passes),
+        input_(plan.start(scope.counting_in(&own_))) {
+    shared_->raise_to(own_.begun);
+  }
+
+  int64_t skip(int64_t count) override {
+    const Reporting reporting{this};
+    return input_->skip(count);
+  }
+
+ private:
+  // Also after a throw.
+  struct Reporting {
+    ~Reporting() { stage->shared_->raise_to(stage->own_.begun); }
+    CountingApart* stage;
+  };
+
+  void fill(Run& out, int64_t want) override {
+    const Reporting reporting{this};
+    input_->pull(out, want);
+  }
+
+  Passes own_;
+  Passes* shared_;
+  StagePtr input_;
+};
+
+// "in_line" lists groups of counters whose random orders must be the same in every input.
+// With "same_key", one such order is varied by the scope's key instead.
+std::vector<Lookahead> start_zipped(const StageSetup& setup) {
+  if (setup.attrs["in_line"].is_none()) return start_branches(setup);
+  Passes first = *setup.scope.passes;
+  for (const Attr& group : setup.attrs["in_line"].list()) {
+    std::vector<size_t> counters;
+    for (const Attr& each : group.list()) {
+      if (!each.is_none()) counters.push_back(each.integer());
+    }
+    uint64_t latest = 0;
+    for (const size_t counter : counters) {
+      if (counter >= first.begun.size()) first.begun.resize(counter + 1);
+      latest = std::max(latest, first.begun[counter]);
+    }
+    for (const size_t counter : counters) first.begun[counter] = latest;
+  }
+  std::vector<Lookahead> branches;
+  for (const auto& plan : setup.inputs) {
+    const Scope scope = setup.scope.branch(setup.attrs["same_key"].flag() ? 0 : branches.size());
+    branches.emplace_back(std::make_unique<CountingApart>(*plan, scope, first));
+  }
+  return branches;
+}
+
 // Empty if the inputs cannot skip one after another.
 std::vector<int64_t> skip_order(const StageSetup& setup) {
   const Attr& order = setup.attrs["skip_order"];
@@ -32,12 +89,12 @@ void skip_fully(Lookahead& input, int64_t count, int64_t& done) {
   }
 }
 
-// An input is pulled only when its next element is needed, so inputs that share a counter begin
-// their passes in the same order however long the runs are.
+// An input is pulled only when its next element is needed, so the passes that it begins do not
+// depend on how long the runs are.
 class Zip final : public Stage {
  public:
   explicit Zip(const StageSetup& setup)
-      : inputs_(start_branches(setup)), skip_order_(skip_order(setup)), skipped_(inputs_.size()) {}
+      : inputs_(start_zipped(setup)), skip_order_(skip_order(setup)), skipped_(inputs_.size()) {}
 
   int64_t skip(int64_t count) override {
     if (skip_order_.empty() || inputs_.empty()) return Stage::skip(count);

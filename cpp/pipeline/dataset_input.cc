@@ -47,10 +47,10 @@ StagePtr DatasetInput::start_next(Passes* passes, Column& dataset) {
   Ref element = input_.take();
   Handover handover(early_.empty() ? nullptr : early_.front());
   if (!early_.empty()) early_.pop_front();
-  const uint64_t key = element.key();
-  const Origin origin = sole_origin(element);
+  Scope scope = Scope::within(element.key(), passes);
+  scope.origin = sole_origin(element);
   dataset = std::move(element).take().at(0);
-  StagePtr stage = start_value(dataset, {passes, key, nullptr, origin});
+  StagePtr stage = start_value(dataset, scope);
   ++started_;
   is_remote_ = is_remote_ || handover.was_asked;
   if (is_remote_) download_early();

@@ -12,9 +12,9 @@
 namespace feedline {
 namespace {
 
-Columns only_element(const Column& dataset, uint64_t key) {
+Columns only_element(const Column& dataset, Key key) {
   Passes passes;
-  const StagePtr stage = start_value(dataset, {&passes, key, nullptr});
+  const StagePtr stage = start_value(dataset, Scope::within(key, &passes));
   Run run;
   Losses losses;
   for (bool ended = false; !ended && run.size() < 2;) {

@@ -13,7 +13,7 @@ namespace {
 // A ticket's value. Its number is its key, which every ordering stage keeps.
 struct ShufflePass {
   uint64_t order_key;
-  uint64_t source_key;
+  Key source_key;
   uint64_t length;
 };
 
@@ -23,7 +23,8 @@ ShufflePass begin_shuffle_pass(const StageSetup& setup) {
   if (setup.attrs["keyed"].flag()) order_key = derive_key(order_key, setup.scope.key);
   const bool reshuffle = setup.attrs["reshuffle"].flag();
   return {derive_key(order_key, reshuffle ? setup.scope.begin_shuffle(setup.attrs["counter"]) : 0),
-          derive_key(setup.scope.key, setup.scope.begin_pass(setup.attrs["source_counter"])),
+          {derive_key(setup.scope.key, setup.scope.begin_pass(setup.attrs["source_counter"])),
+           setup.scope.first_call()},
           static_cast<uint64_t>(setup.attrs["length"].integer())};
 }
 
@@ -33,7 +34,8 @@ class GlobalShuffle final : public Stage {
     Block block;
     block.rows = 1;
     block.borrowed = true;
-    Column& pass = block.columns.emplace_back(Column::allocate(DType::kInt64, 1, {3}));
+    Column& pass = block.columns.emplace_back(
+        Column::allocate(DType::kInt64, 1, {sizeof(ShufflePass) / sizeof(int64_t)}));
     *pass.mutable_data<ShufflePass>() = begin_shuffle_pass(setup);
     ticket_ = Ref::to(std::move(block), 0);
   }
@@ -74,18 +76,22 @@ const StageRegistration kGlobalShuffle("global_shuffle", make_stage<GlobalShuffl
 
 Run redeem_tickets(Run tickets, const Lookup& lookup) {
   const size_t count = tickets.size();
-  Wanted wanted{std::vector<int64_t>(count), std::vector<uint64_t>(count)};
+  Wanted wanted{std::vector<int64_t>(count), std::vector<Key>(count)};
   auto* numbers = reinterpret_cast<uint64_t*>(wanted.positions.data());
   for (size_t first = 0, end = 0; first < count; first = end) {
     const ShufflePass& pass = pass_of(tickets[first]);
     for (; end < count && pass_of(tickets[end]).order_key == pass.order_key; ++end) {
-      numbers[end] = tickets[end].key();
+      numbers[end] = tickets[end].key().element;
       wanted.pass_keys[end] = pass_of(tickets[end]).source_key;
     }
     Permutation(pass.order_key, pass.length).apply({numbers + first, end - first});
   }
+  Run run = lookup.fetch(std::move(wanted));
+  for (size_t at = 0; at < count; ++at) {
+    if (const uint64_t call = tickets[at].key().call) run[at].set_call(call);
+  }
   Ref::release_all(tickets);
-  return lookup.fetch(std::move(wanted));
+  return run;
 }
 
 }  // namespace feedline

@@ -1,12 +1,13 @@
 #include "pipeline/iterator.h"
 
+#include "pipeline/cache_store.h"
 #include "pipeline/stall.h"
 
 namespace feedline {
 
 Iterator::Iterator(std::shared_ptr<const Plan> plan, std::vector<uint64_t> passes, Progress saved)
     : plan_(std::move(plan)),
-      passes_{std::move(passes)},
+      passes_{std::move(passes), 0, std::make_shared<FilledCaches>()},
       losses_(saved.losses),
       progress_(saved),
       known_faults_(saved.last_faults) {
@@ -51,6 +52,7 @@ Column Iterator::next_origins() const {
 }
 
 std::optional<Columns> Iterator::next() {
+  passes_.caches->share_delivered(passes_);
   if (lost_) std::rethrow_exception(lost_);
   if (error_) {
     ++progress_.faults;

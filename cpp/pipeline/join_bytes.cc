@@ -58,7 +58,7 @@ class JoinBytes final : public Stage {
   int64_t total() const { return ends_.empty() ? 0 : ends_.back(); }
 
   static Ref join(Run run, const std::vector<int64_t>& ends) {
-    const uint64_t key = run.front().key();
+    const Key key = run.front().key();
     const Block texts = gather(std::move(run));
     Block block;
     block.rows = 1;

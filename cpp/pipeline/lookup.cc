@@ -23,6 +23,8 @@ uint64_t wanted_key(const Wanted& wanted, size_t at) {
   return derive_key(wanted.pass_keys[at], wanted.positions[at]);
 }
 
+Key branch_key(Key key, size_t input) { return {derive_key(key, ~input), key.call}; }
+
 // The last part that starts at or before `position`, which passes over empty ones.
 size_t part_at(const std::vector<int64_t>& starts, int64_t position) {
   return std::upper_bound(starts.begin(), starts.end(), position) - starts.begin() - 1;
@@ -146,6 +148,22 @@ class MapLookup final : public Lookup {
   std::shared_ptr<const Lookup> input_;
 };
 
+class NumberLookup final : public Lookup {
+ public:
+  explicit NumberLookup(const Attr& attrs) : input_(input_lookups(attrs).at(0)) {}
+
+  Run fetch(Wanted wanted) const override {
+    Run run = input_->fetch(wanted);
+    for (size_t at = 0; at < run.size(); ++at) {
+      run[at].set_call(wanted.pass_keys[at].call + wanted.positions[at]);
+    }
+    return run;
+  }
+
+ private:
+  std::shared_ptr<const Lookup> input_;
+};
+
 // "starts" gives the position of each input's first element.
 class ConcatenateLookup final : public Lookup {
  public:
@@ -159,7 +177,7 @@ class ConcatenateLookup final : public Lookup {
       const int64_t position = wanted.positions[at];
       const size_t input = part_at(starts_, position);
       parts.at(input).positions.push_back(position - starts_[input]);
-      parts[input].pass_keys.push_back(derive_key(wanted.pass_keys[at], ~input));
+      parts[input].pass_keys.push_back(branch_key(wanted.pass_keys[at], input));
       places[input].push_back(at);
     }
     Run run(wanted.positions.size());
@@ -184,7 +202,7 @@ class ZipLookup final : public Lookup {
     std::vector<Run> parts;
     for (const auto& input : inputs_) {
       Wanted branch = wanted;
-      for (uint64_t& key : branch.pass_keys) key = derive_key(key, ~parts.size());
+      for (Key& key : branch.pass_keys) key = branch_key(key, parts.size());
       parts.push_back(input->fetch(std::move(branch)));
     }
     Run run(wanted.positions.size());
@@ -232,6 +250,7 @@ std::shared_ptr<const Lookup> make_lookup(const Attr& attrs) {
   if (kind == "stride") return std::make_shared<StrideLookup>(attrs);
   if (kind == "interleaved") return std::make_shared<InterleavedLookup>(attrs);
   if (kind == "map") return std::make_shared<MapLookup>(attrs);
+  if (kind == "number") return std::make_shared<NumberLookup>(attrs);
   if (kind == "concatenate") return std::make_shared<ConcatenateLookup>(attrs);
   if (kind == "zip") return std::make_shared<ZipLookup>(attrs);
   fail(Code::kInternal, "No lookup is named ", quote(kind), ".");

@@ -15,7 +15,8 @@ namespace feedline {
 struct Wanted {
   std::vector<int64_t> positions;
   // An element's key is derived from its position and this, as its source would when iterated.
-  std::vector<uint64_t> pass_keys;
+  // Its call is the one that position 0 would have at a "number" stage.
+  std::vector<Key> pass_keys;
 };
 
 class Lookup : public Object {

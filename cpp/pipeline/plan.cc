@@ -24,7 +24,9 @@ Factory find_factory(const std::string& kind) {
 
 struct BoundPlan final : DatasetValue {
   StagePtr start(const Scope& scope) const override {
-    return plan->start({scope.passes, scope.key, arguments, scope.origin, scope.repetition});
+    Scope bound = scope;
+    bound.arguments = arguments;
+    return plan->start(bound);
   }
 
   // "sized_by" is a data set of the same length, or a tensor with a slice for each element.
@@ -63,6 +65,14 @@ void Passes::raise_to(const std::vector<uint64_t>& others) {
   }
 }
 
+Scope Scope::within(Key key, Passes* passes) {
+  Scope scope;
+  scope.passes = passes;
+  scope.key = key.element;
+  scope.call = key.for_draw(true);
+  return scope;
+}
+
 uint64_t Scope::begin_pass(const Attr& counter) const {
   if (counter.is_none()) return 0;
   const auto index = static_cast<size_t>(counter.integer());
@@ -76,8 +86,18 @@ uint64_t Scope::begin_shuffle(const Attr& counter) const {
   return counter.is_none() ? repetition : begin_pass(counter);
 }
 
+uint64_t Scope::first_call() const { return derive_key(call, repetition); }
+
 Scope Scope::branch(uint64_t number) const {
-  return {passes, derive_key(key, number), arguments, origin, repetition};
+  Scope branched = *this;
+  branched.key = derive_key(key, number);
+  return branched;
+}
+
+Scope Scope::counting_in(Passes* own) const {
+  Scope apart = *this;
+  apart.passes = own;
+  return apart;
 }
 
 StagePtr StageSetup::start_input(size_t index) const { return inputs.at(index)->start(scope); }

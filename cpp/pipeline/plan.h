@@ -16,6 +16,8 @@
 
 namespace feedline {
 
+class FilledCaches;
+
 // How many passes each source and each shuffle has begun. Stages that run on one thread share one
 // of these. A stage that reads ahead gives its input a copy, and passes on changes as it delivers.
 struct Passes {
@@ -23,23 +25,33 @@ struct Passes {
 
   std::vector<uint64_t> begun;
   uint64_t changes = 0;
+  std::shared_ptr<FilledCaches> caches = nullptr;  // Those of the iteration, if there is one.
 };
 
 // What a stage is started with. It is cheap to copy.
 struct Scope {
+  // For a data set that a function made of the element with that key.
+  static Scope within(Key key, Passes* passes);
+
   // Begins a pass of the counter that `counter` names, and returns its number. A stage that is
   // made inside a function has no counter, and is always in pass 0.
   uint64_t begin_pass(const Attr& counter) const;
   // The same for a random order. Without a counter, there is still a new one in each `repetition`.
   uint64_t begin_shuffle(const Attr& counter) const;
+  // The number of the first call in this pass, far from those of any other pass.
+  uint64_t first_call() const;
   // For an input whose keys must differ from those of its siblings.
   Scope branch(uint64_t number) const;
+  // For an input that counts its passes in a copy.
+  Scope counting_in(Passes* own) const;
 
   Passes* passes = nullptr;  // Outlives the stage.
   uint64_t key = 0;          // Sources derive their elements' keys from it.
   std::shared_ptr<const Columns> arguments;
   Origin origin = {};       // Of the element that the data set was made of, if that is one record.
   uint64_t repetition = 0;  // Counts the passes of the repeats that follow, within one data set.
+  uint64_t repeated = 0;    // The elements that those repeats have given in their earlier passes.
+  uint64_t call = 0;        // Of the function that made the data set. "number" goes on from it.
 };
 
 class Plan;

@@ -33,9 +33,7 @@ size_t most_tasks(const ReadAheadOptions& options) { return 3 * width_of(options
 ReadAhead::ReadAhead(const Scope& scope, const StartInput& start_input, ReadAheadOptions options)
     : options_(std::move(options)), input_passes_(*scope.passes), passes_(scope.passes) {
   const WorkingFor working_for(&cancel_);
-  input_ = Grouper(
-      start_input({&input_passes_, scope.key, scope.arguments, scope.origin, scope.repetition}),
-      options_.grouping);
+  input_ = Grouper(start_input(scope.counting_in(&input_passes_)), options_.grouping);
   passes_->raise_to(input_passes_.begun);
   reported_changes_ = input_passes_.changes;
   gate_->stage = this;

@@ -138,6 +138,7 @@ class Repeat final : public Stage {
     input_.reset();
     Scope scope = scope_.branch(pass_);
     scope.repetition = scope.repetition * count_ + pass_;
+    scope.repeated += given_;
     input_ = plan_->start(scope);
   }
 

@@ -73,7 +73,7 @@ class Scan final : public Stage {
                       block.origins.rows() > 0 ? block.origins.slice(ref.row(), 1) : Column());
   }
 
-  static Ref element_of(Columns columns, uint64_t key, Column origins = {}) {
+  static Ref element_of(Columns columns, Key key, Column origins = {}) {
     Block block;
     block.rows = 1;
     block.columns = std::move(columns);
@@ -86,7 +86,7 @@ class Scan final : public Stage {
   ElementFunction function_;
   Columns state_;
   bool fold_;
-  uint64_t key_;
+  Key key_;
   StagePtr input_;
 };
 

@@ -113,7 +113,7 @@ Block Reader::read(Queue& names, int64_t most, bool with_keys) {
       if (name.size() != 1 || name[0].dtype() != DType::kString || name[0].size() != 1) {
         invalid("Each element of a reader's queue must be one file name.");
       }
-      const uint64_t key = 0;
+      const Key key;
       file_ =
           std::make_unique<OpenFile>(name[0], open_.call({name[0].reshaped(1, {})}, {&key, 1})[0]);
     }

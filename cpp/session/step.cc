@@ -16,7 +16,7 @@ struct Reads {
 };
 thread_local Reads* current_reads = nullptr;
 
-Columns run_once(const Program& program, std::span<const Column> inputs, uint64_t key) {
+Columns run_once(const Program& program, std::span<const Column> inputs, Key key) {
   // A Python function may start a run within a run.
   struct Scoped : Reads {
     ~Scoped() { current_reads = outer; }

@@ -23,7 +23,7 @@ void Block::locate(int64_t row, Error& found) const {
   if (origin.path != nullptr) found.place = {*origin.path, origin.record, origin.offset};
 }
 
-Ref Ref::failure(Error error, uint64_t key) {
+Ref Ref::failure(Error error, Key key) {
   Block block;
   block.rows = 1;
   block.error = std::make_shared<const Error>(std::move(error));

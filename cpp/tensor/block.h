@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "base/error.h"
+#include "base/random.h"
 #include "tensor/column.h"
 
 namespace feedline {
@@ -71,11 +72,11 @@ class Ref {
     }
   }
   // The reference to a block of one row.
-  static Ref to(Block block, uint64_t key) { return {new Shared{std::move(block), 1}, 0, key}; }
-  static Ref failure(Error error, uint64_t key);
+  static Ref to(Block block, Key key) { return {new Shared{std::move(block), 1}, 0, key}; }
+  static Ref failure(Error error, Key key);
 
   // Another reference into the same block.
-  Ref share(int64_t row, uint64_t key) const {
+  Ref share(int64_t row, Key key) const {
     shared_->references.fetch_add(1, std::memory_order_relaxed);
     return {shared_, row, key};
   }
@@ -83,7 +84,8 @@ class Ref {
 
   const Block& block() const { return shared_->block; }
   int64_t row() const { return row_; }
-  uint64_t key() const { return key_; }
+  Key key() const { return key_; }
+  void set_call(uint64_t call) { key_.call = call; }
   bool failed() const { return block().error != nullptr; }
   int64_t references() const { return shared_->references.load(std::memory_order_acquire); }
 
@@ -100,12 +102,12 @@ class Ref {
     std::atomic<int64_t> references;
   };
 
-  Ref(Shared* shared, int64_t row, uint64_t key) : shared_(shared), row_(row), key_(key) {}
+  Ref(Shared* shared, int64_t row, Key key) : shared_(shared), row_(row), key_(key) {}
   static void release(Shared* shared, int64_t count);
 
   Shared* shared_ = nullptr;
   int64_t row_ = 0;
-  uint64_t key_ = 0;
+  Key key_;
 };
 
 // Elements in order.

@@ -106,8 +106,8 @@ void append_columns(Block& joined, Block part) {
   std::move(part.columns.begin(), part.columns.end(), std::back_inserter(joined.columns));
 }
 
-std::vector<uint64_t> keys_of(std::span<const Ref> run) {
-  std::vector<uint64_t> keys(run.size());
+std::vector<Key> keys_of(std::span<const Ref> run) {
+  std::vector<Key> keys(run.size());
   std::transform(run.begin(), run.end(), keys.begin(), [](const Ref& ref) { return ref.key(); });
   return keys;
 }

@@ -19,7 +19,7 @@ void copy_out_of_files(Columns& columns, const Column& origins);
 // Puts the columns of `part` behind those of `joined`, as zip does. Throws if a file has changed.
 void append_columns(Block& joined, Block part);
 
-std::vector<uint64_t> keys_of(std::span<const Ref> run);
+std::vector<Key> keys_of(std::span<const Ref> run);
 
 // Points the references at fresh blocks that hold their elements and nothing else. Failed elements
 // stay as they are.

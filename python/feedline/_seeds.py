@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import operator
 import os
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from typing import TYPE_CHECKING, Any
 
-from feedline._trace.context import current
+from feedline._trace.context import current, entered
+from feedline._trace.loop_turns import LoopTurns
 
 if TYPE_CHECKING:
     import random
@@ -21,7 +23,12 @@ _WORD = 2**64 - 1
 class _Global:
     seed: int | None = None
     op_seeds: random.Random | None = None
-    eager_calls: Iterator[int] = itertools.count()
+
+
+@functools.lru_cache(maxsize=1 << 16)
+def _eager_calls(caller: Hashable) -> Iterator[int]:
+    """Counts the calls, outside pipelines, with one seed or of one function."""
+    return itertools.count()
 
 
 def set_seed(seed: Any) -> None:
@@ -33,7 +40,7 @@ def set_seed(seed: Any) -> None:
 
     _Global.seed = None if seed is None else operator.index(seed)
     _Global.op_seeds = None if seed is None else random.Random(_Global.seed)
-    _Global.eager_calls = itertools.count()
+    _eager_calls.cache_clear()
 
 
 def current_seed() -> int | None:
@@ -163,16 +170,24 @@ def operation_seed(seed: Any) -> int:
     """The seed for a keyed operation, which draws from this and its element's key.
 
     As in TensorFlow, operations in one function that are given the same seed draw alike, and
-    eager calls differ from each other until `set_seed` starts them over.
+    eager calls with one seed differ from each other until `set_seed` starts them over.
     """
     draws = current.draws
     global_seed = _Global.seed if draws is None else draws.global_seed
-    if seed is not None:
-        base = _DEFAULT_GLOBAL_SEED if global_seed is None else global_seed
-        chosen = derive(derive(base, -2), operator.index(seed))
-    elif draws is not None:
-        return draws.next_seed()
-    else:
+    if seed is None:
+        if draws is not None:
+            return draws.next_seed()
         chosen = fresh_seed() if global_seed is None else global_seed
-    is_repeated = draws is not None or (seed is not None and current.graph is not None)
-    return chosen if is_repeated else derive(chosen, next(_Global.eager_calls))
+        return derive(chosen, next(_eager_calls(None)))
+    base = _DEFAULT_GLOBAL_SEED if global_seed is None else global_seed
+    chosen = derive(derive(base, -2), operator.index(seed))
+    if current.turns is not None:
+        return functools.reduce(derive, current.turns.draw(), chosen)
+    return chosen if current.graph is not None else derive(chosen, next(_eager_calls(chosen)))
+
+
+def function_call(function: Hashable) -> entered:
+    """For one call of the `function` that this names. Within it, equal seeds draw alike."""
+    if current.turns is not None or current.graph is not None:
+        return entered()
+    return entered(turns=LoopTurns(None, next(_eager_calls(function))))

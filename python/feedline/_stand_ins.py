@@ -12,6 +12,7 @@ import numpy as np
 from feedline import _nest
 from feedline._failures import DTypeError
 from feedline._ops.creation import identity
+from feedline._seeds import function_call
 from feedline._trace import context
 from feedline._trace.callables import signature_of
 from feedline._values import structure
@@ -44,11 +45,14 @@ def function(
     if not callable(func):
         raise TypeError(f"func must be a function, not {func!r}.")
 
+    name = object()
+
     @functools.wraps(func)
     def wrapper(*args: Any, **kwargs: Any) -> Any:
         if input_signature is not None:
             args, kwargs = _bound_to(input_signature, func, args, kwargs)
-        result = func(*map(_with_tensors, args), **_with_tensors(kwargs))
+        with function_call(name):
+            result = func(*map(_with_tensors, args), **_with_tensors(kwargs))
         return _nest.map_structure(structure.as_element, result)
 
     vars(wrapper).update(python_function=func, input_signature=input_signature)

@@ -32,7 +32,7 @@ Kernel make_branch(const Attr& attrs) {
       for (const Column& input : call.inputs.subspan(1)) {
         inputs.push_back(select_rows(input, rows_of[branch]));
       }
-      std::vector<uint64_t> keys;
+      std::vector<Key> keys;
       for (const int64_t row : rows_of[branch]) keys.push_back(call.keys[row]);
       results[branch] = branches[branch]->run(std::move(inputs), keys);
       if (std::ssize(keys) == call.rows) return std::move(results[branch]);
@@ -52,7 +52,7 @@ Kernel make_branch(const Attr& attrs) {
 Kernel make_python(const Attr& attrs) {
   return [function = attrs["function"].object<Callback>()](const Call& call) {
     if (call.rows != 1) fail(Code::kInternal, "A Python function was given several elements.");
-    return function->call({call.inputs.begin(), call.inputs.end()}, call.keys[0]);
+    return function->call({call.inputs.begin(), call.inputs.end()}, call.keys[0].element);
   };
 }
 

@@ -78,12 +78,12 @@ class MapSlices {
   Columns run_together(const Call& call) const {
     std::vector<int64_t> lengths;
     std::vector<int64_t> rows;  // The row of the call that each slice comes from.
-    std::vector<uint64_t> keys;
+    std::vector<Key> keys;
     for (int64_t row = 0; row < call.rows; ++row) {
       lengths.push_back(length_of(call, row));
       for (int64_t index = 0; index < lengths[row]; ++index) {
         rows.push_back(row);
-        keys.push_back(derive_key(call.keys[row], index));
+        keys.push_back(call.keys[row].in_loop(index));
       }
     }
     const Columns results = keys.empty() ? Columns() : run_body(call, rows, keys);
@@ -96,7 +96,7 @@ class MapSlices {
   }
 
   Columns run_body(const Call& call, std::span<const int64_t> rows,
-                   std::span<const uint64_t> keys) const {
+                   std::span<const Key> keys) const {
     const int64_t total = std::ssize(keys);
     Columns slices;
     for (const Column& input : call.inputs.first(count_)) slices.push_back(slices_of(input, total));

@@ -49,14 +49,14 @@ class Loop {
     std::iota(rows.begin(), rows.end(), 0);
     std::vector<Columns> results;
     std::vector<Place> places(call.rows);
-    std::vector<uint64_t> keys;
+    std::vector<Key> keys;
     std::vector<int64_t> going;
     std::vector<int64_t> done;
 
     for (int64_t iteration = 0;; ++iteration) {
       check_cancelled();
       keys.clear();
-      for (const int64_t row : rows) keys.push_back(derive_key(call.keys[row], iteration));
+      for (const int64_t row : rows) keys.push_back(call.keys[row].in_loop(iteration));
       const Column verdicts = condition_->run(values, keys).at(0);
       going.clear();
       done.clear();

@@ -132,7 +132,8 @@ class DistortedBox {
       : sampler_{range_of(attrs["aspect_range"]), range_of(attrs["area_range"]),
                  attrs["attempts"].integer()},
         image_is_object_(attrs["image_is_object"].flag()),
-        seed_(attrs["seed"].is_none() ? 0 : attrs["seed"].integer()) {}
+        seed_(attrs["seed"].is_none() ? 0 : attrs["seed"].integer()),
+        seeded_(attrs["seeded"].flag()) {}
 
   Columns operator()(const Call& call) const {
     Column begins = Column::allocate(DType::kInt64, call.rows, {3});
@@ -147,8 +148,8 @@ class DistortedBox {
       if (call[2].size(row) != 1 || !(*call[2].data<float>(row) >= 0)) {
         invalid("min_object_covered must be one number, and not a negative one.");
       }
-      Philox random =
-          call.inputs.size() > 3 ? Stream(call[3], row).open() : Philox(seed_, call.keys[row]);
+      Philox random = call.inputs.size() > 3 ? Stream(call[3], row).open()
+                                             : Philox(seed_, call.keys[row].for_draw(seeded_));
       const Rectangle crop = sampler_.sample(shape[0], shape[1], objects_of(call[1], row, shape),
                                              *call[2].data<float>(row), random);
       const auto share = [&shape](int64_t pixels, int axis) {
@@ -199,6 +200,7 @@ class DistortedBox {
   CropSampler sampler_;
   bool image_is_object_;
   uint64_t seed_;
+  bool seeded_;
 };
 
 Kernel make_distorted_box(const Attr& attrs) { return DistortedBox(attrs); }

@@ -13,6 +13,7 @@ from feedline._failures import DTypeError, ShapeError
 from feedline._options import Options
 from feedline._plan import node as nodes
 from feedline._plan.node import Node, Parameter
+from feedline._plan.numbering import numbered
 from feedline._runtime import size_pool_for_worker
 from feedline._shape import TensorShape
 from feedline._sharing.dealers import plan_for_caller
@@ -196,7 +197,7 @@ class DatasetBase:
         plan, arguments = _with_parameters(self._node)
         graph = context.current.graph
         if graph is None:
-            return apply("bind_plan", arguments, _dtypes.variant, (), plan=plan)
+            return apply("bind_plan", arguments, _dtypes.variant, (), plan=numbered(plan))
         # Recorded even without arguments, so that the plan stays open to the planner and to pickle.
         operation = Operation("bind_plan", {"plan": plan}, can_fail=False)
         return graph.record(operation, arguments, [(_dtypes.variant, TensorShape(()))])[0]

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from feedline import _nest
 from feedline._data.base import DatasetBase, dataset_of
 from feedline._data.numbers import LARGEST, Numbers
+from feedline._data.views import zip_attrs
 from feedline._failures import DTypeError
 from feedline._plan.node import INFINITE, UNKNOWN, Node
 from feedline._values import structure
@@ -20,7 +21,8 @@ class Combining(DatasetBase):
     def zip(*args: Any, datasets: Any = None, name: str | None = None) -> Dataset:
         """An element from each data set at a time, nested as they are, until the shortest ends.
 
-        Give the data sets as arguments, or as one nest of tuples and dicts.
+        Give the data sets as arguments, or as one nest of tuples and dicts. Inputs that are made
+        of one shuffled dataset have the same order, so their elements line up.
         """
         if bool(args) == (datasets is not None):
             raise TypeError(
@@ -35,7 +37,7 @@ class Combining(DatasetBase):
         length = UNKNOWN if UNKNOWN in lengths else min(lengths - {INFINITE}, default=INFINITE)
         spec = _nest.pack_sequence_as(datasets, [each.spec for each in inputs])
         barren = any(each.barren for each in inputs)
-        return dataset_of(Node("zip", inputs, {}, spec, length, barren=barren))
+        return dataset_of(Node("zip", inputs, zip_attrs(inputs), spec, length, barren=barren))
 
     def enumerate(self, start: Any = 0, name: str | None = None) -> Dataset:
         """Pairs of an int64 that counts from `start`, and an element."""

@@ -11,6 +11,7 @@ from feedline._options import Options
 from feedline._plan import skipping
 from feedline._plan.lowering import Lowering
 from feedline._plan.node import Counter, Node, counter_lock
+from feedline._plan.numbering import numbered
 from feedline._plan.passes import counters_of, passes_in_epoch
 from feedline._plan.positions import indexes_read_in_order
 from feedline._sharing.watch import Sharing, Watch
@@ -42,7 +43,7 @@ class Compiled:
         most_tasks = options.threading.private_threadpool_size or 0
         lowering = Lowering(self.counters, optimise=optimise, most_tasks=most_tasks)
         self._ruled, self.marks = skipping.prepare(
-            _with_pass_rules(node, options), len(self.counters)
+            numbered(_with_pass_rules(node, options)), len(self.counters)
         )
         self._plan = lowering.plan(self._ruled)
         self.stages = lowering.stages

@@ -13,8 +13,10 @@ from feedline._data.losses import Skipped, loss_from_core
 from feedline._data.optional import Optional
 from feedline._data.stats import Stats, collect
 from feedline._plan.node import Node, counter_lock
+from feedline._plan.numbering import element_keyed
 from feedline._sharing.seeds import as_written
 from feedline._sharing.watch import Watch
+from feedline._trace.context import current
 from feedline._values import delivered, structure
 
 # The core's progress and passes, and then the counters.
@@ -43,6 +45,8 @@ class Iterator:
         self._adopt = adopt
         self._counts = passes is None
         self._offset = 0
+        self._marks = compiled.marks
+        self._release = _core.VERSION  # whose rules this iteration follows
         self._spec = compiled.spec
         self._stages = compiled.stages
         self._started = time.perf_counter()
@@ -69,6 +73,8 @@ class Iterator:
     def __next__(self) -> Any:
         if self._watch is not None:
             self._watch = self._watch.request()
+        if (turns := current.turns) is not None:
+            turns.reach(self)
         components = self._native.next()
         if components is None:
             self._note_end()
@@ -121,9 +127,9 @@ class Iterator:
 
         compiled = self._compiled
         (progress, begun), counters = self._snapshot()
-        marks = (begun[len(compiled.counters) :] + [0] * compiled.marks)[: compiled.marks]
+        marks = (begun[len(compiled.counters) :] + [0] * self._marks)[: self._marks]
         position = Position(counters, self._first_passes, marks, Progress(*progress), self._offset)
-        return compiled.saver.save(position)
+        return compiled.saver.save(position, self._release)
 
     def _snapshot(self) -> Snapshot:
         """The part of a state that changes with each element."""
@@ -141,11 +147,17 @@ class Iterator:
             FailedPreconditionError: The state comes from another pipeline or from other files.
             InvalidArgumentError: It is not a state, or is damaged.
         """
+        from feedline._resume.state import decode
+
         ours = self._compiled
         if any(node.as_written for node in ours.node.walk()) and ours.saver.is_foreign(state_dict):
             written = Compiled(self._as_written(), optimise=ours.optimise)
             ours = ours if written.saver.is_foreign(state_dict) else written
-        plan, remainder, at = ours.saver.restore(state_dict, len(ours.counters), ours.marks)
+        # An iteration that 0.1.0 began goes on to its end with the draws that it had there.
+        is_old = decode(state_dict).release == "0.1.0"
+        marks = Compiled(element_keyed(ours.node)).marks if is_old else ours.marks
+        plan, remainder, at = ours.saver.restore(state_dict, len(ours.counters), marks)
+        remainder = element_keyed(remainder) if is_old else remainder
         later = ours if plan is ours.node else Compiled(plan, optimise=ours.optimise)
         now = later if remainder is plan else Compiled(remainder, optimise=ours.optimise)
         with counter_lock:
@@ -158,7 +170,8 @@ class Iterator:
         if self._adopt is not None:
             self._adopt(later)
         self._compiled, self._native, self._stages = later, native, now.stages
-        self._first_passes, self._offset = at.passes, at.offset
+        self._first_passes, self._offset, self._marks = at.passes, at.offset, marks
+        self._release = "0.1.0" if is_old else _core.VERSION
         self._watch = Watch(later.sharing, at.passes, None)
         self._started = time.perf_counter()
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from feedline import _failures, _seeds
 from feedline._data.base import DatasetBase, dataset_of, integer_setting
 from feedline._data.seeding import seed_attrs
+from feedline._data.views import refuse_leaking_split
 from feedline._failures import ShapeError
 from feedline._plan.node import INFINITE, UNKNOWN, Node
 from feedline._sharing.seeds import safely_sharded
@@ -30,8 +31,9 @@ class Ordering(DatasetBase):
         `UNKNOWN_CARDINALITY` holds everything. Records wait in the buffer as references into their
         files, even if a `map` comes first, so a large buffer is cheap.
 
-        Each pass has a new order unless `reshuffle_each_iteration` is false. So splitting the
-        result with `take` and `skip` gives parts that overlap from one epoch to the next.
+        Each pass has a new order unless `reshuffle_each_iteration` is false. Only such a fixed
+        order can be split with `take` and `skip`. For any other they raise `ValueError`, since the
+        parts would leak into each other.
         """
         size = integer_setting(buffer_size, "buffer_size")
         if isinstance(size, int) and size < 1 and size != UNKNOWN:
@@ -66,7 +68,7 @@ class Ordering(DatasetBase):
             length = UNKNOWN
         elif count >= 0 and length != UNKNOWN:
             length = count if length == INFINITE else min(count, length)
-        return self._ordered("take", length, count=count)
+        return self._part("take", length, count)
 
     def skip(self, count: Any, name: str | None = None) -> Dataset:
         """All but the first `count` elements, or none if it is negative.
@@ -79,7 +81,7 @@ class Ordering(DatasetBase):
             length = UNKNOWN
         elif length >= 0:
             length = 0 if count < 0 else max(0, length - count)
-        return self._ordered("skip", length, count=count)
+        return self._part("skip", length, count)
 
     def shard(self, num_shards: Any, index: Any, name: str | None = None) -> Dataset:
         """Every `num_shards`-th element, starting with number `index`.
@@ -108,6 +110,11 @@ class Ordering(DatasetBase):
         node = self._node
         attrs = {"depth": max(size, 0) if isinstance(size, int) else 0}
         return dataset_of(Node("prefetch", [node], attrs, node.spec, node.cardinality))
+
+    def _part(self, kind: str, length: int, count: Any) -> Dataset:
+        part = self._ordered(kind, length, count=count)
+        refuse_leaking_split(part._node)
+        return part
 
 
 class _EmptyWarning:

@@ -50,7 +50,8 @@ def sample_distorted_bounding_box(
     image. A `seed` of 0 means none.
     """
     attrs = _settings(aspect_ratio_range, area_range, max_attempts, use_image_if_no_bounding_boxes)
-    operation = Operation("distorted_box", {**attrs, "seed": operation_seed(seed or None)})
+    attrs |= {"seed": operation_seed(seed or None), "seeded": bool(seed)}
+    operation = Operation("distorted_box", attrs)
     return _sample(operation, image_size, bounding_boxes, min_object_covered)
 
 

@@ -13,6 +13,7 @@ from feedline._shape import TensorShape
 from feedline._trace import context, tracer
 from feedline._trace.context import current
 from feedline._trace.dispatch import apply_when_run
+from feedline._trace.loop_turns import LoopTurns
 from feedline._trace.program import Operation
 from feedline._values import structure
 from feedline._values.convert import convert
@@ -66,7 +67,11 @@ def nested_draws() -> Draws | None:
 
 def iteration(draws: Draws | None, number: int) -> context.entered:
     """For one run of a body in Python, which then draws what it would in the core."""
-    return context.running(draws, None if current.key is None else derive_key(current.key, number))
+    if current.key is None:
+        turns = current.turns and LoopTurns(current.turns, number)
+        return context.running(draws, None, turns=turns)
+    call = current.call and derive_key(current.call, number)
+    return context.running(draws, derive_key(current.key, number), call, LoopTurns(current.turns))
 
 
 class _Loop:

@@ -20,7 +20,8 @@ from feedline._values.tensor import Tensor
 
 def element_seed(seed: Any) -> Tensor:
     """A stateless seed for the current element, and for one random operation as it is written."""
-    return apply("random_seed", [], _dtypes.int64, [2], can_fail=False, seed=operation_seed(seed))
+    attrs = {"seed": operation_seed(seed), "seeded": seed is not None}
+    return apply("random_seed", [], _dtypes.int64, [2], can_fail=False, **attrs)
 
 
 def uniform(
@@ -34,7 +35,8 @@ def uniform(
     """Values spread evenly from `minval` up to, but not including, `maxval`.
 
     For floats, `maxval` is 1 by default and the bounds broadcast. Integers need scalar bounds.
-    With `seed` or `set_seed`, an element's values in an epoch are the same in every run.
+    In a pipeline, a `seed` gives the same values in every iteration and in every dataset, call
+    by call. Without one they are new in each epoch, and `set_seed` makes them repeatable.
     """
     return stateless_random.stateless_uniform(shape, element_seed(seed), minval, maxval, dtype)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from feedline._plan.node import Node
+from feedline._plan.passes import may_follow
 
 
 def with_maps_last(node: Node) -> Node:
@@ -10,7 +11,7 @@ def with_maps_last(node: Node) -> Node:
     if not node.orders:
         return node
     before = with_maps_last(node.inputs[0])
-    if before.kind not in ("map", "prefetch"):
+    if before.kind not in ("map", "prefetch") or not may_follow(before, node):
         return node.replace(inputs=(before,))
     moved = with_maps_last(node.replace(inputs=before.inputs, spec=before.inputs[0].spec))
     # A hint for the depth counted the elements at its own place.

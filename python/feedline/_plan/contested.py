@@ -1,7 +1,8 @@
 """Finds the stages that must not read ahead, because a shuffle's passes are counted across them.
 
-In `zip(s.repeat(), s.repeat())`, each new pass takes the next number of one counter, whichever
-branch needs it first. A stage that reads ahead counts in a copy, so both would use the same number.
+In a mixture of `s.repeat()` and `s.map(f).repeat()`, each new pass takes the next number of one
+counter, whichever branch needs it first. A stage that reads ahead counts in a copy, so both would
+use the same number.
 """
 
 from __future__ import annotations
@@ -9,12 +10,12 @@ from __future__ import annotations
 from collections import Counter as Tally
 
 from feedline._plan.node import Counter, Node
-from feedline._plan.passes import inner_plans
+from feedline._plan.passes import counts_apart, inner_plans
 
 
 def mark_contested(node: Node, contested: frozenset[Counter] = frozenset()) -> Node:
     """Sets "in_turn" on each stage whose pulls may begin a pass that another branch also counts."""
-    if len(node.inputs) > 1 and node.kind != "concatenate":
+    if len(node.inputs) > 1 and node.kind != "concatenate" and not counts_apart(node):
         branches = Tally(counter for each in node.inputs for counter in _counters(each))
         contested |= {counter for counter, count in branches.items() if count > 1}
     node = node.replace(inputs=tuple(mark_contested(each, contested) for each in node.inputs))

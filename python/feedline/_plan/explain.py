@@ -8,6 +8,7 @@ from typing import Any
 
 from feedline._plan import planner
 from feedline._plan.node import Node, Parameter
+from feedline._plan.numbering import numbered
 from feedline._trace.program import Operation, Program, find
 from feedline._urls import shown
 from feedline._values.tensor import Eager
@@ -16,10 +17,11 @@ from feedline._values.tensor import Eager
 _HIDDEN = set(
     "counter seeds seeded keyed restart_at_end on_empty in_turn store description widths".split()
 ) | {"source_counter", "costly", "access", "blanks", "detached", "same_keys", "subject", "advice"}
+_HIDDEN |= {"in_line", "same_key"}
 
 
 def explain(node: Node) -> str:
-    return "\n".join(_stage_lines(planner.plan(node)))
+    return "\n".join(_stage_lines(planner.plan(numbered(node))))
 
 
 def stage_title(node: Node) -> str:
@@ -46,6 +48,8 @@ def _stage_lines(node: Node) -> Iterator[str]:
     for index, each in enumerate(node.inputs if len(node.inputs) > 1 else ()):
         yield f"input {index} of {node.kind}:"
         yield from _indented(_stage_lines(each))
+    if node.kind == "number":
+        return
     if node.kind != "work":
         listed = [(name, value) for name, value in node.attrs.items() if name not in _HIDDEN]
         settings = [f"{name}={_setting(value)}" for name, value in listed if _is_plain(value)]

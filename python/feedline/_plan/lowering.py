@@ -10,6 +10,7 @@ from feedline import _core
 from feedline._dtypes import DType
 from feedline._plan import planner
 from feedline._plan.node import Counter, Node, Parameter, sized_by
+from feedline._plan.passes import counts_apart
 from feedline._trace.program import Program, substitute
 from feedline._values.tensor import TENSORS, Eager
 
@@ -45,12 +46,14 @@ class Lowering:
         attrs = self.attrs(node.attrs)
         if self._counters is None and node.attrs.get("counter") is not None:
             attrs["keyed"] = attrs.get("reshuffle")
+        if self._counters is None and counts_apart(node):
+            attrs["same_key"] = True
         if node.kind in ("shuffle", "cache"):
             attrs["length"] = node.cardinality
         if node.kind == "work" and self._most_tasks:
             attrs["parallelism"] = min(attrs["parallelism"] or self._most_tasks, self._most_tasks)
         inputs = [self._stage(each, nested) for each in node.inputs]
-        if not nested:
+        if not nested and node.kind != "number":
             self.stages.append(node)
             attrs["meter"] = len(self.stages)
         return _core.Plan(node.kind, attrs, inputs)

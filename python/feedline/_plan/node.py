@@ -17,6 +17,9 @@ if TYPE_CHECKING:
 INFINITE = -1
 UNKNOWN = -2
 
+# Stages that no element depends on.
+HINTS = ("prefetch", "options")
+
 # Guards every Counter. It is reentrant because a signal handler may iterate too.
 counter_lock = threading.RLock()
 # A child must not inherit it from another thread, which would never release it there.
@@ -84,7 +87,8 @@ class Node:
         self.cardinality = cardinality
         self.orders = orders
         self.barren: bool = barren or (len(inputs) == 1 and inputs[0].barren)
-        self.depth: int = 1 + max((each.depth for each in inputs), default=0)
+        # Random operations are seeded by it, so a stage that changes no element must not count.
+        self.depth: int = (kind not in HINTS) + max((each.depth for each in inputs), default=0)
 
     def replace(self, **fields: Any) -> Node:
         twin = copy.copy(self)
@@ -103,7 +107,7 @@ class Node:
 
 def sized_by(node: Node) -> Any:
     """The value that has the plan's length, if one does: a data set, or a tensor that is sliced."""
-    while node.kind in ("map", "prefetch", "options", "shuffle", "inlined"):
+    while node.kind in (*HINTS, "map", "shuffle", "inlined", "number"):
         node = node.inputs[0]
     if node.kind == "unbatch" and node.inputs[0].kind == "from_tensors":
         widths = [part["width"] for part in node.attrs["parts"]]

@@ -13,6 +13,7 @@ from feedline._plan import choosing, fusion, lookups
 from feedline._plan.contested import mark_contested
 from feedline._plan.needs import drop_unread
 from feedline._plan.node import Node
+from feedline._plan.numbering import numbered
 from feedline._plan.sinking import sink_maps
 from feedline._trace.program import Program
 
@@ -38,7 +39,7 @@ def plan(node: Node, *, optimise: bool = True, nested: bool = False) -> Node:
 
 def plan_lookup(node: Node) -> dict[str, Any]:
     """The lookup that gives the elements of a plan from `by_position`."""
-    return lookups.describe(node, sink_maps)
+    return lookups.describe(numbered(node), sink_maps)
 
 
 def _work(source: Node, steps: list[dict[str, Any]], **attrs: Any) -> Node:

@@ -7,11 +7,12 @@ Other stages let only its decoding pass: see `crossing`.
 from __future__ import annotations
 
 from feedline._plan import crossing
-from feedline._plan.columns import spec_of, types_of
 from feedline._plan.deferral import spread_laziness
 from feedline._plan.inlining import inline_datasets
+from feedline._plan.inner_maps import hoist_inner_map
 from feedline._plan.node import Node, Parameter
-from feedline._trace.program import Call, Program, find
+from feedline._plan.passes import may_follow
+from feedline._trace.program import find
 
 # Besides those that order elements: the stages through which a shuffle may get encoded values.
 _PERMEABLE = {*crossing.KINDS, "prefetch", "interleave", "unbatch"} - {"ignore_errors"}
@@ -28,11 +29,11 @@ def sink_maps(node: Node, shuffled: bool = False) -> Node:
     if node.attrs.get("in_turn") and node.kind in ("repeat", "interleave"):
         return node  # below it, a map can still read ahead
     if node.kind == "interleave":
-        return _hoist_inner_map(node, shuffled)
+        return hoist_inner_map(node, lambda inner: _last_map_apart(inner, shuffled))
     if len(node.inputs) == 1 and crossing.is_pure_map(before := node.inputs[0]):
         if node.kind == "prefetch":  # a pure map reads ahead anyway, wherever it ends up
             return before.with_attrs(depth=max(node.attrs["depth"], before.attrs["depth"]))
-        if node.orders:
+        if node.orders and may_follow(before, node):
             # A hint for the depth counted the elements at its own place.
             moved = before.replace(inputs=(node.replace(inputs=before.inputs),))
             return moved if node.kind == "options" else moved.with_attrs(depth=0)
@@ -50,27 +51,10 @@ def _merged(first: Node, second: Node) -> Node:
     )
 
 
-def _hoist_inner_map(node: Node, shuffled: bool) -> Node:
-    """Takes a pure map at the end of the inner data sets out of an interleave."""
-    maker = node.inputs[0]
-    if maker.kind != "map":
-        return node
-    program = inline_datasets(maker.attrs["program"])
-    bind = next((call for call in program.calls if call.outputs == program.outputs), None)
-    if bind is None or bind.operation.name != "bind_plan":
-        return node
-    inner = sink_maps(bind.operation.attrs["plan"], shuffled)
-    hoisted = None
+def _last_map_apart(inner: Node, shuffled: bool) -> tuple[Node, list[Node]]:
+    inner = sink_maps(inner, shuffled)
     if crossing.is_pure_map(inner) and inner.attrs["captures"]:
         inner = crossing.in_two(inner)
     if crossing.is_pure_map(inner) and not inner.attrs["captures"]:
-        inner, hoisted = inner.inputs[0], inner
-        node = node.replace(spec=spec_of(types_of(inner)))
-    # A call of its own, since the data set as it was may have other readers.
-    call = Call(bind.operation.with_attrs(plan=inner), bind.inputs, (len(program.types),))
-    types = [*program.types, program.types[bind.outputs[0]]]
-    calls = [*program.calls, call]
-    program = Program(types, program.inputs, program.constants, calls, call.outputs)
-    program = program.pruned(lambda operation: not operation.droppable)
-    node = node.replace(inputs=(maker.with_attrs(program=program),))
-    return node if hoisted is None else hoisted.replace(inputs=(node,)).with_attrs(depth=0)
+        return inner.inputs[0], [inner]
+    return inner, []

@@ -10,9 +10,10 @@ from feedline._plan.choosing import on_demand, with_maps_last
 from feedline._plan.contested import mark_contested
 from feedline._plan.effects import has_effects
 from feedline._plan.node import Node
+from feedline._plan.numbering import numbered
 
 # Each element that these give is made of a fixed run of each input's.
-_IN_STEP = {"map", "prefetch", "options", "batch", "zip"}
+_IN_STEP = {"map", "prefetch", "options", "batch", "zip", "number"}
 
 
 def can_split(node: Node) -> bool:
@@ -28,7 +29,7 @@ def share_of(node: Node, worker: int, workers: int) -> Node:
         return node
     if not can_split(node):
         return Node("take", [node], {"count": 0}, node.spec, 0, orders=True)
-    return _split(mark_contested(node), {"worker": worker, "workers": workers}, 1)
+    return _split(mark_contested(numbered(node)), {"worker": worker, "workers": workers}, 1)
 
 
 def _split(node: Node, turn: dict[str, int], group: int) -> Node:
@@ -37,5 +38,7 @@ def _split(node: Node, turn: dict[str, int], group: int) -> Node:
     if node.kind not in _IN_STEP or (node.kind == "zip" and node.attrs.get("in_turn")):
         attrs = {**turn, "group": group}
         return Node("take_turns", [on_demand(node)], attrs, node.spec, orders=True)
+    if node.kind == "number":
+        node = node.with_attrs(**turn, group=group)
     group *= node.attrs["size"] if node.kind == "batch" else 1
     return node.replace(inputs=tuple(_split(each, turn, group) for each in node.inputs))

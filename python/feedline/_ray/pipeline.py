@@ -17,6 +17,7 @@ from feedline._failures import DTypeError, ShapeError
 from feedline._io.features import RaggedFeature, VarLenFeature
 from feedline._io.reading import read
 from feedline._plan.node import Node
+from feedline._plan.numbering import element_keyed
 from feedline._ray.splitting import Part
 from feedline._ray.to_arrow import Tables
 from feedline._values.convert import convert
@@ -92,7 +93,9 @@ class Pipeline:
         if ignore_errors:
             columns = columns.ignore_errors(log_warning=True)
         batches = self._tables.batches(columns, min(max(int(length), 1), _LONGEST_BATCH))
-        self._plan = _reading(batches._node, [])  # Every task gets a copy, so it lists no files.
+        # Every task gets a copy, so it lists no files. Calls that each task numbered from 0
+        # would give all tasks the same draws.
+        self._plan = _reading(element_keyed(batches._node), [])
 
     @property
     def schema(self) -> pa.Schema:

@@ -12,7 +12,7 @@ import numpy as np
 
 from feedline._dtypes import DType
 from feedline._index import RecordIndex
-from feedline._plan.node import Counter, Node, Parameter
+from feedline._plan.node import HINTS, Counter, Node, Parameter
 from feedline._plan.passes import inner_plans
 from feedline._resume.digest import digest, sample_of
 from feedline._seeds import Drawn, Root
@@ -20,12 +20,11 @@ from feedline._trace.program import Program, find, substitute
 from feedline._urls import is_url, with_access
 from feedline._values.tensor import Eager
 
-# Stages and settings that no element depends on.
-_HINT_STAGES = ("prefetch", "options")
+# Settings that no element depends on, or that follow from others.
 _HINTS = set(
     """names label parallel_calls depth compression on_empty seeded keyed counter
     store filled filled_from filename description dtypes on_loss max_errors access
-    subject advice""".split()
+    subject advice in_line same_key resumed_at""".split()
 )
 
 # The end of a stage's line: a digest that depends on how this release traces and describes things.
@@ -78,7 +77,7 @@ class Fingerprint:
         lines: list[str] = []
         previous = None
         for node in plan.walk():
-            if node.kind in _HINT_STAGES:
+            if node.kind in (*HINTS, "number"):
                 continue
             settings = ", ".join(self._settings(node))
             if node.kind == previous == "map":

@@ -59,6 +59,7 @@ class Shared(NamedTuple):
         inputs = [self.starting_at(each, offset) for each in plan.inputs]
         if plan is self.distribute and offset:
             inputs = [Node("skip", inputs, {"count": offset}, plan.spec, UNKNOWN, orders=True)]
+            plan = plan.with_attrs(resumed_at=offset)
         plan = plan.replace(inputs=tuple(inputs))
         return plan.with_attrs(skippable=True) if plan.kind == "map" else plan
 

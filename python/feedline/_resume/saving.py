@@ -44,10 +44,10 @@ class Saver:
         """Kept, since a job may save at every step."""
         return files.describe(self._fingerprint.paths)
 
-    def save(self, position: Position) -> dict[str, Any]:
+    def save(self, position: Position, release: str) -> dict[str, Any]:
         counters, passes, marks, progress, offset = position
         saved = State(
-            release=_core.VERSION,
+            release=release,
             stages=self._fingerprint.stages,
             files=self._files,
             seeds=[root.value for root in self._fingerprint.seeds],

@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import threading
-from typing import TYPE_CHECKING, Any, NoReturn
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 from feedline._failures import user_line
+from feedline._trace.loop_turns import LoopTurns
 
 if TYPE_CHECKING:
     from feedline._seeds import Draws
     from feedline._trace.graph import Graph
+
+_Item = TypeVar("_Item")
 
 
 class NeedsPython(Exception):
@@ -27,6 +31,8 @@ class _Context(threading.local):
         self.demands: list[NeedsPython] | None = None  # noted here, as the function may catch them
         self.draws: Draws | None = None  # set inside a pipeline's function, traced or not
         self.key: int | None = None  # of the element that a function runs for in Python
+        self.call = 0  # the number of that call, if seeded operations draw from it
+        self.turns: LoopTurns | None = None  # set wherever equal seeds draw alike
 
 
 current = _Context()
@@ -49,9 +55,22 @@ class entered:
         current.__dict__.update(self._before)
 
 
-def running(draws: Draws | None, key: int | None) -> entered:
+def running(
+    draws: Draws | None, key: int | None, call: int = 0, turns: LoopTurns | None = None
+) -> entered:
     """For code that runs in Python for the element with that key, and counts `draws` afresh."""
-    return entered(graph=None, demands=None, draws=draws and draws.copy(), key=key)
+    if draws is not None:
+        draws, turns = draws.copy(), turns or LoopTurns()
+    return entered(graph=None, demands=None, draws=draws, key=key, call=call, turns=turns)
+
+
+def turn_by_turn(items: Iterable[_Item]) -> Iterator[_Item]:
+    """The items of a loop over a tensor."""
+    loop = object()
+    for item in items:
+        if current.turns is not None:
+            current.turns.reach(loop)
+        yield item
 
 
 def is_tracing() -> bool:

@@ -98,7 +98,8 @@ def _run(operation: Operation, inputs: Sequence[Tensor]) -> list[Tensor]:
     arrays = [tensor._array if isinstance(tensor, Eager) else tensor.numpy() for tensor in inputs]
     if operation.compiled is None:
         operation.compiled = _core.Op(operation.name, Lowering().attrs(operation.attrs))
-    results = [Eager.of(array) for array in operation.compiled.run(arrays, current.key or 0)]
+    outputs = operation.compiled.run(arrays, current.key or 0, current.call)
+    results = [Eager.of(array) for array in outputs]
     if operation.name in _DRAWING_OPERATIONS or any(tensor._is_drawn for tensor in inputs):
         for result in results:
             result._is_drawn = current.key is None  # With a key, it is the element's own draw.

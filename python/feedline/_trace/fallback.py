@@ -12,7 +12,7 @@ from feedline import _dtypes, _nest
 from feedline._failures import DTypeError, ShapeError
 from feedline._seeds import Draws
 from feedline._trace import context, tracer
-from feedline._trace.dispatch import apply_all
+from feedline._trace.dispatch import apply, apply_all
 from feedline._trace.functions import UserFunction
 from feedline._trace.program import Operation
 from feedline._trace.snapshot import Snapshot
@@ -45,17 +45,17 @@ class PythonCall:
         twin.function.draws = draws
         return twin
 
-    def evaluate(self, arrays: Sequence[Any], key: int) -> Any:
+    def evaluate(self, arrays: Sequence[Any], key: int, call: int = 0) -> Any:
         components = []
         for array, (dtype, shape) in zip(arrays, self._types, strict=True):
             tensor = Eager(array, dtype)
             tensor._declared_shape = shape
             components.append(tensor)
-        with context.running(self.function.draws, key):
+        with context.running(self.function.draws, key, call):
             return self.function.finish(self._snapshot.frozen(*self._build(components)), components)
 
     def __call__(self, arrays: list[Any], key: int) -> list[Any]:
-        result = self.evaluate(arrays, key)
+        result = self.evaluate(arrays[:-1], key, int(arrays[-1][1]) % 2**64)
         if self.specs is None:
             raise DTypeError(
                 f"What {self.function.name} returns is not known: when the data set was built, it "
@@ -97,7 +97,9 @@ class PythonCall:
 
         def body(*components: Tensor) -> Any:
             operation = Operation("python", {"function": self})
-            return apply_all(operation, components, structure.component_types(specs))
+            # Its second item is the number of the call, which seeded operations draw from.
+            call = apply("random_seed", [], _dtypes.int64, [2], can_fail=False, seed=0, seeded=True)
+            return apply_all(operation, [*components, call], structure.component_types(specs))
 
         return tracer.trace(body, self._types)._replace(specs=specs)
 

@@ -65,7 +65,7 @@ class UserFunction:
             return self.finish(self.function(*build(components)), components)
 
         try:
-            with context.entered(demands=demands, draws=self.draws):
+            with context.entered(demands=demands, draws=self.draws, turns=None):
                 traced = tracer.trace(body, structure.component_types(self.argument_specs))
         except (_failures.ProgramError, errors.PerformanceWarning):
             if not demands:

@@ -16,6 +16,7 @@ from feedline._trace import context
 from feedline._trace.context import current
 from feedline._trace.dispatch import apply_all
 from feedline._trace.graph import Graph, identity_of
+from feedline._trace.loop_turns import LoopTurns
 from feedline._trace.program import Operation, Program
 from feedline._values import structure
 from feedline._values.convert import convert
@@ -80,7 +81,8 @@ def record(body: Body, parameters: Sequence[TensorType] = ()) -> Run:
 
 def _run_once(body: Body, parameters: Sequence[TensorType], outcomes: Sequence[bool]) -> Run:
     graph = Graph(outcomes)
-    with graph.active(draws=current.draws and current.draws.copy()):
+    draws = current.draws and current.draws.copy()
+    with graph.active(draws=draws, turns=LoopTurns(current.turns) if draws else current.turns):
         result = body(*[graph.parameter(each) for each in parameters])
         # Fresh containers, since another path may fill the same ones.
         return Run(graph, _nest.map_structure(lambda leaf: leaf, result))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NoReturn
@@ -146,9 +147,12 @@ class Eager(Tensor):
 
     def __iter__(self) -> Iterator[Tensor]:
         rows = (self._array[index, ...] for index in range(len(self)))
-        return (Eager(row, self._dtype, self._is_drawn) for row in rows)
+        return context.turn_by_turn(Eager(row, self._dtype, self._is_drawn) for row in rows)
 
     def __bool__(self) -> bool:
+        if (turns := context.current.turns) is not None:  # it may be the test of a while loop
+            caller = sys._getframe(1)
+            turns.reach((caller, caller.f_lineno))
         return bool(self._array)
 
     def __int__(self) -> int:
@@ -198,7 +202,7 @@ class Symbolic(Tensor):
         context.needs_python("it asks for the value of a tensor")
 
     def __iter__(self) -> Iterator[Tensor]:
-        return (self[index] for index in range(len(self)))
+        return context.turn_by_turn(self[index] for index in range(len(self)))
 
     numpy = __array__ = __dlpack__ = __dlpack_device__ = _refuse
     __int__ = __float__ = __complex__ = __index__ = __bytes__ = __fspath__ = __format__ = _refuse
