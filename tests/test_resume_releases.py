@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from compare import assert_same, in_python
+from drawing_pipelines import PIPELINES
 from pipelines import Dataset
 from records import framed, save
 from resuming import quietly, restored, through_json
@@ -36,6 +37,17 @@ def test_a_stored_state_of_version_1_still_restores(tmp_path, monkeypatch, trace
         dataset = kept_pipeline(tmp_path, lambda x: x + 1 - 1)
     iterator = restored(dataset, kept["state"])
     assert [each.tolist() for each in islice(iterator, 5)] == kept["batches"]
+
+
+@pytest.mark.parametrize("name", PIPELINES)
+def test_an_iteration_of_the_first_release_keeps_its_draws(name):
+    kept = json.loads((Path(__file__).parent / "kept" / "draw_states_v1.json").read_text())[name]
+    state, elements = kept["state"], []
+    for _ in range(2):  # also after it has been saved again
+        iterator = restored(PIPELINES[name](), state)
+        elements += map(int, islice(iterator, 12))
+        state = through_json(iterator.state_dict())
+    assert elements == kept["elements"]
 
 
 def saved_by_another_release(dataset, monkeypatch):

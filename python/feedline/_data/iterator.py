@@ -46,7 +46,7 @@ class Iterator:
         self._counts = passes is None
         self._offset = 0
         self._marks = compiled.marks
-        self._release = _core.VERSION  # whose rules this iteration follows
+        self._old_release: str | None = None  # set if this iteration follows that one's rules
         self._spec = compiled.spec
         self._stages = compiled.stages
         self._started = time.perf_counter()
@@ -129,7 +129,7 @@ class Iterator:
         (progress, begun), counters = self._snapshot()
         marks = (begun[len(compiled.counters) :] + [0] * self._marks)[: self._marks]
         position = Position(counters, self._first_passes, marks, Progress(*progress), self._offset)
-        return compiled.saver.save(position, self._release)
+        return compiled.saver.save(position, self._old_release or _core.VERSION)
 
     def _snapshot(self) -> Snapshot:
         """The part of a state that changes with each element."""
@@ -171,7 +171,7 @@ class Iterator:
             self._adopt(later)
         self._compiled, self._native, self._stages = later, native, now.stages
         self._first_passes, self._offset, self._marks = at.passes, at.offset, marks
-        self._release = "0.1.0" if is_old else _core.VERSION
+        self._old_release = "0.1.0" if is_old else None
         self._watch = Watch(later.sharing, at.passes, None)
         self._started = time.perf_counter()
 
