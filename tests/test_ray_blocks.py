@@ -18,8 +18,8 @@ from ray.data.extensions import ArrowTensorArray, ArrowVariableShapedTensorArray
 from records import framed, run_python, save
 
 import feedline as fl
+from feedline._io.from_arrow import values_in
 from feedline._ray import splitting
-from feedline._ray.from_arrow import values_in
 from feedline._ray.pipeline import Pipeline, rows_of
 from feedline._ray.sink import ShardSink
 from feedline._ray.source import list_files
@@ -297,9 +297,11 @@ def test_old_shards_stay_if_the_driver_does_not_see_the_new_ones(shard, tmp_path
     sink = ShardSink(tmp_path / "rows", 1000, None, None)
     written = sink.write([pa.table({"id": [1]})], SimpleNamespace(task_idx=0))
     os.remove(*written.paths)  # as if the task had a disk of its own
-    with pytest.raises(fl.errors.FailedPreconditionError, match="folder that all nodes share"):
+    with (
+        pytest.raises(fl.errors.FailedPreconditionError, match="all nodes share"),
+        sink.replacement,
+    ):
         sink.on_write_complete(WriteResult(1, 8, [written]))
-    sink.discard_drafts()
     assert list(map(str, tmp_path.iterdir())) == shard
     assert as_lists(table_of(shard)) == ROWS
 

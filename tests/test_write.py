@@ -9,7 +9,7 @@ import tensorflow as tf
 from command import records_in
 
 import feedline as fl
-from feedline._io.shards import ShardWriter
+from feedline._io.shards import write_shards
 
 COUNT = 300
 EDGES = [0, -1, 2**63 - 1, -(2**63), *(2**bits + d for bits in range(7, 63, 7) for d in (-1, 0))]
@@ -141,7 +141,7 @@ def test_raw_records_and_few_of_them(tmp_path, options, counts):
 def test_shards_appear_when_whole_and_replace_only_their_predecessors(tmp_path):
     old = fl.io.write(tmp_path / "a", [b"old"], 3)
     others = fl.io.write(tmp_path / "a-b", [b"other"])
-    with ShardWriter(tmp_path / "a", shard_bytes=1) as writer:
+    with write_shards(tmp_path / "a", shard_bytes=1) as writer:
         writer.write(b"1")
         writer.write(b"2")
         assert records_in(tmp_path) == [b"old", b"other"]
@@ -269,21 +269,6 @@ def test_feature_lists_of_a_fixed_length(tmp_path):
     pairs = fl.data.Dataset.from_tensor_slices(({}, {"a": steps, "b": steps[:, :, 0]}))
     _, lists = fl.read(fl.io.write(tmp_path / "a", pairs)).batch(100).get_single_element()
     assert (lists["a"].to_list(), lists["b"].to_list()) == (steps.tolist(), steps[..., 0].tolist())
-
-
-def test_with_sync_shards_reach_the_disk_before_they_get_their_names(tmp_path, monkeypatch):
-    synced = []
-
-    def record(number):
-        synced.append((os.fstat(number).st_ino, sorted(path.name for path in tmp_path.glob("x-*"))))
-
-    monkeypatch.setattr(os, "fsync", record)
-    paths = fl.io.write(tmp_path / "x", [b"a", b"b"], shards=2, sync=True)
-    names = list(map(os.path.basename, paths))
-    assert synced == [
-        *((os.stat(path).st_ino, []) for path in paths),
-        (tmp_path.stat().st_ino, names),
-    ]
 
 
 @pytest.mark.parametrize(

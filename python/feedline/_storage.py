@@ -5,6 +5,7 @@ Failures raise the classes of `feedline.errors`.
 
 from __future__ import annotations
 
+import errno
 import os
 import re
 import stat
@@ -13,7 +14,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from feedline import _urls, errors
+from feedline import _drafts, _urls, errors
 from feedline._paths import AnyPath, path_text, translated_errors
 from feedline._urls import StorageOptions, is_url
 
@@ -128,11 +129,17 @@ def listing(folder: str) -> dict[str, bool]:
     return {name: found[name] for name in sorted(found, key=os.fsencode)}
 
 
-def make_folders(name: str) -> None:
+def make_folders(name: str, *, sync: bool = False) -> None:
+    """With `sync`, the new ones outlast a loss of power."""
     if is_url(name):
         return objects.make_folders(name)
+    gaining, above = [], name  # the folders that get a new entry
+    while sync and above.strip("/") and not os.path.exists(above):
+        gaining.append(above := os.path.dirname(above))
     with translated_errors(name):
         os.makedirs(name or ".", exist_ok=True)
+    for folder in gaining:
+        sync_folder(folder)
 
 
 def scratch_folder(beside: str) -> str | None:
@@ -152,26 +159,33 @@ def remove(names: Sequence[str]) -> None:
                 os.remove(name)
 
 
-def publish(
-    drafts: Sequence[str], names: Sequence[str], replaced: Sequence[str] = (), *, sync: bool = True
-) -> None:
-    """Gives finished files their names.
+def move(pairs: Sequence[tuple[str, str]]) -> None:
+    """Renames files within one store or file system, in the place of any that have those names."""
+    if pairs and is_url(pairs[0][0]):
+        return objects.move(pairs)
+    for source, name in pairs:
+        with translated_errors(name):
+            os.replace(source, name)
 
-    With `sync` they reach the disk first, so that not even a loss of power leaves a short one.
-    Those `replaced` go first: an interruption may leave a gap, which shows, but never a mixture.
-    """
-    if is_url(drafts[0]):
-        remove(replaced)
-        return objects.move(list(zip(drafts, names, strict=True)))
-    with translated_errors(names[0]):
-        for draft in drafts if sync else []:
-            _sync(draft)
-        remove(replaced)
-        for draft, name in zip(drafts, names, strict=True):
-            os.replace(draft, name)
-    if sync:
-        with suppress(OSError):  # not every file system can
-            _sync(os.path.dirname(names[0]) or ".")
+
+def sync(names: Sequence[str]) -> None:
+    """Waits until the content of these files would outlast a loss of power."""
+    for name in names:
+        if not is_url(name):
+            with translated_errors(name):
+                _sync(name)
+
+
+def sync_folder(name: str) -> None:
+    """Waits until the names in a folder would outlast a loss of power, where that can be asked."""
+    if is_url(name):
+        return
+    with translated_errors(name):
+        try:
+            _sync(name or ".")
+        except OSError as error:
+            if error.errno not in (errno.EINVAL, errno.ENOTSUP, errno.ENOSYS, errno.EACCES):
+                raise
 
 
 def _sync(path: str) -> None:
@@ -190,12 +204,14 @@ def whole_file(name: str) -> Iterator[Any]:
         with translated_errors(name), open(upload.path, "wb") as file:
             yield file
         return upload.close()
-    draft = os.path.join(os.path.dirname(name), f".{uuid.uuid4().hex}.part")
-    make_folders(os.path.dirname(name))
+    draft = os.path.join(os.path.dirname(name), f"{_drafts.PREFIX}{uuid.uuid4().hex}.part")
+    make_folders(os.path.dirname(name), sync=True)
     try:
         with translated_errors(name), open(draft, "xb") as file:
             yield file
-        publish([draft], [name])
+        sync([draft])
+        move([(draft, name)])
+        sync_folder(os.path.dirname(name))
     finally:
         with suppress(OSError):
             os.remove(draft)

@@ -6,7 +6,7 @@ import argparse
 import tempfile
 import warnings
 from collections.abc import Generator, Iterator
-from contextlib import closing
+from contextlib import AbstractContextManager, closing
 from itertools import chain, islice
 
 import numpy as np
@@ -17,7 +17,7 @@ from feedline._cli.output import Output
 from feedline._cli.scanning import FileScan, scanned
 from feedline._cli.shuffling import Frames, shuffled
 from feedline._cli.text import counted
-from feedline._io.shards import ShardWriter
+from feedline._io.shards import ShardWriter, write_shards
 from feedline._paths import translated_errors
 
 SUMMARY = "Write the records again: recompressed, resharded, shuffled or salvaged."
@@ -129,10 +129,11 @@ def run(options: argparse.Namespace, out: Output) -> bool:
     return True
 
 
-def _writer(prefix: str, options: argparse.Namespace, total: int | None) -> ShardWriter:
+def _writer(
+    prefix: str, options: argparse.Namespace, total: int | None
+) -> AbstractContextManager[ShardWriter]:
     compression = None if options.compression == "none" else options.compression
-    # People delete the inputs next.
-    return ShardWriter(prefix, options.shards, options.shard_size, compression, total, sync=True)
+    return write_shards(prefix, options.shards, options.shard_size, compression, total)
 
 
 def _write_shuffled(

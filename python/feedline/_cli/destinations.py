@@ -14,7 +14,8 @@ from feedline._cli import arguments, inputs
 from feedline._cli.arguments import UsageError
 from feedline._cli.output import Output
 from feedline._cli.text import counted, size_text
-from feedline._io.shards import SHARD_BYTES, existing_shards
+from feedline._io.replacement import existing_shards
+from feedline._io.shards import SHARD_BYTES
 from feedline._urls import is_url
 
 

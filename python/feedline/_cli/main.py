@@ -20,8 +20,19 @@ from feedline._cli.arguments import UsageError, json_object
 from feedline._cli.output import Output
 from feedline._cli.text import printable
 
-SUBCOMMANDS = ("inspect", "head", "count", "index", "verify", "convert", "pack", "show", "check")
-_PATH_ARGUMENTS = ("files", "folder", "output", "dali")
+SUBCOMMANDS = (
+    "inspect",
+    "head",
+    "count",
+    "index",
+    "verify",
+    "convert",
+    "pack",
+    "recover",
+    "show",
+    "check",
+)
+_PATH_ARGUMENTS = ("files", "folder", "output", "dali", "classes")
 _BAD_DATA, _BAD_USAGE = 1, 2
 
 
@@ -87,7 +98,7 @@ def main(arguments: Sequence[str]) -> int:
         out.note(str(error))
         return _BAD_USAGE
     except errors.OpError as error:
-        out.note(error.message)
+        out.note(" ".join([error.message, *getattr(error, "__notes__", ())]))
         return _BAD_DATA
     except OSError as error:
         out.note(f"{error.filename}: {error.strerror}." if error.filename else f"{error}.")

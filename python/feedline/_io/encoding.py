@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import reprlib
+import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from operator import attrgetter, itemgetter, methodcaller
@@ -14,6 +15,7 @@ from feedline import _dtypes
 from feedline._dtypes import DType
 from feedline._failures import DTypeError, ShapeError
 from feedline._io.features import key_bytes
+from feedline._io.rounding import RoundingCheck, require_exact
 from feedline._trace.dispatch import run_now
 from feedline._values.convert import convert
 from feedline._values.tensor import Array, Eager
@@ -57,8 +59,23 @@ def _unstorable(key: Any, what: str) -> DTypeError:
     )
 
 
+def is_arrow(value: Any) -> bool:
+    arrow = sys.modules.get("pyarrow")
+    return arrow is not None and isinstance(value, (arrow.Array, arrow.ChunkedArray))
+
+
+def is_nullable(value: Any) -> bool:
+    """Whether it is a column of pandas, Arrow or Polars whose nulls numpy would turn into NaN."""
+    if hasattr(value, "isna"):
+        return hasattr(value, "dtype") and not isinstance(value.dtype, np.dtype)
+    return hasattr(value, "null_count") and hasattr(value, "__array__")
+
+
 def unmasked(value: Any) -> Array:
-    """`value` as a plain array, which would show whatever lies under a mask."""
+    """`value` as a plain array, in which a null is None. Refuses a numpy array with a mask."""
+    if not isinstance(value, np.ndarray) and is_nullable(value):
+        rows = value.to_pylist() if is_arrow(value) else list(value)
+        return np.fromiter(rows, object, len(rows))
     array = np.asanyarray(value)
     if type(array) is not np.ndarray and np.ma.is_masked(array):
         raise DTypeError("A record cannot store masked values. Replace them with filled().")
@@ -76,12 +93,17 @@ def _all_are(values: Iterable[Any], kinds: tuple[type, ...]) -> bool:
 def _as_array(key: Any, scalars: Sequence[Any], types: set[type]) -> Array:
     if types == {bytes}:
         return np.fromiter(scalars, object, len(scalars))
+    if np.timedelta64 in types:  # numpy calls it an integer, whatever its unit
+        raise _unstorable(key, "durations")
     if all(issubclass(each, _INTEGERS) for each in types):
         try:
             return np.fromiter(scalars if types == {int} else map(int, scalars), np.int64)
         except OverflowError:
             raise ShapeError(f"Feature {key!r} holds an integer that does not fit int64.") from None
     if all(issubclass(each, _NUMBERS) for each in types):
+        if any(issubclass(each, _INTEGERS) for each in types):
+            integers = [each for each in scalars if isinstance(each, _INTEGERS)]
+            require_exact(key, _as_array(key, integers, set(map(type, integers))))
         return np.fromiter(scalars, np.float64, len(scalars))
     if _all_are(scalars, _TEXT):
         return np.asarray(convert(list(scalars), _dtypes.string))
@@ -117,6 +139,8 @@ def values_of(key: Any, values: Sequence[Any]) -> Values:
         sizes = np.fromiter(map(attrgetter("size"), values), np.int64, len(values))
         arrays = values if types == {np.ndarray} else list(map(unmasked, values))
         return Values(np.concatenate(arrays, axis=None), sizes)
+    if (pandas := sys.modules.get("pandas")) and type(pandas.NA) in types:
+        values = [None if value is pandas.NA else value for value in values]
     lists = [() if value is None else _scalars_in(key, value) for value in values]
     counts = [-1 if value is None else len(own) for value, own in zip(values, lists, strict=True)]
     scalars = list(chain.from_iterable(lists))
@@ -151,11 +175,15 @@ def _by_key(rows: Sequence[Mapping[Any, Any]]) -> Iterator[tuple[Any, list[Any]]
 
 
 class Encoder:
-    """Encodes one block of records after another, and holds each feature to one stored type."""
+    """Encodes one block of records after another, and holds each feature to one stored type.
+
+    After the last block, call `rounding.finish`.
+    """
 
     def __init__(self) -> None:
         self._context_dtypes: dict[Any, DType] = {}
         self._list_dtypes: dict[Any, DType] = {}
+        self.rounding = RoundingCheck()
 
     def encode(
         self, features: Mapping[Any, Values], lists: Mapping[Any, Steps], records: int
@@ -165,12 +193,14 @@ class Encoder:
         for key in sorted(features, key=key_bytes):
             items, counts = features[key]
             dtype = _dtype_for(key, items, self._context_dtypes)
+            self.rounding.add(key, items)
             if dtype is not None:
                 keys.append(key_bytes(key))
                 inputs += [Eager(items.astype(dtype._numpy, copy=False), dtype), convert(counts)]
         for key in sorted(lists, key=key_bytes):
             (items, counts), lengths = lists[key]
             dtype = _dtype_for(key, items, self._list_dtypes)
+            self.rounding.add(key, items, is_list=True)
             if dtype is None:  # the steps still count, so they are written without a type
                 dtype, counts = _dtypes.int64, np.full_like(counts, -1)
             values = Eager(items.astype(dtype._numpy, copy=False), dtype)
@@ -196,6 +226,7 @@ def _dtype_for(key: Any, items: Array, earlier: dict[Any, DType]) -> DType | Non
     first = earlier.setdefault(key, own)
     before, now = _STORED[first._kind], _STORED[own._kind]
     if (before, now) == ("float", "int64"):
+        require_exact(key, items)
         return _dtypes.float64
     if before != now:
         raise DTypeError(

@@ -6,34 +6,22 @@ import contextlib
 import operator
 import os
 import pickle
-import re
 import tempfile
-import uuid
+from collections.abc import Iterator, Mapping
 from typing import IO, Any
 
 import numpy as np
 
-from feedline import _storage, errors
+from feedline import _drafts, _storage, errors
+from feedline._io.replacement import Replacement
 from feedline._io.writer import FRAME_BYTES, TFRecordOptions, TFRecordWriter
+from feedline._ops.whole_files import write_file
 from feedline._paths import AnyPath, path_text, translated_errors
 from feedline._urls import StorageOptions, is_url, is_web, shown, unbind
 from feedline._values.tensor import Array
 
 SHARD_BYTES = 100_000_000
-
-
-def existing_shards(path: str) -> list[str]:
-    """The files that an earlier write to `path` made, and that the next one replaces."""
-    folder, stem = os.path.split(path)
-    if not _storage.is_folder(folder or "."):
-        return []
-    pattern = re.compile(re.escape(stem) + r"-\d{5,}-of-\d{5,}")
-    names = filter(pattern.fullmatch, _storage.listing(folder or "."))
-    return [os.path.join(folder, name) for name in names]
-
-
-def shard_names(path: str, count: int) -> list[str]:
-    return [f"{path}-{index:05d}-of-{count:05d}" for index in range(count)]
+_SPOOLED_AT_ONCE = 1 << 20
 
 
 def check_settings(path: str, shards: int | None, shard_bytes: int, compression: Any) -> None:
@@ -53,53 +41,79 @@ def check_settings(path: str, shards: int | None, shard_bytes: int, compression:
     TFRecordOptions.get_compression_type_string(compression)
 
 
+@contextlib.contextmanager
+def write_shards(
+    path: AnyPath,
+    shards: int | None = None,
+    shard_bytes: int = SHARD_BYTES,
+    compression: Any = None,
+    records: int | None = None,
+    *,
+    sidecars: Mapping[str, bytes] | None = None,
+    sync: bool = True,
+    storage_options: StorageOptions = None,
+) -> Iterator[ShardWriter]:
+    """A writer whose files replace the shards of `path` when the block ends well.
+
+    Their names, `path-00000-of-0000N` and so on, are then its `paths`. `sidecars` are the names
+    and contents of other files that belong to the set. Their names begin with `path`.
+    """
+    located = _storage.locate(path, storage_options)
+    check_settings(located, shards, shard_bytes, compression)
+    with Replacement(located, sync=sync) as replacement:
+        with ShardWriter(replacement, shards, shard_bytes, compression, records) as writer:
+            yield writer
+        drafts = {name: replacement.new_draft() for name in sidecars or {}}
+        for name, content in (sidecars or {}).items():
+            write_file(os.fsencode(drafts[name]), content)
+        names = replacement.publish(writer.paths, drafts)
+    writer.paths = [unbind(name, path_text(path)) for name in names]
+
+
 class ShardWriter:
-    """Writes `path-00000-of-0000N` and so on, which hold the records in order. Use it in `with`.
+    """Divides records, in order, among drafts of a `Replacement`. Use it in `with`.
 
     With `shards`, there are that many, and their numbers of records differ by at most one. That
     takes the total: unless `records` gives it, all records wait in a temporary file. Without
     `shards`, each is filled up to `shard_bytes`, counted before compression.
 
-    When the block ends, the files get their names, which are then in `paths`, and the
-    `existing_shards` are gone. If it raises, nothing is left behind or replaced. With `sync`, the
-    files reach the disk first.
+    When the block ends well, the files in `paths` are whole.
     """
 
     def __init__(
         self,
-        path: AnyPath,
-        shards: int | None = None,
-        shard_bytes: int = SHARD_BYTES,
-        compression: Any = None,
+        replacement: Replacement,
+        shards: int | None,
+        shard_bytes: int,
+        compression: Any,
         records: int | None = None,
-        *,
-        sync: bool = False,
-        storage_options: StorageOptions = None,
     ) -> None:
-        self._given = path_text(path)
-        self._path = _storage.locate(path, storage_options)
-        check_settings(self._path, shards, shard_bytes, compression)
-        shards = None if shards is None else operator.index(shards)
-        self._shards, self._shard_bytes, self._total = shards, shard_bytes, records
-        self._options, self._sync = compression, sync
-        self._hidden = os.path.join(os.path.dirname(self._path), f".{uuid.uuid4().hex}")
-        self._parts: list[str] = []
-        self._closed = 0  # of the parts
+        self._path, self._new_draft = replacement.path, replacement.new_draft
+        self._shards = None if shards is None else operator.index(shards)
+        self._shard_bytes, self._options, self._total = shard_bytes, compression, records
+        self._process = os.getpid()
         self._writer: TFRecordWriter | None = None
         self._room = 0  # in the open shard: records with `shards`, and otherwise bytes
         self._spool: IO[bytes] | None = None
+        self._unspooled: list[bytes] = []
+        self._unspooled_bytes = 0
         self.paths: list[str] = []
         self.records = 0
-        scratch = _storage.scratch_folder(self._path)
         if records is None and (shards or 1) > 1:
             with translated_errors(self._path):
-                self._spool = tempfile.TemporaryFile(dir=scratch)  # noqa: SIM115
+                self._spool = tempfile.TemporaryFile(  # noqa: SIM115
+                    prefix=_drafts.PREFIX, dir=_storage.scratch_folder(self._path)
+                )
 
     def write(self, record: bytes) -> None:
         """Appends one record."""
         self.records += 1
         if self._spool is not None:
-            return self._put_aside(bytes(record), self._spool)
+            self._unspooled.append(bytes(record))
+            self._unspooled_bytes += len(record) + FRAME_BYTES
+            if self._unspooled_bytes > _SPOOLED_AT_ONCE:
+                self._put_aside(None, self._spool)
+            return
         size = len(record) + FRAME_BYTES if self._shards is None else 1
         self._with_room(size).write(record)
         self._room -= size
@@ -129,26 +143,34 @@ class ShardWriter:
                 with translated_errors(self._path):
                     self._finish()
         finally:
-            self._discard()
+            self._release()
 
-    def _put_aside(self, item: Any, spool: IO[bytes]) -> None:
+    def _require_own_process(self) -> None:
+        if os.getpid() != self._process:
+            raise errors.FailedPreconditionError(
+                f"The write to {self._path} began before a fork, and only the process that began "
+                "it can go on with it. Have the child exit, or write to a path of its own.",
+                path=self._path,
+            )
+
+    def _put_aside(self, frames: tuple[Array, Array] | None, spool: IO[bytes]) -> None:
+        self._require_own_process()
         with translated_errors(self._path):
-            pickle.dump(item, spool, pickle.HIGHEST_PROTOCOL)
+            pickle.dump((self._unspooled, frames), spool, pickle.HIGHEST_PROTOCOL)
+            spool.flush()  # or a forked child would write what is pending once more
+        self._unspooled, self._unspooled_bytes = [], 0
 
     def _with_room(self, size: int) -> TFRecordWriter:
         """The shard for a record of that size. One that fits no shard gets its own."""
-        if self._writer is None or (self._room < size and len(self._parts) != self._shards):
+        if self._writer is None or (self._room < size and len(self.paths) != self._shards):
             return self._next_shard()
         return self._writer
 
-    def _close_shard(self) -> None:
+    def _next_shard(self) -> TFRecordWriter:
+        self._require_own_process()
         if self._writer is not None:
             self._writer.close()
-            self._closed += 1
-
-    def _next_shard(self) -> TFRecordWriter:
-        self._close_shard()
-        index = len(self._parts)
+        index = len(self.paths)
         if self._shards is None:
             self._room = self._shard_bytes
         elif index == self._shards - 1:
@@ -156,44 +178,34 @@ class ShardWriter:
         else:
             each, rest = divmod(self._total or 0, self._shards)
             self._room = each + (index < rest)
-        self._parts.append(f"{self._hidden}-{index}.part")
-        self._writer = TFRecordWriter(self._parts[-1], self._options)
+        self.paths.append(self._new_draft())
+        self._writer = TFRecordWriter(self.paths[-1], self._options)
         return self._writer
 
     def _replay(self, spool: IO[bytes]) -> None:
+        self._put_aside(None, spool)
         self._spool, self._total, self.records = None, self.records, 0
         with spool:
             spool.seek(0)
             while self.records < self._total:
-                item = pickle.load(spool)
-                if isinstance(item, bytes):
-                    self.write(item)
-                else:
-                    self.write_frames(*item)
+                records, frames = pickle.load(spool)
+                for record in records:
+                    self.write(record)
+                if frames is not None:
+                    self.write_frames(*frames)
 
     def _finish(self) -> None:
+        self._require_own_process()
         if self._spool is not None:
             self._replay(self._spool)
-        while self._writer is None or len(self._parts) < (self._shards or 1):
+        while self._writer is None or len(self.paths) < (self._shards or 1):
             self._writer = self._next_shard()
-        self._close_shard()
-        names = shard_names(self._path, len(self._parts))
-        replaced = existing_shards(self._path)
-        parts = self._parts
-        if is_url(self._path):  # once the old shards are gone, these may be the only copy
-            self._parts = []
-        _storage.publish(parts, names, replaced, sync=self._sync)
-        self._parts, self.paths = [], [unbind(name, self._given) for name in names]
+        self._writer.close()
 
-    def _discard(self) -> None:
+    def _release(self) -> None:
         if self._writer is not None:
             self._writer._closer.abandon()
         for file in (self._spool, self._writer):
             if file is not None:
                 with contextlib.suppress(OSError, errors.OpError):
                     file.close()
-        # A store has only the parts that were closed, and may be what failed: it is asked once.
-        stored = [self._parts[: self._closed]] if is_url(self._path) else [[p] for p in self._parts]
-        for parts in stored:
-            with contextlib.suppress(errors.OpError):
-                _storage.remove(parts)

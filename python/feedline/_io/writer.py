@@ -98,7 +98,7 @@ class TFRecordWriter:
         # A writer that is dropped or left open at exit still finishes its file.
         self._closer = _Closer(self._native, upload)
         if upload is None:
-            weakref.finalize(self, self._native.close)
+            self._closer.call_off = weakref.finalize(self, self._native.close).detach
         else:
             self._closer.call_off = _storage.streams.finish_when_dropped(self, self._closer.close)
 

@@ -14,16 +14,16 @@ from feedline import _dtypes
 from feedline._data.base import DatasetBase, dataset_of
 from feedline._data.mapping import as_result, function_node
 from feedline._failures import DTypeError, ShapeError
+from feedline._io.columns import columns_in
 from feedline._io.encoding import (
     Encoder,
     Values,
     encoded_dtype,
-    holds_numbers,
     unmasked,
-    values_of,
 )
 from feedline._io.features import key_bytes
-from feedline._io.shards import SHARD_BYTES, ShardWriter
+from feedline._io.rounding import RoundingCheck
+from feedline._io.shards import SHARD_BYTES, ShardWriter, write_shards
 from feedline._ops.casts import cast
 from feedline._ops.creation import ones
 from feedline._ops.reductions import reduce_prod
@@ -51,32 +51,35 @@ def write(
     shard_bytes: int = SHARD_BYTES,
     compression: Any = None,
     *,
-    sync: bool = False,
+    sync: bool = True,
     storage_options: StorageOptions = None,
 ) -> list[str]:
     """Writes `Example` records, in order, to `path-00000-of-0000N` and so on. Returns those names.
 
     Integers and booleans are stored as int64, floats as float32, and text as UTF-8. An array is
-    stored flat, so reshape it when reading. None leaves a feature out of that record.
+    stored flat, so reshape it when reading. None, or a null of pandas or Arrow, leaves a feature
+    out of that record. Whole numbers that float32 would change are refused: integers among floats,
+    and a float64 feature that holds nothing but whole numbers.
 
     A pair of dicts makes a `SequenceExample`: its context, and its feature lists, each with a row
     for every step.
 
     The files get their names only when all are whole, and then replace all earlier shards of
-    `path`. After an error, nothing has changed.
+    `path`. Whenever the write is stopped, the old set or the new one is whole. If it is killed
+    while the names are given, readers raise until `feedline recover` has given the rest.
 
     Args:
         path: The start of the names. Its folder is made if need be.
         data: A `Dataset` or any iterable with a dict or a pair for each record, or else with
             `bytes` that are written as they are. Or a dict of columns: arrays, lists or ragged
-            tensors, with a row for each record.
+            tensors, with a row for each record. Or a pandas data frame, or an Arrow table.
         shards: How many files to divide the records among, evenly. If the length of `data` is not
             known, the records first go to a temporary file in the same folder.
         shard_bytes: Without `shards`, the most that a file holds, counted before compression. A
             larger record gets a file of its own.
         compression: As for `TFRecordWriter`: a name such as "GZIP", or a `TFRecordOptions`.
         sync: Wait until local files have reached the disk before they get their names, so that a
-            loss of power cannot leave short ones. That takes longer than encoding them.
+            loss of power leaves one whole set. False is quicker, for files that need not last.
         storage_options: For fsspec, if `path` is a URL.
     """
     if isinstance(data, DatasetBase):
@@ -84,18 +87,17 @@ def write(
             raise ShapeError("The data set is endless. Use take, or leave out repeat.")
         records = data._node.cardinality if data._node.cardinality >= 0 else None
         is_raw = data.element_spec == TensorSpec((), _dtypes.string) or data._node.barren
-        fill, data = (_write_rows, data.as_numpy_iterator()) if is_raw else (_write_dataset, data)
-    elif hasattr(data, "keys"):
-        data = {key: _as_column(key, data[key]) for key in data.keys()}  # noqa: SIM118
-        fill, records = _write_columns, _common_length(data)
+        fill, data = (write_rows, data.as_numpy_iterator()) if is_raw else (_write_dataset, data)
+    elif (columns := columns_in(data)) is not None:
+        fill, data, records = _write_columns, columns, _common_length(columns)
     elif isinstance(data, Iterable) and not isinstance(data, (str, bytes)):
-        fill, records = _write_rows, len(data) if isinstance(data, Sized) else None
+        fill, records = write_rows, len(data) if isinstance(data, Sized) else None
     else:
         raise DTypeError(
             "data must be a Dataset, an iterable of dicts or a dict of arrays, not "
             f"{reprlib.repr(shown(data) if isinstance(data, str) else data)}."
         )
-    with ShardWriter(
+    with write_shards(
         path, shards, shard_bytes, compression, records, sync=sync, storage_options=storage_options
     ) as writer:
         fill(data, writer)
@@ -110,23 +112,26 @@ def _present(features: Mapping[Any, Any]) -> list[Any]:
     return sorted((key for key, value in features.items() if value is not None), key=key_bytes)
 
 
-def _encode_element(*element: Any) -> Tensor:
+def _encode_element(*element: Any) -> tuple[Tensor, dict[tuple[Any, bool], Tensor]]:
+    """Its frame, and the values of each feature and (with True) of each feature list."""
     if not _is_pair(element) and (len(element) != 1 or not isinstance(element[0], Mapping)):
         raise DTypeError(
             "Each element must be a dict of tensors, or a pair of dicts for a SequenceExample. "
             "Use map to name its parts."
         )
     features, lists = element if len(element) == 2 else (element[0], {})
-    inputs = []
+    inputs, values = [], {}
     for key in _present(features):
         value = features[key]
         inputs.append(_stored(key, to_dense(value) if isinstance(value, SparseTensor) else value))
+        values[key, False] = inputs[-1]
     for key in _present(lists):
         inputs += _values_and_counts(key, lists[key])
+        values[key, True] = inputs[-2]
     if not inputs:
         raise ShapeError("The elements have no features.")
     keys, list_keys = (list(map(key_bytes, _present(each))) for each in (features, lists))
-    return apply("encode_example", inputs, _dtypes.string, (), keys=keys, lists=list_keys)
+    return apply("encode_example", inputs, _dtypes.string, (), keys=keys, lists=list_keys), values
 
 
 def _stored(key: Any, value: Any) -> Any:
@@ -151,29 +156,23 @@ def _values_and_counts(key: Any, steps: Any) -> list[Tensor]:
 
 
 def _write_dataset(data: Any, writer: ShardWriter) -> None:
-    frames = function_node("map", data._node, _encode_element, as_result)
-    spec = TensorSpec([None], _dtypes.uint8), TensorSpec([None], _dtypes.int64)
+    doubles: list[tuple[Any, bool]] = []  # each float64 feature's key, and whether it is a list's
+
+    def encode(*element: Any) -> tuple[Tensor, ...]:
+        frame, values = _encode_element(*element)
+        doubles[:] = (feature for feature in values if values[feature].dtype is _dtypes.float64)
+        return frame, *(values[feature] for feature in doubles)
+
+    frames = function_node("map", data._node, encode, as_result)
+    dtypes = _dtypes.uint8, _dtypes.int64, *[_dtypes.float64] * len(doubles)
+    spec = tuple(TensorSpec([None], dtype) for dtype in dtypes)
     blocks = dataset_of(Node("join_bytes", [frames], {"bytes": _BLOCK_BYTES}, spec))
-    for block in blocks.as_numpy_iterator():
-        writer.write_frames(*block)
-
-
-def _as_column(key: Any, column: Any) -> Values:
-    if isinstance(column, RaggedTensor) and column.ragged_rank == 1:
-        values = np.asarray(column.flat_values)
-        counts = np.diff(column.row_splits).astype(np.int64) * int(np.prod(values.shape[1:]))
-        return Values(values.ravel(), counts)
-    if hasattr(column, "__array__"):
-        array = unmasked(column)
-        if array.ndim and holds_numbers(array):
-            return Values(array.ravel(), np.full(len(array), array[:1].size, np.int64))
-        column = list(array) if array.dtype.kind in "mM" and array.ndim else array.tolist()
-    if not isinstance(column, (list, tuple, range)):
-        raise DTypeError(
-            f"Column {key!r} must have a row for each record, unlike {reprlib.repr(column)}. "
-            "To write one record, put its dict in a list."
-        )
-    return values_of(key, column)
+    rounding = RoundingCheck()
+    for joined, ends, *columns in blocks.as_numpy_iterator():
+        for (key, is_list), items in zip(doubles, columns, strict=True):
+            rounding.add(key, items, is_list=is_list)
+        writer.write_frames(joined, ends)
+    rounding.finish()
 
 
 def _common_length(columns: Mapping[Any, Values]) -> int:
@@ -200,6 +199,7 @@ def _write_columns(data: Any, writer: ShardWriter) -> None:
         frames, ends = encoder.encode(block, {}, length)
         writer.write_frames(frames, ends)
         length = _next_block_length(length, len(frames))
+    encoder.rounding.finish()
 
 
 def _snapshot(value: Any) -> Any:
@@ -221,7 +221,7 @@ def _snapshot(value: Any) -> Any:
     return value
 
 
-def _write_rows(data: Any, writer: ShardWriter) -> None:
+def write_rows(data: Any, writer: ShardWriter) -> None:
     # A generator may fill the same dict or array again, while its block is still being gathered.
     rows = iter(data) if isinstance(data, (list, tuple)) else map(_snapshot, data)
     encoder, length = Encoder(), _FIRST_BLOCK
@@ -240,3 +240,4 @@ def _write_rows(data: Any, writer: ShardWriter) -> None:
                     f"{reprlib.repr(row)}. For a message, give its SerializeToString()."
                 )
             writer.write(row)
+    encoder.rounding.finish()

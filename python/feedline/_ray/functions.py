@@ -7,7 +7,8 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from feedline import _storage
-from feedline._io.shards import SHARD_BYTES, shard_names
+from feedline._io.replacement import shard_names
+from feedline._io.shards import SHARD_BYTES
 from feedline._paths import AnyPath, path_text
 from feedline._urls import StorageOptions, unbind
 

@@ -1,14 +1,11 @@
 """The data sink.
 
-Each attempt of a task writes into a hidden folder of its own. Ray reports one result for each
+Each attempt of a task writes hidden drafts of its own. Ray reports one result for each
 task, and only the files of those results get names, so a retry leaves no second or partial shard.
 """
 
 from __future__ import annotations
 
-import contextlib
-import os
-import uuid
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
@@ -19,12 +16,14 @@ from ray.data import Datasink
 from ray.data.block import Block, BlockAccessor
 from ray.data.datasource import WriteResult
 
-from feedline import _gfile_functions as gfile, _storage, errors
+from feedline import _storage, errors
 from feedline._failures import DTypeError
 from feedline._io.encoding import Encoder
-from feedline._io.shards import ShardWriter, check_settings, existing_shards, shard_names
+from feedline._io.from_arrow import values_in
+from feedline._io.replacement import Replacement
+from feedline._io.rounding import RoundingCheck
+from feedline._io.shards import ShardWriter, check_settings
 from feedline._paths import AnyPath
-from feedline._ray.from_arrow import values_in
 from feedline._urls import Credentials, StorageOptions
 
 _BLOCK_BYTES = 1 << 20
@@ -35,6 +34,7 @@ class Written(NamedTuple):
     task: int
     paths: list[str]
     kinds: dict[str, str]  # how each feature was stored
+    rounding: RoundingCheck
 
 
 def write(dataset: Any, sink: ShardSink, options: Mapping[str, Any]) -> int:
@@ -44,10 +44,8 @@ def write(dataset: Any, sink: ShardSink, options: Mapping[str, Any]) -> int:
             f"write_tfrecords takes a ray.data.Dataset and then a path, not a "
             f"{type(dataset).__name__}. For other data, use feedline.io.write."
         )
-    try:
+    with sink.replacement:
         dataset.write_datasink(sink, **options)
-    finally:
-        sink.discard_drafts()
     return sink.count
 
 
@@ -60,8 +58,7 @@ class ShardSink(Datasink[Written]):
         self._path = _storage.absolute(located)
         self._credentials = Credentials([self._path])
         self._shard_bytes, self._compression = shard_bytes, compression
-        self._drafts = os.path.join(os.path.dirname(self._path), f".{uuid.uuid4().hex}")
-        self._holds_only_copy = False  # The old shards may be gone, and the new ones lack names.
+        self.replacement = Replacement(self._path)
         self.count = 0
 
     def get_name(self) -> str:
@@ -78,13 +75,18 @@ class ShardSink(Datasink[Written]):
                     kinds, {key: _kind_of(x.items) for key, x in features.items() if x.items.size}
                 )
                 writer.write_frames(*encoder.encode(features, {}, len(batch)))
-        return Written(ctx.task_idx, writer.paths if writer.records else [], kinds)
+        paths = writer.paths if writer.records else []
+        _storage.sync(paths)  # the driver cannot flush another node's memory
+        return Written(ctx.task_idx, paths, kinds, encoder.rounding)
 
     def on_write_complete(self, write_result: WriteResult[Written]) -> None:
         results = sorted(write_result.write_returns, key=lambda result: result.task)
         kinds: dict[str, str] = {}
+        rounding = RoundingCheck()
         for result in results:
             _agree(kinds, result.kinds)
+            rounding.merge(result.rounding)
+        rounding.finish()
         drafts = [path for result in results for path in result.paths]
         for path, status in zip(drafts, _storage.statuses(drafts), strict=True):
             if status is None:
@@ -97,25 +99,26 @@ class ShardSink(Datasink[Written]):
             with self._new_draft() as empty:
                 pass
             drafts = empty.paths
-        names, replaced = shard_names(self._path, len(drafts)), existing_shards(self._path)
-        self._holds_only_copy = True
-        _storage.publish(drafts, names, replaced)
-        self._holds_only_copy = False
-        self.count = len(names)
-
-    def discard_drafts(self) -> None:
-        if not self._holds_only_copy:
-            with contextlib.suppress(errors.OpError):
-                gfile.rmtree(self._drafts)
+        self.count = len(self.replacement.publish(drafts))
+        self.replacement.remove_drafts()  # of the attempts that did not count
 
     def _new_draft(self) -> ShardWriter:
-        path = os.path.join(self._drafts, uuid.uuid4().hex, "draft")
-        return ShardWriter(path, None, self._shard_bytes, self._compression)
+        return ShardWriter(self.replacement, None, self._shard_bytes, self._compression)
+
+
+def _as_table(block: Block) -> pa.Table:
+    table = BlockAccessor.for_block(block).to_arrow()
+    if not isinstance(block, pa.Table):  # from pandas, Arrow takes each NaN for a null
+        for place, dtype in enumerate(block.dtypes):
+            if isinstance(dtype, np.dtype) and dtype.kind == "f":
+                floats = pa.array(block.iloc[:, place].to_numpy())
+                table = table.set_column(place, table.column_names[place], floats)
+    return table
 
 
 def _batches_in(blocks: Iterable[Block]) -> Iterator[pa.RecordBatch]:
     for block in blocks:
-        table = BlockAccessor.for_block(block).to_arrow()
+        table = _as_table(block)
         length = max(len(table) * _BLOCK_BYTES // max(table.nbytes, 1), 1)
         yield from filter(len, table.to_batches(length))
 

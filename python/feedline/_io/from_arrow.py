@@ -6,7 +6,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import types
-from ray.data.extensions import ArrowVariableShapedTensorType, get_arrow_extension_tensor_types
 
 from feedline._failures import DTypeError
 from feedline._io.encoding import Values
@@ -20,11 +19,16 @@ _LISTS = (
     pa.LargeListViewType,
 )
 _TEXT = (pa.string(), pa.large_string(), pa.string_view())
+_AS_STORED = ("arrow.json", "arrow.bool8", "arrow.uuid")
 _BYTES = (pa.binary(), pa.large_binary(), pa.binary_view())
 
 
-def values_in(name: str, column: pa.Array) -> Values:
+def values_in(name: str, column: pa.Array | pa.ChunkedArray) -> Values:
     """Each row's items, flat. A null row lacks the feature."""
+    if isinstance(column, pa.ChunkedArray):  # combined, they could outgrow Arrow's offsets
+        parts = [values_in(name, chunk) for chunk in column.chunks or [column.combine_chunks()]]
+        filled = [part.items for part in parts if part.items.size] or [parts[0].items]
+        return Values(np.concatenate(filled), np.concatenate([part.counts for part in parts]))
     items = _plain(name, column)
     present = items.is_valid().to_numpy(zero_copy_only=False)
     if items.null_count:
@@ -45,9 +49,11 @@ def _plain(name: str, array: pa.Array) -> pa.Array:
         return _plain(name, array.dictionary_decode())
     if array.type in (pa.string_view(), pa.binary_view()):
         return array.cast(pa.large_binary())  # Arrow cannot filter views.
-    if not isinstance(array.type, get_arrow_extension_tensor_types()):
+    if not isinstance(array.type, pa.BaseExtensionType):
         return array
-    is_varying = isinstance(array.type, ArrowVariableShapedTensorType)
+    if "tensor" not in array.type.extension_name:  # Arrow, Ray and others each have such types
+        return _plain(name, array.storage) if array.type.extension_name in _AS_STORED else array
+    is_varying = types.is_struct(array.storage.type)
     lists = pc.struct_field(array.storage, "data") if is_varying else array.storage
     # That is how Ray holds numpy's strings: as padded UTF-32, which must not be stored.
     if types.is_fixed_size_binary(lists.type.value_type):

@@ -1,0 +1,32 @@
+"""`feedline recover`."""
+
+from __future__ import annotations
+
+import argparse
+
+from feedline import _storage
+from feedline._cli.arguments import UsageError
+from feedline._cli.output import Output
+from feedline._io.replacement import recover
+from feedline._urls import shown
+
+SUMMARY = "Finish the writes that were killed while they gave their shards names."
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", metavar="FOLDER", help="holds the shards")
+
+
+def run(options: argparse.Namespace, out: Output) -> bool:
+    folder = _storage.locate(options.folder)
+    if not _storage.is_folder(folder):
+        raise UsageError(f"{folder} is not a folder.")
+    paths = list(map(shown, recover(folder)))
+    if options.json:
+        out.json({"recovered": paths})
+        return True
+    for path in paths:
+        out.line(f"Finished the write to {path}")
+    if not paths:
+        out.line(f"No write in {shown(folder)} is left to finish.")
+    return True

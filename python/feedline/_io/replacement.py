@@ -1,0 +1,217 @@
+"""Putting a new set of shards in the place of the old one, so that a whole set exists throughout.
+
+No file system renames many files at once. So the new shards are written as hidden drafts, and then
+a journal lists them. Until the journal exists the old set is untouched. From then on the new set
+is whole, partly under the drafts' names, and `_carry_out` can be repeated until all have theirs.
+
+Meanwhile a listing shows a series with a gap, which sends readers to the journal. It never shows
+old and new shards in one series, nor no shard at all, which a pattern for several sets would not
+notice: one old shard stays until a new one has its name.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+import uuid
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, suppress
+from typing import Any
+
+from feedline import _drafts, _storage, errors
+from feedline._io.locks import locked
+from feedline._io.writer import TFRecordWriter
+from feedline._journal import Journal, read_journal
+from feedline._urls import shown
+
+
+def shard_names(path: str, count: int) -> list[str]:
+    return [f"{path}-{index:05d}-of-{count:05d}" for index in range(count)]
+
+
+def existing_shards(path: str) -> list[str]:
+    """The files that an earlier write to `path` made, and that the next one replaces."""
+    folder, stem = os.path.split(path)
+    pattern = re.compile(re.escape(stem) + r"-\d{5,}-of-\d{5,}")
+    return [os.path.join(folder, name) for name in _names_in(folder) if pattern.fullmatch(name)]
+
+
+class Replacement:
+    """One write to `path`. In a `with` block, write files named by `new_draft`, and `publish` them.
+
+    The block begins by removing what dead writers left. If it raises before the journal is written,
+    nothing has changed. If it raises later, the replacement is finished first.
+    """
+
+    def __init__(self, path: str, *, sync: bool = True) -> None:
+        self.path, self._sync = path, sync
+        self._folder, self._stem = os.path.split(path)
+        self._token = uuid.uuid4().hex[:16]
+        self._process = os.getpid()
+        self._held = ExitStack()
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy only names drafts, as in a task on another node."""
+        return {**vars(self), "_held": ExitStack(), "_process": None}
+
+    def new_draft(self) -> str:
+        return f"{_drafts.start_of(self.path)}{self._token}-{uuid.uuid4().hex[:16]}.part"
+
+    def __enter__(self) -> Replacement:
+        _storage.make_folders(self._folder, sync=self._sync)
+        _remove_abandoned_drafts(self.path)
+        self._held.enter_context(locked(_lock_of(self.path, self._token)))
+        return self
+
+    def publish(
+        self, shards: Sequence[str], sidecars: Mapping[str, str] | None = None
+    ) -> list[str]:
+        """Names the drafts in `shards`, and returns the names. `sidecars` maps names to drafts."""
+        sidecars = sidecars or {}
+        names = shard_names(self.path, len(shards))
+        drafts, targets = [*shards, *sidecars.values()], [*names, *sidecars]
+        if self._sync:
+            _storage.sync(drafts)
+        with locked(_lock_of(self.path)):
+            old, earlier = existing_shards(self.path), read_journal(_drafts.journal_of(self.path))
+            for name in filter(os.path.isdir, [*old, *targets]):
+                message = f"{name} is a folder, so it cannot be replaced. Write to another path."
+                raise errors.FailedPreconditionError(message, path=name)
+            if len(drafts) == 1 and old in ([], names) and earlier is None:
+                _move([(drafts[0], names[0])], self._folder, self._sync)
+                return names
+            self._commit(drafts, targets)
+            if earlier is not None:
+                _remove_drafts(self.path, earlier.token)
+        return names
+
+    def _commit(self, drafts: list[str], names: list[str]) -> None:
+        if not all(_storage.are_taken(drafts)):
+            raise _overtaken(self.path)
+        bare = ([os.path.basename(each) for each in paths] for paths in (drafts, names))
+        journal, draft = Journal(self._stem, self._token, *bare), self.new_draft()
+        with TFRecordWriter(draft) as writer:
+            writer.write(journal.record())
+        if self._sync:
+            _storage.sync([draft])
+            _storage.sync_folder(self._folder)
+        _move([(draft, _drafts.journal_of(self.path))], self._folder, self._sync)
+        _carry_out(self._folder, journal, self._sync)
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if os.getpid() != self._process:  # the files are the parent's
+            return
+        with self._held:
+            if error is not None:
+                self._clean_up(error)
+
+    def remove_drafts(self) -> None:
+        """Removes those that still have a draft's name."""
+        _remove_drafts(self.path, self._token)
+
+    def _clean_up(self, error: BaseException) -> None:
+        with suppress(errors.OpError):
+            journal = read_journal(_drafts.journal_of(self.path))
+            if journal is None or journal.token != self._token:
+                return self.remove_drafts()
+            note = _drafts.recovery_advice(self.path)
+            try:
+                if _resume(self._folder, journal, self._sync):
+                    note = f"The new shards of {shown(self.path)} are all in place."
+            finally:
+                error.add_note(note)
+
+
+def recover(folder: str) -> list[str]:
+    """Finishes each interrupted replacement in `folder`. Returns the path that each was to."""
+    paths = []
+    for name in filter(_drafts.is_journal, _names_in(folder)):
+        journal = read_journal(os.path.join(folder, name))
+        if journal is not None and _resume(folder, journal, sync=True):
+            paths.append(os.path.join(folder, journal.stem))
+            _remove_abandoned_drafts(paths[-1])
+    return paths
+
+
+def _resume(folder: str, journal: Journal, sync: bool) -> bool:
+    """False if another process has finished or replaced the journal meanwhile."""
+    path = os.path.join(folder, journal.stem)
+    with locked(_lock_of(path)):
+        if is_current := read_journal(_drafts.journal_of(path)) == journal:
+            _carry_out(folder, journal, sync)
+    return is_current
+
+
+def _carry_out(folder: str, journal: Journal, sync: bool) -> None:
+    """Takes a replacement to its end, from wherever it has stopped."""
+    path = os.path.join(folder, journal.stem)
+    found = {os.path.join(folder, name) for name in _names_in(folder)}
+    moves = [
+        (os.path.join(folder, draft), os.path.join(folder, name))
+        for draft, name in zip(journal.drafts, journal.names, strict=True)
+    ]
+    for draft, name in moves:
+        if draft not in found and name not in found:
+            raise errors.DataLossError(
+                f"The write to {path} cannot be finished, since {draft} is gone. Write it again.",
+                path=path,
+            )
+    old = sorted(set(existing_shards(path)) - {name for _, name in moves})
+    if moves[0][0] in found:  # so whatever has a name is old
+        _storage.remove([*old[1:], *(name for _, name in moves[1:] if name in found)])
+        if sync:
+            _storage.sync_folder(folder)
+        _move(moves[:1], folder, sync)
+        del old[1:]
+    _storage.remove(old)
+    _move([(draft, name) for draft, name in moves[1:] if draft in found], folder, sync)
+    if read_journal(_drafts.journal_of(path)) != journal:
+        raise _overtaken(path)
+    _storage.remove([_drafts.journal_of(path)])
+
+
+def _move(moves: list[tuple[str, str]], folder: str, sync: bool) -> None:
+    _storage.move(moves)
+    if sync:
+        _storage.sync_folder(folder)
+
+
+def _overtaken(path: str) -> errors.OpError:
+    return errors.AbortedError(
+        f"Another process has written to {path} meanwhile, or has removed the hidden files of this "
+        "write. Write it again, from one process.",
+        path=path,
+    )
+
+
+def _names_in(folder: str) -> list[str]:
+    """Not through `exists`, for which a file that cannot be examined is absent."""
+    try:
+        return list(_storage.listing(folder or "."))
+    except errors.NotFoundError:
+        return []
+
+
+def _hidden_files(path: str) -> list[str]:
+    folder, start = os.path.split(_drafts.start_of(path))
+    return [os.path.join(folder, name) for name in _names_in(folder) if name.startswith(start)]
+
+
+def _remove_drafts(path: str, token: str) -> None:
+    start = f"{_drafts.start_of(path)}{token}-"
+    _storage.remove([name for name in _hidden_files(path) if name.startswith(start)])
+
+
+def _remove_abandoned_drafts(path: str) -> None:
+    start = len(_drafts.start_of(path))
+    found = (re.match(r"[0-9a-f]{16}", name[start:]) for name in _hidden_files(path))
+    for token in sorted({match[0] for match in found if match}):
+        with suppress(errors.OpError), locked(_lock_of(path, token), wait=False) as is_dead:
+            journal = read_journal(_drafts.journal_of(path))
+            if is_dead and (journal is None or journal.token != token):
+                _remove_drafts(path, token)
+
+
+def _lock_of(path: str, token: str = "journal") -> str:
+    """A writer holds that of its token while it lives, and the journal's while it publishes."""
+    return f"{_drafts.start_of(path)}{token}.lock"
