@@ -33,6 +33,11 @@ def split_pattern(split: str, members: list[str], names: list[str]) -> str:
     return f"*{_glob.escape(split)}*"
 
 
+def without_splits(name: str) -> str:
+    """What the names of one data set's splits have in common."""
+    return re.sub(_SPLIT_WORD, "", name)
+
+
 def _split_words(name: str) -> list[str]:
     shard = re.fullmatch(_TFDS_SHARD, name)
     return [shard[1]] if shard else re.findall(_SPLIT_WORD, name)

@@ -5,20 +5,22 @@ from __future__ import annotations
 import argparse
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
 import feedline
 from feedline import _storage, errors
-from feedline._cli import destinations
+from feedline._cli import classes as class_lists, destinations
 from feedline._cli.arguments import UsageError
 from feedline._cli.decoding import outcomes, size_of
 from feedline._cli.inputs import real_name
 from feedline._cli.output import Output
 from feedline._cli.text import counted
+from feedline._io.shards import write_shards
+from feedline._io.writing import write_rows
 from feedline._splits import find_splits
+from feedline._urls import shown
 
 SUMMARY = "Write a folder of class folders of images as shards, in a mixed order."
 
@@ -27,37 +29,40 @@ _SUFFIXES = (".bmp", ".gif", ".jfif", ".jpe", ".jpeg", ".jpg", ".png", ".webp")
 
 class _Picture(NamedTuple):
     path: str
-    label: int
-
-
-@dataclass
-class _Sized:
-    """Tells the writer how many there are, which spares it a temporary copy of them all."""
-
-    examples: Iterator[dict[str, Any]]
-    count: int
-
-    def __iter__(self) -> Iterator[dict[str, Any]]:
-        return self.examples
-
-    def __len__(self) -> int:
-        return self.count
+    class_name: str
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", metavar="FOLDER", help="holds a folder of images for each class")
     destinations.add_shard_arguments(parser)
+    parser.add_argument(
+        "--classes",
+        metavar="FILE",
+        help="number the classes as this file lists them, one on each line (default: as in the "
+        "other splits, and otherwise in sorted order)",
+    )
 
 
 def run(options: argparse.Namespace, out: Output) -> bool:
-    classes, pictures = _find(options.folder, out)
+    own, pictures = _find(options.folder, out)
     prefix = destinations.shard_prefix(options, [picture.path for picture in pictures])
+    class_list = prefix + class_lists.SUFFIX
+    destinations.check_replaceable([class_list], [], options.overwrite)
+    if options.classes is None:
+        classes = class_lists.found_classes(options.folder, own, prefix, out)
+    else:
+        classes = class_lists.given_classes(options.classes, own)
+    sidecars = {class_list: class_lists.stored_form(classes)}
     # Records that are stored class by class defeat a shuffle buffer.
     pictures = [pictures[row] for row in np.random.default_rng(0).permutation(len(pictures))]
     examples = _examples(options.folder, classes, pictures, out)
-    sized = _Sized(examples, len(pictures))
-    paths = feedline.io.write(prefix, sized, options.shards, options.shard_size, sync=True)
-    destinations.report_shards(paths, len(pictures), {"classes": classes}, out, options.json)
+    total = len(pictures)
+    with write_shards(
+        prefix, options.shards, options.shard_size, None, total, sidecars=sidecars
+    ) as writer:
+        write_rows(examples, writer)
+    more = {"classes": classes, "class_list": shown(class_list)}
+    destinations.report_shards(writer.paths, total, more, out, options.json)
     if not options.json:
         first, last = f"0 is {classes[0]}", f" and {len(classes) - 1} is {classes[-1]}"
         out.line(f"{counted(len(classes), 'class', 'classes')}: {first}{last * (len(classes) > 1)}")
@@ -82,21 +87,20 @@ def _find(folder: str, out: Output) -> tuple[list[str], list[_Picture]]:
     if not _storage.is_folder(folder):
         raise UsageError(f"{folder} is not a folder.")
     entries = _entries(folder)
-    entries.pop(os.path.join(folder, "__MACOSX"), None)  # archives made on a Mac unpack it
-    folders = [path for path, is_folder in entries.items() if is_folder]
-    classes = [os.path.basename(path) for path in folders]
+    classes = class_lists.subfolders(folder)
+    folders = [os.path.join(folder, name) for name in classes]
     splits = find_splits(classes)
     if len(splits) > 1 and sum(map(len, splits.values())) == len(classes):
         raise UsageError(f"{folder} holds splits, not classes. Pack each, such as {folders[-1]}.")
     others = [path for path, is_folder in entries.items() if not is_folder]
     pictures = []
-    for label, path in enumerate(folders):
+    for name, path in zip(classes, folders, strict=True):
         files = list(_files_under(path, (real_name(folder),)))
-        own = [_Picture(file, label) for file in files if file.lower().endswith(_SUFFIXES)]
+        own = [_Picture(file, name) for file in files if file.lower().endswith(_SUFFIXES)]
         others += [file for file in files if not file.lower().endswith(_SUFFIXES)]
         pictures += own
         if not own:
-            out.note(f"{path} holds no images. It keeps its label, {label}.")
+            out.note(f"{path} holds no images. It keeps its label.")
     if not pictures:
         raise UsageError(f"{folder} holds no class folders of JPEG, PNG, GIF, BMP or WebP images.")
     if others:
@@ -118,6 +122,7 @@ def _examples(
     """Raises at its end if any image was bad, so that one run names them all."""
     names = np.array([os.fsencode(picture.path) for picture in pictures], object)
     loaded = feedline.data.Dataset.from_tensor_slices(names).map(_load, feedline.data.AUTOTUNE)
+    labels = {name: label for label, name in enumerate(classes)}
     bad = 0
     with out.progress("Packing", len(pictures)) as bar:
         for picture, outcome in zip(pictures, outcomes(loaded), strict=True):
@@ -132,8 +137,8 @@ def _examples(
                     "image": contents,
                     "height": int(height),
                     "width": int(width),
-                    "label": picture.label,
-                    "label_name": os.fsencode(classes[picture.label]),
+                    "label": labels[picture.class_name],
+                    "label_name": os.fsencode(picture.class_name),
                     "file_name": os.fsencode(picture.path.removeprefix(os.path.join(folder, ""))),
                 }
     if bad:
