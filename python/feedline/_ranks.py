@@ -10,13 +10,17 @@ from typing import Any, NamedTuple
 
 from feedline import errors
 
-# The variables of torchrun, Open MPI, MPICH and Intel MPI, MVAPICH, and srun. A launcher comes
-# before those that may have started it. A batch script has SLURM_NTASKS without being one of them.
+# The variables of torchrun, Horovod, Open MPI, MPICH and Intel MPI, MVAPICH, jsrun, Flux and srun.
+# A launcher comes before those that may have started it. A batch script has SLURM_NTASKS without
+# being one of them.
 _LAUNCHERS = (
     ("RANK", "WORLD_SIZE"),
+    ("HOROVOD_RANK", "HOROVOD_SIZE"),
     ("OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"),
     ("PMI_RANK", "PMI_SIZE"),
     ("MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE"),
+    ("JSM_NAMESPACE_RANK", "JSM_NAMESPACE_SIZE"),
+    ("FLUX_TASK_RANK", "FLUX_JOB_SIZE"),
     ("SLURM_PROCID", "SLURM_STEP_NUM_TASKS"),
 )
 _SLURM_INTERACTIVE_STEP = str(0xFFFFFFFA)  # the shell that salloc opens
@@ -92,9 +96,9 @@ class Place(NamedTuple):
     source: str | None  # None for a process that seems to be alone
 
     @property
-    def is_silent(self) -> bool:
-        """Whether there are other ranks, and no framework through which to reach them."""
-        return self.world_size > 1 and self.source == "the environment"
+    def can_talk(self) -> bool:
+        """Whether there is a framework through which to reach the other ranks."""
+        return self.source in ("torch.distributed", "JAX")
 
     def confirm(self) -> None:
         """Raises if a source that is trusted as much as this one's now says otherwise."""

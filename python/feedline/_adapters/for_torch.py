@@ -58,8 +58,7 @@ class TorchDataset(IterableDataset[Any]):
         return TorchIterator(self, dataset, epoch, uploader.start, self._prefetch)
 
     def _begin(self, plan: Node) -> _Epoch:
-        sharing = Sharing(plan, counters_of(plan))
-        return _Epoch(self._epochs, self._epochs.begin(of_share=sharing.follows_epoch), sharing)
+        return _Epoch(self._epochs, self._epochs.begin(), Sharing(plan, counters_of(plan)))
 
     def _start_in_worker(self, worker: Any, plan: Node, converter: Converter) -> TorchIterator:
         if self._device is not None or self._pins:
@@ -116,7 +115,7 @@ class _Epoch(NamedTuple):
     sharing: Sharing  # of the whole plan, of which a worker runs a part
 
     def peeked(self) -> None:
-        self.epochs.peeked(self.number, at_share=self.sharing.follows_epoch)
+        self.epochs.peeked(self.number)
 
     def looped(self) -> None:
         self.epochs.looped()
@@ -144,7 +143,8 @@ class TorchIterator(BurstIterator):
         epoch = min((max(at - a, 0) // (b - a) for at, a, b in counts if b > a), default=0)
         self._next_passes = self._compiled.passes_in_epoch(epoch + 1)
         seeds = (root.value for root in Fingerprint(self._compiled.node).seeds)
-        self._owner._go_on_from(epoch, dict(zip(roots, seeds, strict=True)))
+        adopted = {} if self._overlaps else dict(zip(roots, seeds, strict=True))
+        self._owner._go_on_from(epoch, adopted)
 
     def _as_written(self) -> Node:
         plan, worker = as_written(self._owner._dataset._node), get_worker_info()

@@ -14,7 +14,7 @@ from feedline._data.optional import Optional
 from feedline._data.stats import Stats, collect
 from feedline._plan.node import Node, counter_lock
 from feedline._plan.numbering import element_keyed
-from feedline._sharing.seeds import as_written
+from feedline._sharing.seeds import as_written, may_overlap
 from feedline._sharing.watch import Watch
 from feedline._trace.context import current
 from feedline._values import delivered, structure
@@ -45,6 +45,7 @@ class Iterator:
         self._adopt = adopt
         self._counts = passes is None
         self._offset = 0
+        self._overlaps = False
         self._marks = compiled.marks
         self._old_release: str | None = None  # set if this iteration follows that one's rules
         self._spec = compiled.spec
@@ -167,12 +168,14 @@ class Iterator:
             native = now.start_at(
                 at.passes + at.marks, at.progress, plain=self._plain, counts=self._counts
             )
-        if self._adopt is not None:
+        # Shards that overlapped in 0.1.0 go on as they were only to the end of this iteration.
+        self._overlaps = is_old and may_overlap(ours.node)
+        if self._adopt is not None and not self._overlaps:
             self._adopt(later)
         self._compiled, self._native, self._stages = later, native, now.stages
         self._first_passes, self._offset, self._marks = at.passes, at.offset, marks
         self._old_release = "0.1.0" if is_old else None
-        self._watch = Watch(later.sharing, at.passes, None)
+        self._watch = None if self._overlaps else Watch(later.sharing, at.passes, None)
         self._started = time.perf_counter()
 
     def _as_written(self) -> Node:

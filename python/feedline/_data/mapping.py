@@ -11,6 +11,7 @@ from feedline._data.probing import first_elements
 from feedline._failures import DTypeError, ShapeError
 from feedline._plan.node import UNKNOWN, Node
 from feedline._seeds import Draws
+from feedline._sharing.shares import PYTHON_DRAWS
 from feedline._trace import functions
 from feedline._trace.context import NeedsPython
 from feedline._trace.fallback import PythonCall
@@ -130,7 +131,7 @@ def function_node(
     user = UserFunction(function, functions.arguments_of(source.spec), finish, draws)
     if source.barren:
         return source
-    barren = False
+    barren, note = False, None
     try:
         traced = user.trace()
     except NeedsPython as demand:
@@ -138,6 +139,7 @@ def function_node(
         call = PythonCall(user)
         call.probe(first_elements(source))
         traced, barren = call.as_traced(), call.specs is None
+        note = PYTHON_DRAWS if "draws random numbers" in demand.reason else None
     attrs = {
         "program": traced.program,
         "captures": traced.captures,
@@ -145,4 +147,5 @@ def function_node(
         "parallel_calls": calls,
         "depth": 0,
     }
-    return Node(kind, [source], attrs, traced.specs, source.cardinality, barren=barren)
+    stage = Node(kind, [source], attrs, traced.specs, source.cardinality, barren=barren)
+    return stage.replace(note=note)

@@ -11,7 +11,7 @@ from feedline._data.seeding import seed_attrs
 from feedline._data.views import refuse_leaking_split
 from feedline._failures import ShapeError
 from feedline._plan.node import INFINITE, UNKNOWN, Node
-from feedline._sharing.seeds import safely_sharded
+from feedline._sharing.seeds import safely_sharded, safely_taken
 
 if TYPE_CHECKING:
     from feedline._data.dataset import Dataset
@@ -88,8 +88,8 @@ class Ordering(DatasetBase):
 
         The shards of different processes are disjoint, even after an unseeded shuffle such as that
         of `list_files`. If only maps come between, the shard is taken first and then shuffled.
-        Otherwise the shuffle gets a fixed seed. Other shards' records are neither verified nor
-        parsed.
+        Otherwise the shuffle gets a fixed seed. Each shard of a dataset counts its own epochs, so
+        one process may read them all. Other shards' records are neither verified nor parsed.
         """
         shards, index = integer_setting(num_shards, "num_shards"), integer_setting(index, "index")
         length = self._node.cardinality
@@ -114,7 +114,7 @@ class Ordering(DatasetBase):
     def _part(self, kind: str, length: int, count: Any) -> Dataset:
         part = self._ordered(kind, length, count=count)
         refuse_leaking_split(part._node)
-        return part
+        return dataset_of(safely_taken(part._node)) if kind == "take" else part
 
 
 class _EmptyWarning:

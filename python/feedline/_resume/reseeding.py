@@ -2,28 +2,35 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import Any
 
-from feedline._plan.node import Node
+from feedline._plan.node import Counter, Node
 from feedline._seeds import Drawn, Draws, Root
 from feedline._trace.program import Program, substitute
 from feedline._values.tensor import Eager
 
 
 def reseeded(
-    plan: Node, seeds: Mapping[Root, Root], settings: Mapping[Node, Any] | None = None
+    plan: Node,
+    seeds: Mapping[Root, Root],
+    settings: Mapping[Node, Any] | None = None,
+    counters: Mapping[Counter, Counter] | None = None,
+    kept: Container[Node] = (),
 ) -> Node:
     """`plan`, as if it had drawn each value of `seeds` in place of its key, and had `settings`.
 
-    It shares the plan's counters. Its caches are empty, since their elements may have changed.
+    It shares the plan's counters, except those that `counters` replaces. Its caches are empty,
+    since their elements may have changed. The plans in `kept` stay as they are.
     """
     stores: dict[int, Any] = {}
 
     def changed(value: Any) -> Any:
         if isinstance(value, Drawn):
             return value.from_root(seeds.get(value.root, value.root))
-        if isinstance(value, Node):
+        if isinstance(value, Counter):
+            return (counters or {}).get(value, value)
+        if isinstance(value, Node) and value not in kept:
             inputs = tuple(map(changed, value.inputs))
             attrs = substitute(value.attrs | (settings or {}).get(value, {}), changed)
             if isinstance(store := attrs.get("store"), Eager):

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from feedline import _core, errors
 from feedline._plan.node import Node
-from feedline._plan.passes import inner_plans
+from feedline._plan.passes import counters_of, inner_plans
 from feedline._resume import files, state
 from feedline._resume.fingerprint import Fingerprint
 from feedline._resume.ranks import Shared
@@ -63,7 +63,8 @@ class Saver:
     def is_foreign(self, encoded: Any) -> bool:
         """Whether the state comes from other stages than this plan's."""
         saved = state.decode(encoded)
-        return bool(self._fingerprint.difference(saved.stages, self._comparable_stages(saved)))
+        difference = self._fingerprint.difference(saved.stages, self._comparable_stages(saved))
+        return bool(difference) or len(saved.counters) != len(counters_of(self._plan))
 
     def restore(self, encoded: Any, counters: int, marks: int) -> Restored:
         """`counters` and `marks` are how many of each an iteration of the plan has."""

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -22,8 +22,9 @@ from feedline._sharing.shares import (
     SHARE_SETTINGS,
     Share,
     deciding,
-    draws_by_key,
+    deciding_counters,
     operation_roots,
+    varies_by_epoch,
 )
 from feedline._trace.program import find
 from feedline._urls import identity, is_url
@@ -84,7 +85,10 @@ class Agreement:
     def __init__(self, divisions: Mapping[Node, Share], counters: list[Counter]) -> None:
         self._last, self._share = list(divisions.items())[-1]
         self._stream = _stream_of(list(divisions))
-        counted = {counter for node in divisions for counter in _counters_that_decide(node)}
+        counted = {counter for node in divisions for counter in deciding_counters(node)}
+        for node in deciding(self._last):
+            if node.kind == "cache" and varies_by_epoch(node):
+                counted.update(note for _, note in node.attrs["filled_from"])
         self._counters = [at for at, counter in enumerate(counters) if counter in counted]
 
     def report(self, channel: Channel, passes: Sequence[int]) -> Report | None:
@@ -201,15 +205,3 @@ def _local_size(path: bytes) -> int | None:
     with suppress(OSError, ValueError):
         return None if is_url(os.fsdecode(path)) else os.path.getsize(path)
     return None
-
-
-def _counters_that_decide(division: Node) -> Iterator[Counter]:
-    """Those of the shuffles and, where a function draws by an element's key, of the sources."""
-    nodes = list(deciding(division))
-    # What a cache holds was made in one pass, however many have been begun since.
-    cached = {each for node in nodes if node.kind == "cache" for each in node.walk()}
-    nodes = [node for node in nodes if node not in cached]
-    keys_matter = any(map(draws_by_key, nodes))
-    for node in nodes:
-        if keys_matter or node.attrs.get("reshuffle"):
-            yield from find(node.attrs.get("counter"), Counter)

@@ -111,7 +111,7 @@ def _torch_group() -> _Group | None:
 @cache
 def _connect(address: Address, process: int) -> Channel | None:
     """Each process has a connection of its own, since a forked one would share its parent's."""
-    from torch.distributed import TCPStore
+    from torch.distributed import TCPStore  # type: ignore[attr-defined]
 
     try:
         store = TCPStore(address.host, address.port, timeout=_PATIENCE)

@@ -9,7 +9,7 @@ from __future__ import annotations
 import sys
 import weakref
 from types import FrameType
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from feedline import errors
 from feedline._options import Options
@@ -63,7 +63,7 @@ def _calling_dealer() -> Dealer | None:
     frame: FrameType | None = sys._getframe()
     while frame is not None:
         if frame.f_globals.get("__name__") in (_ACCELERATE, _KERAS):
-            caller = frame.f_locals.get("self")
+            caller: Any = frame.f_locals.get("self")
             match type(caller).__name__:
                 case "DataLoaderDispatcher":
                     share = Share(caller.state.process_index, caller.state.num_processes)

@@ -42,7 +42,7 @@ class Epochs:
         self._ledger = Ledger({self._creator: account})
         self._begun_as_worker: Tally[str] = Tally()
 
-    def begin(self, subject: str = "", *, of_share: bool = False) -> int:
+    def begin(self, subject: str = "") -> int:
         """The number of the epoch that starts now. All of a loader's workers get the same.
 
         Each `subject` has a count of its own.
@@ -50,14 +50,14 @@ class Epochs:
         worker = loader_worker()
         with self._account() as account:
             if worker is None:
-                return _take_next(account, subject, of_share)
+                return _take_next(account, subject)
             # A loader's workers have consecutive seeds, and persistent ones keep them.
             self._begun_as_worker[subject] += 1
             loader = f"{worker.seed - worker.id}/{worker.num_workers}"
             name = f"{subject}/{loader}/{self._begun_as_worker[subject]}"
             epoch, arrived = account["open"].pop(name, (None, []))
             if epoch is None or worker.id in arrived:
-                epoch, arrived = _take_next(account, subject, of_share), []
+                epoch, arrived = _take_next(account, subject), []
                 account["peeks"] = None  # workers read ahead, so they cannot tell a peek
             if len(arrived) + 1 < worker.num_workers:
                 account["open"][name] = epoch, [*arrived, worker.id]
@@ -67,9 +67,9 @@ class Epochs:
         with self._account() as account:
             account["next"][""], account["peeks"] = epoch, None
 
-    def peeked(self, epoch: int, *, at_share: bool) -> None:
+    def peeked(self, epoch: int) -> None:
         with self._account() as account:
-            account["peeks"] = peeks.after_peek(_peeks_in(account), epoch, at_share=at_share)
+            account["peeks"] = peeks.after_peek(account["peeks"], epoch)
 
     def looped(self) -> None:
         with self._account() as account:
@@ -96,13 +96,7 @@ class Epochs:
             yield accounts[consumer]
 
 
-def _peeks_in(account: dict[str, Any]) -> peeks.Peeks | None:
-    return None if account["peeks"] is None else peeks.Peeks(*account["peeks"])
-
-
-def _take_next(account: dict[str, Any], subject: str, of_share: bool) -> int:
-    epoch: int = account["next"].get(subject, 0)
-    if of_share:
-        epoch = peeks.number_for_share(_peeks_in(account), epoch)
+def _take_next(account: dict[str, Any], subject: str) -> int:
+    epoch = peeks.number_for_share(account["peeks"], account["next"].get(subject, 0))
     account["next"][subject] = epoch + 1
     return epoch

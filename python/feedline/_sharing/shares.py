@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from feedline._plan.node import Node
+from feedline._plan.node import Counter, Node
 from feedline._plan.passes import inner_plans, operations_of
 from feedline._seeds import Drawn, Root
 from feedline._trace.program import find
@@ -15,6 +15,9 @@ SHARE_SETTINGS = {"distribute": ("rank", "world_size"), "shard": ("index", "num_
 
 # What these give, or how many, depends on the values in their first input.
 _LOOK_AT_VALUES = {"filter", "take_while", "unique", "group", "interleave", "unbatch", "choose"}
+
+# The note of a stage whose function was seen to draw from a generator of Python's.
+PYTHON_DRAWS = "draws in Python"
 
 
 class Share(NamedTuple):
@@ -93,3 +96,14 @@ def draws_by_key(node: Node) -> bool:
 def varies_by_epoch(plan: Node) -> bool:
     """Whether its order may be another in the next epoch."""
     return any(node.attrs.get("reshuffle") or draws_by_key(node) for node in deciding(plan))
+
+
+def deciding_counters(plan: Node) -> list[Counter]:
+    """Those of the shuffles and, where a function draws by an element's key, of the sources."""
+    nodes = list(deciding(plan))
+    # What a cache holds was made in one pass, however many have been begun since.
+    cached = {each for node in nodes if node.kind == "cache" for each in node.walk()}
+    nodes = [node for node in nodes if node not in cached]
+    keys_matter = any(map(draws_by_key, nodes))
+    counted = [node for node in nodes if keys_matter or node.attrs.get("reshuffle")]
+    return list(find([node.attrs.get("counter") for node in counted], Counter))

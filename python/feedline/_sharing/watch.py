@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Protocol
 
 from feedline import _ranks
 from feedline._plan.node import Counter, Node, counter_lock
-from feedline._plan.positions import ONE_TO_ONE
 from feedline._sharing import peeks, workers
 from feedline._sharing.shares import divisions, varies_by_epoch
 
@@ -27,22 +26,20 @@ class Sharing:
     """What the iterations of one plan need to know of its shares."""
 
     def __init__(self, plan: Node, counters: list[Counter]) -> None:
-        self._plan = plan
+        self._caches = [node.attrs for node in plan.walk() if node.attrs.get("filled")]
         self._counters = counters
         self._divisions = divisions(plan)
         self._places = [each.note for each in plan.walk() if isinstance(each.note, _ranks.Place)]
         # Whether the ranks must be in the same epoch for their shares to be disjoint.
         self.follows_epoch = any(map(varies_by_epoch, self._divisions))
-        self.takes_one = _takes_one(plan)
         # Whether an iteration may end before its share does.
         self.is_cut = any(node.kind == "take" and divisions(node) for node in plan.walk())
 
     @cached_property
     def _passes(self) -> list[Counter]:
         """The counters, but for those in which caches keep notes."""
-        caches = [node.attrs for node in self._plan.walk() if node.kind == "cache"]
-        notes = {each["filled"] for each in caches}
-        notes.update(note for each in caches for _, note in each["filled_from"])
+        notes = {each["filled"] for each in self._caches}
+        notes.update(note for each in self._caches for _, note in each["filled_from"])
         return [counter for counter in self._counters if counter not in notes]
 
     @cached_property
@@ -57,10 +54,14 @@ class Sharing:
 
     def begin(self) -> EpochCount:
         """Sets the counters for an iteration that is about to start. Hold `counter_lock`."""
-        for counter in self._passes if self.follows_epoch else ():
-            counter.begun = peeks.number_for_share(counter.peeks, counter.begun)
+        if self.follows_epoch:
+            for counter in self._passes:
+                counter.begun = peeks.number_for_share(counter.peeks, counter.begun)
+            # Caches fill from the pass in their notes, however often a rank has left them.
+            for cache in self._caches:
+                cache["filled"].begun = max(cache["filled"].begun, 1)
         workers.move_on(self._passes)
-        return _Passes(self._passes, self.follows_epoch)
+        return _Passes(self._passes)
 
     def report(self, passes: Sequence[int]) -> Report | None:
         """For an iteration from `passes`, if there are ranks to compare it with."""
@@ -72,22 +73,14 @@ class Sharing:
         return None if channel is None else self._agreement.report(channel, passes)
 
 
-def _takes_one(node: Node) -> bool:
-    """Whether it ends in `take(1)`, which is the usual way to peek in TensorFlow."""
-    while node.kind in (*ONE_TO_ONE, "unbatch"):
-        node = node.inputs[0]
-    return node.kind == "take" and isinstance(node.attrs["count"], int) and node.attrs["count"] == 1
-
-
 class _Passes:
-    def __init__(self, counters: list[Counter], at_share: bool) -> None:
+    def __init__(self, counters: list[Counter]) -> None:
         self._first = {counter: counter.begun for counter in counters}
-        self._at_share = at_share
 
     def peeked(self) -> None:
         with counter_lock:
             for counter, first in self._first.items():
-                counter.peeks = peeks.after_peek(counter.peeks, first, at_share=self._at_share)
+                counter.peeks = peeks.after_peek(counter.peeks, first)
 
     def looped(self) -> None:
         with counter_lock:
@@ -112,14 +105,14 @@ class Watch:
         if self._report is not None:
             self._report.reach(self._requests + 1)
         self._requests += 1
-        if self._count is not None and self._requests == 1:
+        if self._count is not None and self._requests == 1 and self._sharing.follows_epoch:
             self._count.peeked()
-        elif self._count is not None and self._requests == 2 and not self._sharing.takes_one:
+        elif self._count is not None and self._requests == 2:
             self._count.looped()
         return self if self._requests == 1 or self._report is not None else None
 
     def end(self) -> None:
-        if self._count is not None and not self._sharing.takes_one:
+        if self._count is not None:
             self._count.looped()
         if self._report is not None:
             self._report.end(self._requests - 1, is_whole=not self._sharing.is_cut)

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import os
 import sys
+import weakref
 from typing import TYPE_CHECKING, Any
 
 from feedline import _ranks, errors
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
 
 # Far more passes than one worker will make.
 _PASSES_APART = 2**32
+
+_moved_on: weakref.WeakSet[Counter] = weakref.WeakSet()
 
 
 class _Inherited:
@@ -42,8 +45,9 @@ def move_on(counters: list[Counter]) -> None:
     if _Inherited.launches is None or _ranks.loader_worker() is None:
         return
     for counter in counters:
-        if counter.process != os.getpid():
-            counter.process, counter.peeks = os.getpid(), None
+        if counter.process != os.getpid() and counter not in _moved_on:
+            _moved_on.add(counter)
+            counter.peeks = None
             counter.begun += _Inherited.launches.begin(counter.name) * _PASSES_APART
 
 
