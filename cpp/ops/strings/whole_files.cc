@@ -2,6 +2,11 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <array>
+#include <climits>
+#include <cstdio>
+#include <cstdlib>
+#include <random>
 
 #include "ops/strings/items.h"
 #include "record/descriptor.h"
@@ -64,6 +69,26 @@ void make_parent_folders(const std::string& path) {
   }
 }
 
+// Leaves the old content or the new, however it is stopped. A link to the file stays a link.
+void replace_file(const std::string& path, std::string_view contents, mode_t permissions) {
+  std::array<char, PATH_MAX> resolved;
+  if (realpath(path.c_str(), resolved.data()) == nullptr) fail_with_errno("find the file", path);
+  const std::string_view target = resolved.data();
+  const std::string draft = join_text(target.substr(0, target.rfind('/')), "/.feedline-", getpid(),
+                                      "-", std::random_device()(), ".part");
+  Descriptor file(draft, O_WRONLY | O_CREAT | O_EXCL);
+  try {
+    fchmod(file.number(), permissions);  // some file systems have none
+    file.write_all(contents, path);
+    if (fsync(file.number()) != 0 || !file.close() || rename(draft.c_str(), resolved.data()) != 0) {
+      fail_with_errno("write the file", path);
+    }
+  } catch (const Error&) {
+    unlink(draft.c_str());
+    throw;
+  }
+}
+
 Columns write_file(const Call& call, std::string_view access) {
   for (int64_t row = 0; row < call.rows; ++row) {
     const std::string path = path_at(call[0], row, access);
@@ -73,7 +98,11 @@ Columns write_file(const Call& call, std::string_view access) {
       continue;
     }
     make_parent_folders(path);
-    Descriptor file(path, O_WRONLY | O_CREAT | O_TRUNC);
+    Descriptor file(path, O_WRONLY | O_CREAT);
+    if (const struct stat old = file.status(path); S_ISREG(old.st_mode) && old.st_size > 0) {
+      replace_file(path, contents, old.st_mode & ACCESSPERMS);
+      continue;
+    }
     file.write_all(contents, path);
     if (!file.close()) fail_with_errno("write the file", path);
   }
