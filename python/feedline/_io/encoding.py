@@ -73,6 +73,8 @@ def is_nullable(value: Any) -> bool:
 
 def unmasked(value: Any) -> Array:
     """`value` as a plain array, in which a null is None. Refuses a numpy array with a mask."""
+    if hasattr(value, "columns") and len(set(getattr(value, "dtypes", ()))) > 1:
+        value = value.astype(object)  # or a data frame's integers would pass through float64
     if not isinstance(value, np.ndarray) and is_nullable(value):
         rows = value.to_pylist() if is_arrow(value) else list(value)
         return np.fromiter(rows, object, len(rows))
@@ -190,6 +192,8 @@ class Encoder:
     ) -> tuple[Array, Array]:
         """The records' frames as uint8, and where each one ends."""
         keys, inputs = [], [convert(records, _dtypes.int64)]
+        if any(len(set(map(key_bytes, each))) < len(each) for each in (features, lists)):
+            raise DTypeError("A feature is named both by a str and by bytes. Use one of them.")
         for key in sorted(features, key=key_bytes):
             items, counts = features[key]
             dtype = _dtype_for(key, items, self._context_dtypes)
