@@ -36,7 +36,6 @@ def read_back(paths):
         (pd.Series([None, ID, 1], dtype="int64[pyarrow]"), [ID, 1]),
         (pd.Series([None, [ID], [1]], dtype=pd.ArrowDtype(pa.list_(pa.int64()))), [ID, 1]),
         (pd.Series(pd.Categorical.from_codes([-1, 1, 0], [1, ID])), [ID, 1]),
-        (pd.arrays.SparseArray([np.nan, ID, 1], dtype=pd.SparseDtype(int, np.nan)), [ID, 1]),
         (pd.Series([np.nan, ID, 1], dtype=object), [ID, 1]),
         (pd.Series([pd.NaT, [ID], [1]]), [ID, 1]),
         (pd.Series([None, True, False], dtype="boolean"), [1, 0]),

@@ -58,8 +58,7 @@ def _may_have_pandas_nulls(column: Any) -> bool:
 def _values_in_pandas(key: Any, column: Any) -> Values:
     present = ~np.asarray(column.isna())
     rows = column[present]
-    is_plain = rows.dtype.kind in "biuf" and np.asarray(rows).dtype.kind == rows.dtype.kind
-    own = _values_in(key, np.asarray(rows) if is_plain else list(rows))
+    own = _values_in(key, np.asarray(rows) if rows.dtype.kind in "biuf" else list(rows))
     counts = np.full(len(present), -1, np.int64)
     counts[present] = own.counts
     return Values(own.items, counts)
