@@ -1,11 +1,15 @@
 """Python's own control flow on tensors, and what decides between a trace and the fall-back."""
 
 import collections
+import cProfile
 import functools
 import importlib
+import os
 import random
 import subprocess
 import sys
+import threading
+import time
 import types
 
 import numpy as np
@@ -258,6 +262,10 @@ def endless_noise():
         lambda n: Augmenter.static(),
         lambda n: Augmenter.of_the_class(),
         functools.partial(lambda augmenter, n: augmenter.noise, Augmenter()),
+        lambda n: random.Random().random(),
+        lambda n: int.from_bytes(os.urandom(6)) / 2**48,
+        lambda n: fl.cond(n >= 0, np.random.rand, np.random.rand) + np.random.rand(100_000)[0],
+        lambda n, draw=functools.partial(random.random): draw(),  # noqa: B008
         functools.partial(lambda stream, n: next(stream), endless_noise()),
         functools.partial(lambda bits, n: bits.random_raw() / 2**64, np.random.PCG64(0)),
         functools.partial(lambda own, n: own[0].random(), collections.deque([random.Random(0)])),
@@ -267,6 +275,48 @@ def endless_noise():
 def test_python_draws_for_each_element(function):
     with pytest.warns(Slow, match="draws random numbers"):
         assert len(set(values(Dataset.range(5).map(function)))) == 5
+
+
+@pytest.mark.parametrize("draw", [random.random, np.random.rand])
+def test_draws_in_another_thread_leave_a_function_native(draw):
+    done = threading.Event()
+
+    def keep_drawing():
+        while not done.is_set():
+            draw()
+
+    def double(n):
+        time.sleep(0.01)
+        return n * 2
+
+    other = threading.Thread(target=keep_drawing)
+    other.start()
+    try:
+        native = Dataset.range(3).map(double)
+        with pytest.warns(Slow, match="draws random numbers"):
+            Dataset.range(3).map(lambda n: random.random())
+        with pytest.warns(Slow, match="draws random numbers"):
+            Dataset.range(3).map(lambda n: np.random.rand(100_000))
+    finally:
+        done.set()
+        other.join()
+    assert values(native) == [0, 2, 4]
+
+
+def test_a_profiler_leaves_a_function_native_and_goes_on_afterwards():
+    def afterwards():
+        pass
+
+    def double(n):
+        if fl.executing_eagerly():
+            (lambda: np.random.default_rng())()
+        return n * 2
+
+    with cProfile.Profile() as profile:
+        dataset = Dataset.range(3).map(lambda n: n * 2 if n.shape.rank == 0 else double(n))
+        afterwards()
+    assert values(dataset) == [0, 2, 4]
+    assert afterwards.__code__ in [entry.code for entry in profile.getstats()]
 
 
 def test_a_generator_that_a_cache_holds_is_watched():

@@ -1,4 +1,4 @@
-"""The name and the signature of anything that a user passes as a function."""
+"""The name, the signature and the origin of anything that a user passes as a function."""
 
 from __future__ import annotations
 
@@ -10,6 +10,15 @@ from typing import Any
 def name_of(function: Any) -> str:
     inner = getattr(function, "func", function)
     return str(getattr(inner, "__name__", type(inner).__name__))
+
+
+def is_installed(module: object) -> bool:
+    """Whether the module of that name is Python's, ours or an installed package's."""
+    package = str(module).partition(".")[0]
+    if package == "feedline" or package in sys.stdlib_module_names:
+        return True
+    path = str(getattr(sys.modules.get(package), "__file__", ""))
+    return package != "__main__" and ("site-packages" in path or "dist-packages" in path)
 
 
 def signature_of(function: Any, *, follow_wrapped: bool = True) -> inspect.Signature:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import gc
+import os
 import pickle
+import resource
 import sys
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
@@ -14,55 +16,112 @@ from typing import Any
 import numpy as np
 
 from feedline._trace import bytecode
+from feedline._trace.callables import is_installed
 
-_GENERATOR_MAKERS = {"default_rng", "RandomState", "Random", "SystemRandom", "Generator", "PCG64"}
+_GENERATOR_MAKERS = {"default_rng", "RandomState", "Generator", "PCG64"}
+_UNSEEN_SOURCES = {*_GENERATOR_MAKERS, "Random", "SystemRandom", "urandom", "secrets", "uuid4"}
+_DRAWS = ("random", "getrandbits")  # on which all the others in `random` are built
+_WITHOUT_DRAWS = {"feedline", *sys.stdlib_module_names}
 # Their own code draws from no generators but the global ones, and those that it is given.
-_LIBRARIES = {"feedline", "numpy", "torch", *sys.stdlib_module_names}
+_LIBRARIES = {"numpy", "torch", *_WITHOUT_DRAWS}
 _PLAIN = {type(None), bool, int, float, str, bytes, np.ndarray}
 _MOST_OBJECTS = 1000
 _MOST_ITEMS = 64  # of one container
+_MOST_COMPARISONS = 1000
 _SOURCES = ("random", "numpy.random", "torch")
 
 
 class DrawWatch:
-    """Compares the state of every generator that `function` can reach, around a `with` block.
+    """Finds out whether this thread draws within a `with` block that calls `function`.
 
-    A generator that is made within the block, or has no state, is found out by the code that runs.
+    It compares the states of the generators within reach. If one has changed and this thread gave
+    way meanwhile, another may have drawn, and the block has to be watched again, `closely`. That
+    uses the profiling hook, which is slow. The hook shows draws from `random` and code that makes a
+    generator. Other changes count if this thread was running code that may draw.
     """
 
-    def __init__(self, function: Any) -> None:
+    def __init__(self, function: Any, *, closely: bool) -> None:
         self.drew = False
-        self._loaded = set(sys.modules)
+        self.is_unsure = False
         reachable = _reachable(function)
-        generators = [
-            _attribute("random", "random", "__self__"),
+        self._closely = closely or any(map(_leaves_no_trace, reachable))
+        own = list(_state_readers(reachable))
+        shared = [
+            None if self._closely else _attribute("random", "random", "__self__"),
             _attribute("numpy.random", "mtrand", "_rand"),
             _attribute("torch", "default_generator"),
         ]
-        self._readers = list(_state_readers([*generators, *reachable]))
-        self._telltales = {code for value in reachable for code in _telltales(value)}
-
-    @property
-    def missed_a_source(self) -> bool:
-        """Whether a module that may have a generator was imported too late to be watched."""
-        late = set(sys.modules) - self._loaded
-        return any(name in _SOURCES or not _is_library(name) for name in late)
+        self._readers = [*own, *_state_readers(shared)]
+        self._holds_a_generator = bool(own)
+        self._random = _attribute("_random", "Random") or ()
+        self._draw_names = {"torch", *getattr(sys.modules.get("numpy.random"), "__all__", ())}
+        self._may_draw = False
+        self._comparisons = 0
 
     def __enter__(self) -> None:
-        self._before = [read() for read in self._readers]
-        if self._telltales and sys.getprofile() is None:
+        self._loaded = set(sys.modules)
+        self._switches = _switches()
+        self._states = [read() for read in self._readers]
+        self._profiler: Any = sys.getprofile()
+        if self._closely:
             sys.setprofile(self._on_event)
-        elif self._telltales:
-            self.drew = True  # A profiler has the hook, and Python gives the right result anyway.
 
     def __exit__(self, *exception: object) -> None:
-        if sys.getprofile() == self._on_event:
-            sys.setprofile(None)
-        self.drew |= self._before != [read() for read in self._readers]
+        if self._closely and hasattr(self._profiler, "enable"):  # cProfile's cannot be called
+            self._profiler.enable()
+        elif self._closely:
+            sys.setprofile(self._profiler)
+        self._compare()
+        # A module that was imported meanwhile may have a generator, or have drawn at its import.
+        late = set(sys.modules) - self._loaded
+        self.is_unsure |= any(name in _SOURCES or not _is_library(name) for name in late)
 
     def _on_event(self, frame: FrameType, event: str, argument: Any) -> None:
-        if event == "call" and frame.f_code in self._telltales:
-            self.drew = True
+        if callable(self._profiler):
+            self._profiler(frame, event, argument)
+        if event == "c_call":
+            owner = getattr(argument, "__self__", None)
+            self.drew |= argument is os.urandom or (
+                issubclass(type(owner), self._random) and argument.__name__ in _DRAWS
+            )
+        elif event == "call":
+            self._enter(frame)
+        elif event == "return" and frame.f_back is not None:
+            self._run(frame.f_back)
+
+    def _enter(self, frame: FrameType) -> None:
+        if not _GENERATOR_MAKERS.isdisjoint(frame.f_code.co_names):
+            self.drew |= not _is_library(frame.f_globals.get("__name__"))
+        self._run(frame)
+
+    def _run(self, frame: FrameType) -> None:
+        """Notes that the code of `frame` is running from now on."""
+        if not self._readers or self._comparisons > _MOST_COMPARISONS:
+            self._may_draw = True
+            return
+        module = str(frame.f_globals.get("__name__"))
+        may_draw = module.partition(".")[0] not in _WITHOUT_DRAWS and (
+            self._holds_a_generator
+            or is_installed(module)
+            or not self._draw_names.isdisjoint(frame.f_code.co_names)
+        )
+        if may_draw != self._may_draw:
+            self._compare()
+            self._may_draw = may_draw
+
+    def _compare(self) -> None:
+        started = _switches()
+        states = [read() for read in self._readers]
+        if states != self._states:
+            self.drew |= self._may_draw or _switches() == self._switches
+            self.is_unsure |= not (self.drew or self._closely)
+        self._states, self._switches = states, started
+        self._comparisons += 1
+
+
+def _switches() -> int:
+    """How often this thread has given way, as it must for another to run Python."""
+    return resource.getrusage(getattr(resource, "RUSAGE_THREAD", resource.RUSAGE_SELF)).ru_nvcsw
 
 
 def _attribute(module: str, *names: str) -> Any:
@@ -90,14 +149,11 @@ def _is_stateless(value: Any) -> bool:
     return _attribute("random", "SystemRandom") in type(value).__mro__
 
 
-def _telltales(value: Any) -> list[CodeType]:
-    if _is_stateless(value):
-        methods = vars(sys.modules["random"].SystemRandom).values()
-        return [method.__code__ for method in methods if isinstance(method, FunctionType)]
+def _leaves_no_trace(value: Any) -> bool:
+    """Whether it may draw from a generator that has no state, or that does not exist yet."""
     if type(value) is not FunctionType or _is_library(value.__globals__.get("__name__")):
-        return []
-    codes = bytecode.code_within(value.__code__)
-    return [code for code in codes if _GENERATOR_MAKERS.intersection(code.co_names)]
+        return _is_stateless(value)
+    return not _UNSEEN_SOURCES.isdisjoint(bytecode.names_used(value.__code__))
 
 
 def _is_library(module: object) -> bool:

@@ -47,15 +47,15 @@ class UserFunction:
     def trace(self) -> tracer.Traced:
         """Raises `NeedsPython` if the function cannot be traced."""
         self._check_arity()
-        for _ in range(_MOST_TRACES):
-            watch = DrawWatch(self.function)
+        for attempt in range(_MOST_TRACES):
+            watch = DrawWatch(self.function, closely=attempt > 0)
             with watch:
                 traced = self._trace_once()
-            if watch.drew:
-                raise NeedsPython("it draws random numbers from Python", self._line_of(None))
-            if not watch.missed_a_source:
-                return traced
-        raise NeedsPython("it imports other modules in each call", self._line_of(None))
+            if not watch.is_unsure:
+                break
+        if watch.drew:
+            raise NeedsPython("it draws random numbers from Python", self._line_of(None))
+        return traced
 
     def _trace_once(self) -> tracer.Traced:
         demands: list[NeedsPython] = []
