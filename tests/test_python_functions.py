@@ -153,14 +153,14 @@ def test_calls_are_in_order_and_one_at_a_time(threads):
 @pytest.mark.parametrize("through_numpy_function", [False, True])
 def test_num_parallel_calls_gives_several_threads(through_numpy_function):
     def meet(n):
-        if int(n) >= 0 and barriers:
-            barriers[0].wait(30)
+        if int(n) >= 0 and is_built.is_set():
+            barrier.wait(30)
         return n
 
-    barriers = []
+    is_built, barrier = threading.Event(), threading.Barrier(4)
     function = (lambda n: fl.numpy_function(meet, [n], n.dtype)) if through_numpy_function else meet
     dataset = Dataset.range(4).map(function, num_parallel_calls=4)
-    barriers.append(threading.Barrier(4))
+    is_built.set()
     assert values(dataset) == [0, 1, 2, 3]
 
 

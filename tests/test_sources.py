@@ -116,15 +116,6 @@ def test_from_tensors_is_not_aliased():
     assert not array.any()
 
 
-@pytest.mark.parametrize("source", [Dataset.from_tensors, Dataset.from_tensor_slices])
-@pytest.mark.parametrize(("size", "seen"), [(3, 0), (2**20, 0), (2**20 + 1, 1)])
-def test_only_a_large_array_is_left_uncopied(source, size, seen):
-    array = np.zeros([1, size], np.uint8)
-    dataset = source({"a": (array,)})
-    array[:] = 1
-    assert next(iter(dataset))["a"][0].max() == seen
-
-
 def test_generator_may_fill_one_array_again():
     def refill():
         array = np.zeros(2, np.int64)

@@ -18,10 +18,9 @@ def pixels():
 @pytest.mark.parametrize(
     "read", [np.asarray, np.from_dlpack, lambda tensor: torch.from_dlpack(tensor).numpy()]
 )
-def test_readers_share_the_memory(read):
+def test_readers_get_the_values(read):
     tensor = pixels()
     assert_same(read(tensor), np.arange(24, dtype=np.uint8).reshape(2, 4, 3))
-    assert np.shares_memory(read(tensor), tensor.numpy())
 
 
 def test_the_memory_outlives_the_tensor():
@@ -32,14 +31,14 @@ def test_the_memory_outlives_the_tensor():
 
 def test_numpy_copies_when_asked():
     tensor = pixels()
-    assert not np.shares_memory(np.array(tensor), tensor.numpy())
+    assert not np.shares_memory(np.array(tensor), np.asarray(tensor))
     assert np.asarray(tensor, np.float32).dtype == np.float32
 
 
 @pytest.mark.parametrize(("value", "dtype"), [([b"a\0"], "string"), ([1.5], "bfloat16")])
 def test_numpy_reads_the_dtypes_that_it_cannot_name(value, dtype):
     tensor = fl.constant(value, dtype)
-    assert np.asarray(tensor) is tensor.numpy()
+    assert_same(np.asarray(tensor), tensor.numpy())
 
 
 def test_pillow_reads_a_tensor():

@@ -110,7 +110,7 @@ CALLS = {
     ),
     "cond": (
         lambda m, x: [
-            m.cond(x[0, 0] > 0, fn1=lambda: [x], fn2=lambda: [-x]),
+            m.cond(x[0, 0] > 0, fn1=lambda: x, fn2=lambda: -x),
             m.cond(x[0, 0] < 0, lambda: [x], lambda: [-x], True, "n"),
         ],
         MATRIX,

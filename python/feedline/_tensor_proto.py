@@ -34,4 +34,4 @@ def make_tensor_proto(
 
 def make_ndarray(tensor: Any) -> Array:
     """The values of a `TensorProto` message, ours or TensorFlow's."""
-    return np.asarray(parse_tensor(tensor.SerializeToString(), tensor.dtype))
+    return np.array(parse_tensor(tensor.SerializeToString(), tensor.dtype))

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
-from feedline import _core
+from feedline import _core, _dtypes
 from feedline._options import Options
 from feedline._plan import skipping
 from feedline._plan.lowering import Lowering
@@ -15,6 +15,8 @@ from feedline._plan.numbering import numbered
 from feedline._plan.passes import counters_of, passes_in_epoch
 from feedline._plan.positions import indexes_read_in_order
 from feedline._sharing.watch import Sharing, Watch
+from feedline._trace.snapshot import note_new_iteration
+from feedline._values.structure import component_types
 
 if TYPE_CHECKING:
     from feedline._resume.saving import Saver
@@ -27,6 +29,12 @@ def options_of(node: Node) -> Options:
         if each.kind == "options":
             merged = merged.merge(each.attrs["options"])
     return merged
+
+
+class _Iterator(_core.Iterator):
+    """Keeps its plan's functions alive, where the garbage collector can see them."""
+
+    callbacks: object
 
 
 class Compiled:
@@ -45,8 +53,12 @@ class Compiled:
         self._ruled, self.marks = skipping.prepare(
             numbered(_with_pass_rules(node, options)), len(self.counters)
         )
+        # A dataset that is delivered as an element may outlive this, and must hold its functions.
+        if not any(dtype is _dtypes.variant for dtype, _ in component_types(node.spec)):
+            lowering.callbacks = []
         self._plan = lowering.plan(self._ruled)
         self.stages = lowering.stages
+        self._callbacks = lowering.callbacks
 
     def prepare(self, passes: Sequence[int] | None) -> tuple[list[int], Watch]:
         """Comes before `start`, under `counter_lock`: where the iteration begins, and its watch."""
@@ -73,7 +85,10 @@ class Compiled:
         for index in self._indexes:
             index.require_same_sizes()
         on_passes = partial(_advance, self.counters if counts else [])
-        return _core.Iterator(self._plan, passes, plain, on_passes, progress)
+        note_new_iteration()
+        iterator = _Iterator(self._plan, passes, plain, on_passes, progress)
+        iterator.callbacks = self._callbacks
+        return iterator
 
     def passes(self) -> list[int]:
         return [counter.begun for counter in self.counters]

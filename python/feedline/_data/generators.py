@@ -71,13 +71,7 @@ def _signature(types: Any, shapes: Any, signature: Any) -> Any:
     return signature
 
 
-class _Handle(np.ndarray[Any, Any]):
-    """The number of a pass. The core holds this array, and so the iterator, as long as it needs."""
-
-    iterator: Iterator[list[Any]]
-
-
-_handles: weakref.WeakValueDictionary[int, _Handle] = weakref.WeakValueDictionary()
+_openers: weakref.WeakValueDictionary[int, _Opener] = weakref.WeakValueDictionary()
 _numbers = itertools.count()
 
 
@@ -86,28 +80,43 @@ class _Opener:
 
     def __init__(self, generator: Callable[..., Iterable[Any]], spec: Any) -> None:
         self._generator = generator
+        self._spec = spec
         self._convert = partial(_components, spec, _nest.flatten(spec))
+        self._backlog: _Backlog | None = None
+        # Held here and not in the core, where the garbage collector could not see them.
+        self.passes: dict[int, Iterator[list[Any]]] = {}
 
     def __call__(self, arrays: list[Any], key: int) -> list[Any]:
         source = self._start(arrays)
         elements: Iterator[Any] = map(self._convert, source)
-        backlog = _backlogs.pop(self, None)
+        backlog, self._backlog = self._backlog, None
         if backlog is not None and backlog.source is source:
             elements = itertools.chain(backlog.hand_over(), elements)
-        return _new_handle(elements)
+        return self._new_handle(elements)
 
     def peek(self, arrays: list[Any], key: int) -> list[Any]:
         """The same, for a probe."""
         source = self._start(arrays)
         if inspect.isgeneratorfunction(self._generator):  # Each call makes a new one.
-            return _new_handle(map(self._convert, source))
-        backlog = _backlogs.get(self)
+            return self._new_handle(map(self._convert, source))
+        backlog = self._backlog
         if backlog is None or backlog.source is not source:
-            backlog = _backlogs[self] = _Backlog(source, self._convert)
-        return _new_handle(map(backlog.element, itertools.count()))
+            backlog = self._backlog = _Backlog(source, self._convert)
+        return self._new_handle(map(backlog.element, itertools.count()))
 
     def _start(self, arrays: list[Any]) -> Iterator[Any]:
         return iter(self._generator(*(Eager.of(array).numpy() for array in arrays)))
+
+    def _new_handle(self, elements: Iterator[Any]) -> list[Any]:
+        number = next(_numbers)
+        self.passes[number], _openers[number] = elements, self
+        # The core holds this array for as long as it needs the pass.
+        handle = np.array(number, np.int64)
+        weakref.finalize(handle, _end_pass, number).atexit = False
+        return [handle]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Opener, (self._generator, self._spec)
 
 
 class _Backlog:
@@ -139,24 +148,20 @@ class _Backlog:
         return map(_unless_raised, self._drawn)
 
 
-_backlogs: weakref.WeakKeyDictionary[_Opener, _Backlog] = weakref.WeakKeyDictionary()
-
-
 def _unless_raised(drawn: list[Any] | Exception) -> list[Any]:
     if isinstance(drawn, Exception):
         raise drawn
     return drawn
 
 
-def _new_handle(elements: Iterator[Any]) -> list[Any]:
-    handle = np.array(next(_numbers), np.int64).view(_Handle)
-    handle.iterator = elements
-    _handles[int(handle)] = handle
-    return [handle]
+def _end_pass(number: int) -> None:
+    if (opener := _openers.pop(number, None)) is not None:
+        del opener.passes[number]
 
 
 def _step(arrays: list[Any], key: int) -> list[Any]:
-    return next(_handles[int(arrays[0])].iterator, [])
+    number = int(arrays[0])
+    return next(_openers[number].passes[number], [])
 
 
 def _components(spec: Any, leaves: list[TypeSpec], element: Any) -> list[Any]:
@@ -172,18 +177,18 @@ def _arrays_of(spec: TypeSpec, value: Any) -> list[Any]:
         return [array]
     if getattr(spec, "ragged_rank", None) != 0 and not spec.is_compatible_with(value):
         raise DTypeError(f"The generator yielded {spec_of(value)} for {spec}.")
-    arrays = [part._array for part in spec._to_components(value) if isinstance(part, Eager)]
-    return [array.copy() if isinstance(array, np.ndarray) else array for array in arrays]
+    return [part._array for part in spec._to_components(value) if isinstance(part, Eager)]
 
 
 def _dense_array(value: Any, dtype: _dtypes.DType) -> Any:
-    """A copy of `value`. As in TensorFlow, any number is cast to any numeric dtype."""
+    """A copy of `value`. As in TensorFlow, an array is cast, but Python's floats stay floats."""
     if dtype is _dtypes.string:
-        return np.array(convert(value, dtype))
+        return np.asarray(convert(value, dtype))
     try:
         array = np.asarray(value)
     except ValueError:
         raise ShapeError("The generator yielded rows that differ in length.") from None
-    if array.dtype.kind in "OSUT":
+    loses_fractions = array.dtype.kind in "fc" and dtype._kind in "biu"
+    if array.dtype.kind in "OSUT" or (loses_fractions and not hasattr(value, "__array__")):
         array = np.asarray(convert(value, dtype))
     return array.astype(dtype._numpy, order="C")

@@ -7,8 +7,6 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from feedline import _dtypes, _nest, errors
 from feedline._data.base import DatasetBase, dataset_of
 from feedline._data.batching import by_leaf
@@ -30,7 +28,7 @@ from feedline._trace.tracer import Traced
 from feedline._values import structure
 from feedline._values.convert import convert
 from feedline._values.spec import ShapedSpec, TensorSpec, TypeSpec
-from feedline._values.tensor import Eager, Tensor
+from feedline._values.tensor import TENSORS, Eager, Tensor
 
 if TYPE_CHECKING:
     from feedline._data.dataset import Dataset
@@ -127,7 +125,16 @@ def _next_state(specs: Any, returned: Any, arguments: Sequence[Tensor]) -> tuple
 def _state_and_result(specs: Any, returned: Any, arguments: Sequence[Tensor]) -> tuple[Any, Any]:
     if not isinstance(returned, (tuple, list)) or len(returned) != 2:
         raise DTypeError(f"scan_func must return the new state and a result, not {returned!r}.")
-    return *_next_state(specs, returned[0], arguments), structure.as_element(returned[1])
+    result = _nest.map_structure(_as_dense, structure.as_element(returned[1]))
+    return *_next_state(specs, returned[0], arguments), result
+
+
+def _as_dense(leaf: Any) -> Any:
+    """A row of a ragged tensor leaves `scan` as a dense tensor, as in TensorFlow."""
+    if isinstance(leaf, TENSORS) and leaf._element_spec is not None:
+        leaf = copy.copy(leaf)
+        leaf._element_spec = None
+    return leaf
 
 
 def _trace_until_stable(taking: Callable[[Any], UserFunction], specs: Any) -> Traced:
@@ -160,9 +167,7 @@ def _in_python(user: UserFunction, state: list[Tensor], probed: Node | None) -> 
         call.specs = (state_specs,)
         return call.as_traced()
     next_element = first_elements(probed)
-    # Copies, since the function may change them in place.
     arrays = [each._array for each in state if isinstance(each, Eager)]
-    arrays = [each.copy() if isinstance(each, np.ndarray) else each for each in arrays]
     call.probe(lambda: None if (element := next_element()) is None else [*arrays, *element])
     if call.specs is not None:
         call.specs = (state_specs, call.specs[1])

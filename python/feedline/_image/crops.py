@@ -20,7 +20,7 @@ from feedline._ops.stateless_random import stateless_uniform
 from feedline._trace.dispatch import apply, apply_all
 from feedline._trace.program import Operation
 from feedline._values.convert import convert
-from feedline._values.tensor import TENSORS, Eager, Symbolic, Tensor
+from feedline._values.tensor import Eager, Symbolic, Tensor
 
 _BOX = ("offset_height", "offset_width", "target_height", "target_width")
 
@@ -65,9 +65,12 @@ def central_crop(image: Any, central_fraction: Any) -> Tensor:
         return whole
 
     def margin(side: Tensor) -> Any:
-        # TensorFlow rounds a Python fraction to float32, unless it knows the size while tracing.
-        exact = isinstance(side, Eager) or isinstance(central_fraction, TENSORS)
-        fraction = cast(given if exact else convert(central_fraction), _dtypes.float64)
+        # TensorFlow works in the fraction's own dtype if it knows the size while tracing.
+        # Otherwise it works in float64, after rounding a Python fraction to float32.
+        if isinstance(side, Eager) and isinstance(given, Eager):
+            size = given.dtype._numpy.type(float(side))
+            return convert(int((size - size * given.numpy().ravel()[0]) / 2))
+        fraction = cast(convert(central_fraction), _dtypes.float64)
         length = cast(side, _dtypes.float64)
         return cast((length - length * fraction) / 2, _dtypes.int32)
 

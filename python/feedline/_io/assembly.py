@@ -46,6 +46,26 @@ def ask_for_all(
     return assemblers
 
 
+def tensorflow_order(features: Mapping[Any, Any]) -> list[Any]:
+    """The keys as TensorFlow returns them: those that it parses as sparse, dense and ragged
+    tensors, and then those that it builds from other keys."""
+    keys = sorted(features, key=str)
+    sparse, dense, ragged = [], [], []
+    for key in keys:
+        feature = features[key]
+        match type(feature).__name__:
+            case "VarLenFeature":
+                sparse.append(key)
+            case "SparseFeature":
+                sparse += [*sorted(_index_keys(feature)), feature.value_key]
+            case "RaggedFeature":
+                ragged.append(key if feature.value_key is None else feature.value_key)
+                ragged += [getattr(partition, "key", None) for partition in feature.partitions]
+            case _:
+                dense.append(key)
+    return [key for key in dict.fromkeys([*sparse, *dense, *ragged, *keys]) if key in features]
+
+
 def _default(key: Any, feature: Any, shape: TensorShape) -> Eager:
     dtype = _dtypes.as_dtype(feature.dtype)
     try:
@@ -54,7 +74,7 @@ def _default(key: Any, feature: Any, shape: TensorShape) -> Eager:
         raise DTypeError(f"The default_value of {key!r} has the wrong type. {error}") from None
     if values.size != shape.num_elements():
         raise ShapeError(f"The default_value of {key!r} has {values.size} values, unlike {shape}.")
-    return Eager(values.reshape([size or 0 for size in shape]).copy(), dtype)
+    return Eager(values.reshape([size or 0 for size in shape]), dtype)
 
 
 def _fixed(requests: Requests, key: Any, feature: specs.FixedLenFeature, lists: bool) -> Assembler:
@@ -106,9 +126,13 @@ def _variable(requests: Requests, key: Any, feature: specs.VarLenFeature, lists:
     return assemble
 
 
-def _sparse(requests: Requests, key: Any, feature: specs.SparseFeature, lists: bool) -> Assembler:
+def _index_keys(feature: specs.SparseFeature) -> list[Any]:
     one_key = isinstance(feature.index_key, (str, bytes))
-    index_keys = [feature.index_key] if one_key else list(feature.index_key or ())
+    return [feature.index_key] if one_key else list(feature.index_key or ())
+
+
+def _sparse(requests: Requests, key: Any, feature: specs.SparseFeature, lists: bool) -> Assembler:
+    index_keys = _index_keys(feature)
     sizes = [] if feature.size is None else np.ravel(feature.size).tolist()
     if not (index_keys and all(index_keys) and feature.value_key):
         raise ShapeError(f"The SparseFeature {key!r} needs an index_key and a value_key.")

@@ -8,7 +8,7 @@ from typing import Any
 
 from feedline import _dtypes
 from feedline._failures import DTypeError, ShapeError
-from feedline._io.assembly import ask_for_all
+from feedline._io.assembly import ask_for_all, tensorflow_order
 from feedline._io.requests import Requests
 from feedline._ops.shapes import reshape, size
 from feedline._trace.dispatch import apply_all
@@ -31,12 +31,22 @@ class Parser:
         self._requests = Requests(batch)
         self._context = ask_for_all(self._requests, context, lists=False)
         self._lists = ask_for_all(self._requests, lists, lists=True)
+        self._orders = tensorflow_order(context), tensorflow_order(lists)
         self._operation = Operation(
             "parse", {"features": self._requests.features, "advise": advise}
         )
 
     def __call__(self, records: Tensor) -> tuple[Parsed, Parsed, Parsed]:
         return self._assembled(self._run(records))
+
+    def in_tensorflow_order(self, records: Tensor) -> tuple[Parsed, Parsed, Parsed]:
+        """The same as a call, whose keys are sorted."""
+        context, lists, lengths = self(records)
+        return (
+            {key: context[key] for key in self._orders[0]},
+            {key: lists[key] for key in self._orders[1]},
+            lengths,
+        )
 
     def with_counts(self, records: Tensor) -> tuple[Parsed, Parsed]:
         """The context, and the length of each `FixedLenSequenceFeature`, which needs no values."""
@@ -86,13 +96,13 @@ def _parse(serialized: Any, context: Features | None, lists: Features | None, si
     try:
         key = pickle.dumps((arguments, batch))
     except Exception:
-        return Parser(*arguments, batch)(records)
+        return Parser(*arguments, batch).in_tensorflow_order(records)
     parser = _parsers.get(key)
     if parser is None:
         if len(_parsers) >= _MOST_CACHED:
             _parsers.clear()
         parser = _parsers[key] = Parser(*arguments, batch)
-    return parser(records)
+    return parser.in_tensorflow_order(records)
 
 
 def parse_single_example(

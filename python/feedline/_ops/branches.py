@@ -26,9 +26,10 @@ def cond(
     """`true_fn()` if `pred` is true, and otherwise `false_fn()`.
 
     Only one of them runs for each element. They must return the same structure and dtypes, but
-    their shapes may differ. A list or tuple of one result is unpacked.
+    their shapes may differ.
     """
-    return _unpacked(_choose(truth(_single(pred, "pred")), [false_fn, true_fn]))
+    _require_functions([true_fn, false_fn])
+    return _either(truth(_single(pred, "pred")), true_fn, false_fn, strict=True)
 
 
 def case(
@@ -41,8 +42,8 @@ def case(
     """The result of the first function whose predicate is true, or else of `default`.
 
     `pred_fn_pairs` is a list of (predicate, function) pairs. Without a `default`, the last function
-    serves as one. With `exclusive`, it is an error for several predicates to be true. Unless
-    `strict`, a list or tuple of one result is unpacked.
+    serves as one. With `exclusive`, it is an error for several predicates to be true. Outside
+    a function, a list or tuple of one result is unpacked, unless `strict`.
     """
     pairs = list(pred_fn_pairs.items() if isinstance(pred_fn_pairs, Mapping) else pred_fn_pairs)
     if not pairs or any(not isinstance(pair, tuple) or len(pair) != 2 for pair in pairs):
@@ -57,8 +58,8 @@ def case(
         default = bodies.pop()
     rest = default
     for test, body in reversed(list(zip(tests, bodies, strict=True))):
-        rest = partial(_choose, test, [rest, body])
-    return rest() if strict else _unpacked(rest())
+        rest = partial(_either, test, body, rest, strict=strict)
+    return rest()
 
 
 def switch_case(
@@ -110,5 +111,22 @@ def _choose(selector: Tensor, bodies: list[Any]) -> Any:
     return _nest.map_structure(structure.as_element, result) if context.in_function() else result
 
 
-def _unpacked(result: Any) -> Any:
-    return result[0] if type(result) in (list, tuple) and len(result) == 1 else result
+def _either(test: Tensor, if_true: Any, if_false: Any, *, strict: bool) -> Any:
+    """The true branch's result, if it was seen, sets the order of a dict's keys."""
+    seen = []
+
+    def true_branch() -> Any:
+        seen.append(if_true())
+        return seen[-1]
+
+    result = _choose(test, [if_false, true_branch])
+    if seen and _nest.is_nested(result) and context.is_tracing():
+        result = _nest.pack_sequence_as(seen[0], _nest.flatten(result))
+    return result if strict else unpacked(result)
+
+
+def unpacked(result: Any) -> Any:
+    """The item of a list or tuple of one. TensorFlow unpacks it only outside functions."""
+    is_single = type(result) in (list, tuple) and len(result) == 1
+    in_function = context.in_function() or context.current.turns is not None
+    return result[0] if is_single and not in_function else result

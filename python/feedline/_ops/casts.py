@@ -64,19 +64,21 @@ def saturate_cast(value: Any, dtype: Any, name: str | None = None) -> Any:
         source = tensor.dtype
         require("saturate_cast", source, REAL)
         require("saturate_cast", target, REAL)
-        if float(source.min) < float(target.min):
-            tensor = binary("maximum", tensor, _towards_zero(target.min, source), REAL)
-        if int(source.max) > int(target.max):
-            tensor = binary("minimum", tensor, _towards_zero(target.max, source), REAL)
+        # An infinity lies beyond the range of its own dtype too.
+        if source.is_floating or source.min < int(target.min):
+            least = max(int(source.min), int(target.min))
+            tensor = binary("maximum", tensor, _towards_zero(least, source), REAL)
+        if source.is_floating or source.max > int(target.max):
+            most = min(int(source.max), int(target.max))
+            tensor = binary("minimum", tensor, _towards_zero(most, source), REAL)
         result: Tensor = cast(tensor, target)
         return result
 
     return on_values(dense, value)
 
 
-def _towards_zero(limit: Any, dtype: DType) -> Any:
-    """The value of `dtype` that is nearest to `limit` and not beyond it."""
-    whole = int(limit)
+def _towards_zero(whole: int, dtype: DType) -> Any:
+    """The value of `dtype` that is nearest to `whole` and not beyond it."""
     nearest = np.array(whole if dtype.is_integer else float(whole), dtype._numpy)
     if abs(int(nearest)) > abs(whole):
         return np.nextafter(nearest, np.zeros_like(nearest))

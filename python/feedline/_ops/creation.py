@@ -17,7 +17,7 @@ from feedline._trace.dispatch import apply
 from feedline._values.convert import convert
 from feedline._values.ragged import RaggedTensor
 from feedline._values.sparse import SparseTensor
-from feedline._values.tensor import TENSORS, Eager, Symbolic, Tensor, zero_of
+from feedline._values.tensor import Eager, Symbolic, Tensor, zero_of
 
 
 def convert_to_tensor(
@@ -32,8 +32,6 @@ def convert_to_tensor(
     if dtype is None and dtype_hint is not None and isinstance(value, (np.ndarray, np.generic)):
         with contextlib.suppress(DTypeError):
             tensor = convert(value, _optional(dtype_hint))
-    if isinstance(tensor, Eager) and not isinstance(value, (*TENSORS, list, tuple)):
-        return Eager(tensor._array.copy(), tensor.dtype)
     return tensor
 
 

@@ -143,7 +143,10 @@ class _Loop:
         except (TypeError, ValueError) as error:
             raise DTypeError(f"body must return variables like loop_vars. {error}") from None
         pairs = zip(_nest.flatten(self._start), _nest.flatten(result), strict=True)
-        return _nest.pack_sequence_as(self._start, [_like(*pair) for pair in pairs])
+        # Outside a function, TensorFlow gives the variables nested as the body returned them.
+        is_eager = not context.in_function() and not context.is_tracing()
+        model = result if is_eager else self._start
+        return _nest.pack_sequence_as(model, [_like(*pair) for pair in pairs])
 
 
 def _dicts_of(nest: Any) -> Any:

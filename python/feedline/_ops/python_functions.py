@@ -11,6 +11,7 @@ import numpy as np
 from feedline import _dtypes
 from feedline._dtypes import DType
 from feedline._failures import DTypeError
+from feedline._ops.branches import unpacked
 from feedline._ops.loops import nested_draws
 from feedline._seeds import Draws
 from feedline._trace import context
@@ -43,7 +44,8 @@ def numpy_function(
     if any(type(spec) is not TensorSpec for spec in specs):
         raise DTypeError("numpy_function gives dense tensors only. Use py_function.")
     call = _NumpyCall(func, [spec.dtype for spec in specs], nested_draws())
-    return _apply(call, [convert(value) for value in inp], specs, Tout)
+    results = _apply(call, [convert(value) for value in inp], specs, Tout)
+    return results if context.is_tracing() else unpacked(results)
 
 
 def py_function(
@@ -154,7 +156,7 @@ class _NumpyCall:
                     f"{dtype.name}. Change Tout, or convert the result with astype."
                 )
         tensor = convert(value, dtype)
-        return tensor._array.copy() if isinstance(tensor, Eager) else tensor.numpy()
+        return tensor._array if isinstance(tensor, Eager) else tensor.numpy()
 
 
 class _TensorCall:

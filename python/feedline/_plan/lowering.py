@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import weakref
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from feedline import _core
 from feedline._dtypes import DType
 from feedline._plan import planner
+from feedline._plan.failures import count_good_elements
 from feedline._plan.node import Counter, Node, Parameter, sized_by
 from feedline._plan.passes import counts_apart
 from feedline._trace.program import Program, substitute
@@ -21,6 +23,8 @@ class Lowering:
     `counters` collects the plan's counters, in the order of the numbers that they are given. An
     eager operation has no such list, and its data sets behave as if made inside a function.
     `stages` collects the stages that have meters, which are numbered from 1.
+    `callbacks`, if it is a list, collects the Python functions in the plan, and its owner must keep
+    them alive. The core then refers to them weakly, as the garbage collector cannot see into it.
     `most_tasks` limits how many tasks each stage runs at once; 0 is no limit.
     """
 
@@ -31,9 +35,10 @@ class Lowering:
         self._optimise = optimise
         self._most_tasks = most_tasks
         self.stages: list[Node] = []
+        self.callbacks: list[Any] | None = None
 
     def plan(self, node: Node, *, nested: bool = False) -> _core.Plan:
-        planned = planner.plan(node, optimise=self._optimise, nested=nested)
+        planned = planner.plan(count_good_elements(node), optimise=self._optimise, nested=nested)
         return self._stage(
             planned.with_attrs(sized_by=sized_by(node)) if nested else planned, nested
         )
@@ -89,4 +94,7 @@ class Lowering:
             if value not in self._counters:
                 self._counters.append(value)
             return self._counters.index(value)
+        if callable(value) and self.callbacks is not None:
+            self.callbacks.append(value)
+            return weakref.proxy(value)
         return None if isinstance(value, Counter) else value

@@ -153,12 +153,12 @@ def _alike(values: Any) -> list[Any]:
 def _join(parts: Sequence[Any], axis: int, *, stacks: bool) -> Any:
     ragged = [each for each in parts if isinstance(each, RaggedTensor)]
     rank = _rank_of(parts[0])
-    if not ragged and axis == rank + stacks - 1:
+    if not ragged and axis >= rank - 1 and (axis or not stacks or not rank):
         return joining.stack(parts, axis) if stacks else joining.concat(parts, axis)
     dtypes = {each._splits_dtype for each in ragged}
     dtype = dtypes.pop() if len(dtypes) == 1 else _dtypes.int64
     if rank == 1:
-        lengths = [shapes.size(each) for each in parts]
+        lengths = joining.stack([shapes.size(each) for each in parts])
         return divide(joining.concat(parts, 0), "lengths", lengths, False)
     levels = max((each.ragged_rank for each in ragged), default=1)
     parts = [with_ragged_rank(each, levels, dtype) for each in parts]

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 def _integers(value: Any, values: Any, rank: int) -> Tensor:
     usual = values._splits_dtype if isinstance(values, RaggedParts) else _dtypes.int64
-    tensor = convert(value, hint=usual)
+    tensor = convert(value, usual if isinstance(value, (list, tuple)) else None, hint=usual)
     splits_dtype(tensor.dtype)
     if tensor.shape.rank not in (None, rank):
         raise ShapeError(f"Rows cannot be described by a tensor of shape {tensor.shape} here.")

@@ -51,8 +51,12 @@ class PythonCall:
             tensor = Eager(array, dtype)
             tensor._declared_shape = shape
             components.append(tensor)
-        with context.running(self.function.draws, key, call):
-            return self.function.finish(self._snapshot.frozen(*self._build(components)), components)
+
+        def run(function: Callable[..., Any]) -> Any:
+            with context.running(self.function.draws, key, call):
+                return self.function.finish(function(*self._build(components)), components)
+
+        return self._snapshot.call(run)
 
     def __call__(self, arrays: list[Any], key: int) -> list[Any]:
         result = self.evaluate(arrays[:-1], key, int(arrays[-1][1]) % 2**64)
@@ -149,8 +153,7 @@ class Exporter:
             raise ShapeError(
                 f"{self._name} returned the shape {array.shape}, where {sizes} was expected."
             )
-        # The function may fill the same array again for the next element.
-        return array.copy()
+        return array
 
 
 def _leaves_like(specs: Any, value: Any) -> list[Any]:

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from feedline import _dtypes
 from feedline._failures import ShapeError
 from feedline._shape import TensorShape
 from feedline._trace import context
@@ -99,7 +98,7 @@ class Graph:
                 context.refuse_frozen_draw()
             slot = self._new_tensor((tensor.dtype, tensor.shape))._slot
             self._external_slots[identity] = (slot, tensor)
-            self.externals[slot] = _as_it_is_now(tensor)
+            self.externals[slot] = tensor
         return self._external_slots[identity][0]
 
     def record(
@@ -141,13 +140,6 @@ class Graph:
         }
         program = Program(self.types, [*self.parameters, *captures], constants, self.calls, outputs)
         return program.pruned(lambda operation: operation.effect), list(captures.values())
-
-
-def _as_it_is_now(tensor: Tensor) -> Tensor:
-    """A constant is copied, since the function's author may change its array afterwards."""
-    if isinstance(tensor, Eager) and tensor.dtype is not _dtypes.variant:
-        return Eager(tensor._array.copy(), tensor.dtype, tensor._is_drawn)
-    return tensor
 
 
 def identity_of(tensor: Tensor) -> object:

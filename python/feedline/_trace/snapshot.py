@@ -1,112 +1,230 @@
-"""Lets a function that runs later see its variables as a trace of it would have seen them."""
+"""Lets a function that runs later see its surroundings as a trace of it would have seen them.
+
+The function runs on the user's own objects for as long as nothing else changes what it reads from
+them. After that it gets copies of the changed ones, and of those that lead to them. What it changes
+itself stays shared, as it does that to be seen from outside.
+"""
 
 from __future__ import annotations
 
-from functools import partial
-from types import CellType, FunctionType, MethodType
+import itertools
+import operator
+import os
+import threading
+import time
+from collections.abc import Callable, Iterator
+from types import CellType, FunctionType
 from typing import Any
 
-from feedline._failures import is_ours
-from feedline._trace import bytecode
+from feedline import errors
+from feedline._trace import holders
+from feedline._trace.callables import name_of
+from feedline._trace.holders import MISSING, Entries, Holder
+from feedline._trace.reachable import ATOMS, Overrides, Reachable
 
-# The values of one function's variables, by ("cell" or "global", name).
-Variables = dict[tuple[str, str], Any]
+_MOST_QUICK_HOLDERS = 32
+_REST = 50  # After a look at a large or distant object, so many times as long passes without one.
+_latest_iteration = object()
+_lock = threading.RLock()
+# A child must not inherit it from another thread, which would never release it there.
+os.register_at_fork(
+    before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release
+)
+
+
+def note_new_iteration() -> None:
+    """Has every snapshot look at large objects too, before its function is next called."""
+    global _latest_iteration
+    _latest_iteration = object()
 
 
 class Snapshot:
-    """`frozen` is `function`, with its closure cells and globals as they are now.
+    """`overrides` has the entries that were recorded in another process."""
 
-    So are the functions that it reaches through its cells, or by name in its own module. A variable
-    that one of them assigns to stays shared: they do that to be seen from outside.
-    """
+    def __init__(self, function: Any, overrides: Overrides | None = None) -> None:
+        self._function = self._frozen = function
+        self._reach = Reachable(function, overrides or {})
+        self._twins: list[tuple[Holder, Any, Entries]] = []
+        self._outdated = False
+        self._begun = self._ended = self._calls_at_glance = 0
+        self._quick: list[Holder] = []
+        self._slow: list[tuple[Holder, bool]] = []  # each with whether it is looked at sparingly
+        for number, holder in enumerate(self._reach.holders.values()):
+            if number < _MOST_QUICK_HOLDERS and not holder.is_large() and holder.getters():
+                self._quick.append(holder)
+            elif holder.is_large() or holder.getters() != []:
+                self._slow.append((holder, number >= _MOST_QUICK_HOLDERS))
+        self._prepare_glance()
+        self._iteration: object = None
 
-    def __init__(self, function: Any, overrides: dict[int, Variables] | None = None) -> None:
-        self._function = function
-        self._overrides = overrides or {}
-        self._variables: dict[FunctionType, Variables] = {}
-        self._collect(function)
-        self._shared_cells: set[int] = set()
-        self._shared_globals: set[tuple[int, str]] = set()
-        for each in self._variables:
-            assigned = bytecode.operands(each.__code__, "STORE_DEREF")
-            cells = bytecode.cells_of(each)
-            self._shared_cells.update(id(cells[name]) for name in assigned & cells.keys())
-            assigned = bytecode.operands(each.__code__, "STORE_GLOBAL")
-            self._shared_globals.update((id(each.__globals__), name) for name in assigned)
-        self._copies: dict[FunctionType, FunctionType] = {}
-        self.frozen = self._freeze(function)
+    def call(self, run: Callable[[Any], Any]) -> Any:
+        """`run(function)`, which is repeated if another thread has changed what it read."""
+        while True:
+            with _lock:
+                thorough = self._iteration is not _latest_iteration
+                self._iteration = _latest_iteration
+                self._look(thorough, is_between_iterations=thorough)
+                if self._outdated:
+                    self._refreeze()
+                frozen, twins = self._frozen, self._twins
+                self._begun += 1
+            try:
+                result = run(frozen)
+            finally:
+                with _lock:
+                    self._write_back(twins)
+                    self._ended += 1
+                    pins = self._look(thorough)
+            if not pins:
+                return result
 
-    def _collect(self, value: Any) -> None:
-        function = _plain_function(value)
-        if function is None or function in self._variables:
-            return
-        variables = _variables_of(function) | self._overrides.get(len(self._variables), {})
-        self._variables[function] = variables
-        for (kind, _), inner in variables.items():
-            found = _plain_function(inner)
-            if found and (kind == "cell" or _module_of(found) is function.__globals__):
-                self._collect(found)
+    def _look(self, thorough: bool, *, is_between_iterations: bool = False) -> bool:
+        """Sorts out who has changed what. Returns whether more has to be hidden than before."""
+        pins = False
+        if thorough or not all(map(operator.is_, self._glance(), self._glanced)):
+            for holder in self._quick:
+                pins |= self._compare(holder, self._calls_at_glance)
+            self._prepare_glance()
+        self._calls_at_glance = self._ended
+        for holder, is_dear in self._slow:
+            started = time.monotonic()
+            if (thorough or started >= holder.due) and not holder.is_all_own():
+                # A change by the function would have shown during its last iteration.
+                is_settled = is_between_iterations and not holder.own
+                pins |= self._compare(holder, self._ended if is_settled else holder.calls)
+                holder.calls = self._ended
+                if is_dear or holder.is_large():
+                    holder.due = started + _REST * (time.monotonic() - started)
+        return pins
 
-    def _freeze(self, value: Any) -> Any:
-        if _plain_function(value) not in self._variables:
-            return value
-        if type(value) is partial:
-            return partial(self._freeze(value.func), *value.args, **value.keywords)
-        if isinstance(value, MethodType):
-            return MethodType(self._freeze(value.__func__), value.__self__)
-        return self._copies.get(value) or self._copy(value)
+    def _glance(self) -> Iterator[Any]:
+        return map(operator.call, self._getters, self._keys, itertools.repeat(MISSING))
 
-    def _copy(self, function: FunctionType) -> FunctionType:
-        variables, live = self._variables[function], function.__globals__
-        # A function has one dict of globals, so it shares all of them or none.
-        shares = any(
-            (id(live), name) in self._shared_globals
-            for name in bytecode.names_used(function.__code__)
-        )
-        namespace = live if shares else dict(live)
-        cells = bytecode.cells_of(function)
-        own = {
-            name: CellType()
-            for name, cell in cells.items()
-            if id(cell) not in self._shared_cells and ("cell", name) in variables
-        }
-        closure = tuple((cells | own).values())
-        copy = FunctionType(
-            function.__code__, namespace, function.__name__, function.__defaults__, closure
-        )
-        copy.__kwdefaults__, copy.__dict__ = function.__kwdefaults__, function.__dict__
-        self._copies[function] = copy
-        for (kind, name), value in variables.items():
-            if kind == "global" and not shares:
-                namespace[name] = self._freeze(value)
-            elif kind == "cell" and name in own:
-                own[name].cell_contents = self._freeze(value)
-        return copy
+    def _prepare_glance(self) -> None:
+        """Lets one loop tell that nothing has changed in most objects, which is the usual case."""
+        self._slow += [(each, True) for each in self._quick if each.is_large()]
+        self._quick = [each for each in self._quick if not each.is_large()]
+        pairs = [pair for holder in self._quick for pair in holder.getters() or ()]
+        self._getters, self._keys = [get for get, _ in pairs], [key for _, key in pairs]
+        self._glanced = list(self._glance())
+        if any(each.differences(each.seen, each.read(each.value)) for each in self._quick):
+            self._glanced = [object()]  # Another thread came in between, so look again next time.
+
+    def _compare(self, holder: Holder, calls_at_last_look: int) -> bool:
+        before, holder.seen = holder.seen, holder.read(holder.value)
+        was_running = calls_at_last_look < self._begun
+        keys = holder.differences(before, holder.seen)
+        return sum(self._note_change(holder, key, was_running=was_running) for key in keys) > 0
+
+    def _note_change(self, holder: Holder, key: Any, *, was_running: bool) -> bool:
+        if key in holder.pinned:
+            return False
+        if key in holder.own:
+            self._outdated |= bool(self._twins) and not was_running
+            return False
+        # The first call is made while the dataset is built, so the user's thread is waiting.
+        is_own = was_running and self._begun == 1
+        if isinstance(holder, (holders.Named, holders.Cell)):
+            is_own |= self._reach.assigns(key)
+        else:
+            is_own |= was_running and self._reach.changes_items()
+        (holder.own if is_own else holder.pinned).add(key)
+        self._outdated |= bool(self._twins) or not is_own
+        return not is_own
+
+    def _write_back(self, twins: list[tuple[Holder, Any, Entries]]) -> None:
+        """Only the function has the copies, so it has made any change to them."""
+        for holder, twin, entries in twins:
+            if holder.is_large() and time.monotonic() < holder.due:
+                continue
+            now = holder.read(twin)
+            for key in holder.differences(entries, now):
+                old, entries[key] = entries.get(key, MISSING), now.get(key, MISSING)
+                holder.write_back(key, old, entries[key])
+                self._outdated |= key in holder.pinned
+                holder.pinned.discard(key)
+                holder.own.add(key)
+
+    def _refreeze(self) -> None:
+        changed = [holder.value for holder in self._reach.holders.values() if holder.pinned]
+        copier = _Copier(self._reach, self._reach.leading_to(changed))
+        try:
+            self._frozen = copier.copy(self._function)
+        except (TypeError, AttributeError, ValueError) as error:
+            raise errors.FailedPreconditionError(
+                f"{name_of(self._function)} runs in Python, and reads an object that was changed "
+                "after the function was given to the dataset. Give it an object of its own, or "
+                "call it through numpy_function if it is meant to see changes."
+            ) from error
+        self._twins, self._outdated = copier.twins, False
 
     def __reduce__(self) -> tuple[Any, ...]:
-        # The function is pickled with its present variables, or by name. Add those that differ.
+        # The function is pickled with its present surroundings, or by name. Another process may
+        # never have run the lines that set its globals, so plain values go along too.
         overrides = {}
-        for index, (function, then) in enumerate(self._variables.items()):
-            now = _variables_of(function)
-            overrides[index] = {key: old for key, old in then.items() if now.get(key) is not old}
+        for holder in self._reach.holders.values():
+            keys = holder.differences(holder.then, holder.read(holder.value))
+            if not holder.is_large():
+                keys += [key for key, entry in holder.then.items() if type(entry) in ATOMS]
+            keys = [key for key in keys if key not in holder.own]
+            overrides[holder.path] = {key: holder.then.get(key, MISSING) for key in keys}
         return Snapshot, (self._function, overrides)
 
 
-def _plain_function(value: Any) -> FunctionType | None:
-    """The Python function behind `value`, unless it is one of ours that has no variables."""
-    while type(value) in (partial, MethodType):
-        value = value.func if type(value) is partial else value.__func__
-    if type(value) is not FunctionType:
-        return None
-    return None if is_ours(value.__code__.co_filename) and not value.__closure__ else value
+class _Copier:
+    """Copies the objects whose identities are `wanted`, with the entries that they had."""
 
+    def __init__(self, reach: Reachable, wanted: set[int]) -> None:
+        self._reach = reach
+        self._wanted = wanted
+        self._copies: dict[int, Any] = {}
+        self.twins: list[tuple[Holder, Any, Entries]] = []
 
-def _module_of(function: FunctionType) -> Any:
-    return getattr(getattr(function, "__wrapped__", None), "__globals__", function.__globals__)
+    def copy(self, value: Any) -> Any:
+        if id(value) not in self._wanted:
+            return value
+        if id(value) not in self._copies:
+            holder = self._reach.holders.get(id(value))
+            if holder is not None:
+                self._fill(holder, self._blank(holder))
+            elif type(value) is FunctionType:
+                self._copy_function(value)
+            else:
+                parts, assemble = self._reach.wrappers[id(value)]
+                self._copies[id(value)] = assemble(*map(self.copy, parts))
+        return self._copies[id(value)]
 
+    def _blank(self, holder: Holder) -> Any:
+        if id(holder.value) not in self._copies:
+            is_instance = isinstance(holder, holders.Attributes)
+            classes = [self.copy(type(holder.value))] if is_instance else []
+            self._copies.setdefault(id(holder.value), holder.blank_copy(*classes))
+        return self._copies[id(holder.value)]
 
-def _variables_of(function: FunctionType) -> Variables:
-    variables = {("cell", name): value for name, value in bytecode.closure_of(function).items()}
-    if not is_ours(function.__code__.co_filename):
-        variables |= {("global", name): x for name, x in bytecode.globals_of(function).items()}
-    return variables
+    def _fill(self, holder: Holder, twin: Any) -> None:
+        present = holder.read(holder.value)
+        for key in {**holder.then, **present}:
+            entry = (present if key in holder.own else holder.then).get(key, MISSING)
+            is_items = isinstance(holder, holders.Items)
+            holder.write(twin, key, tuple(map(self.copy, entry)) if is_items else self.copy(entry))
+        self.twins.append((holder, twin, holder.read(twin)))
+
+    def _copy_function(self, function: FunctionType) -> None:
+        # Its variables are filled in last, as they may lead back to it.
+        variables = [function.__globals__, *(function.__closure__ or ())]
+        fresh = [
+            self._reach.holders[id(each)]
+            for each in variables
+            if id(each) in self._wanted and id(each) not in self._copies
+        ]
+        for holder in fresh:
+            self._blank(holder)
+        namespace, *cells = map(self.copy, variables)
+        closure: tuple[CellType, ...] = tuple(cells)
+        twin = FunctionType(function.__code__, namespace, function.__name__, None, closure)
+        self._copies[id(function)] = twin
+        twin.__defaults__ = self.copy(function.__defaults__)
+        twin.__kwdefaults__ = self.copy(function.__kwdefaults__)
+        twin.__dict__ = function.__dict__
+        for holder in fresh:
+            self._fill(holder, self._copies[id(holder.value)])

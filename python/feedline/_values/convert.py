@@ -22,7 +22,7 @@ _WIDENS_TO = {"b": "biufc", "i": "iufc", "u": "iufc", "f": "fc", "c": "c"}
 
 
 def convert(value: Any, dtype: DType | None = None, hint: DType | None = None) -> Tensor:
-    """`value` as a tensor. A numpy array of the right dtype is not copied.
+    """`value` as a tensor. An array is copied, since its owner may change it.
 
     A tensor must have `dtype` already. Other values are converted to it, even lists of tensors.
     `hint` is tried first for Python values where there is no `dtype`.
@@ -55,7 +55,9 @@ def convert_alike(*values: Any) -> list[Tensor]:
     first = first_tensor(values)
     if first is None:
         arrays = (value for value in values if isinstance(value, (np.ndarray, np.generic)))
-        first = convert(next(arrays, values[0]))
+        sample = next(arrays, values[0])
+        first = convert(sample)
+        values = tuple(first if value is sample else value for value in values)
     return [convert(value, first._dtype) for value in values]
 
 
@@ -112,7 +114,7 @@ def _from_array(array: Array, dtype: DType | None) -> Eager:
     if dtype is _dtypes.string and array.size:
         raise DTypeError(f"Cannot convert an array of {found.name} to string.")
     dtype = dtype or found
-    return Eager(array.astype(dtype._numpy, copy=False), dtype)
+    return Eager(array.astype(dtype._numpy, order="C"), dtype)
 
 
 def _first_item(value: Any) -> Any:

@@ -29,7 +29,7 @@ class RaggedTensor(Factories, Conversions, Indexing, Arithmetic):
 
     def numpy(self) -> Any:
         """An array of objects with an array for each row, or an ordinary one if rows are alike."""
-        return _rows_as_array([np.asarray(part) for part in self._parts])
+        return _rows_as_array([np.array(part) for part in self._parts])
 
     def to_list(self) -> list[Any]:
         """The values as nested lists."""

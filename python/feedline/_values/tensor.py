@@ -27,8 +27,8 @@ Array = npt.NDArray[Any]
 class Tensor(Operators, ABC):
     """An array of one dtype. Make one with `constant` or `convert_to_tensor`.
 
-    Outside a traced function it holds data, which `numpy()`, `numpy.asarray` and DLPack give
-    without a copy. Inside one it stands for the value of each element in turn.
+    Outside a traced function it holds data, which never changes: `numpy()` and DLPack give a copy,
+    and `numpy.asarray` a read-only view. Inside one it stands for each element's value in turn.
 
     The arrays and bytes that iterating a `Dataset` yields also count as instances.
     """
@@ -64,7 +64,7 @@ class Tensor(Operators, ABC):
 
     @abstractmethod
     def numpy(self) -> Any:
-        """The data: an array or, for a scalar, a numpy scalar or `bytes`."""
+        """A copy of the data: an array or, for a scalar, a numpy scalar or `bytes`."""
 
     def _merged_shape(self, shape: Any) -> TensorShape:
         if not self.shape.is_compatible_with(shape):
@@ -120,19 +120,24 @@ class Eager(Tensor):
         )
 
     def numpy(self) -> Any:
-        return self._array if self._array.ndim else self._array[()]
+        return self._array.copy() if self._array.ndim else self._array[()]
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         if copy is False and dtype is not None and dtype != self._array.dtype:
             raise ValueError("Changing the dtype needs a copy.")
-        return np.array(self._array, dtype) if copy else np.asarray(self._array, dtype)
+        return np.array(self._array, dtype) if copy else np.asarray(self._read_only(), dtype)
+
+    def _read_only(self) -> Array:
+        view: Array = self._array.view()
+        view.flags.writeable = False
+        return view
 
     @property
     def __array_interface__(self) -> dict[str, Any]:
         # Pillow reads this. numpy would prefer it to __array__, and lose the dtypes it cannot name.
         if self._array.dtype.kind not in "biufc":
             raise AttributeError("__array_interface__")
-        interface: dict[str, Any] = self._array.__array_interface__
+        interface: dict[str, Any] = self._read_only().__array_interface__
         return {**interface, "strides": self._array.strides}
 
     def tobytes(self) -> bytes:
@@ -140,7 +145,10 @@ class Eager(Tensor):
         return bytes(self._array.tobytes())
 
     def __dlpack__(self, **options: Any) -> Any:
-        return self._array.__dlpack__(**options)
+        # Its consumers write to it whatever its flags say.
+        if options.get("copy") is False:
+            raise BufferError("A tensor never changes, so it exports only copies of its data.")
+        return self._array.copy().__dlpack__(**options)
 
     def __dlpack_device__(self) -> Any:
         return self._array.__dlpack_device__()

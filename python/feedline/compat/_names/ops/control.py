@@ -11,6 +11,7 @@ import numpy as np
 import feedline as fl
 from feedline._failures import DTypeError
 from feedline._ops.assertions import Details
+from feedline._ops.branches import unpacked
 from feedline._ops.printing import as_text
 from feedline.compat._names.spelling import one_of, respelled
 
@@ -26,12 +27,11 @@ def cond(
 ) -> Any:
     """`true_fn()` if `pred` is true, and otherwise `false_fn()`. `fn1` and `fn2` stand for them.
 
-    Unless `strict`, a list or tuple of one result is unpacked.
+    Outside a function and unless `strict`, a list or tuple of one result is unpacked.
     """
     if_true, if_false = one_of(true_fn=true_fn, fn1=fn1), one_of(false_fn=false_fn, fn2=fn2)
-    if strict and callable(if_true) and callable(if_false):
-        return fl.cond(pred, lambda: [if_true()], lambda: [if_false()])
-    return fl.cond(pred, if_true, if_false)
+    result = fl.cond(pred, if_true, if_false)
+    return result if strict else unpacked(result)
 
 
 def while_loop(

@@ -1,0 +1,191 @@
+"""Finds and records the mutable objects that a user's function can read."""
+
+from __future__ import annotations
+
+import enum
+import sys
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import islice, product
+from types import CodeType, FunctionType, MethodType, ModuleType
+from typing import Any
+
+from feedline._trace import bytecode, holders
+from feedline._trace.callables import is_installed
+from feedline._trace.holders import MISSING, Entries, Holder
+
+Path = tuple[Any, ...]
+Overrides = dict[Path, Entries]
+# The parts of an immutable object, and what makes one of them.
+Wrapper = tuple[tuple[Any, ...], Callable[..., Any]]
+
+_MOST_OBJECTS = 2000
+_MOST_ITEMS = 64  # of one container that are followed, since a longer one is data
+ATOMS = {type(None), bool, int, float, str, bytes}
+_CALLED_UNNAMED = {"__call__", "__getitem__", "__getattr__", "__contains__", "__len__", "__iter__"}
+_READ_ANY_ATTRIBUTE = {"getattr", "vars", "__dict__", "asdict", "astuple"}
+_PLAIN_STANDARD_CLASSES = ("SimpleNamespace", "Namespace", "UserDict", "UserList", "ChainMap")
+_MUTATORS = {
+    name
+    for mutable, fixed in [(list, tuple), (deque, tuple), (set, frozenset), (dict, frozenset)]
+    for name in set(dir(mutable)) - set(dir(fixed)) - {"get", "items", "keys", "values"}
+    if not name.startswith("__")
+} | {"fill", "put", "shuffle", "heappush", "heappop"}
+
+
+class Reachable:
+    """Follows variables, items, and the attributes that the code on the way names.
+
+    The code of installed packages is not followed, other than that of the function's own.
+    """
+
+    def __init__(self, function: Any, overrides: Overrides) -> None:
+        self._overrides = overrides
+        self._home = _package_of(function)
+        self._names = set(_CALLED_UNNAMED)
+        self._codes: set[CodeType] = set()
+        self._globals_named: dict[int, set[str]] = defaultdict(set)
+        known = None
+        while known != len(self._codes):  # More code names more attributes.
+            known = len(self._codes)
+            self._walk(function)
+        for holder in self.holders.values():
+            if isinstance(holder, holders.Numbers):
+                holder.seen = holder.read(holder.value)
+                holder.then = holder.seen | overrides.get(holder.path, {})
+            holder.seen = holder.then
+
+    def leading_to(self, values: Iterable[Any]) -> set[int]:
+        """The identities of `values`, and of all the objects through which they are reached."""
+        found = [id(value) for value in values]
+        seen = set(found)
+        for identity in found:
+            found += self._parents[identity] - seen
+            seen |= self._parents[identity]
+        return seen
+
+    def assigns(self, name: str) -> bool:
+        """Whether the function's code assigns to a variable or an attribute of that name."""
+        stores = product(self._codes, ("STORE_ATTR", "STORE_DEREF", "STORE_GLOBAL"))
+        return any(name in bytecode.operands(code, opname) for code, opname in stores)
+
+    def changes_items(self) -> bool:
+        """Whether the function's code has the means to change a container."""
+        assigns_items = any(bytecode.operands(code, "STORE_SUBSCR") for code in self._codes)
+        return assigns_items or not _MUTATORS.isdisjoint(self._names)
+
+    def _walk(self, function: Any) -> None:
+        self.holders: dict[int, Holder] = {}
+        self.wrappers: dict[int, Wrapper] = {}
+        self._parents: dict[int, set[int]] = defaultdict(set)
+        self._found: list[tuple[Any, Path]] = [(function, ())]
+        self._parents[id(function)] = set()
+        for value, path in islice(self._found, _MOST_OBJECTS):
+            for key, child in self._children(value, path):
+                if type(child) in ATOMS:
+                    continue
+                if id(child) not in self._parents:
+                    self._found.append((child, (*path, key)))
+                self._parents[id(child)].add(id(value))
+
+    def _children(self, value: Any, path: Path) -> Iterator[tuple[Any, Any]]:
+        if type(value) is FunctionType:
+            yield from self._variables(value)
+        elif (wrapper := _unwrapped(value)) is not None:
+            self.wrappers[id(value)] = wrapper
+            yield from islice(enumerate(wrapper[0]), _MOST_ITEMS)
+        elif (holder := self._holder(value, path)) is not None:
+            self.holders[id(value)] = holder
+            if isinstance(holder, holders.Numbers):
+                return  # It is read once, after the last walk.
+            entries = holder.read(value)
+            for key, entry in self._overrides.get(path, {}).items():
+                present = entries.get(key, MISSING)
+                if type(entry) not in ATOMS or type(entry) is not type(present) or entry != present:
+                    entries[key] = entry
+            holder.then = {key: entry for key, entry in entries.items() if entry is not MISSING}
+            if isinstance(holder, holders.Items):
+                yield from islice(enumerate(holder.then["items"]), _MOST_ITEMS)
+            elif isinstance(holder, holders.Named):
+                yield from sorted(holder.then.items(), key=lambda entry: str(entry[0]))
+            else:
+                for at, (key, entry) in islice(enumerate(holder.then.items()), _MOST_ITEMS):
+                    yield key if type(key) in ATOMS else at, entry
+            if isinstance(holder, holders.Attributes):
+                yield "__class__", type(value)
+            elif isinstance(holder, holders.Class):
+                yield from enumerate(value.__bases__)  # for the methods that super() finds
+
+    def _variables(self, function: FunctionType) -> Iterator[tuple[Any, Any]]:
+        """Even a package's function may hold the user's objects, as a decorator's does."""
+        cells = bytecode.cells_of(function)
+        cells.pop("__class__", None)  # In a copy, super() must still start after the real class.
+        yield from cells.items()
+        if not self._is_foreign(function.__globals__.get("__name__")):
+            names = bytecode.names_used(function.__code__)
+            self._codes.add(function.__code__)
+            self._names.update(names)
+            self._globals_named[id(function.__globals__)].update(names)
+            yield "__globals__", function.__globals__
+            yield "__defaults__", function.__defaults__
+            yield "__kwdefaults__", function.__kwdefaults__
+
+    def _holder(self, value: Any, path: Path) -> Holder | None:
+        holder: Holder | None
+        if id(value) in self._globals_named:
+            holder = holders.Globals(value, path)
+            # One that is defined only after the function was given can only be meant as it is.
+            defined = {*value, *self._overrides.get(path, ())}
+            holder.names = sorted(self._globals_named[id(value)] & defined)
+            return holder
+        cls = type(value)
+        if issubclass(cls, (type, ModuleType)):
+            name = value.__module__ if issubclass(cls, type) else value.__name__
+            if self._is_foreign(name) or issubclass(cls, enum.EnumMeta):
+                return None
+        holder = holders.holder_for(value, path)
+        if isinstance(holder, holders.Named):
+            holder.names = sorted(self._names)
+        if isinstance(holder, holders.Attributes) and not issubclass(cls, ModuleType):
+            if _has_a_life_of_its_own(cls):
+                return None
+            is_mapping = self._is_foreign(cls.__module__) and hasattr(cls, "keys")
+            if is_mapping or not _READ_ANY_ATTRIBUTE.isdisjoint(self._names):
+                holder.names = None
+        return holder
+
+    def _is_foreign(self, module: object) -> bool:
+        return is_installed(module) and str(module).partition(".")[0] != self._home
+
+
+def _has_a_life_of_its_own(cls: type) -> bool:
+    """Like a queue, a logger or a dataset, whose attributes are nobody's settings."""
+    package = str(cls.__module__).partition(".")[0]
+    is_standard = package in sys.stdlib_module_names and cls.__name__ not in _PLAIN_STANDARD_CLASSES
+    return is_standard or package in ("feedline", "numpy") or issubclass(cls, enum.Enum)
+
+
+def _package_of(function: Any) -> str | None:
+    module = getattr(getattr(function, "func", function), "__module__", None)
+    package = str(module).partition(".")[0]
+    return None if package == "feedline" or package in sys.stdlib_module_names else package
+
+
+def _unwrapped(value: Any) -> Wrapper | None:
+    cls = type(value)
+    if cls is tuple or (issubclass(cls, tuple) and hasattr(cls, "_fields")):
+        return tuple(value), lambda *items: tuple.__new__(cls, items)
+    if cls is MethodType:
+        return (value.__func__, value.__self__), MethodType
+    if cls is partial:
+        parts = (value.func, value.args, value.keywords)
+        return parts, lambda function, args, keywords: partial(function, *args, **keywords)
+    if cls in (staticmethod, classmethod):
+        return (value.__func__,), cls
+    if cls is property:
+        return (value.fget, value.fset, value.fdel), cls
+    owner = getattr(value, "__self__", None) if cls is type(len) else None
+    if type(owner) in (dict, list, set):  # such as `labels.get`
+        return (owner,), lambda twin: getattr(twin, value.__name__)
+    return None
