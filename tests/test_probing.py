@@ -1,9 +1,11 @@
 """A function that runs in Python is first called on a few elements, to learn what it returns."""
 
 import os
+import queue
 
 import numpy as np
 import pytest
+from pipelines import values
 
 import feedline as fl
 
@@ -73,3 +75,25 @@ def test_a_mistake_before_buckets_is_the_error_that_is_raised():
     broken = Dataset.range(2).map(lambda x: {}["absent"])
     with pytest.raises(KeyError, match="absent"):
         list(broken.bucket_by_sequence_length(fl.size, [1], [1, 1]).as_numpy_iterator())
+
+
+@pytest.mark.parametrize("kind", ["iterator", "queue", "list"])
+def test_a_generator_that_uses_up_its_source_loses_nothing(kind):
+    numbers, waiting, listed = iter(range(500)), queue.Queue(), list(range(500))
+    waiting.queue.extend(range(500))
+
+    def from_iterator():
+        for number in numbers:  # noqa: UP028
+            yield number
+
+    def from_queue():
+        while not waiting.empty():
+            yield waiting.get()
+
+    def from_list():
+        while listed:
+            yield listed.pop(0)
+
+    generator = {"iterator": from_iterator, "queue": from_queue, "list": from_list}[kind]
+    dataset = Dataset.from_generator(generator, fl.int64).map(int).map(int)
+    assert (values(dataset), values(dataset)) == (list(range(500)), [])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 import itertools
+import os
 import threading
 import weakref
 from collections.abc import Callable, Iterable, Iterator
@@ -17,6 +18,7 @@ from feedline._data.base import DatasetBase, dataset_of
 from feedline._data.batching import by_leaf
 from feedline._failures import DTypeError, ShapeError
 from feedline._plan.node import Node, new_counter
+from feedline._trace.reachable import Reachable
 from feedline._values import structure
 from feedline._values.convert import convert
 from feedline._values.spec import TensorSpec, TypeSpec, spec_of
@@ -76,7 +78,7 @@ _numbers = itertools.count()
 
 
 class _Opener:
-    """Starts a pass. If the generator gives the iterator that a probe drew from, none is lost."""
+    """Starts a pass. Elements that a probe has taken for good are given first, so none is lost."""
 
     def __init__(self, generator: Callable[..., Iterable[Any]], spec: Any) -> None:
         self._generator = generator
@@ -97,14 +99,19 @@ class _Opener:
     def peek(self, arrays: list[Any], key: int) -> list[Any]:
         """The same, for a probe."""
         source = self._start(arrays)
-        if inspect.isgeneratorfunction(self._generator):  # Each call makes a new one.
-            return self._new_handle(map(self._convert, source))
         backlog = self._backlog
         if backlog is None or backlog.source is not source:
+            uses_up = Reachable(self._generator, {}).uses_up_a_source()
+            if inspect.isgeneratorfunction(self._generator) and not uses_up:  # It can start again.
+                return self._new_handle(map(self._convert, source))
             backlog = self._backlog = _Backlog(source, self._convert)
+            backlog.resumes = _identity(arrays) if uses_up else None
         return self._new_handle(map(backlog.element, itertools.count()))
 
     def _start(self, arrays: list[Any]) -> Iterator[Any]:
+        backlog = self._backlog
+        if backlog is not None and backlog.resumes == _identity(arrays):
+            return backlog.source
         return iter(self._generator(*(Eager.of(array).numpy() for array in arrays)))
 
     def _new_handle(self, elements: Iterator[Any]) -> list[Any]:
@@ -119,11 +126,17 @@ class _Opener:
         return _Opener, (self._generator, self._spec)
 
 
+def _identity(arrays: list[Any]) -> object:
+    """Equal for calls with the same arguments in one process."""
+    return os.getpid(), [array.tolist() for array in arrays]
+
+
 class _Backlog:
     """What probes have drawn from an iterator: elements, and exceptions in their places."""
 
     def __init__(self, source: Iterator[Any], convert: Callable[[Any], list[Any]]) -> None:
         self.source = source
+        self.resumes: object = None  # the call that goes on with `source` instead of starting again
         self._convert = convert
         self._drawn: list[Any] = []
         self._open = True

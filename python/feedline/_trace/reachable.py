@@ -75,6 +75,15 @@ class Reachable:
         assigns_items = any(bytecode.operands(code, "STORE_SUBSCR") for code in self._codes)
         return assigns_items or not _MUTATORS.isdisjoint(self._names)
 
+    def uses_up_a_source(self) -> bool:
+        """Whether the function may take items from an iterator, a queue or a list that it finds."""
+        pops = not self._names.isdisjoint(("pop", "popleft", "popitem"))
+        return "stdin" in self._names or any(
+            any(hasattr(type(value), name) for name in ("__next__", "get_nowait", "recv"))
+            or (pops and type(value) in (list, deque, set))
+            for value, _ in self._found
+        )
+
     def _walk(self, function: Any) -> None:
         self.holders: dict[int, Holder] = {}
         self.wrappers: dict[int, Wrapper] = {}
