@@ -80,7 +80,7 @@ void check_signals() {
   throw std::move(error);
 }
 
-void raise_in_python(const Error& error) {
+void raise_in_python(const Error& error) try {
   const py::object exception =
       py::module_::import("feedline._failures")
           .attr("from_core")(static_cast<int>(error.code), py::bytes(error.message),
@@ -88,6 +88,8 @@ void raise_in_python(const Error& error) {
                              error.foreign ? held(error.foreign) : py::handle(Py_None));
   if (error.blame == Blame::kData) exception.attr("_fault_in_data") = py::bytes(error.message);
   PyErr_SetObject(py::type::handle_of(exception).ptr(), exception.ptr());
+} catch (py::error_already_set& interruption) {  // such as Ctrl-C, while the exception was made
+  interruption.restore();
 }
 
 }  // namespace
