@@ -9,6 +9,7 @@ from types import FrameType
 
 from feedline import _urls, errors
 from feedline._paths import with_shards_advice
+from feedline._printable import printable, printable_lines
 
 _PACKAGE_FOLDER = os.path.dirname(__file__) + os.sep
 
@@ -42,7 +43,9 @@ def from_core(
     if not path:
         return raised
     path = os.fsencode(_urls.shown(os.fsdecode(path)))
-    place = _readable(path) + (f", record {record} at offset {offset}" if record >= 0 else "")
+    place = printable(_readable(path)) + (
+        f", record {record} at offset {offset}" if record >= 0 else ""
+    )
     if not isinstance(raised, errors.OpError):
         note = f"Raised for {place}."
         if note not in getattr(raised, "__notes__", ()):
@@ -53,7 +56,7 @@ def from_core(
             raised.record, raised.offset = record, offset
         raised.message = f"{place}: {raised.message}"
         if isinstance(raised, errors.NotFoundError) and record < 0:
-            raised.message = with_shards_advice(raised.message, raised.path)
+            raised.message = printable_lines(with_shards_advice(raised.message, raised.path))
         raised.args = (raised.message,)
     return raised
 
@@ -80,4 +83,4 @@ def warn(message: str, category: type[Warning] = UserWarning) -> None:
     level = 2
     while frame is not None and is_ours(frame.f_code.co_filename):
         frame, level = frame.f_back, level + 1
-    warnings.warn(_urls.without_handles(message), category, stacklevel=level)
+    warnings.warn(printable_lines(_urls.without_handles(message)), category, stacklevel=level)

@@ -2,7 +2,7 @@
 
 import typing as _typing
 
-from feedline import _namespace, _urls
+from feedline import _namespace, _printable, _urls
 
 OK = 0
 CANCELLED = 1
@@ -30,7 +30,7 @@ class OpError(Exception):
     does that to pass on a worker's error.
 
     Attributes:
-        message: What went wrong.
+        message: What went wrong. Control characters in it are shown as escapes.
         error_code: One of this module's constants.
         path: The file at fault, or None.
         record: The index in that file of the record at fault, or None.
@@ -52,7 +52,7 @@ class OpError(Exception):
         if message is None and isinstance(node_def, str):
             node_def, message = None, node_def
         if isinstance(message, str):
-            message = _urls.without_handles(message)
+            message = _printable.printable_lines(_urls.without_handles(message))
         self.message = "" if message is None else message
         super().__init__(self.message)
         self.node_def = node_def

@@ -18,7 +18,7 @@ from typing import NoReturn
 from feedline import __version__, _urls, errors
 from feedline._cli.arguments import UsageError, json_object
 from feedline._cli.output import Output
-from feedline._cli.text import printable
+from feedline._printable import printable
 
 SUBCOMMANDS = (
     "inspect",

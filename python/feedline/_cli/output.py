@@ -9,7 +9,8 @@ from contextlib import contextmanager
 from typing import Any, TextIO
 
 from feedline._cli.progress import Progress
-from feedline._cli.text import json_text, printable
+from feedline._cli.text import json_text
+from feedline._printable import printable
 from feedline._urls import without_handles
 
 _UNLIMITED = 1 << 20

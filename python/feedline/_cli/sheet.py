@@ -13,7 +13,7 @@ from typing import Any, BinaryIO, NamedTuple
 from PIL import Image, ImageDraw, ImageFont
 
 from feedline._cli.pictures import Box
-from feedline._cli.text import printable
+from feedline._printable import printable
 from feedline._values.tensor import Array
 
 _SIDE = 224

@@ -7,23 +7,9 @@ import math
 import re
 from typing import Any
 
-# Control characters, those that break lines or reorder them, and bytes that were not UTF-8.
-_UNSAFE = re.compile(
-    r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]",
-)
+from feedline._printable import UNSAFE
+
 _NOT_IN_TEXT = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]")
-
-
-def _escape(match: re.Match[str]) -> str:
-    code = ord(match[0])
-    if 0xDC80 <= code <= 0xDCFF:
-        return f"\\x{code - 0xDC00:02x}"
-    return match[0].encode("unicode_escape").decode()
-
-
-def printable(text: str) -> str:
-    """`text` on one line, with an escape for each character that a terminal would act on."""
-    return _UNSAFE.sub(_escape, text)
 
 
 def as_text(value: bytes) -> str | None:
@@ -55,7 +41,7 @@ def json_text(value: Any, *, ascii_only: bool) -> str:
         text = json.dumps(value, ensure_ascii=ascii_only, allow_nan=False)
     except ValueError:
         text = json.dumps(_spelled_out(value), ensure_ascii=ascii_only)
-    return _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+    return UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:

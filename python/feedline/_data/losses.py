@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from feedline._printable import printable, printable_lines
 from feedline._urls import shown
 
 
@@ -26,7 +27,8 @@ class Loss(NamedTuple):
 
     def __str__(self) -> str:
         where = "" if self.record is None else f", record {self.record} at offset {self.offset}"
-        return self.reason if self.path is None else f"{self.path}{where}: {self.reason}"
+        place = "" if self.path is None else f"{self.path}{where}: "
+        return printable(place) + printable_lines(self.reason)
 
 
 def loss_from_core(path: bytes, record: int, offset: int, reason: bytes) -> Loss:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from feedline import _nest
+from feedline._printable import printable_lines
 from feedline._trace.dispatch import apply_all
 from feedline._trace.program import Operation
 from feedline._urls import without_credentials
@@ -21,7 +22,8 @@ def print(*inputs: Any, **kwargs: Any) -> None:
 
     The keywords are `output_stream` (`sys.stderr`, `sys.stdout`, a "file://" path or a logging
     function), `summarize` (how many items to show at each end of an axis; -1 is all), `sep`, `end`
-    and `name`. A function that prints runs for one element at a time.
+    and `name`. A function that prints runs for one element at a time. Except in a file, control
+    characters in tensors appear as escapes.
     """
     stream = kwargs.pop("output_stream", sys.stderr)
     stream = "stderr" if stream is sys.stderr else "stdout" if stream is sys.stdout else stream
@@ -80,7 +82,8 @@ class _Printer:
             parts = [Eager.of(next(remaining)) for _ in leaf.spec._component_types()]
             value = leaf.spec._from_components(parts)
             is_dense = isinstance(value, Eager)
-            return _Text(as_text(value._array, self._summarize) if is_dense else repr(value))
+            text = as_text(value._array, self._summarize) if is_dense else repr(value)
+            return _Text(text if str(self._stream).startswith("file://") else printable_lines(text))
 
         self._write(self._sep.join(map(str, _nest.map_structure(filled, self._template))))
         return []

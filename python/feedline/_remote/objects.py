@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import TypeVar
 
 from feedline import _urls, errors
+from feedline._printable import printable
 from feedline._remote import clients, loop
 from feedline._remote.fetch import Fetch, Version
 from feedline._remote.store import Store
@@ -24,7 +25,7 @@ def _about(name: str) -> Iterator[None]:
         yield
     except errors.OpError as error:
         error.path = _urls.shown(name)
-        error.message = f"{error.path}: {error.message}"
+        error.message = f"{printable(error.path)}: {error.message}"
         error.args = (error.message,)
         raise
 

@@ -59,7 +59,7 @@ class Builder:
         self._require_tfrecord(config.file_format)
         keys = self.info.supervised_keys
         if as_supervised and not keys:
-            raise ValueError(f"{self.name} has no supervised_keys, which as_supervised needs.")
+            raise ValueError(f"{self.name!r} has no supervised_keys, which as_supervised needs.")
 
         def read(selection: Any) -> Any:
             dataset = self._elements(selection, decoders, config, shuffle_files)
@@ -76,7 +76,7 @@ class Builder:
     def _elements(self, split: Any, decoders: Any, config: ReadConfig, shuffled: bool) -> Dataset:
         shards = self.info.splits[split].file_instructions
         if not shards:
-            raise ValueError(f"The split {split!r} of {self.name} has no records.")
+            raise ValueError(f"The split {split!r} of {self.name!r} has no records.")
         features = self.info.features
         if isinstance(decoders, PartialDecoding):
             features, decoders = chosen(features, decoders._choice), decoders.decoders
