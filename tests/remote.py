@@ -1,5 +1,6 @@
 """What the tests of remote files share."""
 
+import base64
 import random
 
 import pytest
@@ -9,6 +10,7 @@ from records import framed
 import feedline as fl
 
 RANGE = 64 << 10  # with the `small_ranges` fixture
+SECRET = "s3cr3t"
 
 
 def payloads(count, seed=0, size=1000):
@@ -27,6 +29,17 @@ def add_shards(server, count=3, records=400, stem="bucket/data/train"):
     shards = [payloads(records, index) for index in range(count)]
     server.files.update(zip(names, map(framed, shards), strict=True))
     return names, [record for shard in shards for record in shard]
+
+
+def guarded(server, way, secret=SECRET):
+    """Makes the server ask for SECRET. Gives a function from a name to its URL, and keywords."""
+    server.credentials = f"Signature=a%2Fb{SECRET}" if way == "query" else f"user:{SECRET}"
+    if way == "password":
+        return f"http://user:{secret}@{server.host}/{{}}".format, {}
+    if way == "query":
+        return f"http://{server.host}/{{}}?Signature=a%2Fb{secret}".format, {}
+    headers = {"Authorization": "Basic " + base64.b64encode(f"user:{secret}".encode()).decode()}
+    return server.url, {"storage_options": {"headers": headers}}
 
 
 def reach(server, scheme):

@@ -91,12 +91,95 @@ def test_names_need_not_be_utf8(tmp_path):
         assert [os.fsencode(path) for path in expand_paths(given)] == [raw]
 
 
-@pytest.mark.parametrize("patterns", [["*"], ["b*", "*", "none*"], ["sub/*", "a.json"]])
+@pytest.mark.parametrize("patterns", [["*"], ["b*", "B*", "none*"], ["sub/*", "a.json"]])
 def test_matches_are_those_of_list_files(tmp_path, patterns):
     create(tmp_path, "b B é a.json .hidden sub/c")
     patterns = [str(tmp_path / pattern) for pattern in patterns]
     listed = tf.data.Dataset.list_files(patterns, shuffle=False)
     assert match_files(patterns) == [name.decode() for name in listed.as_numpy_iterator()]
+
+
+FINDERS = {
+    "reader": expand_paths,
+    "list_files": match_files,
+    "matching_files": lambda p: list(map(os.fsdecode, fl.io.matching_files(p).numpy())),
+    "glob": fl.io.gfile.glob,
+}
+finders = pytest.mark.parametrize("find", FINDERS.values(), ids=FINDERS)
+data_finders = pytest.mark.parametrize("find", list(FINDERS.values())[:3], ids=list(FINDERS)[:3])
+
+
+@finders
+@pytest.mark.parametrize(
+    ("pattern", "found"),
+    [
+        ("**/p*", "a/b/p2 a/p1 p0"),
+        ("a/**/p*", "a/b/p2 a/p1"),
+        ("**/b/p*", "a/b/p2"),
+        ("**/**/p[12]", "a/b/p2 a/p1"),
+        ("**2", "a/b/p2"),
+    ],
+)
+def test_two_stars_match_at_every_depth_once(tmp_path, find, pattern, found):
+    create(tmp_path, "p0 a/p1 a/b/p2 .snapshot/a/p1")
+    (tmp_path / "a/b/up").symlink_to(tmp_path / "a")
+    assert find(f"{tmp_path}/{pattern}") == [str(tmp_path / name) for name in found.split()]
+
+
+@data_finders
+def test_overlapping_patterns_give_a_file_once(tmp_path, find):
+    files = create(tmp_path, "a ab b")
+    assert find([f"{tmp_path}/a*", f"{tmp_path}/*b"]) == files
+    assert sorted(find([f"{tmp_path}/*"] * 2)) == sorted(files * 2)
+
+
+OURS = "t.feedline-cache t.part-0-of-2.feedline-cache.partial-7 .feedline-0a-1b.part"
+THEIRS = (
+    "_SUCCESS _started_42 _committed_42 _metadata ._SUCCESS.crc t_$folder$ _temporary/0/t-0-of-1 "
+    ".DS_Store ._t-0-of-1 __MACOSX/t-0-of-1 .ipynb_checkpoints/a.jpg"
+)
+
+
+@data_finders
+@pytest.mark.parametrize("pattern", ["*", "**"])
+@pytest.mark.parametrize("data", ["t-0-of-1", "a.jpg"])
+def test_bookkeeping_is_no_data(tmp_path, find, pattern, data):
+    wanted = create(tmp_path, data)
+    create(tmp_path, f"{OURS} {THEIRS} {data}.tfindex")
+    assert find(f"{tmp_path}/{pattern}") == wanted
+
+
+def test_list_files_leaves_out_notes_only_beside_records(tmp_path):
+    shard, *_ = create(tmp_path, "r/t-0-of-1 r/info.json r/README.md")
+    assert match_files(tmp_path / "r/*") == [shard]
+    assert create(tmp_path, "i/a.jpg i/a.json") == match_files(tmp_path / "i/*")
+
+
+def test_bookkeeping_alone_is_no_match(tmp_path):
+    create(tmp_path, f"{OURS} _SUCCESS")
+    with pytest.raises(fl.errors.InvalidArgumentError, match="No files matched"):
+        match_files(tmp_path / "*")
+
+
+def test_strays_from_another_glob_are_left_out(tmp_path):
+    wanted = create(tmp_path, "t")
+    create(tmp_path, f"{OURS} _SUCCESS t.idx")
+    assert expand_paths(sorted(tmp_path.iterdir())) == match_files(tmp_path.iterdir()) == wanted
+
+
+def test_gfile_lists_our_files_only_if_asked_for_them(tmp_path):
+    shard, marker, cache, _, draft = create(tmp_path, f"t-0-of-1 _SUCCESS {OURS}")
+    assert fl.io.gfile.glob(tmp_path / "*") == [marker, shard]
+    assert fl.io.gfile.glob(tmp_path / "*-cache") == [cache]
+    assert fl.io.gfile.glob(tmp_path / ".f*") == [draft]
+    assert fl.io.gfile.glob(tmp_path / "*1b.part") == []
+
+
+def test_only_what_a_spark_job_has_committed_is_read(tmp_path):
+    old, new, _ = create(tmp_path, " ".join(f"part-0-tid-{job}-a.tfrecord" for job in "123"))
+    create(tmp_path, "_started_1 _committed_1 _started_2 _started_3")
+    (tmp_path / "_committed_2").write_text(f'{{"removed": ["{os.path.basename(old)}"]}}')
+    assert expand_paths(tmp_path) == match_files(tmp_path / "part-*") == [new]
 
 
 def test_no_match_at_all_raises(tmp_path):

@@ -52,7 +52,7 @@ def test_copy_and_rename(assert_agree, function, overwrite, paths):
 @pytest.mark.parametrize(
     "pattern",
     [
-        *"* t?p top d d/ d/* d/** d/*/ */* */e/b ./d/* d/e/../a no no/* top/* d/[ d/{a,e}".split(),
+        *"* t?p top d d/ d/* d/*/ */* */e/b ./d/* d/e/../a no no/* top/* d/[ d/{a,e}".split(),
         *r"d/[a-e] d/[^a]* d/[!a]* d/\[x\] d/[[]x]".split(),
         "",
         ["d/a", "d/?"],

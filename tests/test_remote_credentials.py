@@ -1,6 +1,5 @@
 """Credentials reach the store, and nothing else."""
 
-import base64
 import json
 import pickle
 import re
@@ -11,25 +10,13 @@ import command
 import faulty_server as faults
 import pytest
 from records import outcomes, run_python
-from remote import add_shards, read
+from remote import SECRET, add_shards, guarded, read
 
 import feedline as fl
 from feedline import _urls
 from feedline.io import gfile
 
-SECRET = "s3cr3t"
 WAYS = ["password", "query", "options"]
-
-
-def guarded(server, way, secret=SECRET):
-    """Makes the server ask for SECRET. Gives a function from a name to its URL, and keywords."""
-    server.credentials = f"Signature=a%2Fb{SECRET}" if way == "query" else f"user:{SECRET}"
-    if way == "password":
-        return f"http://user:{secret}@{server.host}/{{}}".format, {}
-    if way == "query":
-        return f"http://{server.host}/{{}}?Signature=a%2Fb{secret}".format, {}
-    headers = {"Authorization": "Basic " + base64.b64encode(f"user:{secret}".encode()).decode()}
-    return server.url, {"storage_options": {"headers": headers}}
 
 
 def assert_clean(*things):
@@ -83,10 +70,9 @@ def test_messages_hold_none(server, impatient, way):
         assert len(list(skipping)) == 4
         assert_clean(*errors, skipping.skipped, dataset(url(names[0]), **on).explain())
 
-    with pytest.warns(UserWarning, match="incomplete series") as warned:
-        fl.data.TFRecordDataset(url("bucket/data/*"), **on)
-    assert_clean(warned[0].message)
     attempts = [
+        lambda: fl.data.TFRecordDataset(url("bucket/data/*"), **on),
+        lambda: fl.data.TFRecordDataset(gfile.glob(url("bucket/data/*"), **on)),
         lambda: read(url("bucket/data/no*"), **on),
         lambda: fl.data.Dataset.list_files(url("bucket/data/no*"), **on),
         lambda: fl.io.infer_features(url(names[1]), **on),
@@ -134,6 +120,19 @@ def test_a_url_in_the_wrong_place_or_form_is_refused_without_them(
             attempt()
         assert SECRET[:3] not in str(caught.value)
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("way", WAYS[:2])
+def test_files_and_tables_show_none(server, way):
+    server.files["words"] = b"a\n\nb\n"
+    url = guarded(server, way)[0]("words")
+    with gfile.GFile(url) as file:
+        assert (file.name, file.readline()) == (server.url("words"), "a\n")
+        assert SECRET.encode() not in pickle.dumps(gfile.GFile(url))
+    words = fl.lookup.TextFileInitializer(url, fl.string, -2, fl.int64, -1)
+    with pytest.raises(fl.errors.InvalidArgumentError, match="Line 2 is blank") as caught:
+        fl.lookup.StaticHashTable(words, -1)
+    assert_clean(caught.value.message, command.run("check", url))
 
 
 def test_urls_within_records_are_printed_as_they_are(tmp_path):

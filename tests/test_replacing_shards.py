@@ -19,8 +19,10 @@ import pyarrow as pa
 import pytest
 from command import records_in, run
 from fsspec.implementations.local import LocalFileSystem
+from pipelines import Dataset
 from ray.data.datasource import WriteResult
 from records import framed, run_python
+from remote import read
 
 import feedline as fl
 from feedline import _core
@@ -124,6 +126,8 @@ def check(folder, old_shards, place=None):
     copy = shutil.copytree(folder, f"{folder}-copy")
     recovered = run("recover", f"{place}-copy", "--json").json["recovered"]
     assert records_in(copy) in ([NEW] if recovered else whole)
+    for files in (place, fl.io.gfile.glob(f"{place}/*"), Dataset.list_files(f"{place}/*", False)):
+        assert read(files) in whole
     fl.io.write(f"{place}/t", LATER, 2, sync=False)
     left = sorted(name for name in os.listdir(folder))
     assert left == ["t-00000-of-00002", "t-00001-of-00002", "u-00000-of-00001"]
@@ -263,6 +267,21 @@ def killed_while_naming(folder, records, shards):
         feedline.io.write(sys.argv[1], {records}, {shards})
     """
     run_python(source, folder / "t")
+
+
+def test_readers_follow_the_journal_or_else_refuse(tmp_path):
+    killed_while_naming(tmp_path, NEW, 3)
+    assert [row["id"] for row in fl.read(tmp_path)] == list(range(100, 106))
+    assert read(f"file://{tmp_path}/t-0000[02]-*") == NEW[:2] + NEW[4:]
+    assert run("count", tmp_path).out == "6\n"
+    with pytest.raises(fl.errors.FailedPreconditionError, match="feedline recover"):
+        read(sorted(tmp_path.iterdir()))
+    verified = run("verify", tmp_path)
+    assert verified.status == 1 and "feedline recover" in verified.out
+    listed = fl.io.gfile.glob(tmp_path / "t-*")
+    run("recover", tmp_path)
+    with pytest.raises(fl.errors.NotFoundError):
+        read(listed)
 
 
 def test_a_kill_of_the_write_or_the_recovery_that_follows_a_kill(tmp_path):

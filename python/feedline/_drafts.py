@@ -30,6 +30,11 @@ def journal_of(path: str) -> str:
     return start_of(path) + _JOURNAL
 
 
+def journal_beside(draft: str) -> str:
+    """The name of the journal that would list a draft of this name."""
+    return draft[: len(start_of(""))] + _JOURNAL
+
+
 def is_journal(name: str) -> bool:
     return is_draft(name) and name.endswith(f"-{_JOURNAL}")
 

@@ -8,7 +8,7 @@ from typing import Any, BinaryIO
 
 from feedline import _local_file, _storage, errors
 from feedline._paths import AnyPath, path_text, translated_errors
-from feedline._urls import StorageOptions, is_url
+from feedline._urls import StorageOptions, is_url, shown
 
 
 class GFile:
@@ -43,7 +43,7 @@ class GFile:
             raise errors.InvalidArgumentError(
                 f"The mode must be r, w or a, with an optional + and b, not {mode!r}."
             )
-        self._name = path_text(name)
+        self._name = shown(path_text(name))
         self._path = _storage.locate(name, storage_options)
         self._is_remote = is_url(self._path)
         self._mode = mode
@@ -54,7 +54,7 @@ class GFile:
 
     @property
     def name(self) -> str:
-        """The path that was given."""
+        """The path that was given, without a URL's credentials."""
         return self._name
 
     @property

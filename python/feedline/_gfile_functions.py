@@ -8,7 +8,7 @@ from contextlib import suppress
 from stat import S_ISDIR
 from typing import NamedTuple
 
-from feedline import _files, _glob, _storage, _urls, errors
+from feedline import _files, _storage, _urls, errors
 from feedline._paths import AnyPath, path_text, translated_errors
 from feedline._storage import locate, objects, streams
 from feedline._urls import StorageOptions, is_url
@@ -47,13 +47,11 @@ def glob(
 ) -> list[str]:
     """The files and folders that match a pattern, sorted, or those of several patterns in turn.
 
-    `*`, `?` and `[...]` match within one name, hidden names too. A backslash escapes them.
+    `*`, `?` and `[...]` match within one name, hidden names too, and `**` across folders. A
+    backslash escapes them. feedline's caches and unfinished files are left out unless the pattern
+    asks for them. If a shard is missing from a series, a reader refuses the whole list.
     """
-    return [
-        _urls.unbind(match, each)
-        for each in _files.path_names(pattern)
-        for match in _glob.glob(_urls.bind(each, storage_options))
-    ]
+    return _files.all_matches(pattern, storage_options)
 
 
 def listdir(path: AnyPath, *, storage_options: StorageOptions = None) -> list[str]:
@@ -171,7 +169,10 @@ def rmtree(path: AnyPath, *, storage_options: StorageOptions = None) -> None:
 def _listing(name: str) -> dict[str, bool]:
     if not _storage.is_folder(name):
         raise errors.NotFoundError(f"{name}: No such directory", path=name)
-    return _storage.listing(name)
+    listing = _storage.listing(name)
+    for entry in listing if is_url(name) else ():
+        _urls.remember(os.path.join(name, entry))
+    return listing
 
 
 def _target(path: AnyPath, overwrite: bool, options: StorageOptions) -> str:

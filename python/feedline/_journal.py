@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import os
+import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from feedline import _core, _drafts, errors
+from feedline import _core, _drafts, _glob, _storage, errors
 
 _VERSION = 1
+_SHARD = re.compile(r"(.*)-\d{5,}-of-(\d{5,})", re.ASCII | re.DOTALL)
 
 
 class Journal(NamedTuple):
@@ -47,3 +50,59 @@ def read_journal(name: str) -> Journal | None:
     is_own = is_own and all(map(_drafts.is_draft, journal.drafts))
     has_folders = "/" in "".join([journal.stem, *journal.drafts, *journal.names])
     return journal if is_own and not has_folders else None
+
+
+def as_finished(paths: list[str], pattern: str) -> tuple[list[str], dict[str, str]]:
+    """What `pattern` gives once the replacements among `paths` have finished.
+
+    Also, for each of those files that is still waiting for its name, the draft that holds it.
+    """
+    series: dict[str, list[re.Match[str]]] = {}
+    for shard in filter(None, (_SHARD.fullmatch(path) for path in paths if "-of-" in path)):
+        series.setdefault(shard[1], []).append(shard)
+    drafts: dict[str, str] = {}
+    for prefix, shards in series.items():
+        # A series without a gap is all from one write, so that costs no request.
+        is_whole = {int(shard[2]) for shard in shards} == {len(shards)}
+        if is_whole or (journal := _journal_at(_drafts.journal_of(prefix))) is None:
+            continue
+        folder, wanted = os.path.dirname(prefix), _glob.for_names(pattern)
+        moves = {
+            os.path.join(folder, name): os.path.join(folder, draft)
+            for name, draft in zip(journal.names, journal.drafts, strict=True)
+            if _SHARD.fullmatch(name) and _glob.name_matches(name, wanted)
+        }
+        paths = sorted({*paths} - {shard[0] for shard in shards} | {*moves}, key=os.fsencode)
+        found = _storage.statuses([draft.removeprefix("file://") for draft in moves.values()])
+        drafts.update(move for move, status in zip(moves.items(), found, strict=True) if status)
+    return paths, drafts
+
+
+def without_idle_drafts(names: Sequence[str]) -> list[str]:
+    """A list of names, with only the drafts that `as_finished` may have put in it."""
+    kept = []
+    for path in names:
+        folder, name = os.path.split(path) if _drafts.PREFIX in path else ("", "")
+        if not _drafts.is_draft(name):
+            kept.append(path)
+            continue
+        journal = _journal_at(os.path.join(folder, _drafts.journal_beside(name)))
+        if journal is not None and _drafts.is_journal(name):  # so old shards may be listed too
+            raise unfinished(os.path.join(folder, journal.names[0]))
+        # One that has got its name meanwhile must fail, and not be left out.
+        if (journal and name in journal.drafts) or not _storage.exists(_storage.locate(path)):
+            kept.append(path)
+    return kept or list(names)
+
+
+def unfinished(shard: str) -> errors.OpError:
+    """The error for a reader that cannot follow the journal of that shard's series."""
+    path = re.sub(r"-\d+-of-\d+$", "", shard)
+    return errors.FailedPreconditionError(_drafts.recovery_advice(path), path=path)
+
+
+def _journal_at(path: str) -> Journal | None:
+    try:
+        return read_journal(_storage.locate(path))
+    except (errors.PermissionDeniedError, errors.UnauthenticatedError):  # of hidden names, say
+        return None

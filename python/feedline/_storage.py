@@ -52,7 +52,7 @@ class Status(NamedTuple):
 
 def locate(path: AnyPath, options: StorageOptions = None) -> str:
     """The name under which this package knows `path`. Raises if its store's client is missing."""
-    name = _urls.bind(path_text(path), options)
+    name = _urls.bind_for_reading(path_text(path), options)
     if is_url(name):
         objects.require_client(name)
     for pattern, advice in _MISTAKEN_URLS.items():

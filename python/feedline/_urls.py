@@ -4,6 +4,9 @@ Inside the package a URL is *bound*: its `storage_options`, its `user:password@`
 in this module's keyring, and a random handle stands for each, as in `s3://~0f…@bucket/key`. So a
 name is still a plain string, which can be joined, matched and handed to the core, and no plan
 holds a secret. Handles are removed from all that users see.
+
+So the names that a listing gives are plain, and may be compared or hashed. The keyring remembers
+the options that each was found with, for a reader that is given none.
 """
 
 from __future__ import annotations
@@ -28,6 +31,9 @@ _SIGNING = re.compile(
     r"x-amz-|x-goog-|s[a-z]{1,4}=|[^=]*(signature|expires|token|key-?(pair-)?id|accessid|policy)",
     re.IGNORECASE,
 )
+_SECRET_OPTION = re.compile(r"key|secret|token|password|credential|auth|headers", re.IGNORECASE)
+# Handles that mean the same in every process.
+_NO_OPTIONS, _AS_LISTED = f"~{'0' * 16}@", f"~{'f' * 16}@"
 
 
 class Address(NamedTuple):
@@ -51,6 +57,7 @@ class _Secret(NamedTuple):
 _options: dict[str, dict[str, Any]] = {}
 _secrets: dict[str, _Secret] = {}
 _secret_handles: dict[_Secret, str] = {}
+_listed_with: dict[str, str] = {}  # for each URL that a listing gave, the handle of its options
 
 
 def is_url(path: str) -> bool:
@@ -86,6 +93,51 @@ def bind(path: str, options: StorageOptions = None) -> str:
     return f"{scheme}://{'' if access in handles else access}{''.join(handles)}{location}"
 
 
+def access_for_reading(options: StorageOptions) -> str:
+    """As `access_for`, for names that are not known yet. By default each keeps its listing's."""
+    return _AS_LISTED if options is None else access_for(options)
+
+
+def bind_for_reading(path: str, options: StorageOptions = None) -> str:
+    """As `bind`. Without options, a URL that a listing gave has those of that listing."""
+    name = bind(path, options)
+    if not is_url(name) or _option_handles(name):
+        return name
+    access = _listed_with.get(shown(name), _NO_OPTIONS)
+    if access == _NO_OPTIONS:
+        return name
+    return name.replace("://", f"://{access if options is None else _NO_OPTIONS}", 1)
+
+
+def hand_out(name: str, given: str) -> str:
+    """As `unbind`, for a name that was found, and that the user may pass on to a reader."""
+    plain = unbind(name, given)
+    if not is_url(name) or _option_handles(plain) or remember(name):
+        return plain
+    return plain.replace("://", f"://{_access_in(name)}", 1)
+
+
+def remember(name: str) -> bool:
+    """Notes the options of a bound name. False if its plain form means another store's file."""
+    if not is_url(name):
+        return True
+    access, url = _access_in(name), shown(name)
+    earlier = _listed_with.setdefault(url, access)
+    is_dead = earlier != _NO_OPTIONS and earlier not in _options  # a pickle brought only the handle
+    if not is_dead and earlier != access and _store_of(earlier) != _store_of(access):
+        return False
+    if is_dead or access != _NO_OPTIONS:
+        _listed_with[url] = access
+    return True
+
+
+def store_settings(name: str) -> dict[str, Any]:
+    """The options of a bound URL that choose its store, without its credentials."""
+    with suppress(KeyError):
+        return _without_secrets(address_of(name).options)
+    return {}
+
+
 def with_access(path: bytes, access: str) -> bytes:
     """As the core joins a name that is an element to the handle of its reader's options."""
     if not is_url(os.fsdecode(path)):
@@ -108,10 +160,12 @@ def address_of(name: str) -> Address:
     """All that a URL stands for. Raises `KeyError` if it was bound in another process."""
     scheme, handles, secret, location = _split(name)
     options: dict[str, Any] = {}
+    if _option_handles(name) == [_AS_LISTED]:
+        handles.append(_listed_with.get(shown(name), _NO_OPTIONS))
     for handle in reversed(handles):
         if handle in _secrets:
             secret = _secrets[handle]
-        else:
+        elif handle not in (_NO_OPTIONS, _AS_LISTED):
             options |= _options[handle]
     return Address(scheme, location, *secret, options)
 
@@ -152,12 +206,25 @@ class Keyring:
         from multiprocessing.context import get_spawning_popen
 
         if get_spawning_popen() is None:
-            return _adopt, ({}, {})
+            return _adopt, ({}, {}, {})
         options = {}
         for handle, each in list(_options.items()):
             with suppress(Exception):  # a live client, say, must not stop unrelated data sets
                 options[handle] = pickle.dumps(each)
-        return _adopt, (options, _secrets)
+        return _adopt, (options, _secrets, _listed_with)
+
+
+class Listing:
+    """Goes with listed names into a pickle, so that no process asks the default store for them."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        urls = filter(_listed_with.__contains__, map(shown, names)) if _listed_with else ()
+        self._handles = {url: _listed_with[url] for url in urls if _listed_with[url] != _NO_OPTIONS}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        for url, handle in self._handles.items():
+            _listed_with.setdefault(url, handle)
 
 
 class Credentials:
@@ -178,11 +245,33 @@ def keyring() -> Keyring | None:
     return Keyring() if _options or _secrets else None
 
 
-def _adopt(options: dict[str, bytes], secrets: dict[str, _Secret]) -> None:
+def _adopt(options: dict[str, bytes], secrets: dict[str, _Secret], listed: dict[str, str]) -> None:
     import pickle
 
     _options.update((handle, pickle.loads(each)) for handle, each in options.items())
     _secrets.update(secrets)
+    _listed_with.update(listed)
+
+
+def _option_handles(url: str) -> list[str]:
+    return [handle for handle in _split(url)[1] if handle not in _secrets]
+
+
+def _access_in(url: str) -> str:
+    return next(iter(_option_handles(url)), _NO_OPTIONS)
+
+
+def _store_of(access: str) -> dict[str, Any]:
+    return _without_secrets(_options.get(access, {}))
+
+
+def _without_secrets(options: dict[str, Any]) -> dict[str, Any]:
+    """The options that choose a store, which stay the same when credentials are renewed."""
+    return {
+        name: _without_secrets(value) if type(value) is dict else value
+        for name, value in options.items()
+        if not _SECRET_OPTION.search(str(name))
+    }
 
 
 def _new_handle() -> str:

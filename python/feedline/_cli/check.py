@@ -15,6 +15,7 @@ from feedline._cli.arguments import UsageError
 from feedline._cli.output import Output
 from feedline._cli.source_names import advice_for, used_names
 from feedline._cli.text import counted
+from feedline._paths import local_path
 
 SUMMARY = "List the TensorFlow names in Python source that feedline lacks. Nothing is run."
 
@@ -69,7 +70,8 @@ def run(options: argparse.Namespace, out: Output) -> bool:
 
 
 def _expand(name: str) -> list[str]:
-    matches = [name] if os.path.lexists(name) else _glob.glob(name, skip_hidden=True)
+    name = local_path(name, "check")
+    matches = [name] if os.path.lexists(name) else list(_glob.glob(name, skip_hidden=True))
     if not matches:
         raise UsageError(f"{name}: There is no such file or folder.")
     paths = [path for each in matches for path in (_walk(each) if os.path.isdir(each) else [each])]

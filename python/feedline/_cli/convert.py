@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import tempfile
-import warnings
 from collections.abc import Generator, Iterator
 from contextlib import AbstractContextManager, closing
 from itertools import chain, islice
@@ -95,9 +94,9 @@ def _frames(scan: FileScan) -> Iterator[Frames | errors.OpError]:
 def run(options: argparse.Namespace, out: Output) -> bool:
     if options.seed is not None and not options.shuffle:
         raise arguments.UsageError("--seed is for --shuffle.")
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # of gaps, which are faults here
-        paths = inputs.record_files(options.files, out, one_split=True)
+    paths, mixtures = inputs.unchecked_files(options.files, out, one_split=True)
+    if mixtures:
+        raise mixtures[0]
     if twice := inputs.repeated(paths):
         raise arguments.UsageError(f"{twice} is given twice, so its records would be repeated.")
     prefix = destinations.shard_prefix(options, paths)

@@ -33,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace, out: Output) -> bool:
-    paths = inputs.record_files(options.files, out)
+    paths = inputs.record_files(options.files, out, any_part=True)
     printed = 0
     for _, _, record in islice(first_records(paths), options.n):
         out.json(_record(record, options.full))

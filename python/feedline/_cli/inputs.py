@@ -6,12 +6,12 @@ import os
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from feedline import _files, _glob, _storage, _urls, errors
+from feedline import _files, _glob, _journal, _sidecars, _storage, _urls, errors
 from feedline._cli.arguments import UsageError
 from feedline._cli.output import Output
 from feedline._cli.text import counted
 from feedline._paths import with_shards_advice
-from feedline._shard_gaps import missing_shards
+from feedline._shard_series import missing_shards, mixed_generations
 
 _MOST_GAPS = 100_000
 _ASKED_AT_ONCE = 256
@@ -20,17 +20,45 @@ _ASKED_AT_ONCE = 256
 _statuses: dict[str, _storage.Status | None] = {}
 
 
-def record_files(names: Sequence[str], out: Output, *, one_split: bool = False) -> list[str]:
-    """As for `TFRecordDataset`, but a folder may hold several splits unless `one_split` is set."""
+def record_files(names: Sequence[str], out: Output, *, any_part: bool = False) -> list[str]:
+    """As for `TFRecordDataset`, but a folder may hold several splits.
+
+    A list of files, as a shell's glob gives, must also be a whole series, unless `any_part` will
+    do.
+    """
+    expansions = _expansions(names, out, one_split=False)
+    paths = _existing(_files.checked_paths(expansions))
+    if not any_part and len(paths) > 1:
+        for path in _absent(missing_shards(_files.named_paths(expansions))):
+            raise errors.NotFoundError(f"{path}: This shard is missing.", path=path)
+    return paths
+
+
+def unchecked_files(
+    names: Sequence[str], out: Output, *, one_split: bool = False
+) -> tuple[list[str], list[errors.OpError]]:
+    """The files, and an error for each mixture of generations. `absent_shards` finds the gaps."""
+    expansions = _expansions(names, out, one_split=one_split)
+    groups = [_files.named_paths(expansions), *(each.paths for each in expansions if each.pattern)]
+    mixtures = [error for paths in groups for error in mixed_generations(paths)]
+    if waiting := [name for each in expansions for name in each.drafts]:
+        mixtures.append(_journal.unfinished(waiting[0]))
+    paths = [each.drafts.get(path, path) for each in expansions for path in each.paths]
+    return _existing(paths), mixtures
+
+
+def _expansions(names: Sequence[str], out: Output, *, one_split: bool) -> list[_files.Expansion]:
     # The shell expands a glob before we see it, so its sidecars have to be left out here.
-    sidecars = [name for name in names if _is_sidecar(name)]
-    if sidecars and len(sidecars) < len(names):
+    wanted = _sidecars.committed(_sidecars.unless_all(names, _is_sidecar)) or names
+    if sidecars := sorted({*names} - {*wanted}):
         out.note(f"Left out {counted(len(sidecars), 'sidecar file')}, such as {sidecars[0]}.")
-        names = [name for name in names if not _is_sidecar(name)]
     try:
-        paths = [path for name in names for path in _expand(name, one_split)]
+        return [_expand(name, one_split) for name in wanted]
     except (errors.NotFoundError, errors.InvalidArgumentError, errors.UnimplementedError) as error:
         raise UsageError(error.message) from None
+
+
+def _existing(paths: list[str]) -> list[str]:
     _statuses.clear()
     _statuses.update(zip(paths, _storage.statuses(paths), strict=True))
     for path in paths:
@@ -58,18 +86,21 @@ def repeated(paths: Sequence[str]) -> str | None:
 
 def would_take_in(name: str, path: str) -> bool:
     """Whether `name` is a folder or a glob that would give a new file at `path`."""
-    folder, patterns = _storage.locate(name), []
-    if _storage.is_folder(folder):
-        patterns = ["*"]
-    elif not os.path.lexists(folder):
-        while _glob.has_wildcard(folder):
-            folder, pattern = os.path.split(folder)
-            patterns.append(pattern)
-    for pattern in patterns:
-        path, last = os.path.split(path if _urls.is_url(path) else os.path.abspath(path))
-        if not _glob.name_matches(last, pattern):
+    folder, pattern = _storage.locate(name), "*"
+    if not _storage.is_folder(folder):
+        if os.path.lexists(folder) or not _glob.has_wildcard(folder):
             return False
-    return bool(patterns) and real_name(folder or ".").rstrip("/") == real_name(path).rstrip("/")
+        folder, pattern = _glob.split(folder)
+    root, target = real_name(folder or ".").rstrip("/"), _absolute(path)
+    above = os.path.dirname(target)
+    while real_name(above).rstrip("/") != root:
+        if above == (above := os.path.dirname(above)) or not above:
+            return False
+    return _glob.path_matches(target[len(above) :].lstrip("/"), pattern)
+
+
+def _absolute(path: str) -> str:
+    return path if _urls.is_url(path) else os.path.abspath(path)
 
 
 def absent_shards(paths: list[str], names: list[str], out: Output) -> Iterator[str]:
@@ -91,21 +122,20 @@ def _absent(paths: Iterator[str]) -> Iterator[str]:
 
 
 def _is_sidecar(name: str) -> bool:
-    is_named_so = _files._is_sidecar(os.path.basename(name), _files.RECORD_SIDECARS)
-    return is_named_so and os.path.isfile(name)
+    return _sidecars.is_sidecar(os.path.basename(name)) and os.path.lexists(name)
 
 
-def _expand(name: str, one_split: bool) -> list[str]:
+def _expand(name: str, one_split: bool) -> _files.Expansion:
     try:
-        return _files.expand_paths(name)
+        return _files.expand([name])[0]
     except errors.InvalidArgumentError:
         if one_split or not _storage.is_folder(name):
             raise
     everything = os.path.join(_glob.escape(name), "*")
     try:
-        return _files.expand_paths(everything)
+        return _files.expand([everything])[0]
     except errors.NotFoundError:  # each split has a folder of its own
-        return _files.expand_paths(os.path.join(everything, "*"))
+        return _files.expand([os.path.join(everything, "*")])[0]
 
 
 def size_on_disk(path: str) -> int:

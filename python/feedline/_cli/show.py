@@ -40,7 +40,7 @@ def run(options: argparse.Namespace, out: Output) -> bool:
         raise UsageError(f"A sheet holds at most {_MOST_IMAGES} images.")
     from feedline._cli import sheet
 
-    paths = inputs.record_files(options.files, out)
+    paths = inputs.record_files(options.files, out, any_part=True)
     destinations.check_replaceable([options.output], paths, options.overwrite)
     name = os.path.basename(options.output)
     if not name or os.path.splitext(name)[1].lower() not in ("", ".png"):

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import os
-import warnings
 from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
@@ -64,13 +63,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace, out: Output) -> bool:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # of gaps, which are faults here
-        paths = inputs.record_files(options.files, out)
+    paths, mixtures = inputs.unchecked_files(options.files, out)
     for path in paths if options.images else []:
         if os.path.exists(path) and not inputs.is_regular(path):
             raise arguments.UsageError(f"--images reads twice, and {path} is not a regular file.")
     report, whole = _Report(out, options.json), Profile()
+    for error in mixtures:
+        report.add(Fault("generations", error.path, None, None, error.message))
     for path in inputs.absent_shards(paths, options.files, out):
         report.add(Fault("missing", path, None, None, f"{path}: This shard is missing."))
     usual: dict[Key | None, tuple[str, Sightings]] = {}

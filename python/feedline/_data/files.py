@@ -15,9 +15,10 @@ from feedline._failures import DTypeError, ShapeError
 from feedline._ops.shapes import reshape
 from feedline._plan.node import Node, new_counter
 from feedline._plan.positions import Interleaved, with_index
+from feedline._sidecars import RECORD_SIDECARS
 from feedline._trace.dispatch import apply
 from feedline._trace.program import find
-from feedline._urls import StorageOptions, access_for
+from feedline._urls import StorageOptions, access_for_reading
 from feedline._values.convert import convert
 from feedline._values.spec import TensorSpec
 from feedline._values.tensor import Eager, Symbolic, Tensor
@@ -40,7 +41,7 @@ def file_source(
     filenames: Any,
     num_parallel_reads: Any,
     read: Callable[..., Dataset],
-    sidecars: tuple[str, ...] = _files.RECORD_SIDECARS,
+    sidecars: tuple[str, ...] = RECORD_SIDECARS,
     storage_options: StorageOptions = None,
 ) -> Node:
     """The plan that reads `filenames` with `read`, in turn or else interleaved."""
@@ -48,7 +49,7 @@ def file_source(
         True for _ in find(filenames, Symbolic)
     )
     if not is_known:
-        read = partial(read, access=access_for(storage_options))
+        read = partial(read, access=access_for_reading(storage_options))
     if isinstance(filenames, DatasetBase):
         if filenames.element_spec != _STRING:
             raise DTypeError(f"File names must be scalar strings, not {filenames.element_spec}.")

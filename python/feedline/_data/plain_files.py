@@ -5,11 +5,12 @@ from __future__ import annotations
 from functools import partial
 from typing import Any
 
-from feedline import _dtypes, _files
+from feedline import _dtypes
 from feedline._data.base import count_setting
 from feedline._data.dataset import Dataset
 from feedline._data.files import compression_setting, file_source
 from feedline._plan.node import Node, new_counter
+from feedline._sidecars import TEXT_SIDECARS
 from feedline._urls import StorageOptions
 from feedline._values.spec import TensorSpec
 from feedline._values.tensor import Tensor
@@ -54,7 +55,7 @@ class TextLineDataset(Dataset):
     ) -> None:
         read = partial(_read, kind="lines", compression=compression_setting(compression_type))
         super().__init__(
-            file_source(filenames, num_parallel_reads, read, _files.TEXT_SIDECARS, storage_options)
+            file_source(filenames, num_parallel_reads, read, TEXT_SIDECARS, storage_options)
         )
 
 

@@ -7,7 +7,7 @@ import os
 from functools import reduce
 from typing import TYPE_CHECKING, Any
 
-from feedline import _dtypes, _files, _nest
+from feedline import _dtypes, _files, _nest, _urls
 from feedline._data.base import DatasetBase, dataset_of
 from feedline._data.combining import Combining
 from feedline._data.unbatching import leading_size, unbatch_node
@@ -69,11 +69,16 @@ class Sources(DatasetBase):
     ) -> Dataset:
         """The names that match one or more glob patterns, sorted and then, by default, shuffled.
 
-        The patterns are matched now. Raises `InvalidArgumentError` if nothing matches.
-        `storage_options` serve only to list URLs: give them to what reads the files, too.
+        The patterns are matched now, and `**` matches across folders. A file that several match is
+        listed once. Caches, unfinished files, markers such as `_SUCCESS`, and the sidecars of
+        record files are left out. A reader without `storage_options` uses the ones given here.
+
+        Raises `InvalidArgumentError` if nothing matches, `NotFoundError` if a shard is missing
+        from a series, and `FailedPreconditionError` for two generations of shards.
         """
-        names = [os.fsencode(path) for path in _files.match_files(file_pattern, storage_options)]
-        files = Sources.from_tensor_slices(convert(names, _dtypes.string))
+        names = _files.match_files(file_pattern, storage_options)
+        files = Sources.from_tensor_slices(convert(list(map(os.fsencode, names)), _dtypes.string))
+        vars(files._node)["listing"] = _urls.Listing(names)
         return files.shuffle(len(names), seed) if shuffle is None or shuffle else files
 
 

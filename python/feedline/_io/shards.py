@@ -17,7 +17,7 @@ from feedline._io.replacement import Replacement
 from feedline._io.writer import FRAME_BYTES, TFRecordOptions, TFRecordWriter
 from feedline._ops.whole_files import write_file
 from feedline._paths import AnyPath, path_text, translated_errors
-from feedline._urls import StorageOptions, is_url, is_web, shown, unbind
+from feedline._urls import StorageOptions, hand_out, is_url, is_web, shown
 from feedline._values.tensor import Array
 
 SHARD_BYTES = 100_000_000
@@ -67,7 +67,7 @@ def write_shards(
         for name, content in (sidecars or {}).items():
             write_file(os.fsencode(drafts[name]), content)
         names = replacement.publish(writer.paths, drafts)
-    writer.paths = [unbind(name, path_text(path)) for name in names]
+    writer.paths = [hand_out(name, path_text(path)) for name in names]
 
 
 class ShardWriter:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from typing import Any
 
-from feedline import _dtypes, _files, _gfile_functions, _urls
+from feedline import _dtypes, _files, _urls
 from feedline._ops.string_arguments import one_string
 from feedline._trace.dispatch import apply, apply_all
 from feedline._trace.program import Operation
@@ -26,7 +26,7 @@ def read_file(
     filename: Any, name: str | None = None, *, storage_options: StorageOptions = None
 ) -> Tensor:
     """All the bytes of a file, as one string. For a URL, `storage_options` go to fsspec."""
-    access = _urls.access_for(storage_options)
+    access = _urls.access_for_reading(storage_options)
     return apply("read_file", [_bound(filename)], _dtypes.string, (), access=access)
 
 
@@ -43,9 +43,8 @@ def matching_files(
 ) -> Tensor:
     """The files and folders that match a glob or a list of globs, as a sorted vector of names.
 
+    They are chosen and checked as by `Dataset.list_files`, but there may be none.
     In a traced function, a constant pattern is matched once, and any other in Python.
     """
-    patterns = map(_urls.bind, _files.path_names(convert(pattern, _dtypes.string)))
-    matches = _gfile_functions.glob(patterns, storage_options=storage_options)
-    names = sorted(map(os.fsencode, matches), key=_urls.identity)
-    return convert(names, _dtypes.string)
+    matches = _files.data_matches(convert(pattern, _dtypes.string), storage_options)
+    return convert(list(map(os.fsencode, matches)), _dtypes.string)

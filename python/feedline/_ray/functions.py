@@ -10,7 +10,7 @@ from feedline import _storage
 from feedline._io.replacement import shard_names
 from feedline._io.shards import SHARD_BYTES
 from feedline._paths import AnyPath, path_text
-from feedline._urls import StorageOptions, unbind
+from feedline._urls import StorageOptions, hand_out
 
 if TYPE_CHECKING:
     import ray.data
@@ -85,8 +85,8 @@ def write_tfrecords(
     shards = sink.ShardSink(path, shard_bytes, compression, storage_options)
     count = sink.write(dataset, shards, ray_options)
     given = path_text(path)
-    names = shard_names(_storage.locate(given), count)
-    return [unbind(name, given) for name in names]
+    names = shard_names(_storage.locate(given, storage_options), count)
+    return [hand_out(name, given) for name in names]
 
 
 def _require_ray(function: str) -> None:

@@ -22,8 +22,10 @@ class Folder:
     def __init__(self, path: AnyPath, storage_options: StorageOptions = None) -> None:
         self._location = _storage.locate(os.path.expanduser(path_text(path)), storage_options)
         self.path = _urls.shown(self._location)
+        _urls.remember(self._location)
 
     def path_of(self, name: str) -> str:
+        _urls.remember(os.path.join(self._location, name))
         return os.path.join(self.path, name)
 
     def opening(self, path: str) -> str:
