@@ -5,6 +5,7 @@ import collections
 import dataclasses
 import functools
 import gc
+import os
 import pickle
 import threading
 import types
@@ -191,3 +192,28 @@ def test_numpy_function_sees_changes():
     dataset = Dataset.range(3).map(lambda n: fl.numpy_function(scaler, [n], fl.int64))
     scaler.scale = 2
     assert values(dataset) == [0, 2, 4]
+
+
+@pytest.mark.parametrize("nested", [False, True])
+def test_a_setting_that_only_a_package_reads_is_read_as_it_was(nested):
+    torch = pytest.importorskip("torch")
+    layer = torch.nn.Dropout(1.0)
+    layer = torch.nn.Sequential(layer) if nested else layer
+
+    def apply(n):
+        return int(layer(torch.tensor(float(n))))
+
+    training = Dataset.range(3).map(apply)
+    layer.eval()
+    validation = Dataset.range(3).map(apply)
+    assert (values(training), values(validation), layer.training) == ([0, 0, 0], [0, 1, 2], False)
+
+
+def test_a_change_to_an_environment_variable_is_refused(monkeypatch):
+    monkeypatch.setenv("SCALE", "1")
+    dataset = Dataset.range(3).map(lambda n: int(n) * int(os.environ["SCALE"]))
+    monkeypatch.setenv("UNREAD", "1")
+    assert values(dataset) == [0, 1, 2]
+    monkeypatch.setenv("SCALE", "2")
+    with pytest.raises(fl.errors.FailedPreconditionError, match="variable SCALE"):
+        values(dataset)

@@ -1,6 +1,7 @@
 """A function that runs in Python is first called on a few elements, to learn what it returns."""
 
 import os
+import pickle
 import queue
 
 import numpy as np
@@ -97,3 +98,80 @@ def test_a_generator_that_uses_up_its_source_loses_nothing(kind):
     generator = {"iterator": from_iterator, "queue": from_queue, "list": from_list}[kind]
     dataset = Dataset.from_generator(generator, fl.int64).map(int).map(int)
     assert (values(dataset), values(dataset)) == (list(range(500)), [])
+
+
+def drawing_from(numbers):
+    def generator():
+        yield from numbers
+
+    return Dataset.from_generator(generator, fl.int64)
+
+
+def called_for_each(function):
+    return Dataset.range(3).map(lambda _: fl.numpy_function(function, [], fl.int64))
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda it: Dataset.range(1).flat_map(lambda _: drawing_from(it)),
+        lambda it: Dataset.range(1).interleave(lambda _: drawing_from(it).take(5)),
+        lambda it: Dataset.from_tensor_slices([drawing_from(it)]).flat_map(lambda inner: inner),
+        lambda it: called_for_each(lambda: next(it)),
+    ],
+)
+def test_a_source_that_cannot_be_spared_is_refused_whole(make):
+    dataset = make(iter(range(3)))
+    with pytest.raises(fl.errors.FailedPreconditionError, match="would use them up"):
+        dataset.map(int)
+    assert values(dataset) == [0, 1, 2]
+
+
+def test_a_queue_that_a_function_reads_is_not_used_up():
+    waiting = queue.Queue()
+    waiting.put(1)
+    with pytest.raises(fl.errors.FailedPreconditionError, match="would use them up"):
+        called_for_each(waiting.get).map(int)
+    assert waiting.qsize() == 1
+
+
+def test_a_function_that_takes_from_an_iterator_is_refused():
+    labels = iter([b"a", b"b"])
+    with pytest.raises(fl.errors.FailedPreconditionError, match="would use some up"):
+        Dataset.range(2).map(lambda n: (int(n), next(labels)))
+
+
+def test_a_log_file_is_no_source(tmp_path):
+    with open(tmp_path / "log", "w") as log:
+
+        def rows():
+            print("started", file=log)
+            yield from range(3)
+
+        nested = Dataset.range(1).flat_map(lambda _: Dataset.from_generator(rows, fl.int64))
+        assert values(nested.map(int)) == [0, 1, 2]
+
+
+class Rows:
+    def __init__(self):
+        self.left = iter(range(3))
+
+    def __call__(self):
+        yield from self.left
+
+
+def test_a_copy_does_not_go_on_without_the_first_elements():
+    dataset = Dataset.from_generator(Rows(), fl.int64).map(in_python)
+    with pytest.raises(fl.errors.FailedPreconditionError, match="would lose them"):
+        values(pickle.loads(pickle.dumps(dataset)))
+    assert values(dataset) == [0, 1, 2]
+
+
+@pytest.mark.parametrize("nest", [lambda x: x, lambda x: (x, 0), lambda x: {"x": x}])
+@pytest.mark.parametrize(
+    "results",
+    [(np.uint8(1), 300), (np.uint8(1), -1), (0.5, 2**24 + 1), (np.float16(1), 1e6), (1, 2**40)],
+)
+def test_a_number_is_not_changed_to_fit_the_first(results, nest):
+    with pytest.raises(TypeError, match="state the dtypes"):
+        list(Dataset.range(2).map(lambda n: nest(results[int(n)])))

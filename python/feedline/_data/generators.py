@@ -13,11 +13,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from feedline import _dtypes, _nest
+from feedline import _dtypes, _nest, errors
 from feedline._data.base import DatasetBase, dataset_of
 from feedline._data.batching import by_leaf
 from feedline._failures import DTypeError, ShapeError
 from feedline._plan.node import Node, new_counter
+from feedline._trace.callables import name_of
 from feedline._trace.reachable import Reachable
 from feedline._values import structure
 from feedline._values.convert import convert
@@ -85,13 +86,14 @@ class _Opener:
         self._spec = spec
         self._convert = partial(_components, spec, _nest.flatten(spec))
         self._backlog: _Backlog | None = None
+        self._begun_in: int | None = None  # the process where a probe began the next pass
         # Held here and not in the core, where the garbage collector could not see them.
         self.passes: dict[int, Iterator[list[Any]]] = {}
 
     def __call__(self, arrays: list[Any], key: int) -> list[Any]:
         source = self._start(arrays)
         elements: Iterator[Any] = map(self._convert, source)
-        backlog, self._backlog = self._backlog, None
+        backlog, self._backlog, self._begun_in = self._backlog, None, None
         if backlog is not None and backlog.source is source:
             elements = itertools.chain(backlog.hand_over(), elements)
         return self._new_handle(elements)
@@ -99,20 +101,30 @@ class _Opener:
     def peek(self, arrays: list[Any], key: int) -> list[Any]:
         """The same, for a probe."""
         source = self._start(arrays)
-        backlog = self._backlog
-        if backlog is None or backlog.source is not source:
-            uses_up = Reachable(self._generator, {}).uses_up_a_source()
-            if inspect.isgeneratorfunction(self._generator) and not uses_up:  # It can start again.
+        if self._backlog is None or self._backlog.source is not source:
+            if self.may_use_up_a_source():
+                self._begun_in = os.getpid()
+            elif inspect.isgeneratorfunction(self._generator):  # It can start again.
                 return self._new_handle(map(self._convert, source))
-            backlog = self._backlog = _Backlog(source, self._convert)
-            backlog.resumes = _identity(arrays) if uses_up else None
-        return self._new_handle(map(backlog.element, itertools.count()))
+            self._backlog = _Backlog(source, self._convert)
+        return self._new_handle(map(self._backlog.element, itertools.count()))
+
+    def may_use_up_a_source(self) -> bool:
+        return Reachable(self._generator, {}).may_use_up_a_source()
 
     def _start(self, arrays: list[Any]) -> Iterator[Any]:
-        backlog = self._backlog
-        if backlog is not None and backlog.resumes == _identity(arrays):
-            return backlog.source
-        return iter(self._generator(*(Eager.of(array).numpy() for array in arrays)))
+        begun = None if self._backlog is None else self._backlog.source
+        if begun is not None and self._begun_in == os.getpid():
+            return begun
+        source = iter(self._generator(*(Eager.of(array).numpy() for array in arrays)))
+        if self._begun_in is not None and source is not begun:
+            raise errors.FailedPreconditionError(
+                f"{name_of(self._generator)} draws from an iterator or a queue, and its first "
+                "elements were taken when the dataset was built, to learn what a function that "
+                "cannot be traced returns. A copy of the dataset, as in another process, would "
+                "lose them. Wrap that function in py_function or numpy_function."
+            )
+        return source
 
     def _new_handle(self, elements: Iterator[Any]) -> list[Any]:
         number = next(_numbers)
@@ -123,12 +135,7 @@ class _Opener:
         return [handle]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _Opener, (self._generator, self._spec)
-
-
-def _identity(arrays: list[Any]) -> object:
-    """Equal for calls with the same arguments in one process."""
-    return os.getpid(), [array.tolist() for array in arrays]
+        return _Opener, (self._generator, self._spec), {"_begun_in": self._begun_in}
 
 
 class _Backlog:
@@ -136,7 +143,6 @@ class _Backlog:
 
     def __init__(self, source: Iterator[Any], convert: Callable[[Any], list[Any]]) -> None:
         self.source = source
-        self.resumes: object = None  # the call that goes on with `source` instead of starting again
         self._convert = convert
         self._drawn: list[Any] = []
         self._open = True

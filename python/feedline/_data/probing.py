@@ -14,6 +14,9 @@ from feedline import errors
 from feedline._data.compiled import Compiled
 from feedline._plan.node import Node
 from feedline._plan.positions import Interleaved
+from feedline._trace.callables import name_of
+from feedline._trace.program import Program, find
+from feedline._trace.reachable import Reachable
 from feedline._values.tensor import Eager
 
 
@@ -28,6 +31,7 @@ def first_elements(source: Node) -> Callable[[], list[Any] | None]:
     """Gives the components of one element after another, and advances no epoch."""
     for node in source.walk():
         _refuse_pipes(node)
+        _refuse_other_losses(node.attrs)
     compiled = Compiled(_sparing_generators(source))
     iterator = compiled.start(plain=True, passes=compiled.passes())
 
@@ -43,6 +47,31 @@ def _sparing_generators(node: Node) -> Node:
     return node.with_attrs(open=node.attrs["open"].peek) if node.kind == "generator" else node
 
 
+def _refuse_other_losses(attrs: dict[str, Any]) -> None:
+    """Looks into a stage's functions, and into the datasets that they make."""
+    for plan in find(attrs, Node):
+        for node in plan.walk():
+            _refuse_pipes(node)
+            _refuse_other_losses(node.attrs)
+            if node.kind == "generator" and node.attrs["open"].may_use_up_a_source():
+                raise _would_lose("A generator within a function draws from an iterator or a queue")
+    for program in find(attrs, Program):
+        for call in program.calls:
+            _refuse_other_losses(call.operation.attrs)
+            function = getattr(call.operation.attrs.get("function"), "wrapped", None)
+            if function is not None and Reachable(function, {}).takes_from_a_source():
+                raise _would_lose(f"{name_of(function)} draws from an iterator or a queue")
+
+
+def _would_lose(reason: str, path: str | None = None) -> errors.FailedPreconditionError:
+    return errors.FailedPreconditionError(
+        f"{reason}, so a look at the first elements would use them up. A later function that "
+        "cannot be traced needs one, to learn what it returns. Wrap that function in py_function "
+        "or numpy_function, which declare that.",
+        path=path,
+    )
+
+
 def _refuse_pipes(node: Node) -> None:
     if isinstance(node.note, Interleaved):
         for each in node.note.in_turn.walk():
@@ -52,9 +81,4 @@ def _refuse_pipes(node: Node) -> None:
         with contextlib.suppress(OSError, ValueError):  # Reading will report it.
             if stat.S_ISFIFO(os.stat(path).st_mode):
                 name = os.fsdecode(path)
-                raise errors.FailedPreconditionError(
-                    f"{name} is a pipe, so a look at its first elements would use them up. A "
-                    "function that cannot be traced needs one, to learn what it returns. Wrap "
-                    "the function in py_function or numpy_function, which declare that.",
-                    path=name,
-                )
+                raise _would_lose(f"{name} is a pipe", name)

@@ -131,18 +131,18 @@ def _spread(function: Any, result: Any, count: int) -> Sequence[Any]:
 
 class _NumpyCall:
     def __init__(self, function: Any, dtypes: list[DType], draws: Draws | None) -> None:
-        self._function = function
+        self.wrapped = function
         self._dtypes = dtypes
         self.draws = draws
 
     def __call__(self, arrays: list[Any], key: int) -> list[Any]:
         with context.running(self.draws, key):
-            result = self._function(*[array if array.ndim else array[()] for array in arrays])
-        values = _spread(self._function, result, len(self._dtypes))
+            result = self.wrapped(*[array if array.ndim else array[()] for array in arrays])
+        values = _spread(self.wrapped, result, len(self._dtypes))
         return list(map(self._array, values, self._dtypes))
 
     def with_draws(self, draws: Draws) -> _NumpyCall:
-        return _NumpyCall(self._function, self._dtypes, draws)
+        return _NumpyCall(self.wrapped, self._dtypes, draws)
 
     def _array(self, value: Any, dtype: DType) -> Any:
         """A copy, since the function may fill the same array again for the next element."""
@@ -152,7 +152,7 @@ class _NumpyCall:
                 return np.array(value, order="C")
             if value.size and value.dtype.name != dtype.name:
                 raise DTypeError(
-                    f"{name_of(self._function)} returned {value.dtype.name}, but Tout says "
+                    f"{name_of(self.wrapped)} returned {value.dtype.name}, but Tout says "
                     f"{dtype.name}. Change Tout, or convert the result with astype."
                 )
         tensor = convert(value, dtype)
@@ -162,7 +162,7 @@ class _NumpyCall:
 class _TensorCall:
     def __init__(self, function: Any, arguments: Any, results: Any, draws: Draws | None) -> None:
         self._recipe = (function, arguments, results, draws)
-        self._function = function
+        self.wrapped = function
         self.draws = draws
         self._count = len(results)
         self._build = structure.builder(tuple(arguments))
@@ -170,8 +170,8 @@ class _TensorCall:
 
     def __call__(self, arrays: list[Any], key: int) -> list[Any]:
         with context.running(self.draws, key):
-            result = self._function(*self._build([Eager.of(array) for array in arrays]))
-            return self._export.leaves(_spread(self._function, result, self._count))
+            result = self.wrapped(*self._build([Eager.of(array) for array in arrays]))
+            return self._export.leaves(_spread(self.wrapped, result, self._count))
 
     def with_draws(self, draws: Draws) -> _TensorCall:
         return _TensorCall(*self._recipe[:-1], draws)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -21,7 +22,6 @@ from feedline._values.spec import TensorSpec, TypeSpec, spec_of
 from feedline._values.tensor import Eager, Tensor
 
 _MOST_PROBES = 100
-_INT32 = TensorSpec((), _dtypes.int32)
 
 
 class PythonCall:
@@ -68,9 +68,11 @@ class PythonCall:
         if self._export is None or self._export.specs is not self.specs:
             self._export = Exporter(self.specs, self.function.name)
         try:
-            if type(result) is int and self.specs == _INT32 and not -(2**31) <= result < 2**31:
-                raise DTypeError(f"{self.function.name} returned {result}, which is no int32.")
-            return self._export(result)
+            exported = self._export(result)
+            if type(result) in (int, float) and _is_changed(result, exported[0].item()):
+                dtype = exported[0].dtype.name
+                raise DTypeError(f"{self.function.name} returned {result}, which is no {dtype}.")
+            return exported
         except DTypeError as error:
             raise DTypeError(
                 f"{error} What it returns was learnt from an earlier element: state the dtypes "
@@ -154,6 +156,11 @@ class Exporter:
                 f"{self._name} returned the shape {array.shape}, where {sizes} was expected."
             )
         return array
+
+
+def _is_changed(number: float, stored: float) -> bool:
+    """A float may be rounded, but must stay finite."""
+    return stored != number if type(number) is int else abs(stored) == math.inf != abs(number)
 
 
 def _leaves_like(specs: Any, value: Any) -> list[Any]:

@@ -13,10 +13,12 @@ from feedline._trace import context, tracer
 from feedline._trace.callables import name_of, signature_of
 from feedline._trace.context import NeedsPython, current
 from feedline._trace.draw_watch import DrawWatch
+from feedline._trace.reachable import Reachable
 from feedline._values import structure
 from feedline._values.tensor import Tensor
 
 _MOST_TRACES = 3
+_DRAWS = "it draws random numbers from Python"
 
 
 class UserFunction:
@@ -54,7 +56,7 @@ class UserFunction:
             if not watch.is_unsure:
                 break
         if watch.drew:
-            raise NeedsPython("it draws random numbers from Python", self._line_of(None))
+            raise NeedsPython(_DRAWS, self._line_of(None))
         return traced
 
     def _trace_once(self) -> tracer.Traced:
@@ -113,6 +115,12 @@ def give_up(function: UserFunction, demand: NeedsPython) -> None:
     if context.in_function():
         return  # the enclosing function has been reported
     filename, line = demand.line
+    if demand.reason != _DRAWS and Reachable(function.function, {}).takes_from_a_source():
+        raise errors.FailedPreconditionError(
+            f"{function.name} cannot be traced, and takes items from an iterator or a queue. The "
+            "calls that find out what it returns would use some up. Call it through py_function "
+            "or numpy_function, or zip with a dataset of those items."
+        )
     _failures.warn(
         f"{function.name} cannot be traced, because {demand.reason} ({filename}, line {line}). "
         "It will run in Python for each element, which is much slower.",

@@ -42,6 +42,7 @@ class Holder:
         self.seen: Entries = {}  # at the last look
         self.own: set[Any] = set()  # the keys of the entries that the function changes
         self.pinned: set[Any] = set()  # and of those that something else has changed
+        self.settings: set[str] = set()  # the keys that only a package's code is taken to read
         self.calls = 0  # that had ended at the last look
         self.due = 0.0  # when to look again, if that takes long
 

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import enum
+import io
+import os
 import sys
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from itertools import islice, product
+from itertools import count, cycle, islice, product
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
@@ -75,14 +77,32 @@ class Reachable:
         assigns_items = any(bytecode.operands(code, "STORE_SUBSCR") for code in self._codes)
         return assigns_items or not _MUTATORS.isdisjoint(self._names)
 
-    def uses_up_a_source(self) -> bool:
-        """Whether the function may take items from an iterator, a queue or a list that it finds."""
+    def may_use_up_a_source(self) -> bool:
+        """Whether the function finds an iterator or a queue, or finds a list and pops."""
         pops = not self._names.isdisjoint(("pop", "popleft", "popitem"))
         return "stdin" in self._names or any(
-            any(hasattr(type(value), name) for name in ("__next__", "get_nowait", "recv"))
-            or (pops and type(value) in (list, deque, set))
+            _is_iterator(value) or _is_queue(value) or (pops and type(value) in (list, deque, set))
             for value, _ in self._found
         )
+
+    def takes_from_a_source(self) -> bool:
+        """Whether it plainly does: it calls `next` and finds an iterator, or `get` and a queue."""
+        found = [value for value, _ in self._found]
+        names = self._names | {each.__name__ for each in found if type(each) is FunctionType}
+        gets = not names.isdisjoint(("get", "get_nowait", "recv"))
+        return any(
+            ("next" in names and _is_iterator(value) and type(value) not in (count, cycle))
+            or (gets and _is_queue(value))
+            for value in found
+        )
+
+    def environment(self) -> dict[str, str | None]:
+        """The environment variables that the function's code may name."""
+        if self._names.isdisjoint(("environ", "getenv")):
+            return {}
+        within = (inner for code in self._codes for inner in bytecode.code_within(code))
+        texts = (each for code in within for each in code.co_consts if type(each) is str)
+        return {text: os.environ.get(text) for text in texts if text.isidentifier()}
 
     def _walk(self, function: Any) -> None:
         self.holders: dict[int, Holder] = {}
@@ -162,6 +182,9 @@ class Reachable:
             is_mapping = self._is_foreign(cls.__module__) and hasattr(cls, "keys")
             if is_mapping or not _READ_ANY_ATTRIBUTE.isdisjoint(self._names):
                 holder.names = None
+            elif self._is_foreign(cls.__module__) and cls.__dictoffset__:
+                holder.settings = _settings_of(value) - self._names
+                holder.names = sorted(self._names | holder.settings)
         return holder
 
     def _is_foreign(self, module: object) -> bool:
@@ -173,6 +196,38 @@ def _has_a_life_of_its_own(cls: type) -> bool:
     package = str(cls.__module__).partition(".")[0]
     is_standard = package in sys.stdlib_module_names and cls.__name__ not in _PLAIN_STANDARD_CLASSES
     return is_standard or package in ("feedline", "numpy") or issubclass(cls, enum.Enum)
+
+
+def _settings_of(value: Any) -> set[str]:
+    """What a package's object is taken to read: its public plain values, and its parts."""
+    package = str(type(value).__module__).partition(".")[0]
+
+    def is_setting(entry: Any) -> bool:
+        if type(entry) in (list, tuple, dict) and 0 < len(entry) <= _MOST_ITEMS:
+            if type(entry) is tuple and ATOMS.issuperset(map(type, entry)):
+                return True
+            return all(map(is_part, entry.values() if type(entry) is dict else entry))
+        return type(entry) in ATOMS or is_part(entry)
+
+    def is_part(entry: Any) -> bool:
+        return callable(entry) and str(type(entry).__module__).partition(".")[0] == package
+
+    return {
+        name
+        for name, entry in list(vars(value).items())
+        # PyTorch keeps a module's parts under a private name.
+        if (not name.startswith("_") or name == "_modules") and is_setting(entry)
+    }
+
+
+def _is_iterator(value: Any) -> bool:
+    if issubclass(type(value), io.IOBase):
+        return not value.closed and bool(value.readable())
+    return hasattr(type(value), "__next__")
+
+
+def _is_queue(value: Any) -> bool:
+    return hasattr(type(value), "get_nowait") or hasattr(type(value), "recv")
 
 
 def _package_of(function: Any) -> str | None:

@@ -56,6 +56,7 @@ class Snapshot:
                 self._slow.append((holder, number >= _MOST_QUICK_HOLDERS))
         self._prepare_glance()
         self._iteration: object = None
+        self._environment = self._reach.environment()
 
     def call(self, run: Callable[[Any], Any]) -> Any:
         """`run(function)`, which is repeated if another thread has changed what it read."""
@@ -63,6 +64,8 @@ class Snapshot:
             with _lock:
                 thorough = self._iteration is not _latest_iteration
                 self._iteration = _latest_iteration
+                if self._environment:
+                    self._require_same_environment()
                 self._look(thorough, is_between_iterations=thorough)
                 if self._outdated:
                     self._refreeze()
@@ -74,9 +77,20 @@ class Snapshot:
                 with _lock:
                     self._write_back(twins)
                     self._ended += 1
+                    if self._environment:  # The function may have set some itself.
+                        self._environment = {key: os.environ.get(key) for key in self._environment}
                     pins = self._look(thorough)
             if not pins:
                 return result
+
+    def _require_same_environment(self) -> None:
+        for name, value in self._environment.items():
+            if os.environ.get(name) != value:
+                raise errors.FailedPreconditionError(
+                    f"{name_of(self._function)} runs in Python, and reads the environment variable "
+                    f"{name}, which was changed after the function was given to the dataset. Read "
+                    "it outside the function, or call that through numpy_function."
+                )
 
     def _look(self, thorough: bool, *, is_between_iterations: bool = False) -> bool:
         """Sorts out who has changed what. Returns whether more has to be hidden than before."""
@@ -123,7 +137,7 @@ class Snapshot:
             self._outdated |= bool(self._twins) and not was_running
             return False
         # The first call is made while the dataset is built, so the user's thread is waiting.
-        is_own = was_running and self._begun == 1
+        is_own = was_running and (self._begun == 1 or key in holder.settings)
         if isinstance(holder, (holders.Named, holders.Cell)):
             is_own |= self._reach.assigns(key)
         else:
