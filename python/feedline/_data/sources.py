@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import os
 from functools import reduce
 from typing import TYPE_CHECKING, Any
@@ -17,12 +16,10 @@ from feedline._urls import StorageOptions
 from feedline._values import structure
 from feedline._values.convert import convert
 from feedline._values.spec import TensorSpec
-from feedline._values.tensor import TENSORS, Eager
+from feedline._values.tensor import TENSORS
 
 if TYPE_CHECKING:
     from feedline._data.dataset import Dataset
-
-_MOST_COPIED_BYTES = 1 << 20
 
 
 class Sources(DatasetBase):
@@ -31,12 +28,11 @@ class Sources(DatasetBase):
         """An element for each index along the first axis of a nest of tensors.
 
         They may be sparse or ragged. A list of data sets gives each of them as an element.
-        A contiguous array of more than 1 MiB is not copied, so do not change it while the data set
-        is in use.
+        Arrays are copied, so they may be changed afterwards.
         """
         if isinstance(tensors, list) and tensors and isinstance(tensors[0], DatasetBase):
             return reduce(Combining.concatenate, map(Sources.from_tensors, tensors))
-        element = _snapshot(tensors)
+        element = structure.as_element(tensors)
         leaves = _nest.flatten(element)
         size = leading_size(structure.specs_of(element))
         length = UNKNOWN if size is None else size
@@ -49,8 +45,8 @@ class Sources(DatasetBase):
 
     @staticmethod
     def from_tensors(tensors: Any, name: str | None = None) -> Dataset:
-        """One element: `tensors`. As in `from_tensor_slices`, large arrays are not copied."""
-        element = _snapshot(tensors)
+        """One element: a copy of `tensors`."""
+        element = structure.as_element(tensors)
         if any(isinstance(leaf, DatasetBase) for leaf in _nest.flatten(element)):
             # In a function, the inner plans stay open to the planner and to pickle.
             return Sources.from_tensors(()).map(lambda: element)
@@ -80,17 +76,3 @@ class Sources(DatasetBase):
         files = Sources.from_tensor_slices(convert(list(map(os.fsencode, names)), _dtypes.string))
         vars(files._node)["listing"] = _urls.Listing(names)
         return files.shuffle(len(names), seed) if shuffle is None or shuffle else files
-
-
-def _snapshot(tensors: Any) -> Any:
-    """As an element whose small arrays the caller may go on to change."""
-
-    def kept(leaf: Any) -> Any:
-        has_numbers = isinstance(leaf, Eager) and leaf.dtype.size
-        if not has_numbers or leaf._array.nbytes > _MOST_COPIED_BYTES:
-            return leaf
-        twin = copy.copy(leaf)
-        twin._array = leaf._array.copy()
-        return twin
-
-    return _nest.map_structure(kept, structure.as_element(tensors))
