@@ -335,3 +335,24 @@ def test_a_folder_with_a_shards_name_stops_the_write_before_it_changes_anything(
     with pytest.raises(fl.errors.FailedPreconditionError, match="is a folder"):
         fl.io.write(tmp_path / "t", NEW, 2)
     assert records_in(old) == OLD and len(os.listdir(tmp_path)) == 4
+
+
+@pytest.mark.parametrize("call", ["write_file(target, new)", "gfile.copy('new', target, True)"])
+def test_one_file_is_replaced_whole_or_not_at_all(tmp_path, call):
+    source = f"""
+    import os, resource, sys
+    import feedline as fl
+    os.chdir(sys.argv[1])
+    fl.io.write_file("new", new := bytes(2000))
+    fl.io.write_file("file", "old")
+    os.chmod("file", 0o600)
+    os.symlink("file", target := "link")
+    for room in (1000, 2000):
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, -1))
+        try:
+            fl.io.{call}
+        except fl.errors.OpError:
+            print("raised")
+        print(os.path.getsize("file"), oct(os.stat("file").st_mode), len(os.listdir()))
+    """
+    assert run_python(source, tmp_path).split() == "raised 3 0o100600 3 2000 0o100600 3".split()

@@ -117,15 +117,14 @@ def copy(
     found = _storage.status(source)
     if found.is_folder:
         raise errors.InvalidArgumentError(f"{source} is a directory, not a file.", path=source)
-    with translated_errors(source), suppress(shutil.SameFileError):
-        if not is_url(source) and not is_url(target):
-            shutil.copyfile(source, target)
-        elif not is_url(source) and found.is_file:
-            objects.upload(source, target)
-        else:
-            stream = streams.reader(source) if is_url(source) else open(source, "rb")  # noqa: SIM115
-            with stream, _storage.whole_file(target) as file:
-                streams.copy_stream(stream, file)
+    if not is_url(target):
+        _storage.status(os.path.dirname(target) or ".")  # TensorFlow makes no folder here.
+    with translated_errors(source):
+        if is_url(target) and not is_url(source) and found.is_file:
+            return objects.upload(source, target)
+        stream = streams.reader(source) if is_url(source) else open(source, "rb")  # noqa: SIM115
+        with stream, _storage.whole_file(target) as file:
+            shutil.copyfileobj(stream, file, 64 << 20)  # A store serves long reads best.
 
 
 def rename(

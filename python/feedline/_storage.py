@@ -198,20 +198,30 @@ def _sync(path: str) -> None:
 
 @contextmanager
 def whole_file(name: str) -> Iterator[Any]:
-    """A binary file that gets its name only if the block ends well."""
+    """A binary file that gets its name only if the block ends well.
+
+    A file that it replaces keeps its permissions and its symbolic links.
+    """
     if is_url(name):
         upload = streams.Upload(name)
         with translated_errors(name), open(upload.path, "wb") as file:
             yield file
         return upload.close()
-    draft = os.path.join(os.path.dirname(name), f"{_drafts.PREFIX}{uuid.uuid4().hex}.part")
-    make_folders(os.path.dirname(name), sync=True)
+    if (old := _local_status(name)) and not old.is_file:  # such as a pipe, which must stay one
+        with translated_errors(name), open(name, "wb") as file:
+            yield file
+        return
+    folder = os.path.dirname(target := os.path.realpath(name))
+    draft = os.path.join(folder, f"{_drafts.PREFIX}{uuid.uuid4().hex}.part")
+    make_folders(folder, sync=True)
     try:
         with translated_errors(name), open(draft, "xb") as file:
+            with suppress(OSError):  # There is no old file, or the file system has no permissions.
+                os.chmod(draft, os.stat(target).st_mode & 0o777)
             yield file
         sync([draft])
-        move([(draft, name)])
-        sync_folder(os.path.dirname(name))
+        move([(draft, target)])
+        sync_folder(folder)
     finally:
         with suppress(OSError):
             os.remove(draft)
