@@ -79,6 +79,8 @@ class IndexDraft {
     if (stamp.file_size > kLargestIndexedFile) invalid("A file of 256 TiB cannot be indexed.");
   }
 
+  void set_compressed(bool compressed) { header_.compressed = compressed; }
+
   // Takes each record's offset, and then the end of the last.
   void add(uint64_t offset) {
     const uint64_t entry = index_entry(header_.sample, bounds_++, offset);
@@ -176,26 +178,37 @@ FileIndex build_index(const IndexedPath& file, std::atomic<uint64_t>& progress) 
 
 FileIndex scan_for_index(const IndexedPath& file, std::atomic<uint64_t>& progress) {
   const auto data = open_ranges(file.path, false);
-  IndexHeader stamp = stamp_of(*data, file.path);
-  Arena arena;
-  const std::string_view head = data->read_one({0, kHeaderSize}, arena);
-  // If it begins with no frame and is not compressed either, the reader says what it is.
-  const bool framed = head.empty() || (head.size() == kHeaderSize && is_valid_header(head.data()));
-  stamp.compressed = file.compression != Compression::kNone || !framed;
-
+  const IndexHeader stamp = stamp_of(*data, file.path);
   IndexDraft draft(stamp);
   RecordReader reader(file.path, file.compression);
-  uint64_t offset = 0;
+  const auto is_plain = [&reader] { return reader.compression() == Compression::kNone; };
+  std::vector<Error> damage;
+  bool has_records = false;
   uint64_t reported = 0;
-  for (SealedRecords found; !(found = reader.read(4096)).records.empty();) {
+  for (;;) {
     check_cancelled();
+    SealedRecords found;
+    try {
+      found = reader.read(4096);
+    } catch (const Error& error) {
+      if (error.blame != Blame::kData || !is_plain() || error.place.offset < 0) throw;
+      draft.add(error.place.offset);
+      damage.push_back(error);
+      continue;
+    }
+    draft.set_compressed(!is_plain());
+    if (found.records.empty()) break;
+    has_records = true;
+    uint64_t offset = found.first_offset;
     for (const std::string_view record : found.records) {
       draft.add(offset);
       offset += kHeaderSize + record.size();
     }
-    if (!stamp.compressed) progress += offset - std::exchange(reported, offset);
+    if (is_plain()) progress += offset - std::exchange(reported, offset);
   }
-  draft.add(offset);
+  // This is more likely the wrong file than a damaged one.
+  if (!has_records && !damage.empty()) throw Error(damage.front());
+  draft.add(stamp.file_size);
   if (!same_stamp(stamp, current_stamp(file.path))) {
     Error error(Code::kFailedPrecondition,
                 "The file changed while it was being indexed. Wait until it has been written.");
@@ -203,7 +216,9 @@ FileIndex scan_for_index(const IndexedPath& file, std::atomic<uint64_t>& progres
     throw std::move(error);
   }
   progress += stamp.file_size - reported;
-  return std::move(draft).finish(file.cached_at);
+  FileIndex index = std::move(draft).finish(damage.empty() ? file.cached_at : "");
+  index.damage = std::move(damage);
+  return index;
 }
 
 }  // namespace feedline

@@ -12,33 +12,13 @@
 namespace feedline {
 namespace {
 
-constexpr size_t kEmptyFrame = kHeaderSize + kFooterSize;
 // How far a stream is held in memory, and how long a run of frames is followed.
 constexpr size_t kSearchWindow = size_t{32} << 20;
 constexpr size_t kCancelStride = size_t{1} << 20;
-
-bool starts_frame(std::string_view bytes, size_t at) {
-  if (bytes.size() - at < kHeaderSize) return false;
-  const char* header = bytes.data() + at;
-  const auto length = load<uint64_t>(header);
-  // Most bytes fail the first test, and zeros the second.
-  return length < kImpossibleLength && (length | load<uint32_t>(header + 8)) != 0 &&
-         is_valid_header(header);
-}
-
-// The size of `bytes` if there is none.
-size_t next_header(std::string_view bytes) {
-  size_t at = 0;
-  for (; at < bytes.size() && !starts_frame(bytes, at); ++at) {
-    if (at % kCancelStride == 0) check_cancelled();
-  }
-  return at;
-}
-
-bool has_intact_payload(const char* header, size_t length) {
-  const char* payload = header + kHeaderSize;
-  return frame_checksum(payload, length) == load<uint32_t>(payload + length);
-}
+// So many frames of the following run show what the file's records are like.
+constexpr size_t kSampledFrames = 64;
+// Files that one record holds side by side are followed this far.
+constexpr size_t kMostJoinedRuns = 8;
 
 // Each length below 2^32 has a checksum of its own, so either half of a header gives the length.
 std::array<uint64_t, 2> lengths_in(const char* header) {
@@ -59,15 +39,18 @@ std::optional<size_t> size_by_header(std::string_view bytes, uint64_t& wasted) {
   return std::nullopt;
 }
 
-// Looks for the checksum of the payload so far, with a header or the end behind it.
+// Looks for the checksum of the payload so far, with a header or the end behind it. With anything
+// else behind it, that is the next damaged header.
 std::optional<size_t> size_by_payload(std::string_view bytes, size_t reach) {
   static constexpr crc::Advance kPastByte(1);
   uint32_t state = crc::kInitialState;
   for (size_t end = kEmptyFrame; end <= reach; ++end) {
     const char* footer = bytes.data() + end - kFooterSize;
-    if (mask_crc(~state) == load<uint32_t>(footer) &&
-        (end == bytes.size() || starts_frame(bytes, end))) {
-      return end;
+    if (mask_crc(~state) == load<uint32_t>(footer)) {
+      if (end == bytes.size() || starts_frame(bytes, end)) return end;
+      state = crc::kInitialState;
+      end += kEmptyFrame - 1;
+      continue;
     }
     state = state >> 8 ^ kPastByte((state ^ *footer) & 0xFF);
     if (end % kCancelStride == 0) check_cancelled();
@@ -83,27 +66,31 @@ bool has_mendable_header(std::string_view bytes) {
 }
 
 FrameFinder::Window FrameFinder::look(ByteSource& source) {
-  const Chunk& held = source.peek(0);
-  if (held.mapped) return {source.peek(SIZE_MAX).bytes, true};
-  if (held.bytes.size() >= kSearchWindow) return {held.bytes, false};
+  std::string_view bytes = source.peek(0).bytes;
   try {
     // Twice as much, or each step forward would copy the whole window.
-    const std::string_view bytes = source.peek(2 * kSearchWindow).bytes;
-    return {bytes, bytes.size() < 2 * kSearchWindow};
+    if (bytes.size() <= kSearchWindow) bytes = source.peek(2 * kSearchWindow).bytes;
   } catch (const Error& error) {
     // The reader meets a damaged stream again, in its turn.
     if (error.blame != Blame::kData) throw;
-    return {source.peek(0).bytes, true};
+    bytes = source.peek(0).bytes;
   }
+  return {bytes.substr(0, kSearchWindow), bytes.size() <= kSearchWindow};
 }
 
-std::optional<size_t> FrameFinder::damaged_frame_size(const Window& window) {
+void FrameFinder::begin_search(const Window& window, Past past) {
+  past_ = past;
+  allowance_ = 2 * kSearchWindow + past.bytes;
+  if (!largest_holder_) largest_holder_ = largest_holder(window.bytes);
+}
+
+std::optional<size_t> FrameFinder::damaged_frame_size(std::string_view bytes) {
   if (wasted_on_headers_ < allowance_) {
-    if (const auto size = size_by_header(window.bytes, wasted_on_headers_)) return size;
+    if (const auto size = size_by_header(bytes, wasted_on_headers_)) return size;
   }
-  const std::string_view near = window.bytes.substr(0, kSearchWindow);
+  const std::string_view near = bytes.substr(0, kSearchWindow);
   const size_t reach = wasted_on_payloads_ < allowance_ ? near.size() : next_header(near);
-  if (const auto size = size_by_payload(window.bytes, reach)) return size;
+  if (const auto size = size_by_payload(bytes, reach)) return size;
   wasted_on_payloads_ += reach;
   return std::nullopt;
 }
@@ -121,53 +108,105 @@ bool FrameFinder::is_lone_header(const Window& window) {
   return true;
 }
 
-std::optional<size_t> FrameFinder::doubtful_run_size(const Window& window) {
-  const std::string_view bytes = window.bytes;
-  if (is_lone_header(window)) return 1;
-  size_t last = 0;
-  size_t end = 0;
-  while (starts_frame(bytes, end)) {
-    last = end;
-    end += kEmptyFrame + load<uint64_t>(bytes.data() + end);
-    // Long enough, or cut, or too near the end for a footer to follow.
-    if (end + kEmptyFrame >= kSearchWindow || end + kFooterSize > bytes.size()) return std::nullopt;
-  }
-  // Damage that starts inside a frame is not the end of a stored file.
-  if (!has_intact_payload(bytes.data() + last, end - last - kEmptyFrame)) return std::nullopt;
-  const std::string_view rest = bytes.substr(end);
-  const size_t gap = next_header(rest.substr(0, kEmptyFrame + kHeaderSize - 1));
-  const bool has_room = gap >= kEmptyFrame || gap == rest.size();
-  const std::string_view high_half = rest.substr(4, 4);
-  const bool like_header = !high_half.empty() && high_half.find_first_not_of('\0') == rest.npos;
-  if ((has_room && like_header) || damaged_frame_size({rest, window.ends})) return std::nullopt;
-  return end;
+// Whether its records are far smaller or larger than the others. A few may be so by chance.
+bool FrameFinder::is_out_of_character(const FrameRun& run, const FrameRun& following) const {
+  const auto others = static_cast<double>(past_.records + following.frames);
+  if (others == 0) return false;
+  const double usual = static_cast<double>(past_.bytes + following.end - following.start) / others;
+  const auto frames = static_cast<double>(run.frames);
+  const double own = static_cast<double>(run.end - run.start) / frames;
+  return std::max(own / usual, usual / own) > 4 + 128 / (frames * frames);
 }
 
-int64_t FrameFinder::pass_damage(ByteSource& source, int64_t offset) {
-  allowance_ = 2 * kSearchWindow + offset;
-  int64_t passed = 0;
-  const auto pass = [&](size_t count) {
-    source.consume(count);
-    passed += static_cast<int64_t>(count);
-  };
-  if (const auto size = damaged_frame_size(look(source))) {
-    pass(*size);
-    return passed;
+std::optional<size_t> FrameFinder::stored_size(const Window& window) {
+  const std::string_view bytes = window.bytes;
+  for (size_t start = 0, joined = 0; joined < kMostJoinedRuns; ++joined) {
+    const FrameRun run = run_at(bytes, start);
+    // Long enough, or cut, or too near the end for a footer to follow.
+    if (run.end + (window.ends ? kFooterSize : kEmptyFrame) > bytes.size()) return std::nullopt;
+    const size_t next = next_header(bytes, run.end);
+    const std::string_view gap = bytes.substr(run.end, next - run.end);
+    const bool ends_intact =
+        has_intact_payload(bytes.data() + run.last, run.end - run.last - kEmptyFrame);
+    // Where records are known to hold files, a run that would fit into one and holds none is such
+    // a file. That tells even if damage hides how it ends.
+    if (largest_holder_ > 0) {
+      if (run.last > 2 * *largest_holder_) break;
+      if (largest_holder(bytes.substr(0, run.end)) == 0) return ends_intact ? run.end : run.last + 1;
+    }
+    // Damage that starts inside a frame is not the end of a stored file.
+    if (!ends_intact) break;
+    const bool has_room = gap.size() >= kEmptyFrame || next == bytes.size();
+    const std::string_view high_half = gap.substr(std::min<size_t>(4, gap.size()), 4);
+    const bool like_header = !high_half.empty() && high_half.find_first_not_of('\0') == gap.npos;
+    if (has_room && like_header) break;
+    if (is_rest_of_record(gap) || is_out_of_character(run, run_at(bytes, next, kSampledFrames))) {
+      if (damaged_frame_size(bytes.substr(run.end))) break;
+      return run.end;
+    }
+    // So short a gap may lie between two files in one record. Then the second one's end tells.
+    if (has_room) break;
+    start = next;
   }
-  for (pass(1);;) {
+  return std::nullopt;
+}
+
+int64_t FrameFinder::pass_damage(ByteSource& source, Past past) {
+  const Window first = look(source);
+  begin_search(first, past);
+  // A mapped record may be longer than the window.
+  const std::string_view all = source.peek(0).mapped ? source.peek(SIZE_MAX).bytes : first.bytes;
+  if (const auto size = damaged_frame_size(all)) {
+    source.consume(*size);
+    return static_cast<int64_t>(*size);
+  }
+  size_t passed = 0;
+  size_t announced_end = 0;
+  for (size_t step = 1;;) {
     check_cancelled();
+    source.consume(step);
+    passed += step;
     const Window window = look(source);
-    if (window.bytes.empty()) return passed;
-    const size_t start = next_header(window.bytes);
-    if (start > 0) {
+    if (window.bytes.empty()) break;
+    step = next_header(window.bytes);
+    if (step > 0) {
+      const size_t value = announced_value(window.bytes.substr(0, step));
+      announced_end = std::max(announced_end, passed + step + value);
       // A header may lie across the window's edge.
-      pass(start < window.bytes.size() || window.ends ? start : start - kHeaderSize);
-    } else if (const auto size = doubtful_run_size(window)) {
-      pass(*size);
+      if (step == window.bytes.size() && !window.ends) step -= kHeaderSize;
+    } else if (is_lone_header(window)) {
+      step = 1;
+    } else if (const FrameRun run = run_at(window.bytes, 0, announced_end > passed ? SIZE_MAX : 1);
+               passed + run.end <= announced_end) {
+      step = std::min(run.end, window.bytes.size());
+    } else if (passed < kHeaderSize) {
+      break;  // No record that could hold a file starts in so few bytes.
     } else {
-      return passed;
+      step = stored_size(window).value_or(0);
+      if (step == 0) break;
     }
   }
+  return static_cast<int64_t>(passed);
+}
+
+std::optional<size_t> FrameFinder::find_swallowed(ByteSource& source, size_t size, Past past) {
+  const Window window = look(source);
+  begin_search(window, past);
+  const std::string_view reach = window.bytes.substr(0, size + kHeaderSize - 1);
+  for (size_t at = next_header(reach, kHeaderSize); at < reach.size();) {
+    const Window rest{window.bytes.substr(at), window.ends};
+    if (is_lone_header(rest)) {
+      at = next_header(reach, at + 1);
+      continue;
+    }
+    const FrameRun run = run_at(window.bytes, at);
+    // A file in the record cannot be longer than the record, wherever inserted bytes have moved it.
+    if (run.last - run.start > size) return at;
+    if (announced_value(reach.substr(0, at)) > 0) break;
+    if (run.end > size && !stored_size(rest)) return at;
+    at = next_header(reach, run.end);
+  }
+  return std::nullopt;
 }
 
 }  // namespace feedline

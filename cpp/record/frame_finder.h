@@ -1,9 +1,9 @@
-// Finds where a file's records go on after a damaged header.
+// Finds where a file's records go on after damage.
 //
 // The next valid header will not do: the damaged record may hold a whole TFRecord file, whose
 // records must not pass for this file's. So the record's own end is looked for first, by what is
-// left of its checksums. Failing that, a run of frames is trusted only if it ends as this file's
-// runs do, and not as one does that has the rest of a payload behind it.
+// left of its checksums. Failing that, the next run of frames is taken that shows no sign of being
+// such a file. What is found depends on the file's bytes alone, not on how they arrive.
 #pragma once
 
 #include <cstdint>
@@ -11,11 +11,9 @@
 #include <string_view>
 
 #include "record/byte_source.h"
+#include "record/frame_run.h"
 
 namespace feedline {
-
-// No record is this long, so a header that says so is damaged whatever its checksum.
-inline constexpr uint64_t kImpossibleLength = uint64_t{1} << 40;
 
 // Whether `bytes` start with a whole record, of whose header the length or its checksum is intact.
 bool has_mendable_header(std::string_view bytes);
@@ -23,9 +21,19 @@ bool has_mendable_header(std::string_view bytes);
 // One serves one file, for which it takes linear time and bounded memory.
 class FrameFinder {
  public:
-  // `source` is at a damaged header, `offset` bytes into the file. Moves it to the next frame that
-  // can be trusted, or to the end, and returns how far that was.
-  int64_t pass_damage(ByteSource& source, int64_t offset);
+  // What lies before the source's position.
+  struct Past {
+    int64_t records = 0;
+    int64_t bytes = 0;
+  };
+
+  // `source` is at a damaged header. Moves it to the next frame that can be trusted, or to the end,
+  // and returns how far that was.
+  int64_t pass_damage(ByteSource& source, Past past);
+
+  // `source` is at a frame of `size` bytes that has a wrong payload and no header behind it. If it
+  // has lost bytes, later records start within that size. Returns how far off the first one is.
+  std::optional<size_t> find_swallowed(ByteSource& source, size_t size, Past past);
 
  private:
   struct Window {
@@ -34,12 +42,18 @@ class FrameFinder {
   };
 
   static Window look(ByteSource& source);
-  // The size of the frame whose damaged header starts the window, if its checksums tell.
-  std::optional<size_t> damaged_frame_size(const Window& window);
+  void begin_search(const Window& window, Past past);
+  // The size of the frame whose damaged header starts `bytes`, if its checksums tell.
+  std::optional<size_t> damaged_frame_size(std::string_view bytes);
+  // These ask about the header that starts the window.
   bool is_lone_header(const Window& window);
-  // Nothing if the run of frames that starts the window is trusted, or else its size.
-  std::optional<size_t> doubtful_run_size(const Window& window);
+  // If it begins a stored file: how much of that to pass over.
+  std::optional<size_t> stored_size(const Window& window);
+  bool is_out_of_character(const FrameRun& run, const FrameRun& following) const;
 
+  Past past_;
+  // Of the records near the first damage that hold files. 0 if none does.
+  std::optional<size_t> largest_holder_;
   // The bytes summed in vain by the two ways to look for an end, and how many each may sum.
   uint64_t wasted_on_headers_ = 0;
   uint64_t wasted_on_payloads_ = 0;

@@ -1,5 +1,6 @@
 #include "record/indexed_file.h"
 
+#include <algorithm>
 #include <mutex>
 
 #include "base/fork.h"
@@ -38,6 +39,13 @@ std::shared_ptr<const Error> over_limit_error(uint64_t frame, Place place) {
   error.blame = Blame::kData;
   error.place = std::move(place);
   return std::make_shared<const Error>(std::move(error));
+}
+
+std::shared_ptr<const Error> damage_at(const FileIndex& index, int64_t record) {
+  const auto record_of = [](const Error& error) { return error.place.record; };
+  const auto found = std::ranges::lower_bound(index.damage, record, {}, record_of);
+  if (found == index.damage.end() || record_of(*found) != record) return nullptr;
+  return std::make_shared<const Error>(*found);
 }
 
 }  // namespace
@@ -82,6 +90,8 @@ IndexedFile::IndexedFile(IndexedPath file, FileIndex index)
     : header_(index.header), file_(std::move(file)), first_(new Edition{std::move(index)}) {}
 
 IndexedFile::~IndexedFile() { delete repaired_.load(); }
+
+const std::vector<Error>& IndexedFile::damage() const { return first_->index.damage; }
 
 IndexedFile::Opened IndexedFile::open(const Edition& edition, bool map) const {
   const IndexHeader& header = edition.index.header;
@@ -151,7 +161,8 @@ void IndexedFile::read_with(Edition& edition, std::vector<RecordRequest*>& reque
     RecordRequest* request = requests[at];
     request->offset = ranges[at].size > 0 ? static_cast<int64_t>(ranges[at].offset) : -1;
     if (found[at].size() != ranges[at].size || !begins_frame(found[at], frames[at])) {
-      requests[unanswered++] = request;
+      request->error = damage_at(edition.index, request->record);
+      if (!request->error) requests[unanswered++] = request;
     } else if (found[at].size() < frames[at]) {
       request->error = over_limit_error(frames[at], {file_.path, request->record, request->offset});
     } else {
@@ -173,6 +184,7 @@ IndexedFile::Edition& IndexedFile::repair() const {
     std::atomic<uint64_t> progress{0};
     edition->index = scan_for_index(file_, progress);
     if (!edition->index.header.same_content(header_)) {
+      if (!edition->index.damage.empty()) throw Error(edition->index.damage.front());
       fail(Code::kFailedPrecondition, "The file is not as its index described it: it has ",
            edition->index.header.records, " records in ", edition->index.header.file_size,
            " bytes, and had ", header_.records, " in ", header_.file_size,
@@ -207,7 +219,7 @@ void IndexedFile::read(std::span<RecordRequest* const> requests, Arena& arena) c
   }
   for (RecordRequest* request : left) {
     Error error = failure;
-    // The scan stops at the first damage, which may be another record's.
+    // The failure is the file's first damage, which may be another record's.
     if (error.code == Code::kDataLoss && error.blame != Blame::kOther && request->offset >= 0 &&
         error.place.record != request->record) {
       error.message = "The record is corrupted: its header is wrong. Copy or write the file again.";

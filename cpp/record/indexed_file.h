@@ -40,6 +40,8 @@ class IndexedFile {
 
   const std::string& path() const { return file_.path; }
   const IndexHeader& header() const { return header_; }
+  // That of the index as it was given (see FileIndex).
+  const std::vector<Error>& damage() const;
   // Null before the first read. They last as long as this object does.
   const Addresses* addresses() const { return addresses_.load(std::memory_order_acquire); }
 

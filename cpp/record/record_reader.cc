@@ -13,6 +13,8 @@ namespace {
 constexpr size_t kHeadersAhead = 6;
 // What Linux maps for one page fault.
 constexpr size_t kFaultSpan = size_t{64} << 10;
+// Reading a longer record in a call of its own costs less than summing it twice.
+constexpr size_t kLongestSummedTwice = size_t{64} << 10;
 
 [[noreturn]] void refuse_start(std::string_view head, Blame blame) {
   const std::string kind = describe_file_kind(head);
@@ -71,7 +73,7 @@ void RecordReader::refuse_header(std::string_view head) {
     fail_damaged("The file is truncated: it ends ", head.size(),
                  " bytes into a header. Copy or write the file again.");
   }
-  const int64_t lost = finder_.pass_damage(*source_, offset_);
+  const int64_t lost = finder_.pass_damage(*source_, {index_, offset_});
   offset_ += lost;
   next_ = Next::kFrame;
   fail_damaged("The record is corrupted: its length checksum is wrong. The ", lost,
@@ -90,7 +92,7 @@ void RecordReader::refuse_part() const {
 
 void RecordReader::pass_refused() {
   const Next refused = std::exchange(next_, Next::kEnd);
-  if (refused == Next::kDamage) offset_ += finder_.pass_damage(*source_, offset_);
+  if (refused == Next::kDamage) offset_ += finder_.pass_damage(*source_, {index_ - 1, offset_});
   if (refused != Next::kLongRecord) return;
   size_t left = kHeaderSize + load<uint64_t>(source_->peek(kHeaderSize).bytes.data()) + kFooterSize;
   while (const size_t count = std::min(left, source_->peek(1).bytes.size())) {
@@ -116,7 +118,32 @@ bool RecordReader::reach_frame() {
     fail_damaged("The file is truncated: the record takes ", frame, " bytes, but only ", present,
                  " are left. Copy or write the file again.");
   }
+  if (part_.is_whole()) check_frame_end(frame);
   return true;
+}
+
+void RecordReader::check_frame_end(size_t frame) {
+  const auto is_sound = [frame](std::string_view bytes) {
+    return starts_frame(bytes, frame) || has_intact_payload(bytes.data(), frame - kEmptyFrame);
+  };
+  // A stream is not asked for more without need, since it might have to wait.
+  const Chunk& held = source_->peek(frame);
+  if (!held.mapped && is_sound(held.bytes)) return;
+  try {
+    const std::string_view bytes = source_->peek(frame + kHeaderSize).bytes;
+    if (bytes.size() == frame || is_sound(bytes)) return;
+  } catch (const Error& error) {
+    // A damaged stream is met again, in its turn.
+    if (error.blame != Blame::kData) throw;
+    return;
+  }
+  const std::optional<size_t> size = finder_.find_swallowed(*source_, frame, {index_, offset_});
+  if (!size) return;
+  source_->consume(*size);
+  offset_ += static_cast<int64_t>(*size);
+  next_ = Next::kFrame;
+  fail_damaged("The record is corrupted: it should take ", frame, " bytes, but the next one starts ",
+               "after ", *size, ". Copy or write the file again.");
 }
 
 SealedRecords RecordReader::read_frames(size_t most) {
@@ -167,6 +194,14 @@ SealedRecords RecordReader::read_frames(size_t most) {
     }
     found.records.emplace_back(header + kHeaderSize, length + kFooterSize);
     used += frame;
+  }
+  // Without a header behind it, the last record's length is in doubt: see check_frame_end.
+  if (found.records.size() > 1 && !starts_frame(chunk.bytes, used)) {
+    const std::string_view last = found.records.back();
+    if (last.size() > kLongestSummedTwice || !is_intact(last)) {
+      used -= kHeaderSize + last.size();
+      found.records.pop_back();
+    }
   }
   source_->consume(used);
   index_ += static_cast<int64_t>(found.records.size());

@@ -49,6 +49,8 @@ class RecordReader {
   void reopen();
   // Makes sure that the source shows the whole next frame. False at a clean end.
   bool reach_frame();
+  // Throws if the frame has lost bytes, so that its length would swallow the records behind it.
+  void check_frame_end(size_t frame);
   [[noreturn]] void refuse_header(std::string_view head);
   [[noreturn]] void refuse_length(uint64_t length);
   [[noreturn]] void refuse_part() const;

@@ -12,7 +12,7 @@ from feedline._image.decoding import decode_image
 from feedline._ops.casts import bitcast
 from feedline._ops.decoders import decode_compressed
 from feedline._ops.raw_bytes import decode_raw
-from feedline._ops.shapes import expand_dims, reshape
+from feedline._ops.shapes import ensure_shape, expand_dims, reshape
 from feedline._tfds.stored import Layout, Shape, Stored
 
 
@@ -152,8 +152,7 @@ class Image(Feature):
         else:
             is_animated = len(self.shape) == 4
             image = decode_image(stored, self.shape[-1], self.dtype, expand_animations=is_animated)
-        image.set_shape(self.shape)
-        return image
+        return ensure_shape(image, self.shape)
 
     @property
     def _is_encoded(self) -> bool:
