@@ -210,23 +210,11 @@ def test_a_wrong_compression_type_is_not_bad_data(salvage):
         salvage(framed(RECORDS), "GZIP")
 
 
-def test_skipping_everything_gives_a_warning_with_the_reason(tmp_path, recwarn):
-    records = fl.data.TFRecordDataset(fl.io.write(tmp_path / "a", {"label": [1, 2, 3]}))
-    spec = {"lable": fl.io.FixedLenFeature([], fl.int64)}
-    rows = records.map(lambda record: fl.io.parse_single_example(record, spec))
-    assert (
-        len(
-            list(
-                rows.concatenate(
-                    fl.data.Dataset.from_tensors({"lable": fl.constant(1, fl.int64)})
-                ).ignore_errors()
-            )
-        )
-        == 1
-    )
+def test_a_file_with_nothing_intact_gives_a_warning_with_the_reason(tmp_path, recwarn):
+    records = fl.data.TFRecordDataset(save(tmp_path / "a", framed([b"record"])[:-1]))
     assert not list(records.take(0).ignore_errors()) and not recwarn
-    with pytest.warns(UserWarning, match="no elements, and ignore_errors skipped 3.*'lable'"):
-        assert not list(rows.ignore_errors().batch(2))
+    with pytest.warns(UserWarning, match="no elements, and ignore_errors skipped 1.*truncated"):
+        assert not list(records.ignore_errors().batch(2))
 
 
 def test_a_limit_in_the_place_of_log_warning_is_refused():

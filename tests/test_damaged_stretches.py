@@ -38,6 +38,9 @@ def damaged(rng, records, kinds):
     touched, limit = set(), len(data)
     for start in sorted(set(starts.tolist()), reverse=True):
         kind, size = rng.choice(kinds), int(2 ** rng.uniform(0, 12))
+        # At a record's start, these can leave just what follows a file that a record holds.
+        if start in bounds and (kind == "removed" or (kind, size) == ("inserted", 4)):
+            kind = "overwritten"
         end = start if kind == "inserted" else min(start + size, limit)
         size = {"inserted": size, "removed": 0}.get(kind, end - start)
         patch = bytes(size) if kind == "zeroed" else rng.bytes(size)

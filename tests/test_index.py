@@ -255,11 +255,11 @@ def test_a_compressed_file_is_counted_but_has_no_random_access(tmp_path, compres
         assert caught.value.path == path
 
 
-def test_files_that_cannot_be_indexed(tmp_path):
+def test_files_that_are_cut_missing_or_of_another_kind(tmp_path):
     good, cut = shards(tmp_path, 3, 3)
     os.truncate(cut, os.path.getsize(cut) - 1)
     with pytest.raises(fl.errors.DataLossError, match="truncated") as caught:
-        Records([good, cut], indexed=True)
+        Records([good, cut], indexed=True)[5]
     assert (caught.value.path, caught.value.record) == (cut, 2)
     with pytest.raises(fl.errors.NotFoundError, match="missing"):
         Records([cut, tmp_path / "missing"], indexed=True)

@@ -262,6 +262,29 @@ def test_access_by_position_tells_whose_fault_it_is(server, impatient):
         dataset[5]
 
 
+@pytest.mark.parametrize(
+    "finish",
+    [
+        lambda records: records.ignore_errors().batch(7),
+        lambda records: records.batch(7),
+        lambda records: records.batch(7).repeat(2).distribute(1, 2),
+    ],
+)
+def test_a_lasting_fault_in_a_global_shuffle_loses_nothing(server, impatient, finish):
+    server.files["a"] = framed(RECORDS[:150])
+    dataset = finish(fl.data.TFRecordDataset(server.url("a")).global_shuffle(1, False))
+    expected = [batch.tolist() for batch in dataset]
+    first, second, seen = dataset.as_numpy_iterator(), dataset.as_numpy_iterator(), []
+    server.inject(FAULTS["503"], times=10_000)
+    for _ in range(2):
+        with pytest.raises(fl.errors.UnavailableError):
+            seen.extend(first)
+    server.mend()
+    second.load_state_dict(first.state_dict())
+    for rest in (first, second):
+        assert [batch.tolist() for batch in [*seen, *rest]] == expected
+
+
 def test_verify_blames_the_store_and_salvage_passes_over_nothing(server, impatient, tmp_path):
     server.files["a"] = DATA
     server.inject(FAULTS["flip"], at=RANGE, times=10_000)

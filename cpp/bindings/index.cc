@@ -123,6 +123,11 @@ py::list describe_files(const RecordLookup& lookup) {
   return described;
 }
 
+void require_intact(const RecordLookup& lookup, size_t file) {
+  const std::vector<Error>& damage = lookup.table().files().at(file).damage();
+  if (!damage.empty()) throw Error(damage.front());
+}
+
 // Each is checked against its frame.
 py::object record_offsets(const RecordLookup& lookup, int64_t first, int64_t count) {
   Columns offsets = {Column::allocate(DType::kInt64, 1, {count})};
@@ -172,6 +177,7 @@ void bind_index(py::module_& module) {
       .def("fetch", fetch_elements);
   py::class_<RecordLookup, Lookup, std::shared_ptr<RecordLookup>>(module, "RecordLookup")
       .def("files", describe_files)
+      .def("require_intact", require_intact)
       .def("offsets", record_offsets);
   module.def("index_files", index_files);
   module.def("reopen_files", reopen_files);

@@ -66,25 +66,19 @@ class PythonIterator {
   PythonIterator& operator=(const PythonIterator&) = delete;
 
   // The next element's arrays, or None at the end. A long wait calls `look_up`, which may throw.
-  py::object next(const py::object& look_up) {
+  // Ctrl-C can take the place of the result, so the arrays are also appended to `taken`.
+  py::object next(std::optional<py::list> taken, const py::object& look_up) {
     refuse_if_inherited();
-    std::optional<Columns> element;
-    Column origins;
-    try {
-      const std::unique_lock lock = wait_for_element(look_up);
-      origins = iterator_->next_origins();
-      element = iterator_->next();
-    } catch (const Error&) {
-      report_passes();
-      throw;
-    }
+    const py::object arrays = given_back_ ? std::exchange(given_back_, {}) : take(look_up);
+    if (taken && !arrays.is_none()) taken->append(arrays);
     report_passes();
     release_dropped();
-    ended_ = !element;
-    if (ended_) return py::none();
-    py::object arrays = to_arrays(std::move(*element), delivery_);
-    check_origins(origins);
     return arrays;
+  }
+
+  // Makes the element in `taken`, if there is one, the next again. It never reached the user.
+  void give_back(const py::list& taken) {
+    if (!taken.empty()) given_back_ = taken[0];
   }
 
   // How many losses there have been, and the first ones' paths, records, offsets and reasons.
@@ -113,7 +107,8 @@ class PythonIterator {
       const WithoutGil released;
       lock.lock();
     }
-    const auto& [elements, faults, last_faults, ended, losses] = iterator_->progress();
+    const auto& [elements, faults, last_faults, ended, losses] =
+        given_back_ ? before_last_ : iterator_->progress();
     return {{elements, faults, last_faults, ended, losses}, iterator_->passes().begun};
   }
 
@@ -134,10 +129,29 @@ class PythonIterator {
          "This iterator was made before a fork. Make a new one in the child.");
   }
 
+  py::object take(const py::object& look_up) {
+    std::optional<Columns> element;
+    Column origins;
+    try {
+      const std::unique_lock lock = wait_for_element(look_up);
+      origins = iterator_->next_origins();
+      before_last_ = iterator_->progress();
+      element = iterator_->next();
+      ended_ = !element;
+    } catch (const Error&) {
+      report_passes();
+      throw;
+    }
+    if (!element) return py::none();
+    py::object arrays = to_arrays(std::move(*element), delivery_);
+    check_origins(origins);
+    return arrays;
+  }
+
   std::unique_lock<std::timed_mutex> wait_for_element(const py::object& look_up) {
     std::unique_lock lock(mutex_, std::try_to_lock);
     bool ready = lock && iterator_->wait_until_ready({});
-    while (!ready) {
+    for (bool was_ready = false; !ready;) {
       const auto start = std::chrono::steady_clock::now();
       {
         const WithoutGil released;
@@ -146,10 +160,12 @@ class PythonIterator {
         ready = (lock || lock.try_lock_until(deadline)) && iterator_->wait_until_ready(kPatience);
       }
       waited_ += std::chrono::steady_clock::now() - start;
-      if (ready) break;
+      // Once also if it is ready, or a signal that came with an error would take its place.
+      if (ready && std::exchange(was_ready, true)) break;
       if (lock) lock.unlock();
       if (PyErr_CheckSignals() != 0) throw py::error_already_set();
-      if (!look_up.is_none()) look_up();
+      if (!ready && !look_up.is_none()) look_up();
+      ready = lock.try_lock() && iterator_->wait_until_ready({});
     }
     return lock;
   }
@@ -158,18 +174,22 @@ class PythonIterator {
     std::unique_lock lock(mutex_, std::try_to_lock);
     // Whoever holds the lock reports next.
     if (!lock || iterator_->passes().changes == reported_changes_) return;
-    reported_changes_ = iterator_->passes().changes;
+    const uint64_t changes = iterator_->passes().changes;
     const std::vector<uint64_t> begun = iterator_->passes().begun;
     lock.unlock();
     on_passes_(begun);
+    reported_changes_ = changes;
   }
 
   std::unique_ptr<Iterator> iterator_;
   Delivery delivery_;
   py::function on_passes_;
   std::timed_mutex mutex_;
+  Progress before_last_;
+  // These are guarded by the GIL.
   uint64_t reported_changes_ = 0;
-  Seconds waited_{};  // Guarded by the GIL.
+  py::object given_back_;
+  Seconds waited_{};
   bool ended_ = false;
   ProcessMark process_;
 };
@@ -208,6 +228,10 @@ void bind_pipeline(py::module_& module) {
             kind, to_attr(attrs),
             std::vector<std::shared_ptr<const Plan>>(inputs.begin(), inputs.end()));
       }));
+  py::class_<SkipRule, Object, std::shared_ptr<SkipRule>>(module, "SkipRule")
+      .def(py::init(
+          [](const py::dict& attrs) { return std::make_shared<SkipRule>(to_attr(attrs)); }))
+      .def_readwrite("is_alone", &SkipRule::is_alone);
   py::class_<PythonIterator>(module, "Iterator")
       .def(py::init([](std::shared_ptr<Plan> plan, std::vector<uint64_t> passes, bool plain,
                        py::function on_passes, ProgressFields saved) {
@@ -217,7 +241,9 @@ void bind_pipeline(py::module_& module) {
             std::move(on_passes), Progress{elements, faults, last_faults, ended, losses});
       }))
       .def("readings", &PythonIterator::readings)
-      .def("next", &PythonIterator::next, py::arg("look_up") = py::none())
+      .def("next", &PythonIterator::next, py::arg("taken") = py::none(),
+           py::arg("look_up") = py::none())
+      .def("give_back", &PythonIterator::give_back)
       .def("ready", &PythonIterator::ready)
       .def("losses", &PythonIterator::losses)
       .def("position", &PythonIterator::position);

@@ -3,6 +3,7 @@
 
 #include "base/random.h"
 #include "pipeline/lookahead.h"
+#include "pipeline/losses.h"
 #include "pipeline/plan.h"
 #include "tensor/gather.h"
 
@@ -94,7 +95,10 @@ void skip_fully(Lookahead& input, int64_t count, int64_t& done) {
 class Zip final : public Stage {
  public:
   explicit Zip(const StageSetup& setup)
-      : inputs_(start_zipped(setup)), skip_order_(skip_order(setup)), skipped_(inputs_.size()) {}
+      : inputs_(start_zipped(setup)),
+        skip_order_(skip_order(setup)),
+        skipped_(inputs_.size()),
+        pairs_data_(setup.attrs["pairs_data"].flag()) {}
 
   int64_t skip(int64_t count) override {
     if (skip_order_.empty() || inputs_.empty()) return Stage::skip(count);
@@ -110,7 +114,14 @@ class Zip final : public Stage {
   void fill(Run& out, int64_t want) override {
     // Even after one has ended the others are asked, so that a cache in them sees its end too.
     size_t count = want;
-    for (Lookahead& input : inputs_) count = std::min(count, input.peek(want).size());
+    try {
+      for (Lookahead& input : inputs_) count = std::min(count, input.peek(want).size());
+    } catch (const Error& error) {
+      if (!pairs_data_ || error.blame != Blame::kData) throw;
+      refuse_to_skip(error,
+                     "it hides how many elements one input of zip has lost, so the pairs after ",
+                     "it would not match. If they need not, put ignore_errors before zip.");
+    }
     if (count == 0) inputs_.clear();
     while (count > 0) {
       size_t good = count;
@@ -148,6 +159,7 @@ class Zip final : public Stage {
   std::vector<Lookahead> inputs_;
   std::vector<int64_t> skip_order_;
   std::vector<int64_t> skipped_;  // By each input, in a call that an error has interrupted.
+  bool pairs_data_;
 };
 
 class Concatenate final : public Stage {

@@ -1,4 +1,4 @@
-// Turns each error that is blamed on the data into a loss (see losses.h).
+// The stages that deal with bad elements. _plan/bad_elements.py says where the last two go.
 #include <algorithm>
 
 #include "pipeline/lookahead.h"
@@ -8,38 +8,94 @@
 namespace feedline {
 namespace {
 
+bool is_bad(const Ref& ref) { return ref.failed() && ref.block().error->blame == Blame::kData; }
+
+bool is_refused(const Ref& ref) { return ref.failed() && is_refusal(*ref.block().error); }
+
+// Gives the elements up to the first that `stops` them, and takes that one's error. Else null.
+std::shared_ptr<const Error> give_until(bool (*stops)(const Ref&), Lookahead& input, Run& out,
+                                        int64_t want) {
+  std::span<Ref> refs = input.peek(want);
+  refs = refs.first(std::min<size_t>(refs.size(), want));
+  const auto stop = std::find_if(refs.begin(), refs.end(), stops);
+  input.take(stop - refs.begin(), out);
+  return stop == refs.end() ? nullptr : input.take().block().error;
+}
+
+// Turns each error that is blamed on the data into a loss (see losses.h).
 class IgnoreErrors final : public Stage {
  public:
-  explicit IgnoreErrors(const StageSetup& setup) : input_(setup.start_input()) {
-    const Attr& attrs = setup.attrs;
-    if (!attrs["max_errors"].is_none()) rule_.max_errors = attrs["max_errors"].integer();
-    if (!attrs["on_loss"].is_none()) rule_.on_loss = attrs["on_loss"].object<Callback>();
-  }
+  explicit IgnoreErrors(const StageSetup& setup)
+      : input_(setup.start_input()), rule_(setup.attrs["rule"].object<SkipRule>()) {}
 
  private:
-  static bool is_bad(const Ref& ref) {
-    return ref.failed() && ref.block().error->blame == Blame::kData;
-  }
-
   void fill(Run& out, int64_t want) override {
-    std::span<Ref> refs;
+    const size_t before = out.size();
+    std::shared_ptr<const Error> error;
     try {
-      refs = input_.peek(want);
-    } catch (const Error& error) {
-      if (error.blame != Blame::kData) throw;
-      throw Skipped(std::make_shared<const Error>(error), rule_);
+      error = give_until(is_bad, input_, out, want);
+    } catch (const Error& thrown) {
+      if (thrown.blame != Blame::kData) throw;
+      error = std::make_shared<const Error>(thrown);
     }
-    refs = refs.first(std::min<size_t>(refs.size(), want));
-    const auto bad = std::find_if(refs.begin(), refs.end(), is_bad);
-    input_.take(bad - refs.begin(), out);
-    if (bad != refs.end()) throw Skipped(input_.take().block().error, rule_);
+    if (out.size() > before) rule_->note_good();
+    if (error) {
+      if (is_refusal(*error)) refusal_ = error;
+      rule_->note_bad(refusal_ ? *refusal_ : *error);
+      throw Skipped(std::move(error), rule_);
+    }
+    // A nested data set may be a single bad record, so the consumer judges all of them together.
+    if (out.size() == before && refusal_ && !rule_->is_nested) {
+      rule_->require_good(*std::exchange(refusal_, nullptr));
+    }
   }
 
   Lookahead input_;
-  SkipRule rule_;
+  std::shared_ptr<const SkipRule> rule_;
+  std::shared_ptr<const Error> refusal_;
+};
+
+// Throws the errors of refused elements, which thus belong to no element and are not counted.
+class ThrowRefused final : public Stage {
+ public:
+  explicit ThrowRefused(const StageSetup& setup) : input_(setup.start_input()) {}
+
+ private:
+  void fill(Run& out, int64_t want) override {
+    if (const auto error = give_until(is_refused, input_, out, want)) throw Error(*error);
+  }
+
+  Lookahead input_;
+};
+
+// Passes everything on, and raises if all of it is refused.
+class RequireGood final : public Stage {
+ public:
+  explicit RequireGood(const StageSetup& setup)
+      : input_(setup.start_input()), rule_(setup.attrs["rule"].object<SkipRule>()) {}
+
+ private:
+  void fill(Run& out, int64_t want) override {
+    if (rule_->has_met_good()) {
+      input_->pull(out, want);
+    } else if (input_->pull(out, 1) == 0) {
+      if (refusal_ && !rule_->is_nested) rule_->require_good(*std::exchange(refusal_, nullptr));
+    } else if (!out.back().failed()) {
+      rule_->note_good();
+    } else if (is_refused(out.back())) {
+      refusal_ = out.back().block().error;
+      rule_->note_bad(*refusal_);
+    }
+  }
+
+  StagePtr input_;
+  std::shared_ptr<const SkipRule> rule_;
+  std::shared_ptr<const Error> refusal_;
 };
 
 const StageRegistration kIgnoreErrors("ignore_errors", make_stage<IgnoreErrors>);
+const StageRegistration kThrowRefused("throw_refused", make_stage<ThrowRefused>);
+const StageRegistration kRequireGood("require_good", make_stage<RequireGood>);
 
 }  // namespace
 }  // namespace feedline

@@ -33,6 +33,7 @@ bool Iterator::wait_until_ready(std::chrono::milliseconds patience) {
   if (!ahead_->wait_until_ready(patience)) return false;
   try {
     losses_.counting([this] { root_->pull(element_, 1); });
+    if (element_.empty()) losses_.finish();
   } catch (const Stalled&) {
     return false;
   } catch (...) {

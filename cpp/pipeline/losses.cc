@@ -8,29 +8,57 @@ namespace {
 constexpr int64_t kMostListedLosses = 1000;
 constexpr size_t kLongestReason = 2000;
 
+// An endless input has no end at which to find that nothing in it is good.
+constexpr int64_t kMostBadBeforeGood = 10000;
+
 }  // namespace
 
+SkipRule::SkipRule(const Attr& attrs)
+    : is_nested(attrs["nested"].flag()), fewest_bad_(attrs["fewest_bad"].integer()) {
+  if (!attrs["max_errors"].is_none()) max_errors = attrs["max_errors"].integer();
+  if (!attrs["on_loss"].is_none()) on_loss = attrs["on_loss"].object<Callback>();
+}
+
+void SkipRule::note_bad(const Error& error) const {
+  if (has_met_good()) return;
+  if (++bad_before_good_ % kMostBadBeforeGood != 0 || max_errors != INT64_MAX) return;
+  refuse_to_skip(error, "the first ", kMostBadBeforeGood, " elements all failed. If the data is ",
+                 "really that bad, give ignore_errors a max_errors that allows for it.");
+}
+
+void SkipRule::require_good(const Error& refusal) const {
+  if (has_met_good() || bad_before_good_ < fewest_bad_) return;
+  refuse_to_skip(refusal,
+                 "every element that came this far failed, which suggests a mistake in the ",
+                 "program.");
+}
+
 void Losses::count(const Skipped& skipped) {
-  if (total_ >= skipped.rule.max_errors) {
-    Error error(skipped.error->foreign ? Code::kInvalidArgument : skipped.error->code,
-                join_text(skipped.error->message, " This is not skipped, since max_errors=",
-                          skipped.rule.max_errors, " has been reached."));
-    error.blame = Blame::kOther;
-    error.place = skipped.error->place;
-    throw std::move(error);
+  const SkipRule& rule = *skipped.rule;
+  if ((rule.is_alone ? total() : by_stage_[skipped.rule].losses) >= rule.max_errors) {
+    refuse_to_skip(*skipped.error, "max_errors=", rule.max_errors, " has been reached.");
   }
   ++total_;
   recall(skipped);
 }
 
+void Losses::finish() {
+  for (const auto& [rule, tally] : std::exchange(by_stage_, {})) {
+    if (rule->is_nested && tally.refusal) rule->require_good(*tally.refusal);
+  }
+}
+
 void Losses::recall(const Skipped& skipped) {
+  Tally& tally = by_stage_[skipped.rule];
+  ++tally.losses;
+  if (!tally.refusal && is_refusal(*skipped.error)) tally.refusal = skipped.error;
   const std::lock_guard lock(mutex_);
   if (std::ssize(first_) >= std::min(total(), kMostListedLosses)) return;
   first_.push_back({skipped.error->place, skipped.error->message.substr(0, kLongestReason)});
 }
 
 void Losses::report(const Skipped& skipped) {
-  if (!skipped.rule.on_loss) return;
+  if (!skipped.rule->on_loss) return;
   const Error& error = *skipped.error;
   Column texts = Column::allocate(DType::kString, 1, {2});
   texts.mutable_data<std::string_view>()[0] = error.place.path;
@@ -38,7 +66,7 @@ void Losses::report(const Skipped& skipped) {
   Column numbers = Column::allocate(DType::kInt64, 1, {2});
   numbers.mutable_data<int64_t>()[0] = error.place.record;
   numbers.mutable_data<int64_t>()[1] = error.place.offset;
-  skipped.rule.on_loss->call({texts, numbers}, 0);
+  skipped.rule->on_loss->call({texts, numbers}, 0);
 }
 
 Losses::Account Losses::account() const {

@@ -6,6 +6,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -17,18 +18,52 @@
 
 namespace feedline {
 
-struct SkipRule {
+// Whether an operation refused bytes that are as they were written. The program may be at fault.
+inline bool is_refusal(const Error& error) {
+  return error.blame == Blame::kData && error.code != Code::kDataLoss;
+}
+
+// Throws `cause` as an error that no stage may skip.
+template <typename... Parts>
+[[noreturn]] void refuse_to_skip(const Error& cause, const Parts&... reason) {
+  Error error(cause.foreign ? Code::kInvalidArgument : cause.code,
+              join_text(cause.message, " This is not skipped, since ", reason...));
+  error.blame = Blame::kOther;
+  error.place = cause.place;
+  throw std::move(error);
+}
+
+// What all passes of one stage share, on any thread.
+class SkipRule final : public Object {
+ public:
+  explicit SkipRule(const Attr& attrs);
+
+  // A stage that meets nothing but bad elements shows a fault of the program. The last two throw
+  // an error that cannot be skipped: after too many, or if no good one came before the end.
+  bool has_met_good() const { return has_met_good_.load(std::memory_order_relaxed); }
+  void note_good() const { has_met_good_.store(true, std::memory_order_relaxed); }
+  void note_bad(const Error& error) const;
+  void require_good(const Error& refusal) const;
+
   int64_t max_errors = INT64_MAX;
   // May be null. Takes the path and the reason, and then the record and the offset.
   std::shared_ptr<const Callback> on_loss;
+  bool is_nested;
+  // No other stage of the plan skips, so a restored total is this one's.
+  bool is_alone = false;
+
+ private:
+  int64_t fewest_bad_;  // That make a case against the program.
+  mutable std::atomic<bool> has_met_good_{false};
+  mutable std::atomic<int64_t> bad_before_good_{0};
 };
 
 struct Skipped : Stalled {
-  Skipped(std::shared_ptr<const Error> cause, SkipRule its_rule)
+  Skipped(std::shared_ptr<const Error> cause, std::shared_ptr<const SkipRule> its_rule)
       : error(std::move(cause)), rule(std::move(its_rule)) {}
 
   std::shared_ptr<const Error> error;
-  SkipRule rule;
+  std::shared_ptr<const SkipRule> rule;
 };
 
 // One thread at a time may count. Any may read.
@@ -62,16 +97,25 @@ class Losses {
   // Lists a loss that is met again while restoring. The total has it already.
   void recall(const Skipped& skipped);
 
+  // Throws, once, if a stage in nested data sets has refused all their elements.
+  void finish();
+
   int64_t total() const { return total_; }
   Account account() const;
 
  private:
+  struct Tally {
+    int64_t losses = 0;
+    std::shared_ptr<const Error> refusal;
+  };
+
   void count(const Skipped& skipped);
   static void report(const Skipped& skipped);
 
   mutable std::mutex mutex_;
   std::atomic<int64_t> total_;
   std::vector<Loss> first_;
+  std::map<std::shared_ptr<const SkipRule>, Tally> by_stage_;
 };
 
 }  // namespace feedline

@@ -14,27 +14,17 @@ int64_t count_of(const StageSetup& setup) {
   return count < 0 ? INT64_MAX : count;
 }
 
-// How many of the last `count` elements of `run` have not failed.
-int64_t good_among_last(const Run& run, int64_t count) {
-  return std::count_if(run.end() - count, run.end(), [](const Ref& ref) { return !ref.failed(); });
-}
-
 class Take final : public Stage {
  public:
-  explicit Take(const StageSetup& setup)
-      : left_(count_of(setup)),
-        good_only_(!setup.attrs["good_only"].is_none()),
-        input_(setup.start_input()) {}
+  explicit Take(const StageSetup& setup) : left_(count_of(setup)), input_(setup.start_input()) {}
 
   int64_t skip(int64_t count) override {
-    if (good_only_) return Stage::skip(count);
     return taken(left_ > 0 ? input_->skip(std::min(count, left_)) : 0);
   }
 
  private:
   void fill(Run& out, int64_t want) override {
-    const int64_t pulled = left_ > 0 ? input_->pull(out, std::min(want, left_)) : 0;
-    taken(good_only_ ? good_among_last(out, pulled) : pulled);
+    taken(left_ > 0 ? input_->pull(out, std::min(want, left_)) : 0);
   }
 
   int64_t taken(int64_t count) {
@@ -45,16 +35,12 @@ class Take final : public Stage {
   }
 
   int64_t left_;
-  bool good_only_;  // Failed elements do not count.
   StagePtr input_;
 };
 
 class Skip final : public Stage {
  public:
-  explicit Skip(const StageSetup& setup)
-      : left_(count_of(setup)),
-        good_only_(!setup.attrs["good_only"].is_none()),
-        input_(setup.start_input()) {}
+  explicit Skip(const StageSetup& setup) : left_(count_of(setup)), input_(setup.start_input()) {}
 
   int64_t skip(int64_t count) override { return reach_start() ? input_->skip(count) : 0; }
 
@@ -65,18 +51,14 @@ class Skip final : public Stage {
 
   bool reach_start() {
     while (left_ > 0) {
-      Run passed;
-      const int64_t skipped =
-          good_only_ ? input_->pull(passed, std::min(left_, kLongestRun)) : input_->skip(left_);
+      const int64_t skipped = input_->skip(left_);
       if (skipped == 0) return false;
-      left_ -= good_only_ ? good_among_last(passed, skipped) : skipped;
-      Ref::release_all(passed);
+      left_ -= skipped;
     }
     return true;
   }
 
   int64_t left_;
-  bool good_only_;  // Failed elements do not count.
   StagePtr input_;
 };
 

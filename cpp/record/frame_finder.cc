@@ -17,6 +17,8 @@ constexpr size_t kSearchWindow = size_t{32} << 20;
 constexpr size_t kCancelStride = size_t{1} << 20;
 // So many frames of the following run show what the file's records are like.
 constexpr size_t kSampledFrames = 64;
+// A file with fewer records is too small to tell that they are text as a rule.
+constexpr size_t kFewestTexts = 16;
 // Files that one record holds side by side are followed this far.
 constexpr size_t kMostJoinedRuns = 8;
 
@@ -41,21 +43,31 @@ std::optional<size_t> size_by_header(std::string_view bytes, uint64_t& wasted) {
 
 // Looks for the checksum of the payload so far, with a header or the end behind it. With anything
 // else behind it, that is the next damaged header.
-std::optional<size_t> size_by_payload(std::string_view bytes, size_t reach) {
+std::optional<size_t> size_by_payload(std::string_view bytes, size_t reach, Search search) {
   static constexpr crc::Advance kPastByte(1);
   uint32_t state = crc::kInitialState;
+  size_t start = 0;
   for (size_t end = kEmptyFrame; end <= reach; ++end) {
     const char* footer = bytes.data() + end - kFooterSize;
     if (mask_crc(~state) == load<uint32_t>(footer)) {
       if (end == bytes.size() || starts_frame(bytes, end)) return end;
-      state = crc::kInitialState;
-      end += kEmptyFrame - 1;
-      continue;
+      // A stored file's first header looks like a payload of eight bytes with its checksum.
+      if (search == Search::kCurrent && end - start != kEmptyFrame + sizeof(uint64_t)) {
+        state = crc::kInitialState;
+        start = end;
+        end += kEmptyFrame - 1;
+        continue;
+      }
     }
     state = state >> 8 ^ kPastByte((state ^ *footer) & 0xFF);
     if (end % kCancelStride == 0) check_cancelled();
   }
   return std::nullopt;
+}
+
+// The high half of a length is zero.
+bool is_like_header(std::string_view bytes) {
+  return bytes.size() > 4 && bytes.substr(4, 4).find_first_not_of('\0') == bytes.npos;
 }
 
 }  // namespace
@@ -65,7 +77,10 @@ bool has_mendable_header(std::string_view bytes) {
   return size_by_header(bytes, wasted).has_value();
 }
 
-FrameFinder::Window FrameFinder::look(ByteSource& source) {
+FrameFinder::Window FrameFinder::look(ByteSource& source) const {
+  if (search_ == Search::kFirstRelease && source.peek(0).mapped) {
+    return {source.peek(SIZE_MAX).bytes, true};
+  }
   std::string_view bytes = source.peek(0).bytes;
   try {
     // Twice as much, or each step forward would copy the whole window.
@@ -81,7 +96,7 @@ FrameFinder::Window FrameFinder::look(ByteSource& source) {
 void FrameFinder::begin_search(const Window& window, Past past) {
   past_ = past;
   allowance_ = 2 * kSearchWindow + past.bytes;
-  if (!largest_holder_) largest_holder_ = largest_holder(window.bytes);
+  if (!largest_holder_ && search_ == Search::kCurrent) largest_holder_ = largest_holder(window.bytes);
 }
 
 std::optional<size_t> FrameFinder::damaged_frame_size(std::string_view bytes) {
@@ -90,7 +105,7 @@ std::optional<size_t> FrameFinder::damaged_frame_size(std::string_view bytes) {
   }
   const std::string_view near = bytes.substr(0, kSearchWindow);
   const size_t reach = wasted_on_payloads_ < allowance_ ? near.size() : next_header(near);
-  if (const auto size = size_by_payload(bytes, reach)) return size;
+  if (const auto size = size_by_payload(bytes, reach, search_)) return size;
   wasted_on_payloads_ += reach;
   return std::nullopt;
 }
@@ -132,15 +147,17 @@ std::optional<size_t> FrameFinder::stored_size(const Window& window) {
     // a file. That tells even if damage hides how it ends.
     if (largest_holder_ > 0) {
       if (run.last > 2 * *largest_holder_) break;
-      if (largest_holder(bytes.substr(0, run.end)) == 0) return ends_intact ? run.end : run.last + 1;
+      if (largest_holder(bytes.substr(0, run.end)) == 0)
+        return ends_intact ? run.end : run.last + 1;
     }
     // Damage that starts inside a frame is not the end of a stored file.
     if (!ends_intact) break;
     const bool has_room = gap.size() >= kEmptyFrame || next == bytes.size();
-    const std::string_view high_half = gap.substr(std::min<size_t>(4, gap.size()), 4);
-    const bool like_header = !high_half.empty() && high_half.find_first_not_of('\0') == gap.npos;
-    if (has_room && like_header) break;
-    if (is_rest_of_record(gap) || is_out_of_character(run, run_at(bytes, next, kSampledFrames))) {
+    if (has_room && is_like_header(gap)) break;
+    const FrameRun following = run_at(bytes, next, kSampledFrames);
+    const bool texts = past_.records + following.frames >= kFewestTexts &&
+                       starts_with_text(bytes, run) && starts_with_text(bytes, following);
+    if (is_rest_of_record(gap, texts) || is_out_of_character(run, following)) {
       if (damaged_frame_size(bytes.substr(run.end))) break;
       return run.end;
     }
@@ -149,6 +166,19 @@ std::optional<size_t> FrameFinder::stored_size(const Window& window) {
     start = next;
   }
   return std::nullopt;
+}
+
+std::optional<size_t> FrameFinder::stored_size_in_first_release(const Window& window) {
+  const FrameRun run = run_at(window.bytes.substr(0, kSearchWindow), 0);
+  if (run.end + kEmptyFrame >= kSearchWindow || run.end + kFooterSize > window.bytes.size() ||
+      !has_intact_payload(window.bytes.data() + run.last, run.end - run.last - kEmptyFrame)) {
+    return std::nullopt;
+  }
+  const std::string_view rest = window.bytes.substr(run.end);
+  const size_t gap = next_header(rest.substr(0, kEmptyFrame + kHeaderSize - 1));
+  const bool has_room = gap >= kEmptyFrame || gap == rest.size();
+  if ((has_room && is_like_header(rest)) || damaged_frame_size(rest)) return std::nullopt;
+  return run.end;
 }
 
 int64_t FrameFinder::pass_damage(ByteSource& source, Past past) {
@@ -176,10 +206,13 @@ int64_t FrameFinder::pass_damage(ByteSource& source, Past past) {
       if (step == window.bytes.size() && !window.ends) step -= kHeaderSize;
     } else if (is_lone_header(window)) {
       step = 1;
+    } else if (search_ == Search::kFirstRelease) {
+      step = stored_size_in_first_release(window).value_or(0);
+      if (step == 0) break;
     } else if (const FrameRun run = run_at(window.bytes, 0, announced_end > passed ? SIZE_MAX : 1);
                passed + run.end <= announced_end) {
       step = std::min(run.end, window.bytes.size());
-    } else if (passed < kHeaderSize) {
+    } else if (passed < kHeaderSize && largest_holder_ == 0) {
       break;  // No record that could hold a file starts in so few bytes.
     } else {
       step = stored_size(window).value_or(0);
@@ -190,6 +223,7 @@ int64_t FrameFinder::pass_damage(ByteSource& source, Past past) {
 }
 
 std::optional<size_t> FrameFinder::find_swallowed(ByteSource& source, size_t size, Past past) {
+  if (search_ == Search::kFirstRelease) return std::nullopt;
   const Window window = look(source);
   begin_search(window, past);
   const std::string_view reach = window.bytes.substr(0, size + kHeaderSize - 1);
@@ -200,9 +234,11 @@ std::optional<size_t> FrameFinder::find_swallowed(ByteSource& source, size_t siz
       continue;
     }
     const FrameRun run = run_at(window.bytes, at);
-    // A file in the record cannot be longer than the record, wherever inserted bytes have moved it.
-    if (run.last - run.start > size) return at;
-    if (announced_value(reach.substr(0, at)) > 0) break;
+    // Without other records that hold files, only this one's own bytes can tell.
+    if (largest_holder_ == 0) {
+      if (run.last - run.start > size) return at;
+      if (announced_value(reach.substr(0, at)) > 0) break;
+    }
     if (run.end > size && !stored_size(rest)) return at;
     at = next_header(reach, run.end);
   }

@@ -18,6 +18,10 @@ namespace feedline {
 // Whether `bytes` start with a whole record, of whose header the length or its checksum is intact.
 bool has_mendable_header(std::string_view bytes);
 
+// A saved position counts the records that its release found, so 0.1.0's search is kept to finish
+// the iterations that began there. It drops every run of frames that ends where damage begins.
+enum class Search : uint8_t { kCurrent, kFirstRelease };
+
 // One serves one file, for which it takes linear time and bounded memory.
 class FrameFinder {
  public:
@@ -26,6 +30,8 @@ class FrameFinder {
     int64_t records = 0;
     int64_t bytes = 0;
   };
+
+  explicit FrameFinder(Search search) : search_(search) {}
 
   // `source` is at a damaged header. Moves it to the next frame that can be trusted, or to the end,
   // and returns how far that was.
@@ -41,7 +47,7 @@ class FrameFinder {
     bool ends;  // The file does, with them.
   };
 
-  static Window look(ByteSource& source);
+  Window look(ByteSource& source) const;
   void begin_search(const Window& window, Past past);
   // The size of the frame whose damaged header starts `bytes`, if its checksums tell.
   std::optional<size_t> damaged_frame_size(std::string_view bytes);
@@ -49,8 +55,10 @@ class FrameFinder {
   bool is_lone_header(const Window& window);
   // If it begins a stored file: how much of that to pass over.
   std::optional<size_t> stored_size(const Window& window);
+  std::optional<size_t> stored_size_in_first_release(const Window& window);
   bool is_out_of_character(const FrameRun& run, const FrameRun& following) const;
 
+  Search search_;
   Past past_;
   // Of the records near the first damage that hold files. 0 if none does.
   std::optional<size_t> largest_holder_;

@@ -103,13 +103,21 @@ size_t announced_value(std::string_view before) {
   return 0;
 }
 
-bool is_rest_of_record(std::string_view gap) {
+bool starts_with_text(std::string_view bytes, const FrameRun& run) {
+  if (run.frames == 0) return false;
+  const auto length = load<uint64_t>(bytes.data() + run.start);
+  return length > 0 && is_printable(bytes.substr(run.start + kHeaderSize, length));
+}
+
+bool is_rest_of_record(std::string_view gap, bool texts) {
   if (gap.size() < kFooterSize) return false;
   const std::string_view rest = gap.substr(0, gap.size() - kFooterSize);
   if (is_fields(rest)) return true;
+  if (texts) return false;
   // Noise is often text for a byte or two, and a checksum seldom is for four.
   const bool is_filled = rest.substr(0, kHeaderSize).find_first_not_of(rest[0]) == rest.npos;
-  return rest.size() > 2 && !is_filled && is_printable(rest) && !is_printable(gap.substr(rest.size()));
+  return rest.size() > 2 && !is_filled && is_printable(rest) &&
+         !is_printable(gap.substr(rest.size()));
 }
 
 }  // namespace feedline

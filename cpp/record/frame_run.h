@@ -38,6 +38,10 @@ size_t announced_value(std::string_view before);
 
 // Whether `gap`, which lies between a run and the next header, looks like the undamaged rest of a
 // payload and its footer. Damage leaves noise or one repeated byte instead.
-bool is_rest_of_record(std::string_view gap);
+// If the file's records are `texts`, text may just as well be the end of one of them.
+bool is_rest_of_record(std::string_view gap, bool texts);
+
+// Whether the run starts with a record of text.
+bool starts_with_text(std::string_view bytes, const FrameRun& run);
 
 }  // namespace feedline

@@ -39,13 +39,13 @@ Compression guess_compression(std::string_view head) {
 }  // namespace
 
 RecordReader::RecordReader(std::string path, Compression compression,
-                           std::shared_ptr<Download> download, FilePart part)
+                           std::shared_ptr<Download> download, FilePart part, Search search)
     : path_(std::move(path)),
       compression_(compression),
       download_(download ? std::move(download) : Download::of(path_)),
       part_(part),
       index_(part.first_record),
-      offset_(part.start) {}
+      offset_(part.start), finder_(search) {}
 
 void RecordReader::open() {
   source_ = download_ ? download_->stream(offset_) : open_file(path_, offset_);
@@ -142,8 +142,9 @@ void RecordReader::check_frame_end(size_t frame) {
   source_->consume(*size);
   offset_ += static_cast<int64_t>(*size);
   next_ = Next::kFrame;
-  fail_damaged("The record is corrupted: it should take ", frame, " bytes, but the next one starts ",
-               "after ", *size, ". Copy or write the file again.");
+  fail_damaged("The record is corrupted: it should take ", frame,
+               " bytes, but the next one starts after ", *size,
+               ". Copy or write the file again.");
 }
 
 SealedRecords RecordReader::read_frames(size_t most) {

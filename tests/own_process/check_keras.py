@@ -68,6 +68,15 @@ def test_an_endless_data_set_goes_on_across_epochs():
     assert history["loss"] == pytest.approx([3.5, 11.5])
 
 
+@pytest.mark.parametrize("steps_per_execution", [1, 2])
+def test_each_epoch_has_its_own_length(steps_per_execution):
+    lengths = iter([4, COUNT, 8])
+    numbers = Dataset.from_generator(lambda: range(next(lengths)), fl.float32, [])
+    batches = numbers.map(lambda x: (x[None], x[None])).batch(2).to_keras()
+    history = doubler(steps_per_execution=steps_per_execution).fit(batches, epochs=3).history
+    assert history["loss"] == pytest.approx([1.5, (COUNT - 1) / 2, 3.5])
+
+
 def test_a_cache_is_filled_although_keras_never_asks_for_the_end():
     calls = []
 

@@ -14,6 +14,7 @@ import keras
 import numpy as np
 from keras.src.trainers.data_adapters import data_adapter_utils
 from keras.src.trainers.data_adapters.data_adapter import DataAdapter
+from keras.src.trainers.epoch_iterator import EpochIterator
 
 from feedline._adapters.leaves import leaves_of, packer, require_dense
 from feedline._adapters.staging import StagedIterator, Start
@@ -50,6 +51,12 @@ class KerasDataset(DataAdapter):  # type: ignore[misc]
         _refuse_dropped_arguments(sys._getframe(1).f_locals)
         length = int(self._dataset.cardinality().numpy())
         return length if length >= 0 else None
+
+    def on_epoch_end(self) -> None:
+        """Makes Keras forget the length that it has counted, or it would cut longer epochs."""
+        epochs = sys._getframe(1).f_locals.get("self")
+        if isinstance(epochs, EpochIterator):
+            epochs._num_batches = self.num_batches
 
     def get_numpy_iterator(self) -> Iterator[Any]:
         """One pass, as numpy arrays."""

@@ -46,25 +46,36 @@ class StagedIterator(NumpyIterator):
         return self._deliver()
 
     def _deliver(self) -> Any:
+        staged = self._staged[0]
         try:
             return self._staged.popleft().finish()
         except StopIteration:
             self._note_end()
             raise
+        except Exception:
+            raise
+        except BaseException:  # as by Ctrl-C
+            if not self._staged or self._staged[0] is not staged:
+                self._staged.appendleft(staged)
+            raise
 
     def _stage(self) -> Sequence[Any] | None:
         """Starts one more element. Returns its components, or None for an error or the end."""
-        before, components = NumpyIterator._snapshot(self), None
+        before = NumpyIterator._snapshot(self)
+        taken: list[list[Any]] = []
         try:
-            components = self._native.next()
-            if components is None:
+            if self._native.next(taken) is None:
                 self._warn_if_all_was_skipped()
                 raise StopIteration
-            finish = self._start(components)
+            # Unlike a call of `append`, this cannot be interrupted once it is done.
+            self._staged += [_Staged(before, self._start(taken[0]))]
         except Exception as error:
-            components, finish = None, partial(_raise, [error])
-        self._staged.append(_Staged(before, finish))
-        return components
+            self._staged.append(_Staged(before, partial(_raise, [error])))
+            return None
+        except BaseException:  # as by Ctrl-C
+            self._native.give_back(taken)
+            raise
+        return taken[0]
 
     @property
     def skipped(self) -> Skipped:

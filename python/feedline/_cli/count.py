@@ -20,7 +20,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace, out: Output) -> bool:
     paths = inputs.record_files(options.files, out)
     regular = list(filter(inputs.is_regular, paths))
-    indexed = {p: file.records for p, file in zip(regular, index_files(regular).files, strict=True)}
+    index = index_files(regular)
+    index.require_intact()
+    indexed = {path: file.records for path, file in zip(regular, index.files, strict=True)}
     counts = [indexed[path] if path in indexed else _count_stream(path) for path in paths]
     if options.json:
         files = [{"path": path, "records": n} for path, n in zip(paths, counts, strict=True)]

@@ -28,6 +28,7 @@ def run(options: argparse.Namespace, out: Output) -> bool:
     targets = [] if options.dali is None else _text_paths(paths, options.dali)
     destinations.check_replaceable(targets, paths, options.overwrite)
     index = index_files(paths)
+    index.require_intact()
     index.require_random_access("An index")
     with out.progress("Writing", len(targets)) as bar:
         for number, target in enumerate(targets):

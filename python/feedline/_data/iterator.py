@@ -12,6 +12,7 @@ from feedline._data.compiled import Compiled
 from feedline._data.losses import Skipped, loss_from_core
 from feedline._data.optional import Optional
 from feedline._data.stats import Stats, collect
+from feedline._plan.bad_elements import skipping_as_first_release
 from feedline._plan.node import Node, counter_lock
 from feedline._plan.numbering import element_keyed
 from feedline._sharing.seeds import as_written, may_overlap
@@ -76,12 +77,16 @@ class Iterator:
             self._watch = self._watch.request()
         if (turns := current.turns) is not None:
             turns.reach(self)
-        components = self._native.next()
-        if components is None:
-            self._note_end()
-            self._warn_if_all_was_skipped()
-            raise StopIteration
-        return self._build(components)
+        taken: list[list[Any]] = []
+        try:
+            if (components := self._native.next(taken)) is not None:
+                return self._build(components)
+        except BaseException:  # as by Ctrl-C, which may come after any call
+            self._native.give_back(taken)
+            raise
+        self._note_end()
+        self._warn_if_all_was_skipped()
+        raise StopIteration
 
     def _note_end(self) -> None:
         if (watch := self._watch) is not None:
@@ -89,7 +94,7 @@ class Iterator:
             self._watch = None
 
     def _warn_if_all_was_skipped(self) -> None:
-        """A wrong spec makes every record look bad, and a loop over nothing looks like success."""
+        """If damage has left nothing, a loop over nothing would look like success."""
         (elements, _, _, _, losses), _ = self._native.position()
         if losses and not elements and not self._offset and self._warns_if_empty:
             self._warns_if_empty = False
@@ -112,7 +117,9 @@ class Iterator:
 
     def get_next_as_optional(self) -> Optional:
         """An `Optional` that holds the next element, or nothing at the end."""
-        return Optional(self._spec, list(islice(self, 1)))
+        optional = Optional.empty(self._spec)
+        optional._values += islice(self, 1)  # no call follows, after which Ctrl-C could lose it
+        return optional
 
     def stats(self) -> Stats:
         """What each stage has done so far, and which is the slow one. Print it for a table."""
@@ -158,7 +165,7 @@ class Iterator:
         is_old = decode(state_dict).release == "0.1.0"
         marks = Compiled(element_keyed(ours.node)).marks if is_old else ours.marks
         plan, remainder, at = ours.saver.restore(state_dict, len(ours.counters), marks)
-        remainder = element_keyed(remainder) if is_old else remainder
+        remainder = skipping_as_first_release(element_keyed(remainder)) if is_old else remainder
         later = ours if plan is ours.node else Compiled(plan, optimise=ours.optimise)
         now = later if remainder is plan else Compiled(remainder, optimise=ours.optimise)
         with counter_lock:

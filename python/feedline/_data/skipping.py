@@ -24,12 +24,13 @@ class Skipping(DatasetBase):
         Data is bad if it is damaged or cut, or if an operation refuses its values: a record that
         does not parse, an image that does not decode, a failed assertion. Only that element is
         lost, which after `batch` is the whole batch. A missing file, a failing disk, a lack of
-        memory and an exception from your own Python code are still raised.
+        memory and an exception from your own Python code are still raised. So is the error of a
+        data set in which every element is refused, as by a misspelt feature name.
 
         Args:
             log_warning: Log each loss as a warning, through `logging.getLogger("feedline")`.
             name: A label.
-            max_errors: Once the iterator has had this many losses, raise the errors again.
+            max_errors: Once this stage has dropped this many in an iteration, raise them again.
         """
         if isinstance(log_warning, int) and log_warning not in (0, 1):
             raise TypeError(

@@ -37,7 +37,8 @@ def index_files(
         on_progress: Is told now and then how many of the files' bytes are done. By default a bar
             appears on a terminal if it takes long.
 
-    Raises `DataLossError` for a file that is cut or has a damaged length. Payloads are not checked.
+    A stretch of damaged framing counts as one record, which raises `DataLossError` when it is read.
+    Payloads are not checked.
     """
     encoded = [os.fsencode(path) for path in paths]
     places = places_of(encoded, compression)
@@ -76,6 +77,11 @@ class RecordIndex:
                     f"{shlex.quote(file.path)} --compression none --output PREFIX",
                     path=file.path,
                 )
+
+    def require_intact(self) -> None:
+        """Raises `DataLossError` for damaged framing, which hides how many records there were."""
+        for number in range(len(self.files)):
+            self.table.require_intact(number)
 
     def require_same_sizes(self) -> None:
         """Raises `FailedPreconditionError` if a file's size shows that its count is out of date."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from feedline._plan.bad_elements import GUARDS
 from feedline._plan.node import Node
 from feedline._trace.program import Program
 from feedline._values.spec import TensorSpec, TensorType
@@ -16,7 +17,7 @@ def types_of(node: Node) -> list[TensorType]:
         program: Program = node.attrs["program"]
         columns = program.outputs if node.kind == "map" else program.outputs[:-1]
         return [program.types[slot] for slot in columns]
-    if node.orders or node.kind in ("prefetch", "ignore_errors", "zip"):
+    if node.orders or node.kind in ("prefetch", "ignore_errors", "zip", *GUARDS):
         return [each for source in node.inputs for each in types_of(source)]
     return list(component_types(node.spec))
 

@@ -10,7 +10,7 @@ import numpy as np
 from feedline import _core
 from feedline._dtypes import DType
 from feedline._plan import planner
-from feedline._plan.failures import count_good_elements
+from feedline._plan.bad_elements import guard_skipping
 from feedline._plan.node import Counter, Node, Parameter, sized_by
 from feedline._plan.passes import counts_apart
 from feedline._trace.program import Program, substitute
@@ -35,10 +35,11 @@ class Lowering:
         self._optimise = optimise
         self._most_tasks = most_tasks
         self.stages: list[Node] = []
+        self._skip_rules: list[_core.SkipRule] = []
         self.callbacks: list[Any] | None = None
 
     def plan(self, node: Node, *, nested: bool = False) -> _core.Plan:
-        planned = planner.plan(count_good_elements(node), optimise=self._optimise, nested=nested)
+        planned = planner.plan(guard_skipping(node), optimise=self._optimise, nested=nested)
         return self._stage(
             planned.with_attrs(sized_by=sized_by(node)) if nested else planned, nested
         )
@@ -53,6 +54,11 @@ class Lowering:
             attrs["keyed"] = attrs.get("reshuffle")
         if self._counters is None and counts_apart(node):
             attrs["same_key"] = True
+        if node.kind in ("ignore_errors", "require_good"):
+            attrs = {"rule": _core.SkipRule({**attrs, "nested": nested})}
+        if node.kind == "ignore_errors":
+            self._skip_rules.append(attrs["rule"])
+            self._skip_rules[0].is_alone = len(self._skip_rules) == 1
         if node.kind in ("shuffle", "cache"):
             attrs["length"] = node.cardinality
         if node.kind == "work" and self._most_tasks:

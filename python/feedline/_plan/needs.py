@@ -11,6 +11,7 @@ from itertools import accumulate, pairwise
 from typing import Any, TypeAlias
 
 from feedline import _dtypes
+from feedline._plan.bad_elements import GUARDS
 from feedline._plan.columns import identity, mapped, types_of
 from feedline._plan.deferral import spread_laziness
 from feedline._plan.node import Node, Parameter
@@ -23,7 +24,7 @@ from feedline._values.tensor import zero_of
 # that data set's columns.
 Need: TypeAlias = "dict[int, Need] | None"
 
-_PASSING_ON = ("prefetch", "ignore_errors", "concatenate", "choose")
+_PASSING_ON = ("prefetch", "ignore_errors", "concatenate", "choose", *GUARDS)
 
 
 def drop_unread(plan: Node) -> Node:

@@ -129,6 +129,9 @@ class _Positions:
         node = node.replace(
             inputs=tuple(self.of(each, any_order=any_order) for each in node.inputs)
         )
+        # Damage shifts the positions behind it, so pairs would not match and splits would overlap.
+        for index in indexes_of(node) if node.kind in ("zip", "take", "skip") else ():
+            index.require_intact()
         return node.replace(cardinality=self._length(node))
 
     def _records(self, node: Node) -> Node:

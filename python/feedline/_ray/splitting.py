@@ -64,6 +64,7 @@ def divide(file: File, count: int) -> list[Part]:
         if not len(scan.next()) or scan.compression():
             return [whole(file)]
         index = index_files([file.path], on_progress=lambda done: None)
+        index.require_intact()
         firsts = sorted({index.records * step // count for step in range(count)})
         starts = [int(index.table.offsets(first, 1)[0]) for first in firsts]
     except errors.DataLossError:

@@ -44,4 +44,8 @@ class _Iterable:
     def __iter__(self) -> Iterator[Any]:
         if all(type(spec) is TensorSpec for spec in _nest.flatten(self.element_spec)):
             return self._dataset.as_numpy_iterator()
-        return map(as_numpy, self._dataset)
+        iterator = iter(self._dataset)
+        # As a part of `next`, so that Ctrl-C loses no element.
+        build = iterator._build
+        iterator._build = lambda components: as_numpy(build(components))
+        return iterator

@@ -13,6 +13,7 @@ import numpy.typing as npt
 from feedline import errors
 from feedline._data.dataset import Dataset
 from feedline._data.files import read_records
+from feedline._index import RecordIndex
 from feedline._ops.gathering import gather
 from feedline._ops.sorting import searchsorted
 from feedline._ops.string_lists import join
@@ -64,19 +65,27 @@ class IndexedShards:
         names = list(dict.fromkeys(shard.filename for shard in self.shards))
         paths = convert([os.fsencode(self.folder.opening(name)) for name in names])
         records = Dataset(with_index(read_records(paths, "")._node))
-        counts = [file.records for file in next(indexes_of(records._node)).files]
+        index = next(indexes_of(records._node))
+        counts = [file.records for file in index.files]
         starts = np.cumsum([0, *counts[:-1]], dtype=np.int64)
         if self.with_ids:
             records = Dataset.zip(_ids(names, starts, sum(counts)), records)
         numbers = {name: number for number, name in enumerate(names)}
         files = [(shard, numbers[shard.filename]) for shard in self.shards]
         firsts = np.array([starts[file] + shard.skip for shard, file in files], np.int64)
-        lengths = np.array([self._length(shard, counts[file]) for shard, file in files], np.int64)
+        lengths = np.array([self._length(shard, index, file) for shard, file in files], np.int64)
         if not any_order:
             firsts, lengths = _taking_turns(firsts, lengths, self.turns)
         return picked(by_position(records._node, user), firsts, lengths)
 
-    def _length(self, shard: FileInstruction, found: int) -> int:
+    def _length(self, shard: FileInstruction, index: RecordIndex, file: int) -> int:
+        found = index.files[file].records
+        try:
+            index.table.require_intact(file)
+        except errors.DataLossError:
+            if shard.skip or not shard.takes_all:
+                raise  # the damage hides where the slice lies
+            return found
         if self.checks_lengths and found != shard.examples_in_shard:
             raise errors.FailedPreconditionError(
                 f"{shard.filename} was declared to have {shard.examples_in_shard} elements, but it "

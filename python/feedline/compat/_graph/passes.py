@@ -66,10 +66,15 @@ class Pass:
     def next(self, types: list[TensorType], look_up: Callable[[], None]) -> list[Any]:
         if id(types) not in self._doubtful:
             self._doubtful[id(types)] = self._compare(types)
-        components = self._native.next(look_up)
-        if components is None:
+        taken: list[list[Any]] = []
+        try:
+            self._native.next(taken, look_up)
+            arrays = [as_array(each) for components in taken for each in components]
+        except BaseException:  # as by Ctrl-C
+            self._native.give_back(taken)
+            raise
+        if not taken:
             raise errors.OutOfRangeError("End of sequence")
-        arrays = [as_array(each) for each in components]
         for index in self._doubtful[id(types)]:
             if not types[index][1].is_compatible_with(arrays[index].shape):
                 raise errors.InvalidArgumentError(
