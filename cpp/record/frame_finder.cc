@@ -96,7 +96,8 @@ FrameFinder::Window FrameFinder::look(ByteSource& source) const {
 void FrameFinder::begin_search(const Window& window, Past past) {
   past_ = past;
   allowance_ = 2 * kSearchWindow + past.bytes;
-  if (!largest_holder_ && search_ == Search::kCurrent) largest_holder_ = largest_holder(window.bytes);
+  if (!largest_holder_ && search_ == Search::kCurrent)
+    largest_holder_ = largest_holder(window.bytes);
 }
 
 std::optional<size_t> FrameFinder::damaged_frame_size(std::string_view bytes) {

@@ -45,7 +45,8 @@ RecordReader::RecordReader(std::string path, Compression compression,
       download_(download ? std::move(download) : Download::of(path_)),
       part_(part),
       index_(part.first_record),
-      offset_(part.start), finder_(search) {}
+      offset_(part.start),
+      finder_(search) {}
 
 void RecordReader::open() {
   source_ = download_ ? download_->stream(offset_) : open_file(path_, offset_);
@@ -143,8 +144,7 @@ void RecordReader::check_frame_end(size_t frame) {
   offset_ += static_cast<int64_t>(*size);
   next_ = Next::kFrame;
   fail_damaged("The record is corrupted: it should take ", frame,
-               " bytes, but the next one starts after ", *size,
-               ". Copy or write the file again.");
+               " bytes, but the next one starts after ", *size, ". Copy or write the file again.");
 }
 
 SealedRecords RecordReader::read_frames(size_t most) {

@@ -31,7 +31,8 @@ class RecordReader {
   // first read. A `download` must be at that file. It is an error if no record ends where `part`
   // does.
   RecordReader(std::string path, Compression compression,
-               std::shared_ptr<Download> download = nullptr, FilePart part = {}, Search search = Search::kCurrent);
+               std::shared_ptr<Download> download = nullptr, FilePart part = {},
+               Search search = Search::kCurrent);
 
   // Up to `most` records; none at the end. An error is thrown once the records before it have been
   // returned. The next read then goes on behind the damage, which counts as one record, or else

@@ -36,7 +36,8 @@ def skipping_as_first_release(node: Node) -> Node:
     """The plan that finds and counts what 0.1.0 did, for the rest of an iteration saved there."""
     node = with_inner_plans(node, skipping_as_first_release)
     node = node.replace(inputs=tuple(map(skipping_as_first_release, node.inputs)))
-    return node.with_attrs(first_release=True) if node.kind in ("ignore_errors", "records") else node
+    has_changed = node.kind in ("ignore_errors", "records")
+    return node.with_attrs(first_release=True) if has_changed else node
 
 
 def _guarded(kind: str, node: Node, skipper: Node) -> Node:
