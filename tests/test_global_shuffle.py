@@ -125,7 +125,8 @@ def test_files_that_are_read_side_by_side(tmp_path):
 def test_an_element_is_augmented_as_it_is_without_the_shuffle(tmp_path, source):
     def epochs(arrange):
         ds = SOURCES[source](shards(tmp_path, 5, 0, 4))
-        ds = arrange(ds.map(lambda x: (x, fl.random.uniform([], seed=1))))
+        fl.random.set_seed(1)
+        ds = arrange(ds.map(lambda x: (x, fl.random.uniform([]))))
         return [sorted(map(repr, ds.as_numpy_iterator())) for _ in range(2)]
 
     plain = epochs(lambda ds: ds)
