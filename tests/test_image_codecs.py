@@ -284,6 +284,29 @@ def test_the_limit_on_pixels(format):
     assert fl.io.decode_jpeg(file).shape == (10, 20, 3)
 
 
+@pytest.mark.parametrize("format", ["GIF", "WEBP"])
+def test_an_animation_over_the_limit_is_refused_before_any_frame_is_decoded(format, monkeypatch):
+    frames = [Image.fromarray(noise(10, 20, 3) // divisor) for divisor in (2, 3)]
+    file = saved(noise(10, 20, 3), format, save_all=True, append_images=frames)
+    fl.configure(max_pixels=600)
+    assert fl.io.decode_image(file).shape[:3] == (3, 10, 20)
+    fl.configure(max_pixels=599)
+    assert fl.io.decode_image(file, expand_animations=False).shape[:2] == (10, 20)
+    monkeypatch.delattr(Image.Image, "convert")
+    with pytest.raises(Refused, match=r"claims 3 frame\(s\) of 10 by 20 pixels"):
+        fl.io.decode_image(file)
+
+
+def test_a_gif_frame_that_outgrows_its_screen_counts_with_its_own_size():
+    def frame(side):
+        return b"," + struct.pack("<4HB", 0, 0, side, side, 0) + b"\2\2D\1\0"
+
+    screen = b"GIF89a" + struct.pack("<HHBBB", 1, 1, 0x80, 0, 0) + bytes(6)
+    fl.configure(max_pixels=1000)
+    with pytest.raises(Refused, match=r"claims 2 frame\(s\) of 9000 by 9000 pixels"):
+        fl.io.decode_gif(screen + frame(1) + frame(9000) + b";")
+
+
 @pytest.mark.parametrize(
     ("function", "kind"),
     [

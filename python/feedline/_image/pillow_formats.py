@@ -6,7 +6,6 @@ import importlib
 import io
 import struct
 from collections.abc import Iterator, Sequence
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -32,10 +31,14 @@ def decode(arguments: Sequence[Array], key: int) -> list[Array]:
     except ImportError as error:
         raise ImportError("GIF, BMP and WebP images need Pillow: pip install pillow") from error
     try:
+        if kind == "Gif":  # Pillow sets memory aside for a frame as soon as it comes to it
+            _check_pixels(*_gif_extent(contents, most_frames))
         # Not through Image.open, which applies a limit of its own and warns.
         with getattr(plugin, f"{kind}ImageFile")(io.BytesIO(contents)) as image:
-            frames = islice(_frames(image, contents), min(most_frames, 2**31))
-            pixels = _with_channels(np.stack(list(frames)), channels, image.format)
+            count = min(getattr(image, "n_frames", 1), most_frames)
+            _check_pixels(count, image.height, image.width)
+            frames = np.stack(list(_frames(image, contents, count)))
+            pixels = _with_channels(frames, channels, image.format)
         return [pixels, np.array(b"", object)]
     except _Refusal as refusal:
         complaint = str(refusal)
@@ -46,15 +49,41 @@ def decode(arguments: Sequence[Array], key: int) -> list[Array]:
     return [np.empty(0, np.uint8), np.array(complaint.encode(), object)]
 
 
-def _frames(image: Any, contents: bytes) -> Iterator[Array]:
-    shown, limit = np.uint8(0), _core.limit("max_pixels")
-    for index in range(getattr(image, "n_frames", 1)):
-        if (index + 1) * image.height * image.width > limit:
-            raise _Refusal(
-                f"The image's header claims {index + 1} or more frame(s) of {image.height} by "
-                f"{image.width} pixels: the limit is {limit}. If that size is right, "
-                "raise the limit with feedline.configure(max_pixels=...)."
-            )
+def _check_pixels(frames: int, height: int, width: int) -> None:
+    limit = _core.limit("max_pixels")
+    if frames * height * width > limit:
+        raise _Refusal(
+            f"The image's header claims {frames} frame(s) of {height} by {width} pixels: the "
+            f"limit is {limit}. If that size is right, raise the limit with "
+            "feedline.configure(max_pixels=...)."
+        )
+
+
+def _gif_extent(contents: bytes, most_frames: int) -> tuple[int, int, int]:
+    """The frames, height and width, from the headers alone. A frame may outgrow the screen."""
+
+    def palette_bytes(flags: int) -> int:
+        return 3 << (flags & 7) + 1 if flags & 0x80 else 0
+
+    width, height, flags = struct.unpack_from("<HHB", contents, 6)
+    at, frames = 13 + palette_bytes(flags), 0
+    while frames < most_frames and (mark := contents[at : at + 1]) not in (b"", b";"):
+        at += 1
+        if mark == b",":
+            left, top, columns, rows, flags = struct.unpack_from("<4HB", contents, at)
+            height, width = max(height, top + rows), max(width, left + columns)
+            at, frames = at + 9 + palette_bytes(flags), frames + 1
+        if mark in b",!":  # one more byte, and then pieces that each begin with their length
+            at += 1
+            while at < len(contents) and contents[at]:
+                at += contents[at] + 1
+            at += 1
+    return frames, height, width
+
+
+def _frames(image: Any, contents: bytes, count: int) -> Iterator[Array]:
+    shown = np.uint8(0)
+    for index in range(count):
         image.seek(index)
         if image.format == "GIF":  # what is transparent shows the frame before, or black
             frame = np.asarray(image.convert("RGBA"))
