@@ -27,15 +27,18 @@ def steps_of(step):
     return feature("dataset_feature.Dataset", sequence={"feature": step, "length": "-1"})
 
 
-CAMERA = feature(
-    "image_feature.Image", image={"dtype": "uint8", "shape": {"dimensions": [SIDE, SIDE, 3]}}
-)
-STEP = named(front=CAMERA, wrist=CAMERA, action=tensor("float32", 2), last=tensor("bool"))
-EPISODE = named(number=tensor("int32"), steps=steps_of(STEP))
+def episode_features(side):
+    image = {"dtype": "uint8", "shape": {"dimensions": [side, side, 3]}}
+    camera = feature("image_feature.Image", image=image)
+    step = named(front=camera, wrist=camera, action=tensor("float32", 2), last=tensor("bool"))
+    return named(number=tensor("int32"), steps=steps_of(step))
 
 
-def frame(shade):
-    return fl.io.encode_png(np.full((SIDE, SIDE, 3), shade % 256, np.uint8)).numpy()
+EPISODE = episode_features(SIDE)
+
+
+def frame(shade, side=SIDE):
+    return fl.io.encode_png(np.full((side, side, 3), shade % 256, np.uint8)).numpy()
 
 
 def record(**lists):

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from compare import assert_same, plain, unplanned
-from episodes import SIDE, episode, frame, write_folder
+from episodes import SIDE, episode, episode_features, frame, write_folder
 from records import run_python
 from resuming import restores_at_every_step
 
@@ -16,7 +16,7 @@ from feedline import tfds
 
 D = fl.data.Dataset
 LENGTHS = [5, 1, 0, 7, 4, 6]
-PIXELS = SIDE * SIDE * 3
+LARGE_SIDE = 400
 
 
 def write(folder, **cameras):
@@ -139,12 +139,20 @@ def test_an_unused_camera_is_never_decoded(name, sound, blind):
     assert_same(list(build(read(blind))), expected)
 
 
+@pytest.fixture(scope="module")
+def large(tmp_path_factory):
+    """Its frames are far larger than the tables that a buffer of encoded ones keeps alive."""
+    cameras = dict.fromkeys(["front", "wrist"], lambda shade: frame(shade, LARGE_SIDE))
+    records = [episode(number, length, **cameras) for number, length in enumerate(LENGTHS)]
+    return write_folder(tmp_path_factory.mktemp("large"), [records], episode_features(LARGE_SIDE))
+
+
 @pytest.mark.parametrize("name", SHUFFLED)
-def test_a_shuffle_holds_no_pixels(name, sound):
-    iterator = iter(SHUFFLED[name](read(sound)))
+def test_a_shuffle_holds_no_pixels(name, large):
+    iterator = iter(SHUFFLED[name](read(large)))
     list(iterator)
     held = [stage.peak_bytes for stage in iterator.stats().stages if stage.name == "shuffle"]
-    assert 0 < held[-1] < PIXELS, "eight elements take less than one frame"
+    assert 0 < held[-1] < LARGE_SIDE**2 * 3, "eight elements take less than one frame"
 
 
 def test_a_used_frame_that_is_bad_names_its_episode_and_costs_one_step(tmp_path):

@@ -13,6 +13,7 @@
 
 #include "base/bytes.h"
 #include "base/fork.h"
+#include "base/limits.h"
 
 namespace feedline {
 namespace {
@@ -30,6 +31,7 @@ constexpr bool kExact = false;
 // Freed buffers, newest last: that one is the likeliest to be in a cache still.
 class Recycler {
  public:
+  // Null if the system has no more.
   char* take(size_t size) {
     {
       const std::lock_guard lock(mutex_);
@@ -43,7 +45,7 @@ class Recycler {
       }
     }
     void* data = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (data == MAP_FAILED) throw std::bad_alloc();
+    if (data == MAP_FAILED) return nullptr;
 #ifdef MADV_HUGEPAGE
     if (size >= kHugePage) madvise(data, size, MADV_HUGEPAGE);
 #endif
@@ -51,10 +53,11 @@ class Recycler {
   }
 
   void give(char* data, size_t size) {
+    const size_t most_bytes = std::min<size_t>(kMostBytes, memory_limit.get() / 4);
     const std::lock_guard lock(mutex_);
     spare_.push_back({data, size});
     bytes_ += size;
-    while (bytes_ > kMostBytes || spare_.size() > kMostBuffers) {
+    while (bytes_ > most_bytes || spare_.size() > kMostBuffers) {
       munmap(spare_.front().data, spare_.front().size);
       bytes_ -= spare_.front().size;
       spare_.pop_front();
@@ -80,32 +83,56 @@ size_t round_to_size_class(size_t size) {
   return (size + step - 1) / step * step;
 }
 
+class Allocation final : public Memory {
+ public:
+  explicit Allocation(size_t size) : size_(size_for(size)) {
+    count_allocation(size_);
+    data_ = obtain();
+    if (data_ != nullptr) return;
+    count_release(size_);
+    throw std::bad_alloc();
+  }
+  ~Allocation() override {
+    count_release(size_);
+    if (is_recycled()) {
+      per_process<Recycler>().give(data_, size_);
+    } else {
+      std::free(data_);
+    }
+  }
+
+  char* aligned() const { return data_ + (-reinterpret_cast<uintptr_t>(data_) % kAlignment); }
+  size_t own_bytes() const override { return size_; }
+
+ private:
+  static size_t size_for(size_t size) {
+    if (kExact) return size;
+    // Aligning by hand is several times faster than the C library's aligned allocation.
+    return size + kAlignment < kSmallestRecycled
+               ? size + kAlignment
+               : round_to_size_class(std::max(size, kSmallestRecycled));
+  }
+
+  bool is_recycled() const { return !kExact && size_ >= kSmallestRecycled; }
+
+  char* obtain() const {
+    if (is_recycled()) return per_process<Recycler>().take(size_);
+    if (!kExact) return static_cast<char*>(std::malloc(size_));
+    void* data = nullptr;
+    return posix_memalign(&data, kAlignment, size_) == 0 ? static_cast<char*>(data) : nullptr;
+  }
+
+  size_t size_;
+  char* data_ = nullptr;
+};
+
 }  // namespace
 
 Buffer allocate_buffer(size_t size) {
   if (size > kLargestBuffer) throw std::bad_alloc();
-  if (kExact) {
-    void* data = nullptr;
-    if (posix_memalign(&data, kAlignment, size) != 0) throw std::bad_alloc();
-    return {static_cast<char*>(data), std::shared_ptr<void>(data, std::free)};
-  }
-  if (size < kSmallestRecycled) {
-    // Aligning by hand is several times faster than the C library's aligned allocation.
-    std::shared_ptr<void> memory(std::malloc(size + kAlignment), std::free);
-    if (!memory) throw std::bad_alloc();
-    char* start = static_cast<char*>(memory.get());
-    return {start + (-reinterpret_cast<uintptr_t>(start) % kAlignment), std::move(memory)};
-  }
-  size = round_to_size_class(size);
-  char* data = per_process<Recycler>().take(size);
-  return {data, Owner(data, [size](char* freed) { per_process<Recycler>().give(freed, size); })};
-}
-
-Owner own_all(std::vector<Owner> owners) {
-  std::erase(owners, nullptr);
-  if (owners.empty()) return nullptr;
-  if (owners.size() == 1) return std::move(owners.front());
-  return std::make_shared<const std::vector<Owner>>(std::move(owners));
+  auto allocation = std::make_shared<const Allocation>(size);
+  char* data = allocation->aligned();
+  return {data, std::move(allocation)};
 }
 
 char* Arena::allocate(size_t size) {

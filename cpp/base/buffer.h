@@ -2,14 +2,12 @@
 #pragma once
 
 #include <cstddef>
-#include <memory>
 #include <string_view>
 #include <vector>
 
-namespace feedline {
+#include "base/memory.h"
 
-// Keeps some memory alive, whatever it is: a buffer, a mapping, a Python object.
-using Owner = std::shared_ptr<const void>;
+namespace feedline {
 
 inline constexpr size_t kAlignment = 64;
 
@@ -20,9 +18,6 @@ struct Buffer {
 
 // Uninitialised, aligned memory. Large buffers are recycled, since fresh pages cost a fault each.
 Buffer allocate_buffer(size_t size);
-
-// One owner for all of `owners`.
-Owner own_all(std::vector<Owner> owners);
 
 // Holds many small strings in few buffers. Its views last as long as it does.
 class Arena {

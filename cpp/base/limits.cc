@@ -10,9 +10,12 @@
 
 #include "base/cgroup.h"
 #include "base/error.h"
+#include "base/pool.h"
 
 namespace feedline {
 namespace {
+
+std::atomic<size_t> live_readers{0};
 
 // The number behind `key` in a file of names and numbers.
 std::optional<uint64_t> statistic(const std::string& path, std::string_view key) {
@@ -72,6 +75,18 @@ std::string Limit::advice() const {
   return join_text(": the limit is ", get(),
                    ". If that size is right, raise the limit with feedline.configure(", name_,
                    "=...).");
+}
+
+size_t work_budget() {
+  return std::clamp<size_t>(memory_limit.get() / 8 / pool::threads(), 1 << 20, 32 << 20);
+}
+
+ReaderShare::ReaderShare(size_t count) : count_(count) { live_readers += count_; }
+
+ReaderShare::~ReaderShare() { live_readers -= count_; }
+
+size_t ReaderShare::bytes() {
+  return memory_limit.get() / 4 / std::max<size_t>(live_readers.load(std::memory_order_relaxed), 4);
 }
 
 Limit& limit_named(std::string_view name) {

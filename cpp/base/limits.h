@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <cstddef>
 #include <cstdint>
 #include <new>
 #include <string>
@@ -33,6 +34,25 @@ extern Limit max_record_size;
 extern Limit max_padded_size;
 // For all that is read ahead or prefetched.
 extern Limit memory_limit;
+
+// What one thread may allocate for a piece of work on several elements.
+size_t work_budget();
+
+// While it lives, its holder is one of the stages or open files that read ahead.
+class ReaderShare {
+ public:
+  // A `count` reserves the shares of readers that are yet to start.
+  explicit ReaderShare(size_t count = 1);
+  ~ReaderShare();
+  ReaderShare(const ReaderShare&) = delete;
+  ReaderShare& operator=(const ReaderShare&) = delete;
+
+  // What each may read at a time, so that however many there are, they keep to `memory_limit`.
+  static size_t bytes();
+
+ private:
+  size_t count_;
+};
 
 Limit& limit_named(std::string_view name);
 

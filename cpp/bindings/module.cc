@@ -1,5 +1,6 @@
 // The extension module, with its settings and its view of the kernels.
 #include "base/limits.h"
+#include "base/memory.h"
 #include "base/pool.h"
 #include "base/pool_size.h"
 #include "bindings/bindings.h"
@@ -54,6 +55,7 @@ PYBIND11_MODULE(_core, module) {
   module.def("set_limit",
              [](std::string_view name, uint64_t value) { limit_named(name).set(value); });
   module.def("limit", [](std::string_view name) { return limit_named(name).get(); });
+  module.def("take_peak_bytes", take_peak_bytes);
   module.def("inflate_library", inflate_library);
   module.def("crc32c_kernels", crc32c_functions);
   module.def("varint_kernels", varint_functions);

@@ -52,7 +52,7 @@ Column string_column(const py::array& array, const Shape& shape) {
     strings[index] = {PyBytes_AS_STRING(item), static_cast<size_t>(PyBytes_GET_SIZE(item))};
     PyTuple_SET_ITEM(kept.ptr(), index, Py_NewRef(item));
   }
-  column.set_referents(hold(kept));
+  column.set_referents(own_foreign(hold(kept), value_bytes(column)));
   return column;
 }
 
@@ -124,7 +124,7 @@ Column to_column(py::handle value) {
   for (py::ssize_t axis = 0; axis < array.ndim(); ++axis) shape.push_back(array.shape(axis));
   const DType dtype = dtype_of(array);
   if (dtype == DType::kString) return string_column(array, shape);
-  return Column::view(dtype, 1, shape, array.data(), hold(array));
+  return Column::view(dtype, 1, shape, array.data(), own_foreign(hold(array), array.nbytes()));
 }
 
 Columns to_columns(py::handle arrays) {

@@ -10,6 +10,7 @@ Program::Program(const Attr& description)
       outputs_(description["outputs"].integers()) {
   for (const Attr& constant : description["constants"].list()) {
     constants_.emplace_back(constant.list().at(0).integer(), constant.list().at(1).tensor());
+    constants_.back().second.make_lasting();
   }
   for (const Attr& node : description["nodes"].list()) {
     const Attr::List& parts = node.list();

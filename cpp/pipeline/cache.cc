@@ -11,6 +11,7 @@
 #include "pipeline/growth_watch.h"
 #include "pipeline/read_ahead.h"
 #include "tensor/gather.h"
+#include "tensor/holding.h"
 #include "tensor/origins.h"
 #include "tensor/rows.h"
 
@@ -19,6 +20,11 @@ namespace {
 
 // Elements are kept in blocks of about this size.
 constexpr size_t kKeptBytes = size_t{256} << 10;
+
+bool has_objects(const Ref& element) {
+  const Columns& columns = element.block().columns;
+  return std::ranges::find(columns, DType::kVariant, &Column::dtype) != columns.end();
+}
 
 // A store for each row, since each element's data set is its own.
 Columns new_store(const Call& call) {
@@ -68,7 +74,7 @@ class Filler : public Stage {
 
   // How many of `want` to take next. Throws if there is no room for them.
   virtual int64_t admit(int64_t want) { return want; }
-  virtual void keep(Run run) = 0;
+  virtual void keep(Run run, size_t bytes) = 0;
   virtual void finish() = 0;
 
   void count_as_filled(bool by_this_pass) {
@@ -94,15 +100,16 @@ class Filler : public Stage {
   }
 
   void collect(Run run, bool ended) {
-    const size_t each = run.empty() ? 0 : estimate_bytes(run) / run.size();
     for (Ref& ref : run) {
+      pending_bytes_ += element_bytes(ref);
       pending_.push_back(std::move(ref));
-      if ((pending_bytes_ += each) < kKeptBytes) continue;
-      pending_bytes_ = 0;
-      keep(std::exchange(pending_, {}));
+      if (pending_bytes_ < kKeptBytes) continue;
+      keep(std::exchange(pending_, {}), std::exchange(pending_bytes_, 0));
+      holding_.clear();
     }
+    holding_.add_and_trim(pending_, std::min(std::ssize(pending_), std::ssize(run)));
     if (!ended) return;
-    if (!pending_.empty()) keep(std::exchange(pending_, {}));
+    if (!pending_.empty()) keep(std::exchange(pending_, {}), pending_bytes_);
     finish();
   }
 
@@ -116,6 +123,7 @@ class Filler : public Stage {
   uint64_t next_ = 0;
   Run pending_;
   size_t pending_bytes_ = 0;
+  Holding holding_;
   bool whole_ = true;
 };
 
@@ -132,13 +140,22 @@ class MemoryFiller final : public Filler {
  private:
   int64_t admit(int64_t want) override { return growth_.admit(want); }
 
-  void keep(Run run) override {
-    std::vector<Ref*> refs;
-    for (Ref& ref : run) refs.push_back(&ref);
-    detach(refs);
-    growth_.add(run);
-    report_memory(kept_bytes_ += estimate_bytes(run));
+  void keep(Run run, size_t bytes) override {
+    const bool of_datasets = std::ranges::any_of(run, has_objects);
     std::move(run.begin(), run.end(), std::back_inserter(kept_));
+    if (of_datasets) {
+      // Windows may overlap, and a copy of each would then be many times larger.
+      datasets_.add_and_trim(kept_, std::ssize(run));
+      kept_bytes_ = datasets_.heap_bytes();
+    } else {
+      std::vector<Ref*> refs;
+      for (Ref& ref : std::span(kept_).last(run.size())) refs.push_back(&ref);
+      // One that is made inside a function ends before its pipeline does.
+      detach(refs, /*lasting=*/caches_ != nullptr);
+      kept_bytes_ += bytes;
+    }
+    growth_.set(std::ssize(kept_), kept_bytes_);
+    report_memory(kept_bytes_);
   }
 
   void finish() override {
@@ -158,13 +175,14 @@ class MemoryFiller final : public Filler {
   GrowthWatch growth_;
   Run kept_;
   size_t kept_bytes_ = 0;
+  Holding datasets_;
 };
 
 class MemoryReader final : public Stage {
  public:
   MemoryReader(std::shared_ptr<const Run> elements, uint64_t pass_key)
       : elements_(std::move(elements)), pass_key_(pass_key) {
-    report_memory(estimate_bytes(*elements_));
+    report_memory(estimate_bytes(*elements_, 256));
   }
 
   int64_t skip(int64_t count) override {
@@ -197,7 +215,7 @@ class FileFiller final : public Filler {
   }
 
  private:
-  void keep(Run run) override {
+  void keep(Run run, size_t /*bytes*/) override {
     if (std::any_of(run.begin(), run.end(), std::mem_fn(&Ref::failed))) writer_.reset();
     if (!writer_) return;
     const Block block = gather(std::move(run));

@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "pipeline/plan.h"
+#include "tensor/holding.h"
 
 namespace feedline {
 namespace {
@@ -84,8 +85,10 @@ class Distribute final : public Stage {
       moved = input_->skip(round_ - at_);
     } else if (at_ >= first) {
       moved = input_->pull(own_, first + share_ - at_);
+      if (at_ + moved < first + share_) holding_.add_and_trim(own_, moved);
     } else if (pads_ && !past_first_round_) {
       moved = input_->pull(padding_, first - at_);
+      holding_.add_and_trim(padding_, moved);
     } else {
       moved = input_->skip(first - at_);
     }
@@ -93,6 +96,7 @@ class Distribute final : public Stage {
     if (at_ == round_) {
       at_ = 0;
       past_first_round_ = true;
+      holding_.clear();
       ready_.reset(std::exchange(own_, {}));
     }
     return moved > 0;
@@ -143,6 +147,7 @@ class Distribute final : public Stage {
   bool past_first_round_ = false;
   Run padding_;  // The first round's shares before ours.
   Run own_;
+  Holding holding_{Holding::Users::kAll};
   Run pulled_;
   RunQueue ready_;
 };

@@ -28,10 +28,9 @@ void FileStage::open_next_file() {
   open(*open_path_, remote ? download_ : nullptr);
 }
 
-Block FileStage::block_of(std::span<const std::string_view> strings, Owner owner, bool mapped) {
+Block FileStage::block_of(std::span<const std::string_view> strings, Owner owner) {
   Block block;
   block.rows = std::ssize(strings);
-  block.borrowed = mapped;
   block.origins = Column::allocate(DType::kInt64, block.rows, {kOriginWords});
   Column& column = block.columns.emplace_back(Column::allocate(DType::kString, block.rows, {}));
   std::copy(strings.begin(), strings.end(), column.mutable_data<std::string_view>());

@@ -22,7 +22,7 @@ class FileStage : public Stage {
 
  protected:
   // A block of strings that `owner` keeps alive, whose origins are left to be filled in.
-  static Block block_of(std::span<const std::string_view> strings, Owner owner, bool mapped);
+  static Block block_of(std::span<const std::string_view> strings, Owner owner);
 
   // `path` lasts as long as the process, as an Origin needs. `download` is null for a local file.
   virtual void open(const std::string& path, std::shared_ptr<Download> download) = 0;

@@ -8,10 +8,12 @@
 #include <mutex>
 
 #include "base/cancel.h"
+#include "base/limits.h"
 #include "base/pool.h"
 #include "base/random.h"
 #include "pipeline/plan.h"
 #include "pipeline/stall.h"
+#include "tensor/gather.h"
 
 namespace feedline {
 namespace {
@@ -24,7 +26,7 @@ constexpr int64_t kMostInHand = 256;
 struct Producer {
   void run() {
     std::unique_lock lock(mutex);
-    while (!ended && !error && std::ssize(made) < wanted) {
+    while (!ended && !error && std::ssize(made) < wanted && made_bytes < work_budget()) {
       lock.unlock();
       Block block;
       std::exception_ptr raised;
@@ -39,6 +41,7 @@ struct Producer {
       block.rows = 1;
       if (!block.columns.empty()) {
         made.push_back(Ref::to(std::move(block), derive_key(pass_key, position++)));
+        made_bytes += element_bytes(made.back());
       }
       if (starving) changed.notify_one();
     }
@@ -64,6 +67,7 @@ struct Producer {
   std::mutex mutex;
   std::condition_variable changed;
   std::deque<Ref> made;
+  size_t made_bytes = 0;
   std::exception_ptr error;
   int64_t wanted = 0;
   bool running = false;
@@ -101,6 +105,7 @@ class Generator final : public Stage {
       std::rethrow_exception(std::exchange(producer.error, nullptr));
     }
     for (; producer.wanted > 0 && !producer.made.empty(); --producer.wanted) {
+      producer.made_bytes -= element_bytes(producer.made.front());
       out.push_back(std::move(producer.made.front()));
       producer.made.pop_front();
     }

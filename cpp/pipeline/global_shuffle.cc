@@ -33,7 +33,6 @@ class GlobalShuffle final : public Stage {
   explicit GlobalShuffle(const StageSetup& setup) : length_(setup.attrs["length"].integer()) {
     Block block;
     block.rows = 1;
-    block.borrowed = true;
     Column& pass = block.columns.emplace_back(
         Column::allocate(DType::kInt64, 1, {sizeof(ShufflePass) / sizeof(int64_t)}));
     *pass.mutable_data<ShufflePass>() = begin_shuffle_pass(setup);

@@ -5,9 +5,12 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <utility>
 
+#include "pipeline/early_map.h"
 #include "pipeline/stage.h"
+#include "tensor/holding.h"
 
 namespace feedline {
 
@@ -20,6 +23,8 @@ struct Grouping {
   // which costs no copy if each was a group. Work adds the number that failed to `failures`.
   int64_t cadence = 0;
   std::shared_ptr<std::atomic<int64_t>> failures = nullptr;
+  // With a size: the map that is all the work before the batch.
+  std::optional<EarlyMap> map = std::nullopt;
 };
 
 inline const Grouping kWholeRuns = {.whole_runs = true};
@@ -47,10 +52,14 @@ class Grouper {
     }
     group_.reserve(std::min(grouping_.size, kLongestRun));
     while (std::ssize(group_) < grouping_.size) {
-      if (input_->pull(group_, grouping_.size - std::ssize(group_)) > 0) continue;
-      if (grouping_.drop_remainder) group_.clear();
-      break;
+      const int64_t count = input_->pull(group_, grouping_.size - std::ssize(group_));
+      if (count == 0) {
+        if (grouping_.drop_remainder) group_.clear();
+        break;
+      }
+      if (std::ssize(group_) < grouping_.size) let_wait(std::span(group_).last(count));
     }
+    holding_.clear();
     return std::exchange(group_, {});
   }
 
@@ -74,9 +83,19 @@ class Grouper {
   bool should_continue() const { return to_beat_ > 0; }
 
  private:
+  void let_wait(std::span<Ref> arrived) {
+    if (grouping_.map) grouping_.map->on_arrival(arrived);
+    if (!holding_.add(arrived)) return;
+    std::vector<Ref*> held;
+    append_pointers(group_, held);
+    holding_.trim(held);
+    if (grouping_.map) grouping_.map->consider(held, holding_);
+  }
+
   StagePtr input_;
   Grouping grouping_;
   Run group_;
+  Holding holding_{Holding::Users::kAll};
   int64_t passed_ = 0;
   int64_t pulled_ = 0;
   int64_t to_beat_ = 0;

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "base/error.h"
 #include "base/limits.h"
-#include "tensor/gather.h"
 
 namespace feedline {
 namespace {
@@ -13,14 +13,6 @@ constexpr size_t kGrowthStep = size_t{32} << 20;
 constexpr int64_t kFirstSample = 16;
 
 }  // namespace
-
-void GrowthWatch::add(std::span<const Ref> run) {
-  if (run.empty()) return;
-  const bool borrowed = run.back().block().borrowed;
-  elements_ += std::ssize(run);
-  bytes_ += borrowed ? run.size() * (sizeof(Ref) + sizeof(Origin) + sizeof(std::string_view))
-                     : estimate_bytes(run);
-}
 
 int64_t GrowthWatch::admit(int64_t want) {
   if (elements_ == 0) return std::min(want, kFirstSample);

@@ -3,10 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <span>
 #include <string_view>
-
-#include "tensor/block.h"
 
 namespace feedline {
 
@@ -17,7 +14,11 @@ class GrowthWatch {
   GrowthWatch(int64_t expected, std::string_view name, std::string_view advice)
       : expected_(expected), name_(name), advice_(advice) {}
 
-  void add(std::span<const Ref> run);
+  // What it has come to hold.
+  void set(int64_t elements, size_t bytes) {
+    elements_ = elements;
+    bytes_ = bytes;
+  }
 
   // How many of `want` more elements to take before asking again. Throws OutOfMemory if there is no
   // room for them, or if all that are expected could never fit.

@@ -2,17 +2,22 @@
 #include <algorithm>
 #include <optional>
 
+#include "base/limits.h"
 #include "pipeline/dataset_input.h"
 #include "pipeline/plan.h"
+#include "tensor/holding.h"
 
 namespace feedline {
 namespace {
+
+constexpr int64_t kMostShares = 1024;
 
 class Interleave final : public Stage {
  public:
   explicit Interleave(const StageSetup& setup)
       : cycle_length_(setup.attrs["cycle_length"].integer()),
         block_length_(setup.attrs["block_length"].integer()),
+        shares_(std::clamp<int64_t>(cycle_length_, 0, kMostShares)),
         scope_(setup.scope),
         input_(std::in_place, setup.start_input(), cycle_length_) {
     if (cycle_length_ < 1 || block_length_ < 1) {
@@ -46,6 +51,7 @@ class Interleave final : public Stage {
 
   void fill(Run& out, int64_t want) override {
     const size_t start = out.size();
+    gathered_.clear();
     while (want > 0 && (input_ || open_slots_ > 0)) {
       if (cursor_ == 0 && taken_ == 0 && (want -= deal_rounds(out, want)) == 0) return;
       if (cursor_ == slots_.size()) slots_.emplace_back();
@@ -66,6 +72,8 @@ class Interleave final : public Stage {
         --open_slots_;
       }
       if (pulled == 0 || taken_ == block_length_) advance();
+      // Each turn may add a whole block, so a long run is cut short for its consumer to see to.
+      if (pulled > 0 && gathered_.add(std::span(out).last(pulled))) return;
     }
   }
 
@@ -110,9 +118,11 @@ class Interleave final : public Stage {
 
   int64_t cycle_length_;
   int64_t block_length_;
+  ReaderShare shares_;  // Or the first data sets to start would take all.
   Scope scope_;
   std::optional<DatasetInput> input_;
   std::vector<Slot> slots_;
+  Holding gathered_;
   size_t cursor_ = 0;
   int64_t taken_ = 0;
   int64_t open_slots_ = 0;

@@ -5,6 +5,7 @@
 #include "base/bytes.h"
 #include "pipeline/plan.h"
 #include "tensor/gather.h"
+#include "tensor/holding.h"
 #include "tensor/origins.h"
 
 namespace feedline {
@@ -40,7 +41,8 @@ class JoinBytes final : public Stage {
       // As many as would fill the rest, if they are like those so far.
       const int64_t want =
           1 + (total() == 0 ? 0 : (enough_ - total()) * std::ssize(run_) / total());
-      if (input_->pull(run_, std::min(want, kLongestRun)) == 0) break;
+      const int64_t count = input_->pull(run_, std::min(want, kLongestRun));
+      if (count == 0) break;
       while (ends_.size() < run_.size()) {
         Ref& ref = run_[ends_.size()];
         if (ref.failed()) {
@@ -51,7 +53,9 @@ class JoinBytes final : public Stage {
         }
         ends_.push_back(total() + std::ssize(text_of(ref)));
       }
+      if (total() < enough_) holding_.add_and_trim(run_, count);
     }
+    holding_.clear();
     if (!run_.empty()) out.push_back(join(std::exchange(run_, {}), std::exchange(ends_, {})));
   }
 
@@ -83,6 +87,7 @@ class JoinBytes final : public Stage {
   // They outlast a call, since the input throws for each loss and before each long wait.
   Run run_;
   std::vector<int64_t> ends_;
+  Holding holding_{Holding::Users::kAll};
 };
 
 const StageRegistration kJoinBytes("join_bytes", make_stage<JoinBytes>);

@@ -22,6 +22,7 @@ class MemoryClaim {
   MemoryClaim(const MemoryClaim&) = delete;
   MemoryClaim& operator=(const MemoryClaim&) = delete;
 
+  size_t bytes() const { return bytes_; }
   void set(size_t bytes) { claimed() += bytes - std::exchange(bytes_, bytes); }
 
  private:

@@ -3,17 +3,14 @@
 
 #include "base/random.h"
 #include "pipeline/plan.h"
-#include "tensor/rows.h"
 
 namespace feedline {
 namespace {
 
 // The one reference to `block`, whose values came with the plan or as its arguments.
 Ref hold(Block block, const StageSetup& setup, uint64_t key) {
-  // Such elements will wait in a shuffle, where a string would keep its whole record alive.
-  block.borrowed = !setup.attrs["detached"].flag();
-  for (Column& column : block.columns) {
-    if (!block.borrowed && column.dtype() == DType::kString) column = deep_copy(column);
+  if (!setup.scope.arguments || setup.scope.arguments->empty()) {
+    for (Column& column : block.columns) column.make_lasting();
   }
   if (setup.scope.origin.path != nullptr) {
     Column origin = Column::allocate(DType::kInt64, 1, {kOriginWords});

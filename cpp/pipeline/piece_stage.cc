@@ -37,7 +37,7 @@ class PieceStage final : public FileStage {
   Block read() override {
     Pieces found = reader_->read(kPiecesPerBlock);
     if (found.views.empty()) reader_.reset();
-    Block block = block_of(found.views, std::move(found.chunk.owner), found.chunk.mapped);
+    Block block = block_of(found.views, std::move(found.chunk.owner));
     auto* origins = block.origins.mutable_data<Origin>();
     for (int64_t row = 0; row < block.rows; ++row) {
       const int64_t start = found.views[row].data() - found.chunk.bytes.data();

@@ -5,6 +5,7 @@
 #include "base/random.h"
 #include "ops/op.h"
 #include "pipeline/meter.h"
+#include "tensor/rows.h"
 
 namespace feedline {
 namespace {
@@ -22,6 +23,12 @@ Factory find_factory(const std::string& kind) {
   return found->second;
 }
 
+size_t bytes_kept_alive(const Column& column) {
+  Footprint footprint;
+  column.add_to(footprint);
+  return footprint.heap_bytes + footprint.mapped_bytes;
+}
+
 struct BoundPlan final : DatasetValue {
   StagePtr start(const Scope& scope) const override {
     Scope bound = scope;
@@ -37,6 +44,29 @@ struct BoundPlan final : DatasetValue {
     return measure->shape().rank() == 0 ? length_of_value(*measure) : measure->shape()[0];
   }
   Attr source_attrs() const override { return plan->source_attrs().bound(*arguments); }
+
+  void add_parts_to(Footprint& footprint) const override {
+    for (const Column& argument : *arguments) argument.add_to(footprint);
+  }
+
+  size_t held_value_bytes() const override {
+    size_t bytes = 0;
+    for (const Column& argument : *arguments) {
+      bytes += std::min(value_bytes(argument), bytes_kept_alive(argument));
+    }
+    return bytes;
+  }
+
+  // Arguments that many data sets share, such as constants, keep nothing else alive, and stay.
+  std::shared_ptr<const Object> detached() const override {
+    Columns copies = *arguments;
+    for (Column& argument : copies) {
+      if (bytes_kept_alive(argument) > 2 * value_bytes(argument)) argument = deep_copy(argument);
+    }
+    auto copy = std::make_shared<BoundPlan>(*this);
+    copy->arguments = std::make_shared<const Columns>(std::move(copies));
+    return copy;
+  }
 
   std::shared_ptr<const Plan> plan;
   std::shared_ptr<const Columns> arguments;

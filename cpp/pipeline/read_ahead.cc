@@ -8,6 +8,7 @@
 #include "pipeline/meter.h"
 #include "record/bus_guard.h"
 #include "tensor/gather.h"
+#include "tensor/holding.h"
 
 namespace feedline {
 namespace {
@@ -27,6 +28,25 @@ size_t width_of(const ReadAheadOptions& options) {
 }
 
 size_t most_tasks(const ReadAheadOptions& options) { return 3 * width_of(options) + 2; }
+
+// The heap memory that results of that size keep alive, once they keep little more than they need.
+template <typename Units>
+size_t settle_results(Units& units, size_t value_bytes) {
+  Footprint footprint;
+  for (const auto& unit : units) {
+    for (const Ref& ref : unit.run) ref.add_to(footprint);
+  }
+  Holding holding;
+  if (!holding.is_wasteful(footprint, value_bytes)) return footprint.heap_bytes;
+  std::vector<Ref*> results;
+  for (auto& unit : units) append_pointers(unit.run, results);
+  try {
+    holding.trim(results);
+  } catch (const std::exception&) {
+    return footprint.heap_bytes;  // They are as good as before.
+  }
+  return holding.heap_bytes();
+}
 
 }  // namespace
 
@@ -48,20 +68,27 @@ ReadAhead::~ReadAhead() {
   gate_->changed.wait(lock, [this] { return running_ == 0; });
 }
 
+size_t ReadAhead::next_place() const {
+  if (put_off_ == 0) return window_.size();
+  return std::ranges::find(window_, true, &Task::put_off) - window_.begin();
+}
+
 bool ReadAhead::has_room() const {
-  if (pulling_ || input_ended_ || paused_) return false;
+  if (put_off_ == 0 && (pulling_ || input_ended_ || paused_)) return false;
   if (options_.parallelism > 0 && running_ >= options_.parallelism) return false;
-  const size_t tasks = window_.size();
-  if (tasks > 0 && !MemoryClaim::has_room(task_claim_, false)) return false;
+  const size_t tasks = next_place();
+  // Any other consumer runs the task that it needs itself.
+  if (tasks == 0 && consumer_is_outside_) return true;
+  if (!MemoryClaim::has_room(task_claim_, false)) return false;
   if (tasks < 2) return true;
   const size_t bytes = (tasks + 1) * task_bytes_;
-  if (std::ssize(window_) * task_elements_ < options_.depth && task_elements_ > 0 &&
+  if (static_cast<int64_t>(tasks) * task_elements_ < options_.depth && task_elements_ > 0 &&
       MemoryClaim::has_room(task_bytes_, true) && bytes <= memory_limit.get()) {
     return true;
   }
   const size_t width = width_of(options_);
-  return options_.work && tasks < most_tasks(options_) && bytes <= kWindowBytesPerCore * width &&
-         (task_bytes_ > 0 || tasks < width);
+  return !options_.work.empty() && tasks < most_tasks(options_) &&
+         bytes <= kWindowBytesPerCore * width && (task_bytes_ > 0 || tasks < width);
 }
 
 // Unlocks the gate.
@@ -81,9 +108,13 @@ void ReadAhead::schedule(std::unique_lock<std::mutex>& lock) {
 
 // Unlocks the gate. The stage may be gone by the time that this returns to a pool task.
 void ReadAhead::run_task(std::unique_lock<std::mutex>& lock) {
-  Task& task = *window_.emplace_back(std::make_unique<Task>());
+  const size_t place = next_place();
+  if (place == window_.size()) window_.push_back(std::make_unique<Task>());
+  Task& task = *window_[place];
+  const bool pulls = !std::exchange(task.put_off, false);
   task.memory.set(task_claim_);
-  pulling_ = true;
+  pulling_ = pulling_ || pulls;
+  put_off_ -= pulls ? 0 : 1;
   ++running_;
   const int64_t target = target_;
   lock.unlock();
@@ -92,31 +123,35 @@ void ReadAhead::run_task(std::unique_lock<std::mutex>& lock) {
   const WorkingFor working_for(&cancel_);
   std::optional<Charging> charging(meter());
   const auto start = Clock::now();
-  const int64_t pulled = pull_units(task, target);
+  int64_t taken = pulls ? pull_units(task, target) : std::ssize(task.units.front().run);
   lock.lock();
-  pulling_ = false;
-  input_ended_ = task.units.back().end;
-  if (options_.work) {
-    schedule(lock);
-  } else {
+  if (pulls) {
+    pulling_ = false;
+    input_ended_ = task.units.back().end;
+  }
+  if (options_.work.empty()) {
     lock.unlock();
+  } else {
+    schedule(lock);
   }
 
+  std::vector<Unit> left;
+  const size_t bytes = work_on(task, left);
+  const size_t claim = settle_results(task.units, bytes);
   int64_t made = 0;
-  for (Unit& unit : task.units) {
-    work_on(unit);
-    made += std::ssize(unit.run);
-  }
-  const size_t per_unit = estimate_bytes(task.units.front().run);
+  for (const Unit& unit : task.units) made += std::ssize(unit.run);
+  for (const Unit& unit : left) taken -= std::ssize(unit.run);
   const auto took = Clock::now() - start;
   charging.reset();  // The meter may go as soon as the task is done.
 
   lock.lock();
-  learn(pulled, made, per_unit * task.units.size(), took);
-  const Run& sample = task.units.front().run;
-  if (!sample.empty()) task_claim_ = sample.front().block().borrowed ? 0 : task_bytes_;
-  task.memory.set(task_claim_);
-  report_memory(window_.size() * task_bytes_);
+  if (taken > 0 || !left.empty()) {
+    learn(std::max<int64_t>(taken, 1), made, bytes, took);
+    task_claim_ = claim;
+  }
+  task.memory.set(claim);
+  report_memory(window_claim_ += claim);
+  if (!left.empty()) put_off(std::move(left), task);
   task.done = true;
   --running_;
   const std::shared_ptr<Gate> gate = gate_;
@@ -128,6 +163,7 @@ void ReadAhead::run_task(std::unique_lock<std::mutex>& lock) {
 int64_t ReadAhead::pull_units(Task& task, int64_t target) {
   const auto deadline = Clock::now() + 4 * kTaskTime;
   int64_t pulled = 0;
+  size_t bytes = 0;
   for (int64_t pulls = 1;; ++pulls) {
     Unit unit;
     const bool continues = !task.units.empty() && input_.may_continue();
@@ -140,7 +176,9 @@ int64_t ReadAhead::pull_units(Task& task, int64_t target) {
     if (input_passes_.changes != reported_changes_) unit.passes = input_passes_.begun;
     reported_changes_ = input_passes_.changes;
     pulled += std::ssize(unit.run);
-    const bool last = unit.run.empty() || (pulled >= target && !input_.should_continue());
+    bytes += estimate_bytes(unit.run, 1);
+    const bool last =
+        unit.run.empty() || bytes >= budget_ || (pulled >= target && !input_.should_continue());
     if (continues && !unit.run.empty() && unit.passes.empty()) {
       Run& run = task.units.back().run;
       run.insert(run.end(), std::move_iterator(unit.run.begin()),
@@ -155,20 +193,46 @@ int64_t ReadAhead::pull_units(Task& task, int64_t target) {
   }
 }
 
-void ReadAhead::work_on(Unit& unit) const {
-  if (!options_.work || unit.run.empty()) return;
-  try {
-    unit.run = options_.work(std::exchange(unit.run, {}));
-  } catch (...) {
-    unit.error = std::current_exception();
+size_t ReadAhead::work_on(Task& task, std::vector<Unit>& left) const {
+  std::vector<Piece> pieces;
+  size_t bytes = 0;
+  auto unit = task.units.begin();
+  for (; unit != task.units.end() && pieces.empty() && bytes < budget_; ++unit) {
+    try {
+      unit->run = options_.work.finish({std::exchange(unit->run, {}), unit->steps_done}, pieces);
+    } catch (...) {
+      unit->error = std::current_exception();
+    }
+    bytes += estimate_bytes(unit->run);
   }
+  for (Piece& piece : pieces) {
+    Unit& rest = left.emplace_back();
+    rest.run = std::move(piece.run);
+    rest.steps_done = piece.steps_done;
+  }
+  std::move(unit, task.units.end(), std::back_inserter(left));
+  task.units.erase(unit, task.units.end());
+  return bytes;
+}
+
+void ReadAhead::put_off(std::vector<Unit> units, const Task& after) {
+  std::vector<std::unique_ptr<Task>> tasks;
+  for (Unit& unit : units) {
+    Task& task = *tasks.emplace_back(std::make_unique<Task>());
+    task.units.push_back(std::move(unit));
+    task.put_off = true;
+  }
+  const auto place =
+      std::ranges::find_if(window_, [&](const auto& task) { return task.get() == &after; });
+  window_.insert(std::next(place), std::make_move_iterator(tasks.begin()),
+                 std::make_move_iterator(tasks.end()));
+  put_off_ += std::ssize(tasks);
 }
 
 // Timing decides only how much a task takes on, which no result depends on.
 void ReadAhead::learn(int64_t pulled, int64_t made, size_t bytes, std::chrono::nanoseconds took) {
-  if (pulled == 0) return;
   const int64_t by_time = pulled * kTaskTime.count() / std::max<int64_t>(took.count(), 1);
-  const size_t most_bytes = std::min<size_t>(kTaskBytes, memory_limit.get() / 16);
+  const size_t most_bytes = std::min<size_t>(kTaskBytes, ReaderShare::bytes());
   const auto by_size = static_cast<int64_t>(pulled * most_bytes / std::max<size_t>(bytes, 1));
   // One slow task may only have been preempted, so the target falls by at most half.
   target_ = std::clamp<int64_t>(
@@ -186,10 +250,12 @@ bool ReadAhead::advance() {
       if (window_.empty() || !window_.front()->done) return false;
       current_ = std::move(window_.front());
       window_.pop_front();
+      window_claim_ -= current_->memory.bytes();
       next_unit_ = 0;
       // Waking a worker costs the consumer more than taking a batch does, so a window that has
       // filled is left to run half down.
-      const bool stocked = running_ == 0 && window_.size() > most_tasks(options_) / 2 &&
+      const bool stocked = running_ == 0 && put_off_ == 0 &&
+                           window_.size() > most_tasks(options_) / 2 &&
                            std::ssize(window_) * task_elements_ >= options_.depth;
       if (!stocked) schedule(lock);
     }
@@ -207,6 +273,7 @@ bool ReadAhead::wait_until_ready(std::chrono::milliseconds patience) {
   if (advance()) return true;
   if (patience.count() == 0) return false;
   std::unique_lock lock(gate_->mutex);
+  consumer_is_outside_ = true;
   schedule(lock);
   lock.lock();
   const pool::Waiting waiting;
@@ -256,7 +323,7 @@ void ReadAhead::fill(Run& out, int64_t want) {
   while (!advance()) {
     check_cancelled();
     std::unique_lock lock(gate_->mutex);
-    if (window_.empty()) {
+    if (window_.empty() || window_.front()->put_off) {
       run_task(lock);
     } else if (!window_.front()->done) {
       const pool::Waiting waiting;

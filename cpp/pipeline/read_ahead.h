@@ -17,12 +17,13 @@
 #include "pipeline/grouper.h"
 #include "pipeline/memory_claim.h"
 #include "pipeline/plan.h"
+#include "pipeline/steps.h"
 
 namespace feedline {
 
 struct ReadAheadOptions {
   // Turns a group into the elements to deliver, on any thread. May be empty, to deliver it as is.
-  std::function<Run(Run)> work = nullptr;
+  Steps work = {};
   Grouping grouping = {};
   // The most tasks at once; 0 for as many as can be of use.
   int64_t parallelism = 0;
@@ -55,11 +56,13 @@ class ReadAhead final : public Stage {
     std::exception_ptr error;
     bool end = false;
     std::vector<uint64_t> passes;  // As they stood after it was pulled, if they had changed.
+    size_t steps_done = 0;
   };
   struct Task {
     std::vector<Unit> units;
     MemoryClaim memory;
     bool done = false;
+    bool put_off = false;  // An earlier task pulled its units, and had no room for their results.
   };
   // Queued tasks may outlive the stage, so they reach it through this.
   struct Gate {
@@ -74,15 +77,22 @@ class ReadAhead final : public Stage {
   void resume();
 
   // These are called with the gate locked.
+  // The place of the task that is to run next: the first that was put off, or else a new one.
+  size_t next_place() const;
   bool has_room() const;
   void schedule(std::unique_lock<std::mutex>& lock);
   void run_task(std::unique_lock<std::mutex>& lock);
+  void put_off(std::vector<Unit> units, const Task& after);
   void learn(int64_t pulled, int64_t made, size_t bytes, std::chrono::nanoseconds took);
 
   int64_t pull_units(Task& task, int64_t target);
-  void work_on(Unit& unit) const;
+  // Does the work until the results fill the budget, and returns their size. What it does not
+  // reach is moved to `left`.
+  size_t work_on(Task& task, std::vector<Unit>& left) const;
 
   const ReadAheadOptions options_;
+  const size_t budget_ = work_budget();
+  const ReaderShare share_;
   CancelFlag cancel_{WorkingFor::current()};
 
   // Used by the task whose turn it is.
@@ -100,7 +110,10 @@ class ReadAhead final : public Stage {
   int64_t running_ = 0;
   int64_t target_ = 1;  // Elements to pull for a task.
   size_t task_bytes_ = 0;
-  size_t task_claim_ = 0;  // Of those, the ones that are no mapped file's.
+  size_t task_claim_ = 0;    // The heap memory that the last task's results keep alive.
+  size_t window_claim_ = 0;  // The same for all in the window that are done.
+  int64_t put_off_ = 0;
+  bool consumer_is_outside_ = false;
   int64_t task_elements_ = 0;
 
   // Used by the consumer.

@@ -16,10 +16,9 @@ Run RecordLookup::fetch(Wanted wanted) const {
   RecordTable::Found found = table_->read(wanted.positions);
   Block block;
   block.rows = std::ssize(found.records);
-  block.borrowed = found.mapped;
   block.origins = Column::allocate(DType::kInt64, block.rows, {kOriginWords});
   Column& records = block.columns.emplace_back(Column::allocate(DType::kString, block.rows, {}));
-  records.set_referents(found.copies ? own_all({table_, std::move(found.copies)}) : table_);
+  records.set_referents(own_all({own_lasting(table_), std::move(found.copies)}));
   auto* origins = block.origins.mutable_data<Origin>();
   auto* sealed = records.mutable_data<std::string_view>();
   for (size_t row = 0; row < found.records.size(); ++row) {

@@ -26,7 +26,7 @@ class RecordStage final : public FileStage {
   Block read() override {
     SealedRecords found = reader_->read(kRecordsPerBlock);
     if (found.records.empty()) reader_.reset();
-    Block block = block_of(found.records, std::move(found.owner), found.mapped);
+    Block block = block_of(found.records, std::move(found.owner));
     Origin next{path_, found.first_index, found.first_offset};
     auto* origins = block.origins.mutable_data<Origin>();
     for (const std::string_view record : found.records) {

@@ -2,12 +2,15 @@
 #include <algorithm>
 #include <bit>
 #include <numeric>
+#include <optional>
 
 #include "base/cancel.h"
 #include "base/random.h"
+#include "pipeline/early_map.h"
 #include "pipeline/growth_watch.h"
 #include "pipeline/plan.h"
 #include "tensor/gather.h"
+#include "tensor/holding.h"
 
 namespace feedline {
 namespace {
@@ -99,6 +102,9 @@ class Shuffle final : public Stage {
         growth_(most_held(setup), "shuffle buffer", kShuffleAdvice),
         generator_(generator_for(setup)),
         input_(setup.start_input()) {
+    if (const Attr& early = setup.attrs["early_map"]; !early.is_none()) {
+      early_map_.emplace(early, Applied::kHalf);
+    }
     if (capacity_ == kWholeInput) capacity_ = INT64_MAX;
     if (capacity_ < 1) invalid("The shuffle buffer size must be at least 1, not ", capacity_, ".");
   }
@@ -118,6 +124,7 @@ class Shuffle final : public Stage {
   struct Leap {
     std::vector<std::pair<int64_t, size_t>> needed;  // A position and a place, the last one first.
     Run buffer;
+    std::vector<Ref*> landed;
     int64_t position = 0;
     int64_t end = 0;
   };
@@ -160,12 +167,12 @@ class Shuffle final : public Stage {
       }
       leap.position += moved;
       if (gap > 0) continue;
-      holds_memory_ = holds_memory_ || !arrived_[0].block().borrowed;
+      note_arrivals();
       Ref* const kept = &leap.buffer[leap.needed.back().second];
       *kept = std::move(arrived_[0]);
       leap.needed.pop_back();
-      // The oldest lie far apart, and each would keep a whole block alive.
-      if (!kept->block().borrowed) detach(std::vector{kept});
+      leap.landed.push_back(kept);
+      if (is_due_) trim(leap.landed);
     }
     for (Ref& ref : leap.buffer) buffer_.push_back(std::move(ref));
     leap_.reset();
@@ -176,8 +183,12 @@ class Shuffle final : public Stage {
     // Between calls the buffer is one short, so that no element is read before it is needed.
     while (input_ && static_cast<int64_t>(buffer_.size()) < capacity_ - 1) {
       pull_input(growth_.admit(capacity_ - 1 - static_cast<int64_t>(buffer_.size())));
-      growth_.add(arrived_);
+      filled_bytes_ += estimate_bytes(arrived_);
       for (Ref& ref : arrived_) buffer_.push_back(std::move(ref));
+      if (is_due_) trim_buffer();
+      const size_t held = holding_.heap_bytes() + buffer_.size() * sizeof(Ref);
+      report_memory(held);
+      growth_.set(static_cast<int64_t>(buffer_.size()), std::min(filled_bytes_, held));
     }
     if (input_) pull_input(want);
     if (!input_) {
@@ -188,24 +199,23 @@ class Shuffle final : public Stage {
     places_.resize(arrived_.size());
     for (uint32_t& place : places_) place = draw(capacity_);
     buffer_.exchange(arrived_, places_);
-    drawn_since_sweep_ += arrived_.size();
     if (out.empty()) {
       out.swap(arrived_);
     } else {
       std::move(arrived_.begin(), arrived_.end(), std::back_inserter(out));
     }
-    if (drawn_since_sweep_ >= std::max<size_t>(buffer_.size() / 2, 64)) detach_stragglers();
+    if (is_due_) trim_buffer();
   }
 
   void pull_input(int64_t want) {
     arrived_.clear();
     if (input_->pull(arrived_, std::min(want, kLongestRun)) == 0) input_.reset();
-    holds_memory_ = holds_memory_ || (!arrived_.empty() && !arrived_.back().block().borrowed);
-    if (buffer_.size() + arrived_.size() > most_held_ && !arrived_.empty()) {
-      most_held_ = buffer_.size() + arrived_.size();
-      const size_t each = holds_memory_ ? estimate_bytes(arrived_) / arrived_.size() : 0;
-      report_memory(most_held_ * (sizeof(Ref) + each));
-    }
+    note_arrivals();
+  }
+
+  void note_arrivals() {
+    if (early_map_) early_map_->on_arrival(arrived_);
+    is_due_ = holding_.add(arrived_);
   }
 
   uint32_t draw(size_t size) {
@@ -213,18 +223,18 @@ class Shuffle final : public Stage {
     return size > UINT32_MAX ? word : word % static_cast<uint32_t>(size);
   }
 
-  // A block lives until its last element is drawn, which takes several times the average stay. So
-  // the last few are copied out, and memory stays near the size of the buffer.
-  void detach_stragglers() {
-    drawn_since_sweep_ = 0;
-    if (!holds_memory_) return;
-    std::vector<Ref*> stragglers;
-    for (size_t index = 0; index < buffer_.size(); ++index) {
-      Ref& ref = buffer_[index];
-      if (!ref.block().borrowed && ref.references() * 4 <= ref.block().rows)
-        stragglers.push_back(&ref);
-    }
-    detach(stragglers);
+  void trim_buffer() {
+    std::vector<Ref*> held(buffer_.size());
+    for (size_t index = 0; index < held.size(); ++index) held[index] = &buffer_[index];
+    trim(held);
+  }
+
+  // Even if none was dropped: a block lives until its last element is drawn, which takes several
+  // times the average stay.
+  void trim(std::span<Ref* const> held) {
+    holding_.trim(held);
+    report_memory(holding_.heap_bytes_found() + held.size() * sizeof(Ref));
+    if (early_map_ && early_map_->consider(held, holding_)) filled_bytes_ = holding_.value_bytes();
   }
 
   int64_t capacity_;
@@ -236,9 +246,10 @@ class Shuffle final : public Stage {
   std::unique_ptr<Leap> leap_;
   Run arrived_;
   std::vector<uint32_t> places_;
-  size_t drawn_since_sweep_ = 0;
-  size_t most_held_ = 0;
-  bool holds_memory_ = false;
+  Holding holding_;
+  bool is_due_ = false;  // For a trim.
+  size_t filled_bytes_ = 0;
+  std::optional<EarlyMap> early_map_;
 };
 
 const StageRegistration kShuffle("shuffle", make_stage<Shuffle>);

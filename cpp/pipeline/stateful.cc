@@ -24,9 +24,15 @@ class Scan final : public Stage {
  private:
   void fill(Run& out, int64_t want) override {
     if (!fold_) {
-      Run run;
-      input_->pull(run, std::min(want, kLongestRun));
-      for (Ref& ref : run) out.push_back(step(std::move(ref)));
+      if (waiting_.empty()) {
+        Run run;
+        input_->pull(run, std::min(want, kLongestRun));
+        waiting_.reset(std::move(run));
+      }
+      const int64_t stop_at = thread_bytes() + static_cast<int64_t>(work_budget());
+      for (; want > 0 && !waiting_.empty() && thread_bytes() < stop_at; --want) {
+        out.push_back(step(std::move(*waiting_.take_in_place(1))));
+      }
       return;
     }
     while (input_) {
@@ -88,6 +94,7 @@ class Scan final : public Stage {
   bool fold_;
   Key key_;
   StagePtr input_;
+  RunQueue waiting_;
 };
 
 // Each element ends in one more column, the predicate's verdict.

@@ -149,7 +149,6 @@ class Unbatch final : public Stage {
   Block split(const Ref& batch) const {
     const Columns values = batch.share().take();
     Block block;
-    block.borrowed = batch.block().borrowed;
     std::span<const Column> rest = values;
     for (const Part& part : parts_) {
       const auto own = rest.first(part.width);
@@ -172,7 +171,6 @@ class Unbatch final : public Stage {
         block.origins = split_dense(origins);
       } else {
         copy_out_of_files(block.columns, origins);
-        block.borrowed = false;
       }
     }
     return block;

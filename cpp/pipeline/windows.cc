@@ -9,14 +9,17 @@
 #include "pipeline/lookahead.h"
 #include "pipeline/plan.h"
 #include "tensor/gather.h"
+#include "tensor/holding.h"
+#include "tensor/rows.h"
 
 namespace feedline {
 namespace {
 
 // The elements of a window. They are gathered when they are first read, which may be on a worker.
-class Members {
+class Members final : public Memory {
  public:
   explicit Members(Run run) : size_(std::ssize(run)), run_(std::move(run)) {}
+  explicit Members(Block block) : size_(block.rows), block_(std::move(block)) {}
 
   int64_t size() const { return size_; }
   const Block& block() {
@@ -25,9 +28,26 @@ class Members {
     return block_;
   }
 
+  size_t bytes_of_columns(int64_t first, int64_t width) const {
+    const std::lock_guard lock(mutex_);
+    size_t bytes = 0;
+    for (int64_t index = first; index < first + width; ++index) {
+      for (const Ref& ref : run_) bytes += value_bytes(ref.block().columns[index], ref.row());
+      if (run_.empty()) bytes += value_bytes(block_.columns[index]);
+    }
+    return bytes;
+  }
+
+  void add_parts_to(Footprint& footprint) const override {
+    const std::lock_guard lock(mutex_);
+    for (const Ref& ref : run_) ref.add_to(footprint);
+    for (const Column& column : block_.columns) column.add_to(footprint);
+    block_.origins.add_to(footprint);
+  }
+
  private:
   int64_t size_;
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
   Run run_;
   Block block_;
 };
@@ -56,13 +76,27 @@ struct WindowValue final : DatasetValue {
     return Column::of_object(std::move(value));
   }
 
-  StagePtr start(const Scope& scope) const override {
+  Block own_columns() const {
     const Block& whole = members->block();
     Block part;
     part.rows = whole.rows;
     part.origins = whole.origins;
     part.columns.assign(whole.columns.begin() + first, whole.columns.begin() + first + width);
-    return std::make_unique<Rows>(std::move(part), scope.key);
+    return part;
+  }
+
+  StagePtr start(const Scope& scope) const override {
+    return std::make_unique<Rows>(own_columns(), scope.key);
+  }
+
+  void add_parts_to(Footprint& footprint) const override { footprint.add(*members); }
+  size_t held_value_bytes() const override { return members->bytes_of_columns(first, width); }
+
+  std::shared_ptr<const Object> detached() const override {
+    auto copy = std::make_shared<WindowValue>();
+    copy->members = std::make_shared<Members>(deep_copy(own_columns()));
+    copy->width = width;
+    return copy;
   }
 
   int64_t length() const override { return members->size(); }
@@ -105,6 +139,7 @@ class Window final : public Stage {
           --gap_;
         } else {
           buffer_.push_back(std::move(ref));
+          if (holding_.add({&buffer_.back(), 1})) trim();
         }
       }
       if (buffer_.empty() || (drop_remainder_ && std::ssize(buffer_) < reach_)) return;
@@ -113,6 +148,13 @@ class Window final : public Stage {
       buffer_.erase(buffer_.begin(), buffer_.begin() + dropped);
       gap_ = shift_ - dropped;
     }
+  }
+
+  void trim() {
+    std::vector<Ref*> held;
+    append_pointers(buffer_, held);
+    holding_.trim(held);
+    report_memory(holding_.heap_bytes_found());
   }
 
   Ref make_window() const {
@@ -141,6 +183,7 @@ class Window final : public Stage {
   int64_t reach_ = 0;  // From a window's first element to its last.
   int64_t gap_ = 0;    // Elements to pass over before the next window.
   std::deque<Ref> buffer_;
+  Holding holding_;
 };
 
 // Each element ends in two more columns: its group, and that group's size. Gives the group and a
@@ -180,9 +223,10 @@ class Group final : public Stage {
     Pending& pending = group->second;
     if (pending.run.empty()) pending.size = size;
     last_size_ = std::min(size, kLongestRun);
+    const bool is_due = holding_.add({&ref, 1});
     pending.run.push_back(std::move(ref));
     if (std::ssize(pending.run) == pending.size) out.push_back(finish(group));
-    if (--until_sweep_ == 0) detach_stragglers();
+    if (is_due) trim();
   }
 
   Ref finish(Groups::iterator group) {
@@ -198,28 +242,18 @@ class Group final : public Stage {
     return Ref::to(std::move(block), key);
   }
 
-  // Each element of a rare group would otherwise keep a whole block alive.
-  void detach_stragglers() {
-    std::vector<Ref*> stragglers;
-    int64_t held = 0;
-    size_t bytes = 0;
-    for (auto& [group, pending] : groups_) {
-      held += std::ssize(pending.run);
-      bytes += estimate_bytes(pending.run);
-      for (Ref& ref : pending.run) {
-        if (ref.references() * 8 <= ref.block().rows) stragglers.push_back(&ref);
-      }
-    }
-    detach(stragglers);
-    report_memory(bytes);
-    until_sweep_ = std::max(2 * held, kLongestRun);
+  void trim() {
+    std::vector<Ref*> held;
+    for (auto& [group, pending] : groups_) append_pointers(pending.run, held);
+    holding_.trim(held);
+    report_memory(holding_.heap_bytes_found());
   }
 
   bool drop_remainder_;
   Lookahead input_;
   Groups groups_;
   int64_t last_size_ = 1;
-  int64_t until_sweep_ = kLongestRun;
+  Holding holding_;
 };
 
 // The length of a window or of a tensor's slices, and kUnknownLength for any other data set.

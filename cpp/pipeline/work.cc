@@ -13,8 +13,6 @@
 namespace feedline {
 namespace {
 
-using Step = std::function<Run(Run)>;
-
 // The function returns the element's columns and then the verdict, so that it can be fused with
 // the maps before it.
 Run keep_chosen(Run run) {
@@ -59,32 +57,32 @@ Step make_step(const Attr& attrs, ReadAheadOptions& options) {
   if (kind == "batch") {
     grouping = {attrs["size"].integer(), attrs["drop_remainder"].flag()};
     if (grouping.size < 1) invalid("The batch size must be at least 1, not ", grouping.size, ".");
-    return [batcher = Batcher(attrs["rules"])](Run run) {
+    return [batcher = Batcher(attrs["rules"])](Run& run, bool /*whole*/) {
       Run batch;
-      batch.push_back(batcher.merge(std::move(run)));
+      batch.push_back(batcher.merge(std::exchange(run, {})));
       return batch;
     };
   }
   if (kind == "fetch") {
-    return [lookup = make_lookup(attrs["lookup"])](Run run) {
-      return redeem_tickets(std::move(run), *lookup);
+    return [lookup = make_lookup(attrs["lookup"])](Run& run, bool /*whole*/) {
+      return redeem_tickets(std::exchange(run, {}), *lookup);
     };
   }
-  return [function = ElementFunction(attrs), filters = kind == "filter"](Run run) {
-    run = function.apply(std::move(run));
-    return filters ? keep_chosen(std::move(run)) : std::move(run);
+  return [function = ElementFunction(attrs), filters = kind == "filter"](Run& run, bool whole) {
+    Run results = whole ? function.apply(std::exchange(run, {})) : function.apply_to_front(run);
+    return filters ? keep_chosen(std::move(results)) : std::move(results);
   };
 }
 
 Step keep_cadence(int64_t cadence, Grouping& grouping) {
   grouping.cadence = cadence;
   grouping.failures = std::make_shared<std::atomic<int64_t>>(0);
-  return [failures = grouping.failures](Run run) {
+  return [failures = grouping.failures](Run& run, bool /*whole*/) {
     // Unless some failed, the results of a light function are one block.
     if (run.front().failed() || run.front().block().rows != std::ssize(run)) {
       *failures += std::count_if(run.begin(), run.end(), std::mem_fn(&Ref::failed));
     }
-    return run;
+    return std::exchange(run, {});
   };
 }
 
@@ -97,40 +95,44 @@ class WorkInTurn final : public Stage {
         skippable_(options.skippable) {}
 
   int64_t skip(int64_t count) override {
-    return skippable_ && ready_.empty() ? input_.skip(count) : Stage::skip(count);
+    return skippable_ && ready_.empty() && left_.empty() ? input_.skip(count) : Stage::skip(count);
   }
 
  private:
   void fill(Run& out, int64_t want) override {
     while (ready_.empty()) {
-      Run group = input_.next(std::min(want, kLongestRun));
-      if (group.empty()) return;
-      ready_.reset(work_(std::move(group)));
+      Piece piece;
+      if (left_.empty()) {
+        piece.run = input_.next(std::min(want, kLongestRun));
+        if (piece.run.empty()) return;
+      } else {
+        piece = std::move(left_.front());
+        left_.erase(left_.begin());
+      }
+      ready_.reset(work_.finish(std::move(piece), left_));
     }
     ready_.give(out, want);
   }
 
   Grouper input_;
-  Step work_;
+  Steps work_;
   bool skippable_;
   RunQueue ready_;
+  std::vector<Piece> left_;
 };
 
 StagePtr start_work(const StageSetup& setup) {
   ReadAheadOptions options{.skippable = true};
-  std::vector<Step> steps;
+  std::vector<Step>& steps = options.work.steps;
   for (const Attr& step : setup.attrs["steps"].list()) steps.push_back(make_step(step, options));
+  if (const Attr::List& all = setup.attrs["steps"].list();
+      all.size() > 1 && all[0]["step"].text() == "map" && all[1]["step"].text() == "batch") {
+    options.grouping.map.emplace(all[0], Applied::kWhole);
+  }
   if (const Attr& cadence = setup.attrs["cadence"]; !cadence.is_none()) {
     steps.push_back(keep_cadence(cadence.integer(), options.grouping));
   }
-  if (!steps.empty()) {
-    options.work = [steps](Run run) {
-      for (const Step& step : steps) {
-        if (!run.empty()) run = step(std::move(run));
-      }
-      return run;
-    };
-  }
+  options.work.whole = options.grouping.size > 0 || options.grouping.cadence > 0;
   if (!setup.attrs["ahead"].flag()) {
     if (steps.empty()) return setup.start_input();
     return std::make_unique<WorkInTurn>(setup.start_input(), options);

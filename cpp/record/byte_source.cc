@@ -6,13 +6,19 @@
 #include "base/cancel.h"
 
 namespace feedline {
+namespace {
+
+constexpr size_t kSmallestChunk = size_t{16} << 10;
+
+}  // namespace
 
 const Chunk& BufferedSource::peek(size_t need) {
   while (chunk_.bytes.size() < need && !ended_) {
     check_cancelled();
     const size_t held = chunk_.bytes.size();
     if (room_ == 0) {
-      const size_t size = std::max(held + chunk_size_, std::min(need, held * 4));
+      const size_t step = std::min(chunk_size_, std::max(ReaderShare::bytes(), kSmallestChunk));
+      const size_t size = std::max(held + step, std::min(need, held * 4));
       Buffer buffer = allocate_buffer(size);
       copy_bytes(buffer.data, chunk_.bytes.data(), held);
       chunk_ = {{buffer.data, held}, std::move(buffer.owner)};

@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "base/buffer.h"
+#include "base/limits.h"
 
 namespace feedline {
 
@@ -43,7 +44,8 @@ class BufferedSource : public ByteSource {
   virtual size_t read(char* to, size_t room) = 0;
 
  private:
-  size_t chunk_size_;
+  size_t chunk_size_;  // It reads less at a time while very many files are open.
+  ReaderShare share_;
   Chunk chunk_;
   char* free_ = nullptr;
   size_t room_ = 0;

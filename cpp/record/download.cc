@@ -25,7 +25,9 @@ struct LiveDownloads {
 };
 
 uint64_t range_size() {
-  return std::clamp(memory_limit.get() / (2 * kRangesAheadInAll), kSmallestRange, kLargestRange);
+  // Each download has at least two ranges under way.
+  const auto ranges = std::max<uint64_t>(kRangesAheadInAll, 2 * per_process<LiveDownloads>().count);
+  return std::clamp(memory_limit.get() / (2 * ranges), kSmallestRange, kLargestRange);
 }
 
 uint32_t checksum_of(const Chunk& chunk) { return crc32c(chunk.bytes.data(), chunk.bytes.size()); }

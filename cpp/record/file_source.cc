@@ -47,10 +47,12 @@ class MappedSource final : public ByteSource {
     // When its last record is dropped, a span leaves the resident set. It stays readable.
     chunk_start_ = position_ / kSpan * kSpan;
     fetcher_.fetch_after(chunk_start_);
-    const auto release = [mapping = mapping_, size = end - chunk_start_](char* first) {
+    const size_t size = end - chunk_start_;
+    const auto release = [mapping = mapping_, size](char* first) {
       if (mapping.use_count() > 1) madvise(first, size, MADV_DONTNEED);
     };
-    chunk_ = {{data_ + position_, end - position_}, Owner(data_ + chunk_start_, release), true};
+    Owner span = own_mapped(std::shared_ptr<char>(data_ + chunk_start_, release), size);
+    chunk_ = {{data_ + position_, end - position_}, std::move(span), true};
     return chunk_;
   }
 

@@ -54,7 +54,7 @@ class RangeSource {
 // A source whose bytes are all in the address space.
 class AddressedRanges final : public RangeSource {
  public:
-  AddressedRanges(Facts facts, const char* data, Owner owner)
+  AddressedRanges(Facts facts, const char* data, std::shared_ptr<const void> owner)
       : RangeSource(facts), data_(data), owner_(std::move(owner)) {}
 
   const char* mapped() const override { return data_; }
@@ -68,7 +68,7 @@ class AddressedRanges final : public RangeSource {
 
  private:
   const char* data_;
-  Owner owner_;
+  std::shared_ptr<const void> owner_;
 };
 
 // With `map`, a file on a local disk is mapped, and holds no descriptor. Refuses pipes and devices.

@@ -117,9 +117,6 @@ RecordTable::Found RecordTable::read(std::span<const int64_t> positions) const {
     lists.back().push_back(&found.records[left[next]]);
   }
   if (!left.empty()) found.copies = read_files(found, lists);
-  found.mapped = std::all_of(left.begin(), left.end(), [&](size_t at) {
-    return files_[found.files[at]].addresses() != nullptr;
-  });
   return found;
 }
 

@@ -17,7 +17,6 @@ class RecordTable {
     std::vector<RecordRequest> records;
     std::vector<size_t> files;  // Of each record.
     Owner copies;               // The bytes last as long as both this and the table do.
-    bool mapped = true;         // None was copied.
   };
 
   // Only before the table is shared.

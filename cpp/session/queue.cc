@@ -119,6 +119,7 @@ void Queue::wake_those_in_front() const {
 void Queue::enqueue(Run run) {
   std::unique_lock lock(mutex_);
   Turn turn(*this, Awaited::kRoom, run.empty() ? 0 : 1);
+  const bool is_due = holding_.add(run);
   auto next = run.begin();
   do {
     turn.wait(lock);
@@ -130,6 +131,10 @@ void Queue::enqueue(Run run) {
     }
   } while (next != run.end());
   release_sparse_blocks(run.size());
+  if (!is_due) return;
+  std::vector<Ref*> held;
+  append_pointers(elements_, held);
+  holding_.trim(held);
 }
 
 Ref Queue::take_one() {
@@ -149,7 +154,8 @@ Ref Queue::take_one() {
 }
 
 // Out of order, the last few elements of a block would keep all of it alive for long. So each new
-// element pays for a look at a few old ones, and those of half-empty blocks are copied out.
+// element pays for a look at a few old ones, and those of half-empty blocks are copied out. That
+// keeps a large queue smaller than trimming alone would.
 void Queue::release_sparse_blocks(size_t arrived) {
   if (order_ == Order::kFifo) return;
   std::vector<Ref*> lonely;

@@ -14,6 +14,7 @@
 #include "base/random.h"
 #include "session/watch.h"
 #include "tensor/block.h"
+#include "tensor/holding.h"
 
 namespace feedline {
 
@@ -62,6 +63,7 @@ class Queue final : public Object {
 
   std::mutex mutex_;
   std::deque<Ref> elements_;
+  Holding holding_;
   Line givers_;
   Line takers_;
   Philox generator_;

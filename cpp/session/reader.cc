@@ -100,7 +100,7 @@ Column Reader::keys_of_records(const Block& records) const {
     }
     *keys.mutable_data<std::string_view>(row) = (*texts)[row];
   }
-  keys.set_referents(texts);
+  keys.set_referents(own_foreign(texts, value_bytes(keys)));
   return keys;
 }
 

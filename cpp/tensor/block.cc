@@ -23,6 +23,15 @@ void Block::locate(int64_t row, Error& found) const {
   if (origin.path != nullptr) found.place = {*origin.path, origin.record, origin.offset};
 }
 
+size_t Ref::Shared::own_bytes() const {
+  return sizeof(Shared) + block.columns.size() * sizeof(Column);
+}
+
+void Ref::Shared::add_parts_to(Footprint& footprint) const {
+  for (const Column& column : block.columns) column.add_to(footprint);
+  block.origins.add_to(footprint);
+}
+
 Ref Ref::failure(Error error, Key key) {
   Block block;
   block.rows = 1;

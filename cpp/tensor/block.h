@@ -27,6 +27,9 @@ const std::string* intern_path(const std::string& path);
 // Origins are kept as int64 columns whose last axis is one Origin, so they are batched like values.
 inline constexpr int64_t kOriginWords = sizeof(Origin) / sizeof(int64_t);
 
+// How much of the next function has been done on an element already (see EarlyMap).
+enum class Applied : uint8_t { kNot, kHalf, kWhole };
+
 struct Block {
   // Says in `error` which record the element at `row` came from, unless it says so already.
   void locate(int64_t row, Error& error) const;
@@ -36,8 +39,9 @@ struct Block {
   Column origins;  // Has no rows if the elements come from no file.
   // A failed element is a block of one row with this in place of columns.
   std::shared_ptr<const Error> error;
-  // The values cost no memory of the block's own, as in a mapped file: holding one row is free.
-  bool borrowed = false;
+  Applied applied = Applied::kNot;
+  // If `detach` made it: the sum of its `element_bytes`.
+  size_t detached_bytes = 0;
 };
 
 // One element: a row of a block, which it keeps alive and unchanged, and the element's random key.
@@ -63,7 +67,7 @@ class Ref {
     const int64_t rows = block.rows;
     if (rows == 0) return;
     run.resize(run.size() + rows);
-    auto* shared = new Shared{std::move(block), rows};
+    auto* shared = new Shared(std::move(block), rows);
     Ref* const added = &run[run.size() - rows];
     for (int64_t row = 0; row < rows; ++row) {
       added[row].shared_ = shared;
@@ -72,7 +76,7 @@ class Ref {
     }
   }
   // The reference to a block of one row.
-  static Ref to(Block block, Key key) { return {new Shared{std::move(block), 1}, 0, key}; }
+  static Ref to(Block block, Key key) { return {new Shared(std::move(block), 1), 0, key}; }
   static Ref failure(Error error, Key key);
 
   // Another reference into the same block.
@@ -88,6 +92,8 @@ class Ref {
   void set_call(uint64_t call) { key_.call = call; }
   bool failed() const { return block().error != nullptr; }
   int64_t references() const { return shared_->references.load(std::memory_order_acquire); }
+  // Adds all the memory that the reference keeps alive.
+  void add_to(Footprint& footprint) const { footprint.add(*shared_); }
 
   // The element's values, a row each. Throws the element's error if it failed. They can be sole
   // owners afterwards, since the reference is used up.
@@ -97,7 +103,12 @@ class Ref {
   static void release_all(std::vector<Ref>& run);
 
  private:
-  struct Shared {
+  struct Shared final : Memory {
+    Shared(Block all, int64_t count) : block(std::move(all)), references(count) {}
+
+    size_t own_bytes() const override;
+    void add_parts_to(Footprint& footprint) const override;
+
     Block block;
     std::atomic<int64_t> references;
   };

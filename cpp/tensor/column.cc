@@ -189,15 +189,33 @@ Column Column::reshaped(int64_t rows, const Shape& shape) const {
   return result;
 }
 
+void Column::add_to(Footprint& footprint) const {
+  footprint.add(storage_);
+  footprint.add(referents_);
+}
+
+void Column::make_lasting() {
+  storage_ = own_lasting(std::move(storage_));
+  referents_ = own_lasting(std::move(referents_));
+}
+
 size_t value_bytes(const Column& column) {
-  if (!column.has_cells() && column.dtype() != DType::kString) {
+  if (!column.has_cells() && !is_indirect(column.dtype())) {
     return column.rows() * column.row_bytes();
   }
   size_t bytes = 0;
-  for (int64_t row = 0; row < column.rows(); ++row) {
-    bytes += column.row_bytes(row);
-    if (column.dtype() != DType::kString) continue;
+  for (int64_t row = 0; row < column.rows(); ++row) bytes += value_bytes(column, row);
+  return bytes;
+}
+
+size_t value_bytes(const Column& column, int64_t row) {
+  size_t bytes = column.row_bytes(row);
+  if (column.dtype() == DType::kString) {
     for (const std::string_view item : column.items<std::string_view>(row)) bytes += item.size();
+  } else if (column.dtype() == DType::kVariant) {
+    for (const Handle item : column.items<Handle>(row)) {
+      bytes += item.object == nullptr ? 0 : item.object->held_value_bytes();
+    }
   }
   return bytes;
 }

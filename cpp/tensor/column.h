@@ -82,12 +82,22 @@ class Column {
   Column reshaped(int64_t rows, const Shape& shape) const;
 
   const Owner& storage() const { return storage_; }
-  // Whether the values may be given away: we allocated them, and nothing else refers to them.
-  bool is_sole_owner() const { return allocated_ && storage_.use_count() == 1; }
+  // Whether the first row may be given away: we allocated it, nothing else refers to it, and it
+  // keeps little other memory alive.
+  bool is_sole_owner() const {
+    if (!allocated_ || storage_.use_count() != 1) return false;
+    const size_t bytes = storage_->own_bytes();
+    return row_bytes() <= bytes && bytes <= 2 * row_bytes() + 4 * kAlignment;
+  }
 
   // What keeps alive the memory that string and variant items point to.
   const Owner& referents() const { return referents_; }
   void set_referents(Owner owner) { referents_ = std::move(owner); }
+
+  // Adds all the memory that the column keeps alive.
+  void add_to(Footprint& footprint) const;
+  // Says that the values last as long as their pipeline anyway, so that no footprint counts them.
+  void make_lasting();
 
  private:
   // A shape is large, and a column has few different ones, so its rows share them.
@@ -121,7 +131,8 @@ class Column {
 
 using Columns = std::vector<Column>;
 
-// The number of bytes that a column's values take, strings included.
+// The number of bytes that a column's values take, with those of its strings and objects.
 size_t value_bytes(const Column& column);
+size_t value_bytes(const Column& column, int64_t row);
 
 }  // namespace feedline

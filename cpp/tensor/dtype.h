@@ -2,8 +2,11 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <string_view>
+
+#include "base/memory.h"
 
 namespace feedline {
 
@@ -28,8 +31,11 @@ enum class DType : uint8_t {
 };
 
 // Something that attributes and variant values can hold: a program, a plan, a data set.
-struct Object {
-  virtual ~Object() = default;
+struct Object : Memory {
+  // The size of the values that it holds.
+  virtual size_t held_value_bytes() const { return 0; }
+  // The same object with a copy of those values, as in `deep_copy`. Null if it cannot make one.
+  virtual std::shared_ptr<const Object> detached() const { return nullptr; }
 };
 
 struct Handle {

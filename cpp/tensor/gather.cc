@@ -10,23 +10,19 @@ namespace {
 
 constexpr size_t kDetachedBlockBytes = size_t{256} << 10;
 
-struct HeldRun {
+struct HeldRun final : Memory {
   explicit HeldRun(Run refs) : run(std::move(refs)) {}
-  ~HeldRun() { Ref::release_all(run); }
+  ~HeldRun() override { Ref::release_all(run); }
   HeldRun(const HeldRun&) = delete;
   HeldRun& operator=(const HeldRun&) = delete;
 
+  size_t own_bytes() const override { return run.capacity() * sizeof(Ref); }
+  void add_parts_to(Footprint& footprint) const override {
+    for (const Ref& ref : run) ref.add_to(footprint);
+  }
+
   Run run;
 };
-
-size_t element_bytes(const Ref& ref) {
-  size_t bytes = sizeof(Ref);
-  for (const Column& column : ref.block().columns) {
-    bytes += column.dtype() == DType::kString ? value_bytes(column.slice(ref.row(), 1))
-                                              : column.row_bytes(ref.row());
-  }
-  return bytes;
-}
 
 // Stands in where elements from files meet others.
 Column no_origins(int64_t rows) {
@@ -34,12 +30,15 @@ Column no_origins(int64_t rows) {
   return Column::view(DType::kInt64, 1, {kOriginWords}, &kNone, nullptr).repeated(rows);
 }
 
-void detach_together(std::span<Ref* const> refs) {
+void detach_together(std::span<Ref* const> refs, size_t bytes, bool lasting) {
   Run run;
   for (Ref* ref : refs) run.push_back(ref->share());
-  Block block = gather(std::move(run));
-  for (Column& column : block.columns) column = deep_copy(column);
-  if (block.origins.rows() > 0) block.origins = deep_copy(block.origins);
+  Block block = deep_copy(gather(std::move(run)));
+  block.detached_bytes = bytes;
+  if (lasting) {
+    for (Column& column : block.columns) column.make_lasting();
+    block.origins.make_lasting();
+  }
   Run fresh;
   Ref::append_all(std::move(block), fresh, [refs](int64_t row) { return refs[row]->key(); });
   for (size_t index = 0; index < refs.size(); ++index) *refs[index] = std::move(fresh[index]);
@@ -66,6 +65,7 @@ Block gather(Run run) {
 
   Block result;
   result.rows = static_cast<int64_t>(run.size());
+  result.applied = blocks.front()->applied;
   const Owner sources = std::make_shared<const HeldRun>(std::move(run));
   const auto join = [&](const auto& column_of) {
     for (size_t index = 0; index < ranges.size(); ++index) {
@@ -112,23 +112,35 @@ std::vector<Key> keys_of(std::span<const Ref> run) {
   return keys;
 }
 
-void detach(std::span<Ref* const> refs) {
+Block deep_copy(Block block) {
+  for (Column& column : block.columns) column = deep_copy(column);
+  if (block.origins.rows() > 0) block.origins = deep_copy(block.origins);
+  return block;
+}
+
+void detach(std::span<Ref* const> refs, bool lasting) {
   std::vector<Ref*> group;
   size_t bytes = 0;
   for (Ref* ref : refs) {
     if (ref->failed()) continue;
+    if (!group.empty() &&
+        (bytes >= kDetachedBlockBytes || ref->block().applied != group[0]->block().applied)) {
+      detach_together(std::exchange(group, {}), std::exchange(bytes, 0), lasting);
+    }
     group.push_back(ref);
     bytes += element_bytes(*ref);
-    if (bytes < kDetachedBlockBytes) continue;
-    detach_together(group);
-    group.clear();
-    bytes = 0;
   }
-  if (!group.empty()) detach_together(group);
+  if (!group.empty()) detach_together(group, bytes, lasting);
 }
 
-size_t estimate_bytes(std::span<const Ref> run) {
-  const size_t samples = std::min<size_t>(run.size(), 4);
+size_t element_bytes(const Ref& ref) {
+  size_t bytes = sizeof(Ref);
+  for (const Column& column : ref.block().columns) bytes += value_bytes(column, ref.row());
+  return bytes;
+}
+
+size_t estimate_bytes(std::span<const Ref> run, size_t samples) {
+  samples = std::min(run.size(), samples);
   size_t bytes = 0;
   for (size_t sample = 0; sample < samples; ++sample) {
     bytes += element_bytes(run[sample * run.size() / samples]);

@@ -96,6 +96,21 @@ Column join_values(std::span<const RowRange> ranges, const Owner& sources) {
                       sources ? sources : own_sources(ranges, &Column::storage));
 }
 
+// Points the handles at copies of their objects, where these can be copied.
+Owner detach_objects(std::span<Handle> handles, const Owner& originals) {
+  std::vector<Owner> owners;
+  bool needs_originals = false;
+  for (Handle& handle : handles) {
+    std::shared_ptr<const Object> copy = handle.object ? handle.object->detached() : nullptr;
+    needs_originals = needs_originals || !copy;
+    if (!copy) continue;
+    handle.object = copy.get();
+    owners.push_back(std::move(copy));
+  }
+  if (needs_originals) owners.push_back(originals);
+  return own_all(std::move(owners));
+}
+
 }  // namespace
 
 Column join_rows(std::span<const RowRange> ranges, const Owner& sources) {
@@ -163,10 +178,11 @@ Column deep_copy(const Column& column) {
     copy_bytes(copy.mutable_data(row), column.data(row), column.row_bytes(row));
     items += column.size(row);
   }
-  if (column.dtype() != DType::kString) {
-    copy.set_referents(column.referents());
-    return copy;
+  if (column.dtype() == DType::kVariant) {
+    const std::span handles(copy.mutable_data<Handle>(), static_cast<size_t>(items));
+    copy.set_referents(detach_objects(handles, column.referents()));
   }
+  if (column.dtype() != DType::kString) return copy;
   const std::span strings(copy.mutable_data<std::string_view>(), static_cast<size_t>(items));
   size_t bytes = 0;
   for (const std::string_view string : strings) bytes += string.size();

@@ -23,9 +23,10 @@ def configure(
             variable `FEEDLINE_THREADS`, or else this process's share of the cores. That is what
             CPU affinity and a container's quota allow, divided among the job's ranks on this
             machine and then among the workers of a PyTorch `DataLoader`.
-        memory_limit: The bytes that all iterators together may read ahead and prefetch, beyond the
-            one piece of work that each stage needs to go on. 0 restores the default: an eighth of
-            the memory of the machine or the container.
+        memory_limit: The bytes that all iterators together may use to read ahead, to prefetch and
+            inside functions, beyond the one piece of work that each stage needs to go on. Shuffle
+            buffers and caches come on top. 0 restores the default: an eighth of the memory of the
+            machine or the container.
         max_record_size: A record, line or inflated string of more bytes than this is refused.
             0 restores the default, 2 GiB.
         max_padded_size: A batch is refused if one of its tensors would be padded to more bytes

@@ -41,24 +41,25 @@ class TensorArray final : public Object, public std::enable_shared_from_this<Ten
 
  private:
   static constexpr int kBits = 3;
-  using Children = std::array<Owner, size_t{1} << kBits>;
+  using Node = std::shared_ptr<const void>;  // Children, or at the lowest level a Column.
+  using Children = std::array<Node, size_t{1} << kBits>;
 
   static size_t child_of(int64_t index, int level) {
     return (index >> (kBits * (level - 1))) & ((1 << kBits) - 1);
   }
 
-  static Owner written(const void* node, int level, int64_t index, Column item) {
+  static Node written(const void* node, int level, int64_t index, Column item) {
     if (level == 0) return std::make_shared<const Column>(std::move(item));
     auto copy = node == nullptr ? std::make_shared<Children>()
                                 : std::make_shared<Children>(*static_cast<const Children*>(node));
-    Owner& child = (*copy)[child_of(index, level)];
+    Node& child = (*copy)[child_of(index, level)];
     child = written(child.get(), level - 1, index, std::move(item));
     return copy;
   }
 
   int64_t size_;
   int levels_ = 0;
-  Owner root_;
+  Node root_;
 };
 
 using Arrays = std::vector<std::shared_ptr<const TensorArray>>;
@@ -78,7 +79,7 @@ Column column_of(Arrays arrays) {
   Column column = Column::allocate(DType::kVariant, std::ssize(arrays), {});
   auto* handles = column.mutable_data<Handle>();
   for (const auto& array : arrays) (handles++)->object = array.get();
-  column.set_referents(std::make_shared<const Arrays>(std::move(arrays)));
+  column.set_referents(own_all({arrays.begin(), arrays.end()}));
   return column;
 }
 

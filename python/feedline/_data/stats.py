@@ -27,7 +27,8 @@ class StageStats:
         elements: How many it has handed on. Early stages run ahead of the consumer.
         busy_seconds: Time in the stage itself, summed over threads, without the time in its inputs.
             It includes waiting for files and for Python, and is sampled every few milliseconds.
-        peak_bytes: An estimate of the most memory that its buffer has held.
+        peak_bytes: An estimate of the most memory that its buffer has kept alive, without the
+            pages of mapped files.
     """
 
     name: str

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from feedline._plan.early_maps import moved_past
 from feedline._plan.node import Node
 from feedline._plan.passes import may_follow
 
@@ -14,6 +15,7 @@ def with_maps_last(node: Node) -> Node:
     if before.kind not in ("map", "prefetch") or not may_follow(before, node):
         return node.replace(inputs=(before,))
     moved = with_maps_last(node.replace(inputs=before.inputs, spec=before.inputs[0].spec))
+    before = moved_past(before, node)
     # A hint for the depth counted the elements at its own place.
     return before.replace(inputs=(moved,), cardinality=node.cardinality).with_attrs(depth=0)
 

@@ -16,7 +16,7 @@ from feedline._values.tensor import Eager
 # Settings that say nothing to a user.
 _HIDDEN = set(
     "counter seeds seeded keyed restart_at_end on_empty in_turn store description widths".split()
-) | {"source_counter", "costly", "access", "blanks", "detached", "same_keys", "subject", "advice"}
+) | {"source_counter", "costly", "access", "blanks", "same_keys", "subject", "advice"}
 _HIDDEN |= {"in_line", "same_key"}
 
 
@@ -54,7 +54,7 @@ def _stage_lines(node: Node) -> Iterator[str]:
         listed = [(name, value) for name, value in node.attrs.items() if name not in _HIDDEN]
         settings = [f"{name}={_setting(value)}" for name, value in listed if _is_plain(value)]
         yield f"{node.kind}({', '.join(settings)})"
-        for program in find(node.attrs, Program):
+        for program in find(node.attrs.get("program"), Program):
             yield from _indented(_program_lines(program))
         return
     steps = node.attrs["steps"]

@@ -85,10 +85,13 @@ def pad_while_parsing(program: Program, rules: Sequence[dict[str, Any]]) -> Prog
     return _change_features(program, change)
 
 
-# Applied in this order to each program of a plan.
-PASSES: list[Callable[[Program], Program]] = [
-    drop_unused,
-    verify_while_parsing,
-    name_image_features,
-    image_fusion.fuse_images,
-]
+def tuned(program: Program) -> Program:
+    """The program after the rewrites that each one of a plan gets."""
+    for rewrite in (
+        drop_unused,
+        verify_while_parsing,
+        name_image_features,
+        image_fusion.fuse_images,
+    ):
+        program = rewrite(program)
+    return program

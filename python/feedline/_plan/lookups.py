@@ -40,8 +40,8 @@ def describe(node: Node, merge_maps: Rewrite | None) -> dict[str, Any]:
             turns = np.arange(len(attrs["firsts"]) + 1, dtype=np.int64)
             attrs |= {"kind": "interleaved", "turns": turns}
         elif node.kind == "map":
-            for rewrite in fusion.PASSES if merge_maps else ():
-                attrs["program"] = rewrite(attrs["program"])
+            if merge_maps:
+                attrs["program"] = fusion.tuned(attrs["program"])
         elif node.kind in ONE_TO_ONE:
             return inputs[0]
         return attrs

@@ -11,6 +11,7 @@ from typing import Any
 
 from feedline._plan import choosing, fusion, lookups
 from feedline._plan.contested import mark_contested
+from feedline._plan.early_maps import offer_to_shuffles
 from feedline._plan.needs import drop_unread
 from feedline._plan.node import Node
 from feedline._plan.numbering import numbered
@@ -31,6 +32,7 @@ def plan(node: Node, *, optimise: bool = True, nested: bool = False) -> Node:
     node = lookups.with_tickets(node, sink_maps if optimise else None)
     if optimise:
         node = drop_unread(choosing.sink_fetches(sink_maps(choosing.distribute_early(node))))
+        node = offer_to_shuffles(node)
     node = _group(node, optimise, ahead)
     if not nested and not (node.kind == "work" and node.attrs["ahead"]):
         node = _work(node, [], ahead=True)
@@ -113,8 +115,7 @@ def _tune(node: Node) -> Node:
     for step, following in zip(steps, [*steps[1:], {}], strict=False):
         if "program" not in step:
             continue
-        for rewrite in fusion.PASSES:
-            step["program"] = rewrite(step["program"])
+        step["program"] = fusion.tuned(step["program"])
         if "rules" in following:
             step["program"] = fusion.pad_while_parsing(step["program"], following["rules"])
             step["stacked"] = all(rule["rule"] == "stack" for rule in following["rules"])

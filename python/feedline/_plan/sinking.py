@@ -8,11 +8,11 @@ from __future__ import annotations
 
 from feedline._plan import crossing
 from feedline._plan.deferral import spread_laziness
+from feedline._plan.early_maps import may_shrink, moved_past
 from feedline._plan.inlining import inline_datasets
 from feedline._plan.inner_maps import hoist_inner_map
-from feedline._plan.node import Node, Parameter
+from feedline._plan.node import Node
 from feedline._plan.passes import may_follow
-from feedline._trace.program import find
 
 # Besides those that order elements: the stages through which a shuffle may get encoded values.
 _PERMEABLE = {*crossing.KINDS, "prefetch", "interleave", "unbatch"} - {"ignore_errors"}
@@ -24,8 +24,6 @@ def sink_maps(node: Node, shuffled: bool = False) -> Node:
         shuffled and (node.orders or node.kind in _PERMEABLE)
     )
     node = node.replace(inputs=tuple(sink_maps(each, before_shuffle) for each in node.inputs))
-    if shuffled and any(find(node.attrs.get("tensors"), Parameter)):
-        return node.with_attrs(detached=True)
     if node.attrs.get("in_turn") and node.kind in ("repeat", "interleave"):
         return node  # below it, a map can still read ahead
     if node.kind == "interleave":
@@ -35,7 +33,7 @@ def sink_maps(node: Node, shuffled: bool = False) -> Node:
             return before.with_attrs(depth=max(node.attrs["depth"], before.attrs["depth"]))
         if node.orders and may_follow(before, node):
             # A hint for the depth counted the elements at its own place.
-            moved = before.replace(inputs=(node.replace(inputs=before.inputs),))
+            moved = moved_past(before, node).replace(inputs=(node.replace(inputs=before.inputs),))
             return moved if node.kind == "options" else moved.with_attrs(depth=0)
         if node.kind in ("map", "filter") and node.attrs["program"].pure:
             node = _merged(before, node)
@@ -53,8 +51,13 @@ def _merged(first: Node, second: Node) -> Node:
 
 def _last_map_apart(inner: Node, shuffled: bool) -> tuple[Node, list[Node]]:
     inner = sink_maps(inner, shuffled)
-    if crossing.is_pure_map(inner) and inner.attrs["captures"]:
-        inner = crossing.in_two(inner)
+    if crossing.is_pure_map(inner) and (
+        inner.attrs["captures"] or may_shrink(inner.attrs["program"])
+    ):
+        # It has to stay beside what it captures, or behind a shuffle that may take it back.
+        whole, inner = inner, crossing.in_two(inner)
+        if inner is whole:
+            return inner, []
     if crossing.is_pure_map(inner) and not inner.attrs["captures"]:
         return inner.inputs[0], [inner]
     return inner, []

@@ -18,9 +18,11 @@ class Operation:
     An operation with an `effect` runs even if nothing uses its results, as an assertion must.
     One that cannot fail may be dropped by the planner when a later stage ignores its results.
     So may a `lazy` one, which the planner may also put off: it raises only if its result is used.
+    One that was written `before_shuffle` has been moved behind that shuffle by the planner.
     """
 
     lazy = False
+    before_shuffle = False
 
     def __init__(
         self,
@@ -45,7 +47,7 @@ class Operation:
     def with_attrs(self, **changes: Any) -> Operation:
         attrs = {**self.attrs, **changes}
         changed = Operation(self.name, attrs, effect=self.effect, can_fail=self.can_fail)
-        changed.lazy = self.lazy
+        changed.lazy, changed.before_shuffle = self.lazy, self.before_shuffle
         return changed
 
     def made_lazy(self) -> Operation:
@@ -53,6 +55,11 @@ class Operation:
             return self
         twin = copy.copy(self)
         twin.lazy = True
+        return twin
+
+    def past_shuffle(self) -> Operation:
+        twin = copy.copy(self)
+        twin.before_shuffle = True
         return twin
 
     @property

@@ -67,10 +67,7 @@ def _program(
         for operation, ins, outs in calls
     ]
     own_outputs = [known(slot) for slot in outputs]
-    program = Program(types, own_inputs, constants, own_calls, own_outputs)
-    for rewrite in fusion.PASSES:
-        program = rewrite(program)
-    return program
+    return fusion.tuned(Program(types, own_inputs, constants, own_calls, own_outputs))
 
 
 def _inputs_among(calls: Iterable[Call], slots: Collection[int]) -> list[int]:

@@ -1,0 +1,96 @@
+// What keeps values alive, and how much memory that is. Any thread may use all of this, except that
+// a Footprint belongs to one at a time.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <exception>
+#include <memory>
+#include <vector>
+
+namespace feedline {
+
+class Footprint;
+
+// A buffer, a part of a mapped file, a Python object, or something that holds several of these.
+class Memory {
+ public:
+  Memory() = default;
+  Memory(const Memory& /*other*/) {}
+  Memory& operator=(const Memory&) = delete;
+  virtual ~Memory() = default;
+
+  // What it takes of the heap, without the memory that it holds.
+  virtual size_t own_bytes() const { return 0; }
+  // Adds all other memory that it keeps alive.
+  virtual void add_parts_to(Footprint& /*footprint*/) const {}
+
+ private:
+  friend Footprint;
+  mutable std::atomic<uint64_t> last_counted_by_{0};
+};
+
+using Owner = std::shared_ptr<const Memory>;
+
+// Counts each piece of memory once, however many ways lead to it. It may count one again if another
+// Footprint has counted it meanwhile.
+class Footprint {
+ public:
+  Footprint();
+
+  void add(const Memory& memory) {
+    if (memory.last_counted_by_.load(std::memory_order_relaxed) != number_) add_new(memory);
+  }
+  void add(const Owner& owner) {
+    if (owner) add(*owner);
+  }
+
+  size_t heap_bytes = 0;
+  size_t mapped_bytes = 0;  // Pages of files, which the system can take back.
+
+ private:
+  void add_new(const Memory& memory);
+
+  uint64_t number_;
+};
+
+// An owner for `bytes` that somebody else allocated.
+Owner own_foreign(std::shared_ptr<const void> held, size_t bytes);
+// For what lasts as long as its pipeline anyway, so that holding on to it costs nothing.
+Owner own_lasting(std::shared_ptr<const void> held);
+// For `bytes` of a mapped file.
+Owner own_mapped(std::shared_ptr<const void> held, size_t bytes);
+// One owner for all of `owners`.
+Owner own_all(std::vector<Owner> owners);
+
+// Every buffer and all foreign memory is counted with these. The first throws OverCap.
+void count_allocation(size_t bytes);
+void count_release(size_t bytes);
+// What this thread has allocated, less what it has released. Only differences mean anything.
+int64_t thread_bytes();
+// The most that the process has had allocated since the last call, to within 64 KiB a thread.
+int64_t take_peak_bytes();
+
+// It is no Error, so that nothing takes it for a bad element.
+struct OverCap : std::exception {
+  explicit OverCap(size_t bytes) : needed(bytes) {}
+  size_t needed;
+};
+
+// While it lives, an allocation that takes this thread over `bytes` more throws OverCap.
+class AllocationCap {
+ public:
+  static constexpr size_t kNone = size_t{1} << 60;
+
+  explicit AllocationCap(size_t bytes);
+  ~AllocationCap();
+  AllocationCap(const AllocationCap&) = delete;
+  AllocationCap& operator=(const AllocationCap&) = delete;
+
+ private:
+  int64_t outer_start_;
+  int64_t outer_cap_;
+};
+
+}  // namespace feedline
