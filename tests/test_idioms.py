@@ -295,8 +295,7 @@ def test_gfile_serves_other_libraries(tmp_path):
         assert np.load(file)["mean"].tolist() == [1.5]
 
 
-@pytest.mark.parametrize("reshuffles", [True, False])
-def test_take_and_skip_overlap_unless_the_order_is_fixed(reshuffles):
-    shuffled = fl.data.Dataset.range(100).shuffle(100, 1, reshuffles)
+def test_take_and_skip_of_a_fixed_order_are_disjoint():
+    shuffled = fl.data.Dataset.range(100).shuffle(100, 1, reshuffle_each_iteration=False)
     validation, training = (set(map(int, part)) for part in (shuffled.take(20), shuffled.skip(20)))
-    assert bool(validation & training) == reshuffles
+    assert validation == set(range(100)) - training

@@ -162,7 +162,7 @@ def _part_of(view: _View) -> _Part | None:
         return None
     start, end, size, stages = 0.0, math.inf, 1, []
     for node in reversed(view.path):
-        count = node.attrs.get("size" if node.kind == "batch" else "count")
+        count: Any = node.attrs.get("size" if node.kind == "batch" else "count")
         if node.kind in ("take", "skip", "batch", "repeat") and not isinstance(count, int):
             return None
         if node.kind == "repeat" and count != 1:

@@ -66,7 +66,7 @@ def write(
 
     The files get their names only when all are whole, and then replace all earlier shards of
     `path`. Whenever the write is stopped, the old set or the new one is whole. If it is killed
-    while the names are given, readers raise until `feedline recover` has given the rest.
+    while the names are given, `feedline recover` gives the rest.
 
     Args:
         path: The start of the names. Its folder is made if need be.
