@@ -27,13 +27,18 @@ def steps_of(step):
     return feature("dataset_feature.Dataset", sequence={"feature": step, "length": "-1"})
 
 
-def episode_features(side):
+def camera(side):
     image = {"dtype": "uint8", "shape": {"dimensions": [side, side, 3]}}
-    camera = feature("image_feature.Image", image=image)
-    step = named(front=camera, wrist=camera, action=tensor("float32", 2), last=tensor("bool"))
+    return feature("image_feature.Image", image=image)
+
+
+def episode_features(side):
+    image = camera(side)
+    step = named(front=image, wrist=image, action=tensor("float32", 2), last=tensor("bool"))
     return named(number=tensor("int32"), steps=steps_of(step))
 
 
+CAMERA = camera(SIDE)
 EPISODE = episode_features(SIDE)
 
 
