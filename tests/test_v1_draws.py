@@ -108,3 +108,14 @@ def test_a_graphs_seed_repeats_its_draws():
         return graph.seed, bool(draws[0] == draws[1])
 
     assert same_on_both(program) == (5, True)
+
+
+def test_equal_seeds_agree_in_separate_runs():
+    def program(tf):
+        first, second = (tf.random_uniform([], seed=3) for _ in range(2))
+        other = tf.random_uniform([])
+        with tf.Session() as sess:
+            draws = [[sess.run(each) for each in (first, other, second)] for _ in range(5)]
+        return all(a == b for a, _, b in draws), len({a for a, _, _ in draws})
+
+    assert same_on_both(program) == (True, 5)

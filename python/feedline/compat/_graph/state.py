@@ -88,6 +88,7 @@ class SessionState:
         # Numbers the iterators' passes. With a global seed, each session draws the same in them.
         self.pass_numbers = itertools.count() if self._salt is None else _pass_numbers
         self._loop_salts: dict[int, int] = {}
+        self._draw_counts: dict[int, int] = {}  # by the number of the call
         self._resources: dict[int, Any] = {}
         _states[int(self.number)] = self
 
@@ -105,6 +106,16 @@ class SessionState:
     def new(self, name: str, /, **attrs: Any) -> Any:
         """The one result of an operation without inputs."""
         return self.operation(name, **attrs).run([], 0)[0]
+
+    def count_draws(self, calls: list[int]) -> int:
+        """What those calls, which have a `seed=`, draw from in this run.
+
+        Each counts only the runs that need it, so equal seeds agree in separate runs too.
+        """
+        with self.lock:
+            count = max(self._draw_counts.get(each, 0) for each in calls)
+            self._draw_counts.update(dict.fromkeys(calls, count + 1))
+        return _seeds.derive_key(0, count)
 
     def new_loop(self, targets: Iterable[int]) -> Any:
         """The state of threads that repeat those calls.

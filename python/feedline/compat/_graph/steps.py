@@ -10,7 +10,7 @@ import numpy as np
 from feedline import _core, errors
 from feedline._plan import fusion
 from feedline._trace.context import refuse_frozen_draw
-from feedline._trace.program import Call, Program
+from feedline._trace.program import Call, Operation, Program, find
 from feedline._values.tensor import Eager, Tensor
 from feedline.compat._graph.recording import Recording
 from feedline.compat._graph.state import SessionCall, SessionState
@@ -70,13 +70,18 @@ def _program(
     return fusion.tuned(Program(types, own_inputs, constants, own_calls, own_outputs))
 
 
+def _is_seeded(operation: Operation) -> bool:
+    inner = (call.operation for each in find(operation.attrs, Program) for call in each.calls)
+    return bool(operation.attrs.get("seeded")) or any(map(_is_seeded, inner))
+
+
 def _inputs_among(calls: Iterable[Call], slots: Collection[int]) -> list[int]:
     return sorted({slot for call in calls for slot in call.inputs if slot in slots})
 
 
-def _run(operation: _core.Op, arrays: list[Any], key: int) -> list[Any]:
+def _run(operation: _core.Op, arrays: list[Any], key: int, call: int = 0) -> list[Any]:
     try:
-        return operation.run(arrays, key)
+        return operation.run(arrays, key, call)
     except RuntimeError as error:
         if not isinstance(error.__cause__, StopIteration):
             raise
@@ -97,7 +102,8 @@ class Step:
         recording, at_hand = state.recording, set(fed)
         numbers = _needed(recording, fetched, targets, at_hand)
         used = {*fetched, *(slot for each in numbers for slot in recording.calls[each].inputs)}
-        self._fetched = fetched
+        self._state, self._fetched = state, fetched
+        self._seeded = [each for each in numbers if _is_seeded(recording.calls[each].operation)]
         self._known = {slot: state.resource(slot) for slot in used if slot in recording.resources}
         # A queue or a variable keeps the memory that it is given, which its owner may reuse.
         self._copied = [*at_hand] if self._known.keys() - {recording.session_number._slot} else []
@@ -133,7 +139,8 @@ class Step:
             results = operation.attrs["function"]([values[slot] for slot in inputs], key)
             values = dict(zip(outputs, results, strict=True)) | values
         if self._native is not None:
-            results = _run(self._native, [values[slot] for slot in self._inputs], key)
+            call = self._state.count_draws(self._seeded) if self._seeded else 0
+            results = _run(self._native, [values[slot] for slot in self._inputs], key, call)
             values.update(zip(self._outputs, results, strict=True))
         return [values[slot] for slot in self._fetched]
 
