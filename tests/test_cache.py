@@ -112,9 +112,8 @@ def test_a_failed_element_leaves_no_file(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_a_file_serves_other_data_sets_with_the_same_spec(tmp_path):
+def test_a_file_with_another_spec_is_refused(tmp_path):
     list(Dataset.range(3).cache(tmp_path / "kept"))
-    assert values(Dataset.range(7, 9).cache(str(tmp_path / "kept"))) == [0, 1, 2]
     with pytest.raises(fl.errors.FailedPreconditionError, match=r"int64\[\].*int64\[None\]"):
         list(Dataset.range(3).batch(2).cache(tmp_path / "kept"))
 
@@ -157,8 +156,8 @@ def test_a_file_of_another_version_is_refused(tmp_path):
     cached = Dataset.range(3).cache(tmp_path / "kept")
     list(cached)
     (path,) = tmp_path.iterdir()
-    rewritten(path, lambda records: [records[0].replace(b"cache\1", b"cache\2"), *records[1:]])
-    with pytest.raises(fl.errors.FailedPreconditionError, match="version 2"):
+    rewritten(path, lambda records: [records[0].replace(b"cache\2", b"cache\3"), *records[1:]])
+    with pytest.raises(fl.errors.FailedPreconditionError, match="version 3"):
         list(cached)
 
 

@@ -1,6 +1,4 @@
 // Keeps the elements of one whole pass, in memory or in a file, and gives them again.
-#include <unistd.h>
-
 #include <algorithm>
 #include <optional>
 
@@ -232,11 +230,8 @@ class FileFiller final : public Filler {
 
 class FileReader final : public Stage {
  public:
-  FileReader(const Attr& attrs, uint64_t pass_key, const std::string& path) : pass_key_(pass_key) {
-    std::vector<DType> dtypes;
-    for (const Attr& dtype : attrs["dtypes"].list()) dtypes.push_back(dtype.dtype());
-    reader_ = std::make_unique<CacheReader>(path, attrs["description"].text(), std::move(dtypes));
-  }
+  FileReader(std::unique_ptr<CacheReader> reader, uint64_t pass_key)
+      : reader_(std::move(reader)), pass_key_(pass_key) {}
 
  private:
   void fill(Run& out, int64_t want) override {
@@ -262,9 +257,12 @@ StagePtr start_cache(const StageSetup& setup) {
   const uint64_t pass_key = derive_key(setup.scope.key, pass);
   if (const std::string name = setup.attrs["filename"].text(); !name.empty()) {
     const std::string path = name + ".feedline-cache";
-    if (access(path.c_str(), F_OK) != 0) return std::make_unique<FileFiller>(setup, pass_key, path);
+    std::vector<DType> dtypes;
+    for (const Attr& dtype : setup.attrs["dtypes"].list()) dtypes.push_back(dtype.dtype());
+    auto reader = CacheReader::open(path, setup.attrs["description"].text(), std::move(dtypes));
+    if (!reader) return std::make_unique<FileFiller>(setup, pass_key, path);
     const auto start = [&](const Scope&) {
-      return std::make_unique<FileReader>(setup.attrs, pass_key, path);
+      return std::make_unique<FileReader>(std::move(reader), pass_key);
     };
     return std::make_unique<ReadAhead>(setup.scope, start,
                                        ReadAheadOptions{.grouping = kWholeRuns});

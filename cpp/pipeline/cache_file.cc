@@ -1,5 +1,7 @@
 #include "pipeline/cache_file.h"
 
+#include <unistd.h>
+
 #include <cstdio>
 #include <random>
 
@@ -10,7 +12,7 @@ namespace feedline {
 namespace {
 
 constexpr std::string_view kMagic = "feedline cache";
-constexpr int64_t kVersion = 1;
+constexpr int64_t kVersion = 2;
 
 template <typename... Parts>
 [[noreturn]] void damaged(const Parts&... parts) {
@@ -91,6 +93,10 @@ class Cursor {
   std::string_view rest_;
 };
 
+std::string_view spec_in(std::string_view description) {
+  return description.substr(0, description.find('\n'));
+}
+
 }  // namespace
 
 CacheWriter::CacheWriter(const std::string& path, const std::string& description)
@@ -121,15 +127,25 @@ void CacheWriter::finish() {
   if (std::rename(partial_path_.c_str(), path_.c_str()) != 0) fail_with_errno("create", path_);
 }
 
-CacheReader::CacheReader(std::string path, std::string description, std::vector<DType> dtypes)
-    : path_(std::move(path)),
-      description_(std::move(description)),
-      dtypes_(std::move(dtypes)),
-      records_(path_, Compression::kNone) {}
+std::unique_ptr<CacheReader> CacheReader::open(const std::string& path,
+                                               std::string_view description,
+                                               std::vector<DType> dtypes) {
+  if (access(path.c_str(), F_OK) != 0) return nullptr;
+  auto reader = std::make_unique<CacheReader>(path, std::move(dtypes));
+  try {
+    if (!reader->is_current(description)) return nullptr;
+  } catch (const Error&) {
+    reader->bad_header_ = std::current_exception();
+  }
+  return reader;
+}
+
+CacheReader::CacheReader(std::string path, std::vector<DType> dtypes)
+    : path_(std::move(path)), dtypes_(std::move(dtypes)), records_(path_, Compression::kNone) {}
 
 Block CacheReader::read() {
   try {
-    if (!std::exchange(opened_, true)) check_header();
+    if (bad_header_) std::rethrow_exception(bad_header_);
     return parse_block();
   } catch (Error& error) {
     if (error.code == Code::kDataLoss || error.code == Code::kInvalidArgument) {
@@ -148,17 +164,21 @@ std::string_view CacheReader::next_record() {
   return unseal(current_.records[0]);
 }
 
-void CacheReader::check_header() {
+bool CacheReader::is_current(std::string_view description) {
   Cursor header(next_record());
   if (header.bytes(kMagic.size()) != kMagic) damaged("It does not begin as a cache does.");
-  if (const int64_t version = header.number(); version != kVersion) {
+  const int64_t version = header.number();
+  if (version < 1 || version > kVersion) {
     fail(Code::kFailedPrecondition, "The cache has format version ", version,
-         ", and this release reads version ", kVersion, ". Delete it, and it will be made again.");
+         ", and this release reads up to version ", kVersion,
+         ". Delete it, and it will be made again.");
   }
-  if (header.rest() != description_) {
-    fail(Code::kFailedPrecondition, "The cache holds elements of ", header.rest(),
-         ", but the data set's are ", description_, ". Delete it, or use another name.");
+  if (spec_in(header.rest()) != spec_in(description)) {
+    fail(Code::kFailedPrecondition, "The cache holds elements of ", spec_in(header.rest()),
+         ", but the data set's are ", spec_in(description), ". Delete it, or use another name.");
   }
+  // The last line of `description` is empty if the pipeline's files are gone.
+  return version == 1 || header.rest().starts_with(description);
 }
 
 Block CacheReader::parse_block() {

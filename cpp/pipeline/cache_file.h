@@ -2,14 +2,19 @@
 //
 // It is a TFRecord file, so every part has its checksum. All numbers are 64-bit, little-endian.
 //
-//   header  "feedline cache", the version, the elements' description as text
+//   header  "feedline cache", the version, the description as text
 //   blocks  the number of rows, which is not 0; then for each column its dtype, the number of its
 //           shapes (1, or one for each row), each shape as a rank and sizes, and the items, with
 //           each string after its length
 //   footer  0, the number of elements
+//
+// A description has three lines: the elements' spec, a digest of the pipeline that made them, and
+// one of its files. Version 1 has only the first, and so serves any pipeline with that spec.
 #pragma once
 
 #include <cstdint>
+#include <exception>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -41,22 +46,27 @@ class CacheWriter {
 
 class CacheReader {
  public:
-  CacheReader(std::string path, std::string description, std::vector<DType> dtypes);
+  // Null if there is no file, or if another pipeline filled it. Any other fault is thrown by
+  // read(). The reader keeps to the file that it found, even if that is then replaced.
+  static std::unique_ptr<CacheReader> open(const std::string& path, std::string_view description,
+                                           std::vector<DType> dtypes);
+
+  CacheReader(std::string path, std::vector<DType> dtypes);
 
   // No rows at the end. The reader must not be used after that, or after it has thrown.
   Block read();
 
  private:
   std::string_view next_record();
-  void check_header();
+  // Reads the header. False if another pipeline made the elements.
+  bool is_current(std::string_view description);
   Block parse_block();
 
   std::string path_;
-  std::string description_;
   std::vector<DType> dtypes_;
   RecordReader records_;
   SealedRecords current_;
-  bool opened_ = false;
+  std::exception_ptr bad_header_;
   int64_t elements_ = 0;
 };
 

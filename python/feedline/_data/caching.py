@@ -32,19 +32,21 @@ class Caching(DatasetBase):
         they are kept in memory, for this data set and all that are derived from it.
 
         With one, they go to the file `filename + ".feedline-cache"`, which appears only once it is
-        whole. Later runs read it instead of the input, so delete it when the input changes. If it
-        is damaged they raise `DataLossError`, and if it has another element spec,
-        `FailedPreconditionError`. A pass with an error in it leaves no file. After `distribute` or
-        `shard`, each share has a file of its own, such as `filename.part-0-of-2.feedline-cache`.
+        whole. Later runs read it instead of the input if they have the same stages, functions,
+        seeds and files when they call `cache`. Otherwise they replace it. If it is damaged they
+        raise `DataLossError`, and if it has another element spec, `FailedPreconditionError`.
+        A pass with an error in it leaves no file. After `distribute` or `shard`, each share has a
+        file of its own, such as `filename.part-0-of-2.feedline-cache`.
         """
         source = self._node
         dtypes = [dtype for dtype, _ in structure.component_types(source.spec)]
         filename = _filename_setting(filename, _share_suffix(source))
-        if _dtypes.variant in dtypes and (isinstance(filename, Symbolic) or filename):
+        is_file = isinstance(filename, Symbolic) or bool(filename)
+        if _dtypes.variant in dtypes and is_file:
             raise DTypeError(f"A file cannot hold elements of {source.spec}. Cache them in memory.")
         attrs = {
             "filename": filename,
-            "description": _describe(source.spec),
+            "description": file_description(source) if is_file else "",
             "dtypes": dtypes,
             "store": _new_store(),
             "counter": new_counter(),
@@ -77,6 +79,13 @@ def _shares(plan: Node) -> Iterator[tuple[int, int]]:
             yield index, count
         for inner in inner_plans(node):
             yield from _shares(inner)
+
+
+def file_description(plan: Node) -> str | Tensor:
+    """What the file's header says of its elements: their spec, and where they come from."""
+    from feedline._data.provenance import provenance  # slow to import
+
+    return provenance(plan, f"{_describe(plan.spec)}\n")
 
 
 def _describe(spec: Any) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Container, Mapping
 from typing import Any
 
+from feedline._data.caching import file_description
 from feedline._plan.node import Counter, Node
 from feedline._seeds import Drawn, Draws, Root
 from feedline._trace.program import Program, substitute
@@ -17,11 +18,14 @@ def reseeded(
     settings: Mapping[Node, Any] | None = None,
     counters: Mapping[Counter, Counter] | None = None,
     kept: Container[Node] = (),
+    *,
+    keeps_files: bool = True,
 ) -> Node:
     """`plan`, as if it had drawn each value of `seeds` in place of its key, and had `settings`.
 
     It shares the plan's counters, except those that `counters` replaces. Its caches are empty,
-    since their elements may have changed. The plans in `kept` stay as they are.
+    since their elements may have changed. The plans in `kept` stay as they are. Unless it
+    `keeps_files`, a cache file that was filled with the old seeds does not serve it.
     """
     stores: dict[int, Any] = {}
 
@@ -35,6 +39,9 @@ def reseeded(
             attrs = substitute(value.attrs | (settings or {}).get(value, {}), changed)
             if isinstance(store := attrs.get("store"), Eager):
                 attrs["store"] = stores.setdefault(id(store), store.emptied())  # type: ignore[attr-defined]
+            description = attrs.get("description")
+            if not keeps_files and isinstance(description, str) and description:
+                attrs["description"] = file_description(inputs[0])
             return value.replace(inputs=inputs, attrs=attrs)
         if isinstance(value, Program):
             return value.with_calls(

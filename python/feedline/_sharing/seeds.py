@@ -98,7 +98,7 @@ def with_common_seeds(plan: Node, divider: str, *, in_job: bool) -> Node:
             "which elements there are, so each process would divide other ones. Draw with "
             f"feedline.random, or move the function after {divider}."
         )
-    split = _split_orders(nodes)
+    split = split_orders(nodes)
     has_own_seeds = place.world_size > 1 and not place.can_talk
     if any(
         is_unseeded(stage_roots(each)) or (has_own_seeds and _has_global_seed(each))
@@ -128,7 +128,7 @@ def with_common_seeds(plan: Node, divider: str, *, in_job: bool) -> Node:
         if node in settings
         or common.keys() & {*stage_roots(node), *operation_roots(node), *python_roots(node)}
     ]
-    return _rebuilt(plan, changed, seeds=common, settings=settings)
+    return _rebuilt(plan, changed, seeds=common, settings=settings, keeps_files=False)
 
 
 def counted_apart(plan: Node, reader: Hashable) -> Node:
@@ -200,7 +200,7 @@ def _differs_by_call(node: Node) -> bool:
     return bool(node.attrs.get("keyed") or (node.attrs.get("reshuffle") and node.attrs["counter"]))
 
 
-def _split_orders(nodes: list[Node]) -> set[Node]:
+def split_orders(nodes: list[Node]) -> set[Node]:
     """The fixed random orders of which a part is used, so that another plan may use the rest."""
     # A filter can choose by position only after a zip, such as that of `enumerate`.
     cuts = _beneath(_beneath(nodes, "filter"), "zip")

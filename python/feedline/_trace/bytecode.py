@@ -3,11 +3,18 @@
 from __future__ import annotations
 
 import dis
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
 from types import CodeType, FunctionType
 from typing import Any
+
+_CONSTANT = r"LOAD_(CONST|SMALL_INT) [^;]*;"
+_ADDITION = re.compile(
+    r"LOAD_(METHOD|ATTR) (NULL\|self \+ )?(append|extend)\b|"
+    rf"({_CONSTANT}COPY ;COPY ;(BINARY_SUBSCR |BINARY_OP \[]);)?{_CONSTANT}BINARY_OP \+=;"
+)
 
 
 def code_within(code: CodeType) -> Iterator[CodeType]:
@@ -31,6 +38,19 @@ def operands(code: CodeType, opname: str) -> frozenset[str]:
         for instruction in dis.get_instructions(inner)
         if instruction.opname == opname
     )
+
+
+@lru_cache(maxsize=1024)
+def tallies(code: CodeType) -> frozenset[str]:
+    """The variables and attributes that it loads only to add to them, as in `calls += 1`."""
+    loads: dict[str, list[bool]] = {}
+    for inner in code_within(code):
+        steps = list(dis.get_instructions(inner))
+        for at, step in enumerate(steps):
+            if step.opname in ("LOAD_GLOBAL", "LOAD_DEREF", "LOAD_ATTR"):
+                after = "".join(f"{each.opname} {each.argrepr};" for each in steps[at + 1 : at + 7])
+                loads.setdefault(step.argval, []).append(bool(_ADDITION.match(after)))
+    return frozenset(name for name, each in loads.items() if all(each))
 
 
 def cells_of(function: FunctionType) -> dict[str, Any]:
