@@ -157,6 +157,13 @@ def test_random_pipelines_keep_to_the_bound_and_to_their_elements(files, stages,
     assert len(found) == 400 and found == run(0)
 
 
+@pytest.mark.parametrize("shards", [1, 2, 3, 4])
+def test_a_buffer_far_larger_than_the_limit_keeps_to_the_bound(files, shards):
+    dataset = records(files["gzip"]).shard(shards, 0).shuffle(12_000, 1, False)
+    _, peak = peak_of(lambda: numbers_of(dataset, 24_000))
+    assert peak <= bound(12_000 * RECORD)
+
+
 def test_remote_records_are_not_held_either(files, server):  # noqa: F811
     server.files["data"] = numbered_records(RECORDS, RECORD)
     dataset = records(server.url("data")).shard(40, 0).shuffle(300, 1, False)
@@ -240,6 +247,14 @@ def test_stats_report_what_is_kept_alive(files):
     assert stages["shuffle"] >= 3000 * RECORD
     assert peak - LIMIT / 2 <= stages["shuffle"] <= peak + MIB
     assert reported(records(files["plain"]).shuffle(3000))["shuffle"] < 3000 * RECORD / 4
+
+
+def test_stats_count_once_what_several_stages_hold(files):
+    readers = fl.data.TFRecordDataset([files["gzip"]] * 4, num_parallel_reads=4)
+    iterator = iter(readers.shuffle(4000).batch(10))
+    next(iterator)
+    (shuffle,) = (each for each in iterator.stats().stages if each.name == "shuffle")
+    assert 4000 * RECORD <= shuffle.peak_bytes <= 4000 * RECORD + 6 * MIB
 
 
 # Maps that shrink, before a shuffle or a batch

@@ -1,5 +1,7 @@
 #include "base/memory.h"
 
+#include <algorithm>
+#include <atomic>
 #include <cstdlib>
 #include <utility>
 
@@ -8,18 +10,21 @@ namespace {
 
 // Threads would fight over the process's count if each small buffer changed it.
 constexpr int64_t kMostUnreported = int64_t{64} << 10;
+constexpr uint64_t kSerialsAtOnce = uint64_t{1} << 20;
+constexpr size_t kFewestSlots = 32;
 
 struct ThreadTally {
   int64_t bytes = 0;
   int64_t reported = 0;
   int64_t cap_start = 0;
   int64_t cap = AllocationCap::kNone;
+  uint64_t next_serial = 0;
 };
 
 thread_local ThreadTally thread_tally;
 std::atomic<int64_t> process_bytes{0};
 std::atomic<int64_t> process_peak{0};
-std::atomic<uint64_t> footprints_made{0};
+std::atomic<uint64_t> serials_given{kSerialsAtOnce};
 
 void tally_bytes(ThreadTally& tally, int64_t change) {
   tally.bytes += change;
@@ -74,10 +79,33 @@ class OwnerGroup final : public Memory {
 
 }  // namespace
 
-Footprint::Footprint() : number_(footprints_made.fetch_add(1, std::memory_order_relaxed) + 1) {}
+Memory::Memory() {
+  uint64_t& next = thread_tally.next_serial;
+  if (next % kSerialsAtOnce == 0) next = serials_given.fetch_add(kSerialsAtOnce);
+  serial_ = next++;
+}
 
-void Footprint::add_new(const Memory& memory) {
-  memory.last_counted_by_.store(number_, std::memory_order_relaxed);
+void Footprint::forget_pieces() {
+  seen_.clear();
+  pieces_ = 0;
+}
+
+uint64_t& Footprint::slot_for(uint64_t serial) {
+  size_t slot = first_slot(serial);
+  while (seen_[slot] != 0 && seen_[slot] != serial) slot = (slot + 1) & (seen_.size() - 1);
+  return seen_[slot];
+}
+
+void Footprint::add_if_new(const Memory& memory) {
+  if (2 * pieces_ >= seen_.size()) {
+    std::vector<uint64_t> other(std::max(kFewestSlots, 4 * seen_.size()));
+    seen_.swap(other);
+    for (const uint64_t serial : other) {
+      if (serial != 0) slot_for(serial) = serial;
+    }
+  }
+  if (std::exchange(slot_for(memory.serial_), memory.serial_) != 0) return;
+  ++pieces_;
   heap_bytes += memory.own_bytes();
   memory.add_parts_to(*this);
 }

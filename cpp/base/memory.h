@@ -2,7 +2,6 @@
 // a Footprint belongs to one at a time.
 #pragma once
 
-#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <exception>
@@ -16,8 +15,8 @@ class Footprint;
 // A buffer, a part of a mapped file, a Python object, or something that holds several of these.
 class Memory {
  public:
-  Memory() = default;
-  Memory(const Memory& /*other*/) {}
+  Memory();
+  Memory(const Memory& /*other*/) : Memory() {}
   Memory& operator=(const Memory&) = delete;
   virtual ~Memory() = default;
 
@@ -28,31 +27,39 @@ class Memory {
 
  private:
   friend Footprint;
-  mutable std::atomic<uint64_t> last_counted_by_{0};
+  uint64_t serial_;  // Unlike an address, it is never used again. Not 0.
 };
 
 using Owner = std::shared_ptr<const Memory>;
 
-// Counts each piece of memory once, however many ways lead to it. It may count one again if another
-// Footprint has counted it meanwhile.
+// Counts each piece of memory once, however many ways lead to it.
 class Footprint {
  public:
-  Footprint();
-
   void add(const Memory& memory) {
-    if (memory.last_counted_by_.load(std::memory_order_relaxed) != number_) add_new(memory);
+    if (seen_.empty() || seen_[first_slot(memory.serial_)] != memory.serial_) add_if_new(memory);
   }
   void add(const Owner& owner) {
     if (owner) add(*owner);
   }
 
+  size_t pieces() const { return pieces_; }
+  // Keeps the sums, but will count any piece again.
+  void forget_pieces();
+
   size_t heap_bytes = 0;
   size_t mapped_bytes = 0;  // Pages of files, which the system can take back.
 
  private:
-  void add_new(const Memory& memory);
+  size_t first_slot(uint64_t serial) const {
+    return (serial * 0x9E3779B97F4A7C15 >> 32) & (seen_.size() - 1);
+  }
+  // The one that holds `serial`, or else the free one where it belongs.
+  uint64_t& slot_for(uint64_t serial);
+  void add_if_new(const Memory& memory);
 
-  uint64_t number_;
+  // A flat set of serials, since it is asked about every element that enters a buffer.
+  std::vector<uint64_t> seen_;
+  size_t pieces_ = 0;
 };
 
 // An owner for `bytes` that somebody else allocated.

@@ -2,13 +2,17 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
 #include <unordered_map>
+#include <utility>
 
 #include "base/limits.h"
 #include "tensor/gather.h"
 
 namespace feedline {
 namespace {
+
+constexpr size_t kMostPiecesRemembered = size_t{1} << 13;
 
 // Mapped pages cost little, since the system takes them back when it needs to. Elements that are
 // too large to copy are left in their files altogether.
@@ -39,12 +43,13 @@ size_t modest_estimate(std::span<Ref* const> refs) {
 
 Holding::Holding(Users users)
     : users_(users),
-      spare_(std::clamp<size_t>(memory_limit.get() / 64, size_t{256} << 10, size_t{4} << 20)),
-      due_at_(spare_) {}
+      spare_(std::clamp<size_t>(memory_limit.get() / 64, size_t{256} << 10, size_t{4} << 20)) {}
 
 bool Holding::add(std::span<const Ref> arrived) {
-  for (const Ref& ref : arrived) ref.add_to(footprint_);
-  return cost_of(footprint_, value_bytes_) >= due_at_;
+  if (arrivals_.pieces() > kMostPiecesRemembered) arrivals_.forget_pieces();
+  for (const Ref& ref : arrived) ref.add_to(arrivals_);
+  // In proportion to what is held, so that each new byte pays for a fixed share of a trim.
+  return cost_of(arrivals_, value_bytes_) >= std::max(spare_, value_bytes_ / 4 * 3);
 }
 
 void Holding::add_and_trim(Run& held, int64_t count) {
@@ -55,10 +60,8 @@ void Holding::add_and_trim(Run& held, int64_t count) {
 }
 
 void Holding::clear() {
-  if (footprint_.heap_bytes == 0) return;
-  footprint_ = Footprint();
-  due_at_ = spare_;
-  value_bytes_ = 0;
+  arrivals_.heap_bytes = arrivals_.mapped_bytes = 0;
+  heap_bytes_left_ = value_bytes_ = 0;
 }
 
 bool Holding::is_wasteful(const Footprint& footprint, size_t value_bytes) const {
@@ -66,45 +69,49 @@ bool Holding::is_wasteful(const Footprint& footprint, size_t value_bytes) const 
 }
 
 void Holding::trim(std::span<Ref* const> held) {
-  footprint_ = footprint_of(held);
-  heap_bytes_found_ = footprint_.heap_bytes;
+  clear();
+  const Footprint found = footprint_of(held);
+  heap_bytes_found_ = heap_bytes_left_ = found.heap_bytes;
   value_bytes_ = modest_estimate(held);
-  if (is_wasteful(footprint_, value_bytes_)) {
-    value_bytes_ = 0;
-    for (const Ref* ref : held) value_bytes_ += element_bytes(*ref);
-  }
-  if (is_wasteful(footprint_, value_bytes_)) {
-    detach(in_sparse_blocks(held));
-    footprint_ = footprint_of(held);
-  }
-  // In proportion to what is held, so that each new byte pays for a fixed share of a trim.
-  due_at_ = cost_of(footprint_, value_bytes_) + std::max(spare_, value_bytes_ / 2);
+  if (!is_wasteful(found, value_bytes_)) return;
+  const std::vector<Ref*> sparse = in_sparse_blocks(held);
+  if (sparse.empty() || !is_wasteful(found, value_bytes_)) return;
+  detach(sparse);
+  heap_bytes_left_ = footprint_of(held).heap_bytes;
 }
 
-std::vector<Ref*> Holding::in_sparse_blocks(std::span<Ref* const> held) const {
+std::vector<Ref*> Holding::in_sparse_blocks(std::span<Ref* const> held) {
   struct Use {
-    size_t cost = 0;
+    Ref* first = nullptr;
     size_t references = 0;
     size_t bytes = 0;
+    std::optional<size_t> next_place;  // In the result, if the block is sparse.
   };
   std::unordered_map<const Block*, Use> uses;
-  std::vector<const Use*> use_of;
+  std::vector<Use*> use_of;
   use_of.reserve(held.size());
-  for (Ref* const& ref : held) {
+  value_bytes_ = 0;
+  for (Ref* ref : held) {
     Use& use = uses[&ref->block()];
-    if (use.references++ == 0) {
-      // What a copy needs besides its values, another copy would need too.
-      const size_t copied = ref->block().detached_bytes;
-      use.cost = copied > 0 ? copied : cost_of(footprint_of({&ref, 1}), value_bytes_);
-    }
-    use.bytes += element_bytes(*ref);
+    if (use.references++ == 0) use.first = ref;
+    const size_t bytes = element_bytes(*ref);
+    use.bytes += bytes;
+    value_bytes_ += bytes;
     use_of.push_back(&use);
   }
-  std::vector<Ref*> sparse;
+  size_t count = 0;
+  for (auto& [block, use] : uses) {
+    // What a copy needs besides its values, another copy would need too.
+    const size_t cost = block->detached_bytes > 0
+                            ? block->detached_bytes
+                            : cost_of(footprint_of({&use.first, 1}), value_bytes_);
+    const size_t users = users_ == Users::kAll ? use.first->references() : use.references;
+    if (cost <= 3 * (use.bytes / use.references) * users) continue;
+    use.next_place = std::exchange(count, count + use.references);
+  }
+  std::vector<Ref*> sparse(count);
   for (size_t at = 0; at < held.size(); ++at) {
-    const Use& use = *use_of[at];
-    const size_t users = users_ == Users::kAll ? held[at]->references() : use.references;
-    if (use.cost > 3 * (use.bytes / use.references) * users) sparse.push_back(held[at]);
+    if (std::optional<size_t>& place = use_of[at]->next_place) sparse[(*place)++] = held[at];
   }
   return sparse;
 }

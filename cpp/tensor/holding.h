@@ -25,7 +25,8 @@ class Holding {
 
   explicit Holding(Users users = Users::kOwn);
 
-  // Notes new elements, and says whether it is time to `trim`.
+  // Notes new elements, and says whether it is time to `trim`. Only memory that it has not met
+  // before brings that nearer.
   bool add(std::span<const Ref> arrived);
   // `held` is all that still waits. It then keeps alive at most three times its size, and a few
   // MiB.
@@ -39,18 +40,20 @@ class Holding {
   bool is_wasteful(const Footprint& footprint, size_t value_bytes) const;
 
   // What was kept alive after the last `trim`, and what has been added since.
-  size_t heap_bytes() const { return footprint_.heap_bytes; }
+  size_t heap_bytes() const { return heap_bytes_left_ + arrivals_.heap_bytes; }
   // What the last `trim` found to be kept alive, and the size of the elements.
   size_t heap_bytes_found() const { return heap_bytes_found_; }
   size_t value_bytes() const { return value_bytes_; }
 
  private:
-  std::vector<Ref*> in_sparse_blocks(std::span<Ref* const> held) const;
+  // In the order of their blocks, so that each is freed as soon as its elements have been copied.
+  // Sets `value_bytes_` exactly.
+  std::vector<Ref*> in_sparse_blocks(std::span<Ref* const> held);
 
   Users users_;
   size_t spare_;
-  Footprint footprint_;
-  size_t due_at_;
+  Footprint arrivals_;  // Its sums are of what came after the last `trim` or `clear`.
+  size_t heap_bytes_left_ = 0;
   size_t heap_bytes_found_ = 0;
   size_t value_bytes_ = 0;
 };
