@@ -108,11 +108,7 @@ def test_a_lasting_fault_is_the_stores_and_loses_nothing(server, impatient, faul
         seen.extend(batches)
     assert caught.value.path == server.url("a") and caught.value.record >= 7 * len(seen) > 0
     server.mend()
-    for _ in range(20):  # more of these errors may have been read ahead
-        try:
-            seen.extend(batches)
-        except fl.errors.UnavailableError:
-            continue
+    seen.extend(batches)
     assert np.concatenate(seen).tolist() == RECORDS * 2
     assert batches.skipped.total == 0
 
@@ -127,6 +123,19 @@ def test_a_position_that_is_saved_after_a_lasting_fault_loses_nothing(server, im
     server.mend()
     second.load_state_dict(first.state_dict())
     assert seen + list(second) == RECORDS
+
+
+def test_a_restored_iterator_takes_no_other_error_for_the_stores_fault(server, impatient):
+    server.files["a"] = framed([b"first"]) + b"cut"
+    dataset = fl.data.TFRecordDataset([server.url("a")] * 2).skip(1)
+    first, second = dataset.as_numpy_iterator(), dataset.as_numpy_iterator()
+    server.inject(FAULTS["503"], times=10_000)
+    with pytest.raises(fl.errors.UnavailableError):
+        next(first)
+    server.mend()
+    second.load_state_dict(first.state_dict())
+    with pytest.raises(fl.errors.DataLossError, match="truncated"):
+        next(second)
 
 
 def test_retries_pause_longer_each_time_and_end(server, monkeypatch):
@@ -267,6 +276,7 @@ def test_access_by_position_tells_whose_fault_it_is(server, impatient):
     [
         lambda records: records.ignore_errors().batch(7),
         lambda records: records.batch(7),
+        lambda records: records.shuffle(9, 1, False).filter(lambda record: record != b"").batch(7),
         lambda records: records.batch(7).repeat(2).distribute(1, 2),
     ],
 )

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from compare import assert_same, in_python
+from damaged_pipelines import DAMAGED
 from drawing_pipelines import PIPELINES
 from pipelines import Dataset
 from records import framed, save
@@ -48,6 +49,17 @@ def test_an_iteration_of_the_first_release_keeps_its_draws(name):
         elements += map(int, islice(iterator, 12))
         state = through_json(iterator.state_dict())
     assert elements == kept["elements"]
+
+
+@pytest.mark.parametrize("name", DAMAGED)
+def test_an_iteration_of_the_first_release_keeps_its_losses(tmp_path, name):
+    kept = json.loads((Path(__file__).parent / "kept" / "damage_states_v1.json").read_text())[name]
+    dataset = DAMAGED[name](tmp_path)
+    iterator = restored(dataset, kept["state"])
+    elements = list(map(int, islice(iterator, 2)))
+    elements += map(int, restored(dataset, through_json(iterator.state_dict())))
+    assert elements == kept["elements"]
+    assert list(map(int, dataset)) != kept["before"] + elements
 
 
 def saved_by_another_release(dataset, monkeypatch):

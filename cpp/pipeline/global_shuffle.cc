@@ -6,6 +6,7 @@
 #include "pipeline/lookup.h"
 #include "pipeline/permutation.h"
 #include "pipeline/plan.h"
+#include "pipeline/stall.h"
 
 namespace feedline {
 namespace {
@@ -73,7 +74,7 @@ const StageRegistration kGlobalShuffle("global_shuffle", make_stage<GlobalShuffl
 
 }  // namespace
 
-Run redeem_tickets(Run tickets, const Lookup& lookup) {
+Run redeem_tickets(Run& tickets, const Lookup& lookup) {
   const size_t count = tickets.size();
   Wanted wanted{std::vector<int64_t>(count), std::vector<Key>(count)};
   auto* numbers = reinterpret_cast<uint64_t*>(wanted.positions.data());
@@ -87,9 +88,11 @@ Run redeem_tickets(Run tickets, const Lookup& lookup) {
   }
   Run run = lookup.fetch(std::move(wanted));
   for (size_t at = 0; at < count; ++at) {
+    if (run[at].failed() && is_outage(*run[at].block().error)) throw Error(*run[at].block().error);
     if (const uint64_t call = tickets[at].key().call) run[at].set_call(call);
   }
   Ref::release_all(tickets);
+  tickets.clear();
   return run;
 }
 

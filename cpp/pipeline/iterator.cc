@@ -4,6 +4,19 @@
 #include "pipeline/stall.h"
 
 namespace feedline {
+namespace {
+
+bool holds_outage(const std::exception_ptr& thrown) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const Error& error) {
+    return is_outage(error);
+  } catch (...) {
+    return false;
+  }
+}
+
+}  // namespace
 
 Iterator::Iterator(std::shared_ptr<const Plan> plan, std::vector<uint64_t> passes, Progress saved)
     : plan_(std::move(plan)),
@@ -37,7 +50,7 @@ bool Iterator::wait_until_ready(std::chrono::milliseconds patience) {
   } catch (const Stalled&) {
     return false;
   } catch (...) {
-    if (known_faults_ > 0) {
+    if (known_faults_ > 0 && !holds_outage(std::current_exception())) {
       --known_faults_;
       return false;
     }
@@ -56,8 +69,10 @@ std::optional<Columns> Iterator::next() {
   passes_.caches->share_delivered(passes_);
   if (lost_) std::rethrow_exception(lost_);
   if (error_) {
-    ++progress_.faults;
-    ++progress_.last_faults;
+    // A restored iterator does not meet an outage again, and would pass over another error instead.
+    const int64_t faults = holds_outage(error_) ? 0 : 1;
+    progress_.faults += faults;
+    progress_.last_faults += faults;
     std::rethrow_exception(std::exchange(error_, nullptr));
   }
   progress_.losses = losses_.total();

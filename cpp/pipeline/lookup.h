@@ -42,7 +42,8 @@ class RecordLookup final : public Lookup {
   std::vector<const std::string*> paths_;
 };
 
-// Puts in the place of each ticket of a "global_shuffle" stage the element that it stands for.
-Run redeem_tickets(Run tickets, const Lookup& lookup);
+// Takes the tickets of a "global_shuffle" stage, and gives the elements that they stand for. In an
+// outage (see stall.h) it throws, and leaves the tickets.
+Run redeem_tickets(Run& tickets, const Lookup& lookup);
 
 }  // namespace feedline

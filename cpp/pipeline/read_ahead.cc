@@ -113,6 +113,7 @@ void ReadAhead::run_task(std::unique_lock<std::mutex>& lock) {
   Task& task = *window_[place];
   const bool pulls = !std::exchange(task.put_off, false);
   task.memory.set(task_claim_);
+  task.attempt = attempt_;
   pulling_ = pulling_ || pulls;
   put_off_ -= pulls ? 0 : 1;
   ++running_;
@@ -170,6 +171,9 @@ int64_t ReadAhead::pull_units(Task& task, int64_t target) {
     try {
       unit.run = input_.next(target - pulled);
       unit.end = unit.run.empty();
+    } catch (const Error& error) {
+      unit.error = std::current_exception();
+      unit.outage = is_outage(error);
     } catch (...) {
       unit.error = std::current_exception();
     }
@@ -200,6 +204,9 @@ size_t ReadAhead::work_on(Task& task, std::vector<Unit>& left) const {
   for (; unit != task.units.end() && pieces.empty() && bytes < budget_; ++unit) {
     try {
       unit->run = options_.work.finish({std::exchange(unit->run, {}), unit->steps_done}, pieces);
+    } catch (const Error& error) {
+      unit->error = std::current_exception();
+      unit->outage = is_outage(error);
     } catch (...) {
       unit->error = std::current_exception();
     }
@@ -244,6 +251,10 @@ void ReadAhead::learn(int64_t pulled, int64_t made, size_t bytes, std::chrono::n
 
 bool ReadAhead::advance() {
   while (ready_.empty() && !ready_error_ && !ended_) {
+    if (std::exchange(has_told_of_outage_, false)) {
+      const std::lock_guard lock(gate_->mutex);
+      ++attempt_;
+    }
     if (!current_ || next_unit_ == current_->units.size()) {
       current_.reset();
       std::unique_lock lock(gate_->mutex);
@@ -261,6 +272,8 @@ bool ReadAhead::advance() {
     }
     Unit& unit = current_->units[next_unit_++];
     if (!unit.passes.empty()) passes_->raise_to(unit.passes);
+    if (unit.outage && current_->attempt != attempt_) continue;
+    has_told_of_outage_ = unit.outage;
     ready_.reset(std::move(unit.run));
     ready_error_ = std::move(unit.error);
     ended_ = unit.end;

@@ -57,10 +57,12 @@ class ReadAhead final : public Stage {
     bool end = false;
     std::vector<uint64_t> passes;  // As they stood after it was pulled, if they had changed.
     size_t steps_done = 0;
+    bool outage = false;  // The error is one.
   };
   struct Task {
     std::vector<Unit> units;
     MemoryClaim memory;
+    int64_t attempt = 0;  // As it stood when the task began.
     bool done = false;
     bool put_off = false;  // An earlier task pulled its units, and had no room for their results.
   };
@@ -113,6 +115,8 @@ class ReadAhead final : public Stage {
   size_t task_claim_ = 0;    // The heap memory that the last task's results keep alive.
   size_t window_claim_ = 0;  // The same for all in the window that are done.
   int64_t put_off_ = 0;
+  // How often the consumer has asked again after an outage. What failed before that is old news.
+  int64_t attempt_ = 0;  // Only the consumer changes it.
   bool consumer_is_outside_ = false;
   int64_t task_elements_ = 0;
 
@@ -122,6 +126,7 @@ class ReadAhead final : public Stage {
   size_t next_unit_ = 0;
   RunQueue ready_;
   std::exception_ptr ready_error_;
+  bool has_told_of_outage_ = false;
   bool ended_ = false;
   bool dropping_ = false;
 };

@@ -13,12 +13,15 @@ constexpr size_t kRecordsPerBlock = 2048;
 class RecordStage final : public FileStage {
  public:
   explicit RecordStage(const StageSetup& setup)
-      : FileStage(setup), compression_(compression_named(setup.attrs["compression"].text())) {}
+      : FileStage(setup),
+        compression_(compression_named(setup.attrs["compression"].text())),
+        search_(setup.attrs["first_release"].is_none() ? Search::kCurrent : Search::kFirstRelease) {
+  }
 
  private:
   void open(const std::string& path, std::shared_ptr<Download> download) override {
     path_ = &path;
-    reader_.emplace(path, compression_, std::move(download), part());
+    reader_.emplace(path, compression_, std::move(download), part(), search_);
   }
 
   bool survives_damage() const override { return true; }
@@ -38,6 +41,7 @@ class RecordStage final : public FileStage {
   }
 
   Compression compression_;
+  Search search_;
   const std::string* path_ = nullptr;
   std::optional<RecordReader> reader_;
 };

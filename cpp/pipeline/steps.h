@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "pipeline/stall.h"
 #include "tensor/block.h"
 
 namespace feedline {
@@ -24,11 +25,20 @@ struct Piece {
 using Step = std::function<Run(Run& run, bool whole)>;
 
 struct Steps {
-  // The results for the front of `piece`. The rest of it goes to the front of `left`.
+  // The results for the front of `piece`. The rest of it goes to the front of `left`, as does
+  // all that a step leaves when it throws for an outage.
   Run finish(Piece piece, std::vector<Piece>& left) const {
     for (size_t at = piece.steps_done; at < steps.size() && !piece.run.empty(); ++at) {
       const size_t size = piece.run.size();
-      Run results = steps[at](piece.run, whole);
+      Run results;
+      try {
+        results = steps[at](piece.run, whole);
+      } catch (const Error& error) {
+        if (is_outage(error) && !piece.run.empty()) {
+          left.insert(left.begin(), Piece{std::move(piece.run), at});
+        }
+        throw;
+      }
       // Pieces double in size, since the elements may also turn small again.
       auto place = left.begin();
       auto next = std::make_move_iterator(piece.run.begin());

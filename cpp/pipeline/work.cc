@@ -65,7 +65,7 @@ Step make_step(const Attr& attrs, ReadAheadOptions& options) {
   }
   if (kind == "fetch") {
     return [lookup = make_lookup(attrs["lookup"])](Run& run, bool /*whole*/) {
-      return redeem_tickets(std::exchange(run, {}), *lookup);
+      return redeem_tickets(run, *lookup);
     };
   }
   return [function = ElementFunction(attrs), filters = kind == "filter"](Run& run, bool whole) {

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from feedline._plan.node import Node
-from feedline._plan.passes import inner_plans, operations_of, with_inner_plans
+from feedline._plan.passes import inner_plans, operations_of, with_inner_plans, with_operations
+from feedline._trace.program import Operation
 
 GUARDS = ("throw_refused", "require_good")
 
@@ -34,10 +35,16 @@ def guard_skipping(node: Node, skipper: Node | None = None) -> Node:
 
 def skipping_as_first_release(node: Node) -> Node:
     """The plan that finds and counts what 0.1.0 did, for the rest of an iteration saved there."""
-    node = with_inner_plans(node, skipping_as_first_release)
+    node = with_operations(with_inner_plans(node, skipping_as_first_release), _of_any_size)
     node = node.replace(inputs=tuple(map(skipping_as_first_release, node.inputs)))
     has_changed = node.kind in ("ignore_errors", "records")
     return node.with_attrs(first_release=True) if has_changed else node
+
+
+def _of_any_size(operation: Operation) -> Operation:
+    if not operation.attrs.get("of_tfds"):
+        return operation
+    return operation.with_attrs(shape=[-1] * len(operation.attrs["shape"]))
 
 
 def _guarded(kind: str, node: Node, skipper: Node) -> Node:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from feedline._plan import planner
+from feedline._plan.bad_elements import GUARDS
 from feedline._plan.node import Node, Parameter
 from feedline._plan.numbering import numbered
 from feedline._trace.program import Operation, Program, find
@@ -17,7 +18,7 @@ from feedline._values.tensor import Eager
 _HIDDEN = set(
     "counter seeds seeded keyed restart_at_end on_empty in_turn store description widths".split()
 ) | {"source_counter", "costly", "access", "blanks", "same_keys", "subject", "advice"}
-_HIDDEN |= {"in_line", "same_key"}
+_HIDDEN |= {"in_line", "same_key", "fewest_bad", "pairs_data"}
 
 
 def explain(node: Node) -> str:
@@ -48,7 +49,7 @@ def _stage_lines(node: Node) -> Iterator[str]:
     for index, each in enumerate(node.inputs if len(node.inputs) > 1 else ()):
         yield f"input {index} of {node.kind}:"
         yield from _indented(_stage_lines(each))
-    if node.kind == "number":
+    if node.kind in ("number", *GUARDS):
         return
     if node.kind != "work":
         listed = [(name, value) for name, value in node.attrs.items() if name not in _HIDDEN]

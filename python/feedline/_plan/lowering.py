@@ -10,7 +10,6 @@ import numpy as np
 from feedline import _core
 from feedline._dtypes import DType
 from feedline._plan import planner
-from feedline._plan.bad_elements import guard_skipping
 from feedline._plan.node import Counter, Node, Parameter, sized_by
 from feedline._plan.passes import counts_apart
 from feedline._trace.program import Program, substitute
@@ -39,7 +38,7 @@ class Lowering:
         self.callbacks: list[Any] | None = None
 
     def plan(self, node: Node, *, nested: bool = False) -> _core.Plan:
-        planned = planner.plan(guard_skipping(node), optimise=self._optimise, nested=nested)
+        planned = planner.plan(node, optimise=self._optimise, nested=nested)
         return self._stage(
             planned.with_attrs(sized_by=sized_by(node)) if nested else planned, nested
         )

@@ -10,6 +10,7 @@ from __future__ import annotations
 from typing import Any
 
 from feedline._plan import choosing, fusion, lookups
+from feedline._plan.bad_elements import guard_skipping
 from feedline._plan.contested import mark_contested
 from feedline._plan.early_maps import offer_to_shuffles
 from feedline._plan.needs import drop_unread
@@ -27,7 +28,7 @@ def plan(node: Node, *, optimise: bool = True, nested: bool = False) -> Node:
 
     A `nested` plan is run by another stage, and the others by an iterator.
     """
-    node = mark_contested(node)
+    node = mark_contested(guard_skipping(node))
     ahead = not nested or any(each.kind in FILE_SOURCES for each in node.walk())
     node = lookups.with_tickets(node, sink_maps if optimise else None)
     if optimise:

@@ -12,8 +12,9 @@ from feedline._image.decoding import decode_image
 from feedline._ops.casts import bitcast
 from feedline._ops.decoders import decode_compressed
 from feedline._ops.raw_bytes import decode_raw
-from feedline._ops.shapes import ensure_shape, expand_dims, reshape
+from feedline._ops.shapes import expand_dims, reshape
 from feedline._tfds.stored import Layout, Shape, Stored
+from feedline._trace.dispatch import apply
 
 
 class Documentation(NamedTuple):
@@ -152,7 +153,11 @@ class Image(Feature):
         else:
             is_animated = len(self.shape) == 4
             image = decode_image(stored, self.shape[-1], self.dtype, expand_animations=is_animated)
-        return ensure_shape(image, self.shape)
+        sizes = [-1 if length is None else length for length in self.shape]
+        shape = image.shape.merge_with(self.shape)
+        checked = apply("ensure_shape", [image], self.dtype, shape, shape=sizes, of_tfds=True)
+        checked.set_shape(self.shape)
+        return checked
 
     @property
     def _is_encoded(self) -> bool:
