@@ -6,6 +6,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 
 import pytest
 from records import framed, run_python, save
@@ -70,11 +71,18 @@ def overwrite(path):
         file.write(framed([b"another record"]) * 300_000)
 
 
+def edit_the_middle(path):
+    with open(path, "r+b") as file:
+        file.write(DATA[: len(DATA) // 2].replace(b"000", b"xxx"))
+    time.sleep(0.1)  # The reader looks at the file's time only now and then.
+
+
 CHANGES = {
     "emptied": lambda path: os.truncate(path, 0),
     "halved": lambda path: os.truncate(path, len(DATA) // 2 + 100),
     "cut within its last page": lambda path: os.truncate(path, len(DATA) - 50),
     "overwritten": overwrite,
+    "edited": edit_the_middle,
 }
 
 
@@ -106,6 +114,15 @@ def test_a_change_gives_right_records_or_an_error(path, change, build):
     assert set(records) <= set(RECORDS)
     assert not complete or sorted(records) == RECORDS
     assert iterator.skipped == []
+
+
+def test_a_file_that_grows_is_read_as_it_was(path):
+    iterator = fl.data.TFRecordDataset(path).as_numpy_iterator()
+    first = next(iterator)
+    with open(path, "ab") as file:
+        file.write(framed([b"another record"]))
+    time.sleep(0.1)
+    assert [first, *iterator] == RECORDS
 
 
 def other():

@@ -19,6 +19,16 @@
 
 namespace feedline {
 
+// In nanoseconds.
+inline int64_t modified_at(const struct stat& status) {
+#ifdef __APPLE__
+  const timespec time = status.st_mtimespec;
+#else
+  const timespec time = status.st_mtim;
+#endif
+  return static_cast<int64_t>(static_cast<uint64_t>(time.tv_sec) * 1'000'000'000 + time.tv_nsec);
+}
+
 class Descriptor {
  public:
   Descriptor(const std::string& path, int flags) {

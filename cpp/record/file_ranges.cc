@@ -52,15 +52,6 @@ class PreadRanges final : public RangeSource {
   std::string path_;
 };
 
-int64_t modified_at(const struct stat& status) {
-#ifdef __APPLE__
-  const timespec time = status.st_mtimespec;
-#else
-  const timespec time = status.st_mtim;
-#endif
-  return static_cast<int64_t>(static_cast<uint64_t>(time.tv_sec) * 1'000'000'000 + time.tv_nsec);
-}
-
 }  // namespace
 
 std::unique_ptr<RangeSource> open_ranges(const std::string& path, bool map) {

@@ -10,10 +10,13 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <cstdint>
+#include <ctime>
 #include <functional>
 #include <mutex>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 namespace feedline {
@@ -29,7 +32,34 @@ struct FileVersion : std::string {
 
 namespace {
 
+// A number that changes every few milliseconds.
+int64_t clock_tick() {
+  timespec now{};
+#ifdef __APPLE__
+  clock_gettime(CLOCK_MONOTONIC_RAW_APPROX, &now);
+#else
+  clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+#endif
+  return now.tv_sec + now.tv_nsec;
+}
+
 struct Versions {
+  using Clock = std::chrono::steady_clock;
+  // After a look for edits, so many times as long passes without one.
+  static constexpr int kRest = 100;
+
+  void look_for_edits() {
+    // The exact clock is too slow to read for every small element.
+    const int64_t tick = clock_tick();
+    if (std::exchange(last_tick, tick) == tick && ++calls % 16 != 0) return;
+    const Clock::time_point start = Clock::now();
+    if (start < next_look) return;
+    for (const Mapping* mapping : mappings) mapping->look_for_edit();
+    // A thread that was descheduled meanwhile must not put off the next look for long.
+    const Clock::duration most = std::chrono::microseconds(10) * std::ssize(mappings);
+    next_look = start + kRest * std::min(Clock::now() - start, most);
+  }
+
   bool has_changed(FileVersion& version) {
     if (!version.changed && !all_intact(version.mappings)) version.changed = ever_changed = true;
     return version.changed;
@@ -37,6 +67,7 @@ struct Versions {
 
   FileVersion& current(const std::string& path) {
     FileVersion*& version = by_path[path];
+    if (version != nullptr && !version->mappings.empty()) version->mappings.back()->look_for_edit();
     if (version == nullptr || has_changed(*version)) version = new FileVersion(path);
     return *version;
   }
@@ -49,6 +80,9 @@ struct Versions {
   std::unordered_map<std::string, FileVersion*> by_path;
   std::vector<const Mapping*> mappings;
   bool ever_changed = false;
+  Clock::time_point next_look;
+  int64_t last_tick = 0;
+  uint64_t calls = 0;
 };
 
 // It crosses a fork, with the mappings.
@@ -84,13 +118,16 @@ bool is_remote(const Descriptor& file) {
 std::shared_ptr<const Mapping> Mapping::of(const Descriptor& file, size_t size,
                                            const std::string& path) {
   if (size == 0 || is_remote(file)) return nullptr;
+  const struct stat status = file.status(path);
   const void* data = mmap(nullptr, size, PROT_READ, MAP_SHARED, file.number(), 0);
   if (data == MAP_FAILED) return nullptr;
-  std::shared_ptr<const Mapping> mapping(new Mapping({static_cast<const char*>(data), size}, path));
+  std::shared_ptr<const Mapping> mapping(
+      new Mapping({static_cast<const char*>(data), size}, path, status));
   return mapping->guard_.active() ? mapping : nullptr;
 }
 
-Mapping::Mapping(std::string_view bytes, const std::string& path) : pages_{bytes}, guard_(bytes) {
+Mapping::Mapping(std::string_view bytes, const std::string& path, const struct stat& status)
+    : pages_{bytes}, guard_(bytes), status_(status) {
   if (!guard_.active()) return;
   const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
   const std::string_view last_page = bytes.substr((bytes.size() - 1) / page * page);
@@ -112,6 +149,7 @@ Mapping::~Mapping() {
   if (version_ == nullptr) return;
   Versions& all = versions();
   BusGuard::renew();
+  look_for_edit();
   const std::lock_guard lock(all.mutex);
   if (!intact()) version_->changed = all.ever_changed = true;
   std::erase(all.mappings, this);
@@ -128,7 +166,16 @@ bool Mapping::intact() const {
   std::atomic_signal_fence(std::memory_order_seq_cst);
   const bool same = tail_ == std::string_view(tail_copy_.data(), tail_.size());
   std::atomic_signal_fence(std::memory_order_seq_cst);
-  return same && !guard_.tripped();
+  return same && !guard_.tripped() && !edited_.load(std::memory_order_relaxed);
+}
+
+void Mapping::look_for_edit() const {
+  struct stat now {};
+  if (stat(version_->c_str(), &now) == 0 && now.st_dev == status_.st_dev &&
+      now.st_ino == status_.st_ino && now.st_size == status_.st_size &&
+      modified_at(now) != modified_at(status_)) {
+    edited_ = true;
+  }
 }
 
 void Mapping::check() const {
@@ -145,12 +192,14 @@ const std::string* name_file_version(const std::string& path) {
 
 bool has_changed(const std::string* version) {
   const std::lock_guard lock(versions().mutex);
+  versions().look_for_edits();
   return versions().has_changed(*static_cast<FileVersion*>(const_cast<std::string*>(version)));
 }
 
 bool any_may_have_changed(size_t effort) {
   Versions& all = versions();
   const std::lock_guard lock(all.mutex);
+  all.look_for_edits();
   return all.ever_changed || all.mappings.size() > effort || !Versions::all_intact(all.mappings);
 }
 

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <cstddef>
 #include <memory>
 #include <string>
@@ -31,6 +32,9 @@ class Mapping {
   bool intact() const;
   // Throws unless it is intact.
   void check() const;
+  // Asks the system whether the file was written in place, which no load would show. If so, it is
+  // no longer intact. A file that only grows, or that is replaced by a rename, stays intact.
+  void look_for_edit() const;
 
   ~Mapping();
   Mapping(const Mapping&) = delete;
@@ -42,7 +46,7 @@ class Mapping {
     std::string_view bytes;
   };
 
-  Mapping(std::string_view bytes, const std::string& path);
+  Mapping(std::string_view bytes, const std::string& path, const struct stat& status);
 
   Pages pages_;
   BusGuard guard_;
@@ -50,6 +54,8 @@ class Mapping {
   // Both change the last bytes that are not zero.
   std::string_view tail_;
   std::array<char, 16> tail_copy_{};
+  struct stat status_;
+  mutable std::atomic<bool> edited_{false};
   FileVersion* version_ = nullptr;
 };
 
