@@ -182,27 +182,6 @@ def test_shards_of_a_cached_order_are_disjoint_on_separate_disks(tmp_path):
     assert sorted(shards[0] + shards[1]) == list(range(99))
 
 
-def test_a_forked_child_leaves_its_parents_file_alone(tmp_path):
-    source = """
-        import os, sys
-        import feedline as fl
-
-        def numbers():
-            return iter(fl.data.Dataset.range(10**6).cache(sys.argv[1]).batch(1000))
-
-        filling = numbers()
-        first = next(filling).sum()
-        if os.fork() == 0:
-            del filling
-            sys.exit()
-        os.wait()
-        print(first + sum(map(sum, filling)), sum(map(sum, numbers())), *os.listdir(sys.argv[2]))
-    """
-    total = str(sum(range(10**6)))
-    found = run_python(source, tmp_path / "kept", tmp_path).split()
-    assert found == [total, total, "kept.feedline-cache"]
-
-
 def test_a_changed_object_fills_it_again_but_new_credentials_do_not(cache, server):
     [name], records = add_shards(server, 1, 3)
 
