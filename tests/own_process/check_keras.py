@@ -70,10 +70,12 @@ def test_an_endless_data_set_goes_on_across_epochs():
 
 @pytest.mark.parametrize("steps_per_execution", [1, 2])
 def test_each_epoch_has_its_own_length(steps_per_execution):
-    lengths = iter([4, COUNT, 8])
-    numbers = Dataset.from_generator(lambda: range(next(lengths)), fl.float32, [])
+    lengths = [4, COUNT, 8]
+    advance = keras.callbacks.LambdaCallback(on_epoch_end=lambda epoch, logs: lengths.pop(0))
+    numbers = Dataset.from_generator(lambda: range(lengths[0]), fl.float32, [])
     batches = numbers.map(lambda x: (x[None], x[None])).batch(2).to_keras()
-    history = doubler(steps_per_execution=steps_per_execution).fit(batches, epochs=3).history
+    model = doubler(steps_per_execution=steps_per_execution)
+    history = model.fit(batches, epochs=3, callbacks=[advance]).history
     assert history["loss"] == pytest.approx([1.5, (COUNT - 1) / 2, 3.5])
 
 
