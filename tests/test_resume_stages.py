@@ -14,6 +14,7 @@ from resuming import quietly, restores_at_every_step
 import feedline as fl
 from feedline._plan import planner
 from feedline._plan.node import Node
+from feedline._plan.numbering import numbered
 from feedline._plan.passes import inner_plans
 from feedline._plan.worker_split import share_of
 
@@ -84,6 +85,9 @@ PIPELINES = {
     "damaged, repeated first": lambda f: Records(f.damaged[:1]).repeat().shuffle(2).batch(3),
     "skipped": lambda f: skipping(f).shuffle(3).batch(2),
     "skipped epochs": lambda f: skipping(f).batch(4).repeat(),
+    "skipped in a split": lambda f: failing(9, 1, 4).skip(2).take(4).ignore_errors(),
+    "skipped in a mixture": lambda f: failing(5, 1).concatenate(failing(4, 2)).ignore_errors(),
+    "seeded draws": lambda f: Dataset.range(9).map(lambda x: fl.random.uniform([], seed=1)),
     "skipped after repeat": lambda f: failing(5, 0, 1, 4).repeat(4).ignore_errors().batch(2),
     "skipped too often": lambda f: skipping(f, max_errors=6).repeat().batch(3),
     "skipped, then failing": lambda f: Dataset.zip(failing(9, 1, 4).ignore_errors(), failing(7, 1)),
@@ -159,7 +163,7 @@ def test_restores_with_any_number_of_threads(name, files, threads):
 
 
 def kinds_in(plan, nested=False):
-    for node in planner.plan(plan, nested=nested).walk():
+    for node in planner.plan(numbered(plan), nested=nested).walk():
         yield node.kind
         for inner in inner_plans(node):
             yield from kinds_in(inner, nested=True)

@@ -31,7 +31,8 @@ def growing(m):
 def twice_repeated(m, D):
     shuffled = D.range(6).shuffle(6, seed=1).map(lambda x: x + 1)
     left = shuffled.repeat().filter(lambda x: x != 3)
-    return D.zip(left, shuffled.repeat().batch(4)).take(20)
+    right = shuffled.repeat().filter(lambda x: x != 5)
+    return D.choose_from_datasets([left, right], D.range(2).repeat(20))
 
 
 def mixed(D, stop):
@@ -265,7 +266,7 @@ def test_an_endless_reduce_can_be_interrupted():
 
 def test_random_operations_differ_between_branches_and_rows(threads):
     def draws(dataset):
-        return values(dataset.map(lambda *_: fl.random.uniform([], 0, 2**60, fl.int64, seed=1)))
+        return values(dataset.map(lambda *_: fl.random.uniform([], 0, 2**60, fl.int64)))
 
     one = Dataset.from_tensors([0, 0, 0])
     for dataset in (

@@ -112,7 +112,7 @@ def _line_up_caches(views: Sequence[_View]) -> None:
                 "one of them, so they would not line up. Cache before the shuffle or after the "
                 "zip, or shuffle with reshuffle_each_iteration=False."
             )
-        number = kept.pop() if kept else views[0].shuffle.attrs["counter"].begun
+        number: Any = kept.pop() if kept else views[0].shuffle.attrs["counter"].begun
         for view in views:
             view.keep_pass(number)
 
