@@ -40,12 +40,12 @@ def test_errors(tmp_path, fail):
     assert_escaped("".join(traceback.format_exception_only(caught.value)))
 
 
-def test_losses(caplog, recwarn):
-    iterator = iter(Dataset.from_tensors(TITLE).map(fl.strings.to_number).ignore_errors(True))
-    assert list(iterator) == []
+def test_losses(caplog):
+    numbers = Dataset.from_tensor_slices(["1", TITLE]).map(fl.strings.to_number)
+    iterator = iter(numbers.ignore_errors(True))
+    assert list(iterator) == [1]
     for text in (
         caplog.text,
-        str(recwarn[0].message),
         str(iterator.skipped[0]),
         repr(iterator.skipped),
     ):

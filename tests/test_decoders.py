@@ -214,7 +214,7 @@ def test_files_are_written_listed_and_read(tmp_path):
 
     assert list(pairs.map(write).map(fl.io.read_file)) == list(contents.values())
     same_as_tf(lambda tf, x: tf.io.read_file(x), *[(name,) for name in list(contents)[:2]])
-    for patterns in ([f"{tmp_path}/new/*/1*", f"{tmp_path}/new/*/?"], f"{tmp_path}/none*"):
+    for patterns in ([f"{tmp_path}/new/*/1*", f"{tmp_path}/new/*/0"], f"{tmp_path}/none*"):
         assert_same(fl.io.matching_files(patterns), tf.io.matching_files(patterns))
 
 

@@ -264,6 +264,7 @@ def test_mutated_records_are_parsed_or_refused():
                 message.context.DiscardUnknownFields()
                 message.feature_lists.DiscardUnknownFields()
                 if message.ByteSize() == size:  # no entry was set aside
-                    assert repr(parsed) == repr(tuple(dict(sorted(e.items())) for e in expected))
+                    found, wanted = ([sorted(e.items()) for e in x] for x in (parsed, expected))
+                    assert repr(found) == repr(wanted)
                     outcomes["as protobuf"] += 1
     assert min(outcomes.values()) > 10, outcomes
