@@ -14,7 +14,7 @@ ARM_SYSROOT := $(CURDIR)/build/arm-sysroot
 SANITIZER_PACKAGES := clang libclang-rt-dev
 FUZZ_TARGETS := framing example sequence_example tensor index state
 SANITIZED_OPTIMISATION ?= -O1
-SANITIZED_TESTS ?= tests/test_stress.py
+SANITIZED_TESTS ?= tests/core/test_stress.py
 FUZZ_FLAGS ?= -max_total_time=600
 PEERS := dali tfrecord tfrecord-lite tfx-bsl
 PEER_ENVS ?= build/peers

@@ -1,7 +1,7 @@
 """Files that are not in the page cache, beside a plain sequential read of the same files."""
 
 import pytest
-from records import evict
+from support.records import evict
 from workloads import PARSING, epoch, parsed
 
 import feedline as fl

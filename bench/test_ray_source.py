@@ -5,7 +5,7 @@ import os
 import pytest
 import ray
 import workloads
-from ray_cluster import running_cluster
+from support.ray_cluster import running_cluster
 
 import feedline as fl
 

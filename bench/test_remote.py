@@ -7,9 +7,9 @@ import time
 
 import fsspec
 import pytest
-from faulty_server import FaultyServer
-from records import framed
-from remote import reach
+from support.faulty_server import FaultyServer
+from support.records import framed
+from support.remote import reach
 
 import feedline as fl
 

@@ -10,9 +10,9 @@ import sys
 
 import numpy as np
 import pytest
-from episodes import feature, named, record, steps_of, tensor, write_folder
 from PIL import Image
 from skimage import data
+from support.episodes import feature, named, record, steps_of, tensor, write_folder
 
 SHARDS, EPISODES, STEPS, SIDE = 8, 12, 38, 256
 CAMERAS = [f"image_{number}" for number in range(4)]

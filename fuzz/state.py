@@ -11,9 +11,9 @@ from typing import Any
 
 import atheris
 
-with atheris.instrument_imports(include=["feedline._resume"]):
+with atheris.instrument_imports(include=["feedline._dataset.resume"]):
     import feedline as fl
-    from feedline._resume.digest import digest
+    from feedline._dataset.resume.digest import digest
 
 SIZE = 20
 NUMBERS = fl.data.Dataset.range(SIZE)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
-from remote import impatient, running_server, server, small_ranges  # noqa: F401  (fixtures)
+from support.remote import impatient, running_server, server, small_ranges  # noqa: F401  (fixtures)
 
 import feedline as fl
 

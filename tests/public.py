@@ -192,8 +192,7 @@ def in_tensorflow(name):
 
 
 if __name__ == "__main__":
-    import reference
-    import surface
+    from support import reference, surface
 
     surface.update()
     for path, text in reference.pages().items():

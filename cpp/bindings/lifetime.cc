@@ -82,7 +82,7 @@ void check_signals() {
 
 void raise_in_python(const Error& error) try {
   const py::object exception =
-      py::module_::import("feedline._failures")
+      py::module_::import("feedline._base.failures")
           .attr("from_core")(static_cast<int>(error.code), py::bytes(error.message),
                              py::bytes(error.place.path), error.place.record, error.place.offset,
                              error.foreign ? held(error.foreign) : py::handle(Py_None));

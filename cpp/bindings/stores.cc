@@ -1,4 +1,4 @@
-// The object store of the core: `feedline._remote`, which is imported at the first URL.
+// The object store of the core: `feedline._storage.remote`, which is imported at the first URL.
 #include <pybind11/stl.h>
 
 #include "base/bytes.h"
@@ -57,7 +57,8 @@ class PythonStore final : public ObjectStore {
  private:
   static void call_service(const char* name, const py::tuple& arguments) {
     PyObject* module = nullptr;
-    outlasting_exit([&module] { module = PyImport_ImportModule("feedline._remote.service"); });
+    outlasting_exit(
+        [&module] { module = PyImport_ImportModule("feedline._storage.remote.service"); });
     if (module == nullptr) throw py::error_already_set();
     call_function(py::reinterpret_steal<py::object>(module).attr(name), arguments);
   }

@@ -2,7 +2,8 @@
 
 import typing as _typing
 
-from feedline import _core, _namespace
+from feedline import _core
+from feedline._base import namespace as _namespace
 
 __version__ = _core.VERSION
 
@@ -34,6 +35,6 @@ if _typing.TYPE_CHECKING:
         tfds as tfds,
         train as train,
     )
-    from feedline._top_level import *  # noqa: F403
+    from feedline._top_level.names import *  # noqa: F403
 else:
-    __getattr__, __dir__ = _namespace.lazy(__name__, "feedline._top_level")
+    __getattr__, __dir__ = _namespace.lazy(__name__, "feedline._top_level.names")

@@ -2,7 +2,7 @@
 
 import typing as _typing
 
-from feedline import _namespace
+from feedline._base import namespace as _namespace
 from feedline._ops.bits import (
     bitwise_and as bitwise_and,
     bitwise_or as bitwise_or,

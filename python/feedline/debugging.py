@@ -2,7 +2,7 @@
 
 import typing as _typing
 
-from feedline import _namespace
+from feedline._base import namespace as _namespace
 from feedline._ops.assertions import (
     Assert as Assert,
     assert_all_finite as assert_all_finite,

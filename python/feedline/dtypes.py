@@ -2,8 +2,8 @@
 
 import typing as _typing
 
-from feedline import _dtypes, _namespace
-from feedline._dtypes import (
+from feedline._base import dtypes as _dtypes, namespace as _namespace
+from feedline._base.dtypes import (
     DType as DType,
     as_dtype as as_dtype,
     bfloat16 as bfloat16,

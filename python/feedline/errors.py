@@ -2,205 +2,46 @@
 
 import typing as _typing
 
-from feedline import _namespace, _printable, _urls
-
-OK = 0
-CANCELLED = 1
-UNKNOWN = 2
-INVALID_ARGUMENT = 3
-DEADLINE_EXCEEDED = 4
-NOT_FOUND = 5
-ALREADY_EXISTS = 6
-PERMISSION_DENIED = 7
-RESOURCE_EXHAUSTED = 8
-FAILED_PRECONDITION = 9
-ABORTED = 10
-OUT_OF_RANGE = 11
-UNIMPLEMENTED = 12
-INTERNAL = 13
-UNAVAILABLE = 14
-DATA_LOSS = 15
-UNAUTHENTICATED = 16
-
-
-class OpError(Exception):
-    """The base of the errors raised while data is read, written or computed.
-
-    It may also be built from a message alone, as `OpError(message)`: PyTorch's `DataLoader`
-    does that to pass on a worker's error.
-
-    Attributes:
-        message: What went wrong. Control characters in it are shown as escapes.
-        error_code: One of this module's constants.
-        path: The file at fault, or None.
-        record: The index in that file of the record at fault, or None.
-        offset: The byte at which that record starts, or None.
-        node_def, op, experimental_payloads: Kept as given. feedline leaves them empty.
-    """
-
-    def __init__(
-        self,
-        node_def: object,
-        op: object = None,
-        message: str | None = None,
-        error_code: int = UNKNOWN,
-        *args: _typing.Any,
-        path: str | None = None,
-        record: int | None = None,
-        offset: int | None = None,
-    ) -> None:
-        if message is None and isinstance(node_def, str):
-            node_def, message = None, node_def
-        if isinstance(message, str):
-            message = _printable.printable_lines(_urls.without_handles(message))
-        self.message = "" if message is None else message
-        super().__init__(self.message)
-        self.node_def = node_def
-        self.op = op
-        self.error_code = error_code
-        self.experimental_payloads = args[0] if args else {}
-        self.path = _urls.shown(path) if isinstance(path, str) else path
-        self.record = record
-        self.offset = offset
-
-    def __reduce__(self) -> tuple[_typing.Any, ...]:
-        return type(self), (self.message,), self.__dict__
-
-
-class _CodedError(OpError):
-    """An error whose class fixes its code."""
-
-    _code: _typing.ClassVar[int]
-
-    def __init__(
-        self,
-        node_def: object,
-        op: object = None,
-        message: str | None = None,
-        *args: _typing.Any,
-        path: str | None = None,
-        record: int | None = None,
-        offset: int | None = None,
-    ) -> None:
-        super().__init__(
-            node_def, op, message, self._code, *args, path=path, record=record, offset=offset
-        )
-
-
-class CancelledError(_CodedError):
-    """The work was stopped before it finished."""
-
-    _code = CANCELLED
-
-
-class UnknownError(_CodedError):
-    """A failure that fits no other class."""
-
-    _code = UNKNOWN
-
-
-class InvalidArgumentError(_CodedError):
-    """An argument or a record is not what the operation needs."""
-
-    _code = INVALID_ARGUMENT
-
-
-class DeadlineExceededError(_CodedError):
-    """The time allowed ran out."""
-
-    _code = DEADLINE_EXCEEDED
-
-
-class NotFoundError(_CodedError):
-    """A file or folder does not exist."""
-
-    _code = NOT_FOUND
-
-
-class AlreadyExistsError(_CodedError):
-    """A file is in the way of the one to be made."""
-
-    _code = ALREADY_EXISTS
-
-
-class PermissionDeniedError(_CodedError):
-    """Access was refused."""
-
-    _code = PERMISSION_DENIED
-
-
-class ResourceExhaustedError(_CodedError):
-    """Memory, disk space or file handles ran out."""
-
-    _code = RESOURCE_EXHAUSTED
-
-
-class FailedPreconditionError(_CodedError):
-    """The target is in the wrong state, such as a folder where a file is needed."""
-
-    _code = FAILED_PRECONDITION
-
-
-class AbortedError(_CodedError):
-    """The work was given up because of a conflict with other work."""
-
-    _code = ABORTED
-
-
-class OutOfRangeError(_CodedError):
-    """There is no more input."""
-
-    _code = OUT_OF_RANGE
-
-
-class UnimplementedError(_CodedError):
-    """The request is valid, but feedline does not support it."""
-
-    _code = UNIMPLEMENTED
-
-
-class InternalError(_CodedError):
-    """A fault in feedline itself."""
-
-    _code = INTERNAL
-
-
-class UnavailableError(_CodedError):
-    """A resource cannot be reached now. Trying again may work."""
-
-    _code = UNAVAILABLE
-
-
-class DataLossError(_CodedError):
-    """A file is damaged, cut short, or not in the expected format."""
-
-    _code = DATA_LOSS
-
-
-class UnauthenticatedError(_CodedError):
-    """A store did not accept the credentials."""
-
-    _code = UNAUTHENTICATED
-
-
-class OperatorNotAllowedInGraphError(TypeError):
-    """A Python operator needed the content of a tensor that has none yet."""
-
-
-class PerformanceWarning(UserWarning):
-    """Part of a pipeline runs in Python, and so far more slowly than it could.
-
-    `warnings.simplefilter("error", PerformanceWarning)` forbids that.
-    """
-
-
-_TYPE_BY_CODE: dict[int, type[OpError]] = {cls._code: cls for cls in _CodedError.__subclasses__()}
-
-
-def exception_type_from_error_code(error_code: int) -> type[OpError]:
-    """The class for one of this module's codes. Raises `KeyError` for `OK` and other numbers."""
-    return _TYPE_BY_CODE[error_code]
-
+from feedline._base import namespace as _namespace
+from feedline._base.errors import (
+    ABORTED as ABORTED,
+    ALREADY_EXISTS as ALREADY_EXISTS,
+    CANCELLED as CANCELLED,
+    DATA_LOSS as DATA_LOSS,
+    DEADLINE_EXCEEDED as DEADLINE_EXCEEDED,
+    FAILED_PRECONDITION as FAILED_PRECONDITION,
+    INTERNAL as INTERNAL,
+    INVALID_ARGUMENT as INVALID_ARGUMENT,
+    NOT_FOUND as NOT_FOUND,
+    OK as OK,
+    OUT_OF_RANGE as OUT_OF_RANGE,
+    PERMISSION_DENIED as PERMISSION_DENIED,
+    RESOURCE_EXHAUSTED as RESOURCE_EXHAUSTED,
+    UNAUTHENTICATED as UNAUTHENTICATED,
+    UNAVAILABLE as UNAVAILABLE,
+    UNIMPLEMENTED as UNIMPLEMENTED,
+    UNKNOWN as UNKNOWN,
+    AbortedError as AbortedError,
+    AlreadyExistsError as AlreadyExistsError,
+    CancelledError as CancelledError,
+    DataLossError as DataLossError,
+    DeadlineExceededError as DeadlineExceededError,
+    FailedPreconditionError as FailedPreconditionError,
+    InternalError as InternalError,
+    InvalidArgumentError as InvalidArgumentError,
+    NotFoundError as NotFoundError,
+    OperatorNotAllowedInGraphError as OperatorNotAllowedInGraphError,
+    OpError as OpError,
+    OutOfRangeError as OutOfRangeError,
+    PerformanceWarning as PerformanceWarning,
+    PermissionDeniedError as PermissionDeniedError,
+    ResourceExhaustedError as ResourceExhaustedError,
+    UnauthenticatedError as UnauthenticatedError,
+    UnavailableError as UnavailableError,
+    UnimplementedError as UnimplementedError,
+    UnknownError as UnknownError,
+    exception_type_from_error_code as exception_type_from_error_code,
+)
 
 if not _typing.TYPE_CHECKING:
     __getattr__ = _namespace.guard(__name__)

@@ -2,7 +2,7 @@
 
 import typing as _typing
 
-from feedline import _namespace
+from feedline._base import namespace as _namespace
 from feedline._ops.linear import (
     l2_normalize as l2_normalize,
     matmul as matmul,

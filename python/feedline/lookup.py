@@ -2,7 +2,7 @@
 
 import typing as _typing
 
-from feedline import _namespace
+from feedline._base import namespace as _namespace
 from feedline._ops.table_contents import (
     KeyValueTensorInitializer as KeyValueTensorInitializer,
     TextFileIndex as TextFileIndex,

@@ -2,7 +2,7 @@
 
 import typing as _typing
 
-from feedline import _namespace
+from feedline._base import namespace as _namespace
 from feedline._ops.activations import log_softmax as log_softmax, softmax as softmax
 from feedline._ops.elementwise import (
     abs as abs,

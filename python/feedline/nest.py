@@ -2,8 +2,8 @@
 
 import typing as _typing
 
-from feedline import _namespace
-from feedline._nest import (
+from feedline._base import namespace as _namespace
+from feedline._base.nest import (
     assert_same_structure,
     flatten,
     is_nested,

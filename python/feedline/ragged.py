@@ -2,8 +2,8 @@
 
 import typing as _typing
 
-from feedline import _namespace
-from feedline._ragged.functions import (
+from feedline._base import namespace as _namespace
+from feedline._ops.ragged.functions import (
     boolean_mask as boolean_mask,
     constant as constant,
     map_flat_values as map_flat_values,

@@ -2,8 +2,8 @@
 
 import typing as _typing
 
-from feedline import _namespace
-from feedline._image.warps import (
+from feedline._base import namespace as _namespace
+from feedline._ops.image.warps import (
     ImageProjectiveTransformV2 as ImageProjectiveTransformV2,
     ImageProjectiveTransformV3 as ImageProjectiveTransformV3,
 )

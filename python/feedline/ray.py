@@ -2,7 +2,7 @@
 
 import typing as _typing
 
-from feedline import _namespace
+from feedline._base import namespace as _namespace
 from feedline._ray.functions import (
     read_tfrecords as read_tfrecords,
     write_tfrecords as write_tfrecords,

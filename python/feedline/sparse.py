@@ -2,7 +2,7 @@
 
 import typing as _typing
 
-from feedline import _namespace
+from feedline._base import namespace as _namespace
 from feedline._ops.sparse import (
     fill_empty_rows as fill_empty_rows,
     from_dense as from_dense,

@@ -2,7 +2,7 @@
 
 import typing as _typing
 
-from feedline import _namespace
+from feedline._base import namespace as _namespace
 from feedline._ops.raw_bytes import length as length
 from feedline._ops.string_lists import (
     bytes_split as bytes_split,

@@ -4,8 +4,8 @@ They serialise exactly as TensorFlow's do, but are other classes: to pass a mess
 two libraries, serialise it.
 """
 
-from feedline import _namespace
-from feedline._example_schema import message_class as _message
+from feedline._base import namespace as _namespace
+from feedline._base.example_schema import message_class as _message
 
 BytesList = _message("BytesList", "Byte strings, in `value`.")
 FloatList = _message("FloatList", "32-bit floats, in `value`.")

@@ -4,7 +4,7 @@ import functools
 from types import SimpleNamespace
 
 import torch
-from samples import run_samples, write_digits
+from support.samples import run_samples, write_digits
 
 import feedline
 

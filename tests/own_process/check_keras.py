@@ -1,7 +1,7 @@
 import keras
 import numpy as np
 import pytest
-from records import framed, save
+from support.records import framed, save
 
 import feedline as fl
 

@@ -9,11 +9,11 @@ import numpy as np
 import pyarrow as pa
 import pytest
 import ray
-from faulty_server import FaultyServer
-from ray_cluster import running_cluster
-from records import framed, save
-from s3_server import BUCKET, SECRET, S3Server
-from samples import run_samples
+from support.faulty_server import FaultyServer
+from support.ray_cluster import running_cluster
+from support.records import framed, save
+from support.s3_server import BUCKET, SECRET, S3Server
+from support.samples import run_samples
 
 import feedline as fl
 from feedline._ray import pipeline

@@ -8,12 +8,12 @@ from typing import Any
 import jax
 import numpy as np
 
-from feedline import _nest
 from feedline._adapters.jax_numbers import narrowed
 from feedline._adapters.leaves import Leaf, leaves_of, packer, require_dense
 from feedline._adapters.staging import StagedIterator
-from feedline._data.base import DatasetBase
-from feedline._data.batching import by_leaf
+from feedline._base import nest
+from feedline._dataset.base import DatasetBase
+from feedline._dataset.batching import by_leaf
 
 
 class JaxDataset:
@@ -24,7 +24,7 @@ class JaxDataset:
         self._leaves = leaves_of(specs)
         require_dense(self._leaves, "to_jax")
         self._places = by_leaf(specs, sharding, "sharding", spread=True)
-        for place in _nest.flatten(self._places):
+        for place in nest.flatten(self._places):
             if not (place is None or isinstance(place, (jax.sharding.Sharding, jax.Device))):
                 raise TypeError(f"sharding must be a Sharding or a device, not {place!r}.")
         self._dataset = dataset

@@ -18,9 +18,9 @@ from keras.src.trainers.epoch_iterator import EpochIterator
 
 from feedline._adapters.leaves import leaves_of, packer, require_dense
 from feedline._adapters.staging import StagedIterator, Start
-from feedline._data.base import DatasetBase, dataset_of
-from feedline._sharing.dealers import to_be_divided
-from feedline._sharing.shares import Share, divisions
+from feedline._dataset.base import DatasetBase, dataset_of
+from feedline._dataset.sharing.dealers import to_be_divided
+from feedline._dataset.sharing.shares import Share, divisions
 from feedline._values.spec import TensorSpec
 
 

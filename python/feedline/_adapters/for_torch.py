@@ -10,22 +10,22 @@ from typing import Any, NamedTuple
 import torch
 from torch.utils.data import IterableDataset, get_worker_info
 
-from feedline import _failures, errors
 from feedline._adapters.staging import BurstIterator, Start
 from feedline._adapters.torch_values import Converter, Uploader
-from feedline._data.base import DatasetBase, dataset_of
-from feedline._data.iterator import Snapshot
+from feedline._base import errors, failures
+from feedline._base.settings import ProcessSettings
+from feedline._dataset.base import DatasetBase, dataset_of
+from feedline._dataset.iterator import Snapshot
+from feedline._dataset.resume.fingerprint import Fingerprint
+from feedline._dataset.resume.reseeding import reseeded
+from feedline._dataset.sharing.dealers import plan_for_caller
+from feedline._dataset.sharing.epochs import Epochs, epochs_of
+from feedline._dataset.sharing.seeds import as_written
+from feedline._dataset.sharing.watch import Sharing, Watch
 from feedline._plan import worker_split
 from feedline._plan.node import Node
 from feedline._plan.passes import counters_of
-from feedline._resume.fingerprint import Fingerprint
-from feedline._resume.reseeding import reseeded
-from feedline._runtime import ProcessSettings
-from feedline._seeds import Root
-from feedline._sharing.dealers import plan_for_caller
-from feedline._sharing.epochs import Epochs, epochs_of
-from feedline._sharing.seeds import as_written
-from feedline._sharing.watch import Sharing, Watch
+from feedline._program.seeds import Root
 
 
 class TorchDataset(IterableDataset[Any]):
@@ -68,7 +68,7 @@ class TorchDataset(IterableDataset[Any]):
             )
         epoch = self._begin(plan)
         if worker.id == 1 and not worker_split.can_split(plan):
-            _failures.warn(
+            failures.warn(
                 "Only the DataLoader's first worker is used. Python code decides which elements "
                 "this data set has, so workers might disagree, and lose or repeat some. Put Python "
                 "functions after generators, filters and the like, or use num_workers=0.",

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from feedline import _dtypes, _nest
+from feedline._base import dtypes, nest
 from feedline._values import structure
 from feedline._values.spec import TensorSpec, TypeSpec
 
@@ -22,11 +22,11 @@ class Leaf:
 
     @property
     def is_dense(self) -> bool:
-        return len(self.dtypes) == 1 and _dtypes.variant not in self.dtypes
+        return len(self.dtypes) == 1 and dtypes.variant not in self.dtypes
 
     @property
     def is_text(self) -> bool:
-        return _dtypes.string in self.dtypes
+        return dtypes.string in self.dtypes
 
     def refusal(self, method: str, advice: str) -> TypeError:
         return TypeError(f"{method} cannot deliver {self.name}, which is a {self.spec}. {advice}")
@@ -42,11 +42,11 @@ def leaves_of(specs: Any) -> list[Leaf]:
 
 
 def _named(specs: Any, name: str) -> Iterator[tuple[str, TypeSpec]]:
-    kind = _nest._kind(specs)
+    kind = nest._kind(specs)
     if kind is None:
         yield name, specs
         return
-    children = _nest._children(specs, kind)
+    children = nest._children(specs, kind)
     keys = sorted(specs) if kind == "mapping" else range(len(children))
     for key, child in zip(keys, children, strict=True):
         yield from _named(child, f"{name}[{key!r}]")
@@ -54,7 +54,7 @@ def _named(specs: Any, name: str) -> Iterator[tuple[str, TypeSpec]]:
 
 def packer(specs: Any) -> Callable[[Sequence[Any]], Any]:
     """A function that nests one value for each leaf as `specs` is nested."""
-    return structure.builder(_nest.map_structure(lambda spec: TensorSpec(None), specs))
+    return structure.builder(nest.map_structure(lambda spec: TensorSpec(None), specs))
 
 
 def require_dense(leaves: Sequence[Leaf], method: str) -> None:

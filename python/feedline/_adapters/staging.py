@@ -7,9 +7,9 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple, NoReturn
 
-from feedline._data.base import DatasetBase
-from feedline._data.iterator import NumpyIterator, Snapshot
-from feedline._data.losses import Skipped
+from feedline._dataset.base import DatasetBase
+from feedline._dataset.iterator import NumpyIterator, Snapshot
+from feedline._dataset.losses import Skipped
 
 # Begins to convert an element's components, and returns the function that gives the result.
 Start = Callable[[Sequence[Any]], Callable[[], Any]]

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from feedline import _dtypes
 from feedline._adapters.leaves import Leaf, leaves_of, packer
+from feedline._base import dtypes
 from feedline._values.ragged import RaggedTensorSpec
 from feedline._values.sparse import SparseTensorSpec
 from feedline._values.spec import TensorSpec
@@ -48,10 +48,10 @@ class Converter:
         return lambda: element
 
 
-def _wrapper(leaf: Leaf, dtype: _dtypes.DType) -> Callable[[Any], Any]:
+def _wrapper(leaf: Leaf, dtype: dtypes.DType) -> Callable[[Any], Any]:
     if leaf.is_text:
         return lambda component: component
-    if dtype is _dtypes.bfloat16:  # PyTorch does not know numpy's
+    if dtype is dtypes.bfloat16:  # PyTorch does not know numpy's
         return lambda each: torch.from_numpy(np.asarray(each).view(np.int16)).view(torch.bfloat16)
     if isinstance(leaf.spec, TensorSpec) and leaf.spec.shape.rank:  # scalars are no arrays
         return torch.from_numpy

@@ -10,12 +10,12 @@ import warnings
 from collections.abc import Iterator
 from typing import Any
 
-from feedline import _glob
+from feedline._base.paths import local_path
 from feedline._cli.arguments import UsageError
 from feedline._cli.output import Output
 from feedline._cli.source_names import advice_for, used_names
 from feedline._cli.text import counted
-from feedline._paths import local_path
+from feedline._storage import glob
 
 SUMMARY = "List the TensorFlow names in Python source that feedline lacks. Nothing is run."
 
@@ -71,7 +71,7 @@ def run(options: argparse.Namespace, out: Output) -> bool:
 
 def _expand(name: str) -> list[str]:
     name = local_path(name, "check")
-    matches = [name] if os.path.lexists(name) else list(_glob.glob(name, skip_hidden=True))
+    matches = [name] if os.path.lexists(name) else list(glob.glob(name, skip_hidden=True))
     if not matches:
         raise UsageError(f"{name}: There is no such file or folder.")
     paths = [path for each in matches for path in (_walk(each) if os.path.isdir(each) else [each])]

@@ -6,19 +6,19 @@ import codecs
 import os
 from collections import Counter
 
-from feedline import _storage
+from feedline._base.urls import is_url
 from feedline._cli.arguments import UsageError
 from feedline._cli.output import Output
-from feedline._gfile import GFile
-from feedline._splits import find_splits, without_splits
-from feedline._urls import is_url
+from feedline._storage import file_system
+from feedline._storage.gfile import GFile
+from feedline._storage.splits import find_splits, without_splits
 
 SUFFIX = ".labels.txt"
 
 
 def subfolders(folder: str) -> list[str]:
     """The names of the visible ones, sorted."""
-    listing = _storage.listing(folder).items()
+    listing = file_system.listing(folder).items()
     names = [name for name, is_folder in listing if is_folder and not name.startswith(".")]
     return [name for name in names if name != "__MACOSX"]  # archives made on a Mac unpack it
 
@@ -33,7 +33,7 @@ def stored_form(classes: list[str]) -> bytes:
 
 def given_classes(path: str, own: list[str]) -> list[str]:
     """Those listed in the file at `path`, which must have all of `own`."""
-    if not _storage.exists(_storage.locate(path)):
+    if not file_system.exists(file_system.locate(path)):
         raise UsageError(f"--classes takes a file with a class on each line. {path} is not there.")
     classes = _read(path)
     if unknown := sorted(set(own) - set(classes)):
@@ -67,7 +67,7 @@ def _other_splits(folder: str, own: list[str]) -> list[list[str]]:
 
 def _stored_classes(folder: str, known: set[str]) -> tuple[str | None, list[str]]:
     """The longest list in `folder` that has one of the `known` classes, after its file's name."""
-    names = _storage.listing(folder) if _storage.is_folder(folder) else {}
+    names = file_system.listing(folder) if file_system.is_folder(folder) else {}
     paths = [os.path.join(folder, name) for name in names if name.endswith(SUFFIX)]
     lists = {path: classes for path in paths if known.intersection(classes := _read(path))}
     longest = max(lists, key=lambda path: len(lists[path]), default=None)

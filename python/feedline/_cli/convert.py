@@ -10,14 +10,15 @@ from itertools import chain, islice
 
 import numpy as np
 
-from feedline import _storage, errors
+from feedline._base import errors
+from feedline._base.paths import translated_errors
 from feedline._cli import arguments, destinations, inputs
 from feedline._cli.output import Output
 from feedline._cli.scanning import FileScan, scanned
 from feedline._cli.shuffling import Frames, shuffled
 from feedline._cli.text import counted
 from feedline._io.shards import ShardWriter, write_shards
-from feedline._paths import translated_errors
+from feedline._storage import file_system
 
 SUMMARY = "Write the records again: recompressed, resharded, shuffled or salvaged."
 
@@ -138,7 +139,7 @@ def _writer(
 def _write_shuffled(
     source: _Source, pieces: Iterator[Frames], prefix: str, options: argparse.Namespace, out: Output
 ) -> ShardWriter:
-    folder = _storage.scratch_folder(prefix) or tempfile.gettempdir()
+    folder = file_system.scratch_folder(prefix) or tempfile.gettempdir()
     with translated_errors(prefix):
         pieces = shuffled(pieces, np.random.default_rng(options.seed or 0), folder)
         first = list(islice(pieces, 1))  # after which the total is known

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import argparse
 
-from feedline import errors
+from feedline._base import errors
 from feedline._cli import arguments, inputs
 from feedline._cli.output import Output
 from feedline._cli.scanning import FileScan
-from feedline._index import index_files
+from feedline._storage.index import index_files
 
 SUMMARY = "Print the number of records."
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import feedline
-from feedline import errors
+from feedline._base import errors
 
 
 def size_of(contents: Any) -> Any:

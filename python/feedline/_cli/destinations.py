@@ -9,14 +9,15 @@ from contextlib import suppress
 from itertools import compress
 from typing import Any
 
-from feedline import _storage, errors
+from feedline._base import errors
+from feedline._base.urls import is_url
 from feedline._cli import arguments, inputs
 from feedline._cli.arguments import UsageError
 from feedline._cli.output import Output
 from feedline._cli.text import counted, size_text
 from feedline._io.replacement import existing_shards
 from feedline._io.shards import SHARD_BYTES
-from feedline._urls import is_url
+from feedline._storage import file_system
 
 
 def _identities(path: str) -> Iterator[object]:
@@ -31,7 +32,7 @@ def _identities(path: str) -> Iterator[object]:
 
 def check_replaceable(targets: Sequence[str], sources: Iterable[str], overwrite: bool) -> None:
     """Raises unless each of `targets` is free, or may be replaced."""
-    taken = list(compress(targets, _storage.are_taken(targets)))
+    taken = list(compress(targets, file_system.are_taken(targets)))
     if not taken:
         return
     known = {identity: source for source in sources for identity in _identities(source)}
@@ -66,10 +67,10 @@ def add_shard_arguments(parser: argparse.ArgumentParser) -> None:
 def shard_prefix(options: argparse.Namespace, sources: Sequence[str]) -> str:
     """The prefix that was given, once it is known to be safe."""
     try:
-        prefix = _storage.locate(options.output)
+        prefix = file_system.locate(options.output)
     except errors.UnimplementedError as error:
         raise UsageError(error.message) from None
-    if os.path.basename(prefix) in ("", ".", "..") or _storage.is_folder(prefix):
+    if os.path.basename(prefix) in ("", ".", "..") or file_system.is_folder(prefix):
         example = os.path.join(prefix, "train.tfrecord")
         raise UsageError(f"--output takes the start of the shards' names, such as {example}.")
     check_replaceable(existing_shards(prefix), sources, options.overwrite)
@@ -79,7 +80,7 @@ def shard_prefix(options: argparse.Namespace, sources: Sequence[str]) -> str:
 def report_shards(
     paths: Sequence[str], records: int, more: dict[str, Any], out: Output, as_json: bool
 ) -> None:
-    size = _storage.total_size(paths)
+    size = file_system.total_size(paths)
     if as_json:
         out.json({"files": list(paths), "records": records, "bytes": size, **more})
         return

@@ -6,11 +6,12 @@ import argparse
 import os
 from collections import Counter
 
-from feedline import _storage, errors
+from feedline._base import errors
 from feedline._cli import arguments, destinations, inputs
 from feedline._cli.output import Output
 from feedline._cli.text import counted
-from feedline._index import cache_folder, index_files
+from feedline._storage import file_system
+from feedline._storage.index import cache_folder, index_files
 
 SUMMARY = "Index the files now, so that the first run with random access need not."
 
@@ -32,7 +33,7 @@ def run(options: argparse.Namespace, out: Output) -> bool:
     index.require_random_access("An index")
     with out.progress("Writing", len(targets)) as bar:
         for number, target in enumerate(targets):
-            with _storage.whole_file(target) as file:
+            with file_system.whole_file(target) as file:
                 file.writelines(map(str.encode, index.text_index(number)))
             bar.advance(1)
             bar.draw()

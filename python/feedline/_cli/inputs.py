@@ -6,18 +6,19 @@ import os
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from feedline import _files, _glob, _journal, _sidecars, _storage, _urls, errors
+from feedline._base import errors, urls
+from feedline._base.paths import with_shards_advice
 from feedline._cli.arguments import UsageError
 from feedline._cli.output import Output
 from feedline._cli.text import counted
-from feedline._paths import with_shards_advice
-from feedline._shard_series import missing_shards, mixed_generations
+from feedline._storage import file_system, files, glob, journal, sidecars as _sidecars
+from feedline._storage.shard_series import missing_shards, mixed_generations
 
 _MOST_GAPS = 100_000
 _ASKED_AT_ONCE = 256
 
 # Of the inputs, so that a store is asked only once.
-_statuses: dict[str, _storage.Status | None] = {}
+_statuses: dict[str, file_system.Status | None] = {}
 
 
 def record_files(names: Sequence[str], out: Output, *, any_part: bool = False) -> list[str]:
@@ -27,9 +28,9 @@ def record_files(names: Sequence[str], out: Output, *, any_part: bool = False) -
     do.
     """
     expansions = _expansions(names, out, one_split=False)
-    paths = _existing(_files.checked_paths(expansions))
+    paths = _existing(files.checked_paths(expansions))
     if not any_part and len(paths) > 1:
-        for path in _absent(missing_shards(_files.named_paths(expansions))):
+        for path in _absent(missing_shards(files.named_paths(expansions))):
             raise errors.NotFoundError(f"{path}: This shard is missing.", path=path)
     return paths
 
@@ -39,15 +40,15 @@ def unchecked_files(
 ) -> tuple[list[str], list[errors.OpError]]:
     """The files, and an error for each mixture of generations. `absent_shards` finds the gaps."""
     expansions = _expansions(names, out, one_split=one_split)
-    groups = [_files.named_paths(expansions), *(each.paths for each in expansions if each.pattern)]
+    groups = [files.named_paths(expansions), *(each.paths for each in expansions if each.pattern)]
     mixtures = [error for paths in groups for error in mixed_generations(paths)]
     if waiting := [name for each in expansions for name in each.drafts]:
-        mixtures.append(_journal.unfinished(waiting[0]))
+        mixtures.append(journal.unfinished(waiting[0]))
     paths = [each.drafts.get(path, path) for each in expansions for path in each.paths]
     return _existing(paths), mixtures
 
 
-def _expansions(names: Sequence[str], out: Output, *, one_split: bool) -> list[_files.Expansion]:
+def _expansions(names: Sequence[str], out: Output, *, one_split: bool) -> list[files.Expansion]:
     # The shell expands a glob before we see it, so its sidecars have to be left out here.
     wanted = _sidecars.committed(_sidecars.unless_all(names, _is_sidecar)) or names
     if sidecars := sorted({*names} - {*wanted}):
@@ -60,7 +61,7 @@ def _expansions(names: Sequence[str], out: Output, *, one_split: bool) -> list[_
 
 def _existing(paths: list[str]) -> list[str]:
     _statuses.clear()
-    _statuses.update(zip(paths, _storage.statuses(paths), strict=True))
+    _statuses.update(zip(paths, file_system.statuses(paths), strict=True))
     for path in paths:
         if _statuses[path] is None and not os.path.lexists(path):
             raise UsageError(with_shards_advice(f"{path}: There is no such file or folder.", path))
@@ -69,8 +70,8 @@ def _existing(paths: list[str]) -> list[str]:
 
 def real_name(path: str) -> str:
     """The same for all names that lead to one file."""
-    if _urls.is_url(path):
-        return os.fsdecode(_urls.identity(os.fsencode(path)))
+    if urls.is_url(path):
+        return os.fsdecode(urls.identity(os.fsencode(path)))
     return os.path.realpath(path)
 
 
@@ -86,21 +87,21 @@ def repeated(paths: Sequence[str]) -> str | None:
 
 def would_take_in(name: str, path: str) -> bool:
     """Whether `name` is a folder or a glob that would give a new file at `path`."""
-    folder, pattern = _storage.locate(name), "*"
-    if not _storage.is_folder(folder):
-        if os.path.lexists(folder) or not _glob.has_wildcard(folder):
+    folder, pattern = file_system.locate(name), "*"
+    if not file_system.is_folder(folder):
+        if os.path.lexists(folder) or not glob.has_wildcard(folder):
             return False
-        folder, pattern = _glob.split(folder)
+        folder, pattern = glob.split(folder)
     root, target = real_name(folder or ".").rstrip("/"), _absolute(path)
     above = os.path.dirname(target)
     while real_name(above).rstrip("/") != root:
         if above == (above := os.path.dirname(above)) or not above:
             return False
-    return _glob.path_matches(target[len(above) :].lstrip("/"), pattern)
+    return glob.path_matches(target[len(above) :].lstrip("/"), pattern)
 
 
 def _absolute(path: str) -> str:
-    return path if _urls.is_url(path) else os.path.abspath(path)
+    return path if urls.is_url(path) else os.path.abspath(path)
 
 
 def absent_shards(paths: list[str], names: list[str], out: Output) -> Iterator[str]:
@@ -117,7 +118,7 @@ def absent_shards(paths: list[str], names: list[str], out: Output) -> Iterator[s
 
 def _absent(paths: Iterator[str]) -> Iterator[str]:
     while some := list(islice(paths, _ASKED_AT_ONCE)):
-        pairs = zip(some, _storage.are_taken(some), strict=True)
+        pairs = zip(some, file_system.are_taken(some), strict=True)
         yield from (path for path, is_taken in pairs if not is_taken)
 
 
@@ -125,17 +126,17 @@ def _is_sidecar(name: str) -> bool:
     return _sidecars.is_sidecar(os.path.basename(name)) and os.path.lexists(name)
 
 
-def _expand(name: str, one_split: bool) -> _files.Expansion:
+def _expand(name: str, one_split: bool) -> files.Expansion:
     try:
-        return _files.expand([name])[0]
+        return files.expand([name])[0]
     except errors.InvalidArgumentError:
-        if one_split or not _storage.is_folder(name):
+        if one_split or not file_system.is_folder(name):
             raise
-    everything = os.path.join(_glob.escape(name), "*")
+    everything = os.path.join(glob.escape(name), "*")
     try:
-        return _files.expand([everything])[0]
+        return files.expand([everything])[0]
     except errors.NotFoundError:  # each split has a folder of its own
-        return _files.expand([os.path.join(everything, "*")])[0]
+        return files.expand([os.path.join(everything, "*")])[0]
 
 
 def size_on_disk(path: str) -> int:

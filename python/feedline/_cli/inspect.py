@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from feedline import _core, errors
+from feedline import _core
+from feedline._base import errors
 from feedline._cli import arguments, inputs
 from feedline._cli.output import Output
 from feedline._cli.profiles import Feature, Key, Profile, profile_file

@@ -15,10 +15,11 @@ from contextlib import suppress
 from functools import partial
 from typing import NoReturn
 
-from feedline import __version__, _urls, errors
+from feedline import __version__
+from feedline._base import errors, urls
+from feedline._base.printable import printable
 from feedline._cli.arguments import UsageError, json_object
 from feedline._cli.output import Output
-from feedline._printable import printable
 
 SUBCOMMANDS = (
     "inspect",
@@ -39,7 +40,7 @@ _BAD_DATA, _BAD_USAGE = 1, 2
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         # It quotes arguments, which may be file names, or options with a misspelt flag.
-        super().error(printable(re.sub(r"\{\s*\".*", "...", _urls.without_credentials(message))))
+        super().error(printable(re.sub(r"\{\s*\".*", "...", urls.without_credentials(message))))
 
 
 class _Terminated(BaseException):
@@ -73,7 +74,7 @@ def _parser() -> _Parser:
 def _bind_urls(options: argparse.Namespace) -> None:
     """From here on no name holds credentials, so none can be printed."""
     settings = vars(options)
-    bind = partial(_urls.bind, options=settings.get("storage_options"))
+    bind = partial(urls.bind, options=settings.get("storage_options"))
     for name in _PATH_ARGUMENTS:
         if (given := settings.get(name)) is not None:
             settings[name] = bind(given) if isinstance(given, str) else list(map(bind, given))

@@ -8,10 +8,10 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TextIO
 
+from feedline._base.printable import printable
+from feedline._base.urls import without_handles
 from feedline._cli.progress import Progress
 from feedline._cli.text import json_text
-from feedline._printable import printable
-from feedline._urls import without_handles
 
 _UNLIMITED = 1 << 20
 _NARROWEST_TABLE = 72

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import feedline
-from feedline import _storage, errors
+from feedline._base import errors
+from feedline._base.urls import shown
 from feedline._cli import classes as class_lists, destinations
 from feedline._cli.arguments import UsageError
 from feedline._cli.decoding import outcomes, size_of
@@ -19,8 +20,8 @@ from feedline._cli.output import Output
 from feedline._cli.text import counted
 from feedline._io.shards import write_shards
 from feedline._io.writing import write_rows
-from feedline._splits import find_splits
-from feedline._urls import shown
+from feedline._storage import file_system
+from feedline._storage.splits import find_splits
 
 SUMMARY = "Write a folder of class folders of images as shards, in a mixed order."
 
@@ -71,7 +72,7 @@ def run(options: argparse.Namespace, out: Output) -> bool:
 
 def _entries(folder: str) -> dict[str, bool]:
     """Each visible path in it, and whether that is a folder."""
-    listing = _storage.listing(folder).items()
+    listing = file_system.listing(folder).items()
     return {os.path.join(folder, name): kind for name, kind in listing if not name.startswith(".")}
 
 
@@ -84,7 +85,7 @@ def _files_under(folder: str, above: tuple[str, ...] = ()) -> Iterator[str]:
 
 
 def _find(folder: str, out: Output) -> tuple[list[str], list[_Picture]]:
-    if not _storage.is_folder(folder):
+    if not file_system.is_folder(folder):
         raise UsageError(f"{folder} is not a folder.")
     entries = _entries(folder)
     classes = class_lists.subfolders(folder)

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeAlias
 
-from feedline import _core, errors
+from feedline import _core
+from feedline._base import errors
 from feedline._cli.scanning import FileScan
 from feedline._cli.text import key_text
 from feedline._io.survey import Tally

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import argparse
 
-from feedline import _storage
+from feedline._base.urls import shown
 from feedline._cli.arguments import UsageError
 from feedline._cli.output import Output
 from feedline._io.replacement import recover
-from feedline._urls import shown
+from feedline._storage import file_system
 
 SUMMARY = "Finish the writes that were killed while they gave their shards names."
 
@@ -18,8 +18,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace, out: Output) -> bool:
-    folder = _storage.locate(options.folder)
-    if not _storage.is_folder(folder):
+    folder = file_system.locate(options.folder)
+    if not file_system.is_folder(folder):
         raise UsageError(f"{folder} is not a folder.")
     paths = list(map(shown, recover(folder)))
     if options.json:

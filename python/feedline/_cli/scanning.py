@@ -11,7 +11,8 @@ from contextlib import closing, contextmanager, suppress
 from itertools import islice
 from typing import Any, Generic, TypeVar
 
-from feedline import _core, errors
+from feedline import _core
+from feedline._base import errors
 from feedline._cli.inputs import size_on_disk
 from feedline._cli.output import Output
 from feedline._cli.progress import Progress

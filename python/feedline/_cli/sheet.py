@@ -12,8 +12,8 @@ from typing import Any, BinaryIO, NamedTuple
 
 from PIL import Image, ImageDraw, ImageFont
 
+from feedline._base.printable import printable
 from feedline._cli.pictures import Box
-from feedline._printable import printable
 from feedline._values.tensor import Array
 
 _SIDE = 224

@@ -9,12 +9,13 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Any
 
-from feedline import _storage, errors
+from feedline._base import errors
 from feedline._cli import arguments, destinations, inputs, pictures
 from feedline._cli.arguments import UsageError
 from feedline._cli.output import Output
 from feedline._cli.scanning import first_records
 from feedline._cli.text import counted
+from feedline._storage import file_system
 
 SUMMARY = "Draw the first images on a PNG contact sheet, with their labels and boxes."
 
@@ -62,7 +63,7 @@ def run(options: argparse.Namespace, out: Output) -> bool:
         boxes = pictures.boxes_of(features, *pixels.shape[:2])
         tiles.append(sheet.tile(pixels, f"#{index}: {label}" if label else f"#{index}", boxes))
         shown.append({**entry, "boxes": [box._asdict() for box in boxes], "error": None})
-    with _storage.whole_file(options.output) as file:
+    with file_system.whole_file(options.output) as file:
         sheet.write_sheet(tiles, file)
     drawn = sum(entry["error"] is None for entry in shown)
     if options.json:

@@ -10,8 +10,8 @@ from types import ModuleType
 from typing import Any, NamedTuple
 
 import feedline
-from feedline._data.base import DatasetBase
-from feedline._namespace import USE_V1, missing_name
+from feedline._base.namespace import USE_V1, missing_name
+from feedline._dataset.base import DatasetBase
 
 _ROOTS = ("tensorflow", "feedline")
 _V1 = "tf.compat.v1"

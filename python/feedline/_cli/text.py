@@ -7,7 +7,7 @@ import math
 import re
 from typing import Any
 
-from feedline._printable import UNSAFE
+from feedline._base.printable import UNSAFE
 
 _NOT_IN_TEXT = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]")
 

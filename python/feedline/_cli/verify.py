@@ -11,7 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 import feedline
-from feedline import _core, errors
+from feedline import _core
+from feedline._base import errors
 from feedline._cli import arguments, inputs
 from feedline._cli.decoding import outcomes, size_of
 from feedline._cli.output import Output

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from feedline._failures import DTypeError
+from feedline._base.failures import DTypeError
 from feedline._io.encoding import Values, holds_numbers, is_arrow, is_nullable, unmasked, values_of
 from feedline._values.ragged import RaggedTensor
 

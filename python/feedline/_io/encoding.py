@@ -11,13 +11,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from feedline import _dtypes
-from feedline._dtypes import DType
-from feedline._failures import DTypeError, ShapeError
-from feedline._io.features import key_bytes
+from feedline._base import dtypes
+from feedline._base.dtypes import DType
+from feedline._base.failures import DTypeError, ShapeError
 from feedline._io.rounding import RoundingCheck, require_exact
-from feedline._trace.dispatch import run_now
+from feedline._ops.parsing.features import key_bytes
 from feedline._values.convert import convert
+from feedline._values.dispatch import run_now
 from feedline._values.tensor import Array, Eager
 
 _INTEGERS = (int, np.integer, np.bool_)
@@ -43,12 +43,12 @@ class Steps(NamedTuple):
 
 def encoded_dtype(key: Any, dtype: DType) -> DType:
     """The dtype in which the core takes such values. It checks the range of the widest ones."""
-    if dtype in (_dtypes.string, _dtypes.float64, _dtypes.uint64):
+    if dtype in (dtypes.string, dtypes.float64, dtypes.uint64):
         return dtype
     if dtype.is_floating:
-        return _dtypes.float32
+        return dtypes.float32
     if dtype.is_integer or dtype.is_bool:
-        return _dtypes.int64
+        return dtypes.int64
     raise _unstorable(key, f"{dtype.name} values")
 
 
@@ -108,7 +108,7 @@ def _as_array(key: Any, scalars: Sequence[Any], types: set[type]) -> Array:
             require_exact(key, _as_array(key, integers, set(map(type, integers))))
         return np.fromiter(scalars, np.float64, len(scalars))
     if _all_are(scalars, _TEXT):
-        return np.asarray(convert(list(scalars), _dtypes.string))
+        return np.asarray(convert(list(scalars), dtypes.string))
     raise _unstorable(key, "both numbers and strings")
 
 
@@ -191,7 +191,7 @@ class Encoder:
         self, features: Mapping[Any, Values], lists: Mapping[Any, Steps], records: int
     ) -> tuple[Array, Array]:
         """The records' frames as uint8, and where each one ends."""
-        keys, inputs = [], [convert(records, _dtypes.int64)]
+        keys, inputs = [], [convert(records, dtypes.int64)]
         if any(len(set(map(key_bytes, each))) < len(each) for each in (features, lists)):
             raise DTypeError("A feature is named both by a str and by bytes. Use one of them.")
         for key in sorted(features, key=key_bytes):
@@ -206,7 +206,7 @@ class Encoder:
             dtype = _dtype_for(key, items, self._list_dtypes)
             self.rounding.add(key, items, is_list=True)
             if dtype is None:  # the steps still count, so they are written without a type
-                dtype, counts = _dtypes.int64, np.full_like(counts, -1)
+                dtype, counts = dtypes.int64, np.full_like(counts, -1)
             values = Eager(items.astype(dtype._numpy, copy=False), dtype)
             inputs += [values, convert(counts), convert(lengths)]
         list_keys = sorted(map(key_bytes, lists))
@@ -226,12 +226,12 @@ def _dtype_for(key: Any, items: Array, earlier: dict[Any, DType]) -> DType | Non
     """None as long as the feature has had no value, since `[]` has no type."""
     if not items.size:
         return earlier.get(key)
-    own = encoded_dtype(key, _dtypes.from_numpy(items.dtype))
+    own = encoded_dtype(key, dtypes.from_numpy(items.dtype))
     first = earlier.setdefault(key, own)
     before, now = _STORED[first._kind], _STORED[own._kind]
     if (before, now) == ("float", "int64"):
         require_exact(key, items)
-        return _dtypes.float64
+        return dtypes.float64
     if before != now:
         raise DTypeError(
             f"Feature {key!r} is {before} in the first records, but {now} in a later one, and "

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import types
 
-from feedline._failures import DTypeError
+from feedline._base.failures import DTypeError
 from feedline._io.encoding import Values
 from feedline._values.tensor import Array
 

@@ -10,14 +10,15 @@ from typing import Any
 
 import numpy as np
 
-from feedline import _files, _storage, errors
-from feedline._data.base import DatasetBase
-from feedline._data.files import TFRecordDataset
-from feedline._data.probing import first_elements
-from feedline._failures import ShapeError
+from feedline._base import errors
+from feedline._base.failures import ShapeError
+from feedline._base.urls import StorageOptions
+from feedline._dataset.base import DatasetBase
+from feedline._dataset.files import TFRecordDataset
+from feedline._dataset.probing import first_elements
 from feedline._io.survey import Survey
 from feedline._io.writer import FRAME_BYTES
-from feedline._urls import StorageOptions
+from feedline._storage import file_system, files as _files
 
 SAMPLE_SIZE = 10_000
 _SAMPLED_FILES = 16
@@ -42,7 +43,7 @@ def _spread_first(paths: list[str]) -> list[str]:
 
 def _chunks(path: str, compression_type: Any, share: tuple[int, int] | None) -> Iterator[Any]:
     """Lists of a file's first records, within a `share` of records and bytes; then any damage."""
-    if not _storage.status(path).is_file:
+    if not file_system.status(path).is_file:
         raise errors.InvalidArgumentError(
             f"{path} is not a regular file, so a sample would use up its records. Pass features.",
             path=path,

@@ -7,8 +7,8 @@ import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
-from feedline._paths import translated_errors
-from feedline._urls import is_url
+from feedline._base.paths import translated_errors
+from feedline._base.urls import is_url
 
 
 @contextmanager

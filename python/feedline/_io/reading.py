@@ -5,14 +5,15 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from feedline import _dtypes, _files
-from feedline._data.base import DatasetBase
-from feedline._data.dataset import Dataset
-from feedline._data.files import TFRecordDataset
-from feedline._failures import DTypeError, ShapeError
+from feedline._base import dtypes
+from feedline._base.failures import DTypeError, ShapeError
+from feedline._base.urls import StorageOptions
+from feedline._dataset.base import DatasetBase
+from feedline._dataset.dataset import Dataset
+from feedline._dataset.files import TFRecordDataset
 from feedline._io.inference import SAMPLE_SIZE, survey_files
-from feedline._io.parsing import Features, Parsed, Parser
-from feedline._urls import StorageOptions
+from feedline._ops.parsing.examples import Features, Parsed, Parser
+from feedline._storage import files as _files
 from feedline._values.ragged import RaggedTensorSpec
 from feedline._values.tensor import TENSORS, Tensor
 
@@ -75,6 +76,6 @@ def read(
 def _ragged_in_batches(parsed: Parsed, features: Features) -> Parsed:
     for key, value in parsed.items():
         if isinstance(value, TENSORS) and not value.shape.is_fully_defined():
-            splits_dtype = getattr(features[key], "row_splits_dtype", _dtypes.int32)
+            splits_dtype = getattr(features[key], "row_splits_dtype", dtypes.int32)
             value._element_spec = RaggedTensorSpec(value.shape, value.dtype, 0, splits_dtype)
     return parsed

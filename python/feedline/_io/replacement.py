@@ -18,11 +18,12 @@ from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 from typing import Any
 
-from feedline import _drafts, _storage, errors
+from feedline._base import errors
+from feedline._base.urls import shown
 from feedline._io.locks import locked
 from feedline._io.writer import TFRecordWriter
-from feedline._journal import Journal, read_journal
-from feedline._urls import shown
+from feedline._storage import drafts as _drafts, file_system
+from feedline._storage.journal import Journal, read_journal
 
 
 def shard_names(path: str, count: int) -> list[str]:
@@ -58,7 +59,7 @@ class Replacement:
         return f"{_drafts.start_of(self.path)}{self._token}-{uuid.uuid4().hex[:16]}.part"
 
     def __enter__(self) -> Replacement:
-        _storage.make_folders(self._folder, sync=self._sync)
+        file_system.make_folders(self._folder, sync=self._sync)
         _remove_abandoned_drafts(self.path)
         self._held.enter_context(locked(_lock_of(self.path, self._token)))
         return self
@@ -71,7 +72,7 @@ class Replacement:
         names = shard_names(self.path, len(shards))
         drafts, targets = [*shards, *sidecars.values()], [*names, *sidecars]
         if self._sync:
-            _storage.sync(drafts)
+            file_system.sync(drafts)
         with locked(_lock_of(self.path)):
             old, earlier = existing_shards(self.path), read_journal(_drafts.journal_of(self.path))
             for name in filter(os.path.isdir, [*old, *targets]):
@@ -86,15 +87,15 @@ class Replacement:
         return names
 
     def _commit(self, drafts: list[str], names: list[str]) -> None:
-        if not all(_storage.are_taken(drafts)):
+        if not all(file_system.are_taken(drafts)):
             raise _overtaken(self.path)
         bare = ([os.path.basename(each) for each in paths] for paths in (drafts, names))
         journal, draft = Journal(self._stem, self._token, *bare), self.new_draft()
         with TFRecordWriter(draft) as writer:
             writer.write(journal.record())
         if self._sync:
-            _storage.sync([draft])
-            _storage.sync_folder(self._folder)
+            file_system.sync([draft])
+            file_system.sync_folder(self._folder)
         _move([(draft, _drafts.journal_of(self.path))], self._folder, self._sync)
         _carry_out(self._folder, journal, self._sync)
 
@@ -158,22 +159,22 @@ def _carry_out(folder: str, journal: Journal, sync: bool) -> None:
             )
     old = sorted(set(existing_shards(path)) - {name for _, name in moves})
     if moves[0][0] in found:  # so whatever has a name is old
-        _storage.remove([*old[1:], *(name for _, name in moves[1:] if name in found)])
+        file_system.remove([*old[1:], *(name for _, name in moves[1:] if name in found)])
         if sync:
-            _storage.sync_folder(folder)
+            file_system.sync_folder(folder)
         _move(moves[:1], folder, sync)
         del old[1:]
-    _storage.remove(old)
+    file_system.remove(old)
     _move([(draft, name) for draft, name in moves[1:] if draft in found], folder, sync)
     if read_journal(_drafts.journal_of(path)) != journal:
         raise _overtaken(path)
-    _storage.remove([_drafts.journal_of(path)])
+    file_system.remove([_drafts.journal_of(path)])
 
 
 def _move(moves: list[tuple[str, str]], folder: str, sync: bool) -> None:
-    _storage.move(moves)
+    file_system.move(moves)
     if sync:
-        _storage.sync_folder(folder)
+        file_system.sync_folder(folder)
 
 
 def _overtaken(path: str) -> errors.OpError:
@@ -187,7 +188,7 @@ def _overtaken(path: str) -> errors.OpError:
 def _names_in(folder: str) -> list[str]:
     """Not through `exists`, for which a file that cannot be examined is absent."""
     try:
-        return list(_storage.listing(folder or "."))
+        return list(file_system.listing(folder or "."))
     except errors.NotFoundError:
         return []
 
@@ -199,7 +200,7 @@ def _hidden_files(path: str) -> list[str]:
 
 def _remove_drafts(path: str, token: str) -> None:
     start = f"{_drafts.start_of(path)}{token}-"
-    _storage.remove([name for name in _hidden_files(path) if name.startswith(start)])
+    file_system.remove([name for name in _hidden_files(path) if name.startswith(start)])
 
 
 def _remove_abandoned_drafts(path: str) -> None:

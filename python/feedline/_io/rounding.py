@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from feedline._failures import DTypeError
+from feedline._base.failures import DTypeError
 from feedline._values.tensor import Array
 
 # Every larger float is whole, and none of them can have been an integer of 64 bits.

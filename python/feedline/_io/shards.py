@@ -12,12 +12,13 @@ from typing import IO, Any
 
 import numpy as np
 
-from feedline import _drafts, _storage, errors
+from feedline._base import errors
+from feedline._base.paths import AnyPath, path_text, translated_errors
+from feedline._base.urls import StorageOptions, hand_out, is_url, is_web, shown
 from feedline._io.replacement import Replacement
 from feedline._io.writer import FRAME_BYTES, TFRecordOptions, TFRecordWriter
 from feedline._ops.whole_files import write_file
-from feedline._paths import AnyPath, path_text, translated_errors
-from feedline._urls import StorageOptions, hand_out, is_url, is_web, shown
+from feedline._storage import drafts as _drafts, file_system
 from feedline._values.tensor import Array
 
 SHARD_BYTES = 100_000_000
@@ -58,7 +59,7 @@ def write_shards(
     Their names, `path-00000-of-0000N` and so on, are then its `paths`. `sidecars` are the names
     and contents of other files that belong to the set. Their names begin with `path`.
     """
-    located = _storage.locate(path, storage_options)
+    located = file_system.locate(path, storage_options)
     check_settings(located, shards, shard_bytes, compression)
     with Replacement(located, sync=sync) as replacement:
         with ShardWriter(replacement, shards, shard_bytes, compression, records) as writer:
@@ -102,7 +103,7 @@ class ShardWriter:
         if records is None and (shards or 1) > 1:
             with translated_errors(self._path):
                 self._spool = tempfile.TemporaryFile(  # noqa: SIM115
-                    prefix=_drafts.PREFIX, dir=_storage.scratch_folder(self._path)
+                    prefix=_drafts.PREFIX, dir=file_system.scratch_folder(self._path)
                 )
 
     def write(self, record: bytes) -> None:

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from feedline import _core, _dtypes, errors
-from feedline._dtypes import DType
-from feedline._io.features import (
+from feedline import _core
+from feedline._base import dtypes, errors
+from feedline._base.dtypes import DType
+from feedline._ops.parsing.features import (
     STORED_DTYPES,
     FixedLenFeature,
     FixedLenSequenceFeature,
@@ -113,7 +114,7 @@ class Survey:
                 lists[key] = FixedLenSequenceFeature(shape, dtype, tally.records < self.records)
             elif dtype is not None or tally.fewest == 0:
                 # Steps that are all empty fit any dtype, and their number must not be lost.
-                lists[key] = RaggedFeature(dtype or _dtypes.string)
+                lists[key] = RaggedFeature(dtype or dtypes.string)
         return (features, lists) if lists else features
 
     def has_values(self) -> bool:

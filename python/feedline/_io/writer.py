@@ -7,14 +7,16 @@ import weakref
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from feedline import _core, _storage, errors
-from feedline._data.files import compression_setting
-from feedline._paths import AnyPath
-from feedline._urls import StorageOptions, is_url
+from feedline import _core
+from feedline._base import errors
+from feedline._base.paths import AnyPath
+from feedline._base.urls import StorageOptions, is_url
+from feedline._dataset.files import compression_setting
+from feedline._storage import file_system
 from feedline._values.tensor import Eager
 
 if TYPE_CHECKING:
-    from feedline._remote.streams import Upload
+    from feedline._storage.remote.streams import Upload
 
 FRAME_BYTES = 16  # around each record: its length and two checksums
 _DEFLATE = 8  # zlib's only method
@@ -85,8 +87,8 @@ class TFRecordWriter:
             for name in ("window_bits", "mem_level", "compression_strategy", "compression_method"):
                 if getattr(options, name) is not None:
                     raise ValueError(f"{name} is zlib's. ZSTD takes only compression_level.")
-        name = _storage.locate(path, storage_options)
-        upload = _storage.streams.Upload(name) if is_url(name) else None
+        name = file_system.locate(path, storage_options)
+        upload = file_system.streams.Upload(name) if is_url(name) else None
         self._native = _core.Writer(
             os.fsencode(name if upload is None else upload.path),
             TFRecordOptions.get_compression_type_string(options),
@@ -100,7 +102,9 @@ class TFRecordWriter:
         if upload is None:
             self._closer.call_off = weakref.finalize(self, self._native.close).detach
         else:
-            self._closer.call_off = _storage.streams.finish_when_dropped(self, self._closer.close)
+            self._closer.call_off = file_system.streams.finish_when_dropped(
+                self, self._closer.close
+            )
 
     def write(self, record: Any) -> None:
         """Appends one record: `bytes` or the like, or a `str`, which is written as UTF-8."""

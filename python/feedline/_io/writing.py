@@ -10,10 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from feedline import _dtypes
-from feedline._data.base import DatasetBase, dataset_of
-from feedline._data.mapping import as_result, function_node
-from feedline._failures import DTypeError, ShapeError
+from feedline._base import dtypes as _dtypes
+from feedline._base.failures import DTypeError, ShapeError
+from feedline._base.paths import AnyPath
+from feedline._base.urls import StorageOptions, shown
+from feedline._dataset.base import DatasetBase, dataset_of
+from feedline._dataset.mapping import as_result, function_node
 from feedline._io.columns import columns_in
 from feedline._io.encoding import (
     Encoder,
@@ -21,18 +23,16 @@ from feedline._io.encoding import (
     encoded_dtype,
     unmasked,
 )
-from feedline._io.features import key_bytes
 from feedline._io.rounding import RoundingCheck
 from feedline._io.shards import SHARD_BYTES, ShardWriter, write_shards
 from feedline._ops.casts import cast
 from feedline._ops.creation import ones
+from feedline._ops.parsing.features import key_bytes
 from feedline._ops.reductions import reduce_prod
 from feedline._ops.shapes import shape
 from feedline._ops.sparse import to_dense
-from feedline._paths import AnyPath
 from feedline._plan.node import INFINITE, Node
-from feedline._trace.dispatch import apply
-from feedline._urls import StorageOptions, shown
+from feedline._values.dispatch import apply
 from feedline._values.ragged import RaggedTensor
 from feedline._values.sparse import SparseTensor
 from feedline._values.spec import TensorSpec

@@ -11,13 +11,13 @@ from typing import Any
 
 import numpy as np
 
-from feedline import _dtypes
-from feedline._failures import DTypeError, ShapeError
+from feedline._base import dtypes
+from feedline._base.failures import DTypeError, ShapeError
 from feedline._ops import elementwise, float_functions, logic, shapes
 from feedline._ops.printing import as_text
-from feedline._trace.dispatch import apply_all
-from feedline._trace.program import Operation
+from feedline._program.program import Operation
 from feedline._values.convert import convert, convert_alike
+from feedline._values.dispatch import apply_all
 from feedline._values.tensor import Eager, Tensor
 
 
@@ -25,7 +25,7 @@ def Assert(
     condition: Any, data: Sequence[Any], summarize: int | None = None, name: str | None = None
 ) -> None:
     """Fails unless `condition` is true. The message shows `summarize` items of each of `data`."""
-    verdict = convert(condition, _dtypes.bool_)
+    verdict = convert(condition, dtypes.bool_)
     if verdict.shape.num_elements() not in (None, 1):
         raise ShapeError(f"condition must be one value, but it has the shape {verdict.shape}.")
     _require(verdict, ["Assertion failed:", *data], summarize)
@@ -120,7 +120,7 @@ def assert_near(
     def near(x: Tensor, y: Tensor) -> Any:
         if not (x.dtype.is_floating or x.dtype.is_complex):
             raise DTypeError(f"assert_near needs floats, not {x.dtype.name}.")
-        epsilon = 2**-7 if x.dtype is _dtypes.bfloat16 else float(np.finfo(x.dtype._numpy).eps)
+        epsilon = 2**-7 if x.dtype is dtypes.bfloat16 else float(np.finfo(x.dtype._numpy).eps)
         relative, absolute = (10 * epsilon if each is None else each for each in (rtol, atol))
         return elementwise.abs(x - y) < elementwise.abs(y) * relative + absolute
 
@@ -215,7 +215,7 @@ def _assert_shape(tensor: Tensor, sizes: list[Any], named: dict[Any, Tensor], da
 
 def assert_type(tensor: Any, tf_type: Any, message: Any = None, name: str | None = None) -> None:
     """Raises `TypeError` unless `tensor` has that dtype."""
-    found, wanted = _dtype_of(tensor), _dtypes.as_dtype(tf_type)
+    found, wanted = _dtype_of(tensor), dtypes.as_dtype(tf_type)
     if found is not wanted:
         raise DTypeError(f"{message or ''} Expected {wanted.name}, but got {found.name}.".strip())
 
@@ -236,8 +236,8 @@ def is_numeric_tensor(tensor: Any) -> bool:
     """Whether `tensor` is a dense tensor of numbers."""
     if not isinstance(tensor, Tensor):
         return False
-    return convert(tensor).dtype not in (_dtypes.bool_, _dtypes.string, _dtypes.variant)
+    return convert(tensor).dtype not in (dtypes.bool_, dtypes.string, dtypes.variant)
 
 
-def _dtype_of(value: Any) -> _dtypes.DType:
-    return _dtypes.as_dtype(value.dtype if hasattr(value, "_type_spec") else convert(value).dtype)
+def _dtype_of(value: Any) -> dtypes.DType:
+    return dtypes.as_dtype(value.dtype if hasattr(value, "_type_spec") else convert(value).dtype)

@@ -6,9 +6,9 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
-from feedline import _dtypes, _nest
-from feedline._failures import DTypeError, ShapeError
-from feedline._trace import context
+from feedline._base import dtypes, nest
+from feedline._base.failures import DTypeError, ShapeError
+from feedline._program import context
 from feedline._trace.tracer import branch, truth
 from feedline._values import structure
 from feedline._values.convert import convert
@@ -48,7 +48,7 @@ def case(
     pairs = list(pred_fn_pairs.items() if isinstance(pred_fn_pairs, Mapping) else pred_fn_pairs)
     if not pairs or any(not isinstance(pair, tuple) or len(pair) != 2 for pair in pairs):
         raise DTypeError("pred_fn_pairs must be a list of (predicate, function) tuples.")
-    tests = [_single(convert(test, _dtypes.bool_), "A predicate") for test, _ in pairs]
+    tests = [_single(convert(test, dtypes.bool_), "A predicate") for test, _ in pairs]
     bodies = [body for _, body in pairs]
     _require_functions([*bodies, default or bodies[-1]])
     if exclusive:
@@ -108,7 +108,7 @@ def _choose(selector: Tensor, bodies: list[Any]) -> Any:
     _require_functions(bodies)
     result = branch(selector, bodies)
     # In a pipeline's function the results are tensors, even if the selector's value is at hand.
-    return _nest.map_structure(structure.as_element, result) if context.in_function() else result
+    return nest.map_structure(structure.as_element, result) if context.in_function() else result
 
 
 def _either(test: Tensor, if_true: Any, if_false: Any, *, strict: bool) -> Any:
@@ -120,8 +120,8 @@ def _either(test: Tensor, if_true: Any, if_false: Any, *, strict: bool) -> Any:
         return seen[-1]
 
     result = _choose(test, [if_false, true_branch])
-    if seen and _nest.is_nested(result) and context.is_tracing():
-        result = _nest.pack_sequence_as(seen[0], _nest.flatten(result))
+    if seen and nest.is_nested(result) and context.is_tracing():
+        result = nest.pack_sequence_as(seen[0], nest.flatten(result))
     return result if strict else unpacked(result)
 
 

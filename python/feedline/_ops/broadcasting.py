@@ -6,12 +6,12 @@ from collections.abc import Callable, Sequence
 from itertools import zip_longest
 from typing import Any
 
-from feedline import _dtypes
-from feedline._dtypes import DType
-from feedline._failures import DTypeError, ShapeError
-from feedline._shape import TensorShape
-from feedline._trace.dispatch import apply
+from feedline._base import dtypes
+from feedline._base.dtypes import DType
+from feedline._base.failures import DTypeError, ShapeError
+from feedline._base.shape import TensorShape
 from feedline._values.convert import convert, convert_alike
+from feedline._values.dispatch import apply
 from feedline._values.ragged import RaggedTensor
 from feedline._values.sparse import SparseTensor
 from feedline._values.tensor import Tensor
@@ -115,7 +115,7 @@ def binary(operation: str, x: Any, y: Any, families: str, *, gives_bool: bool = 
         return apply(
             "binary",
             pair,
-            _dtypes.bool_ if gives_bool else dtype,
+            dtypes.bool_ if gives_bool else dtype,
             broadcast_shape(pair[0].shape, pair[1].shape),
             can_fail=may_not_broadcast(pair) or (dtype.is_integer and operation in _DIVISIONS),
             operation=operation,
@@ -130,7 +130,7 @@ def unary(operation: str, x: Any, families: str = FLOAT, *, gives_bool: bool = F
     def dense(x: Any) -> Tensor:
         x = convert(x)
         require(operation, x.dtype, families)
-        dtype = _dtypes.bool_ if gives_bool else x.dtype
+        dtype = dtypes.bool_ if gives_bool else x.dtype
         return apply("unary", [x], dtype, x.shape, can_fail=False, operation=operation)
 
     return on_values(dense, x)

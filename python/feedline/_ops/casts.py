@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from feedline import _dtypes
-from feedline._dtypes import DType
-from feedline._failures import DTypeError, ShapeError
+from feedline._base import dtypes
+from feedline._base.dtypes import DType
+from feedline._base.failures import DTypeError, ShapeError
 from feedline._ops import static
 from feedline._ops.broadcasting import (
     BOOL,
@@ -19,8 +19,8 @@ from feedline._ops.broadcasting import (
     on_values,
     require,
 )
-from feedline._trace.dispatch import apply
 from feedline._values.convert import convert
+from feedline._values.dispatch import apply
 from feedline._values.tensor import Symbolic, Tensor
 
 
@@ -30,7 +30,7 @@ def cast(x: Any, dtype: Any, name: str | None = None) -> Any:
     A float loses its fraction on the way to an integer, a complex number its imaginary part on
     the way to a real one, and an integer that does not fit wraps round. See also `saturate_cast`.
     """
-    target = _dtypes.as_dtype(dtype)
+    target = dtypes.as_dtype(dtype)
 
     def dense(x: Any) -> Tensor:
         tensor = convert(x)
@@ -57,7 +57,7 @@ def _surviving_items(tensor: Tensor, target: DType) -> static.Sizes | None:
 
 def saturate_cast(value: Any, dtype: Any, name: str | None = None) -> Any:
     """`cast`, where a value beyond the range of `dtype` becomes the nearest one within it."""
-    target = _dtypes.as_dtype(dtype)
+    target = dtypes.as_dtype(dtype)
 
     def dense(value: Any) -> Tensor:
         tensor = convert(value)
@@ -90,7 +90,7 @@ def bitcast(input: Any, type: Any, name: str | None = None) -> Tensor:
 
     A narrower type adds a last axis for the parts of each item. A wider one uses up such an axis.
     """
-    tensor, target = convert(input), _dtypes.as_dtype(type)
+    tensor, target = convert(input), dtypes.as_dtype(type)
     require("bitcast", tensor.dtype, BOOL + NUMBER)
     require("bitcast", target, NUMBER)
     shape, size = tensor.shape, tensor.dtype.size

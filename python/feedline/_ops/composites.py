@@ -27,7 +27,7 @@ def or_composite(dense: Function) -> Function:
                 bound.apply_defaults()
                 del bound.arguments["name"]
                 # That module is built on the dense functions.
-                namesake = getattr(import_module("feedline._ragged.arrays"), dense.__name__)
+                namesake = getattr(import_module("feedline._ops.ragged.arrays"), dense.__name__)
                 return namesake(*bound.arguments.values())
         return dense(*args, **kwargs)
 

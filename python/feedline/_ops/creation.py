@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from feedline import _dtypes
-from feedline._dtypes import DType
-from feedline._failures import DTypeError, ShapeError
+from feedline._base import dtypes
+from feedline._base.dtypes import DType
+from feedline._base.failures import DTypeError, ShapeError
+from feedline._base.shape import TensorShape
 from feedline._ops import shapes, static
 from feedline._ops.composites import or_composite
-from feedline._shape import TensorShape
-from feedline._trace.dispatch import apply
 from feedline._values.convert import convert
+from feedline._values.dispatch import apply
 from feedline._values.ragged import RaggedTensor
 from feedline._values.sparse import SparseTensor
 from feedline._values.tensor import Eager, Symbolic, Tensor, zero_of
@@ -88,17 +88,17 @@ def fill(dims: Any, value: Any, name: str | None = None, layout: Any = None) -> 
 
 
 def zeros(
-    shape: Any, dtype: Any = _dtypes.float32, name: str | None = None, layout: Any = None
+    shape: Any, dtype: Any = dtypes.float32, name: str | None = None, layout: Any = None
 ) -> Tensor:
     """A tensor of zeros, of False or of empty strings. `layout` must be None."""
-    return fill(shape, zero_of(_dtypes.as_dtype(dtype)), layout=layout)
+    return fill(shape, zero_of(dtypes.as_dtype(dtype)), layout=layout)
 
 
 def ones(
-    shape: Any, dtype: Any = _dtypes.float32, name: str | None = None, layout: Any = None
+    shape: Any, dtype: Any = dtypes.float32, name: str | None = None, layout: Any = None
 ) -> Tensor:
     """A tensor of ones or of True. `layout` must be None."""
-    return fill(shape, one_of(_dtypes.as_dtype(dtype)), layout=layout)
+    return fill(shape, one_of(dtypes.as_dtype(dtype)), layout=layout)
 
 
 @or_composite
@@ -118,10 +118,10 @@ def ones_like(input: Any, dtype: Any = None, name: str | None = None, layout: An
 
 
 def one_of(dtype: DType) -> Tensor:
-    if dtype is _dtypes.string:
+    if dtype is dtypes.string:
         raise DTypeError("No string stands for one.")
     return Eager(np.ones((), dtype._numpy), dtype)
 
 
 def _optional(dtype: Any) -> DType | None:
-    return None if dtype is None else _dtypes.as_dtype(dtype)
+    return None if dtype is None else dtypes.as_dtype(dtype)

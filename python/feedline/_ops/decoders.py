@@ -6,13 +6,13 @@ import operator
 from itertools import pairwise
 from typing import Any
 
-from feedline import _dtypes
-from feedline._failures import DTypeError, ShapeError
+from feedline._base import dtypes
+from feedline._base.failures import DTypeError, ShapeError
+from feedline._base.text import as_bytes, as_text
 from feedline._ops.string_arguments import each_string, one_string
-from feedline._text import as_bytes, as_text
-from feedline._trace.dispatch import apply, apply_all
-from feedline._trace.program import Operation
+from feedline._program.program import Operation
 from feedline._values.convert import convert
+from feedline._values.dispatch import apply, apply_all
 from feedline._values.tensor import Tensor
 
 _CSV_DTYPES = ("float32", "float64", "int32", "int64", "string")
@@ -39,7 +39,7 @@ def decode_csv(
         select_cols: The indices of the columns to read, in increasing order. Others are ignored.
         name: A label.
     """
-    lines = convert(records, _dtypes.string)
+    lines = convert(records, dtypes.string)
     defaults = [_csv_default(index, value) for index, value in enumerate(record_defaults)]
     if not defaults:
         raise ShapeError("record_defaults needs an entry for each column.")
@@ -64,7 +64,7 @@ def decode_csv(
 
 
 def _csv_default(index: int, value: Any) -> Tensor:
-    if isinstance(value, _dtypes.DType):
+    if isinstance(value, dtypes.DType):
         raise DTypeError(f"For a required column, give the default constant([], {value.name}).")
     default = convert(value)
     if default.dtype.name not in _CSV_DTYPES:
@@ -78,12 +78,12 @@ def _csv_default(index: int, value: Any) -> Tensor:
 
 def decode_base64(input: Any, name: str | None = None) -> Any:
     """The bytes that each string spells in web-safe base64 (with - and _), padded or not."""
-    return each_string("decode_base64", input, _dtypes.string)
+    return each_string("decode_base64", input, dtypes.string)
 
 
 def encode_base64(input: Any, pad: bool = False, name: str | None = None) -> Any:
     """Each string in web-safe base64 (with - and _). `pad` fills it out with = signs."""
-    return each_string("encode_base64", input, _dtypes.string, can_fail=False, pad=bool(pad))
+    return each_string("encode_base64", input, dtypes.string, can_fail=False, pad=bool(pad))
 
 
 def decode_compressed(bytes: Any, compression_type: str = "", name: str | None = None) -> Any:
@@ -96,7 +96,7 @@ def decode_compressed(bytes: Any, compression_type: str = "", name: str | None =
         raise ShapeError(
             f"compression_type must be 'GZIP', 'ZLIB' or '', not {compression_type!r}."
         )
-    return each_string("decode_compressed", bytes, _dtypes.string, compression=compression)
+    return each_string("decode_compressed", bytes, dtypes.string, compression=compression)
 
 
 def parse_tensor(serialized: Any, out_type: Any, name: str | None = None) -> Tensor:
@@ -105,7 +105,7 @@ def parse_tensor(serialized: Any, out_type: Any, name: str | None = None) -> Ten
     Its shape is not known while tracing: declare it with `ensure_shape`. A message may list fewer
     values than its shape has, for the last one to be repeated, but only to fill in 64 MiB.
     """
-    dtype = _serialisable(_dtypes.as_dtype(out_type))
+    dtype = _serialisable(dtypes.as_dtype(out_type))
     return apply("parse_tensor", [one_string(serialized, "serialized")], dtype, None, dtype=dtype)
 
 
@@ -113,10 +113,10 @@ def serialize_tensor(tensor: Any, name: str | None = None) -> Tensor:
     """One string that holds `tensor` as a `TensorProto`, with the bytes that TensorFlow writes."""
     values = convert(tensor)
     _serialisable(values.dtype)
-    return apply("serialize_tensor", [values], _dtypes.string, ())
+    return apply("serialize_tensor", [values], dtypes.string, ())
 
 
-def _serialisable(dtype: _dtypes.DType) -> _dtypes.DType:
-    if dtype is _dtypes.variant:
+def _serialisable(dtype: dtypes.DType) -> dtypes.DType:
+    if dtype is dtypes.variant:
         raise DTypeError("A variant tensor has no serialised form.")
     return dtype

@@ -9,8 +9,8 @@ from __future__ import annotations
 from functools import partial, reduce
 from typing import Any
 
-from feedline import _dtypes
-from feedline._failures import ShapeError
+from feedline._base import dtypes
+from feedline._base.failures import ShapeError
 from feedline._ops.broadcasting import (
     INEXACT,
     NUMBER,
@@ -65,7 +65,7 @@ def _as_inexact(x: Any, y: Any) -> list[Tensor]:
     dtype = pair[0].dtype
     if not dtype.is_integer:
         return pair
-    return [cast(each, _dtypes.float32 if dtype.size <= 2 else _dtypes.float64) for each in pair]
+    return [cast(each, dtypes.float32 if dtype.size <= 2 else dtypes.float64) for each in pair]
 
 
 def divide_no_nan(x: Any, y: Any, name: str | None = None) -> Any:

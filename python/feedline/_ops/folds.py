@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from feedline import _nest
-from feedline._failures import DTypeError, ShapeError
+from feedline._base import nest
+from feedline._base.failures import DTypeError, ShapeError
 from feedline._ops import shapes
 from feedline._ops.assertions import assert_equal
 from feedline._ops.loops import while_loop
@@ -36,7 +36,7 @@ def scan(
     """
     walk = _Walk(fn, elems, initializer, reverse)
     arrays = []
-    for first in map(convert, _nest.flatten(walk.first_state)):
+    for first in map(convert, nest.flatten(walk.first_state)):
         array = TensorArray(first.dtype, walk.length)
         if initializer is None:
             array = array.write(walk.index(convert(0)), first)
@@ -47,13 +47,13 @@ def scan(
 
     def step(count: Tensor, state: Any, arrays: list[TensorArray]) -> Any:
         state = walk.step(count, state)
-        pairs = zip(arrays, _nest.flatten(state), strict=True)
+        pairs = zip(arrays, nest.flatten(state), strict=True)
         return count + 1, state, [array.write(walk.index(count), value) for array, value in pairs]
 
     arrays = while_loop(walk.goes_on, step, (walk.first_count, walk.first_state, arrays))[2]
     for array in arrays:
         array._spec.infers = True
-    return _nest.pack_sequence_as(walk.first_state, [array.stack() for array in arrays])
+    return nest.pack_sequence_as(walk.first_state, [array.stack() for array in arrays])
 
 
 def foldl(
@@ -88,8 +88,8 @@ class _Walk:
             raise DTypeError(f"fn must be a function, not {fn!r}.")
         self._fn = fn
         self._reverse = reverse
-        self._elems = _nest.map_structure(convert, elems)
-        tensors = _nest.flatten(self._elems)
+        self._elems = nest.map_structure(convert, elems)
+        tensors = nest.flatten(self._elems)
         if not tensors or any(tensor.shape.rank == 0 for tensor in tensors):
             raise ShapeError("elems must be tensors that have a first axis, not scalars.")
         self.length = shapes.shape(tensors[0])[0]
@@ -99,7 +99,7 @@ class _Walk:
         if initializer is None:
             self.first_state = self._slice(convert(0))
         else:
-            self.first_state = _nest.map_structure(structure.as_element, initializer)
+            self.first_state = nest.map_structure(structure.as_element, initializer)
 
     def index(self, count: Tensor) -> Any:
         return self.length - 1 - count if self._reverse else count
@@ -109,7 +109,7 @@ class _Walk:
 
     def step(self, count: Tensor, state: Any) -> Any:
         result = self._fn(state, self._slice(count))
-        if len(_nest.flatten(result)) != len(_nest.flatten(state)):
+        if len(nest.flatten(result)) != len(nest.flatten(state)):
             raise DTypeError(f"fn must return a state like {state!r}, not {result!r}.")
         return result
 
@@ -119,4 +119,4 @@ class _Walk:
 
     def _slice(self, count: Tensor) -> Any:
         index = self.index(count)
-        return _nest.map_structure(lambda tensor: tensor[index], self._elems)
+        return nest.map_structure(lambda tensor: tensor[index], self._elems)

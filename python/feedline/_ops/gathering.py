@@ -5,16 +5,16 @@ from __future__ import annotations
 import operator
 from typing import Any
 
-from feedline import _dtypes
-from feedline._failures import ShapeError
+from feedline._base import dtypes
+from feedline._base.failures import ShapeError
+from feedline._base.shape import TensorShape
 from feedline._ops import static
 from feedline._ops.broadcasting import BOOL, NUMBER, REAL, require
 from feedline._ops.casts import cast
 from feedline._ops.composites import or_composite
 from feedline._ops.creation import zeros
-from feedline._shape import TensorShape
-from feedline._trace.dispatch import apply
 from feedline._values.convert import convert, convert_alike
+from feedline._values.dispatch import apply
 from feedline._values.tensor import Tensor
 
 _POLICIES = ("", "DEFAULT", "ERROR", "IGNORE")
@@ -78,7 +78,7 @@ def boolean_mask(
     tensor: Any, mask: Any, axis: Any = None, name: str | None = "boolean_mask"
 ) -> Tensor:
     """The pieces where `mask` is true. It covers the axes from `axis` on, which become one."""
-    tensor, flags = convert(tensor), cast(convert(mask), _dtypes.bool_)
+    tensor, flags = convert(tensor), cast(convert(mask), dtypes.bool_)
     position = static.integers(0 if axis is None else axis, "axis", 0)
     shape, covered, first = tensor.shape, flags.shape.rank, static.known_integer(position)
     if covered == 0 or (first or 0) < 0:

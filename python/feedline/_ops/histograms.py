@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
-from feedline import _dtypes
-from feedline._failures import ShapeError
+from feedline._base import dtypes
+from feedline._base.failures import ShapeError
 from feedline._ops import static
 from feedline._ops.broadcasting import REAL, require
 from feedline._ops.casts import cast
-from feedline._trace.dispatch import apply
 from feedline._values.convert import convert_alike
+from feedline._values.dispatch import apply
 from feedline._values.tensor import Tensor
 
 
@@ -18,7 +18,7 @@ def histogram_fixed_width(
     values: Any,
     value_range: Any,
     nbins: Any = 100,
-    dtype: Any = _dtypes.int32,
+    dtype: Any = dtypes.int32,
     name: str | None = None,
 ) -> Tensor:
     """How many of `values` fall into each of `nbins` equal parts of `value_range`.
@@ -27,12 +27,12 @@ def histogram_fixed_width(
     """
     inputs = convert_alike(values, value_range)
     require("histogram_fixed_width", inputs[0].dtype, REAL)
-    if inputs[0].dtype not in (_dtypes.int32, _dtypes.float32):
-        inputs = [cast(tensor, _dtypes.float64) for tensor in inputs]
+    if inputs[0].dtype not in (dtypes.int32, dtypes.float32):
+        inputs = [cast(tensor, dtypes.float64) for tensor in inputs]
     bins = static.integers(nbins, "nbins", 0)
     count = static.known_integer(bins)
     if count is not None and count < 1:
         raise ShapeError(f"nbins must be positive, not {count}.")
-    counts = apply("histogram", [*inputs, bins], _dtypes.int32, [count])
+    counts = apply("histogram", [*inputs, bins], dtypes.int32, [count])
     result: Tensor = cast(counts, static.index_dtype(dtype))
     return result

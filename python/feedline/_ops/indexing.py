@@ -5,14 +5,14 @@ from __future__ import annotations
 import builtins
 from typing import Any
 
-from feedline import _dtypes
-from feedline._failures import DTypeError, ShapeError
+from feedline._base import dtypes
+from feedline._base.failures import DTypeError, ShapeError
 from feedline._ops import static
 from feedline._ops.gathering import boolean_mask
 from feedline._ops.joining import unstack
-from feedline._trace import context
-from feedline._trace.dispatch import apply
+from feedline._program import context
 from feedline._values.convert import convert
+from feedline._values.dispatch import apply
 from feedline._values.tensor import TENSORS, Eager, Symbolic, Tensor
 
 _Slice = builtins.slice
@@ -85,7 +85,7 @@ def strided_slice(
 def getitem(tensor: Any, key: Any) -> Tensor:
     """`tensor[key]`. A lone bool tensor is a mask, and a list is taken for a tuple."""
     tensor = convert(tensor)
-    if isinstance(key, bool) or (hasattr(key, "dtype") and _dtypes.bool_ == key.dtype):
+    if isinstance(key, bool) or (hasattr(key, "dtype") and dtypes.bool_ == key.dtype):
         return boolean_mask(tensor, key)
     entries = [_entry(each) for each in (key if isinstance(key, (list, tuple)) else [key])]
     if sum(entry is ... for entry in entries) > 1:
@@ -124,7 +124,7 @@ def _entry(entry: Any) -> Any:
 def _bound(value: Any) -> int | Tensor:
     if type(value) is int:
         return value
-    tensor = convert(value, hint=_dtypes.int64 if hasattr(value, "__index__") else None)
+    tensor = convert(value, hint=dtypes.int64 if hasattr(value, "__index__") else None)
     if not tensor.dtype.is_integer or tensor.shape.rank:
         raise DTypeError(
             "A subscript may hold integers, slices, None and an ellipsis, but not a tensor of "

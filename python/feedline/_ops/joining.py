@@ -5,12 +5,12 @@ from __future__ import annotations
 import operator
 from typing import Any
 
-from feedline._failures import ShapeError
+from feedline._base.failures import ShapeError
 from feedline._ops import static
 from feedline._ops.composites import or_composite
-from feedline._trace.dispatch import apply, apply_all
-from feedline._trace.program import Operation
+from feedline._program.program import Operation
 from feedline._values.convert import convert, convert_alike, first_tensor
+from feedline._values.dispatch import apply, apply_all
 from feedline._values.tensor import Symbolic, Tensor
 
 

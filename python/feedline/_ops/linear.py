@@ -5,16 +5,16 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from feedline._failures import ShapeError
+from feedline._base.failures import ShapeError
+from feedline._base.shape import TensorShape
 from feedline._ops import elementwise
 from feedline._ops.broadcasting import FLOAT, REAL, broadcast_shape, require
 from feedline._ops.casts import cast
 from feedline._ops.float_functions import rsqrt, sqrt
 from feedline._ops.reductions import reduce_max, reduce_sum
 from feedline._ops.shapes import expand_dims, squeeze
-from feedline._shape import TensorShape
-from feedline._trace.dispatch import apply
 from feedline._values.convert import convert, convert_alike
+from feedline._values.dispatch import apply
 from feedline._values.tensor import Tensor
 
 

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from feedline import _dtypes
-from feedline._failures import ShapeError
+from feedline._base import dtypes
+from feedline._base.failures import ShapeError
 from feedline._ops.broadcasting import (
     BOOL,
     NUMBER,
@@ -20,8 +20,8 @@ from feedline._ops.broadcasting import (
     require,
     unary,
 )
-from feedline._trace.dispatch import apply
 from feedline._values.convert import convert, convert_alike
+from feedline._values.dispatch import apply
 from feedline._values.ragged import RaggedTensor
 from feedline._values.sparse import SparseTensor
 from feedline._values.tensor import TENSORS, Tensor
@@ -107,7 +107,7 @@ def where(condition: Any, x: Any = None, y: Any = None, name: str | None = None)
 
 
 def _choose(condition: Any, x: Any, y: Any) -> Tensor:
-    inputs = [convert(condition, _dtypes.bool_), *convert_alike(x, y)]
+    inputs = [convert(condition, dtypes.bool_), *convert_alike(x, y)]
     shape = broadcast_shape(*(tensor.shape for tensor in inputs))
     return apply("choose", inputs, inputs[1].dtype, shape, can_fail=may_not_broadcast(inputs))
 
@@ -117,4 +117,4 @@ def _coordinates(condition: Any) -> Tensor:
     require("where", mask.dtype, BOOL + NUMBER)
     if not mask.dtype.is_bool:
         mask = not_equal(mask, 0)
-    return apply("true_coordinates", [mask], _dtypes.int64, [None, mask.shape.rank], can_fail=False)
+    return apply("true_coordinates", [mask], dtypes.int64, [None, mask.shape.rank], can_fail=False)

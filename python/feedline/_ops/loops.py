@@ -6,17 +6,18 @@ import itertools
 from collections.abc import Callable
 from typing import Any
 
-from feedline import _nest
-from feedline._failures import DTypeError, ShapeError
-from feedline._seeds import Draws, derive_key
-from feedline._shape import TensorShape
-from feedline._trace import context, tracer
-from feedline._trace.context import current
-from feedline._trace.dispatch import apply_when_run
-from feedline._trace.loop_turns import LoopTurns
-from feedline._trace.program import Operation
+from feedline._base import nest as _nest
+from feedline._base.failures import DTypeError, ShapeError
+from feedline._base.shape import TensorShape
+from feedline._program import context
+from feedline._program.context import current
+from feedline._program.loop_turns import LoopTurns
+from feedline._program.program import Operation
+from feedline._program.seeds import Draws, derive_key
+from feedline._trace import tracer
 from feedline._values import structure
 from feedline._values.convert import convert
+from feedline._values.dispatch import apply_when_run
 from feedline._values.spec import ShapedSpec, TensorSpec, TypeSpec
 from feedline._values.tensor import TENSORS, Tensor
 

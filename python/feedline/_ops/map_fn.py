@@ -7,16 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from feedline import _dtypes, _nest
-from feedline._dtypes import DType
-from feedline._failures import DTypeError, ShapeError
+from feedline._base import dtypes, nest
+from feedline._base.dtypes import DType
+from feedline._base.failures import DTypeError, ShapeError
+from feedline._base.shape import TensorShape
 from feedline._ops import casts, joining, sequences, shapes
 from feedline._ops.loops import iteration, nested_draws
-from feedline._shape import TensorShape
-from feedline._trace import context, tracer
-from feedline._trace.dispatch import apply_all
-from feedline._trace.program import Operation
+from feedline._program import context
+from feedline._program.program import Operation
+from feedline._trace import tracer
 from feedline._values.convert import convert
+from feedline._values.dispatch import apply_all
 from feedline._values.ragged import RaggedTensor, RaggedTensorSpec
 from feedline._values.sparse import SparseTensor
 from feedline._values.spec import TensorSpec, TensorType, TypeSpec
@@ -44,7 +45,7 @@ def map_fn(
     if not callable(fn):
         raise DTypeError(f"fn must be a function, not {fn!r}.")
     signature = dtype if fn_output_signature is None else fn_output_signature
-    slices = _SliceMap(fn, _nest.map_structure(_sliceable, elems), signature)
+    slices = _SliceMap(fn, nest.map_structure(_sliceable, elems), signature)
     return slices.result(slices.record() if context.is_tracing() else slices.run())
 
 
@@ -52,7 +53,7 @@ def vectorized_map(
     fn: Callable[[Any], Any], elems: Any, fallback_to_while_loop: bool = True, warn: bool = True
 ) -> Any:
     """`map_fn` for a function that returns dense tensors of any types. The flags are hints."""
-    slices = _SliceMap(fn, _nest.map_structure(_sliceable, elems), _ANY)
+    slices = _SliceMap(fn, nest.map_structure(_sliceable, elems), _ANY)
     return slices.result(slices.record() if context.is_tracing() else slices.run())
 
 
@@ -89,10 +90,10 @@ class _SliceMap:
         self._draws = nested_draws()
         self._specs: Any = None
         if signature is None:
-            self._specs = _nest.map_structure(_slice_spec, elems)
+            self._specs = nest.map_structure(_slice_spec, elems)
         elif signature is not _ANY:
-            self._specs = _nest.map_structure(_as_spec, signature)
-        leaves = _nest.flatten(elems)
+            self._specs = nest.map_structure(_as_spec, signature)
+        leaves = nest.flatten(elems)
         # A ragged tensor is read by the number of its row.
         self._sliced = [_row_numbers(x) if isinstance(x, RaggedTensor) else x for x in leaves]
         lengths = {leaf.shape[0] for leaf in self._sliced} - {None}
@@ -125,13 +126,13 @@ class _SliceMap:
 
     def result(self, components: Sequence[Tensor]) -> Any:
         parts, leaves = iter(components), []
-        for spec in _nest.flatten(self._specs):
+        for spec in nest.flatten(self._specs):
             values: Any = next(parts)
             if isinstance(spec, RaggedTensorSpec):
                 lengths = [next(parts) for _ in range(spec.ragged_rank + 1)]
                 values = RaggedTensor.from_nested_row_lengths(values, lengths, validate=False)
             leaves.append(values)
-        return _nest.pack_sequence_as(self._specs, leaves)
+        return nest.pack_sequence_as(self._specs, leaves)
 
     def _trace(self) -> tracer.Traced:
         with context.entered(draws=self._draws):
@@ -145,7 +146,7 @@ class _SliceMap:
         except Exception:
             if self._specs is None:
                 raise
-            types = [each for spec in _nest.flatten(self._specs) for each in _blind_types(spec)]
+            types = [each for spec in nest.flatten(self._specs) for each in _blind_types(spec)]
         return [_empty(*each) for each in types]
 
     def _joined_types(self, body: tracer.Traced) -> list[TensorType]:
@@ -157,20 +158,20 @@ class _SliceMap:
 
     def _concatenates(self) -> list[bool]:
         flags = []
-        for spec in _nest.flatten(self._specs):
+        for spec in nest.flatten(self._specs):
             is_ragged = isinstance(spec, RaggedTensorSpec)
             flags += [True, False, *[True] * spec.ragged_rank] if is_ragged else [False]
         return flags
 
     def _call(self, *slices: Tensor) -> list[Tensor]:
-        pairs = zip(_nest.flatten(self._elems), slices, strict=True)
+        pairs = zip(nest.flatten(self._elems), slices, strict=True)
         leaves = [whole[part] if isinstance(whole, RaggedTensor) else part for whole, part in pairs]
-        result = self._fn(_nest.pack_sequence_as(self._elems, leaves))
+        result = self._fn(nest.pack_sequence_as(self._elems, leaves))
         if self._specs is None:
-            self._specs = _nest.map_structure(lambda x: TensorSpec(None, convert(x).dtype), result)
+            self._specs = nest.map_structure(lambda x: TensorSpec(None, convert(x).dtype), result)
         try:
-            _nest.assert_same_structure(self._specs, result, check_types=False)
-            values = zip(_nest.flatten(self._specs), _nest.flatten(result), strict=True)
+            nest.assert_same_structure(self._specs, result, check_types=False)
+            values = zip(nest.flatten(self._specs), nest.flatten(result), strict=True)
             return [component for pair in values for component in _components(*pair)]
         except (TypeError, ValueError) as error:
             raise DTypeError(
@@ -179,7 +180,7 @@ class _SliceMap:
 
 
 def _row_numbers(ragged: RaggedTensor) -> Tensor:
-    return sequences.range(shapes.size(ragged.row_splits, _dtypes.int64) - 1)
+    return sequences.range(shapes.size(ragged.row_splits, dtypes.int64) - 1)
 
 
 def _components(spec: Any, value: Any) -> list[Tensor]:

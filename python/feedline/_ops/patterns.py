@@ -5,8 +5,8 @@ from __future__ import annotations
 import operator
 from typing import Any
 
-from feedline import _dtypes
-from feedline._failures import DTypeError, ShapeError
+from feedline._base import dtypes
+from feedline._base.failures import DTypeError, ShapeError
 from feedline._ops import shapes, static
 from feedline._ops.casts import cast
 from feedline._ops.composites import or_composite
@@ -17,8 +17,8 @@ from feedline._ops.logic import where
 from feedline._ops.rearranging import broadcast_to
 from feedline._ops.reductions import reduce_max
 from feedline._ops.sequences import range as numbers
-from feedline._trace.dispatch import apply
 from feedline._values.convert import convert, convert_alike
+from feedline._values.dispatch import apply
 from feedline._values.tensor import Tensor, zero_of
 
 
@@ -38,9 +38,9 @@ def one_hot(
     depth gives `off_value` throughout.
     """
     places, size = static.integers(indices, "indices"), static.integers(depth, "depth", 0)
-    chosen = None if dtype is None else _dtypes.as_dtype(dtype)
+    chosen = None if dtype is None else dtypes.as_dtype(dtype)
     given = [value for value in (on_value, off_value) if value is not None]
-    chosen = chosen or (convert_alike(*given)[0].dtype if given else _dtypes.float32)
+    chosen = chosen or (convert_alike(*given)[0].dtype if given else dtypes.float32)
     on = one_of(chosen) if on_value is None else convert(on_value, chosen)
     off = zero_of(chosen) if off_value is None else convert(off_value, chosen)
     shape, axis = places.shape, -1 if axis is None else operator.index(axis)
@@ -51,7 +51,7 @@ def one_hot(
 
 
 def sequence_mask(
-    lengths: Any, maxlen: Any = None, dtype: Any = _dtypes.bool_, name: str | None = None
+    lengths: Any, maxlen: Any = None, dtype: Any = dtypes.bool_, name: str | None = None
 ) -> Tensor:
     """Adds a last axis, true at the first `length` of its `maxlen` positions.
 
@@ -59,8 +59,8 @@ def sequence_mask(
     """
     lengths = convert(lengths)
     size = maximum(reduce_max(lengths), 0) if maxlen is None else convert(maxlen)
-    if not size.dtype.is_floating and size.dtype is not _dtypes.int64:
-        size = cast(size, _dtypes.int32)
+    if not size.dtype.is_floating and size.dtype is not dtypes.int64:
+        size = cast(size, dtypes.int32)
     mask = numbers(size) < cast(shapes.expand_dims(lengths, -1), size.dtype)
     return convert(cast(mask, dtype))
 
@@ -69,7 +69,7 @@ def eye(
     num_rows: Any,
     num_columns: Any = None,
     batch_shape: Any = None,
-    dtype: Any = _dtypes.float32,
+    dtype: Any = dtypes.float32,
     name: str | None = None,
 ) -> Tensor:
     """A matrix with ones on its diagonal and zeros elsewhere, repeated to fill `batch_shape`."""
@@ -77,7 +77,7 @@ def eye(
     matrix = one_hot(rows, num_rows if num_columns is None else num_columns, dtype=dtype)
     if batch_shape is None:
         return matrix
-    batch = cast(static.vector(batch_shape, "batch_shape"), _dtypes.int32)
+    batch = cast(static.vector(batch_shape, "batch_shape"), dtypes.int32)
     return broadcast_to(matrix, concat([batch, shapes.shape(matrix)], 0))
 
 
@@ -87,7 +87,7 @@ def linspace(start: Any, stop: Any, num: Any, name: str | None = None, axis: int
     Integer bounds give floats.
     """
     first, last = convert_alike(start, stop)
-    count = cast(static.integers(num, "num", 0), _dtypes.int32)
+    count = cast(static.integers(num, "num", 0), dtypes.int32)
     steps = maximum(count - 1, 1)
     step = shapes.expand_dims((last - first) / cast(steps, first.dtype), axis)
     rank = step.shape.rank

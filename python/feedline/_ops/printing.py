@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from feedline import _nest
-from feedline._printable import printable_lines
-from feedline._trace.dispatch import apply_all
-from feedline._trace.program import Operation
-from feedline._urls import without_credentials
+from feedline._base import nest
+from feedline._base.printable import printable_lines
+from feedline._base.urls import without_credentials
+from feedline._program.program import Operation
 from feedline._values import structure
+from feedline._values.dispatch import apply_all
 from feedline._values.tensor import TENSORS, Array, Eager
 
 
@@ -36,8 +36,8 @@ def print(*inputs: Any, **kwargs: Any) -> None:
     options = {key: kwargs.pop(key, value) for key, value in _DEFAULTS.items()}
     if kwargs.keys() - {"name"}:
         raise ValueError(f"print has no keywords {sorted(kwargs.keys() - {'name'})}.")
-    tensors = [leaf for leaf in _nest.flatten(inputs) if _is_tensor(leaf)]
-    template = _nest.map_structure(
+    tensors = [leaf for leaf in nest.flatten(inputs) if _is_tensor(leaf)]
+    template = nest.map_structure(
         lambda leaf: _Blank(structure.specs_of(leaf)) if _is_tensor(leaf) else leaf, inputs
     )
     printer = _Printer(template, stream, **options)
@@ -85,7 +85,7 @@ class _Printer:
             text = as_text(value._array, self._summarize) if is_dense else repr(value)
             return _Text(text if str(self._stream).startswith("file://") else printable_lines(text))
 
-        self._write(self._sep.join(map(str, _nest.map_structure(filled, self._template))))
+        self._write(self._sep.join(map(str, nest.map_structure(filled, self._template))))
         return []
 
     def _write(self, text: str) -> None:

@@ -8,19 +8,19 @@ from typing import Any
 
 import numpy as np
 
-from feedline import _dtypes
-from feedline._dtypes import DType
-from feedline._failures import DTypeError
+from feedline._base import dtypes as _dtypes
+from feedline._base.dtypes import DType
+from feedline._base.failures import DTypeError
 from feedline._ops.branches import unpacked
 from feedline._ops.loops import nested_draws
-from feedline._seeds import Draws
-from feedline._trace import context
+from feedline._program import context
+from feedline._program.program import Operation
+from feedline._program.seeds import Draws
 from feedline._trace.callables import name_of
-from feedline._trace.dispatch import apply_all
 from feedline._trace.fallback import Exporter
-from feedline._trace.program import Operation
 from feedline._values import structure
 from feedline._values.convert import convert
+from feedline._values.dispatch import apply_all
 from feedline._values.spec import TensorSpec, TypeSpec
 from feedline._values.tensor import Eager, Tensor
 

@@ -6,29 +6,29 @@ from typing import Any
 
 import numpy as np
 
-from feedline import _dtypes
+from feedline._base import dtypes
 from feedline._ops import stateless_random
 from feedline._ops.broadcasting import FLOAT, require
 from feedline._ops.casts import cast
 from feedline._ops.creation import zeros_like
 from feedline._ops.elementwise import maximum
-from feedline._seeds import operation_seed
-from feedline._trace.dispatch import apply
+from feedline._program.seeds import operation_seed
 from feedline._values.convert import convert
+from feedline._values.dispatch import apply
 from feedline._values.tensor import Tensor
 
 
 def element_seed(seed: Any) -> Tensor:
     """A stateless seed for the current element, and for one random operation as it is written."""
     attrs = {"seed": operation_seed(seed), "seeded": seed is not None}
-    return apply("random_seed", [], _dtypes.int64, [2], can_fail=False, **attrs)
+    return apply("random_seed", [], dtypes.int64, [2], can_fail=False, **attrs)
 
 
 def uniform(
     shape: Any,
     minval: Any = 0,
     maxval: Any = None,
-    dtype: Any = _dtypes.float32,
+    dtype: Any = dtypes.float32,
     seed: Any = None,
     name: str | None = None,
 ) -> Tensor:
@@ -45,7 +45,7 @@ def normal(
     shape: Any,
     mean: Any = 0.0,
     stddev: Any = 1.0,
-    dtype: Any = _dtypes.float32,
+    dtype: Any = dtypes.float32,
     seed: Any = None,
     name: str | None = None,
 ) -> Tensor:
@@ -57,7 +57,7 @@ def truncated_normal(
     shape: Any,
     mean: Any = 0.0,
     stddev: Any = 1.0,
-    dtype: Any = _dtypes.float32,
+    dtype: Any = dtypes.float32,
     seed: Any = None,
     name: str | None = None,
 ) -> Tensor:
@@ -85,7 +85,7 @@ def gamma(
     shape: Any,
     alpha: Any,
     beta: Any = None,
-    dtype: Any = _dtypes.float32,
+    dtype: Any = dtypes.float32,
     seed: Any = None,
     name: str | None = None,
 ) -> Tensor:
@@ -93,14 +93,14 @@ def gamma(
 
     The result has the axes of `shape`, and then those that `alpha` and `beta` broadcast to.
     """
-    dtype = _dtypes.as_dtype(dtype)
+    dtype = dtypes.as_dtype(dtype)
     require("random.gamma", dtype, FLOAT)
     sizes, known = stateless_random.shape_argument(shape)
     alpha, beta = convert(alpha, dtype), convert(1 if beta is None else beta, dtype)
     alphas = alpha + zeros_like(beta)
     inputs = [element_seed(seed), sizes, alphas]
-    draws = apply("random_gamma", inputs, _dtypes.float64, known.concatenate(alphas.shape))
+    draws = apply("random_gamma", inputs, dtypes.float64, known.concatenate(alphas.shape))
     # Never zero, since a ratio of two of these makes a beta distribution.
-    tiny = np.finfo(np.float32 if dtype is _dtypes.bfloat16 else dtype._numpy).tiny
+    tiny = np.finfo(np.float32 if dtype is dtypes.bfloat16 else dtype._numpy).tiny
     result: Tensor = maximum(cast(draws, dtype) / beta, tiny)
     return result

@@ -5,11 +5,11 @@ from __future__ import annotations
 import operator
 from typing import Any
 
-from feedline import _dtypes
-from feedline._failures import DTypeError, ShapeError
+from feedline._base import dtypes
+from feedline._base.failures import DTypeError, ShapeError
 from feedline._ops.string_arguments import counts_characters, each_string
-from feedline._trace.dispatch import apply
 from feedline._values.convert import convert
+from feedline._values.dispatch import apply
 from feedline._values.tensor import Tensor
 
 
@@ -25,7 +25,7 @@ def decode_raw(
     The strings must be equally long, unless `fixed_length` gives a number of bytes to which each
     is cut or padded with zeros.
     """
-    strings, dtype = convert(input_bytes, _dtypes.string), _dtypes.as_dtype(out_type)
+    strings, dtype = convert(input_bytes, dtypes.string), dtypes.as_dtype(out_type)
     if not dtype.size:
         raise DTypeError(f"decode_raw cannot make values of type {dtype.name}.")
     items = None
@@ -42,4 +42,4 @@ def decode_raw(
 def length(input: Any, unit: str = "BYTE", name: str | None = None) -> Any:
     """The length of each string as int32: in bytes or, with `unit="UTF8_CHAR"`, in characters."""
     characters = counts_characters(unit)
-    return each_string("string_length", input, _dtypes.int32, can_fail=False, characters=characters)
+    return each_string("string_length", input, dtypes.int32, can_fail=False, characters=characters)

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from typing import Any
 
-from feedline._failures import DTypeError, ShapeError
+from feedline._base.failures import DTypeError, ShapeError
+from feedline._base.shape import TensorShape
 from feedline._ops import static
 from feedline._ops.composites import or_composite
 from feedline._ops.joining import unstack
 from feedline._ops.shapes import reshape
-from feedline._shape import TensorShape
-from feedline._trace.dispatch import apply
 from feedline._values.convert import convert
+from feedline._values.dispatch import apply
 from feedline._values.tensor import Tensor, zero_of
 
 _PAD_MODES = ("CONSTANT", "REFLECT", "SYMMETRIC")

@@ -8,16 +8,16 @@ from __future__ import annotations
 
 from typing import Any
 
-from feedline import _dtypes
-from feedline._failures import ShapeError
+from feedline._base import dtypes
+from feedline._base.failures import ShapeError
+from feedline._base.shape import TensorShape
 from feedline._ops import static
 from feedline._ops.broadcasting import BOOL, NUMBER, REAL, require
 from feedline._ops.creation import ones_like
 from feedline._ops.segments import empty_total, segment_totals
 from feedline._ops.shapes import expand_dims
-from feedline._shape import TensorShape
-from feedline._trace.dispatch import apply
 from feedline._values.convert import convert
+from feedline._values.dispatch import apply
 from feedline._values.ragged import RaggedTensor
 from feedline._values.tensor import Tensor
 
@@ -89,7 +89,7 @@ def reduce_any(
 def _reduce(kind: str, value: Any, axis: Any, keepdims: bool) -> Any:
     operation, families = _KINDS[kind]
     if not isinstance(value, RaggedTensor):
-        value = convert(value, hint=_dtypes.bool_ if families == BOOL else None)
+        value = convert(value, hint=dtypes.bool_ if families == BOOL else None)
     require(f"reduce_{kind}", value.dtype, families)
     axes = None if axis is None else static.integers(axis, "axis", 1)
     if not isinstance(value, RaggedTensor):

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
-from feedline import _dtypes
-from feedline._failures import ShapeError
+from feedline._base import dtypes
+from feedline._base.failures import ShapeError
 from feedline._ops import static
 from feedline._ops.broadcasting import BOOL, INTEGER, NUMBER, REAL, require
 from feedline._ops.casts import cast
-from feedline._trace.dispatch import apply
 from feedline._values.convert import convert
+from feedline._values.dispatch import apply
 from feedline._values.tensor import Tensor
 
 
@@ -32,14 +32,14 @@ def cumprod(
 
 
 def argmax(
-    input: Any, axis: Any = None, output_type: Any = _dtypes.int64, name: str | None = None
+    input: Any, axis: Any = None, output_type: Any = dtypes.int64, name: str | None = None
 ) -> Tensor:
     """The index of the first highest item along `axis`, or else axis 0. NaN is passed over."""
     return _arg_extreme(input, axis, output_type, highest=True)
 
 
 def argmin(
-    input: Any, axis: Any = None, output_type: Any = _dtypes.int64, name: str | None = None
+    input: Any, axis: Any = None, output_type: Any = dtypes.int64, name: str | None = None
 ) -> Tensor:
     """`argmax`, for the lowest item."""
     return _arg_extreme(input, axis, output_type, highest=False)
@@ -71,7 +71,7 @@ def _running_total(operation: str, x: Any, axis: Any, exclusive: bool, reverse: 
 def _arg_extreme(input: Any, axis: Any, output_type: Any, *, highest: bool) -> Tensor:
     tensor = convert(input)
     require("argmax" if highest else "argmin", tensor.dtype, BOOL + REAL)
-    require("output_type", _dtypes.as_dtype(output_type), INTEGER)
+    require("output_type", dtypes.as_dtype(output_type), INTEGER)
     axis, index = _axis_of(tensor, 0 if axis is None else axis)
     known = tensor.shape
     if index is None:
@@ -80,6 +80,6 @@ def _arg_extreme(input: Any, axis: Any, output_type: Any, *, highest: bool) -> T
         raise ShapeError(f"Axis {index} of the shape {known} is empty, so it has no extreme.")
     else:
         shape = known[:index].concatenate(known[index + 1 :])
-    places = apply("arg_extreme", [tensor, axis], _dtypes.int64, shape, highest=highest)
+    places = apply("arg_extreme", [tensor, axis], dtypes.int64, shape, highest=highest)
     result: Tensor = cast(places, output_type)
     return result

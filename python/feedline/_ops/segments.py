@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from feedline._dtypes import DType
-from feedline._failures import ShapeError
+from feedline._base.dtypes import DType
+from feedline._base.failures import ShapeError
 from feedline._ops import static
 from feedline._ops.broadcasting import NUMBER, REAL, require
 from feedline._ops.creation import ones_like
 from feedline._ops.elementwise import maximum
-from feedline._trace.dispatch import apply
 from feedline._values.convert import convert
+from feedline._values.dispatch import apply
 from feedline._values.tensor import Array, Tensor
 
 

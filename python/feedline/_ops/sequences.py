@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
-from feedline import _dtypes
-from feedline._failures import DTypeError, ShapeError
+from feedline._base import dtypes as _dtypes
+from feedline._base.failures import DTypeError, ShapeError
 from feedline._ops.casts import cast
-from feedline._trace.dispatch import apply
 from feedline._values.convert import convert
+from feedline._values.dispatch import apply
 from feedline._values.tensor import TENSORS, Tensor
 
 # A range takes the last of these that any of its arguments has.

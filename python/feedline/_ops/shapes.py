@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from feedline._failures import ShapeError
+from feedline._base.failures import ShapeError
+from feedline._base.shape import TensorShape
 from feedline._ops import static
 from feedline._ops.composites import or_composite
-from feedline._shape import TensorShape
-from feedline._trace.dispatch import apply
 from feedline._values.convert import convert, static_sizes, static_value
+from feedline._values.dispatch import apply
 from feedline._values.tensor import Eager, Tensor
 
 

@@ -5,14 +5,14 @@ from __future__ import annotations
 import operator
 from typing import Any, NamedTuple
 
-from feedline import _dtypes
-from feedline._dtypes import DType
-from feedline._failures import ShapeError
+from feedline._base import dtypes
+from feedline._base.dtypes import DType
+from feedline._base.failures import ShapeError
 from feedline._ops import static
 from feedline._ops.broadcasting import BOOL, REAL, STRING, require
-from feedline._trace.dispatch import apply, apply_all
-from feedline._trace.program import Operation
+from feedline._program.program import Operation
 from feedline._values.convert import convert, convert_alike
+from feedline._values.dispatch import apply, apply_all
 from feedline._values.tensor import Tensor
 
 
@@ -36,7 +36,7 @@ def sort(
     values: Any, axis: int = -1, direction: str = "ASCENDING", name: str | None = None
 ) -> Tensor:
     """The numbers in "ASCENDING" or "DESCENDING" order along `axis`."""
-    return _sort(values, axis, direction, _dtypes.int32).values
+    return _sort(values, axis, direction, dtypes.int32).values
 
 
 def argsort(
@@ -47,14 +47,14 @@ def argsort(
     name: str | None = None,
 ) -> Tensor:
     """The int32 positions that `sort` takes its items from. It is always stable."""
-    return _sort(values, axis, direction, _dtypes.int32).indices
+    return _sort(values, axis, direction, dtypes.int32).indices
 
 
 def top_k(
     input: Any,
     k: Any = 1,
     sorted: bool = True,
-    index_type: Any = _dtypes.int32,
+    index_type: Any = dtypes.int32,
     name: str | None = None,
 ) -> TopKV2:
     """The `k` highest `values` along the last axis, and their `indices`.
@@ -91,7 +91,7 @@ def searchsorted(
     sorted_sequence: Any,
     values: Any,
     side: str = "left",
-    out_type: Any = _dtypes.int32,
+    out_type: Any = dtypes.int32,
     name: str | None = None,
 ) -> Tensor:
     """Where each value belongs in its sequence: to the "left" or the "right" of its equals.
@@ -107,13 +107,13 @@ def searchsorted(
     return apply("searchsorted", inputs, dtype, inputs[1].shape, right=side == "right", dtype=dtype)
 
 
-def unique(x: Any, out_idx: Any = _dtypes.int32, name: str | None = None) -> Unique:
+def unique(x: Any, out_idx: Any = dtypes.int32, name: str | None = None) -> Unique:
     """A vector's distinct items `y` in order of appearance, and the `idx` in `y` of each item."""
     return Unique(*unique_with_counts(x, out_idx)[:2])
 
 
 def unique_with_counts(
-    x: Any, out_idx: Any = _dtypes.int32, name: str | None = None
+    x: Any, out_idx: Any = dtypes.int32, name: str | None = None
 ) -> UniqueWithCounts:
     """`unique`, with the `count` of each distinct item too."""
     tensor, dtype = convert(x), static.index_dtype(out_idx)

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from feedline import _dtypes, _nest
-from feedline._failures import DTypeError, ShapeError
+from feedline._base import dtypes, nest
+from feedline._base.failures import DTypeError, ShapeError
 from feedline._ops import joining, shapes, static
 from feedline._ops.assertions import assert_equal
 from feedline._ops.broadcasting import INTEGER, require
@@ -16,9 +16,9 @@ from feedline._ops.gathering import boolean_mask, gather, gather_nd, scatter_nd
 from feedline._ops.logic import where
 from feedline._ops.rearranging import pad
 from feedline._ops.sorting import argsort
-from feedline._trace.dispatch import apply, apply_all
-from feedline._trace.program import Operation
+from feedline._program.program import Operation
 from feedline._values.convert import convert
+from feedline._values.dispatch import apply, apply_all
 from feedline._values.sparse import SparseTensor
 from feedline._values.tensor import Tensor, zero_of
 
@@ -60,7 +60,7 @@ def from_dense(tensor: Any, name: str | None = None) -> SparseTensor:
     """The items that are not 0, False or `b""`."""
     dense = convert(tensor)
     indices = where(dense != zero_of(dense.dtype))
-    parts = [indices, gather_nd(dense, indices), shapes.shape(dense, _dtypes.int64)]
+    parts = [indices, gather_nd(dense, indices), shapes.shape(dense, dtypes.int64)]
     return SparseTensor._of(parts, dense.shape)
 
 
@@ -68,9 +68,9 @@ def to_indicator(sp_input: Any, vocab_size: Any, name: str | None = None) -> Ten
     """Takes the values as ids, and gives for each row `vocab_size` flags: true at its ids."""
     indices, ids, dense_shape = parts_of(sp_input)
     require("to_indicator", ids.dtype, INTEGER)
-    size = cast(static.integers(vocab_size, "vocab_size", 0), _dtypes.int64)
-    places = joining.concat([indices[:, :-1], cast(ids, _dtypes.int64)[:, None]], 1)
-    parts = [places, ones_like(ids, _dtypes.bool_), joining.concat([dense_shape[:-1], [size]], 0)]
+    size = cast(static.integers(vocab_size, "vocab_size", 0), dtypes.int64)
+    places = joining.concat([indices[:, :-1], cast(ids, dtypes.int64)[:, None]], 1)
+    parts = [places, ones_like(ids, dtypes.bool_), joining.concat([dense_shape[:-1], [size]], 0)]
     shape = sp_input.shape[:-1].concatenate(static.known_shape(size))
     return to_dense(SparseTensor._of(parts, shape), validate_indices=False)
 
@@ -78,20 +78,20 @@ def to_indicator(sp_input: Any, vocab_size: Any, name: str | None = None) -> Ten
 def retain(sp_input: Any, to_retain: Any) -> SparseTensor:
     """Keeps the entries for which the vector `to_retain` is true."""
     *entries, dense_shape = parts_of(sp_input)
-    mask = shapes.ensure_shape(convert(to_retain, _dtypes.bool_), [None])
+    mask = shapes.ensure_shape(convert(to_retain, dtypes.bool_), [None])
     kept = [boolean_mask(part, mask) for part in entries]
     return SparseTensor._of([*kept, dense_shape], sp_input.shape)
 
 
 def map_values(op: Callable[..., Any], *args: Any, **kwargs: Any) -> SparseTensor:
     """Calls `op` with the values of each sparse argument. Their indices must be the same."""
-    sparse = [each for each in _nest.flatten((args, kwargs)) if isinstance(each, SparseTensor)]
+    sparse = [each for each in nest.flatten((args, kwargs)) if isinstance(each, SparseTensor)]
     if not sparse:
         raise DTypeError("map_values needs a SparseTensor among the arguments.")
     for other in sparse[1:]:
         assert_equal(shapes.size(sparse[0].indices), shapes.size(other.indices), "Indices differ.")
         assert_equal(sparse[0].indices, other.indices, "The sparse tensors' indices differ.")
-    args, kwargs = _nest.map_structure(
+    args, kwargs = nest.map_structure(
         lambda each: convert(each.values) if isinstance(each, SparseTensor) else each,
         (args, kwargs),
     )

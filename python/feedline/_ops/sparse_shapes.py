@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from feedline import _dtypes
-from feedline._failures import ShapeError
+from feedline._base import dtypes
+from feedline._base.failures import ShapeError
+from feedline._base.shape import TensorShape
 from feedline._ops import joining, shapes, static
 from feedline._ops.assertions import assert_equal, assert_less_equal, assert_non_negative
 from feedline._ops.casts import cast
@@ -16,14 +17,13 @@ from feedline._ops.logic import where
 from feedline._ops.reductions import reduce_all, reduce_max, reduce_prod, reduce_sum
 from feedline._ops.scans import cumprod
 from feedline._ops.sparse import parts_of, reorder, retain
-from feedline._shape import TensorShape
 from feedline._values.convert import convert, static_sizes
 from feedline._values.sparse import SparseTensor
 from feedline._values.tensor import Tensor
 
 
 def _int64_vector(value: Any, what: str, length: int | None = None) -> Any:
-    return cast(shapes.ensure_shape(static.vector(value, what), [length]), _dtypes.int64)
+    return cast(shapes.ensure_shape(static.vector(value, what), [length]), dtypes.int64)
 
 
 def _rank_of(sp_input: Any) -> int:
@@ -44,7 +44,7 @@ def reshape(sp_input: Any, shape: Any, name: str | None = None) -> SparseTensor:
     is_open = wanted == -1
     given = where(is_open, 1, wanted)
     assert_non_negative(given, "A size is negative.")
-    assert_less_equal(reduce_sum(cast(is_open, _dtypes.int32)), 1, "Only one size may be -1.")
+    assert_less_equal(reduce_sum(cast(is_open, dtypes.int32)), 1, "Only one size may be -1.")
     new = where(is_open, count // maximum(reduce_prod(given), 1), wanted)
     assert_equal(reduce_prod(new), count, "The new shape must have as many places as the old.")
     places = reduce_sum(indices * _strides(old), 1, keepdims=True)
@@ -55,7 +55,7 @@ def expand_dims(sp_input: Any, axis: Any = None, name: str | None = None) -> Spa
     """Inserts an axis of size 1, by default at the end."""
     indices, values, sizes = parts_of(sp_input)
     at = static.axis_below(-1 if axis is None else axis, _rank_of(sp_input) + 1)
-    zeros = zeros_like(values, _dtypes.int64)[:, None]
+    zeros = zeros_like(values, dtypes.int64)[:, None]
     indices = joining.concat([indices[:, :at], zeros, indices[:, at:]], 1)
     sizes = joining.concat([sizes[:at], [1], sizes[at:]], 0)
     return SparseTensor._of([indices, values, sizes], static.inserted(sp_input.shape, at, 1))
@@ -105,7 +105,7 @@ def concat(
         raise ShapeError("There must be sparse tensors to join, all of one rank.")
     rank = ranks.pop()
     at = static.axis_below(axis, rank)
-    along = convert([int(each == at) for each in range(rank)], _dtypes.int64)
+    along = convert([int(each == at) for each in range(rank)], dtypes.int64)
     indices, values, sizes = zip(*map(parts_of, inputs), strict=True)
     others = joining.stack(sizes) * (1 - along)
     if not expand_nonconcat_dims:

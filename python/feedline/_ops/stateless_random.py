@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from typing import Any
 
-from feedline import _dtypes
-from feedline._dtypes import DType
-from feedline._failures import DTypeError, ShapeError
+from feedline._base import dtypes
+from feedline._base.dtypes import DType
+from feedline._base.failures import DTypeError, ShapeError
+from feedline._base.shape import TensorShape
 from feedline._ops import static
 from feedline._ops.broadcasting import FLOAT, require
 from feedline._ops.casts import cast
-from feedline._shape import TensorShape
-from feedline._trace.dispatch import apply
 from feedline._values.convert import convert, static_value
+from feedline._values.dispatch import apply
 from feedline._values.tensor import Tensor
 
-_INDEX_DTYPES = (_dtypes.int32, _dtypes.int64)
+_INDEX_DTYPES = (dtypes.int32, dtypes.int64)
 # Philox's number in TensorFlow's `Algorithm`, and that of the automatic choice.
 _PHILOX = (None, "auto_select", "philox", 1, 3)
 
@@ -25,7 +25,7 @@ def stateless_uniform(
     seed: Any,
     minval: Any = 0,
     maxval: Any = None,
-    dtype: Any = _dtypes.float32,
+    dtype: Any = dtypes.float32,
     name: str | None = None,
     alg: Any = "auto_select",
 ) -> Tensor:
@@ -35,7 +35,7 @@ def stateless_uniform(
     or both None for the dtype's whole range. A seed gives the values that it gives in TensorFlow.
     `alg` must stand for Philox.
     """
-    dtype, seed = _dtypes.as_dtype(dtype), _seed(seed, alg)
+    dtype, seed = dtypes.as_dtype(dtype), _seed(seed, alg)
     if not dtype.is_integer:
         low = convert(minval, dtype)
         span = convert(1 if maxval is None else maxval, dtype) - low
@@ -56,7 +56,7 @@ def stateless_normal(
     seed: Any,
     mean: Any = 0.0,
     stddev: Any = 1.0,
-    dtype: Any = _dtypes.float32,
+    dtype: Any = dtypes.float32,
     name: str | None = None,
     alg: Any = "auto_select",
 ) -> Tensor:
@@ -69,7 +69,7 @@ def stateless_truncated_normal(
     seed: Any,
     mean: Any = 0.0,
     stddev: Any = 1.0,
-    dtype: Any = _dtypes.float32,
+    dtype: Any = dtypes.float32,
     name: str | None = None,
     alg: Any = "auto_select",
 ) -> Tensor:
@@ -86,19 +86,19 @@ def stateless_shuffle(
 
 
 def stateless_categorical(
-    logits: Any, num_samples: Any, seed: Any, dtype: Any = _dtypes.int64, name: str | None = None
+    logits: Any, num_samples: Any, seed: Any, dtype: Any = dtypes.int64, name: str | None = None
 ) -> Tensor:
     """Class numbers of shape [batch, num_samples], for `logits` of shape [batch, classes].
 
     A class is drawn in proportion to `exp` of its logit. Each row needs a finite one.
     """
     logits, count = convert(logits), static.integers(num_samples, "num_samples", 0)
-    dtype = static.index_dtype(_dtypes.int64 if dtype is None else dtype)
+    dtype = static.index_dtype(dtypes.int64 if dtype is None else dtype)
     require("categorical", logits.dtype, FLOAT)
     if logits.shape.rank not in (None, 2):
         raise ShapeError(f"logits must have the shape [batch, classes], not {logits.shape}.")
     shape = [logits.shape[0], static.known_shape(count)[0]]
-    classes = apply("random_categorical", [_seed(seed), logits, count], _dtypes.int64, shape)
+    classes = apply("random_categorical", [_seed(seed), logits, count], dtypes.int64, shape)
     result: Tensor = cast(classes, dtype)
     return result
 
@@ -135,7 +135,7 @@ def _seed(seed: Any, alg: Any = None) -> Tensor:
 
 
 def _floats(distribution: str, shape: Any, seed: Tensor, dtype: Any) -> Tensor:
-    wanted: DType = _dtypes.as_dtype(dtype)
+    wanted: DType = dtypes.as_dtype(dtype)
     require(f"random.{distribution}", wanted, FLOAT)
     sizes, known = shape_argument(shape)
     return apply(

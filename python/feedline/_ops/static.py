@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from feedline import _dtypes
-from feedline._dtypes import DType
-from feedline._failures import DTypeError, ShapeError
-from feedline._shape import TensorShape
-from feedline._trace.dispatch import apply
+from feedline._base import dtypes as _dtypes
+from feedline._base.dtypes import DType
+from feedline._base.failures import DTypeError, ShapeError
+from feedline._base.shape import TensorShape
 from feedline._values.convert import convert
+from feedline._values.dispatch import apply
 from feedline._values.tensor import TENSORS, Eager, Symbolic, Tensor
 
 Sizes = list[int | None]

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from feedline import _dtypes
-from feedline._failures import ShapeError
+from feedline._base import dtypes
+from feedline._base.failures import ShapeError
 from feedline._ops import static
 from feedline._ops.broadcasting import FLOAT, NUMBER, on_values, require
 from feedline._ops.casts import cast
@@ -58,12 +58,12 @@ def count_nonzero(
     input: Any,
     axis: Any = None,
     keepdims: bool | None = None,
-    dtype: Any = _dtypes.int64,
+    dtype: Any = dtypes.int64,
     name: str | None = None,
 ) -> Any:
     """How many items over `axis` are not zero, false or an empty string."""
     present = on_values(lambda x: convert(x) != zero_of(convert(x).dtype), input)
-    return cast(reduce_sum(cast(present, _dtypes.int64), axis, bool(keepdims)), dtype)
+    return cast(reduce_sum(cast(present, dtypes.int64), axis, bool(keepdims)), dtype)
 
 
 def bincount(
@@ -71,7 +71,7 @@ def bincount(
     weights: Any = None,
     minlength: Any = None,
     maxlength: Any = None,
-    dtype: Any = _dtypes.int32,
+    dtype: Any = dtypes.int32,
     name: str | None = None,
     axis: Any = None,
     binary_output: bool = False,
@@ -85,7 +85,7 @@ def bincount(
         raise ShapeError(f"bincount's axis must be None, 0 or -1, not {axis}.")
     if weights is not None and binary_output:
         raise ShapeError("bincount takes weights or binary_output, but not both.")
-    ids = cast(static.integers(arr, "arr"), _dtypes.int64)
+    ids = cast(static.integers(arr, "arr"), dtypes.int64)
     amounts = ones_like(ids, dtype) if weights is None else convert(weights)
     require("bincount", amounts.dtype, NUMBER)
     static.merged([ids.shape, amounts.shape], "weights must have the shape of arr")
@@ -103,7 +103,7 @@ def bincount(
 def _count_rows(ids: Tensor, amounts: Tensor, bins: Tensor) -> Tensor:
     if ids.shape.rank != 2:
         raise ShapeError(f"With axis=-1, bincount takes a vector or a matrix, not {ids.shape}.")
-    rows = shape(ids, _dtypes.int64)[0]
+    rows = shape(ids, dtypes.int64)[0]
     starts = cumsum(ones_like(ids), exclusive=True) * bins
     places = where(ids < 0, ids, where(ids < bins, starts + ids, rows * bins))
     return reshape(segment_totals("sum", amounts, places, rows * bins, bins=True), [rows, bins])

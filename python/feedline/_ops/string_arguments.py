@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
-from feedline import _dtypes
-from feedline._dtypes import DType
-from feedline._failures import ShapeError
+from feedline._base import dtypes
+from feedline._base.dtypes import DType
+from feedline._base.failures import ShapeError
 from feedline._ops.broadcasting import on_values
-from feedline._trace.dispatch import apply
 from feedline._values.convert import convert
+from feedline._values.dispatch import apply
 from feedline._values.tensor import Tensor
 
 
@@ -23,14 +23,14 @@ def each_string(operation: str, input: Any, dtype: DType, /, *others: Tensor, **
     """An operation that gives one item for each string of a dense or ragged tensor."""
 
     def dense(input: Any) -> Tensor:
-        strings = convert(input, _dtypes.string)
+        strings = convert(input, dtypes.string)
         return apply(operation, [strings, *others], dtype, strings.shape, **attrs)
 
     return on_values(dense, input)
 
 
 def one_string(value: Any, what: str) -> Tensor:
-    tensor = convert(value, _dtypes.string)
+    tensor = convert(value, dtypes.string)
     if tensor.shape.rank not in (0, None):
         raise ShapeError(f"{what} must be one string, but has the shape {tensor.shape}.")
     return tensor

@@ -7,18 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from feedline import _dtypes
-from feedline._dtypes import DType
-from feedline._failures import ShapeError
+from feedline._base import dtypes
+from feedline._base.dtypes import DType
+from feedline._base.failures import ShapeError
+from feedline._base.shape import TensorShape
+from feedline._base.text import as_bytes
 from feedline._ops.broadcasting import on_values
 from feedline._ops.shapes import expand_dims
 from feedline._ops.static import axis_below, integers, known_items, merged, total, unknown_sizes
 from feedline._ops.string_arguments import one_string
-from feedline._shape import TensorShape
-from feedline._text import as_bytes
-from feedline._trace.dispatch import apply, apply_all
-from feedline._trace.program import Operation
+from feedline._program.program import Operation
 from feedline._values.convert import convert
+from feedline._values.dispatch import apply, apply_all
 from feedline._values.ragged import RaggedTensor
 from feedline._values.tensor import Tensor
 
@@ -27,17 +27,17 @@ def _cut(operation: str, input: Any, dtype: DType, *others: Tensor, **attrs: Any
     """Adds a ragged axis for the pieces of each string. A scalar gives a dense vector."""
     is_ragged = isinstance(input, RaggedTensor)
     strings, *outer = input._components() if is_ragged else [input]
-    strings = convert(strings, _dtypes.string)
+    strings = convert(strings, dtypes.string)
     shape = TensorShape([None]) if strings.shape.rank is None else strings.shape
     counts = [shape[: axis + 1].num_elements() for axis in range(len(shape))]
     values, *levels = apply_all(
         Operation(operation, {**attrs, "rank": len(shape)}),
         [strings, *others],
-        [(dtype, [None]), *((_dtypes.int64, [count]) for count in counts)],
+        [(dtype, [None]), *((dtypes.int64, [count]) for count in counts)],
     )
     if not levels:
         return values
-    index = outer[0].dtype if outer else _dtypes.int64
+    index = outer[0].dtype if outer else dtypes.int64
     inner = [
         apply("splits_from_lengths", [lengths], index, [total([count, 1])], dtype=index)
         for lengths, count in zip(levels, counts, strict=True)
@@ -53,18 +53,18 @@ def split(input: Any, sep: Any = None, maxsplit: int = -1, name: str | None = No
     the last part. A single string gives a dense vector.
     """
     separator = one_string("" if sep is None else sep, "sep")
-    return _cut("string_split", input, _dtypes.string, separator, maxsplit=operator.index(maxsplit))
+    return _cut("string_split", input, dtypes.string, separator, maxsplit=operator.index(maxsplit))
 
 
 def split_at_any_byte(input: Any, separators: Any, keep_empty: bool) -> Any:
     """`split`, where each byte of `separators` cuts. An empty string has no parts."""
     cuts = one_string(separators, "sep")
-    return _cut("split_at_any_byte", input, _dtypes.string, cuts, keep_empty=keep_empty)
+    return _cut("split_at_any_byte", input, dtypes.string, cuts, keep_empty=keep_empty)
 
 
 def bytes_split(input: Any, name: str | None = None) -> Any:
     """The bytes of each string, as strings along a new, ragged axis."""
-    return _cut("bytes_split", input, _dtypes.string)
+    return _cut("bytes_split", input, dtypes.string)
 
 
 def unicode_decode(
@@ -83,7 +83,7 @@ def unicode_decode(
     """
     attrs = _decoding(input_encoding, errors, replacement_char)
     controls = bool(replace_control_characters)
-    return _cut("unicode_characters", input, _dtypes.int32, replace_controls=controls, **attrs)
+    return _cut("unicode_characters", input, dtypes.int32, replace_controls=controls, **attrs)
 
 
 def unicode_split(
@@ -95,7 +95,7 @@ def unicode_split(
 ) -> Any:
     """`unicode_decode`, with each character as a string."""
     attrs = _decoding(input_encoding, errors, replacement_char)
-    return _cut("unicode_characters", input, _dtypes.string, as_strings=True, **attrs)
+    return _cut("unicode_characters", input, dtypes.string, as_strings=True, **attrs)
 
 
 def _decoding(encoding: str, errors: str, replacement: int) -> dict[str, Any]:
@@ -113,10 +113,10 @@ def join(inputs: Any, separator: str | bytes = "", name: str | None = None) -> A
     between = as_bytes(separator)
 
     def dense(*inputs: Any) -> Tensor:
-        parts = [convert(each, _dtypes.string) for each in inputs or [""]]
+        parts = [convert(each, dtypes.string) for each in inputs or [""]]
         shapes = [part.shape for part in parts if part.shape.rank != 0]
         shape = merged(shapes, "join needs scalars or one shape") if shapes else ()
-        return apply("string_join", parts, _dtypes.string, shape, separator=between)
+        return apply("string_join", parts, dtypes.string, shape, separator=between)
 
     return on_values(dense, *inputs)
 
@@ -135,7 +135,7 @@ def reduce_join(
     between, keepdims = as_bytes(separator), bool(keepdims)
     if isinstance(inputs, RaggedTensor):
         return _join_ragged(inputs, axis, keepdims, between)
-    strings = convert(inputs, _dtypes.string)
+    strings = convert(inputs, dtypes.string)
     axes = [] if axis is None else [integers(axis, "axis", rank=1)]
     rank = strings.shape.rank
     named = known_items(axes[0]) if axes else list(range(rank or 0))
@@ -150,7 +150,7 @@ def reduce_join(
             [1 if at in joined else size for at, size in sizes if keepdims or at not in joined]
         )
     attrs: dict[str, Any] = {"separator": between, "keepdims": keepdims}
-    return apply("reduce_join", [strings, *axes], _dtypes.string, shape, **attrs)
+    return apply("reduce_join", [strings, *axes], dtypes.string, shape, **attrs)
 
 
 def _join_ragged(ragged: RaggedTensor, axis: Any, keepdims: bool, between: bytes) -> Any:
@@ -168,9 +168,9 @@ def _join_ragged(ragged: RaggedTensor, axis: Any, keepdims: bool, between: bytes
     else:
         lists = splits.pop()
         count = total([lists.shape[0], -1])
-        strings = convert(values, _dtypes.string)
+        strings = convert(values, dtypes.string)
         values = apply(
-            "join_string_lists", [strings, lists], _dtypes.string, [count], separator=between
+            "join_string_lists", [strings, lists], dtypes.string, [count], separator=between
         )
         values = expand_dims(values, 1) if keepdims else values
     return RaggedTensor._of([values, *splits], ragged.shape) if splits else values

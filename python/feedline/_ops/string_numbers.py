@@ -5,25 +5,25 @@ from __future__ import annotations
 import operator
 from typing import Any
 
-from feedline import _dtypes
-from feedline._failures import DTypeError, ShapeError
+from feedline._base import dtypes
+from feedline._base.failures import DTypeError, ShapeError
 from feedline._ops.broadcasting import BOOL, INEXACT, NUMBER, STRING, on_values, require
 from feedline._ops.casts import cast
 from feedline._ops.string_arguments import each_string
-from feedline._trace.dispatch import apply
 from feedline._values.convert import convert
+from feedline._values.dispatch import apply
 from feedline._values.tensor import Tensor
 
 _READABLE = ("float32", "float64", "int32", "int64", "uint32", "uint64")
 _WIDEST = {"i": "int64", "u": "uint64", "f": "float64", "c": "complex128"}
 
 
-def to_number(input: Any, out_type: Any = _dtypes.float32, name: str | None = None) -> Any:
+def to_number(input: Any, out_type: Any = dtypes.float32, name: str | None = None) -> Any:
     """The number that each string spells, with or without spaces around it.
 
     An integer that does not fit `out_type` is an error. A float that does not is infinite.
     """
-    dtype = _dtypes.as_dtype(out_type)
+    dtype = dtypes.as_dtype(out_type)
     if dtype.name not in _READABLE:
         raise DTypeError(f"out_type must be one of {', '.join(_READABLE)}, not {dtype.name}.")
     return each_string("string_to_number", input, dtype, dtype=dtype)
@@ -65,7 +65,7 @@ def as_string(
         return apply(
             "as_string",
             [cast(values, _WIDEST.get(values.dtype._kind, values.dtype))],
-            _dtypes.string,
+            dtypes.string,
             values.shape,
             can_fail=False,
             precision=precision,
@@ -83,4 +83,4 @@ def to_hash_bucket_fast(input: Any, num_buckets: int, name: str | None = None) -
     buckets = operator.index(num_buckets)
     if not 1 <= buckets < 2**63:
         raise ShapeError(f"num_buckets must be from 1 to 2**63 - 1, not {buckets}.")
-    return each_string("hash_bucket", input, _dtypes.int64, can_fail=False, buckets=buckets)
+    return each_string("hash_bucket", input, dtypes.int64, can_fail=False, buckets=buckets)

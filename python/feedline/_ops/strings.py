@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from feedline import _dtypes
-from feedline._failures import ShapeError
+from feedline._base import dtypes
+from feedline._base.failures import ShapeError
 from feedline._ops.broadcasting import broadcast_shape, on_values
 from feedline._ops.static import index_dtype, merged
 from feedline._ops.string_arguments import counts_characters, each_string, one_string
-from feedline._trace.dispatch import apply
 from feedline._values.convert import convert, convert_alike, static_value
+from feedline._values.dispatch import apply
 from feedline._values.ragged import RaggedTensor
 from feedline._values.tensor import Array, Tensor
 
@@ -35,17 +35,17 @@ def substr(input: Any, pos: Any, len: Any, unit: str = "BYTE", name: str | None 
         raise ShapeError("For a ragged tensor, pos and len must be scalars.")
 
     def dense(input: Any) -> Tensor:
-        strings = convert(input, _dtypes.string)
+        strings = convert(input, dtypes.string)
         shape = broadcast_shape(strings.shape, ranges)
         inputs = [strings, starts, lengths]
-        return apply("substr", inputs, _dtypes.string, shape, characters=characters)
+        return apply("substr", inputs, dtypes.string, shape, characters=characters)
 
     return on_values(dense, input)
 
 
 def strip(input: Any, name: str | None = None) -> Any:
     """Each string without the ASCII white space at its two ends."""
-    return each_string("string_strip", input, _dtypes.string, can_fail=False)
+    return each_string("string_strip", input, dtypes.string, can_fail=False)
 
 
 def lower(input: Any, encoding: str = "", name: str | None = None) -> Any:
@@ -62,7 +62,7 @@ def _change_case(input: Any, encoding: str, upper: bool) -> Any:
     if encoding not in ("", "utf-8"):
         raise ShapeError(f"encoding must be 'utf-8', or '' for ASCII, not {encoding!r}.")
     tables = _case_tables(upper) if encoding else {}
-    return each_string("change_case", input, _dtypes.string, can_fail=False, upper=upper, **tables)
+    return each_string("change_case", input, dtypes.string, can_fail=False, upper=upper, **tables)
 
 
 @cache
@@ -92,7 +92,7 @@ def _case_tables(upper: bool) -> dict[str, Array]:
 def regex_full_match(input: Any, pattern: Any, name: str | None = None) -> Any:
     """Whether all of each string matches `pattern`, which is in RE2's syntax."""
     regex = one_string(pattern, "pattern")
-    return each_string("regex_full_match", input, _dtypes.bool_, regex, pattern=static_value(regex))
+    return each_string("regex_full_match", input, dtypes.bool_, regex, pattern=static_value(regex))
 
 
 def regex_replace(
@@ -105,4 +105,4 @@ def regex_replace(
     regex = one_string(pattern, "pattern")
     others = regex, one_string(rewrite, "rewrite")
     attrs = {"pattern": static_value(regex), "all": bool(replace_global)}
-    return each_string("regex_replace", input, _dtypes.string, *others, **attrs)
+    return each_string("regex_replace", input, dtypes.string, *others, **attrs)

@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from feedline import _dtypes, errors
-from feedline._dtypes import DType
-from feedline._failures import DTypeError, ShapeError
+from feedline._base import dtypes, errors
+from feedline._base.dtypes import DType
+from feedline._base.failures import DTypeError, ShapeError
+from feedline._base.text import as_bytes
+from feedline._base.urls import shown
 from feedline._ops.string_arguments import one_string
-from feedline._text import as_bytes
-from feedline._trace.dispatch import run_now
-from feedline._urls import shown
 from feedline._values.convert import convert
+from feedline._values.dispatch import run_now
 from feedline._values.tensor import Array
 
 
@@ -49,8 +49,8 @@ class KeyValueTensorInitializer(Initializer):
         value_dtype: Any = None,
         name: str | None = None,
     ) -> None:
-        keys = convert(keys, None if key_dtype is None else _dtypes.as_dtype(key_dtype))
-        values = convert(values, None if value_dtype is None else _dtypes.as_dtype(value_dtype))
+        keys = convert(keys, None if key_dtype is None else dtypes.as_dtype(key_dtype))
+        values = convert(values, None if value_dtype is None else dtypes.as_dtype(value_dtype))
         self._key_dtype, self._value_dtype = keys.dtype, values.dtype
         self._keys, self._values = np.array(keys), np.array(values)
         if self._keys.shape != self._values.shape:
@@ -98,7 +98,7 @@ class TextFileInitializer(Initializer):
         value_index_offset: int = 0,
     ) -> None:
         self._filename = one_string(filename, "filename")
-        self._key_dtype, self._value_dtype = map(_dtypes.as_dtype, (key_dtype, value_dtype))
+        self._key_dtype, self._value_dtype = map(dtypes.as_dtype, (key_dtype, value_dtype))
         self._key_index = _checked_index("key", key_index, self._key_dtype)
         self._value_index = _checked_index("value", value_index, self._value_dtype)
         if vocab_size is not None and vocab_size < 1:
@@ -125,14 +125,14 @@ class TextFileInitializer(Initializer):
             return np.arange(len(lines), dtype=np.int64) + self._offset
         if index != TextFileIndex.WHOLE_LINE:
             lines = [self._field(line, number, index) for number, line in enumerate(lines, 1)]
-        strings = convert(lines, _dtypes.string)
-        if dtype is _dtypes.string:
+        strings = convert(lines, dtypes.string)
+        if dtype is dtypes.string:
             return np.asarray(strings)
         try:
             numbers = np.asarray(run_now("string_to_number", [strings], dtype=dtype)[0])
         except errors.InvalidArgumentError as error:
             raise self._error(error.message) from None
-        return numbers + np.int32(self._offset) if dtype is _dtypes.int32 else numbers
+        return numbers + np.int32(self._offset) if dtype is dtypes.int32 else numbers
 
     def _field(self, line: bytes, number: int, index: int) -> bytes:
         fields = line.split(self._delimiter)
@@ -151,6 +151,6 @@ class TextFileInitializer(Initializer):
 def _checked_index(role: str, index: int, dtype: DType) -> int:
     if operator.index(index) < TextFileIndex.WHOLE_LINE:
         raise ShapeError(f"{role}_index must be a column or a TextFileIndex, not {index}.")
-    if index == TextFileIndex.LINE_NUMBER and dtype is not _dtypes.int64:
+    if index == TextFileIndex.LINE_NUMBER and dtype is not dtypes.int64:
         raise DTypeError(f"Line numbers are int64, but {role}_dtype is {dtype.name}.")
     return index

@@ -6,17 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from feedline import _dtypes
-from feedline._dtypes import DType
-from feedline._failures import DTypeError, ShapeError
+from feedline._base import dtypes
+from feedline._base.dtypes import DType
+from feedline._base.failures import DTypeError, ShapeError
 from feedline._ops.broadcasting import on_stored_values
 from feedline._ops.casts import cast
 from feedline._ops.elementwise import add
 from feedline._ops.logic import equal, where
 from feedline._ops.string_numbers import as_string, to_hash_bucket_fast
 from feedline._ops.table_contents import Initializer
-from feedline._trace.dispatch import apply, run_now
 from feedline._values.convert import convert
+from feedline._values.dispatch import apply, run_now
 from feedline._values.tensor import Array, Eager, Tensor
 
 
@@ -26,7 +26,7 @@ class _Handle(Eager):
     def __init__(self, keys: Array, values: Array) -> None:
         table, size = run_now("build_table", [Eager.of(keys), Eager.of(values)])
         assert isinstance(table, Eager)
-        super().__init__(table._array, _dtypes.variant)
+        super().__init__(table._array, dtypes.variant)
         self.keys, self.values, self.size = keys, values, int(size.numpy())
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -35,7 +35,7 @@ class _Handle(Eager):
 
 class _Table:
     def __init__(self, key_dtype: DType, value_dtype: DType, name: str) -> None:
-        if key_dtype not in (_dtypes.string, _dtypes.int32, _dtypes.int64):
+        if key_dtype not in (dtypes.string, dtypes.int32, dtypes.int64):
             raise DTypeError(f"A table's keys are string, int32 or int64, not {key_dtype.name}.")
         self._key_dtype, self._value_dtype, self._name = key_dtype, value_dtype, name
 
@@ -92,7 +92,7 @@ class StaticHashTable(_Table):
 
     def size(self, name: str | None = None) -> Tensor:
         """The number of keys, as int64."""
-        return convert(self._handle.size, _dtypes.int64)
+        return convert(self._handle.size, dtypes.int64)
 
     def export(self, name: str | None = None) -> tuple[Tensor, Tensor]:
         """The keys and their values, in the order in which they were given."""
@@ -127,13 +127,13 @@ class StaticVocabularyTable(_Table):
     ) -> None:
         if num_oov_buckets < 1:
             raise ShapeError(f"num_oov_buckets must be at least 1, not {num_oov_buckets}.")
-        stored = _dtypes.string if initializer is None else initializer.key_dtype
-        asked = stored if lookup_key_dtype is None else _dtypes.as_dtype(lookup_key_dtype)
-        super().__init__(asked, _dtypes.int64, name or "vocabulary_table")
+        stored = dtypes.string if initializer is None else initializer.key_dtype
+        asked = stored if lookup_key_dtype is None else dtypes.as_dtype(lookup_key_dtype)
+        super().__init__(asked, dtypes.int64, name or "vocabulary_table")
         self._buckets = num_oov_buckets
         self._known = None
         if initializer is not None:
-            if initializer.value_dtype is not _dtypes.int64:
+            if initializer.value_dtype is not dtypes.int64:
                 raise DTypeError(f"Ids must be int64, not {initializer.value_dtype.name}.")
             if stored.is_integer != asked.is_integer:
                 raise DTypeError(f"{asked.name} keys cannot be found among {stored.name} ones.")
@@ -142,7 +142,7 @@ class StaticVocabularyTable(_Table):
     def size(self, name: str | None = None) -> Tensor:
         """The size of the vocabulary plus the number of buckets, as int64."""
         known = 0 if self._known is None else self._known._handle.size
-        return convert(known + self._buckets, _dtypes.int64)
+        return convert(known + self._buckets, dtypes.int64)
 
     def _values_of(self, keys: Tensor) -> Tensor:
         text = as_string(keys) if keys.dtype.is_integer else keys

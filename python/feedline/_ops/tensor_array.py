@@ -6,19 +6,19 @@ import copy
 from collections.abc import Sequence
 from typing import Any
 
-from feedline import _dtypes
-from feedline._dtypes import DType
-from feedline._failures import DTypeError, ShapeError
+from feedline._base import dtypes
+from feedline._base.dtypes import DType
+from feedline._base.failures import DTypeError, ShapeError
+from feedline._base.shape import TensorShape
 from feedline._ops import sequences, shapes, static
-from feedline._shape import TensorShape
-from feedline._trace import context
-from feedline._trace.dispatch import apply, apply_when_run
-from feedline._trace.program import Operation
+from feedline._program import context
+from feedline._program.program import Operation
 from feedline._values.convert import convert
+from feedline._values.dispatch import apply, apply_when_run
 from feedline._values.spec import TensorType, TypeSpec
 from feedline._values.tensor import Eager, Tensor
 
-_HANDLE = (_dtypes.variant, TensorShape(()))
+_HANDLE = (dtypes.variant, TensorShape(()))
 
 
 class TensorArraySpec(TypeSpec):
@@ -77,7 +77,7 @@ class TensorArraySpec(TypeSpec):
         handle = components[0]
         array = TensorArray.__new__(TensorArray)
         array._spec = self
-        array._handle = handle if isinstance(handle, Tensor) else Eager(handle, _dtypes.variant)
+        array._handle = handle if isinstance(handle, Tensor) else Eager(handle, dtypes.variant)
         return array
 
 
@@ -106,8 +106,8 @@ class TensorArray:
     ) -> None:
         if handle is not None or flow is not None or size is None:
             raise ShapeError("A TensorArray needs a size, and takes neither a handle nor a flow.")
-        dtype, count = _dtypes.as_dtype(dtype), _integers(size, "size", 0)
-        if dtype is _dtypes.variant:
+        dtype, count = dtypes.as_dtype(dtype), _integers(size, "size", 0)
+        if dtype is dtypes.variant:
             raise DTypeError("A TensorArray cannot hold variants.")
         length = None if dynamic_size else static.known_integer(count)
         if length is not None and length < 0:
@@ -136,8 +136,8 @@ class TensorArray:
     def size(self, name: str | None = None) -> Tensor:
         """The number of items, as an int32."""
         if self._spec.length is not None:
-            return convert(self._spec.length, _dtypes.int32)
-        return apply("array_size", [self._handle], _dtypes.int32, (), can_fail=False)
+            return convert(self._spec.length, dtypes.int32)
+        return apply("array_size", [self._handle], dtypes.int32, (), can_fail=False)
 
     def write(self, index: Any, value: Any, name: str | None = None) -> TensorArray:
         """The array with `value` at `index`."""
@@ -162,7 +162,7 @@ class TensorArray:
         from feedline._ops.loops import while_loop
 
         whole = self._stack_of_items(value)
-        sizes = cast(_integers(lengths, "lengths", 1), _dtypes.int32)
+        sizes = cast(_integers(lengths, "lengths", 1), dtypes.int32)
         count = shapes.size(sizes)
         pieces = self._emptied(count)
         pieces._spec.infers = False
@@ -259,7 +259,7 @@ class TensorArray:
 
 
 def _integers(value: Any, name: str, rank: int) -> Tensor:
-    tensor = convert(value, hint=_dtypes.int32)
+    tensor = convert(value, hint=dtypes.int32)
     if not tensor.dtype.is_integer:
         raise DTypeError(f"{name} must be of an integer type, not {tensor.dtype.name}.")
     return shapes.ensure_shape(tensor, [None] * rank) if tensor.shape.rank != rank else tensor

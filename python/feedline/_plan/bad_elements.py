@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from feedline._plan.node import Node
 from feedline._plan.passes import inner_plans, operations_of, with_inner_plans, with_operations
-from feedline._trace.program import Operation
+from feedline._program.program import Operation
 
 GUARDS = ("throw_refused", "require_good")
 

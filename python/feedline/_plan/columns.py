@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from feedline._plan.bad_elements import GUARDS
 from feedline._plan.node import Node
-from feedline._trace.program import Program
+from feedline._program.program import Program
 from feedline._values.spec import TensorSpec, TensorType
 from feedline._values.structure import component_types
 

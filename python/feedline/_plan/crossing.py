@@ -11,12 +11,12 @@ from typing import Any
 
 import numpy as np
 
-from feedline import _dtypes
+from feedline._base import dtypes as _dtypes
+from feedline._base.shape import TensorShape
 from feedline._plan.columns import identity, mapped, spec_of, types_of
-from feedline._plan.deferral import cut, decodes, defer, part
 from feedline._plan.node import Node, Parameter
-from feedline._shape import TensorShape
-from feedline._trace.program import Call, Operation, Program
+from feedline._program.deferral import cut, decodes, defer, part
+from feedline._program.program import Call, Operation, Program
 from feedline._values.spec import TensorType
 from feedline._values.tensor import Eager
 

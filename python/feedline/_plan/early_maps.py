@@ -6,11 +6,11 @@ function that they have become part of, and that function gets a program for the
 
 from __future__ import annotations
 
-from feedline._plan import fusion
-from feedline._plan.deferral import cut
 from feedline._plan.node import Node
 from feedline._plan.passes import may_follow
-from feedline._trace.program import Program
+from feedline._program import fusion
+from feedline._program.deferral import cut
+from feedline._program.program import Program
 
 
 def moved_past(function: Node, stage: Node) -> Node:

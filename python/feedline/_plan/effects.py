@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from feedline._plan.node import Node
 from feedline._plan.passes import inner_plans
-from feedline._trace.program import Program, find
+from feedline._program.program import Program, find
 
 
 def has_effects(plan: Node) -> bool:

@@ -6,12 +6,12 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
+from feedline._base.urls import shown
 from feedline._plan import planner
 from feedline._plan.bad_elements import GUARDS
 from feedline._plan.node import Node, Parameter
 from feedline._plan.numbering import numbered
-from feedline._trace.program import Operation, Program, find
-from feedline._urls import shown
+from feedline._program.program import Operation, Program, find
 from feedline._values.tensor import Eager
 
 # Settings that say nothing to a user.

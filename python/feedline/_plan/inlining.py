@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from feedline._plan.node import Node, Parameter
-from feedline._trace.program import Call, Program, substitute
+from feedline._program.program import Call, Program, substitute
 
 
 def inline_datasets(program: Program) -> Program:

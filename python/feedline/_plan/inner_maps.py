@@ -7,7 +7,7 @@ from collections.abc import Callable
 from feedline._plan.columns import spec_of, types_of
 from feedline._plan.inlining import inline_datasets
 from feedline._plan.node import Node
-from feedline._trace.program import Call, Program
+from feedline._program.program import Call, Program
 
 
 def hoist_inner_map(interleave: Node, split: Callable[[Node], tuple[Node, list[Node]]]) -> Node:

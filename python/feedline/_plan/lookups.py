@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from feedline._plan import fusion
 from feedline._plan.choosing import with_maps_last
 from feedline._plan.node import Node
 from feedline._plan.positions import ONE_TO_ONE, SELECTIONS, selected
+from feedline._program import fusion
 
 Rewrite = Callable[[Node], Node]
 

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from feedline import _core
-from feedline._dtypes import DType
+from feedline._base.dtypes import DType
 from feedline._plan import planner
 from feedline._plan.node import Counter, Node, Parameter, sized_by
 from feedline._plan.passes import counts_apart
-from feedline._trace.program import Program, substitute
+from feedline._program.program import Program, substitute
 from feedline._values.tensor import TENSORS, Eager
 
 

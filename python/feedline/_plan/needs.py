@@ -10,13 +10,13 @@ from collections.abc import Sequence
 from itertools import accumulate, pairwise
 from typing import Any, TypeAlias
 
-from feedline import _dtypes
+from feedline._base import dtypes
+from feedline._base.shape import TensorShape
 from feedline._plan.bad_elements import GUARDS
 from feedline._plan.columns import identity, mapped, types_of
-from feedline._plan.deferral import spread_laziness
 from feedline._plan.node import Node, Parameter
-from feedline._shape import TensorShape
-from feedline._trace.program import Call, Program, find
+from feedline._program.deferral import spread_laziness
+from feedline._program.program import Call, Program, find
 from feedline._values.spec import TensorType
 from feedline._values.tensor import zero_of
 
@@ -153,7 +153,7 @@ def _with_blanks(slices: Node, need: dict[int, Need]) -> Node:
     real = [column for column in range(len(tensors)) if column not in blanks]
     unread = [column for column in real if column not in need]
     if unread == real:  # one has to tell the length, and numbers are not copied
-        unread.remove(min(unread, key=lambda column: types[column][0] is _dtypes.string))
+        unread.remove(min(unread, key=lambda column: types[column][0] is dtypes.string))
     for column in unread:
         tensors[column] = zero_of(types[column][0])
     return slices.with_attrs(tensors=tensors, blanks=[*blanks, *unread])
@@ -169,8 +169,8 @@ def _pruned(program: Program, need: Need) -> tuple[Program, dict[int, Need]]:
         """Notes what is `taken` of `slots`, and puts blanks in the place of the others."""
         kept = list(slots)
         for place, slot in enumerate(slots):
-            dtype = types[slot][0] if are_columns else _dtypes.bool_
-            if taken is None or place in taken or dtype is _dtypes.variant:
+            dtype = types[slot][0] if are_columns else dtypes.bool_
+            if taken is None or place in taken or dtype is dtypes.variant:
                 _add(needs, slot, None if taken is None else taken.get(place, {}))
             else:
                 kept[place] = len(types)

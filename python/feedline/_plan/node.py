@@ -9,10 +9,10 @@ import threading
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from feedline._trace import context
+from feedline._program import context
 
 if TYPE_CHECKING:
-    from feedline._sharing.peeks import Peeks
+    from feedline._dataset.sharing.peeks import Peeks
 
 INFINITE = -1
 UNKNOWN = -2

@@ -13,7 +13,7 @@ from feedline._plan.inner_maps import hoist_inner_map
 from feedline._plan.node import Node
 from feedline._plan.passes import counts_apart, has_seeded_draws, with_inner_plans, with_operations
 from feedline._plan.positions import ONE_TO_ONE
-from feedline._trace.program import Operation
+from feedline._program.program import Operation
 
 
 class _Place(NamedTuple):

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from feedline._plan.node import Counter, Node
-from feedline._trace.program import Operation, Program, find, substitute
+from feedline._program.program import Operation, Program, find, substitute
 
 
 def operations_of(node: Node) -> list[Operation]:

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from feedline._plan import choosing, fusion, lookups
+from feedline._plan import choosing, lookups
 from feedline._plan.bad_elements import guard_skipping
 from feedline._plan.contested import mark_contested
 from feedline._plan.early_maps import offer_to_shuffles
@@ -17,7 +17,8 @@ from feedline._plan.needs import drop_unread
 from feedline._plan.node import Node
 from feedline._plan.numbering import numbered
 from feedline._plan.sinking import sink_maps
-from feedline._trace.program import Program
+from feedline._program import fusion
+from feedline._program.program import Program
 
 # Sources that are worth a thread hand-off, even in a data set that is made for one element.
 FILE_SOURCES = {"records", "lines", "fixed_length_records"}

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 import numpy.typing as npt
 
-from feedline._index import RecordIndex, index_files
 from feedline._plan.node import INFINITE, Node
-from feedline._trace.program import find
+from feedline._program.program import find
+from feedline._storage.index import RecordIndex, index_files
 from feedline._values.tensor import Eager, Symbolic
 
 # Each gives one element for each of its input's, in the same order.

@@ -7,12 +7,12 @@ Other stages let only its decoding pass: see `crossing`.
 from __future__ import annotations
 
 from feedline._plan import crossing
-from feedline._plan.deferral import spread_laziness
 from feedline._plan.early_maps import may_shrink, moved_past
 from feedline._plan.inlining import inline_datasets
 from feedline._plan.inner_maps import hoist_inner_map
 from feedline._plan.node import Node
 from feedline._plan.passes import may_follow
+from feedline._program.deferral import spread_laziness
 
 # Besides those that order elements: the stages through which a shuffle may get encoded values.
 _PERMEABLE = {*crossing.KINDS, "prefetch", "interleave", "unbatch"} - {"ignore_errors"}

@@ -6,11 +6,11 @@ import importlib.util
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from feedline import _storage
+from feedline._base.paths import AnyPath, path_text
+from feedline._base.urls import StorageOptions, hand_out
 from feedline._io.replacement import shard_names
 from feedline._io.shards import SHARD_BYTES
-from feedline._paths import AnyPath, path_text
-from feedline._urls import StorageOptions, hand_out
+from feedline._storage import file_system
 
 if TYPE_CHECKING:
     import ray.data
@@ -85,7 +85,7 @@ def write_tfrecords(
     shards = sink.ShardSink(path, shard_bytes, compression, storage_options)
     count = sink.write(dataset, shards, ray_options)
     given = path_text(path)
-    names = shard_names(_storage.locate(given, storage_options), count)
+    names = shard_names(file_system.locate(given, storage_options), count)
     return [hand_out(name, given) for name in names]
 
 

@@ -9,13 +9,13 @@ from typing import Any
 
 import pyarrow as pa
 
-from feedline import _dtypes, errors
-from feedline._data.dataset import Dataset
-from feedline._data.files import TFRecordDataset
-from feedline._data.probing import first_elements
-from feedline._failures import DTypeError, ShapeError
-from feedline._io.features import RaggedFeature, VarLenFeature
+from feedline._base import dtypes, errors
+from feedline._base.failures import DTypeError, ShapeError
+from feedline._dataset.dataset import Dataset
+from feedline._dataset.files import TFRecordDataset
+from feedline._dataset.probing import first_elements
 from feedline._io.reading import read
+from feedline._ops.parsing.features import RaggedFeature, VarLenFeature
 from feedline._plan.node import Node
 from feedline._plan.numbering import element_keyed
 from feedline._ray.splitting import Part
@@ -131,7 +131,7 @@ def _with_source(plan: Node, source: Node) -> Node:
 
 def _reading(plan: Node, parts: Sequence[Part]) -> Node:
     source = _source_of(plan).with_attrs(
-        paths=convert([os.fsencode(part.file.path) for part in parts], _dtypes.string),
+        paths=convert([os.fsencode(part.file.path) for part in parts], dtypes.string),
         parts=[
             {"file": part.file.number}
             if part.is_whole

@@ -10,8 +10,8 @@ from contextlib import contextmanager
 import ray
 
 from feedline import _core
-from feedline._runtime import configure
-from feedline._urls import Credentials
+from feedline._base.settings import configure
+from feedline._base.urls import Credentials
 
 
 class TaskSettings:

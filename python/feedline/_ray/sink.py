@@ -16,15 +16,16 @@ from ray.data import Datasink
 from ray.data.block import Block, BlockAccessor
 from ray.data.datasource import WriteResult
 
-from feedline import _storage, errors
-from feedline._failures import DTypeError
+from feedline._base import errors
+from feedline._base.failures import DTypeError
+from feedline._base.paths import AnyPath
+from feedline._base.urls import Credentials, StorageOptions
 from feedline._io.encoding import Encoder
 from feedline._io.from_arrow import values_in
 from feedline._io.replacement import Replacement
 from feedline._io.rounding import RoundingCheck
 from feedline._io.shards import ShardWriter, check_settings
-from feedline._paths import AnyPath
-from feedline._urls import Credentials, StorageOptions
+from feedline._storage import file_system
 
 _BLOCK_BYTES = 1 << 20
 _STORED = {"O": "bytes", "f": "float"}
@@ -53,9 +54,9 @@ class ShardSink(Datasink[Written]):
     def __init__(
         self, path: AnyPath, shard_bytes: int, compression: Any, storage_options: StorageOptions
     ) -> None:
-        located = _storage.locate(path, storage_options)
+        located = file_system.locate(path, storage_options)
         check_settings(located, None, shard_bytes, compression)
-        self._path = _storage.absolute(located)
+        self._path = file_system.absolute(located)
         self._credentials = Credentials([self._path])
         self._shard_bytes, self._compression = shard_bytes, compression
         self.replacement = Replacement(self._path)
@@ -76,7 +77,7 @@ class ShardSink(Datasink[Written]):
                 )
                 writer.write_frames(*encoder.encode(features, {}, len(batch)))
         paths = writer.paths if writer.records else []
-        _storage.sync(paths)  # the driver cannot flush another node's memory
+        file_system.sync(paths)  # the driver cannot flush another node's memory
         return Written(ctx.task_idx, paths, kinds, encoder.rounding)
 
     def on_write_complete(self, write_result: WriteResult[Written]) -> None:
@@ -88,7 +89,7 @@ class ShardSink(Datasink[Written]):
             rounding.merge(result.rounding)
         rounding.finish()
         drafts = [path for result in results for path in result.paths]
-        for path, status in zip(drafts, _storage.statuses(drafts), strict=True):
+        for path, status in zip(drafts, file_system.statuses(drafts), strict=True):
             if status is None:
                 raise errors.FailedPreconditionError(
                     f"A task wrote {path}, but the driver does not see it. Write to a folder that "

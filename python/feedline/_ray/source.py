@@ -12,12 +12,13 @@ from ray import cloudpickle
 from ray.data import DataContext, Datasource, ReadTask
 from ray.data.block import BlockMetadata
 
-from feedline import _files, _storage, errors
-from feedline._data.base import count_setting
+from feedline._base import errors
+from feedline._base.urls import Credentials, StorageOptions, shown
+from feedline._dataset.base import count_setting
 from feedline._ray.pipeline import Pipeline
 from feedline._ray.settings import TaskSettings
 from feedline._ray.splitting import File, Part, divide, group, require_unchanged, share_of, whole
-from feedline._urls import Credentials, StorageOptions, shown
+from feedline._storage import file_system, files as _files
 
 # Those of a read's options that decide where a task can see the files.
 _PLACEMENT = ("resources", "label_selector", "fallback_strategy", "accelerator_type", "runtime_env")
@@ -40,10 +41,10 @@ def list_files(paths: Any, storage_options: StorageOptions = None) -> list[File]
     expanded = _files.expand_paths(_files.bound_names(paths, storage_options))
     if not expanded:
         raise errors.InvalidArgumentError("The list of files is empty.")
-    names = list(map(_storage.absolute, expanded))
+    names = list(map(file_system.absolute, expanded))
     files = []
-    for number, (path, found) in enumerate(zip(names, _storage.statuses(names), strict=True)):
-        status = found or _storage.status(path)  # which says why it is missing
+    for number, (path, found) in enumerate(zip(names, file_system.statuses(names), strict=True)):
+        status = found or file_system.status(path)  # which says why it is missing
         if not status.is_file:
             raise errors.InvalidArgumentError(
                 f"{path} is not a regular file, so tasks cannot read it. Save it first.", path=path

@@ -10,8 +10,10 @@ import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from feedline import _core, _storage, errors
-from feedline._index.records import index_files
+from feedline import _core
+from feedline._base import errors
+from feedline._storage import file_system
+from feedline._storage.index.records import index_files
 
 # A task costs about as much as parsing this does.
 _SMALLEST_SHARE = 4 << 20
@@ -58,7 +60,7 @@ def share_of(files: Sequence[File], slots: float, tasks: int | None) -> float:
 
 def divide(file: File, count: int) -> list[Part]:
     """At most `count` parts with even numbers of records, or else the whole file."""
-    _, tag = _storage.version(file.path)
+    _, tag = file_system.version(file.path)
     try:
         scan = _core.Scan(os.fsencode(file.path))
         if not len(scan.next()) or scan.compression():
@@ -78,7 +80,7 @@ def divide(file: File, count: int) -> list[Part]:
 def require_unchanged(parts: Sequence[Part]) -> None:
     """The tasks that share a file must all read the version that was divided."""
     for file in {part.file for part in parts if not part.is_whole}:
-        if _storage.version(file.path) != (file.size, file.tag):
+        if file_system.version(file.path) != (file.size, file.tag):
             raise errors.FailedPreconditionError(
                 f"{file.path}: The file is not as it was when it was divided among tasks. Make the "
                 "data set again.",

@@ -10,14 +10,14 @@ import numpy as np
 import pyarrow as pa
 from ray.data.extensions import ArrowTensorArray, ArrowVariableShapedTensorType
 
-from feedline import _dtypes
-from feedline._data.dataset import Dataset
-from feedline._failures import DTypeError
+from feedline._base import dtypes
+from feedline._base.failures import DTypeError
+from feedline._base.shape import TensorShape
+from feedline._dataset.dataset import Dataset
 from feedline._ops.shapes import reshape, shape
 from feedline._ops.sparse import to_dense
-from feedline._shape import TensorShape
-from feedline._trace.dispatch import apply_all
-from feedline._trace.program import Operation
+from feedline._program.program import Operation
+from feedline._values.dispatch import apply_all
 from feedline._values.ragged import RaggedTensor, RaggedTensorSpec
 from feedline._values.sparse import SparseTensor, SparseTensorSpec
 from feedline._values.spec import TensorSpec
@@ -53,7 +53,7 @@ class Tables:
 class _Lists:
     """Scalars, or lists for each axis."""
 
-    def __init__(self, dtype: _dtypes.DType, rank: int) -> None:
+    def __init__(self, dtype: dtypes.DType, rank: int) -> None:
         self.type = _item_type(dtype)
         for _ in range(rank):
             self.type = pa.large_list(self.type)
@@ -64,9 +64,9 @@ class _Lists:
     def of_batch(self, batch: Any) -> tuple[Any, ...]:
         is_ragged = isinstance(batch, RaggedTensor)
         values, splits = (batch.flat_values, batch.nested_row_splits) if is_ragged else (batch, ())
-        if values.dtype is not _dtypes.string:
+        if values.dtype is not dtypes.string:
             return values, None, *splits
-        types = [(_dtypes.int64, values.shape), (_dtypes.uint8, TensorShape([None]))]
+        types = [(dtypes.int64, values.shape), (dtypes.uint8, TensorShape([None]))]
         return *apply_all(Operation("pack_strings"), [values], types), *splits
 
     def array_of(self, values: Array, text: Array | None, *splits: Array) -> pa.Array:
@@ -82,7 +82,7 @@ class _Lists:
 class _FixedTensors(_Lists):
     """Numbers of one shape, which Ray delivers as one array for a batch."""
 
-    def __init__(self, dtype: _dtypes.DType, sizes: list[Any]) -> None:
+    def __init__(self, dtype: dtypes.DType, sizes: list[Any]) -> None:
         self.type = ArrowTensorArray.from_numpy(np.empty([0, *sizes], dtype._numpy)).type
 
     def array_of(self, values: Array, text: Array | None, *splits: Array) -> pa.Array:
@@ -92,12 +92,12 @@ class _FixedTensors(_Lists):
 class _VaryingTensors:
     """Numbers with several axes, whose sizes differ from row to row."""
 
-    def __init__(self, dtype: _dtypes.DType, rank: int) -> None:
+    def __init__(self, dtype: dtypes.DType, rank: int) -> None:
         self.type = ArrowVariableShapedTensorType(_item_type(dtype), rank)
 
     def of_row(self, value: Any) -> Any:
         dense = to_dense(value) if isinstance(value, SparseTensor) else value
-        return reshape(dense, [-1]), shape(dense, _dtypes.int64)
+        return reshape(dense, [-1]), shape(dense, dtypes.int64)
 
     def of_batch(self, batch: Any) -> tuple[Any, ...]:
         flat, shapes = batch
@@ -121,15 +121,15 @@ def _column_for(key: Any, spec: Any) -> _Lists | _VaryingTensors:
     if rank is None:
         raise DTypeError(f"The rank of column {key!r} is not known. State it with ensure_shape.")
     is_ragged = isinstance(spec, RaggedTensorSpec) and spec.ragged_rank > 0
-    if dtype is _dtypes.string or rank == 0 or is_ragged:
+    if dtype is dtypes.string or rank == 0 or is_ragged:
         return _Lists(dtype, rank)
     if spec.shape.is_fully_defined():
         return _FixedTensors(dtype, spec.shape.as_list())
     return _Lists(dtype, rank) if rank == 1 else _VaryingTensors(dtype, rank)
 
 
-def _item_type(dtype: _dtypes.DType) -> pa.DataType:
-    return pa.large_binary() if dtype is _dtypes.string else pa.from_numpy_dtype(dtype._numpy)
+def _item_type(dtype: dtypes.DType) -> pa.DataType:
+    return pa.large_binary() if dtype is dtypes.string else pa.from_numpy_dtype(dtype._numpy)
 
 
 def _numbers(values: Array) -> pa.Array:

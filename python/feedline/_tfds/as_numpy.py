@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from feedline import _nest
-from feedline._data.base import DatasetBase
+from feedline._base import nest
+from feedline._dataset.base import DatasetBase
 from feedline._values.ragged import RaggedTensor
 from feedline._values.spec import TensorSpec
 
@@ -17,7 +17,7 @@ def as_numpy(dataset: Any) -> Any:
     The iterables can be iterated again and have `len`. Their elements are converted likewise, so a
     nested data set is such an iterable too. Ragged tensors stay as they are.
     """
-    return _nest.map_structure(_converted, dataset)
+    return nest.map_structure(_converted, dataset)
 
 
 def _converted(value: Any) -> Any:
@@ -42,7 +42,7 @@ class _Iterable:
         return len(self._dataset)
 
     def __iter__(self) -> Iterator[Any]:
-        if all(type(spec) is TensorSpec for spec in _nest.flatten(self.element_spec)):
+        if all(type(spec) is TensorSpec for spec in nest.flatten(self.element_spec)):
             return self._dataset.as_numpy_iterator()
         iterator = iter(self._dataset)
         # As a part of `next`, so that Ctrl-C loses no element.

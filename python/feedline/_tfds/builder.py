@@ -5,9 +5,9 @@ from __future__ import annotations
 from functools import cache
 from typing import Any
 
-from feedline import _failures, _nest
-from feedline._data.dataset import Dataset
-from feedline._data.files import TFRecordDataset
+from feedline._base import failures, nest
+from feedline._dataset.dataset import Dataset
+from feedline._dataset.files import TFRecordDataset
 from feedline._tfds import decoding, stored
 from feedline._tfds.decoders import PartialDecoding, chosen
 from feedline._tfds.folder import Folder
@@ -33,7 +33,7 @@ class Builder:
         """Only warns, since the data set is prepared already. Any setting raises."""
         if given := [name for name, value in settings.items() if value is not None]:
             raise NotImplementedError(f"{PREPARES_NOTHING} So it cannot take {given}.")
-        _failures.warn(f"{PREPARES_NOTHING} {self.data_dir} is read as it is.")
+        failures.warn(f"{PREPARES_NOTHING} {self.data_dir} is read as it is.")
 
     def as_dataset(
         self,
@@ -67,11 +67,11 @@ class Builder:
                 whole = self.info.splits[selection].num_examples
                 dataset = dataset.padded_batch(whole if batch_size == -1 else batch_size)
             if as_supervised:
-                dataset = dataset.map(lambda row: _nest.map_structure(row.__getitem__, keys))
+                dataset = dataset.map(lambda row: nest.map_structure(row.__getitem__, keys))
             return dataset.get_single_element() if batch_size == -1 else dataset
 
         every = {name: name for name in self.info.splits}
-        return _nest.map_structure(read, every if split is None else split)
+        return nest.map_structure(read, every if split is None else split)
 
     def _elements(self, split: Any, decoders: Any, config: ReadConfig, shuffled: bool) -> Dataset:
         shards = self.info.splits[split].file_instructions

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
-from feedline import _dtypes, _nest
-from feedline._data.base import DatasetSpec
-from feedline._data.dataset import Dataset
+from feedline._base import dtypes as _dtypes, nest
+from feedline._dataset.base import DatasetSpec
+from feedline._dataset.dataset import Dataset
 from feedline._ops.creation import identity
 from feedline._ops.elementwise import maximum
 from feedline._ops.map_fn import map_fn, vectorized_map
@@ -17,7 +17,7 @@ from feedline._tfds import containers, stored
 from feedline._tfds.decoders import FunctionDecoder, SkipDecoding, require_names
 from feedline._tfds.features import Feature, Unsupported
 from feedline._tfds.stored import Layout, Stored
-from feedline._trace.dispatch import lazily
+from feedline._values.dispatch import lazily
 from feedline._values.ragged import RaggedTensor
 from feedline._values.tensor import Tensor
 
@@ -126,7 +126,7 @@ def _for_each(function: Callable[[Any], Any], values: Any, dtype: Any) -> Any:
 
 def _as_dataset(feature: Feature, columns: Any, decoders: Any) -> Dataset:
     def decode_step(step: Any) -> Any:
-        return decode(feature, _nest.map_structure(_plain_row, step), decoders)
+        return decode(feature, nest.map_structure(_plain_row, step), decoders)
 
     steps = Dataset.from_tensor_slices(_divided(feature, columns)).map(decode_step)
     # As a tensor, it is made here, where that is lazy.
@@ -149,11 +149,11 @@ def _divided(feature: Feature, columns: Any) -> Any:
         elif isinstance(part, containers.Sequence):
             collect(part.feature, value)
         elif part._layout is None:
-            unknown.extend(_nest.flatten(value))
+            unknown.extend(nest.flatten(value))
 
     collect(feature, columns)
     is_unknown = set(map(id, unknown))
-    known = [each for each in _nest.flatten(columns) if id(each) not in is_unknown]
+    known = [each for each in nest.flatten(columns) if id(each) not in is_unknown]
     if not unknown or not known:
         return columns
     steps = (
@@ -165,4 +165,4 @@ def _divided(feature: Feature, columns: Any) -> Any:
             return column
         return reshape(column, [steps, size(column) // maximum(steps, 1)])
 
-    return _nest.map_structure(shared_out, columns)
+    return nest.map_structure(shared_out, columns)

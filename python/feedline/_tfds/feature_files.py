@@ -11,8 +11,8 @@ import re
 from functools import partial
 from typing import Any
 
-from feedline import _dtypes, errors
-from feedline._dtypes import DType
+from feedline._base import dtypes, errors
+from feedline._base.dtypes import DType
 from feedline._tfds import containers, features
 from feedline._tfds.features import Feature
 from feedline._tfds.folder import Folder, field
@@ -91,7 +91,7 @@ class _Reader:
 
     def _tensor(self, kind: str, content: Any) -> Feature:
         if field(content, "lazy_decode", False):
-            return self._unsupported("Audio with lazy_decode", Stored((), _dtypes.string))
+            return self._unsupported("Audio with lazy_decode", Stored((), dtypes.string))
         encoding = (field(content, "encoding", None) or "none").lower()
         if encoding not in ("none", "bytes", "zlib"):
             return self._unsupported(f"{kind} with the encoding {encoding!r}", None)
@@ -103,7 +103,7 @@ class _Reader:
         return audio
 
     def _image(self, kind: str, content: Any) -> Feature:
-        dtype = _dtype(content) if field(content, "dtype", None) else _dtypes.uint8
+        dtype = _dtype(content) if field(content, "dtype", None) else dtypes.uint8
         shape, encoding = _shape(content), field(content, "encoding_format", None) or None
         if kind == "Video":
             return containers.Video(features.Image(shape[1:], dtype, encoding), shape[0])
@@ -119,7 +119,7 @@ class _Reader:
     def _text(self, kind: str, content: Any) -> Feature:
         if field(content, "use_encoder", False):
             return self._unsupported(f"{kind} with a text encoder", None)
-        text = features.Text((), _dtypes.string, optional=field(content, "optional", False))
+        text = features.Text((), dtypes.string, optional=field(content, "optional", False))
         if kind == "Text":
             return text
         if kind == "Translation":
@@ -170,4 +170,4 @@ def _shape(content: Any) -> Shape:
 
 def _dtype(content: Any) -> DType:
     name = field(content, "dtype")
-    return _dtypes.string if name in ("object", "str", "bytes") else _dtypes.as_dtype(name)
+    return dtypes.string if name in ("object", "str", "bytes") else dtypes.as_dtype(name)

@@ -6,15 +6,15 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from feedline import _dtypes
-from feedline._dtypes import DType
-from feedline._image.decoding import decode_image
+from feedline._base import dtypes
+from feedline._base.dtypes import DType
 from feedline._ops.casts import bitcast
 from feedline._ops.decoders import decode_compressed
+from feedline._ops.image.decoding import decode_image
 from feedline._ops.raw_bytes import decode_raw
 from feedline._ops.shapes import expand_dims, reshape
 from feedline._tfds.stored import Layout, Shape, Stored
-from feedline._trace.dispatch import apply
+from feedline._values.dispatch import apply
 
 
 class Documentation(NamedTuple):
@@ -84,9 +84,9 @@ class Tensor(Feature):
     def _layout(self) -> Layout:
         value = Stored(self.shape, self.dtype, self._optional)
         if self._is_encoded:
-            value = value._replace(shape=(), dtype=_dtypes.string)
+            value = value._replace(shape=(), dtype=dtypes.string)
         if self._stores_its_shape:
-            return {"shape": Stored((len(self.shape),), _dtypes.int32), "value": value}
+            return {"shape": Stored((len(self.shape),), dtypes.int32), "value": value}
         return value
 
 
@@ -100,7 +100,7 @@ class Text(Tensor):
 
 class BBoxFeature(Tensor):
     def __init__(self, bbox_format: str | None) -> None:
-        super().__init__((4,), _dtypes.float32)
+        super().__init__((4,), dtypes.float32)
         self.bbox_format = bbox_format
 
 
@@ -114,7 +114,7 @@ class ClassLabel(Tensor):
     """The number of a class. Its `names` are read when they are first asked for."""
 
     def __init__(self, num_classes: int | None, read_names: Callable[[], list[str] | None]) -> None:
-        super().__init__((), _dtypes.int64)
+        super().__init__((), dtypes.int64)
         self._count = num_classes
         self._read_names = read_names
 
@@ -147,7 +147,7 @@ class Image(Feature):
         self.shape, self.dtype, self.encoding_format = shape, dtype, encoding_format
 
     def decode_example(self, stored: Any) -> Any:
-        if self.dtype is _dtypes.float32:  # the four bytes of a value are a PNG's four channels
+        if self.dtype is dtypes.float32:  # the four bytes of a value are a PNG's four channels
             pixels = decode_image(stored, 4, expand_animations=False)
             image = expand_dims(bitcast(pixels, self.dtype), -1)
         else:
@@ -165,7 +165,7 @@ class Image(Feature):
 
     @property
     def _layout(self) -> Layout:
-        return Stored((), _dtypes.string)
+        return Stored((), dtypes.string)
 
 
 class LabeledImage(Image):

@@ -8,10 +8,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from feedline import _gfile_functions, _storage, _urls, errors
-from feedline._gfile import GFile
-from feedline._paths import AnyPath, path_text
-from feedline._urls import StorageOptions
+from feedline._base import errors, urls
+from feedline._base.paths import AnyPath, path_text
+from feedline._base.urls import StorageOptions
+from feedline._storage import file_system, gfile_functions
+from feedline._storage.gfile import GFile
 
 _UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
 
@@ -20,12 +21,12 @@ class Folder:
     """Its `path`, and those that `path_of` gives, have no credentials and so may be shown."""
 
     def __init__(self, path: AnyPath, storage_options: StorageOptions = None) -> None:
-        self._location = _storage.locate(os.path.expanduser(path_text(path)), storage_options)
-        self.path = _urls.shown(self._location)
-        _urls.remember(self._location)
+        self._location = file_system.locate(os.path.expanduser(path_text(path)), storage_options)
+        self.path = urls.shown(self._location)
+        urls.remember(self._location)
 
     def path_of(self, name: str) -> str:
-        _urls.remember(os.path.join(self._location, name))
+        urls.remember(os.path.join(self._location, name))
         return os.path.join(self.path, name)
 
     def opening(self, path: str) -> str:
@@ -37,13 +38,13 @@ class Folder:
         return Folder(os.path.join(self._location, name))
 
     def has(self, name: str) -> bool:
-        return _gfile_functions.exists(os.path.join(self._location, name))
+        return gfile_functions.exists(os.path.join(self._location, name))
 
     def names(self) -> list[str]:
         """What is in it, or nothing if it does not exist."""
-        if not _gfile_functions.isdir(self._location):
+        if not gfile_functions.isdir(self._location):
             return []
-        return sorted(name.rstrip("/") for name in _gfile_functions.listdir(self._location))
+        return sorted(name.rstrip("/") for name in gfile_functions.listdir(self._location))
 
     def text(self, name: str) -> str:
         with GFile(os.path.join(self._location, name), "rb") as file:

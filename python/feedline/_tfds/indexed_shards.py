@@ -10,16 +10,16 @@ from typing import Any
 import numpy as np
 import numpy.typing as npt
 
-from feedline import errors
-from feedline._data.dataset import Dataset
-from feedline._data.files import read_records
-from feedline._index import RecordIndex
+from feedline._base import errors
+from feedline._dataset.dataset import Dataset
+from feedline._dataset.files import read_records
 from feedline._ops.gathering import gather
 from feedline._ops.sorting import searchsorted
 from feedline._ops.string_lists import join
 from feedline._ops.string_numbers import as_string
 from feedline._plan.node import Node
 from feedline._plan.positions import by_position, indexes_of, picked, with_index
+from feedline._storage.index import RecordIndex
 from feedline._tfds.folder import Folder
 from feedline._tfds.splits import FileInstruction
 from feedline._values.convert import convert

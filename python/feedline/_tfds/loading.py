@@ -7,13 +7,13 @@ import re
 from fnmatch import fnmatchcase
 from typing import Any
 
-from feedline import errors
-from feedline._paths import AnyPath
+from feedline._base import errors
+from feedline._base.paths import AnyPath
+from feedline._base.urls import StorageOptions, shown
 from feedline._tfds.builder import PREPARES_NOTHING, Builder
 from feedline._tfds.folder import Folder, field
 from feedline._tfds.info import INFO_FILE
 from feedline._tfds.read_config import ReadConfig
-from feedline._urls import StorageOptions, shown
 
 _NAME = re.compile(
     r"(?P<name>\w[\w.-]*)(?:/(?P<config>[^:=]+))?(?::(?P<version>[\d*]+(?:\.[\d*]+){2}))?"

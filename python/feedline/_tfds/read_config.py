@@ -6,7 +6,7 @@ import dataclasses
 from collections.abc import Callable
 from typing import Any
 
-from feedline._options import Options
+from feedline._base.options import Options
 
 NOT_GIVEN = "missing"
 

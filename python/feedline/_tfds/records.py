@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from feedline import _failures
-from feedline._data.dataset import Dataset
-from feedline._data.files import TFRecordDataset
-from feedline._data.recipes import with_length
+from feedline._base import failures
+from feedline._dataset.dataset import Dataset
+from feedline._dataset.files import TFRecordDataset
+from feedline._dataset.recipes import with_length
 from feedline._plan.positions import Replaceable
 from feedline._tfds.folder import Folder
 from feedline._tfds.indexed_shards import WRONG_LENGTH_ADVICE, IndexedShards, id_prefix, record_id
@@ -101,5 +101,5 @@ def _cycle_length(config: ReadConfig, *, shuffled: bool, ordered: bool) -> Any:
         message = f"This data set was prepared in order, which {cause} would not keep."
         if config.enable_ordering_guard:
             raise ValueError(f"{message} To allow it, set enable_ordering_guard=False.")
-        _failures.warn(message)
+        failures.warn(message)
     return length

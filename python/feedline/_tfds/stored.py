@@ -7,17 +7,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from feedline import _dtypes
-from feedline._dtypes import DType
-from feedline._io.features import FixedLenFeature, FixedLenSequenceFeature
-from feedline._io.parsing import Parser
+from feedline._base import dtypes
+from feedline._base.dtypes import DType
 from feedline._ops.assertions import Assert
 from feedline._ops.casts import cast
 from feedline._ops.joining import stack
 from feedline._ops.logic import equal
+from feedline._ops.parsing.examples import Parser
+from feedline._ops.parsing.features import FixedLenFeature, FixedLenSequenceFeature
 from feedline._ops.reductions import reduce_all
 from feedline._ops.shapes import reshape
-from feedline._trace.dispatch import lazily
+from feedline._values.dispatch import lazily
 from feedline._values.ragged import RaggedTensor
 from feedline._values.tensor import Tensor
 
@@ -37,7 +37,7 @@ class Stored(NamedTuple):
     def features(self, key: str) -> dict[str, Any]:
         wire = self._wire_dtype
         if self.sequences > 1:
-            lengths = FixedLenSequenceFeature((), _dtypes.int64, allow_missing=True)
+            lengths = FixedLenSequenceFeature((), dtypes.int64, allow_missing=True)
             values = FixedLenSequenceFeature(self.shape[self.sequences :], wire, allow_missing=True)
             return dict(
                 zip(self._ragged_keys(key), [values, *[lengths] * self.sequences], strict=False)
@@ -71,9 +71,9 @@ class Stored(NamedTuple):
 
     @property
     def _wire_dtype(self) -> DType:
-        if self.dtype is _dtypes.string:
+        if self.dtype is dtypes.string:
             return self.dtype
-        return _dtypes.float32 if self.dtype.is_floating else _dtypes.int64
+        return dtypes.float32 if self.dtype.is_floating else dtypes.int64
 
     def _ragged_keys(self, key: str) -> list[str]:
         levels = range(self.sequences - 1)
@@ -81,7 +81,7 @@ class Stored(NamedTuple):
 
     def _default(self) -> Any:
         """An absent value reads as the lowest of its dtype."""
-        lowest: Any = b"" if self.dtype is _dtypes.string else 0
+        lowest: Any = b"" if self.dtype is dtypes.string else 0
         if self.dtype.is_integer or self.dtype.is_floating:
             lowest = self.dtype.min
         with np.errstate(over="ignore"):

@@ -9,15 +9,16 @@ from typing import Any
 
 import numpy as np
 
-from feedline import _dtypes, _nest
-from feedline._failures import DTypeError, ShapeError
-from feedline._seeds import Draws
-from feedline._trace import context, tracer
-from feedline._trace.dispatch import apply, apply_all
+from feedline._base import dtypes, nest
+from feedline._base.failures import DTypeError, ShapeError
+from feedline._program import context
+from feedline._program.program import Operation
+from feedline._program.seeds import Draws
+from feedline._trace import tracer
 from feedline._trace.functions import UserFunction
-from feedline._trace.program import Operation
 from feedline._trace.snapshot import Snapshot
 from feedline._values import structure
+from feedline._values.dispatch import apply, apply_all
 from feedline._values.spec import TensorSpec, TypeSpec, spec_of
 from feedline._values.tensor import Eager, Tensor
 
@@ -88,10 +89,10 @@ class PythonCall:
                 if arrays is None:
                     return
                 result = self.evaluate(arrays, 0)
-                specs = _nest.map_structure(_general_spec, result)
+                specs = nest.map_structure(_general_spec, result)
             except Exception:
                 continue  # It will be raised when its element is delivered.
-            vague = sum(map(_is_vague, _nest.flatten(result)))
+            vague = sum(map(_is_vague, nest.flatten(result)))
             if fewest_vague is None or vague < fewest_vague:
                 self.specs, fewest_vague = specs, vague
             if not vague:
@@ -104,7 +105,7 @@ class PythonCall:
         def body(*components: Tensor) -> Any:
             operation = Operation("python", {"function": self})
             # Its second item is the number of the call, which seeded operations draw from.
-            call = apply("random_seed", [], _dtypes.int64, [2], can_fail=False, seed=0, seeded=True)
+            call = apply("random_seed", [], dtypes.int64, [2], can_fail=False, seed=0, seeded=True)
             return apply_all(operation, [*components, call], structure.component_types(specs))
 
         return tracer.trace(body, self._types)._replace(specs=specs)
@@ -119,7 +120,7 @@ class Exporter:
     def __init__(self, specs: Any, name: str) -> None:
         self.specs = specs
         self._name = name
-        self._leaves = _nest.flatten(specs)
+        self._leaves = nest.flatten(specs)
         self._shapes = [shape._dims for _, shape in structure.component_types(specs)]
 
     def __call__(self, result: Any) -> list[Any]:
@@ -171,14 +172,14 @@ def _leaves_like(specs: Any, value: Any) -> list[Any]:
         return [leaf for pair in zip(specs, value, strict=True) for leaf in _leaves_like(*pair)]
     if type(specs) is type(value) is dict and specs.keys() == value.keys():
         return [leaf for key in sorted(specs) for leaf in _leaves_like(specs[key], value[key])]
-    _nest.assert_same_structure(specs, value)
-    return _nest.flatten(value)
+    nest.assert_same_structure(specs, value)
+    return nest.flatten(value)
 
 
 def _is_vague(value: Any) -> bool:
     """Whether it has no items to show its type, like an empty list, which becomes floats."""
     if isinstance(value, Eager):
-        return value.dtype in (_dtypes.float32, _dtypes.float64) and value._array.size == 0
+        return value.dtype in (dtypes.float32, dtypes.float64) and value._array.size == 0
     return bool(getattr(getattr(value, "_node", None), "barren", False))
 
 

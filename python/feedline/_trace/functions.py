@@ -7,11 +7,12 @@ import traceback
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from feedline import _failures, errors
-from feedline._seeds import Draws
-from feedline._trace import context, tracer
+from feedline._base import errors, failures
+from feedline._program import context
+from feedline._program.context import NeedsPython, current
+from feedline._program.seeds import Draws
+from feedline._trace import tracer
 from feedline._trace.callables import name_of, signature_of
-from feedline._trace.context import NeedsPython, current
 from feedline._trace.draw_watch import DrawWatch
 from feedline._trace.reachable import Reachable
 from feedline._values import structure
@@ -69,7 +70,7 @@ class UserFunction:
         try:
             with context.entered(demands=demands, draws=self.draws, turns=None):
                 traced = tracer.trace(body, structure.component_types(self.argument_specs))
-        except (_failures.ProgramError, errors.PerformanceWarning):
+        except (failures.ProgramError, errors.PerformanceWarning):
             if not demands:
                 raise
         except Exception as error:
@@ -86,7 +87,7 @@ class UserFunction:
         try:
             signature.bind(*self.argument_specs)
         except TypeError as error:
-            raise _failures.DTypeError(
+            raise failures.DTypeError(
                 f"{self.name} cannot take the {len(self.argument_specs)} argument(s) that each "
                 f"element gives: {error}."
             ) from None
@@ -96,7 +97,7 @@ class UserFunction:
         function = inspect.unwrap(getattr(self.function, "func", self.function))
         code = getattr(function, "__code__", getattr(type(function).__call__, "__code__", None))
         if code is None:
-            return _failures.user_line()
+            return failures.user_line()
         steps = traceback.walk_tb(error.__traceback__ if error else None)
         lines = [line for frame, line in steps if frame.f_code.co_filename == code.co_filename]
         return code.co_filename, lines[-1] if lines else code.co_firstlineno
@@ -121,7 +122,7 @@ def give_up(function: UserFunction, demand: NeedsPython) -> None:
             "calls that find out what it returns would use some up. Call it through py_function "
             "or numpy_function, or zip with a dataset of those items."
         )
-    _failures.warn(
+    failures.warn(
         f"{function.name} cannot be traced, because {demand.reason} ({filename}, line {line}). "
         "It will run in Python for each element, which is much slower.",
         errors.PerformanceWarning,

@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from feedline import errors
+from feedline._base import errors
 
 Entries = dict[Any, Any]
 # Functions like `dict.get`, each with its key.

@@ -16,7 +16,7 @@ from collections.abc import Callable, Iterator
 from types import CellType, FunctionType
 from typing import Any
 
-from feedline import errors
+from feedline._base import errors
 from feedline._trace import holders
 from feedline._trace.callables import name_of
 from feedline._trace.holders import MISSING, Entries, Holder

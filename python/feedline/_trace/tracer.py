@@ -10,16 +10,16 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-from feedline import _dtypes, _nest
-from feedline._failures import DTypeError
-from feedline._trace import context
-from feedline._trace.context import current
-from feedline._trace.dispatch import apply_all
-from feedline._trace.graph import Graph, identity_of
-from feedline._trace.loop_turns import LoopTurns
-from feedline._trace.program import Operation, Program
+from feedline._base import dtypes, nest
+from feedline._base.failures import DTypeError
+from feedline._program import context
+from feedline._program.context import current
+from feedline._program.loop_turns import LoopTurns
+from feedline._program.program import Operation, Program
 from feedline._values import structure
 from feedline._values.convert import convert
+from feedline._values.dispatch import apply_all
+from feedline._values.graph import Graph, identity_of
 from feedline._values.spec import TensorType
 from feedline._values.tensor import TENSORS, Eager, Symbolic, Tensor
 
@@ -85,7 +85,7 @@ def _run_once(body: Body, parameters: Sequence[TensorType], outcomes: Sequence[b
     with graph.active(draws=draws, turns=LoopTurns(current.turns) if draws else current.turns):
         result = body(*[graph.parameter(each) for each in parameters])
         # Fresh containers, since another path may fill the same ones.
-        return Run(graph, _nest.map_structure(lambda leaf: leaf, result))
+        return Run(graph, nest.map_structure(lambda leaf: leaf, result))
 
 
 def _replay(paths: list[Run], depth: int, known: dict[int, Tensor]) -> Any:
@@ -101,7 +101,7 @@ def _replay(paths: list[Run], depth: int, known: dict[int, Tensor]) -> Any:
 
     if fork is None:
         with graph.active():  # This may record more: a data set becomes a tensor only now.
-            result = _nest.map_structure(_as_tensors, result)
+            result = nest.map_structure(_as_tensors, result)
     if any(_stretch(path.graph, depth) != _stretch(graph, depth) for path in paths[1:]):
         context.needs_python(_INCONSTANT)
 
@@ -112,7 +112,7 @@ def _replay(paths: list[Run], depth: int, known: dict[int, Tensor]) -> Any:
         known.update(zip(call.outputs, results, strict=True))
 
     if fork is None:
-        return _nest.map_structure(partial(_moved, graph, tensor_at), result)
+        return nest.map_structure(partial(_moved, graph, tensor_at), result)
     sides = [[p for p in paths if p.graph.decisions[depth].outcome is way] for way in (False, True)]
     return branch(
         truth(tensor_at(fork.slot)), [partial(_replay_side, s, depth + 1, known) for s in sides]
@@ -169,9 +169,9 @@ def _moved(graph: Graph, tensor_at: Callable[[int], Tensor], leaf: Any) -> Any:
 
 
 def truth(condition: Tensor) -> Tensor:
-    if condition.dtype is _dtypes.bool_:
+    if condition.dtype is dtypes.bool_:
         return condition
-    is_set: Tensor = condition != (b"" if condition.dtype is _dtypes.string else 0)
+    is_set: Tensor = condition != (b"" if condition.dtype is dtypes.string else 0)
     return is_set
 
 
@@ -208,21 +208,21 @@ def _as_drawn(result: Any) -> Any:
             context.refuse_frozen_draw()
         return Eager(leaf._array, leaf.dtype, is_drawn=True) if isinstance(leaf, Eager) else leaf
 
-    return _nest.map_structure(marked, result)
+    return nest.map_structure(marked, result)
 
 
 def _with_common_dtypes(results: list[Any]) -> list[Any]:
     """Gives a Python number in one branch the dtype that another has in its place."""
     for other in results[1:]:
-        _nest.assert_same_structure(results[0], other, check_types=False)
+        nest.assert_same_structure(results[0], other, check_types=False)
     columns = []
-    for leaves in zip(*map(_nest.flatten, results), strict=True):
+    for leaves in zip(*map(nest.flatten, results), strict=True):
         hint = next((leaf.dtype for leaf in leaves if isinstance(leaf, TENSORS)), None)
         if hint is None and any(type(leaf) is float for leaf in leaves):
-            hint = _dtypes.float32
+            hint = dtypes.float32
         columns.append([convert(x, hint=hint) if type(x) in _PYTHON_NUMBERS else x for x in leaves])
     return [
-        _nest.pack_sequence_as(result, [leaves[index] for leaves in columns])
+        nest.pack_sequence_as(result, [leaves[index] for leaves in columns])
         for index, result in enumerate(results)
     ]
 

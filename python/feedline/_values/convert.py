@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from feedline import _dtypes
-from feedline._dtypes import DType
-from feedline._failures import DTypeError, ShapeError
-from feedline._shape import TensorShape
+from feedline._base import dtypes
+from feedline._base.dtypes import DType
+from feedline._base.failures import DTypeError, ShapeError
+from feedline._base.shape import TensorShape
 from feedline._values.tensor import TENSORS, Array, Eager, Symbolic, Tensor
 
 _SEQUENCES = (list, tuple, range)
@@ -108,10 +108,10 @@ def _from_array(array: Array, dtype: DType | None) -> Eager:
     if array.dtype.kind in "OSUT":
         if array.size:
             return _from_python(array.tolist(), dtype)
-        dtype = dtype or _dtypes.string
+        dtype = dtype or dtypes.string
         return Eager(np.empty(array.shape, dtype._numpy), dtype)
-    found = _dtypes.from_numpy(array.dtype)
-    if dtype is _dtypes.string and array.size:
+    found = dtypes.from_numpy(array.dtype)
+    if dtype is dtypes.string and array.size:
         raise DTypeError(f"Cannot convert an array of {found.name} to string.")
     dtype = dtype or found
     return Eager(array.astype(dtype._numpy, order="C"), dtype)
@@ -132,9 +132,9 @@ def _from_python(value: Any, dtype: DType | None) -> Eager:
     item = _first_item(value)
     leaf = item.flat[0] if isinstance(item, np.ndarray) and item.size else item
     if isinstance(leaf, (*_TEXT, bytearray, memoryview)):
-        if dtype not in (None, _dtypes.string):
+        if dtype not in (None, dtypes.string):
             raise _refusal(value, dtype)
-        return Eager(_text_array(value), _dtypes.string)
+        return Eager(_text_array(value), dtypes.string)
     if hasattr(leaf, "_components"):
         raise DTypeError(f"Expected a dense tensor, not a {type(leaf).__name__}.")
     try:
@@ -144,7 +144,7 @@ def _from_python(value: Any, dtype: DType | None) -> Eager:
     if isinstance(item, Tensor):  # a delivered array, which keeps its dtype as a tensor would
         return _from_array(array, dtype)
     if array.size == 0:
-        dtype = dtype or _dtypes.float32
+        dtype = dtype or dtypes.float32
         return Eager(array.astype(dtype._numpy), dtype)
     if (huge := _huge_integers(value, array)) is not None:
         return _from_huge_integers(huge, dtype)
@@ -156,10 +156,8 @@ def _from_python(value: Any, dtype: DType | None) -> Eager:
         raise _refusal(value, dtype, "Use cast.")
     with np.errstate(over="ignore"):
         result = array.astype(dtype._numpy, copy=False)
-    overflows = (
-        inferred and dtype is _dtypes.float32 and (np.isinf(result) != np.isinf(array)).any()
-    )
-    if overflows or (dtype is _dtypes.uint64 and array.min() < 0):
+    overflows = inferred and dtype is dtypes.float32 and (np.isinf(result) != np.isinf(array)).any()
+    if overflows or (dtype is dtypes.uint64 and array.min() < 0):
         raise _refusal(value, dtype, "A value is out of range.")
     return Eager(result, dtype)
 
@@ -175,21 +173,21 @@ def _huge_integers(value: Any, array: Array) -> Array | None:
 
 
 def _from_huge_integers(items: Array, dtype: DType | None) -> Eager:
-    is_unsigned = dtype is _dtypes.uint64 and items.min() >= 0  # numpy 1 would wrap round
+    is_unsigned = dtype is dtypes.uint64 and items.min() >= 0  # numpy 1 would wrap round
     if dtype is not None and (is_unsigned or dtype._kind in "fc"):
         with contextlib.suppress(OverflowError), np.errstate(over="ignore"):
             wide = items.astype(np.uint64 if dtype.is_integer else np.float64)
             return Eager(wide.astype(dtype._numpy), dtype)
-    raise _refusal(items.tolist(), dtype or _dtypes.int64, "An integer is out of range.")
+    raise _refusal(items.tolist(), dtype or dtypes.int64, "An integer is out of range.")
 
 
 def _default_dtype(array: Array, first: Any) -> DType:
     if array.dtype.kind in "iu":
-        return _dtypes.int32 if -(2**31) <= array.min() <= array.max() < 2**31 else _dtypes.int64
+        return dtypes.int32 if -(2**31) <= array.min() <= array.max() < 2**31 else dtypes.int64
     if array.dtype.kind == "f":
         is_numpy = isinstance(first, np.floating)
-        return _dtypes.from_numpy(first.dtype) if is_numpy else _dtypes.float32
-    return _dtypes.complex128 if array.dtype.kind == "c" else _dtypes.from_numpy(array.dtype)
+        return dtypes.from_numpy(first.dtype) if is_numpy else dtypes.float32
+    return dtypes.complex128 if array.dtype.kind == "c" else dtypes.from_numpy(array.dtype)
 
 
 def _as_bytes(item: Any) -> bytes:
@@ -212,7 +210,7 @@ def _text_array(value: Any) -> Array:
         return np.array(
             [item if type(item) is bytes else _as_bytes(item) for item in value], object
         )
-    rows = [convert(row, _dtypes.string).numpy() for row in value]
+    rows = [convert(row, dtypes.string).numpy() for row in value]
     if len({np.shape(row) for row in rows}) > 1:
         raise ShapeError("Cannot convert lists of strings whose lengths differ.")
     return np.array(rows, object)

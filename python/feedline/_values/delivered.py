@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from feedline._shape import TensorShape
+from feedline._base.shape import TensorShape
 from feedline._values.tensor import Tensor
 
 

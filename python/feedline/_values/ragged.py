@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from feedline import _dtypes
-from feedline._dtypes import DType
-from feedline._ragged.conversions import Conversions
-from feedline._ragged.factories import Factories
-from feedline._ragged.indexing import Indexing
-from feedline._shape import TensorShape
+from feedline._base import dtypes
+from feedline._base.dtypes import DType
+from feedline._base.shape import TensorShape
+from feedline._ops.ragged.conversions import Conversions
+from feedline._ops.ragged.factories import Factories
+from feedline._ops.ragged.indexing import Indexing
 from feedline._values.convert import convert
 from feedline._values.operators import Arithmetic
 from feedline._values.spec import BatchRule, ShapedSpec, TensorType, TypeSpec
@@ -76,9 +76,9 @@ class RaggedTensorSpec(ShapedSpec):
     def __init__(
         self,
         shape: Any = None,
-        dtype: Any = _dtypes.float32,
+        dtype: Any = dtypes.float32,
         ragged_rank: int | None = None,
-        row_splits_dtype: Any = _dtypes.int64,
+        row_splits_dtype: Any = dtypes.int64,
         flat_values_spec: None = None,
     ) -> None:
         super().__init__(shape, dtype)
@@ -92,7 +92,7 @@ class RaggedTensorSpec(ShapedSpec):
         if rank is not None and not 0 <= ragged_rank < rank:
             raise ValueError(f"ragged_rank must be less than the rank, {rank}.")
         self._ragged_rank = ragged_rank
-        self._row_splits_dtype = _dtypes.as_dtype(row_splits_dtype)
+        self._row_splits_dtype = dtypes.as_dtype(row_splits_dtype)
 
     @property
     def ragged_rank(self) -> int:

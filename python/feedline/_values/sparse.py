@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from feedline import _dtypes
-from feedline._dtypes import DType
-from feedline._failures import ShapeError
-from feedline._shape import TensorShape
+from feedline._base import dtypes
+from feedline._base.dtypes import DType
+from feedline._base.failures import ShapeError
+from feedline._base.shape import TensorShape
 from feedline._values.convert import convert, static_sizes
 from feedline._values.spec import BatchRule, ShapedSpec, TensorType, TypeSpec
 from feedline._values.tensor import Tensor
@@ -24,9 +24,9 @@ class SparseTensor:
 
     def __init__(self, indices: Any, values: Any, dense_shape: Any) -> None:
         self._parts: Sequence[Any] = [
-            convert(indices, _dtypes.int64),
+            convert(indices, dtypes.int64),
             convert(values),
-            convert(dense_shape, _dtypes.int64),
+            convert(dense_shape, dtypes.int64),
         ]
         index_shape, value_shape, rank = (part.shape for part in self._parts)
         if not (
@@ -67,7 +67,7 @@ class SparseTensor:
     @property
     def dtype(self) -> DType:
         """The type of the values."""
-        return _dtypes.as_dtype(self.values.dtype)
+        return dtypes.as_dtype(self.values.dtype)
 
     @property
     def shape(self) -> TensorShape:
@@ -115,9 +115,9 @@ class SparseTensorSpec(ShapedSpec):
     def _component_types(self) -> list[TensorType]:
         rank = self._shape.rank
         return [
-            (_dtypes.int64, TensorShape([None, rank])),
+            (dtypes.int64, TensorShape([None, rank])),
             (self._dtype, TensorShape([None])),
-            (_dtypes.int64, TensorShape([rank])),
+            (dtypes.int64, TensorShape([rank])),
         ]
 
     def _from_components(self, components: Sequence[Any]) -> SparseTensor:

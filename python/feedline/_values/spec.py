@@ -11,9 +11,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any
 
-from feedline import _dtypes
-from feedline._dtypes import DType
-from feedline._shape import TensorShape
+from feedline._base import dtypes
+from feedline._base.dtypes import DType
+from feedline._base.shape import TensorShape
 from feedline._values.convert import convert
 from feedline._values.tensor import Tensor
 
@@ -88,9 +88,9 @@ class TypeSpec(ABC):
 class ShapedSpec(TypeSpec):
     """The base of the specs that have a shape and a dtype."""
 
-    def __init__(self, shape: Any = None, dtype: Any = _dtypes.float32) -> None:
+    def __init__(self, shape: Any = None, dtype: Any = dtypes.float32) -> None:
         self._shape = TensorShape(shape)
-        self._dtype = _dtypes.as_dtype(dtype)
+        self._dtype = dtypes.as_dtype(dtype)
 
     @property
     def shape(self) -> TensorShape:
@@ -119,7 +119,7 @@ class ShapedSpec(TypeSpec):
 class TensorSpec(ShapedSpec):
     """The shape and dtype of a dense tensor. The name is only a label."""
 
-    def __init__(self, shape: Any, dtype: Any = _dtypes.float32, name: str | None = None) -> None:
+    def __init__(self, shape: Any, dtype: Any = dtypes.float32, name: str | None = None) -> None:
         super().__init__(shape, dtype)
         self._name = name
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from operator import itemgetter
 from typing import Any
 
-from feedline import _nest
+from feedline._base import nest
 from feedline._values.convert import convert
 from feedline._values.spec import TensorSpec, TensorType, spec_of
 from feedline._values.tensor import Tensor
@@ -18,24 +18,22 @@ def as_element(value: Any) -> Any:
     """`value` with a tensor for each plain leaf. In an element a list is a tensor, not a nest."""
     if value is None or hasattr(type(value), "_type_spec"):
         return value
-    kind = _nest._kind(value)
+    kind = nest._kind(value)
     if kind is None or kind == "view" or isinstance(value, list):
         return convert(value)
-    return _nest._rebuild(
-        value, kind, [as_element(child) for child in _nest._children(value, kind)]
-    )
+    return nest._rebuild(value, kind, [as_element(child) for child in nest._children(value, kind)])
 
 
 def specs_of(value: Any) -> Any:
-    return _nest.map_structure(spec_of, value)
+    return nest.map_structure(spec_of, value)
 
 
 def component_types(specs: Any) -> list[TensorType]:
-    return [each for spec in _nest.flatten(specs) for each in spec._component_types()]
+    return [each for spec in nest.flatten(specs) for each in spec._component_types()]
 
 
 def to_components(specs: Any, value: Any) -> list[Tensor]:
-    pairs = zip(_nest.flatten(specs), _nest.flatten(value), strict=True)
+    pairs = zip(nest.flatten(specs), nest.flatten(value), strict=True)
     return [component for spec, leaf in pairs for component in spec._to_components(leaf)]
 
 
@@ -46,7 +44,7 @@ def from_components(specs: Any, components: Sequence[Any]) -> Any:
 def common_specs(first: Any, *others: Any) -> Any:
     """The specs that fit values of all those given. Raises ValueError or TypeError if none do."""
     for other in others:
-        first = _nest.map_structure(lambda a, b: a.most_specific_compatible_type(b), first, other)
+        first = nest.map_structure(lambda a, b: a.most_specific_compatible_type(b), first, other)
     return first
 
 
@@ -59,7 +57,7 @@ def builder(specs: Any, *, plain: bool = False) -> Builder:
 
     def build(node: Any) -> Builder:
         nonlocal taken
-        kind = _nest._kind(node)
+        kind = nest._kind(node)
         first = taken
         if kind is None:
             end = taken = first + len(node._component_types())
@@ -67,7 +65,7 @@ def builder(specs: Any, *, plain: bool = False) -> Builder:
                 return itemgetter(first)
             make = node._to_numpy if plain else node._from_components
             return lambda components: make(components[first:end])
-        children = _nest._children(node, kind)
+        children = nest._children(node, kind)
         parts = [build(child) for child in children]
         if type(node) is dict:
             by_key = dict(zip(sorted(node), parts, strict=True))
@@ -75,6 +73,6 @@ def builder(specs: Any, *, plain: bool = False) -> Builder:
             return lambda components: {key: part(components) for key, part in entries}
         if type(node) is tuple:
             return lambda components: tuple([part(components) for part in parts])
-        return lambda components: _nest._rebuild(node, kind, [part(components) for part in parts])
+        return lambda components: nest._rebuild(node, kind, [part(components) for part in parts])
 
     return build(specs)

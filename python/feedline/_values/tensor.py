@@ -11,15 +11,15 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import numpy as np
 import numpy.typing as npt
 
-from feedline import _dtypes
-from feedline._dtypes import DType
-from feedline._failures import ShapeError
-from feedline._shape import TensorShape
-from feedline._trace import context
+from feedline._base import dtypes
+from feedline._base.dtypes import DType
+from feedline._base.failures import ShapeError
+from feedline._base.shape import TensorShape
+from feedline._program import context
 from feedline._values.operators import Operators
 
 if TYPE_CHECKING:
-    from feedline._trace.graph import Graph
+    from feedline._values.graph import Graph
 
 Array = npt.NDArray[Any]
 
@@ -101,7 +101,7 @@ class Eager(Tensor):
     def of(cls, array: Any) -> Eager:
         """Wraps what the core returned."""
         is_array = isinstance(array, np.ndarray)
-        return cls(array, _dtypes.from_numpy(array.dtype) if is_array else _dtypes.variant)
+        return cls(array, dtypes.from_numpy(array.dtype) if is_array else dtypes.variant)
 
     @property
     def shape(self) -> TensorShape:
@@ -179,7 +179,7 @@ class Eager(Tensor):
         return format(self.numpy(), format_spec)
 
     def __repr__(self) -> str:
-        data = "<opaque>" if self._dtype is _dtypes.variant else repr(self.numpy())
+        data = "<opaque>" if self._dtype is dtypes.variant else repr(self.numpy())
         return f"<Tensor: shape={self.shape}, dtype={self._dtype.name}, numpy={data}>"
 
 
@@ -221,7 +221,7 @@ class Symbolic(Tensor):
 
 def zero_of(dtype: DType) -> Eager:
     """0, False or the empty string."""
-    return Eager(np.array(b"" if dtype is _dtypes.string else 0, dtype._numpy), dtype)
+    return Eager(np.array(b"" if dtype is dtypes.string else 0, dtype._numpy), dtype)
 
 
 # For isinstance inside this package, where delivered arrays must not pass for tensors.

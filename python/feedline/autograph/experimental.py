@@ -2,8 +2,8 @@
 
 import typing as _typing
 
-from feedline import _namespace
-from feedline._stand_ins import (
+from feedline._base import namespace as _namespace
+from feedline._stand_ins.functions import (
     do_not_convert as do_not_convert,
     set_loop_options as set_loop_options,
 )

@@ -2,8 +2,8 @@
 
 import typing as _typing
 
-from feedline import _namespace
-from feedline._text import (
+from feedline._base import namespace as _namespace
+from feedline._base.text import (
     as_bytes as as_bytes,
     as_str_any as as_str_any,
     as_text as as_text,

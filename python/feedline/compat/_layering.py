@@ -9,17 +9,14 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from feedline._namespace import missing_name
+from feedline._base.namespace import missing_name
 from feedline.compat._graph.building import in_graph
 
 # The functions of these make tensors or data sets. The rest do their work when they are called.
 _BUILDERS = (
-    "feedline._data.function_forms",
-    "feedline._data.recipes",
-    "feedline._image.",
-    "feedline._io.parsing",
+    "feedline._dataset.function_forms",
+    "feedline._dataset.recipes",
     "feedline._ops.",
-    "feedline._ragged.",
     "feedline.compat._names.ops.",
     "feedline.image.recipes",
 )

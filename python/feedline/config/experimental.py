@@ -2,8 +2,8 @@
 
 import typing as _typing
 
-from feedline import _namespace
-from feedline._devices import (
+from feedline._base import namespace as _namespace
+from feedline._stand_ins.devices import (
     enable_op_determinism as enable_op_determinism,
     get_visible_devices as get_visible_devices,
     list_logical_devices as list_logical_devices,

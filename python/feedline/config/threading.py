@@ -2,8 +2,8 @@
 
 import typing as _typing
 
-from feedline import _namespace
-from feedline._devices import (
+from feedline._base import namespace as _namespace
+from feedline._stand_ins.devices import (
     get_inter_op_parallelism_threads as get_inter_op_parallelism_threads,
     get_intra_op_parallelism_threads as get_intra_op_parallelism_threads,
     set_inter_op_parallelism_threads as set_inter_op_parallelism_threads,

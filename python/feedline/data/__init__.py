@@ -2,16 +2,16 @@
 
 import typing as _typing
 
-from feedline import _namespace
-from feedline._data.base import AUTOTUNE as AUTOTUNE, DatasetSpec as DatasetSpec
-from feedline._data.dataset import Dataset as Dataset
-from feedline._data.files import TFRecordDataset as TFRecordDataset
-from feedline._data.iterator import Iterator as Iterator, NumpyIterator as NumpyIterator
-from feedline._data.plain_files import (
+from feedline._base import namespace as _namespace
+from feedline._base.options import Options as Options, ThreadingOptions as ThreadingOptions
+from feedline._dataset.base import AUTOTUNE as AUTOTUNE, DatasetSpec as DatasetSpec
+from feedline._dataset.dataset import Dataset as Dataset
+from feedline._dataset.files import TFRecordDataset as TFRecordDataset
+from feedline._dataset.iterator import Iterator as Iterator, NumpyIterator as NumpyIterator
+from feedline._dataset.plain_files import (
     FixedLengthRecordDataset as FixedLengthRecordDataset,
     TextLineDataset as TextLineDataset,
 )
-from feedline._options import Options as Options, ThreadingOptions as ThreadingOptions
 from feedline._plan import node as _node
 
 INFINITE_CARDINALITY = _node.INFINITE

@@ -2,9 +2,18 @@
 
 import typing as _typing
 
-from feedline import _namespace
-from feedline._data.base import AUTOTUNE as AUTOTUNE
-from feedline._data.function_forms import (
+from feedline._base import namespace as _namespace
+from feedline._base.options import (
+    AutoShardPolicy as AutoShardPolicy,
+    AutotuneAlgorithm as AutotuneAlgorithm,
+    AutotuneOptions as AutotuneOptions,
+    DistributeOptions as DistributeOptions,
+    ExternalStatePolicy as ExternalStatePolicy,
+    OptimizationOptions as OptimizationOptions,
+    ThreadingOptions as ThreadingOptions,
+)
+from feedline._dataset.base import AUTOTUNE as AUTOTUNE
+from feedline._dataset.function_forms import (
     Counter as Counter,
     RandomDataset as RandomDataset,
     bucket_by_sequence_length as bucket_by_sequence_length,
@@ -23,9 +32,9 @@ from feedline._data.function_forms import (
     unbatch as unbatch,
     unique as unique,
 )
-from feedline._data.lists import from_list as from_list
-from feedline._data.optional import Optional as Optional
-from feedline._data.recipes import (
+from feedline._dataset.lists import from_list as from_list
+from feedline._dataset.optional import Optional as Optional
+from feedline._dataset.recipes import (
     assert_cardinality as assert_cardinality,
     make_batched_features_dataset as make_batched_features_dataset,
     map_and_batch as map_and_batch,
@@ -33,16 +42,7 @@ from feedline._data.recipes import (
     parse_example_dataset as parse_example_dataset,
     shuffle_and_repeat as shuffle_and_repeat,
 )
-from feedline._data.skipping import ignore_errors as ignore_errors
-from feedline._options import (
-    AutoShardPolicy as AutoShardPolicy,
-    AutotuneAlgorithm as AutotuneAlgorithm,
-    AutotuneOptions as AutotuneOptions,
-    DistributeOptions as DistributeOptions,
-    ExternalStatePolicy as ExternalStatePolicy,
-    OptimizationOptions as OptimizationOptions,
-    ThreadingOptions as ThreadingOptions,
-)
+from feedline._dataset.skipping import ignore_errors as ignore_errors
 from feedline._plan import node as _node
 
 INFINITE_CARDINALITY = _node.INFINITE

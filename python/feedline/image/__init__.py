@@ -2,8 +2,8 @@
 
 import typing as _typing
 
-from feedline import _namespace
-from feedline._image.adjustments import (
+from feedline._base import namespace as _namespace
+from feedline._ops.image.adjustments import (
     adjust_brightness as adjust_brightness,
     adjust_contrast as adjust_contrast,
     adjust_gamma as adjust_gamma,
@@ -11,11 +11,11 @@ from feedline._image.adjustments import (
     adjust_saturation as adjust_saturation,
     per_image_standardization as per_image_standardization,
 )
-from feedline._image.boxes import (
+from feedline._ops.image.boxes import (
     crop_and_resize as crop_and_resize,
     draw_bounding_boxes as draw_bounding_boxes,
 )
-from feedline._image.conversion import (
+from feedline._ops.image.conversion import (
     convert_image_dtype as convert_image_dtype,
     grayscale_to_rgb as grayscale_to_rgb,
     hsv_to_rgb as hsv_to_rgb,
@@ -26,7 +26,7 @@ from feedline._image.conversion import (
     yiq_to_rgb as yiq_to_rgb,
     yuv_to_rgb as yuv_to_rgb,
 )
-from feedline._image.crops import (
+from feedline._ops.image.crops import (
     central_crop as central_crop,
     crop_to_bounding_box as crop_to_bounding_box,
     pad_to_bounding_box as pad_to_bounding_box,
@@ -34,7 +34,7 @@ from feedline._image.crops import (
     resize_with_crop_or_pad as resize_with_crop_or_pad,
     stateless_random_crop as stateless_random_crop,
 )
-from feedline._image.decoding import (
+from feedline._ops.image.decoding import (
     decode_and_crop_jpeg as decode_and_crop_jpeg,
     decode_bmp as decode_bmp,
     decode_gif as decode_gif,
@@ -45,17 +45,17 @@ from feedline._image.decoding import (
     extract_jpeg_shape as extract_jpeg_shape,
     is_jpeg as is_jpeg,
 )
-from feedline._image.distorted_box import (
+from feedline._ops.image.distorted_box import (
     sample_distorted_bounding_box as sample_distorted_bounding_box,
     stateless_sample_distorted_bounding_box as stateless_sample_distorted_bounding_box,
 )
-from feedline._image.encoding import encode_jpeg as encode_jpeg, encode_png as encode_png
-from feedline._image.jpeg_quality import (
+from feedline._ops.image.encoding import encode_jpeg as encode_jpeg, encode_png as encode_png
+from feedline._ops.image.jpeg_quality import (
     adjust_jpeg_quality as adjust_jpeg_quality,
     random_jpeg_quality as random_jpeg_quality,
     stateless_random_jpeg_quality as stateless_random_jpeg_quality,
 )
-from feedline._image.orientation import (
+from feedline._ops.image.orientation import (
     flip_left_right as flip_left_right,
     flip_up_down as flip_up_down,
     random_flip_left_right as random_flip_left_right,
@@ -65,8 +65,8 @@ from feedline._image.orientation import (
     stateless_random_flip_up_down as stateless_random_flip_up_down,
     transpose as transpose,
 )
-from feedline._image.padded_resizing import resize_with_pad as resize_with_pad
-from feedline._image.random_adjustments import (
+from feedline._ops.image.padded_resizing import resize_with_pad as resize_with_pad
+from feedline._ops.image.random_adjustments import (
     random_brightness as random_brightness,
     random_contrast as random_contrast,
     random_hue as random_hue,
@@ -76,7 +76,7 @@ from feedline._image.random_adjustments import (
     stateless_random_hue as stateless_random_hue,
     stateless_random_saturation as stateless_random_saturation,
 )
-from feedline._image.resizing import ResizeMethod as ResizeMethod, resize as resize
+from feedline._ops.image.resizing import ResizeMethod as ResizeMethod, resize as resize
 
 if _typing.TYPE_CHECKING:
     from feedline.image import recipes as recipes

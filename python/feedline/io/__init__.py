@@ -2,8 +2,19 @@
 
 import typing as _typing
 
-from feedline import _namespace
-from feedline._image.decoding import (
+from feedline._base import namespace as _namespace
+from feedline._io.inference import infer_features as infer_features
+from feedline._io.writer import TFRecordOptions as TFRecordOptions, TFRecordWriter as TFRecordWriter
+from feedline._io.writing import write as write
+from feedline._ops.decoders import (
+    decode_base64 as decode_base64,
+    decode_compressed as decode_compressed,
+    decode_csv as decode_csv,
+    encode_base64 as encode_base64,
+    parse_tensor as parse_tensor,
+    serialize_tensor as serialize_tensor,
+)
+from feedline._ops.image.decoding import (
     decode_and_crop_jpeg as decode_and_crop_jpeg,
     decode_bmp as decode_bmp,
     decode_gif as decode_gif,
@@ -14,30 +25,19 @@ from feedline._image.decoding import (
     extract_jpeg_shape as extract_jpeg_shape,
     is_jpeg as is_jpeg,
 )
-from feedline._image.encoding import encode_jpeg as encode_jpeg, encode_png as encode_png
-from feedline._io.features import (
-    FixedLenFeature as FixedLenFeature,
-    FixedLenSequenceFeature as FixedLenSequenceFeature,
-    RaggedFeature as RaggedFeature,
-    SparseFeature as SparseFeature,
-    VarLenFeature as VarLenFeature,
-)
-from feedline._io.inference import infer_features as infer_features
-from feedline._io.parsing import (
+from feedline._ops.image.encoding import encode_jpeg as encode_jpeg, encode_png as encode_png
+from feedline._ops.parsing.examples import (
     parse_example as parse_example,
     parse_sequence_example as parse_sequence_example,
     parse_single_example as parse_single_example,
     parse_single_sequence_example as parse_single_sequence_example,
 )
-from feedline._io.writer import TFRecordOptions as TFRecordOptions, TFRecordWriter as TFRecordWriter
-from feedline._io.writing import write as write
-from feedline._ops.decoders import (
-    decode_base64 as decode_base64,
-    decode_compressed as decode_compressed,
-    decode_csv as decode_csv,
-    encode_base64 as encode_base64,
-    parse_tensor as parse_tensor,
-    serialize_tensor as serialize_tensor,
+from feedline._ops.parsing.features import (
+    FixedLenFeature as FixedLenFeature,
+    FixedLenSequenceFeature as FixedLenSequenceFeature,
+    RaggedFeature as RaggedFeature,
+    SparseFeature as SparseFeature,
+    VarLenFeature as VarLenFeature,
 )
 from feedline._ops.raw_bytes import decode_raw as decode_raw
 from feedline._ops.whole_files import (

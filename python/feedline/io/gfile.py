@@ -6,9 +6,9 @@ Paths are `str`, `bytes` or path objects, and come back as `str`. They may be UR
 
 import typing as _typing
 
-from feedline import _namespace
-from feedline._gfile import GFile
-from feedline._gfile_functions import (
+from feedline._base import namespace as _namespace
+from feedline._storage.gfile import GFile
+from feedline._storage.gfile_functions import (
     copy,
     exists,
     glob,

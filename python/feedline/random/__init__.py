@@ -2,7 +2,7 @@
 
 import typing as _typing
 
-from feedline import _namespace
+from feedline._base import namespace as _namespace
 from feedline._ops.random import (
     categorical as categorical,
     gamma as gamma,
@@ -19,7 +19,7 @@ from feedline._ops.stateless_random import (
     stateless_truncated_normal as stateless_truncated_normal,
     stateless_uniform as stateless_uniform,
 )
-from feedline._seeds import set_seed as set_seed
+from feedline._program.seeds import set_seed as set_seed
 from feedline.random import experimental as experimental
 
 if not _typing.TYPE_CHECKING:

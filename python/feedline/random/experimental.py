@@ -2,7 +2,7 @@
 
 import typing as _typing
 
-from feedline import _namespace
+from feedline._base import namespace as _namespace
 from feedline._ops import stateless_random as _stateless
 from feedline._ops.stateless_random import stateless_shuffle as stateless_shuffle
 

@@ -5,7 +5,7 @@ It downloads and prepares nothing.
 
 import typing as _typing
 
-from feedline import _namespace
+from feedline._base import namespace as _namespace
 from feedline._tfds.as_numpy import as_numpy as as_numpy
 from feedline._tfds.loading import (
     builder as builder,

@@ -6,8 +6,8 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial, reduce
 from typing import Any
 
-from feedline._failures import DTypeError, ShapeError
-from feedline._shape import TensorShape
+from feedline._base.failures import DTypeError, ShapeError
+from feedline._base.shape import TensorShape
 from feedline._values.convert import convert
 from feedline._values.sparse import SparseTensor
 from feedline.compat._graph.queues import (

@@ -6,12 +6,12 @@ import functools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeVar, cast
 
-from feedline import _nest
-from feedline._data.base import DatasetBase
+from feedline._base import nest
+from feedline._dataset.base import DatasetBase
 from feedline._ops import static
-from feedline._trace import context, program
-from feedline._trace.dispatch import apply_when_run
+from feedline._program import context, program
 from feedline._values import delivered
+from feedline._values.dispatch import apply_when_run
 from feedline._values.sparse import SparseTensor
 from feedline._values.tensor import TENSORS, Eager, Tensor
 from feedline.compat._graph.graph import executing_eagerly, get_default_graph, is_in_function
@@ -121,12 +121,12 @@ def _finished(recording: Recording, result: Any, effects: list[int]) -> Any:
 
     scopes.controls += tuple(effects)
     try:
-        leaves = _nest.flatten(result)
+        leaves = nest.flatten(result)
         changed = [lifted(leaf) for leaf in leaves]
     finally:
         scopes.controls = controls
     is_same = all(new is old for new, old in zip(changed, leaves, strict=True))
-    return result if is_same else _nest.pack_sequence_as(result, changed)
+    return result if is_same else nest.pack_sequence_as(result, changed)
 
 
 def as_node(tensor: Tensor) -> Tensor:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from feedline import errors
+from feedline._base import errors
 
 _SECONDS_BETWEEN_LOOKS = 0.05
 

@@ -6,12 +6,13 @@ import inspect
 import os
 from typing import Any
 
-from feedline import _dtypes, _files
-from feedline._data import dataset, files, plain_files
+from feedline._base import dtypes
+from feedline._dataset import dataset, files, plain_files
 from feedline._ops.python_functions import numpy_function
 from feedline._ops.shapes import ensure_shape
 from feedline._plan.node import UNKNOWN
-from feedline._trace.program import find
+from feedline._program.program import find
+from feedline._storage import files as _files
 from feedline._values.tensor import Symbolic
 from feedline.compat._graph import iterators
 from feedline.compat._graph.building import in_graph
@@ -41,7 +42,7 @@ class Dataset(iterators.Described, dataset.Dataset):
         def matches(patterns: Any) -> list[Any]:
             return [[os.fsencode(path) for path in _files.match_files(patterns, storage_options)]]
 
-        names = ensure_shape(numpy_function(matches, [file_pattern], _dtypes.string), [None])
+        names = ensure_shape(numpy_function(matches, [file_pattern], dtypes.string), [None])
         listed = dataset.Dataset.from_tensor_slices(names)
         return listed.shuffle(UNKNOWN, seed) if shuffle is None or shuffle else listed
 

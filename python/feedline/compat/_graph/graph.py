@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
-from feedline import _seeds
-from feedline._trace.context import current
+from feedline._program import seeds
+from feedline._program.context import current
 from feedline.compat._graph.recording import Recording
 
 
@@ -91,11 +91,11 @@ class Graph:
     @property
     def seed(self) -> int | None:
         """The seed of `set_random_seed`. All graphs of a process share it."""
-        return _seeds.current_seed()
+        return seeds.current_seed()
 
     @seed.setter
     def seed(self, seed: int | None) -> None:
-        _seeds.set_seed(seed)
+        seeds.set_seed(seed)
 
     def finalize(self) -> None:
         """Makes it an error to add an operation."""

@@ -6,10 +6,10 @@ import itertools
 from collections.abc import Callable
 from typing import Any
 
-from feedline import _dtypes, _nest, errors
-from feedline._data.base import DatasetBase
-from feedline._data.batching import by_leaf
-from feedline._failures import DTypeError
+from feedline._base import dtypes, errors, nest
+from feedline._base.failures import DTypeError
+from feedline._dataset.base import DatasetBase
+from feedline._dataset.batching import by_leaf
 from feedline._values import structure
 from feedline._values.convert import convert
 from feedline._values.sparse import SparseTensor, SparseTensorSpec
@@ -33,21 +33,21 @@ def _spec_of(owner: Any) -> Any:
 
 def get_output_types(dataset_or_iterator: Any) -> Any:
     """The dtypes of an element, nested as it is."""
-    return _nest.map_structure(
+    return nest.map_structure(
         lambda spec: getattr(spec, "dtype", spec), _spec_of(dataset_or_iterator)
     )
 
 
 def get_output_shapes(dataset_or_iterator: Any) -> Any:
     """The shapes of an element, nested as it is."""
-    return _nest.map_structure(
+    return nest.map_structure(
         lambda spec: getattr(spec, "shape", spec), _spec_of(dataset_or_iterator)
     )
 
 
 def get_output_classes(dataset_or_iterator: Any) -> Any:
     """The classes of an element's values, such as `Tensor`, nested as it is."""
-    return _nest.map_structure(lambda spec: spec.value_type, _spec_of(dataset_or_iterator))
+    return nest.map_structure(lambda spec: spec.value_type, _spec_of(dataset_or_iterator))
 
 
 class Described:
@@ -71,7 +71,7 @@ class Described:
 
 def _specs(types: Any, shapes: Any, classes: Any) -> Any:
     leaves = zip(
-        _nest.flatten(types),
+        nest.flatten(types),
         by_leaf(types, shapes, "output_shapes", spread=shapes is None),
         by_leaf(types, classes, "output_classes", spread=True),
         strict=True,
@@ -81,7 +81,7 @@ def _specs(types: Any, shapes: Any, classes: Any) -> Any:
         if kind not in (None, Tensor, SparseTensor):
             raise DTypeError(f"output_classes may hold Tensor and SparseTensor, not {kind!r}.")
         specs.append((SparseTensorSpec if kind is SparseTensor else TensorSpec)(shape, dtype))
-    return _nest.pack_sequence_as(types, specs)
+    return nest.pack_sequence_as(types, specs)
 
 
 class Iterator(Described, Stateful):
@@ -115,7 +115,7 @@ class Iterator(Described, Stateful):
     ) -> Iterator:
         """Whichever iterator's `string_handle()` the tensor is fed. Each keeps its place."""
         specs = _specs(output_types, output_shapes, output_classes)
-        return Iterator(specs, convert(string_handle, _dtypes.string))
+        return Iterator(specs, convert(string_handle, dtypes.string))
 
     @property
     def element_spec(self) -> Any:
@@ -139,8 +139,8 @@ class Iterator(Described, Stateful):
     def make_initializer(self, dataset: Any, name: str | None = None) -> Any:
         """An operation that starts a pass over `dataset`, whose elements must fit."""
         try:
-            _nest.assert_same_structure(self._spec, _spec_of(dataset), check_types=False)
-            pairs = zip(_nest.flatten(self._spec), _nest.flatten(dataset.element_spec), strict=True)
+            nest.assert_same_structure(self._spec, _spec_of(dataset), check_types=False)
+            pairs = zip(nest.flatten(self._spec), nest.flatten(dataset.element_spec), strict=True)
             fits = all(own.is_compatible_with(given) for own, given in pairs)
         except ValueError:
             fits = False

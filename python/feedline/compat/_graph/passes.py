@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from feedline import _seeds, errors
-from feedline._data.base import _with_parameters, dataset_of
-from feedline._data.probing import as_array
+from feedline._base import errors
+from feedline._dataset.base import _with_parameters, dataset_of
+from feedline._dataset.probing import as_array
+from feedline._dataset.sharing.shares import is_unseeded, stage_roots
 from feedline._plan.node import Counter, Node, Parameter
-from feedline._sharing.shares import is_unseeded, stage_roots
-from feedline._trace import context
-from feedline._trace.program import substitute
+from feedline._program import context, seeds
+from feedline._program.program import substitute
 from feedline._values import structure
 from feedline._values.spec import TensorType
 from feedline._values.tensor import Eager
@@ -44,8 +44,8 @@ class Recipe:
             attrs = substitute(node.attrs, renewed)
             if attrs.get("seeded") is False:
                 # Before `shard`, it has seeds that all processes have in common.
-                common = [_seeds.derive(seed, number) for seed in attrs["seeds"]]
-                fresh = [_seeds.fresh_seed() for _ in common]
+                common = [seeds.derive(seed, number) for seed in attrs["seeds"]]
+                fresh = [seeds.fresh_seed() for _ in common]
                 attrs["seeds"] = fresh if is_unseeded(stage_roots(node)) else common
             elif not node.inputs and attrs.get("counter") and "seeds" not in attrs:
                 attrs["counter"].begun = number * _PASSES_APART  # so that random operations differ

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from feedline import _dtypes, _nest
-from feedline._data.batching import by_leaf
-from feedline._failures import ShapeError
-from feedline._shape import TensorShape
-from feedline._trace import context
+from feedline._base import dtypes, nest
+from feedline._base.failures import ShapeError
+from feedline._base.shape import TensorShape
+from feedline._dataset.batching import by_leaf
+from feedline._program import context
 from feedline._values.convert import convert
 from feedline._values.tensor import Eager, Symbolic
 from feedline.compat._graph.building import as_node
@@ -27,7 +27,7 @@ def _shape_of(shape: Any) -> TensorShape:
 def placeholder(dtype: Any, shape: Any = None, name: str | None = None) -> Any:
     """A tensor whose value is given to each run, in `feed_dict`."""
     recording = get_default_graph()._recording
-    tensor = recording.placeholder((_dtypes.as_dtype(dtype), _shape_of(shape)))
+    tensor = recording.placeholder((dtypes.as_dtype(dtype), _shape_of(shape)))
     recording.give_name(tensor, name or "Placeholder")
     return tensor
 
@@ -49,9 +49,9 @@ def sparse_placeholder(dtype: Any, shape: Any = None, name: str | None = None) -
     """A sparse tensor that is fed a `SparseTensorValue`, or a tuple of its three arrays."""
     known, name = _shape_of(shape), name or "Placeholder"
     parts = [
-        placeholder(_dtypes.int64, [None, known.rank], f"{name}/indices"),
+        placeholder(dtypes.int64, [None, known.rank], f"{name}/indices"),
         placeholder(dtype, [None], f"{name}/values"),
-        placeholder(_dtypes.int64, [known.rank], f"{name}/shape"),
+        placeholder(dtypes.int64, [known.rank], f"{name}/shape"),
     ]
     return GraphSparseTensor._of(parts, known)
 
@@ -64,7 +64,7 @@ def fed_arrays(recording: Recording, feed_dict: Mapping[Any, Any]) -> dict[int, 
             pairs: Any = [(key, given)]
         else:
             values = by_leaf(key, given, "A fed value", spread=False)
-            leaves = zip(_nest.flatten(key), values, strict=True)
+            leaves = zip(nest.flatten(key), values, strict=True)
             pairs = [pair for leaf in leaves for pair in _dense_pairs(recording, *leaf)]
         for tensor, value in pairs:
             recording.require_own(tensor._graph, tensor)
@@ -91,7 +91,7 @@ def _fed_array(tensor: GraphTensor, value: Any) -> Any:
     if isinstance(value, Symbolic) or value is None:
         raise TypeError(f"{tensor.name} must be fed numbers, strings or arrays, not {value!r}.")
     dtype, shape = tensor._graph.types[tensor._slot]
-    if dtype is _dtypes.string:
+    if dtype is dtypes.string:
         array = np.asarray(convert(value, dtype))
     else:
         array = np.asarray(value, dtype._numpy)

@@ -7,14 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from feedline import _dtypes, _seeds
-from feedline._failures import ShapeError
+from feedline._base import dtypes
+from feedline._base.failures import ShapeError
 from feedline._ops import sequences, shapes
 from feedline._ops.assertions import Assert
 from feedline._ops.creation import convert_to_tensor
 from feedline._ops.gathering import gather
 from feedline._ops.python_functions import numpy_function
 from feedline._ops.whole_files import matching_files
+from feedline._program import seeds as _seeds
 from feedline._values.convert import convert
 from feedline.compat._graph.building import act, as_node, in_graph
 from feedline.compat._graph.graph import GraphKeys, control_dependencies, get_default_graph
@@ -33,7 +34,7 @@ def match_filenames_once(pattern: Any, name: str | None = None) -> Variable:
         return np.asarray(matching_files(patterns))
 
     def names() -> Any:
-        return numpy_function(match, [pattern], _dtypes.string)
+        return numpy_function(match, [pattern], dtypes.string)
 
     return Variable(names, False, _LOCAL, name=name or "matching_filenames", shape=[None])
 
@@ -44,7 +45,7 @@ def limit_epochs(tensor: Any, num_epochs: int | None = None, name: str | None = 
         return tensor
     if num_epochs <= 0:
         raise ShapeError(f"num_epochs must be at least 1, or None for no end, not {num_epochs}.")
-    epochs = Variable(0, False, _LOCAL, name="epochs", dtype=_dtypes.int64)
+    epochs = Variable(0, False, _LOCAL, name="epochs", dtype=dtypes.int64)
     with get_default_graph().as_default(), control_dependencies([epochs.count_up_to(num_epochs)]):
         return as_node(convert(tensor))
 
@@ -52,7 +53,7 @@ def limit_epochs(tensor: Any, num_epochs: int | None = None, name: str | None = 
 def _in_random_order(rows: Any, seed: int | None) -> Any:
     seeds = _seeds.seed_pair(seed) or (_seeds.fresh_seed(), _seeds.fresh_seed())
     orders = get_default_graph()._recording.resource(made_by("new_epoch_orders", seeds=seeds))
-    order = act("next_epoch_order", [orders, shapes.shape(rows)[0]], [(_dtypes.int64, [None])])[0]
+    order = act("next_epoch_order", [orders, shapes.shape(rows)[0]], [(dtypes.int64, [None])])[0]
     return gather(rows, order)
 
 
@@ -102,7 +103,7 @@ def string_input_producer(
     cancel_op: Any = None,
 ) -> FIFOQueue:
     """`input_producer` for a vector of strings, such as the file names for a reader."""
-    names = convert(string_tensor, _dtypes.string)
+    names = convert(string_tensor, dtypes.string)
     if names.shape.rank not in (None, 1):
         raise ShapeError(f"Expected a list of strings, but got the shape {names.shape}.")
     settings = (num_epochs, shuffle, seed, capacity, shared_name)

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from feedline import _dtypes
-from feedline._data.files import TFRecordDataset
-from feedline._data.mapping import as_result, function_node
-from feedline._data.plain_files import FixedLengthRecordDataset, TextLineDataset
-from feedline._data.sources import Sources
-from feedline._failures import DTypeError, ShapeError
+from feedline._base import dtypes
+from feedline._base.failures import DTypeError, ShapeError
+from feedline._dataset.files import TFRecordDataset
+from feedline._dataset.mapping import as_result, function_node
+from feedline._dataset.plain_files import FixedLengthRecordDataset, TextLineDataset
+from feedline._dataset.sources import Sources
 from feedline._ops import static
 from feedline._ops.whole_files import read_file
 from feedline._values.tensor import Tensor
@@ -54,14 +54,14 @@ class ReaderBase(Stateful):
         self._handle = reader_ref
 
     def _read(self, queue: Any, shape: Any, *count: Tensor) -> tuple[Any, Any]:
-        if isinstance(queue, QueueBase) and queue.dtypes == [_dtypes.string]:
+        if isinstance(queue, QueueBase) and queue.dtypes == [dtypes.string]:
             queue = queue.queue_ref
-        if getattr(queue, "dtype", None) is not _dtypes.variant:
+        if getattr(queue, "dtype", None) is not dtypes.variant:
             raise DTypeError(
                 f"A reader takes a queue of file names, not {queue!r}. "
                 "Make one with train.string_input_producer."
             )
-        types = [(_dtypes.string, shape)] * 2
+        types = [(dtypes.string, shape)] * 2
         return (_Records if count else _Record)(
             *act("read", [self._handle, queue, *count], types, with_keys=True)
         )
@@ -79,12 +79,12 @@ class ReaderBase(Stateful):
     @in_graph
     def num_records_produced(self, name: str | None = None) -> Any:
         """How many records it has read, as an int64 tensor."""
-        return act("reader_counts", [self._handle], [(_dtypes.int64, ())] * 2)[0]
+        return act("reader_counts", [self._handle], [(dtypes.int64, ())] * 2)[0]
 
     @in_graph
     def num_work_units_completed(self, name: str | None = None) -> Any:
         """How many files it has finished, as an int64 tensor."""
-        return act("reader_counts", [self._handle], [(_dtypes.int64, ())] * 2)[1]
+        return act("reader_counts", [self._handle], [(dtypes.int64, ())] * 2)[1]
 
     @in_graph
     def reset(self, name: str | None = None) -> Any:

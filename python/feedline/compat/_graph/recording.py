@@ -7,11 +7,11 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from feedline import _dtypes, _nest
-from feedline._shape import TensorShape
-from feedline._trace import context, program
-from feedline._trace.dispatch import apply_all
-from feedline._trace.graph import Graph as Trace
+from feedline._base import dtypes, nest as _nest
+from feedline._base.shape import TensorShape
+from feedline._program import context, program
+from feedline._values.dispatch import apply_all
+from feedline._values.graph import Graph as Trace
 from feedline._values.spec import TensorType
 from feedline._values.tensor import Eager, Symbolic, Tensor
 from feedline.compat._graph.tensors import GraphTensor, Operation
@@ -56,7 +56,7 @@ class Recording(Trace):
         self._shared: dict[str, GraphTensor] = {}
         self._stray_checks: list[int] = []
         self._at_hand: dict[int, Tensor] = {}
-        self.session_number = self.resource(lambda state: state.number, _dtypes.int64)
+        self.session_number = self.resource(lambda state: state.number, dtypes.int64)
 
     def _new_tensor(self, tensor_type: TensorType) -> GraphTensor:
         with self._lock:
@@ -70,7 +70,7 @@ class Recording(Trace):
         return tensor
 
     def resource(
-        self, make: Maker, dtype: _dtypes.DType = _dtypes.variant, shared_name: str | None = None
+        self, make: Maker, dtype: dtypes.DType = dtypes.variant, shared_name: str | None = None
     ) -> GraphTensor:
         if shared_name in self._shared:
             return self._shared[shared_name]

@@ -9,7 +9,8 @@ from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
-from feedline import _core, errors
+from feedline import _core
+from feedline._base import errors
 from feedline.compat._graph.coordinator import Coordinator
 from feedline.compat._graph.graph import GraphKeys, add_to_collection, get_default_session
 from feedline.compat._graph.queues import QueueBase

@@ -9,8 +9,8 @@ from collections.abc import Mapping
 from contextlib import AbstractContextManager, ExitStack
 from typing import Any
 
-from feedline import _dtypes, _nest, errors
-from feedline._seeds import derive_key
+from feedline._base import dtypes, errors, nest
+from feedline._program.seeds import derive_key
 from feedline._values.sparse import SparseTensor
 from feedline._values.tensor import Eager
 from feedline.compat._graph.graph import Graph, default_graph, default_session, get_default_graph
@@ -64,7 +64,7 @@ class Session:
         state.require_usable()
         if run_metadata is not None:
             raise ValueError("run_metadata must be None: a run is not traced.")
-        leaves = [self._checked(leaf) for leaf in _nest.flatten(fetches)]
+        leaves = [self._checked(leaf) for leaf in nest.flatten(fetches)]
         slots: list[int] = []
         targets: list[int] = []
         for leaf in leaves:
@@ -86,7 +86,7 @@ class Session:
             raise end from end.__cause__ or state.first_failure()
         finally:
             state.main_thread_rounds = 0
-        return _nest._fill(fetches, (_value_of(leaf, arrays) for leaf in leaves), False)
+        return nest._fill(fetches, (_value_of(leaf, arrays) for leaf in leaves), False)
 
     def _checked(self, fetch: Any) -> Any:
         recording = self._state.recording
@@ -96,7 +96,7 @@ class Session:
             recording.require_own(fetch._recording, fetch)
             return fetch
         for part in _parts(fetch):
-            if not isinstance(part, (GraphTensor, Eager)) or part._dtype is _dtypes.variant:
+            if not isinstance(part, (GraphTensor, Eager)) or part._dtype is dtypes.variant:
                 raise TypeError(f"Only tensors and operations can be fetched, not {fetch!r}.")
             if isinstance(part, GraphTensor):
                 recording.require_own(part._graph, part)

@@ -12,8 +12,10 @@ from typing import Any
 
 import numpy as np
 
-from feedline import _core, _seeds, errors
+from feedline import _core
+from feedline._base import errors
 from feedline._plan.lowering import Lowering
+from feedline._program import seeds
 from feedline.compat._graph.recording import Maker, Recording
 
 # What a wait is for, as in cpp/session/watch.h.
@@ -47,8 +49,8 @@ class _SaltedLowering(Lowering):
         self._salt = salt
 
     def _leaf(self, value: Any) -> Any:
-        if isinstance(value, _seeds.Drawn) and self._salt is not None:
-            return int(_seeds.derive(self._salt, value))
+        if isinstance(value, seeds.Drawn) and self._salt is not None:
+            return int(seeds.derive(self._salt, value))
         return super()._leaf(value)
 
 
@@ -84,7 +86,7 @@ class SessionState:
         self.threads: list[threading.Thread] = []
         self.on_close: list[Callable[[], None]] = []
         self._process = os.getpid()
-        self._salt = _seeds.fresh_seed() if _seeds.current_seed() is None else None
+        self._salt = seeds.fresh_seed() if seeds.current_seed() is None else None
         # Numbers the iterators' passes. With a global seed, each session draws the same in them.
         self.pass_numbers = itertools.count() if self._salt is None else _pass_numbers
         self._loop_salts: dict[int, int] = {}
@@ -115,7 +117,7 @@ class SessionState:
         with self.lock:
             count = max(self._draw_counts.get(each, 0) for each in calls)
             self._draw_counts.update(dict.fromkeys(calls, count + 1))
-        return _seeds.derive_key(0, count)
+        return seeds.derive_key(0, count)
 
     def new_loop(self, targets: Iterable[int]) -> Any:
         """The state of threads that repeat those calls.

@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from feedline import _core, errors
-from feedline._plan import fusion
-from feedline._trace.context import refuse_frozen_draw
-from feedline._trace.program import Call, Operation, Program, find
+from feedline import _core
+from feedline._base import errors
+from feedline._program import fusion
+from feedline._program.context import refuse_frozen_draw
+from feedline._program.program import Call, Operation, Program, find
 from feedline._values.tensor import Eager, Tensor
 from feedline.compat._graph.recording import Recording
 from feedline.compat._graph.state import SessionCall, SessionState

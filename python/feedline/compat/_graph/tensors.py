@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 import numpy as np
 
-from feedline._shape import TensorShape
-from feedline._trace import context
+from feedline._base.shape import TensorShape
+from feedline._program import context
 from feedline._values.operators import Arithmetic, Operators
 from feedline._values.sparse import SparseTensor
 from feedline._values.tensor import Eager

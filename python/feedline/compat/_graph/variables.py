@@ -5,15 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from feedline import _dtypes
-from feedline._failures import DTypeError, ShapeError
+from feedline._base import dtypes
+from feedline._base.failures import DTypeError, ShapeError
+from feedline._base.shape import TensorShape
 from feedline._ops import elementwise
 from feedline._ops.creation import convert_to_tensor
 from feedline._ops.shapes import ensure_shape
-from feedline._shape import TensorShape
-from feedline._trace import context, tracer
-from feedline._trace.graph import Graph as Trace
+from feedline._program import context
+from feedline._trace import tracer
 from feedline._values.convert import convert
+from feedline._values.graph import Graph as Trace
 from feedline._values.tensor import Symbolic
 from feedline.compat._graph.building import act, group, in_graph
 from feedline.compat._graph.graph import (
@@ -158,7 +159,7 @@ class Variable(Stateful, GraphTensor):
     @in_graph
     def count_up_to(self, limit: Any) -> Any:
         """The value, which then grows by one. At `limit` a run raises `OutOfRangeError`."""
-        if self.dtype not in (_dtypes.int32, _dtypes.int64) or self.shape.rank != 0:
+        if self.dtype not in (dtypes.int32, dtypes.int64) or self.shape.rank != 0:
             raise DTypeError(f"Only an int32 or int64 scalar can count, not {self!r}.")
         return act("count_up_to", [self._handle, convert(limit, self.dtype)], [(self.dtype, ())])[0]
 
@@ -226,7 +227,7 @@ def get_or_create_global_step(graph: Graph | None = None) -> Variable:
     if not graph.get_collection(GraphKeys.GLOBAL_STEP):
         keys = [GraphKeys.GLOBAL_VARIABLES, GraphKeys.GLOBAL_STEP]
         with graph.as_default():
-            Variable(0, False, keys, name="global_step", dtype=_dtypes.int64)
+            Variable(0, False, keys, name="global_step", dtype=dtypes.int64)
     step: Variable = graph.get_collection(GraphKeys.GLOBAL_STEP)[0]
     return step
 

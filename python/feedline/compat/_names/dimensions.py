@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from feedline._dimension import Dimension, as_size
-from feedline._shape import TensorShape
+from feedline._base.dimension import Dimension, as_size
+from feedline._base.shape import TensorShape
 from feedline._values.tensor import Symbolic
 
 

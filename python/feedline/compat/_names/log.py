@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from feedline._failures import user_line
+from feedline._base.failures import user_line
 
 _LOGGER = logging.getLogger("feedline.compat.v1")
 _CALLS: defaultdict[tuple[str, int], Iterator[int]] = defaultdict(itertools.count)

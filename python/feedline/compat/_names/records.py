@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import feedline as fl
-from feedline._paths import AnyPath
+from feedline._base.paths import AnyPath
 
 
 class TFRecordCompressionType:

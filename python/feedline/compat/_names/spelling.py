@@ -7,7 +7,7 @@ from collections.abc import Callable
 from inspect import Parameter
 from typing import Any
 
-from feedline._failures import DTypeError
+from feedline._base.failures import DTypeError
 
 REQUIRED = Parameter.empty
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 import feedline as fl
-from feedline._failures import ShapeError
+from feedline._base.failures import ShapeError
 from feedline._ops.table_contents import Initializer
 from feedline._ops.tables import _Table
 from feedline.compat._graph.building import in_graph, no_op

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from feedline._data.function_forms import Transformation
-from feedline._data.recipes import parallel_interleave
+from feedline._dataset.function_forms import Transformation
+from feedline._dataset.recipes import parallel_interleave
 
 
 def batch_and_drop_remainder(batch_size: Any) -> Transformation:

@@ -9,7 +9,7 @@ from feedline import (
     tensor_scatter_nd_update as tensor_scatter_update,
     where as where_v2,
 )
-from feedline._dimension import Dimension
+from feedline._base.dimension import Dimension
 from feedline.compat import _layering
 from feedline.compat._graph.building import group, no_op
 from feedline.compat._graph.graph import (

@@ -2,7 +2,7 @@
 
 import typing as _typing
 
-from feedline import _namespace
+from feedline._base import namespace as _namespace
 from feedline.compat._names import command_line as _command_line
 
 FLAGS = _command_line.Flags()

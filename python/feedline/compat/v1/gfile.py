@@ -1,6 +1,6 @@
 """`feedline.io.gfile`, under TensorFlow 1's names."""
 
-from feedline import _namespace
+from feedline._base import namespace as _namespace
 from feedline.compat._names.spelling import respelled as _respelled
 from feedline.io import gfile as _gfile
 

@@ -2,7 +2,7 @@
 
 from logging import DEBUG, ERROR, FATAL, INFO, WARN
 
-from feedline import _namespace
+from feedline._base import namespace as _namespace
 from feedline.compat._names.log import (
     debug,
     error,

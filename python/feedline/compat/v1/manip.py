@@ -1,6 +1,6 @@
 """Another home of some functions that rearrange tensors."""
 
-from feedline import _namespace
+from feedline._base import namespace as _namespace
 from feedline.compat.v1 import gather_nd, reshape, reverse, roll, scatter_nd, tile
 
 __getattr__ = _namespace.guard(__name__)

@@ -1,6 +1,6 @@
 """Writing and reading TFRecord files, a record at a time."""
 
-from feedline import _namespace
+from feedline._base import namespace as _namespace
 from feedline.compat.v1.io import (
     TFRecordCompressionType,
     TFRecordOptions,

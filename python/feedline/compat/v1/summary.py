@@ -1,6 +1,6 @@
 """Summaries that record nothing. Each is an empty string, so that a session can fetch it."""
 
-from feedline import _namespace
+from feedline._base import namespace as _namespace
 from feedline.compat import _layering
 from feedline.compat._names.ops.summaries import (
     audio,

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 import feedline as fl
-from feedline._dtypes import DType
-from feedline._failures import DTypeError, ShapeError
+from feedline._base.dtypes import DType
+from feedline._base.failures import DTypeError, ShapeError
 from feedline._ops import static
 from feedline._ops.broadcasting import on_values
 from feedline._values.convert import convert, convert_alike

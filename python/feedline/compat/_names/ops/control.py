@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 import feedline as fl
-from feedline._failures import DTypeError
+from feedline._base.failures import DTypeError
 from feedline._ops.assertions import Details
 from feedline._ops.branches import unpacked
 from feedline._ops.printing import as_text

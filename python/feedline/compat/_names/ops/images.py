@@ -6,13 +6,13 @@ from functools import partial
 from typing import Any
 
 import feedline as fl
-from feedline._failures import ShapeError
-from feedline._image.arguments import BATCH, with_rank
-from feedline._image.distorted_box import DistortedBox
-from feedline._image.padded_resizing import fitted_and_padded
-from feedline._image.resizing import Corners, resize_with_corners
-from feedline._seeds import derive
-from feedline._trace import context
+from feedline._base.failures import ShapeError
+from feedline._ops.image.arguments import BATCH, with_rank
+from feedline._ops.image.distorted_box import DistortedBox
+from feedline._ops.image.padded_resizing import fitted_and_padded
+from feedline._ops.image.resizing import Corners, resize_with_corners
+from feedline._program import context
+from feedline._program.seeds import derive
 from feedline._values.convert import convert, static_sizes
 from feedline._values.tensor import Tensor
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import feedline as fl
-from feedline._failures import ShapeError
+from feedline._base.failures import ShapeError
 from feedline._ops import static
 from feedline._ops.string_lists import split_at_any_byte
 from feedline._values.convert import convert

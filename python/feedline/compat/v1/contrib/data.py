@@ -1,6 +1,6 @@
 """`data.experimental` under its first name, with what it had then."""
 
-from feedline import _namespace
+from feedline._base import namespace as _namespace
 from feedline.compat._names.transformations import (
     batch_and_drop_remainder,
     padded_batch_and_drop_remainder,

@@ -1,6 +1,6 @@
 """Vocabularies."""
 
-from feedline import _namespace
+from feedline._base import namespace as _namespace
 from feedline.compat._names.tables import (
     HashTable,
     index_table_from_file,

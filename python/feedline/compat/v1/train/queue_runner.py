@@ -1,6 +1,6 @@
 """The runners of queues, under their longer names."""
 
-from feedline import _namespace
+from feedline._base import namespace as _namespace
 from feedline.compat._graph.runners import (
     QueueRunner as QueueRunner,
     add_queue_runner as add_queue_runner,

@@ -1,0 +1,1 @@
+"""What every layer uses: errors, dtypes, shapes, nests and settings."""

@@ -1,0 +1,208 @@
+"""Exceptions and warnings. The exceptions have TensorFlow's names and codes."""
+
+from typing import Any, ClassVar
+
+from feedline._base import printable as _printable, urls
+
+OK = 0
+CANCELLED = 1
+UNKNOWN = 2
+INVALID_ARGUMENT = 3
+DEADLINE_EXCEEDED = 4
+NOT_FOUND = 5
+ALREADY_EXISTS = 6
+PERMISSION_DENIED = 7
+RESOURCE_EXHAUSTED = 8
+FAILED_PRECONDITION = 9
+ABORTED = 10
+OUT_OF_RANGE = 11
+UNIMPLEMENTED = 12
+INTERNAL = 13
+UNAVAILABLE = 14
+DATA_LOSS = 15
+UNAUTHENTICATED = 16
+
+
+class OpError(Exception):
+    """The base of the errors raised while data is read, written or computed.
+
+    It may also be built from a message alone, as `OpError(message)`: PyTorch's `DataLoader`
+    does that to pass on a worker's error.
+
+    Attributes:
+        message: What went wrong. Control characters in it are shown as escapes.
+        error_code: One of this module's constants.
+        path: The file at fault, or None.
+        record: The index in that file of the record at fault, or None.
+        offset: The byte at which that record starts, or None.
+        node_def, op, experimental_payloads: Kept as given. feedline leaves them empty.
+    """
+
+    def __init__(
+        self,
+        node_def: object,
+        op: object = None,
+        message: str | None = None,
+        error_code: int = UNKNOWN,
+        *args: Any,
+        path: str | None = None,
+        record: int | None = None,
+        offset: int | None = None,
+    ) -> None:
+        if message is None and isinstance(node_def, str):
+            node_def, message = None, node_def
+        if isinstance(message, str):
+            message = _printable.printable_lines(urls.without_handles(message))
+        self.message = "" if message is None else message
+        super().__init__(self.message)
+        self.node_def = node_def
+        self.op = op
+        self.error_code = error_code
+        self.experimental_payloads = args[0] if args else {}
+        self.path = urls.shown(path) if isinstance(path, str) else path
+        self.record = record
+        self.offset = offset
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.message,), self.__dict__
+
+
+class _CodedError(OpError):
+    """An error whose class fixes its code."""
+
+    _code: ClassVar[int]
+
+    def __init__(
+        self,
+        node_def: object,
+        op: object = None,
+        message: str | None = None,
+        *args: Any,
+        path: str | None = None,
+        record: int | None = None,
+        offset: int | None = None,
+    ) -> None:
+        super().__init__(
+            node_def, op, message, self._code, *args, path=path, record=record, offset=offset
+        )
+
+
+class CancelledError(_CodedError):
+    """The work was stopped before it finished."""
+
+    _code = CANCELLED
+
+
+class UnknownError(_CodedError):
+    """A failure that fits no other class."""
+
+    _code = UNKNOWN
+
+
+class InvalidArgumentError(_CodedError):
+    """An argument or a record is not what the operation needs."""
+
+    _code = INVALID_ARGUMENT
+
+
+class DeadlineExceededError(_CodedError):
+    """The time allowed ran out."""
+
+    _code = DEADLINE_EXCEEDED
+
+
+class NotFoundError(_CodedError):
+    """A file or folder does not exist."""
+
+    _code = NOT_FOUND
+
+
+class AlreadyExistsError(_CodedError):
+    """A file is in the way of the one to be made."""
+
+    _code = ALREADY_EXISTS
+
+
+class PermissionDeniedError(_CodedError):
+    """Access was refused."""
+
+    _code = PERMISSION_DENIED
+
+
+class ResourceExhaustedError(_CodedError):
+    """Memory, disk space or file handles ran out."""
+
+    _code = RESOURCE_EXHAUSTED
+
+
+class FailedPreconditionError(_CodedError):
+    """The target is in the wrong state, such as a folder where a file is needed."""
+
+    _code = FAILED_PRECONDITION
+
+
+class AbortedError(_CodedError):
+    """The work was given up because of a conflict with other work."""
+
+    _code = ABORTED
+
+
+class OutOfRangeError(_CodedError):
+    """There is no more input."""
+
+    _code = OUT_OF_RANGE
+
+
+class UnimplementedError(_CodedError):
+    """The request is valid, but feedline does not support it."""
+
+    _code = UNIMPLEMENTED
+
+
+class InternalError(_CodedError):
+    """A fault in feedline itself."""
+
+    _code = INTERNAL
+
+
+class UnavailableError(_CodedError):
+    """A resource cannot be reached now. Trying again may work."""
+
+    _code = UNAVAILABLE
+
+
+class DataLossError(_CodedError):
+    """A file is damaged, cut short, or not in the expected format."""
+
+    _code = DATA_LOSS
+
+
+class UnauthenticatedError(_CodedError):
+    """A store did not accept the credentials."""
+
+    _code = UNAUTHENTICATED
+
+
+class OperatorNotAllowedInGraphError(TypeError):
+    """A Python operator needed the content of a tensor that has none yet."""
+
+
+class PerformanceWarning(UserWarning):
+    """Part of a pipeline runs in Python, and so far more slowly than it could.
+
+    `warnings.simplefilter("error", PerformanceWarning)` forbids that.
+    """
+
+
+_TYPE_BY_CODE: dict[int, type[OpError]] = {cls._code: cls for cls in _CodedError.__subclasses__()}
+
+
+def exception_type_from_error_code(error_code: int) -> type[OpError]:
+    """The class for one of this module's codes. Raises `KeyError` for `OK` and other numbers."""
+    return _TYPE_BY_CODE[error_code]
+
+
+# Tracebacks show the name under which users catch these.
+for _class in [each for each in globals().values() if isinstance(each, type)]:
+    if _class.__module__ == __name__ and not _class.__name__.startswith("_"):
+        _class.__module__ = "feedline.errors"

@@ -1,0 +1,199 @@
+"""Iterating a plan."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Mapping, Sequence
+from itertools import islice
+from typing import Any
+
+from feedline import _core
+from feedline._base import errors, failures
+from feedline._dataset.compiled import Compiled
+from feedline._dataset.losses import Skipped, loss_from_core
+from feedline._dataset.optional import Optional
+from feedline._dataset.sharing.seeds import as_written, may_overlap
+from feedline._dataset.sharing.watch import Watch
+from feedline._dataset.stats import Stats, collect
+from feedline._plan.bad_elements import skipping_as_first_release
+from feedline._plan.node import Node, counter_lock
+from feedline._plan.numbering import element_keyed
+from feedline._program.context import current
+from feedline._values import delivered, structure
+
+# The core's progress and passes, and then the counters.
+Snapshot = tuple[tuple[tuple[int, int, int, bool, int], list[int]], list[int]]
+
+_core.set_delivered_classes(delivered.Array, delivered.Bytes)
+
+
+class Iterator:
+    """One pass over a `Dataset`, as `iter(dataset)` starts it.
+
+    After an error, `next` goes on with what follows. Several threads may share one iterator.
+    """
+
+    _plain = False
+    _warns_if_empty = True
+
+    def __init__(
+        self,
+        compiled: Compiled,
+        passes: Sequence[int] | None = None,
+        adopt: Callable[[Compiled], None] | None = None,
+    ) -> None:
+        """`adopt` gives the data set the plan that has the seeds of a loaded state."""
+        self._compiled = compiled
+        self._adopt = adopt
+        self._counts = passes is None
+        self._offset = 0
+        self._overlaps = False
+        self._marks = compiled.marks
+        self._old_release: str | None = None  # set if this iteration follows that one's rules
+        self._spec = compiled.spec
+        self._stages = compiled.stages
+        self._started = time.perf_counter()
+        self._build = structure.builder(compiled.spec, plain=self._plain)
+        with counter_lock:
+            self._first_passes, watch = compiled.prepare(passes)
+            self._native = compiled.start(plain=self._plain, passes=passes)
+        self._watch: Watch | None = watch
+
+    @property
+    def element_spec(self) -> Any:
+        """The specs of the elements, nested as they are."""
+        return self._spec
+
+    @property
+    def skipped(self) -> Skipped:
+        """What `ignore_errors` has dropped on the way to the elements delivered so far."""
+        total, listed = self._native.losses()
+        return Skipped((loss_from_core(*each) for each in listed), total)
+
+    def __iter__(self) -> Iterator:
+        return self
+
+    def __next__(self) -> Any:
+        if self._watch is not None:
+            self._watch = self._watch.request()
+        if (turns := current.turns) is not None:
+            turns.reach(self)
+        taken: list[list[Any]] = []
+        try:
+            if (components := self._native.next(taken)) is not None:
+                return self._build(components)
+        except BaseException:  # as by Ctrl-C, which may come after any call
+            self._native.give_back(taken)
+            raise
+        self._note_end()
+        self._warn_if_all_was_skipped()
+        raise StopIteration
+
+    def _note_end(self) -> None:
+        if (watch := self._watch) is not None:
+            watch.end()
+            self._watch = None
+
+    def _warn_if_all_was_skipped(self) -> None:
+        """If damage has left nothing, a loop over nothing would look like success."""
+        (elements, _, _, _, losses), _ = self._native.position()
+        if losses and not elements and not self._offset and self._warns_if_empty:
+            self._warns_if_empty = False
+            listed = self._native.losses()[1]
+            first = f" The first: {loss_from_core(*listed[0])}" if listed else ""
+            failures.warn(
+                f"The data set gave no elements, and ignore_errors skipped {losses:,}.{first}"
+            )
+
+    def next(self) -> Any:
+        """The same as `next(iterator)`."""
+        return self.__next__()
+
+    def get_next(self) -> Any:
+        """The next element. Raises `OutOfRangeError` at the end."""
+        try:
+            return self.__next__()
+        except StopIteration:
+            raise errors.OutOfRangeError("End of sequence") from None
+
+    def get_next_as_optional(self) -> Optional:
+        """An `Optional` that holds the next element, or nothing at the end."""
+        optional = Optional.empty(self._spec)
+        optional._values += islice(self, 1)  # no call follows, after which Ctrl-C could lose it
+        return optional
+
+    def stats(self) -> Stats:
+        """What each stage has done so far, and which is the slow one. Print it for a table."""
+        return collect(self._stages, self._native, time.perf_counter() - self._started)
+
+    def state_dict(self) -> dict[str, Any]:
+        """The position after the last element delivered, as a small dict that JSON can hold.
+
+        It has counts, seeds and a fingerprint of the pipeline and its files, but no elements.
+        """
+        from feedline._dataset.resume.saving import Position
+        from feedline._dataset.resume.state import Progress
+
+        compiled = self._compiled
+        (progress, begun), counters = self._snapshot()
+        marks = (begun[len(compiled.counters) :] + [0] * self._marks)[: self._marks]
+        position = Position(counters, self._first_passes, marks, Progress(*progress), self._offset)
+        return compiled.saver.save(position, self._old_release or _core.VERSION)
+
+    def _snapshot(self) -> Snapshot:
+        """The part of a state that changes with each element."""
+        position = self._native.position()
+        with counter_lock:
+            return position, self._compiled.passes()
+
+    def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
+        """Goes on where the iterator that gave `state_dict` was, in this process or another.
+
+        The data set takes on the saved seeds and epoch, so its later iterations are the same too.
+        The first `next` does the catching up, and `Dataset.explain` says what that costs.
+
+        Raises:
+            FailedPreconditionError: The state comes from another pipeline or from other files.
+            InvalidArgumentError: It is not a state, or is damaged.
+        """
+        from feedline._dataset.resume.state import decode
+
+        ours = self._compiled
+        if any(node.as_written for node in ours.node.walk()) and ours.saver.is_foreign(state_dict):
+            written = Compiled(self._as_written(), optimise=ours.optimise)
+            ours = ours if written.saver.is_foreign(state_dict) else written
+        # An iteration that 0.1.0 began goes on to its end with the draws that it had there.
+        is_old = decode(state_dict).release == "0.1.0"
+        marks = Compiled(element_keyed(ours.node)).marks if is_old else ours.marks
+        plan, remainder, at = ours.saver.restore(state_dict, len(ours.counters), marks)
+        remainder = skipping_as_first_release(element_keyed(remainder)) if is_old else remainder
+        later = ours if plan is ours.node else Compiled(plan, optimise=ours.optimise)
+        now = later if remainder is plan else Compiled(remainder, optimise=ours.optimise)
+        with counter_lock:
+            if self._counts:
+                for counter, begun in zip(ours.counters, at.counters, strict=True):
+                    counter.begun, counter.peeks = begun, None
+            native = now.start_at(
+                at.passes + at.marks, at.progress, plain=self._plain, counts=self._counts
+            )
+        # Shards that overlapped in 0.1.0 go on as they were only to the end of this iteration.
+        self._overlaps = is_old and may_overlap(ours.node)
+        if self._adopt is not None and not self._overlaps:
+            self._adopt(later)
+        self._compiled, self._native, self._stages = later, native, now.stages
+        self._first_passes, self._offset, self._marks = at.passes, at.offset, marks
+        self._old_release = "0.1.0" if is_old else None
+        self._watch = None if self._overlaps else Watch(later.sharing, at.passes, None)
+        self._started = time.perf_counter()
+
+    def _as_written(self) -> Node:
+        return as_written(self._compiled.node)
+
+    def __reduce__(self) -> Any:
+        raise TypeError("An iterator cannot be pickled or copied. Its Dataset can.")
+
+
+class NumpyIterator(Iterator):
+    """An `Iterator` of plain numpy arrays and `bytes`, as `as_numpy_iterator` starts it."""
+
+    _plain = True

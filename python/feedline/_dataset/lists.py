@@ -1,0 +1,50 @@
+"""A data set of a list of elements whose shapes may differ."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import reduce
+from typing import Any
+
+from feedline._base import dtypes
+from feedline._base.failures import DTypeError
+from feedline._dataset.dataset import Dataset
+from feedline._ops.joining import concat, stack
+from feedline._ops.scans import cumsum
+from feedline._ops.shapes import ensure_shape, reshape, shape, size
+from feedline._values import structure
+from feedline._values.tensor import Tensor
+
+
+def from_list(elements: Sequence[Any], name: str | None = None) -> Dataset:
+    """A data set of `elements`, which are nested alike and may differ in their shapes."""
+    if not isinstance(elements, list) or not elements:
+        raise ValueError("from_list takes a list of one or more elements.")
+    elements = list(map(structure.as_element, elements))
+    try:
+        spec = structure.common_specs(*map(structure.specs_of, elements))
+    except (TypeError, ValueError) as error:
+        raise DTypeError(f"The elements differ in more than shape. {error}") from None
+    types = structure.component_types(spec)
+    if any(dtype is dtypes.variant for dtype, _ in types):  # data sets have no items to join
+        return reduce(Dataset.concatenate, map(Dataset.from_tensors, elements))
+    columns = zip(*(structure.to_components(spec, each) for each in elements), strict=True)
+    readers = [
+        (_end_to_end(column), _end_to_end([shape(each, dtypes.int64) for each in column]), known)
+        for column, (_, known) in zip(columns, types, strict=True)
+    ]
+
+    def element(at: Tensor) -> Any:
+        parts = [
+            ensure_shape(reshape(items(at), sizes(at)), known) for items, sizes, known in readers
+        ]
+        return structure.from_components(spec, parts)
+
+    return Dataset.range(len(elements)).map(element)
+
+
+def _end_to_end(tensors: Sequence[Tensor]) -> Callable[[Tensor], Tensor]:
+    """Keeps all their items in one vector. The function gives those of one of them."""
+    items = concat([reshape(each, [-1]) for each in tensors], 0)
+    bounds = cumsum(stack([0, *(size(each, dtypes.int64) for each in tensors)]))
+    return lambda at: items[bounds[at] : bounds[at + 1]]

@@ -1,0 +1,49 @@
+"""What `ignore_errors` has dropped."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from feedline._base.printable import printable, printable_lines
+from feedline._base.urls import shown
+
+
+class Loss(NamedTuple):
+    """One record, element or damaged stretch of a file that was dropped.
+
+    Attributes:
+        path: The file, or None if the element came from none.
+        record: Its index in that file, or None. A damaged stretch counts as one record.
+        offset: The byte at which it starts, after inflating, or None.
+        reason: What the error would have said.
+    """
+
+    path: str | None
+    record: int | None
+    offset: int | None
+    reason: str
+
+    def __str__(self) -> str:
+        where = "" if self.record is None else f", record {self.record} at offset {self.offset}"
+        place = "" if self.path is None else f"{self.path}{where}: "
+        return printable(place) + printable_lines(self.reason)
+
+
+def loss_from_core(path: bytes, record: int, offset: int, reason: bytes) -> Loss:
+    place: tuple[int | None, int | None] = (record, offset) if record >= 0 else (None, None)
+    return Loss(
+        shown(os.fsdecode(path)) or None, *place, reason.decode("utf-8", "backslashreplace")
+    )
+
+
+class Skipped(list[Loss]):
+    """The first 1,000 losses of an iterator, in order. `total` counts all of them."""
+
+    def __init__(self, losses: Iterable[Loss] = (), total: int = 0) -> None:
+        super().__init__(losses)
+        self.total = total
+
+    def __repr__(self) -> str:
+        return f"Skipped({super().__repr__()}, total={self.total})"

@@ -1,0 +1,44 @@
+"""A value that may be absent."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from feedline._base import errors
+from feedline._values import structure
+from feedline._values.convert import convert
+from feedline._values.tensor import Tensor
+
+
+class Optional:
+    """An element or nothing, as `Iterator.get_next_as_optional` gives it."""
+
+    def __init__(self, element_spec: Any, values: list[Any]) -> None:
+        self._spec = element_spec
+        self._values = values
+
+    @staticmethod
+    def from_value(value: Any) -> Optional:
+        """One that holds `value`."""
+        element = structure.as_element(value)
+        return Optional(structure.specs_of(element), [element])
+
+    @staticmethod
+    def empty(element_spec: Any) -> Optional:
+        """One that holds nothing."""
+        return Optional(element_spec, [])
+
+    @property
+    def element_spec(self) -> Any:
+        """The specs of the element that it would hold."""
+        return self._spec
+
+    def has_value(self, name: str | None = None) -> Tensor:
+        """Whether it holds an element, as a boolean scalar."""
+        return convert(bool(self._values))
+
+    def get_value(self, name: str | None = None) -> Any:
+        """The element. Raises `InvalidArgumentError` if there is none."""
+        if not self._values:
+            raise errors.InvalidArgumentError("The optional has no value. Ask has_value() first.")
+        return self._values[0]

@@ -1,0 +1,84 @@
+"""Looks at the first elements of a plan that is being built, and takes none from its passes."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import stat
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from feedline._base import errors
+from feedline._dataset.compiled import Compiled
+from feedline._plan.node import Node
+from feedline._plan.positions import Interleaved
+from feedline._program.program import Program, find
+from feedline._trace.callables import name_of
+from feedline._trace.reachable import Reachable
+from feedline._values.tensor import Eager
+
+
+def as_array(value: Any) -> Any:
+    """A plainly delivered component, with scalars too as arrays."""
+    if isinstance(value, bytes):
+        return np.array(value, object)
+    return np.asarray(value) if isinstance(value, np.generic) else value
+
+
+def first_elements(source: Node) -> Callable[[], list[Any] | None]:
+    """Gives the components of one element after another, and advances no epoch."""
+    for node in source.walk():
+        _refuse_pipes(node)
+        _refuse_other_losses(node.attrs)
+    compiled = Compiled(_sparing_generators(source))
+    iterator = compiled.start(plain=True, passes=compiled.passes())
+
+    def next_element() -> list[Any] | None:
+        components = iterator.next()
+        return None if components is None else [as_array(each) for each in components]
+
+    return next_element
+
+
+def _sparing_generators(node: Node) -> Node:
+    node = node.replace(inputs=tuple(map(_sparing_generators, node.inputs)))
+    return node.with_attrs(open=node.attrs["open"].peek) if node.kind == "generator" else node
+
+
+def _refuse_other_losses(attrs: dict[str, Any]) -> None:
+    """Looks into a stage's functions, and into the datasets that they make."""
+    for plan in find(attrs, Node):
+        for node in plan.walk():
+            _refuse_pipes(node)
+            _refuse_other_losses(node.attrs)
+            if node.kind == "generator" and node.attrs["open"].may_use_up_a_source():
+                raise _would_lose("A generator within a function draws from an iterator or a queue")
+    for program in find(attrs, Program):
+        for call in program.calls:
+            _refuse_other_losses(call.operation.attrs)
+            function = getattr(call.operation.attrs.get("function"), "wrapped", None)
+            if function is not None and Reachable(function, {}).takes_from_a_source():
+                raise _would_lose(f"{name_of(function)} draws from an iterator or a queue")
+
+
+def _would_lose(reason: str, path: str | None = None) -> errors.FailedPreconditionError:
+    return errors.FailedPreconditionError(
+        f"{reason}, so a look at the first elements would use them up. A later function that "
+        "cannot be traced needs one, to learn what it returns. Wrap that function in py_function "
+        "or numpy_function, which declare that.",
+        path=path,
+    )
+
+
+def _refuse_pipes(node: Node) -> None:
+    if isinstance(node.note, Interleaved):
+        for each in node.note.in_turn.walk():
+            _refuse_pipes(each)
+    paths = node.attrs.get("paths")
+    for path in paths._array.flat if isinstance(paths, Eager) else ():
+        with contextlib.suppress(OSError, ValueError):  # Reading will report it.
+            if stat.S_ISFIFO(os.stat(path).st_mode):
+                name = os.fsdecode(path)
+                raise _would_lose(f"{name} is a pipe", name)

@@ -1,0 +1,83 @@
+"""Recognises a list of files, wherever they lie."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import chain, pairwise
+from typing import Any
+
+from feedline._base.urls import identity, is_url, shown
+from feedline._dataset.resume.digest import DIGEST_LENGTH, digest, spread
+from feedline._storage import file_system
+
+# The files are described in groups, so that a difference can be placed, in a bounded size.
+_GROUPS = 8
+_MOST_SIZES = 2048  # in each group
+_MOST_SAMPLES = 16  # in each group
+_SAMPLE_BYTES = 1024
+_ASPECTS = ("names", "sizes", "contents")
+
+
+def describe(paths: Sequence[bytes]) -> dict[str, Any]:
+    """Their number, and for each aspect the digests of the groups, joined."""
+    groups = _groups(paths)
+    names = [[os.path.basename(identity(path)) for path in group] for group in groups]
+    sized, sampled = (
+        [[group[at] for at in spread(len(group), most)] for group in groups]
+        for most in (_MOST_SIZES, _MOST_SAMPLES)
+    )
+    size_of = _sizes(list({*chain(*sized, *sampled)}))
+    sample_of = _samples({path: size_of[path] for path in chain(*sampled)})
+    sizes = [[size_of[path] for path in group] for group in sized]
+    samples = [[sample_of[path] for path in group] for group in sampled]
+    digests = ["".join(map(digest, aspect)) for aspect in (names, sizes, samples)]
+    return {"count": len(paths), **dict(zip(_ASPECTS, digests, strict=True))}
+
+
+def difference(saved: dict[str, Any], paths: Sequence[bytes], found: dict[str, Any]) -> str | None:
+    """How the files that `found` describes differ from the saved ones, if they do."""
+    if saved["count"] != found["count"]:
+        return f"it read {saved['count']} file(s), and this data set reads {found['count']}"
+    for aspect in _ASPECTS:
+        for index, group in enumerate(_groups(paths)):
+            place = slice(index * DIGEST_LENGTH, (index + 1) * DIGEST_LENGTH)
+            if saved[aspect][place] == found[aspect][place]:
+                continue
+            first, last = (repr(shown(os.fsdecode(path))) for path in (group[0], group[-1]))
+            where = f"at {first}" if len(group) == 1 else f"among {first} to {last}"
+            order = " or their order" if aspect == "names" else ""
+            return f"the files' {aspect}{order} differ, first {where}"
+    return None
+
+
+def _groups(paths: Sequence[bytes]) -> list[Sequence[bytes]]:
+    count = min(len(paths), _GROUPS)
+    bounds = [len(paths) * index // count for index in range(count)] + [len(paths)]
+    return [paths[start:end] for start, end in pairwise(bounds)]
+
+
+def _sizes(paths: Sequence[bytes]) -> dict[bytes, int | None]:
+    """None for what is missing, and for pipes and their like, which must not be opened."""
+    pairs = zip(paths, file_system.statuses(list(map(os.fsdecode, paths))), strict=True)
+    return {path: found.size if found and found.is_file else None for path, found in pairs}
+
+
+def _samples(sizes: dict[bytes, int | None]) -> dict[bytes, str | None]:
+    places = {
+        path: [(os.fsdecode(path), at) for at in (0, size // 2, max(size - _SAMPLE_BYTES, 0))]
+        for path, size in sizes.items()
+        if size is not None
+    }
+    remote = list({place for own in places.values() for place in own if is_url(place[0])})
+    found = file_system.objects.samples(remote, _SAMPLE_BYTES) if remote else []
+    fetched = dict(zip(remote, found, strict=True))
+    samples: dict[bytes, str | None] = dict.fromkeys(sizes)
+    for path, own in places.items():
+        if own[0] in fetched:
+            samples[path] = digest([fetched[place] for place in own])
+            continue
+        with suppress(OSError), open(path, "rb", buffering=0) as file:
+            samples[path] = digest([os.pread(file.fileno(), _SAMPLE_BYTES, at) for _, at in own])
+    return samples

@@ -1,0 +1,121 @@
+"""From a position to a state that can be saved, and back."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from feedline import _core
+from feedline._base import errors
+from feedline._dataset.resume import files, state
+from feedline._dataset.resume.fingerprint import Fingerprint
+from feedline._dataset.resume.ranks import Shared
+from feedline._dataset.resume.reseeding import reseeded
+from feedline._dataset.resume.state import Progress, State
+from feedline._plan.node import Node
+from feedline._plan.passes import counters_of, inner_plans
+from feedline._program.seeds import Root
+
+
+class Position(NamedTuple):
+    counters: list[int]
+    passes: list[int]
+    marks: list[int]
+    progress: Progress
+    offset: int  # the elements left out before `distribute`
+
+
+class Restored(NamedTuple):
+    plan: Node  # with the saved seeds, for all later iterations
+    remainder: Node  # for this one
+    position: Position
+
+
+class Saver:
+    """Saves and restores the positions of one plan."""
+
+    def __init__(self, plan: Node) -> None:
+        self._plan = plan
+        self._shared = Shared.of(plan)
+        self._fingerprint = Fingerprint(plan, self._shared.settings if self._shared else ())
+
+    @cached_property
+    def _files(self) -> dict[str, Any]:
+        """Kept, since a job may save at every step."""
+        return files.describe(self._fingerprint.paths)
+
+    def save(self, position: Position, release: str) -> dict[str, Any]:
+        counters, passes, marks, progress, offset = position
+        saved = State(
+            release=release,
+            stages=self._fingerprint.stages,
+            files=self._files,
+            seeds=[root.value for root in self._fingerprint.seeds],
+            seed_stages=list(self._fingerprint.seeds.values()),
+            counters=counters,
+            passes=passes,
+            marks=marks,
+            progress=progress,
+            world=self._shared.world(offset) if self._shared else [],
+        )
+        return state.encode(saved)
+
+    def is_foreign(self, encoded: Any) -> bool:
+        """Whether the state comes from other stages than this plan's."""
+        saved = state.decode(encoded)
+        difference = self._fingerprint.difference(saved.stages, self._comparable_stages(saved))
+        return bool(difference) or len(saved.counters) != len(counters_of(self._plan))
+
+    def restore(self, encoded: Any, counters: int, marks: int) -> Restored:
+        """`counters` and `marks` are how many of each an iteration of the plan has."""
+        saved = state.decode(encoded)
+        self._refuse_if_foreign(saved, counters, marks)
+        plan, seeds = self._plan, self._saved_seeds(saved)
+        if any(ours.value != theirs.value for ours, theirs in seeds.items()) or _has_cache(plan):
+            plan = reseeded(plan, seeds)
+        remainder, offset, progress = plan, 0, saved.progress
+        if shared := Shared.of(plan):
+            offset, progress = shared.translate(saved.world, progress)
+            remainder = shared.starting_at(plan, offset)
+        position = Position(saved.counters, saved.passes, saved.marks, progress, offset)
+        return Restored(plan, remainder, position)
+
+    def _saved_seeds(self, saved: State) -> dict[Root, Root]:
+        """Matched stage by stage, since a function has a seed in Python that it may lack traced."""
+        theirs: dict[int, list[int]] = defaultdict(list)
+        for stage, seed in zip(saved.seed_stages, saved.seeds, strict=True):
+            theirs[stage].append(seed)
+        ours = self._fingerprint.seeds.items()
+        return {root: Root(theirs[stage].pop(0)) for root, stage in ours if theirs[stage]}
+
+    def _comparable_stages(self, saved: State) -> int:
+        """How many of the first stages must have been traced just as the saved ones were."""
+        stages = self._fingerprint.stages
+        if saved.release != _core.VERSION:
+            return 0
+        # A function of whole batches is traced with their size.
+        if self._shared and self._shared.batch and self._shared.has_other_batches(saved.world):
+            return len(stages) - stages[-1].startswith("map(")
+        return len(stages)
+
+    def _refuse_if_foreign(self, saved: State, counters: int, marks: int) -> None:
+        ours, detailed = self._fingerprint, self._comparable_stages(saved)
+        if difference := ours.difference(saved.stages, detailed):
+            raise _refusal("another pipeline", difference)
+        sizes = [len(each) for each in (saved.counters, saved.passes, saved.marks)]
+        other_seeds = detailed == len(ours.stages) and len(saved.seeds) != len(ours.seeds)
+        if other_seeds or sizes != [counters, counters, marks]:
+            raise _refusal("another pipeline", "its branches shared other stages")
+        if difference := files.difference(saved.files, ours.paths, files.describe(ours.paths)):
+            raise _refusal("other files", difference)
+
+
+def _refusal(origin: str, difference: str) -> Exception:
+    return errors.FailedPreconditionError(f"The iterator state comes from {origin}: {difference}.")
+
+
+def _has_cache(plan: Node) -> bool:
+    return any(
+        node.kind == "cache" or any(map(_has_cache, inner_plans(node))) for node in plan.walk()
+    )

@@ -1,0 +1,82 @@
+"""Brightness, contrast, hue, saturation and gamma.
+
+Integer images are changed as floats between 0 and 1, and converted back with saturation.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from feedline._base import dtypes
+from feedline._base.failures import ShapeError
+from feedline._ops.broadcasting import REAL, require
+from feedline._ops.casts import cast
+from feedline._ops.image.arguments import scalar
+from feedline._ops.image.conversion import through_float32, with_channels
+from feedline._values.convert import convert
+from feedline._values.dispatch import apply
+from feedline._values.tensor import Eager, Tensor
+
+
+def adjust_brightness(image: Any, delta: Any) -> Tensor:
+    """Adds `delta` to every value. For an integer image, 1 is the whole range."""
+    amount = convert(delta, hint=dtypes.float32)
+    return _as_floats(convert(image), lambda floats: floats + cast(amount, floats.dtype))
+
+
+def adjust_gamma(image: Any, gamma: Any = 1, gain: Any = 1) -> Tensor:
+    """`gain * image ** gamma`. For an integer image, 1 is the whole range."""
+    power = convert(gamma, hint=dtypes.float32)
+    if isinstance(power, Eager) and (power.numpy() < 0).any():
+        raise ShapeError(f"gamma cannot be negative, but it is {power.numpy()}.")
+    return _as_floats(convert(image), lambda floats: gain * floats**gamma)
+
+
+def adjust_contrast(images: Any, contrast_factor: Any) -> Tensor:
+    """Scales each value's distance from the mean of its channel, in each image."""
+    return _adjust("adjust_contrast", convert(images), scalar(contrast_factor, "contrast_factor"))
+
+
+def adjust_hue(image: Any, delta: Any, name: str | None = None) -> Tensor:
+    """Turns the hue of RGB pixels by `delta`, which is between -1 and 1 whole turn."""
+    turns = scalar(delta, "delta")
+    if isinstance(turns, Eager) and not -1 <= float(turns) <= 1:
+        raise ShapeError(f"delta must lie between -1 and 1, but it is {float(turns):g}.")
+    return _adjust("adjust_hue", with_channels(image, 3), turns)
+
+
+def adjust_saturation(image: Any, saturation_factor: Any, name: str | None = None) -> Tensor:
+    """Scales the saturation of RGB pixels, at most until it is full."""
+    factor = scalar(saturation_factor, "saturation_factor")
+    return _adjust("adjust_saturation", with_channels(image, 3), factor)
+
+
+def per_image_standardization(image: Any) -> Tensor:
+    """Each image as float32 with mean 0 and variance 1, taken over all of its N values.
+
+    The divisor is at least 1 / sqrt(N), so an image of one colour is safe.
+    """
+    tensor = _images(convert(image))
+    require("per_image_standardization", tensor.dtype, REAL)
+    floats = cast(tensor, dtypes.float32)
+    return apply("standardise_image", [floats], dtypes.float32, tensor.shape)
+
+
+def _images(tensor: Tensor) -> Tensor:
+    if tensor.shape.rank is not None and tensor.shape.rank < 3:
+        raise ShapeError(f"An image needs a height, a width and channels, unlike {tensor.shape}.")
+    return tensor
+
+
+def _as_floats(image: Tensor, change: Callable[[Tensor], Tensor]) -> Tensor:
+    if image.dtype is dtypes.float16:
+        return change(image)
+    return through_float32(image, change, saturate=True)
+
+
+def _adjust(operation: str, images: Tensor, amount: Tensor) -> Tensor:
+    def change(floats: Tensor) -> Tensor:
+        return apply(operation, [floats, amount], floats.dtype, floats.shape)
+
+    return through_float32(_images(images), change, saturate=True)

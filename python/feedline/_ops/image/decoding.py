@@ -1,0 +1,196 @@
+"""Image decoders. They share one operation, which picks the codec by the first bytes."""
+
+from __future__ import annotations
+
+import operator
+from typing import Any
+
+from feedline._base import dtypes
+from feedline._base.dtypes import DType
+from feedline._base.failures import DTypeError, ShapeError
+from feedline._ops.image import pillow_formats
+from feedline._values.convert import convert, static_sizes
+from feedline._values.dispatch import apply
+from feedline._values.tensor import Tensor
+
+_DECODED_DTYPES = (dtypes.uint8, dtypes.uint16, dtypes.float32)
+
+
+def _settings(
+    channels: int = 0,
+    ratio: int = 1,
+    fancy_upscaling: bool = True,
+    try_recover_truncated: bool = False,
+    acceptable_fraction: float = 1,
+    dct_method: str = "",
+    *,
+    dtype: DType = dtypes.uint8,
+    frames: str = "one",
+) -> dict[str, Any]:
+    if channels not in (0, 1, 3, 4):
+        raise ShapeError(f"channels must be 0, 1, 3 or 4, not {channels!r}.")
+    if ratio not in (1, 2, 4, 8):
+        raise ShapeError(f"ratio must be 1, 2, 4 or 8, not {ratio!r}.")
+    if dct_method not in ("", "INTEGER_FAST", "INTEGER_ACCURATE"):
+        raise ShapeError(
+            f"dct_method must be '', 'INTEGER_FAST' or 'INTEGER_ACCURATE', not {dct_method!r}."
+        )
+    return {
+        "channels": operator.index(channels),
+        "ratio": operator.index(ratio),
+        "fancy_upsampling": bool(fancy_upscaling),
+        "recover_truncated": bool(try_recover_truncated),
+        "acceptable_fraction": float(acceptable_fraction),
+        "accurate_dct": dct_method == "INTEGER_ACCURATE",
+        "dtype": dtype,
+        "frames": frames,
+        "other_formats": pillow_formats.decode,
+    }
+
+
+def _one_string(contents: Any) -> Tensor:
+    tensor = convert(contents, dtypes.string)
+    if tensor.shape.rank not in (None, 0):
+        raise ShapeError(
+            f"An encoded image is one string, not a tensor of shape {tensor.shape}. "
+            "Decode images before batching them."
+        )
+    return tensor
+
+
+def _decode(contents: Any, settings: dict[str, Any]) -> Tensor:
+    still = [None, None, settings["channels"] or None]
+    shape = {"all": [None, *still], "animated": None}.get(settings["frames"], still)
+    return apply("decode_image", [_one_string(contents)], settings["dtype"], shape, **settings)
+
+
+def _one_of(dtype: Any, *allowed: DType) -> DType:
+    found = dtypes.as_dtype(dtype)
+    if found not in allowed:
+        raise DTypeError(
+            f"Expected {' or '.join(each.name for each in allowed)}, not {found.name}."
+        )
+    return found
+
+
+def decode_jpeg(
+    contents: Any,
+    channels: int = 0,
+    ratio: int = 1,
+    fancy_upscaling: bool = True,
+    try_recover_truncated: bool = False,
+    acceptable_fraction: float = 1,
+    dct_method: str = "",
+    name: str | None = None,
+) -> Tensor:
+    """Decodes a JPEG, or a still image in another format, to uint8 [height, width, channels].
+
+    An EXIF rotation is not applied. In `map`, a crop of the result decodes only that window.
+
+    Args:
+        contents: The file's bytes.
+        channels: 1 for grey, 3 for RGB, or 0 for whichever the file has. CMYK becomes RGB.
+        ratio: Shrinks a JPEG by 1, 2, 4 or 8 while decoding it, which saves time.
+        fancy_upscaling: Interpolates subsampled colour instead of repeating it.
+        try_recover_truncated: Fills with grey what a cut file lacks, instead of raising.
+        acceptable_fraction: Accepts a cut file that has this share of its rows. The rest is black.
+        dct_method: "INTEGER_FAST", the default, or "INTEGER_ACCURATE" for Pillow's pixels.
+    """
+    recovery = try_recover_truncated, acceptable_fraction
+    return _decode(contents, _settings(channels, ratio, fancy_upscaling, *recovery, dct_method))
+
+
+def decode_and_crop_jpeg(
+    contents: Any,
+    crop_window: Any,
+    channels: int = 0,
+    ratio: int = 1,
+    fancy_upscaling: bool = True,
+    try_recover_truncated: bool = False,
+    acceptable_fraction: float = 1,
+    dct_method: str = "",
+    name: str | None = None,
+) -> Tensor:
+    """`decode_jpeg` for the window [top, left, height, width] of the image, after `ratio`.
+
+    Where colour is subsampled, the first and last column can differ slightly from a slice of the
+    whole image, as they do in TensorFlow.
+    """
+    recovery = try_recover_truncated, acceptable_fraction
+    settings = _settings(channels, ratio, fancy_upscaling, *recovery, dct_method)
+    window = convert(crop_window, dtypes.int32)
+    if not window.shape.is_compatible_with([4]):
+        raise ShapeError(
+            f"crop_window must be [top, left, height, width], but its shape is {window.shape}."
+        )
+    sizes = static_sizes(crop_window)
+    shape = [*(sizes[2:] if sizes.rank == 4 else [None, None]), channels or None]
+    return apply("decode_image", [_one_string(contents), window], dtypes.uint8, shape, **settings)
+
+
+def extract_jpeg_shape(
+    contents: Any, output_type: Any = dtypes.int32, name: str | None = None
+) -> Tensor:
+    """[height, width, channels] from an image's header. A CMYK JPEG has 4 channels here."""
+    dtype = _one_of(output_type, dtypes.int32, dtypes.int64)
+    inputs = [_one_string(contents)]
+    return apply("image_shape", inputs, dtype, [3], out_type=dtype, stored=True, **_settings())
+
+
+def decode_png(
+    contents: Any, channels: int = 0, dtype: Any = dtypes.uint8, name: str | None = None
+) -> Tensor:
+    """Decodes a PNG, or a still image in another format, to [height, width, channels].
+
+    `channels` is 1 for grey, 3 for RGB, 4 for RGBA, or 0 to follow the file. Alpha is dropped
+    without blending. `dtype` is uint8 or uint16, and values are scaled to its range.
+    """
+    dtype = _one_of(dtype, dtypes.uint8, dtypes.uint16)
+    return _decode(contents, _settings(channels, dtype=dtype))
+
+
+def decode_gif(contents: Any, name: str | None = None) -> Tensor:
+    """Decodes a GIF to uint8 [frames, height, width, 3]. Needs Pillow."""
+    return _decode(contents, _settings(3, frames="all"))
+
+
+def decode_bmp(contents: Any, channels: int = 0, name: str | None = None) -> Tensor:
+    """Decodes a BMP to uint8 [height, width, channels]. Needs Pillow."""
+    return _decode(contents, _settings(channels))
+
+
+def decode_webp(
+    contents: Any, channels: int = 0, dtype: Any = dtypes.uint8, name: str | None = None
+) -> Tensor:
+    """Decodes a WebP image to uint8 [frames, height, width, channels]. Needs Pillow."""
+    dtype = _one_of(dtype, dtypes.uint8)
+    return _decode(contents, _settings(channels, dtype=dtype, frames="all"))
+
+
+def decode_image(
+    contents: Any,
+    channels: int | None = None,
+    dtype: Any = dtypes.uint8,
+    name: str | None = None,
+    expand_animations: bool = True,
+) -> Tensor:
+    """Decodes a JPEG, PNG, GIF, BMP or WebP image. The last three need Pillow.
+
+    The result is [height, width, channels], scaled to the range of `dtype`: 0 to 1 for floats.
+    GIF and WebP images have an axis of frames in front, so the rank is not known in advance.
+    `expand_animations=False` takes their first frame instead.
+    """
+    dtype = dtypes.as_dtype(dtype)
+    frames = "animated" if expand_animations else "first"
+    if dtype in _DECODED_DTYPES:
+        return _decode(contents, _settings(channels or 0, dtype=dtype, frames=frames))
+    from feedline.image import convert_image_dtype
+
+    deep = _decode(contents, _settings(channels or 0, dtype=dtypes.uint16, frames=frames))
+    return convert_image_dtype(deep, dtype)
+
+
+def is_jpeg(contents: Any, name: str | None = None) -> Tensor:
+    """Whether each string begins as a JPEG file does."""
+    strings = convert(contents, dtypes.string)
+    return apply("is_jpeg", [strings], dtypes.bool_, strings.shape, can_fail=False)

@@ -1,0 +1,180 @@
+"""The functions of `feedline.ragged`."""
+
+from __future__ import annotations
+
+import builtins
+import itertools
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from feedline._base import dtypes as _dtypes, nest
+from feedline._base.failures import ShapeError
+from feedline._base.shape import TensorShape
+from feedline._ops import gathering, sequences
+from feedline._ops.assertions import assert_none_equal
+from feedline._ops.broadcasting import BOOL, common_splits, require
+from feedline._ops.casts import cast
+from feedline._ops.elementwise import maximum
+from feedline._ops.joining import concat
+from feedline._ops.ragged import arrays
+from feedline._ops.ragged.conversions import with_ragged_rank
+from feedline._ops.ragged.factories import divide
+from feedline._ops.ragged.indexing import gather_rows
+from feedline._ops.ragged.parts import dense_or_ragged, splits_dtype, with_splits
+from feedline._ops.rearranging import broadcast_to, repeat
+from feedline._ops.scans import cumsum
+from feedline._ops.shapes import reshape, shape, size
+from feedline._ops.static import vector
+from feedline._values.convert import convert
+from feedline._values.ragged import RaggedTensor
+from feedline._values.tensor import Eager
+
+
+def _is_list(value: Any) -> bool:
+    return isinstance(value, (list, tuple, builtins.range)) or (
+        isinstance(value, (np.ndarray, Eager)) and len(value.shape) > 0
+    )
+
+
+def _levels(pylist: Any) -> tuple[list[list[int]], list[Any]]:
+    """The lengths of the lists at each depth, and the values below them."""
+    lengths, items = [], [pylist]
+    while any(lists := [_is_list(item) for item in items]):
+        if not all(lists):
+            raise ShapeError("All values of a ragged tensor must be nested equally deep.")
+        lengths.append([len(item) for item in items])
+        rows = (np.asarray(item) if isinstance(item, Eager) else item for item in items)
+        items = list(itertools.chain.from_iterable(rows))
+    return lengths, items
+
+
+def constant(
+    pylist: Any,
+    dtype: Any = None,
+    ragged_rank: int | None = None,
+    inner_shape: Any = None,
+    name: str | None = None,
+    row_splits_dtype: Any = _dtypes.int64,
+) -> Any:
+    """A ragged tensor from nested lists or arrays.
+
+    Every axis after the first is ragged, unless `ragged_rank` says how many are, or `inner_shape`
+    gives the shape of the dense ones at the end. With no ragged axis, the result is dense.
+    """
+    if isinstance(pylist, RaggedTensor):
+        raise TypeError("ragged.constant takes nested lists, not a RaggedTensor.")
+    lengths, items = _levels(pylist)
+    values = convert(items, None if dtype is None else _dtypes.as_dtype(dtype))
+    if not lengths:
+        if ragged_rank or inner_shape:
+            raise ShapeError("A scalar has no ragged or inner axes.")
+        return values[0]
+    inner = None if inner_shape is None else TensorShape(inner_shape).as_list()
+    if ragged_rank is None:
+        depth = len(lengths) - 1 - len(inner or ())
+        ragged_rank = depth if inner is None else max(depth, 1)
+    if ragged_rank < 0 or (items and ragged_rank >= len(lengths)):
+        raise ShapeError(f"Lists nested {len(lengths)} deep have no ragged rank of {ragged_rank}.")
+    lengths += [[]] * (ragged_rank + 1 - len(lengths))
+    found = [level[0] for level in lengths[ragged_rank + 1 :]]
+    if any(len(set(level)) > 1 for level in lengths[ragged_rank + 1 :]) or (
+        inner is not None and (items or found) and found != inner
+    ):
+        raise ShapeError("The inner lists differ in shape, from each other or from inner_shape.")
+    sizes = [sum(lengths[ragged_rank]), *(found if inner is None else inner)]
+    result: Any = convert(np.asarray(values).reshape(sizes), values.dtype)
+    for level in reversed(lengths[1 : ragged_rank + 1]):
+        splits = convert(np.cumsum([0, *level]), splits_dtype(row_splits_dtype))
+        result = with_splits(result, splits)
+    return result
+
+
+def map_flat_values(op: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+    """Calls `op` with the flat values of each ragged argument, and gives the result their rows.
+
+    Those arguments must all have the same rows, and `op` must keep the number of values.
+    """
+    ragged = [each for each in nest.flatten((args, kwargs)) if isinstance(each, RaggedTensor)]
+    if not ragged:
+        return op(*args, **kwargs)
+    first = ragged[0]
+    for other in ragged[1:]:
+        if other.ragged_rank != first.ragged_rank:
+            raise ShapeError("The ragged arguments must all have the same ragged rank.")
+        values, *splits = first._components()
+        pairs = zip(splits, other._components()[1:], strict=True)
+        first = first._with_components([values, *itertools.starmap(common_splits, pairs)])
+    args, kwargs = nest.map_structure(
+        lambda each: convert(each.flat_values) if isinstance(each, RaggedTensor) else each,
+        (args, kwargs),
+    )
+    new = dense_or_ragged(op(*args, **kwargs))
+    if None in (new.shape[0], first._components()[0].shape[0]):  # then they are counted when run
+        *others, innermost = first._components()
+        first = first._with_components([*others, divide(new, "splits", innermost, True).row_splits])
+    return first.with_flat_values(new)
+
+
+def stack(values: Any, axis: Any = 0, name: str | None = None) -> Any:
+    """Joins dense or ragged tensors of one rank along a new axis. Their sizes may differ."""
+    return arrays.stack(values, axis)
+
+
+def boolean_mask(data: Any, mask: Any, name: str | None = None) -> Any:
+    """The entries of `data` where `mask` is true. Unlike the dense function, it keeps the rows."""
+    data, mask = dense_or_ragged(data), dense_or_ragged(mask)
+    require("A mask", mask.dtype, BOOL)
+    if not mask.shape.rank or (data.shape.rank is not None and data.shape.rank < mask.shape.rank):
+        raise ShapeError(f"A mask of shape {mask.shape} does not fit the shape {data.shape}.")
+    if mask.shape.rank == 1:
+        if not isinstance(data, RaggedTensor):
+            return gathering.boolean_mask(data, mask)
+        return gather_rows(data, gathering.boolean_mask(sequences.range(data.nrows()), mask))
+    dtypes = [each._splits_dtype for each in (data, mask) if isinstance(each, RaggedTensor)]
+    data, mask = (with_ragged_rank(each, 1, [*dtypes, _dtypes.int64][0]) for each in (data, mask))
+    splits = common_splits(convert(data.row_splits), convert(mask.row_splits))
+    if mask.shape.rank == 2:
+        kept = cumsum(cast(mask.values, splits.dtype))
+        splits = gathering.gather(concat([[0], kept], 0), splits)
+    return with_splits(boolean_mask(data.values, mask.values), splits)
+
+
+def range(
+    starts: Any,
+    limits: Any = None,
+    deltas: Any = 1,
+    dtype: Any = None,
+    name: str | None = None,
+    row_splits_dtype: Any = _dtypes.int64,
+) -> RaggedTensor:
+    """A row for each start, limit and delta, as `range` gives it. Each is a vector or a scalar."""
+    given = [convert(each) for each in ((0, starts) if limits is None else (starts, limits))]
+    given.append(convert(deltas))
+    if any((each.shape.rank or 0) > 1 for each in given):
+        raise ShapeError("The bounds and the steps of ranges must be scalars or vectors.")
+    if dtype is None:
+        dtype = max((each.dtype for each in given), key=lambda own: (own.is_floating, own.size))
+    start, limit, delta = (reshape(cast(each, dtype), [-1]) for each in given)
+    assert_none_equal(delta, convert(0, delta.dtype), message="A range's step cannot be 0.")
+    lengths = cast(maximum(-((start - limit) // delta), 0), splits_dtype(row_splits_dtype))
+    start, delta = (repeat(broadcast_to(each, shape(lengths)), lengths) for each in (start, delta))
+    rows = divide(start, "lengths", lengths, False)
+    places = sequences.range(size(start, lengths.dtype)) - repeat(rows.row_starts(), lengths)
+    return rows.with_values(start + cast(places, dtype) * delta)
+
+
+def row_splits_to_segment_ids(splits: Any, name: str | None = None, out_type: Any = None) -> Any:
+    """For each value that `splits` divides into rows: the number of its row."""
+    splits = vector(convert(splits, hint=_dtypes.int64), "splits")
+    rows = sequences.range(size(splits) - 1)
+    return repeat(cast(rows, out_type or splits.dtype), splits[1:] - splits[:-1])
+
+
+def segment_ids_to_row_splits(
+    segment_ids: Any, num_segments: Any = None, out_type: Any = None, name: str | None = None
+) -> Any:
+    """The row splits of values whose rows are `segment_ids`, which must rise."""
+    ids = convert(segment_ids, hint=_dtypes.int64)
+    return cast(divide(ids, "rowids", ids, True, num_segments).row_splits, out_type or ids.dtype)

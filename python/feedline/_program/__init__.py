@@ -1,0 +1,1 @@
+"""Traced programs, and the rewrites that make them faster."""

@@ -1,0 +1,80 @@
+"""Cuts the decoding off the end of a program, so that it can run later in the pipeline."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Iterable
+
+from feedline._program.program import Call, Operation, Program, find
+
+# What these make is many times as large as what they take.
+_DECODERS = ("decode_image", "decode_compressed")
+
+
+def spread_laziness(program: Program) -> Program:
+    """Makes lazy whatever is computed from a lazy result."""
+    lazy: set[int] = set()
+    calls = []
+    for call in program.calls:
+        if not lazy.isdisjoint(call.inputs):
+            call = call._replace(operation=call.operation.made_lazy())
+        if call.operation.lazy:
+            lazy.update(call.outputs)
+        calls.append(call)
+    return program.with_calls(calls) if lazy else program
+
+
+def decodes(program: Program) -> bool:
+    return any(call.operation.lazy and _is_decoder(call.operation) for call in program.calls)
+
+
+def _is_decoder(operation: Operation) -> bool:
+    inner = (call.operation for each in find(operation.attrs, Program) for call in each.calls)
+    return operation.name in _DECODERS or any(map(_is_decoder, inner))
+
+
+def defer(
+    program: Program, *, verdict: bool = False, failing: bool = True
+) -> tuple[Program, Program] | None:
+    """An early and a late program that do the same in turn, or None if nothing can be late.
+
+    Late are lazy decoders, the making of data sets, and lazy work on what those give. None of it
+    reads an element's key. A filter's `verdict`, the last output, stays the early program's last.
+    Without `failing`, nothing is late that can fail.
+    """
+    program = spread_laziness(program).pruned(lambda operation: not operation.droppable)
+    movable: set[int] = set()
+    derived: set[int] = set()
+    for at, (operation, inputs, outputs) in enumerate(program.calls):
+        follows = not derived.isdisjoint(inputs) or _is_decoder(operation)
+        fits = not operation.keyed and (failing or not operation.can_fail)
+        if fits and (operation.name == "bind_plan" or (operation.lazy and follows)):
+            movable.add(at)
+            derived.update(outputs)
+    needed_early = set(program.outputs[-1:] if verdict else ())
+    for at, call in reversed(list(enumerate(program.calls))):
+        if at not in movable or not needed_early.isdisjoint(call.outputs):
+            movable.discard(at)
+            needed_early.update(call.inputs)
+    return cut(program, movable, verdict=verdict) if movable else None
+
+
+def cut(
+    program: Program, late: Container[int], *, verdict: bool = False
+) -> tuple[Program, Program]:
+    """The program without the calls at the places `late`, and one of those that follows it."""
+    first = [call for at, call in enumerate(program.calls) if at not in late]
+    second = [call for at, call in enumerate(program.calls) if at in late]
+    width = len(program.outputs) - verdict
+    rest = part(program, second, program.outputs[:width])
+    outputs = [*rest.inputs, *program.outputs[width:]]
+    start = Program(program.types, program.inputs, program.constants, first, outputs)
+    return start.compacted(), rest.compacted()
+
+
+def part(program: Program, calls: Iterable[Call], outputs: Iterable[int]) -> Program:
+    """Some of a program's calls, in its slots. The inputs are what they lack for `outputs`."""
+    calls, outputs = list(calls), list(outputs)
+    at_hand = {*program.constants, *(slot for call in calls for slot in call.outputs)}
+    read = [*(slot for call in calls for slot in call.inputs), *outputs]
+    inputs = dict.fromkeys(slot for slot in read if slot not in at_hand)
+    return Program(program.types, inputs, program.constants, calls, outputs)

@@ -1,0 +1,1 @@
+"""Parts of TensorFlow that input pipelines touch in passing."""

@@ -1,0 +1,153 @@
+"""What input pipelines touch in passing, and has no work to do without graphs and devices."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from feedline._base import nest
+from feedline._base.failures import DTypeError
+from feedline._ops.creation import identity
+from feedline._program import context
+from feedline._program.seeds import function_call
+from feedline._trace.callables import signature_of
+from feedline._values import structure
+from feedline._values.convert import convert
+from feedline._values.spec import TensorSpec
+from feedline._values.tensor import Tensor
+
+
+def function(
+    func: Callable[..., Any] | None = None,
+    input_signature: Any = None,
+    autograph: bool = True,
+    jit_compile: bool | None = None,
+    reduce_retracing: bool = False,
+    experimental_implements: Any = None,
+    experimental_autograph_options: Any = None,
+    experimental_attributes: Any = None,
+    experimental_relax_shapes: bool | None = None,
+    experimental_compile: bool | None = None,
+    experimental_follow_type_hints: bool | None = None,
+) -> Any:
+    """A decorator that makes tensors of a function's numpy arguments and of its results.
+
+    It does nothing more: the function is traced when a pipeline's function calls it, and otherwise
+    runs as it is. With an `input_signature`, arguments are converted to it and must fit it. The
+    other arguments are hints.
+    """
+    if func is None:
+        return functools.partial(function, input_signature=input_signature)
+    if not callable(func):
+        raise TypeError(f"func must be a function, not {func!r}.")
+
+    name = object()
+
+    @functools.wraps(func)
+    def wrapper(*args: Any, **kwargs: Any) -> Any:
+        if input_signature is not None:
+            args, kwargs = _bound_to(input_signature, func, args, kwargs)
+        with function_call(name):
+            result = func(*map(_with_tensors, args), **_with_tensors(kwargs))
+        return nest.map_structure(structure.as_element, result)
+
+    vars(wrapper).update(python_function=func, input_signature=input_signature)
+    return wrapper
+
+
+def _with_tensors(argument: Any) -> Any:
+    """Fresh containers, with a tensor for each numpy value."""
+    if type(argument) is dict:  # whose keys need not be sortable
+        return {key: _with_tensors(item) for key, item in argument.items()}
+    if isinstance(argument, (np.ndarray, np.generic, Tensor)):
+        return convert(argument)
+    if isinstance(argument, (list, tuple, dict)):
+        return nest.map_structure(_with_tensors, argument)
+    return argument
+
+
+def _bound_to(signature: Any, func: Any, args: Any, kwargs: Any) -> tuple[Any, Any]:
+    bound = signature_of(func).bind(*args, **kwargs)
+    bound.apply_defaults()
+    first = int(next(iter(bound.arguments), None) in ("self", "cls"))
+    values = list(bound.args)
+    if len(values) - first < len(signature):
+        raise DTypeError(f"input_signature has {len(signature)} entries, for fewer arguments.")
+    for index, specs in enumerate(signature, first):
+        values[index] = _fitted(specs, values[index])
+    return values, bound.kwargs
+
+
+def _fitted(specs: Any, value: Any) -> Any:
+    if nest.is_nested(specs):
+        return nest.map_structure(_fitted, specs, value, check_types=False)
+    value = convert(value, specs.dtype) if isinstance(specs, TensorSpec) else value
+    if not specs.is_compatible_with(value):
+        raise DTypeError(f"The argument {value!r} does not fit {specs} in input_signature.")
+    return value
+
+
+def executing_eagerly() -> bool:
+    """Whether tensors hold data here. They do not while a function is traced."""
+    return not context.is_tracing()
+
+
+@contextmanager
+def name_scope(name: str) -> Iterator[str]:
+    """A `with` block that does nothing: operations have no names."""
+    yield f"{name}/" if name else ""
+
+
+@contextmanager
+def device(device_name: str | None) -> Iterator[None]:
+    """A `with` block that does nothing: everything runs on the CPU."""
+    yield
+
+
+@contextmanager
+def init_scope() -> Iterator[None]:
+    """A `with` block that does nothing: work on constants is done once, while tracing, anyway."""
+    yield
+
+
+@contextmanager
+def control_dependencies(control_inputs: Iterable[Any] | None) -> Iterator[None]:
+    """A `with` block that does nothing: assertions and other effects always run, in order."""
+    yield
+
+
+def no_op(name: str | None = None) -> None:
+    """Does nothing."""
+
+
+def group(*inputs: Any, **kwargs: Any) -> None:
+    """Does nothing: assertions and other effects always run, in order."""
+
+
+def stop_gradient(input: Any, name: str | None = None) -> Any:
+    """The same as `identity`: there are no gradients."""
+    return identity(input)
+
+
+def set_loop_options(
+    parallel_iterations: Any = None,
+    swap_memory: Any = None,
+    maximum_iterations: Any = None,
+    shape_invariants: Any = None,
+) -> None:
+    """Does nothing: a Python loop on a tensor runs in Python. `maximum_iterations` must be None."""
+    if maximum_iterations is not None:
+        raise DTypeError("maximum_iterations cannot end a Python loop. Use break or while_loop.")
+
+
+def do_not_convert(func: Callable[..., Any] | None = None) -> Any:
+    """A decorator that does nothing: no source code is ever rewritten."""
+    return do_not_convert if func is None else func
+
+
+def set_verbosity(level: int, alsologtostdout: bool = False) -> None:
+    """Does nothing: no source code is ever rewritten."""

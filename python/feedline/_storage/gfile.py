@@ -1,0 +1,202 @@
+"""The file object of `io.gfile`."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from typing import Any, BinaryIO
+
+from feedline._base import errors
+from feedline._base.paths import AnyPath, path_text, translated_errors
+from feedline._base.urls import StorageOptions, is_url, shown
+from feedline._storage import file_system, local_file
+
+
+class GFile:
+    """A file that reads `str` (UTF-8), or `bytes` if `mode` has a "b", and writes either.
+
+    `mode` is "r", "w" or "a", with "+" for both reading and writing. Failures raise the classes
+    of `feedline.errors`. As in TensorFlow, and unlike with `open`:
+
+    - The file is opened by the first read or write, so one never written to is not created.
+    - Reading and writing have separate positions, and the first write empties the file unless
+      the mode is "a".
+    - Sizes and positions count bytes, in text mode too.
+    - Lines come without carriage returns. `read` leaves them in.
+
+    `name` may be a URL, for which `storage_options` go to fsspec. Each `flush` after a write, and
+    `close`, then uploads the whole file.
+
+    A forked child may read, and may write to a local file of mode "a". Its other writes raise.
+    """
+
+    _reader: BinaryIO | None = None
+    _writer: BinaryIO | None = None
+    _is_remote = False
+    _resume_at = 0
+    _call_off_finish: Callable[[], object] = bool
+
+    def __init__(
+        self, name: AnyPath, mode: str = "r", *, storage_options: StorageOptions = None
+    ) -> None:
+        access = mode.replace("b", "")
+        if access not in ("r", "w", "a", "r+", "w+", "a+"):
+            raise errors.InvalidArgumentError(
+                f"The mode must be r, w or a, with an optional + and b, not {mode!r}."
+            )
+        self._name = shown(path_text(name))
+        self._path = file_system.locate(name, storage_options)
+        self._is_remote = is_url(self._path)
+        self._mode = mode
+        self._readable = access not in ("w", "a")
+        self._writable = access != "r"
+        self._append = "a" in access
+        self._process = os.getpid()
+
+    @property
+    def name(self) -> str:
+        """The path that was given, without a URL's credentials."""
+        return self._name
+
+    @property
+    def mode(self) -> str:
+        """The mode that was given."""
+        return self._mode
+
+    def read(self, n: int = -1) -> Any:
+        """The next `n` bytes, or all the rest."""
+        with translated_errors(self._path):
+            return self._decoded(self._input().read(n))
+
+    def readline(self) -> Any:
+        """The next line with its newline, or an empty string at the end."""
+        with translated_errors(self._path):
+            return self._decoded(self._input().readline().replace(b"\r", b""))
+
+    def readlines(self) -> list[Any]:
+        """All remaining lines."""
+        return list(self)
+
+    def write(self, file_content: str | bytes | bytearray | memoryview) -> None:
+        """Adds `file_content` to the file, text as UTF-8."""
+        data = file_content.encode() if isinstance(file_content, str) else memoryview(file_content)
+        with translated_errors(self._path):
+            if os.getpid() != self._process:
+                return self._write_in_child(data)
+            self._output().write(data)
+            if self._reader is not None and self._is_remote:  # it reads the version before
+                self._resume_at, self._reader = self._reader.tell(), None
+
+    def seek(self, offset: int | None = None, whence: int = 0, position: int | None = None) -> None:
+        """Moves the reading position, from the start, itself or the end (`whence` 0, 1 or 2).
+
+        `position` is an older name for `offset`.
+        """
+        if offset is None:
+            offset, position = position, None
+        if offset is None or position is not None:
+            raise TypeError("seek() takes either offset or position.")
+        if whence not in (os.SEEK_SET, os.SEEK_CUR, os.SEEK_END):
+            raise errors.InvalidArgumentError(f"whence must be 0, 1 or 2, not {whence!r}.")
+        with translated_errors(self._path):
+            self._input().seek(offset, whence)
+
+    def seekable(self) -> bool:
+        """Always true."""
+        return True
+
+    def tell(self) -> int:
+        """The reading position, or the writing position of a file that cannot be read."""
+        with translated_errors(self._path):
+            return (self._input() if self._readable else self._output()).tell()
+
+    def size(self) -> int:
+        """The file's length in bytes."""
+        self.flush()
+        return file_system.status(self._path).size
+
+    def flush(self) -> None:
+        """Hands what was written to the system."""
+        if self._writer is not None:
+            with translated_errors(self._path):
+                self._writer.flush()
+
+    def close(self) -> None:
+        """Flushes and releases the file. Raises if what was written could not be stored."""
+        streams = self._reader, self._writer
+        self._reader = self._writer = None
+        self._resume_at = 0
+        self._call_off_finish()
+        for stream in filter(None, streams):
+            with translated_errors(self._path):
+                stream.close()
+
+    def _input(self) -> BinaryIO:
+        self.flush()
+        if self._reader is None:
+            self._reader = self._open("rb", self._readable, "reading")
+            if self._resume_at:
+                self._reader.seek(self._resume_at)
+        return self._reader
+
+    def _write_in_child(self, data: bytes | memoryview) -> None:
+        """At once, since a child of `multiprocessing` ends without closing its files."""
+        if "a" not in self._mode or self._is_remote:
+            raise self._made_before_fork()
+        with self._open("ab", self._writable, "writing") as file:
+            file.write(data)
+
+    def _made_before_fork(self) -> errors.OpError:
+        return errors.FailedPreconditionError(
+            f"The GFile of {self._path} was made before a fork, and processes would overwrite each "
+            "other's data. Make it in the child, or use mode 'a' on a local file.",
+            path=self._path,
+        )
+
+    def _output(self) -> BinaryIO:
+        if self._writer is None:
+            if os.getpid() != self._process and "a" not in self._mode:
+                raise self._made_before_fork()
+            self._writer = self._open("ab" if self._append else "wb", self._writable, "writing")
+            self._append = True  # a write after close() must not erase the earlier ones
+        return self._writer
+
+    def _open(self, mode: str, allowed: bool, purpose: str) -> Any:
+        if not allowed:
+            raise errors.PermissionDeniedError(
+                f"{self._path} has mode {self._mode!r}, so it is not open for {purpose}.",
+                path=self._path,
+            )
+        if not self._is_remote:
+            path = self._path
+            return local_file.reader(path) if mode == "rb" else local_file.writer(path, mode)
+        if mode == "rb":
+            return file_system.streams.reader(self._path)
+        upload = file_system.streams.Upload(self._path, append=mode == "ab")
+        self._call_off_finish = file_system.streams.finish_when_dropped(self, upload.close)
+        return upload
+
+    def _decoded(self, data: bytes) -> str | bytes:
+        return data if "b" in self._mode else data.decode()
+
+    def __iter__(self) -> GFile:
+        return self
+
+    def __next__(self) -> Any:
+        """The next line. Raises `StopIteration` at the end."""
+        line = self.readline()
+        if not line:
+            raise StopIteration
+        return line
+
+    next = __next__
+
+    def __enter__(self) -> GFile:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __del__(self) -> None:
+        if not self._is_remote:  # this may be too late for a request
+            self.close()

@@ -1,0 +1,42 @@
+"""What the core calls, from any thread (see `cpp/bindings/stores.cc`)."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING
+
+from feedline._base import errors
+from feedline._storage.remote import clients, loop
+from feedline._storage.remote.fetch import Dropped, Fetch, Version
+from feedline._storage.remote.streams import Upload
+
+if TYPE_CHECKING:
+    from feedline._core import Order
+
+
+def start(orders: list[tuple[Order, bytes, int, int, tuple[int, int] | None]]) -> None:
+    loop.start([_serve(*order) for order in orders])
+
+
+def write(name: bytes, contents: bytes) -> None:
+    upload = Upload(os.fsdecode(name))
+    upload.write(contents)
+    upload.close()
+
+
+async def _serve(
+    order: Order, name: bytes, offset: int, size: int, expected: tuple[int, int] | None
+) -> None:
+    fetch = Fetch(offset, size, Version(*expected) if expected else None, order.is_dropped)
+    try:
+        await clients.fetched(os.fsdecode(name), fetch)
+        order.complete(fetch.parts, *fetch.version)
+    except Dropped:
+        pass
+    except errors.OpError as error:
+        order.fail(error.error_code, error.message.encode(errors="backslashreplace"))
+    except BaseException as error:  # the core would wait for ever
+        code = errors.RESOURCE_EXHAUSTED if isinstance(error, MemoryError) else errors.INTERNAL
+        order.fail(code, f"The request ended with {type(error).__name__}.".encode())
+        if not isinstance(error, Exception):
+            raise

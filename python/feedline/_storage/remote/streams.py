@@ -1,0 +1,127 @@
+"""Remote files as Python's binary files."""
+
+from __future__ import annotations
+
+import errno
+import io
+import os
+import tempfile
+import threading
+import weakref
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, BinaryIO
+
+from feedline._base import errors
+from feedline._storage.remote import loop, objects
+
+_BUFFER = 1 << 20
+_COPIED_AT_ONCE = 64 << 20
+
+
+class _Ranges(io.RawIOBase):
+    def __init__(self, name: str) -> None:
+        self._name, self._position = name, 0
+        self._head, self._version = objects.read(name, 0, _BUFFER, None)
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        position = offset + (0, self._position, self._version.size)[whence]
+        if position < 0:
+            raise OSError(errno.EINVAL, os.strerror(errno.EINVAL))
+        self._position = position
+        return position
+
+    def _next(self, size: int) -> bytes:
+        data = self._head[self._position : self._position + size]
+        if len(data) < size:
+            start = self._position + len(data)
+            data += objects.read(self._name, start, size - len(data), self._version)[0]
+        self._position += len(data)
+        return data
+
+    def readinto(self, buffer: Any) -> int:
+        data = self._next(len(buffer))
+        buffer[: len(data)] = data
+        return len(data)
+
+    def readall(self) -> bytes:
+        return self._next(self._version.size)
+
+
+def reader(name: str) -> BinaryIO:
+    """It raises if the object changes meanwhile."""
+    return io.BufferedReader(_Ranges(name), _BUFFER)
+
+
+def copy_stream(source: BinaryIO, target: BinaryIO | Upload) -> None:
+    while part := source.read(_COPIED_AT_ONCE):
+        target.write(part)
+
+
+class Upload:
+    """A temporary local file, which `close` stores under `name`.
+
+    So nobody sees a part of it, and a request that fails can be repeated. If `close` raises, it
+    may be called again. In a forked child, it stores nothing.
+    """
+
+    def __init__(self, name: str, append: bool = False) -> None:
+        objects.require_client(name)
+        self._name, self._process = name, os.getpid()
+        number, self.path = tempfile.mkstemp(prefix="feedline-")
+        # Unbuffered, or a forked child would write the parent's pending bytes again.
+        self._file = open(number, "wb", buffering=0)  # noqa: SIM115
+        self.discard = weakref.finalize(self, _remove_if_own, self._file, self.path, os.getpid())
+        self._stored_size: int | None = None
+        if append:
+            with suppress(errors.NotFoundError):
+                copy_stream(reader(name), self)
+
+    def write(self, data: Any) -> None:
+        rest = memoryview(data).cast("B")
+        while rest:
+            rest = rest[self._file.write(rest) :]
+
+    def tell(self) -> int:
+        return self._file.tell()
+
+    def flush(self) -> None:
+        """Stores all that has been written so far."""
+        if os.getpid() != self._process:
+            return
+        if (size := os.path.getsize(self.path)) != self._stored_size:
+            objects.upload(self.path, self._name)
+            self._stored_size = size
+
+    def close(self) -> None:
+        if self.discard.alive:
+            self.flush()
+            self.discard()
+
+
+def finish_when_dropped(owner: object, finish: Callable[[], None]) -> Callable[[], object]:
+    """Calls `finish` when `owner` is dropped, or at exit. The result calls that off."""
+    # At exit it may be too late to start the loop.
+    return weakref.finalize(owner, _finish_if_own, finish, loop.current(), os.getpid()).detach
+
+
+def _finish_if_own(finish: Callable[[], None], running: loop.Loop, process: int) -> None:
+    if os.getpid() != process:
+        return
+    if threading.current_thread() is running.thread:  # which must not wait for itself
+        threading.Thread(target=finish, daemon=False).start()
+    else:
+        finish()
+
+
+def _remove_if_own(file: io.FileIO, path: str, process: int) -> None:
+    file.close()
+    if os.getpid() == process:
+        with suppress(OSError):
+            os.remove(path)

@@ -1,0 +1,92 @@
+"""HTTP and HTTPS. Ranges are read with fsspec's own session, whose replies say what they hold."""
+
+from __future__ import annotations
+
+import os
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
+from typing import Any, NoReturn
+from urllib.parse import quote, urlsplit
+
+from feedline._base import errors
+from feedline._storage.file_system import Status
+from feedline._storage.remote import faults
+from feedline._storage.remote.fetch import Fetch, Version
+from feedline._storage.remote.store import Store
+
+_READ_BUFFER = 1 << 20
+
+
+class Web(Store):
+    @staticmethod
+    def defaults(options: dict[str, Any]) -> dict[str, Any]:
+        from aiohttp import ClientTimeout
+
+        timeout = ClientTimeout(None, sock_connect=faults.timeout(), sock_read=faults.timeout())
+        # Encoding a URL again would break its signature.
+        settings = {"timeout": timeout, "read_bufsize": _READ_BUFFER, "requote_redirect_url": False}
+        settings |= options.get("client_kwargs") or {}
+        return {"encoded": True, **options, "client_kwargs": settings}
+
+    def path_of(self, url: str) -> str:
+        start = url.find("/", url.index("://") + 3)
+        if start < 0:
+            return url
+        return url[:start] + quote(os.fsencode(url[start:]), safe="%/:?#[]@!$&'()*+,;=")
+
+    async def _get(self, path: str, range_header: str) -> Any:
+        session = await self.system.set_session()
+        headers = {"Range": range_header, "Accept-Encoding": "identity"}
+        settings = {**self.system.kwargs, "headers": self._headers(headers)}
+        return await session.get(self.system.encode_url(path), auto_decompress=False, **settings)
+
+    def _headers(self, ours: dict[str, str]) -> dict[str, str]:
+        return {**self.system.kwargs.get("headers", {}), **ours}
+
+    async def read(self, path: str, fetch: Fetch) -> None:
+        async with await self._get(path, fetch.range_header()) as reply:
+            if reply.status == 416:
+                return fetch.begin(Version(0, 0))  # the file is empty, or has shrunk
+            reply.raise_for_status()
+            await fetch.receive(reply.status, reply.headers, reply.content.readany)
+
+    async def status(self, path: str) -> Status:
+        """Not by HEAD, for which a signed URL is not valid."""
+        async with await self._get(path, "bytes=0-0") as reply:
+            if reply.status == 416:
+                return Status(0, 0, False, True)
+            reply.raise_for_status()
+            size = reply.headers.get("content-range", "").rpartition("/")[2]
+            size = reply.headers.get("content-length", "") if reply.status == 200 else size
+            if not size.isdecimal() or reply.status == 206:
+                length = 0
+                async for part in reply.content.iter_any():
+                    length += len(part)
+                size = size if size.isdecimal() else length
+            modified = 0
+            with suppress(ValueError):
+                time = parsedate_to_datetime(reply.headers.get("last-modified", ""))
+                modified = int(time.timestamp()) * 10**9
+            is_folder = reply.content_type == "text/html" and reply.url.path.endswith("/")
+            return Status(int(size), modified, is_folder, not is_folder)
+
+    async def listing(self, path: str) -> dict[str, bool]:
+        """The links on an index page that lead into its own folder."""
+        base, mark, query = path.partition("?")
+        folder = base.rstrip("/") + "/"
+        listing = {}
+        for link in await self.call("ls", folder + mark + query, detail=False):
+            link = link.removeprefix((folder + mark + query).rstrip("/") + "/").removeprefix("./")
+            name = urlsplit(link).path.rstrip("/")
+            if name not in ("", ".", "..") and "/" not in name:
+                listing[name] = link.endswith("/")
+        return listing
+
+    async def upload(self, path: str, source: str) -> None:
+        headers = self._headers({"Content-Length": str(os.path.getsize(source))})
+        await self.call("put_file", source, path, method="put", headers=headers)
+
+    async def _refuse(self, *arguments: Any, **keywords: Any) -> NoReturn:
+        raise errors.UnimplementedError("Over HTTP a file cannot be renamed or removed.")
+
+    remove = remove_tree = move = _refuse

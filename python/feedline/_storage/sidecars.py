@@ -1,0 +1,110 @@
+"""The files that lie among data and are not data: indexes, markers, caches and unfinished files."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable, Container, Sequence
+
+from feedline._base import errors
+from feedline._base.paths import translated_errors
+from feedline._base.urls import is_url
+from feedline._storage import drafts, file_system, journal
+
+TEXT_SIDECARS = (".crc", ".idx", ".index", ".tfindex", ".md5", ".sha256")
+RECORD_SIDECARS = (*TEXT_SIDECARS, ".json", ".labels.txt", ".spec")
+
+_CACHE = r"\.feedline-cache(\.partial-\d+)?$"
+_CACHED_INDEX = r"/index-\d+/[0-9a-f]{32}[^/]*$"
+_DRAFT = rf"/{re.escape(drafts.PREFIX)}|/\.[0-9a-f]{{32}}(-\d+)?\.part$"  # the second is 0.1.0's
+# Of Hadoop, Spark, Databricks and Beam. Their folders hold logs, and the output of failed attempts.
+_MARKER = (
+    r"/(_SUCCESS|_(started|committed)_(vacuum)?\d+|_(common_)?metadata|\.[^/]*\.crc)$|"
+    r"_\$folder\$$|\._COPYING_$"
+)
+# Of desktops, notebooks and version control. Their folders hold copies of the data.
+_LITTER = (
+    r"/(\.DS_Store|\._[^/]*|Thumbs\.db|desktop\.ini)$|/(__MACOSX|\.ipynb_checkpoints|\.git)(/|$)"
+)
+_WORK_FOLDER = (
+    r"/(_temporary|_spark_metadata|_delta_log|_logs|"
+    r"(__magic|\.spark-staging-|beam-temp-)[^/]*)(/|$)"
+)
+_OURS = re.compile(f"{_CACHE}|{_CACHED_INDEX}|{_DRAFT}")
+_STRAY = re.compile(f"{_CACHE}|{_MARKER}|{_LITTER}")
+_BOOKKEEPING = re.compile(f"{_OURS.pattern}|{_MARKER}|{_LITTER}|{_WORK_FOLDER}")
+_NOTES = re.compile(r"(LICENSE|README)(\.md|\.txt)?")
+_TRANSACTION = re.compile(r"part-\d+-tid-(\d+)-")
+
+
+def is_ours(path: str) -> bool:
+    """Whether it is a cache, a cached index or a draft, or lies in a folder of drafts."""
+    return _OURS.search(f"/{path}") is not None
+
+
+def is_bookkeeping(path: str) -> bool:
+    """Whether no reader of any format could want it. `path` is relative to what the user named."""
+    return _BOOKKEEPING.search(f"/{path}") is not None
+
+
+def is_sidecar(path: str, endings: tuple[str, ...] = RECORD_SIDECARS) -> bool:
+    """The same for a reader of one format, whose further sidecars have those `endings`."""
+    is_note = _NOTES.fullmatch(os.path.basename(path)) is not None
+    return path.endswith(endings) or is_note or is_bookkeeping(path)
+
+
+def without_strays(names: Sequence[str]) -> list[str]:
+    """A list of names, without those that can only have come from somebody else's glob."""
+    others, names = set(names), journal.without_idle_drafts(names)
+    return unless_all(
+        names, lambda name: bool(_STRAY.search(f"/{name}")) or is_index_of(name, others)
+    )
+
+
+def is_index_of(path: str, others: Container[str]) -> bool:
+    """Whether it is the index or the checksums of one of `others`."""
+    return path.endswith(TEXT_SIDECARS) and path.rpartition(".")[0] in others
+
+
+def unless_all(paths: Sequence[str], is_unwanted: Callable[[str], bool]) -> list[str]:
+    """`paths` without the unwanted ones. If there are no others, those were meant."""
+    return [path for path in paths if not is_unwanted(path)] or list(paths)
+
+
+def committed(paths: Sequence[str]) -> list[str]:
+    """`paths` without what Databricks's markers say a job has replaced, or has not committed."""
+    folders = {os.path.dirname(path) for path in paths if "-tid-" in path}
+    void = {os.path.join(folder, name) for folder in folders for name in _void_files(folder)}
+    return [path for path in paths if path not in void]
+
+
+def _void_files(folder: str) -> set[str]:
+    names = file_system.listing(folder.removeprefix("file://") or ".")
+    void = {
+        name
+        for name in names
+        if (job := _TRANSACTION.match(name))
+        and f"_started_{job[1]}" in names
+        and f"_committed_{job[1]}" not in names
+    }
+    for name in names:
+        if name.startswith("_committed_"):
+            void.update(_removed_by(os.path.join(folder.removeprefix("file://"), name)))
+    return void
+
+
+def _removed_by(marker: str) -> list[str]:
+    import json
+
+    with translated_errors(marker):
+        stream = file_system.streams.reader(marker) if is_url(marker) else open(marker, "rb")  # noqa: SIM115
+        with stream:
+            content = stream.read()
+    try:
+        return list(json.loads(content or b"{}").get("removed", ()))
+    except (ValueError, AttributeError, TypeError):
+        raise errors.DataLossError(
+            f"{marker} should say in JSON which files a job has replaced, but cannot be read. "
+            "Copy it again, or give a list of the files' names.",
+            path=marker,
+        ) from None

@@ -1,0 +1,112 @@
+"""The names at the top of the package. Each `as` marks one as public."""
+
+from feedline._base import dtypes as _dtypes
+from feedline._base.dtypes import (
+    DType as DType,
+    as_dtype as as_dtype,
+    bfloat16 as bfloat16,
+    complex64 as complex64,
+    complex128 as complex128,
+    float16 as float16,
+    float32 as float32,
+    float64 as float64,
+    int8 as int8,
+    int16 as int16,
+    int32 as int32,
+    int64 as int64,
+    string as string,
+    uint8 as uint8,
+    uint16 as uint16,
+    uint32 as uint32,
+    uint64 as uint64,
+    variant as variant,
+)
+from feedline._base.settings import build_info as build_info, configure as configure
+from feedline._base.shape import TensorShape as TensorShape
+from feedline._io.reading import read as read
+from feedline._io.tensor_proto import (
+    make_ndarray as make_ndarray,
+    make_tensor_proto as make_tensor_proto,
+)
+from feedline._ops.creation import (
+    constant as constant,
+    convert_to_tensor as convert_to_tensor,
+    fill as fill,
+    get_static_value as get_static_value,
+    identity as identity,
+    is_tensor as is_tensor,
+    ones as ones,
+    ones_like as ones_like,
+    zeros as zeros,
+    zeros_like as zeros_like,
+)
+from feedline._ops.gathering import (
+    boolean_mask as boolean_mask,
+    gather as gather,
+    gather_nd as gather_nd,
+    scatter_nd as scatter_nd,
+    tensor_scatter_nd_add as tensor_scatter_nd_add,
+    tensor_scatter_nd_max as tensor_scatter_nd_max,
+    tensor_scatter_nd_min as tensor_scatter_nd_min,
+    tensor_scatter_nd_sub as tensor_scatter_nd_sub,
+    tensor_scatter_nd_update as tensor_scatter_nd_update,
+)
+from feedline._ops.histograms import histogram_fixed_width as histogram_fixed_width
+from feedline._ops.indexing import slice as slice, strided_slice as strided_slice
+from feedline._ops.joining import (
+    concat as concat,
+    split as split,
+    stack as stack,
+    unstack as unstack,
+)
+from feedline._ops.patterns import (
+    eye as eye,
+    linspace as linspace,
+    meshgrid as meshgrid,
+    one_hot as one_hot,
+    sequence_mask as sequence_mask,
+)
+from feedline._ops.rearranging import (
+    broadcast_to as broadcast_to,
+    pad as pad,
+    repeat as repeat,
+    reverse as reverse,
+    roll as roll,
+    tile as tile,
+    transpose as transpose,
+)
+from feedline._ops.sequences import range as range
+from feedline._ops.shapes import (
+    ensure_shape as ensure_shape,
+    expand_dims as expand_dims,
+    rank as rank,
+    reshape as reshape,
+    shape as shape,
+    size as size,
+    squeeze as squeeze,
+)
+from feedline._ops.sorting import (
+    argsort as argsort,
+    searchsorted as searchsorted,
+    sort as sort,
+    unique as unique,
+    unique_with_counts as unique_with_counts,
+)
+from feedline._ops.string_numbers import as_string as as_string
+from feedline._top_level.control import *  # noqa: F403
+from feedline._top_level.math import *  # noqa: F403
+from feedline._values.ragged import (
+    RaggedTensor as RaggedTensor,
+    RaggedTensorSpec as RaggedTensorSpec,
+)
+from feedline._values.sparse import (
+    SparseTensor as SparseTensor,
+    SparseTensorSpec as SparseTensorSpec,
+)
+from feedline._values.spec import TensorSpec as TensorSpec, TypeSpec as TypeSpec
+from feedline._values.tensor import Tensor as Tensor
+
+bool = _dtypes.bool_
+double = float64
+half = float16
+newaxis = None

@@ -1,0 +1,106 @@
+import threading
+import time
+
+import numpy as np
+from support.pipelines import Dataset, failing, outcomes
+
+import feedline as fl
+
+
+def after(dataset):
+    iterator = iter(dataset)
+    for _ in iterator:
+        pass
+    return iterator.stats()
+
+
+def counts(stats):
+    return [(stage.name, stage.elements) for stage in stats.stages]
+
+
+def napping(number):
+    def nap(value):
+        time.sleep(0.01)
+        return value
+
+    return fl.ensure_shape(fl.numpy_function(nap, [number], fl.int64), [])
+
+
+def is_even(number):
+    return number % 2 == 0
+
+
+def test_each_stage_counts_what_it_hands_on(threads):
+    stats = after(Dataset.range(100).repeat(3).skip(20).filter(is_even).batch(8))
+    assert counts(stats)[2:] == [("skip", 280), ("filter(is_even)", 140), ("batch(8)", 18)]
+
+
+def test_stages_are_counted_across_passes_and_branches():
+    zipped = Dataset.zip(Dataset.range(4).repeat(3), Dataset.range(12))
+    expected = [("range", 12), ("repeat", 12), ("range", 12), ("zip", 12), ("prefetch", 12)]
+    assert counts(after(zipped)) == expected
+
+
+def test_inner_data_sets_count_towards_the_stage_that_reads_them():
+    flat = Dataset.range(5).flat_map(lambda n: Dataset.range(n).filter(is_even).repeat(2))
+    assert dict(counts(after(flat)))["interleave"] == len(outcomes(flat)) == 12
+
+
+def test_iterators_of_one_data_set_count_apart():
+    dataset = failing(3).concatenate(Dataset.range(2))
+    unused = iter(dataset)
+    assert counts(after(dataset)) == counts(after(dataset))
+    assert {elements for _, elements in counts(unused.stats())} == {0}
+    assert unused.stats().verdict == "Too little has run to name a slow stage."
+
+
+def test_the_slow_stage_is_named_and_not_those_that_wait_for_it(threads):
+    stats = after(Dataset.range(20).map(napping, 2).shuffle(4).batch(2))
+    busy = {stage.name: stage.busy_seconds for stage in stats.stages}
+    assert busy.pop("map(napping)") > max(0.15, sum(busy.values()))
+    assert 0 < stats.waited_seconds <= stats.elapsed_seconds
+    assert stats.verdict.startswith("The slowest stage is map(napping), with ")
+
+
+def test_a_consumer_that_hardly_waits_is_told_so():
+    iterator = iter(Dataset.range(5))
+    next(iterator)
+    time.sleep(25 * iterator.stats().waited_seconds)
+    assert iterator.stats().verdict.startswith("The pipeline keeps up")
+
+
+def test_buffers_show_their_memory():
+    rows = Dataset.range(1000).map(lambda n: fl.fill([1250], n))
+    peaks = {each.name: each.peak_bytes for each in after(rows.cache().shuffle(200)).stages}
+    np.testing.assert_allclose(peaks["cache"], 10e6, rtol=0.1)
+    assert 2e6 <= peaks["shuffle"] <= 11e6
+    assert peaks["range"] == 0 < peaks["map(<lambda>)"]
+
+
+def test_it_prints_as_a_table():
+    stats = after(Dataset.range(12_000).batch(4))
+    header, source, batch, wait, verdict = str(stats).splitlines()
+    assert header.split() == ["stage", "elements", "busy", "peak", "memory"]
+    assert source.split()[:2] == ["range", "12,000"] and batch.split()[:2] == ["batch(4)", "3,000"]
+    assert len(header) == len(source) == len(batch)
+    assert wait.startswith("Waited ") and verdict == stats.verdict
+
+
+def test_another_thread_may_ask_while_the_consumer_is_stuck():
+    entered, released = threading.Event(), threading.Event()
+
+    def stuck():
+        yield 1
+        entered.set()
+        released.wait()
+
+    iterator = iter(Dataset.from_generator(stuck, fl.int64))
+    next(iterator)
+    consumer = threading.Thread(target=list, args=[iterator])
+    consumer.start()
+    entered.wait()
+    try:
+        assert counts(iterator.stats()) == [("generator", 1), ("prefetch", 1)]
+    finally:
+        released.set()
+        consumer.join()
