@@ -95,7 +95,7 @@ target_include_directories(core SYSTEM PRIVATE ${RE2_INCLUDE_DIR} ${FarmHash_INC
 target_link_libraries(core PUBLIC ${FarmHash_LIBRARY})
 
 if(FEEDLINE_KERNEL_CHECK)
-  add_executable(check_kernels tests/native/check_kernels.cc)
+  add_executable(check_kernels tests/core/check_kernels.cc)
   target_link_libraries(check_kernels PRIVATE core ${RE2_LIBRARY})
   return()
 endif()
@@ -137,7 +137,7 @@ if(SKBUILD)
 elseif(FEEDLINE_SANITIZE)
   include(fuzz/sanitizers.cmake)
   # Never built here, but clang-tidy then knows how to read them.
-  file(GLOB native_tests CONFIGURE_DEPENDS tests/native/*.cc)
+  file(GLOB native_tests CONFIGURE_DEPENDS tests/core/*.cc tests/support/native/*.cc)
   add_library(native_tests OBJECT EXCLUDE_FROM_ALL ${native_tests})
   target_link_libraries(native_tests PRIVATE core)
 else()

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+from support.needs import missing
 from support.remote import impatient, running_server, server, small_ranges  # noqa: F401  (fixtures)
 
 import feedline as fl
@@ -27,7 +28,7 @@ def corpus():
     """The folder of real files that other people's tools wrote."""
     folder = os.environ.get("FEEDLINE_CORPUS")
     if not folder:
-        pytest.skip("set FEEDLINE_CORPUS to the folder of public TFRecord files to run this")
+        missing("Set FEEDLINE_CORPUS to the folder of public TFRecord files.")
     return Path(folder)
 
 

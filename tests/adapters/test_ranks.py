@@ -17,7 +17,7 @@ def run_job(script, folder, **variables):
         port = probe.getsockname()[1]
     variables |= {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(port), "WORLD_SIZE": "2"}
     variables |= {"GLOO_SOCKET_IFNAME": "lo", "FEEDLINE_CACHE": str(folder), "OMP_NUM_THREADS": "1"}
-    command = [sys.executable, Path(__file__).parents[1] / "own_process" / script, folder]
+    command = [sys.executable, Path(__file__).parent / "own_process" / script, folder]
     with open(folder / "log", "w") as log:
         ranks = [
             subprocess.Popen(

@@ -11,7 +11,7 @@ import torch
 import feedline as fl
 
 SHARDS = [50, 3, 31]  # seven global batches of 12
-SCRIPT = Path(__file__).parents[1] / "own_process" / "train_ranks.py"
+SCRIPT = Path(__file__).parent / "own_process" / "train_ranks.py"
 
 
 def write_shards(folder):

@@ -7,11 +7,11 @@ import pty
 import random
 import subprocess
 from itertools import islice
-from pathlib import Path
 
 import pytest
 from support.compare import in_python
 from support.indexed import Dataset, listed
+from support.paths import KEPT
 from support.resuming import quietly, restored, through_json
 
 import feedline as fl
@@ -321,13 +321,13 @@ DIVIDED = {
 }
 
 
-KEPT = json.loads((Path(__file__).parents[1] / "kept" / "share_states_v1.json").read_text())
+KEPT_STATES = json.loads((KEPT / "share_states_v1.json").read_text())
 
 
 @pytest.mark.parametrize("finish", [lambda ds: ds, lambda ds: ds.to_torch()])
 def test_shards_that_overlapped_in_the_first_release_are_disjoint_from_the_next_epoch(finish):
     shards = [finish(Dataset.range(40).shuffle(9).batch(3).shard(2, index)) for index in (0, 1)]
-    iter(shards[1]).load_state_dict(KEPT["shard of batches"]["state"])
+    iter(shards[1]).load_state_dict(KEPT_STATES["shard of batches"]["state"])
     for _ in range(2):  # the state is from the second epoch
         list(shards[0])
     assert sorted(flat([batch.tolist() for shard in shards for batch in shard])) == [*range(40)]
@@ -335,7 +335,7 @@ def test_shards_that_overlapped_in_the_first_release_are_disjoint_from_the_next_
 
 @pytest.mark.parametrize("name", DIVIDED)
 def test_a_share_resumes_from_its_own_state_and_from_one_of_the_first_release(name):
-    kept = KEPT[name]
+    kept = KEPT_STATES[name]
     fl.random.set_seed(7 if name == "distribute" else None)
     old = restored(DIVIDED[name](), kept["state"])
     assert next(old).tolist() == kept["rest"][0]

@@ -2,13 +2,13 @@
 
 import json
 from itertools import islice
-from pathlib import Path
 
 import numpy as np
 import pytest
 from support.compare import assert_same, in_python
 from support.damaged_pipelines import DAMAGED
 from support.drawing_pipelines import PIPELINES
+from support.paths import KEPT
 from support.pipelines import Dataset
 from support.records import framed, save
 from support.resuming import quietly, restored, through_json
@@ -31,7 +31,7 @@ def kept_pipeline(folder, function=lambda x: x):
 
 @pytest.mark.parametrize("traced_otherwise", [False, True])
 def test_a_stored_state_of_version_1_still_restores(tmp_path, monkeypatch, traced_otherwise):
-    kept = json.loads((Path(__file__).parents[1] / "kept" / "iterator_state_v1.json").read_text())
+    kept = json.loads((KEPT / "iterator_state_v1.json").read_text())
     dataset = kept_pipeline(tmp_path)
     if traced_otherwise:
         monkeypatch.setattr(_core, "VERSION", "99.0")
@@ -42,9 +42,7 @@ def test_a_stored_state_of_version_1_still_restores(tmp_path, monkeypatch, trace
 
 @pytest.mark.parametrize("name", PIPELINES)
 def test_an_iteration_of_the_first_release_keeps_its_draws(name):
-    kept = json.loads((Path(__file__).parents[1] / "kept" / "draw_states_v1.json").read_text())[
-        name
-    ]
+    kept = json.loads((KEPT / "draw_states_v1.json").read_text())[name]
     state, elements = kept["state"], []
     for _ in range(2):  # also after it has been saved again
         iterator = restored(PIPELINES[name](), state)
@@ -55,9 +53,7 @@ def test_an_iteration_of_the_first_release_keeps_its_draws(name):
 
 @pytest.mark.parametrize("name", DAMAGED)
 def test_an_iteration_of_the_first_release_keeps_its_losses(tmp_path, name):
-    kept = json.loads((Path(__file__).parents[1] / "kept" / "damage_states_v1.json").read_text())[
-        name
-    ]
+    kept = json.loads((KEPT / "damage_states_v1.json").read_text())[name]
     dataset = DAMAGED[name](tmp_path)
     iterator = restored(dataset, kept["state"])
     elements = list(map(int, islice(iterator, 2)))

@@ -1,12 +1,12 @@
 """Every kind of stage restores at every step."""
 
 import re
-from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from support.compare import in_python
+from support.paths import ROOT
 from support.pipelines import Dataset, failing
 from support.records import framed, save
 from support.resuming import quietly, restores_at_every_step
@@ -170,7 +170,7 @@ def kinds_in(plan, nested=False):
 
 
 def test_no_kind_of_stage_is_left_out(files):
-    sources = "".join(path.read_text() for path in Path(__file__).parents[2].glob("cpp/*/*.cc"))
+    sources = "".join(path.read_text() for path in ROOT.glob("cpp/*/*.cc"))
     registered = set(re.findall(r'StageRegistration k\w+\(\s*"(\w+)"', sources))
     assert len(registered) > 20
     covered = set()

@@ -11,7 +11,6 @@ import stat
 import threading
 import uuid
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 from types import SimpleNamespace
 
 import fsspec
@@ -20,6 +19,7 @@ import pytest
 from fsspec.implementations.local import LocalFileSystem
 from ray.data.datasource import WriteResult
 from support.command import records_in, run
+from support.paths import KEPT
 from support.pipelines import Dataset
 from support.records import framed, run_python
 from support.remote import read
@@ -308,7 +308,7 @@ def test_recovery_says_when_drafts_were_deleted_and_a_new_write_still_works(tmp_
 
 
 def test_a_journal_of_version_1_is_carried_out(tmp_path):
-    folder = shutil.copytree(Path(__file__).parents[1] / "kept" / "journal_v1", tmp_path / "copy")
+    folder = shutil.copytree(KEPT / "journal_v1", tmp_path / "copy")
     assert run("recover", folder, "--json").json == {"recovered": [f"{folder}/t"]}
     assert records_in(folder) == [b"a", b"b"] and len(os.listdir(folder)) == 2
 

@@ -2,11 +2,10 @@
 
 import ast
 import re
-from pathlib import Path
 
 import pytest
+from support.paths import ROOT
 
-ROOT = Path(__file__).parents[2]
 PACKAGE = ROOT / "python" / "feedline"
 FOLDERS = re.findall(r"^\| `cpp/(\w+)` ", (ROOT / "docs/architecture.md").read_text(), re.MULTILINE)
 

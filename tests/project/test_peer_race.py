@@ -7,7 +7,7 @@ from importlib import import_module
 
 import numpy as np
 import pytest
-from support.samples import ROOT
+from support.paths import ROOT
 
 import feedline as fl
 

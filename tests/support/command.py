@@ -4,8 +4,10 @@ import contextlib
 import io
 import json
 import os
+import shutil
 import subprocess
 import sys
+import sysconfig
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +17,8 @@ import feedline as fl
 from feedline._cli.main import main
 from support.records import framed, save
 
-COMMAND = [sys.executable, "-m", "feedline"]
+_SCRIPT = shutil.which("feedline", path=sysconfig.get_path("scripts"))
+COMMAND = [_SCRIPT] if _SCRIPT else [sys.executable, "-m", "feedline"]  # only a wheel has a script
 
 
 def _refuse(constant):

@@ -2,20 +2,20 @@
 
 import importlib.util
 import warnings
-from pathlib import Path
 
 import numpy as np
 import tensorflow as tf
 
 import feedline as fl
 from support.compare import assert_same, in_python, unplanned
+from support.paths import EXAMPLES
 
 Dataset = fl.data.Dataset
 
 
 def load_example(name):
     """A fresh copy of a program in examples/, as a module."""
-    path = Path(__file__).parents[2] / "examples" / f"{name}.py"
+    path = EXAMPLES / f"{name}.py"
     spec = importlib.util.spec_from_file_location(name, path)
     module = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)

@@ -72,6 +72,6 @@ def run_python(source, *arguments, env=None):
 
 def preloading(name, folder):
     """Compiles `native/{name}.cc` into `folder`, and gives the variable that preloads it."""
-    source, library = Path(__file__).parents[1] / f"native/{name}.cc", folder / f"{name}.so"
+    source, library = Path(__file__).parent / f"native/{name}.cc", folder / f"{name}.so"
     subprocess.run(["g++", "-shared", "-fPIC", "-o", library, source], check=True)
     return {"LD_PRELOAD": str(library)}

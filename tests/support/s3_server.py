@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import os
 import shutil
 import socket
 import subprocess
@@ -13,6 +12,8 @@ from pathlib import Path
 
 import isolation
 import s3fs
+
+from support.paths import ROOT
 
 KEY, SECRET = "dummy-key-of-the-tests", "dummy-secret-of-the-tests"
 BUCKET = "bucket"
@@ -48,7 +49,7 @@ class S3Server:
 
     def __init__(self, folder):
         isolation.require()
-        weed = shutil.which("weed", path=os.path.join(sys.prefix, "seaweedfs", "bin"))
+        weed = shutil.which("weed", path=ROOT / ".venv/seaweedfs/bin")
         self.is_moto = weed is None
         port, *spare_ports = _free_ports(8)
         self.endpoint = f"http://127.0.0.1:{port}"

@@ -12,6 +12,7 @@ import types
 
 import numpy as np
 import pytest
+import torch
 from support.pipelines import values
 
 import feedline as fl
@@ -196,7 +197,6 @@ def test_numpy_function_sees_changes():
 
 @pytest.mark.parametrize("nested", [False, True])
 def test_a_setting_that_only_a_package_reads_is_read_as_it_was(nested):
-    torch = pytest.importorskip("torch")
     layer = torch.nn.Dropout(1.0)
     layer = torch.nn.Sequential(layer) if nested else layer
 

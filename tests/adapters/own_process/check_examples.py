@@ -4,10 +4,10 @@ import os
 import re
 import struct
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
+from support.paths import EXAMPLES
 
 BACKEND = os.environ["KERAS_BACKEND"]
 
@@ -30,7 +30,7 @@ def folder(tmp_path):
 
 @pytest.fixture
 def run(monkeypatch, capsys):
-    monkeypatch.syspath_prepend(Path(__file__).parents[2] / "examples")
+    monkeypatch.syspath_prepend(EXAMPLES)
 
     def final_accuracy(framework, *arguments):
         monkeypatch.setattr(sys, "argv", ["example", *map(str, arguments)])

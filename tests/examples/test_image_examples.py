@@ -1,17 +1,17 @@
 import importlib
-from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
 from support.images import noise, saved
+from support.paths import EXAMPLES
 
 import feedline as fl
 
 
 @pytest.fixture
 def example(monkeypatch):
-    monkeypatch.syspath_prepend(Path(__file__).parents[2] / "examples")
+    monkeypatch.syspath_prepend(EXAMPLES)
     return importlib.import_module
 
 
