@@ -109,9 +109,9 @@ def tensor_class() -> Any:
     return _class_of(_POOL.FindMessageTypeByName(f"{_PACKAGE}.TensorProto"))
 
 
-def message_class(name: str, doc: str) -> Any:
+def message_class(name: str, doc: str | None = None) -> Any:
     """The class of the message `name`, as a member of `feedline.train`."""
     cls = _class_of(_POOL.FindMessageTypeByName(f"{_PACKAGE}.{name}"))
     cls.__module__ = "feedline.train"  # where pickle looks for it
-    cls.__doc__ = doc
+    cls.__doc__ = doc or cls.__doc__
     return cls

@@ -12,10 +12,20 @@ from feedline._values.spec import TensorSpec
 
 
 def as_numpy(dataset: Any) -> Any:
-    """A nest of data sets and tensors, with an iterable for each data set and numpy for the rest.
+    """Converts tensors to numpy values, and datasets to iterables of numpy values.
 
-    The iterables can be iterated again and have `len`. Their elements are converted likewise, so a
-    nested data set is such an iterable too. Ragged tensors stay as they are.
+    The iterables can be iterated again and have `len`. A dataset within an element becomes such an
+    iterable too. Ragged tensors stay as they are.
+
+    Args:
+        dataset: A dataset or a tensor, or a list, tuple or dict of them.
+
+    Raises:
+        TypeError: It holds something else.
+
+    Example:
+        >>> [int(number) for number in fl.tfds.as_numpy(fl.data.Dataset.range(3))]
+        [0, 1, 2]
     """
     return nest.map_structure(_converted, dataset)
 
@@ -26,7 +36,7 @@ def _converted(value: Any) -> Any:
     if value is None or isinstance(value, RaggedTensor):
         return value
     if not hasattr(value, "numpy"):
-        raise TypeError(f"as_numpy takes data sets and tensors, not {type(value).__name__}.")
+        raise TypeError(f"as_numpy takes datasets and tensors, not {type(value).__name__}.")
     return value.numpy()
 
 

@@ -3,14 +3,21 @@
 from __future__ import annotations
 
 import textwrap
-from collections.abc import ItemsView, Iterator, KeysView, ValuesView
+from collections.abc import Callable, ItemsView, Iterator, KeysView, ValuesView
 from typing import Any
 
-from feedline._tfds.features import Feature
-from feedline._tfds.stored import Layout
+from feedline._tfds.decoders import Decoder
+from feedline._tfds.features import Feature, decode
+from feedline._tfds.stored import Layout, within_sequence
 
 
-class FeaturesDict(Feature):
+class _Container(Feature):
+    def decode_example(self, stored: Any, *, decoders: Any = None) -> Any:
+        """The value, from the tensors that a record holds of it, with `decoders` for its parts."""
+        return decode(self, stored, decoders)
+
+
+class FeaturesDict(_Container):
     """Features by name. Its `shape` and `dtype` are dicts too."""
 
     def __init__(self, features: dict[str, Feature]) -> None:
@@ -43,10 +50,16 @@ class FeaturesDict(Feature):
     def __len__(self) -> int:
         return len(self._features)
 
-    def decode_example(self, stored: Any, *, decoders: Any = None) -> Any:
-        from feedline._tfds.decoding import decode  # it tells the kinds apart
+    def _layout(self, first_record: Callable[[], bytes]) -> Layout:
+        return {name: each._layout(first_record) for name, each in self.items()}
 
-        return decode(self, stored, decoders)
+    def _decoded(self, stored: Any, decoder: Any, in_sequence: bool = False) -> Any:
+        if isinstance(decoder, Decoder):
+            return super()._decoded(stored, decoder, in_sequence)
+        return {
+            name: each._decoded(stored[name], (decoder or {}).get(name), in_sequence)
+            for name, each in self.items()
+        }
 
     def __repr__(self) -> str:
         lines = "".join(f"{name!r}: {each!r},\n" for name, each in self.items())
@@ -54,12 +67,14 @@ class FeaturesDict(Feature):
 
 
 class Translation(FeaturesDict):
+    """A text for each of its `languages`."""
+
     @property
     def languages(self) -> list[str]:
         return list(self)
 
 
-class Sequence(Feature):
+class Sequence(_Container):
     """A `feature` with one more axis. That feature's items and attributes are its own too."""
 
     def __init__(self, feature: Feature, length: int | None) -> None:
@@ -72,10 +87,11 @@ class Sequence(Feature):
     def np_dtype(self) -> Any:
         return self.feature.np_dtype
 
-    def decode_example(self, stored: Any, *, decoders: Any = None) -> Any:
-        from feedline._tfds.decoding import decode
+    def _layout(self, first_record: Callable[[], bytes]) -> Layout:
+        return within_sequence(self.feature._layout(first_record), self._length)
 
-        return decode(self, stored, decoders)
+    def _decoded(self, stored: Any, decoder: Any, in_sequence: bool = False) -> Any:
+        return self.feature._decoded(stored, decoder, in_sequence=True)
 
     def _shape_of(self, inner: Layout) -> Any:
         if isinstance(inner, dict):
@@ -101,15 +117,8 @@ class Sequence(Feature):
 
 
 class Video(Sequence):
-    pass
+    """A sequence of images."""
 
 
 class TranslationVariableLanguages(Sequence):
-    pass
-
-
-class Dataset(Sequence):
-    """A sequence that is given as a data set, such as an episode's steps."""
-
-    def _shape_of(self, inner: Layout) -> Any:
-        return inner
+    """A sequence of dicts, each with a "language" and its "translation"."""

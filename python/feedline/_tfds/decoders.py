@@ -2,42 +2,47 @@
 
 from __future__ import annotations
 
+import dataclasses
 import functools
 from collections.abc import Callable
 from typing import Any
 
-from feedline._tfds.containers import FeaturesDict, Sequence
-from feedline._tfds.features import Feature
+
+class Decoder:
+    """Replaces the decoding of a feature and of all its parts."""
 
 
-class SkipDecoding:
-    """Gives a feature as it is stored: an image as its file's bytes, a data set as tensors."""
+class SkipDecoding(Decoder):
+    """Gives a feature as it is stored: an image as its file's bytes, a dataset as tensors."""
 
 
-class FunctionDecoder:
-    def __init__(
-        self, function: Callable[..., Any], output_dtype: Any, *args: Any, **kwargs: Any
-    ) -> None:
-        self._function = function
-        self._arguments = args, kwargs
-        self.output_dtype = output_dtype
-
-    def decode(self, feature: Feature, stored: Any) -> Any:
-        args, kwargs = self._arguments
-        return self._function(stored, feature, *args, **kwargs)
+@dataclasses.dataclass(frozen=True)
+class FunctionDecoder(Decoder):
+    decode: Callable[[Any, Any], Any]  # takes the stored value and the feature
+    output_dtype: Any
 
 
 def make_decoder(output_dtype: Any = None) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    """A decorator for `function(stored, feature, *args, **kwargs)`, which decodes one value.
+    """Makes a decorator that turns a function into a decoder for one feature.
 
-    Calling the result with those further arguments gives a decoder. Within a sequence, the function
-    must return `output_dtype`, if that is given.
+    The function is called as `function(stored, feature, *args, **kwargs)` for each value. Call
+    the decorated function with those further arguments to get the decoder.
+
+    Args:
+        output_dtype: The dtype that the function returns for the values of a sequence. By default
+            it is found by tracing the function.
+
+    Example:
+        >>> @fl.tfds.decode.make_decoder()
+        ... def resized(stored, feature, side):
+        ...     return fl.image.resize(feature.decode_example(stored), [side, side])
+        >>> decoders = {"image": resized(224)}
     """
 
     def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
         @functools.wraps(function)
         def with_arguments(*args: Any, **kwargs: Any) -> FunctionDecoder:
-            return FunctionDecoder(function, output_dtype, *args, **kwargs)
+            return FunctionDecoder(lambda *both: function(*both, *args, **kwargs), output_dtype)
 
         return with_arguments
 
@@ -45,34 +50,17 @@ def make_decoder(output_dtype: Any = None) -> Callable[[Callable[..., Any]], Cal
 
 
 class PartialDecoding:
-    """Gives only some features, and `decoders` applies to those.
+    """Leaves some features out of the elements. Pass it as `decoders`.
 
-    `features` is a set or a list of names, or a dict whose values are such choices, true or false.
+    Args:
+        features: The features to keep. This is a set or a list of names, or a dict that maps each
+            name to True, to False, or to such a choice among the parts of that feature.
+        decoders: The decoders for the features that are kept.
+
+    Example:
+        >>> decoders = fl.tfds.decode.PartialDecoding({"label": True, "objects": {"bbox"}})
     """
 
     def __init__(self, features: Any, decoders: Any = None) -> None:
         self._choice = features
         self.decoders = decoders
-
-
-def chosen(feature: Feature, choice: Any) -> Feature:
-    """What a `PartialDecoding` keeps of `feature`."""
-    if choice is True or choice is feature:
-        return feature
-    if isinstance(choice, (set, frozenset, list, tuple)):
-        choice = dict.fromkeys(choice, True)
-    if not isinstance(choice, dict):
-        raise TypeError(f"PartialDecoding takes names, dicts and booleans, not {choice!r}.")
-    if isinstance(feature, Sequence):
-        return type(feature)(chosen(feature.feature, choice), feature._length)
-    require_names(feature, choice, "PartialDecoding")
-    assert isinstance(feature, FeaturesDict)
-    kept = {name: each for name, each in choice.items() if each is not False}
-    return FeaturesDict({name: chosen(feature[name], each) for name, each in kept.items()})
-
-
-def require_names(feature: Feature, given: dict[str, Any], user: str) -> None:
-    if not isinstance(feature, FeaturesDict):
-        raise ValueError(f"{user} names {list(given)} in {feature!r}, which has no parts.")
-    if unknown := [name for name in given if name not in feature]:
-        raise ValueError(f"{user} names {unknown}, but the features there are {list(feature)}.")

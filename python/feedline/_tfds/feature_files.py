@@ -8,12 +8,12 @@ from __future__ import annotations
 
 import json
 import re
-from functools import partial
+from functools import partial, reduce
 from typing import Any
 
 from feedline._base import dtypes, errors
 from feedline._base.dtypes import DType
-from feedline._tfds import containers, features
+from feedline._tfds import containers, features, steps
 from feedline._tfds.features import Feature
 from feedline._tfds.folder import Folder, field
 from feedline._tfds.stored import Shape, Stored, joined
@@ -33,11 +33,11 @@ def read_features(folder: Folder) -> Feature:
     if not folder.has(_FILE):
         raise errors.NotFoundError(
             f"{folder.path} has no {_FILE}, which says what its records hold. TFDS has written it "
-            "since version 4: prepare the data set again, or read the shards with feedline.read.",
+            "since version 4: prepare the dataset again, or read the shards with feedline.read.",
             path=folder.path_of(_FILE),
         )
     described = folder.json(_FILE)
-    with folder.understanding(_FILE):
+    with folder.parsing(_FILE):
         return _Reader(folder, ()).feature(described)
 
 
@@ -69,7 +69,7 @@ class _Reader:
             )
         if kind in ("Sequence", "Dataset"):
             length = _size(field(content, "length", 0))
-            sequence = containers.Sequence if kind == "Sequence" else containers.Dataset
+            sequence = containers.Sequence if kind == "Sequence" else steps.Dataset
             return sequence(self.feature(field(content, "feature")), length)
         if kind in ("Tensor", "Scalar", "Audio"):
             return self._tensor(kind, content)
@@ -84,10 +84,7 @@ class _Reader:
         return None
 
     def _unsupported(self, kind: str, layout: Stored | None) -> Feature:
-        key = ""
-        for name in self._place:
-            key = joined(key, name)
-        return features.Unsupported(kind, key, layout)
+        return features.Unsupported(kind, reduce(joined, self._place, ""), layout)
 
     def _tensor(self, kind: str, content: Any) -> Feature:
         if field(content, "lazy_decode", False):
@@ -139,7 +136,7 @@ def _names(folder: Folder, file: str, count: int | None) -> list[str] | None:
     if not folder.has(file):
         return None
     names = [name for line in re.split("[\r\n]", folder.text(file)) if (name := line.strip())]
-    with folder.understanding(file):
+    with folder.parsing(file):
         if count and len(names) != count:
             raise ValueError(f"it has {len(names)} names for {count} classes")
     return names

@@ -11,10 +11,13 @@ from feedline._base.dtypes import DType
 from feedline._ops.casts import bitcast
 from feedline._ops.decoders import decode_compressed
 from feedline._ops.image.decoding import decode_image
+from feedline._ops.map_fn import map_fn, vectorized_map
 from feedline._ops.raw_bytes import decode_raw
 from feedline._ops.shapes import expand_dims, reshape
-from feedline._tfds.stored import Layout, Shape, Stored
-from feedline._values.dispatch import apply
+from feedline._tfds.decoders import FunctionDecoder, SkipDecoding
+from feedline._tfds.stored import Layout, Shape, Stored, lists_under
+from feedline._values.dispatch import apply, lazily
+from feedline._values.ragged import RaggedTensor
 
 
 class Documentation(NamedTuple):
@@ -28,6 +31,7 @@ class Feature:
     doc = Documentation()
     shape: Any
     dtype: Any
+    _is_encoded = False  # whether `decode_example` has anything to do
 
     @property
     def tf_dtype(self) -> Any:
@@ -41,17 +45,38 @@ class Feature:
         """The value, from the tensors that a record holds of it."""
         return stored
 
-    @property
-    def _is_encoded(self) -> bool:
-        """Whether `decode_example` has anything to do."""
-        return False
-
-    @property
-    def _layout(self) -> Layout:
+    def _layout(self, first_record: Callable[[], bytes]) -> Layout:
+        """How it is stored. Only a kind that is not supported looks at a record."""
         return Stored(self.shape, self.dtype)
+
+    def _decoded(self, stored: Any, decoder: Any, in_sequence: bool = False) -> Any:
+        """`decode_example`, or what `decoder` says, for each value if they form a sequence."""
+        if isinstance(decoder, SkipDecoding):
+            return stored
+        if isinstance(decoder, FunctionDecoder):
+            function, dtype = lambda value: decoder.decode(value, self), decoder.output_dtype
+        elif self._is_encoded:
+            function, dtype = self.decode_example, self.dtype
+        else:
+            return stored
+        return _for_each(function, stored, dtype) if in_sequence else function(stored)
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}(shape={self.shape}, dtype={self.dtype.name})"
+
+
+def decode(feature: Feature, stored: Any, decoders: Any) -> Any:
+    """The value of `feature` from its stored tensors, of which only what is used is computed."""
+    with lazily():
+        return feature._decoded(stored, decoders)
+
+
+def _for_each(function: Callable[[Any], Any], values: Any, dtype: Any) -> Any:
+    if isinstance(values, RaggedTensor):
+        return values.with_flat_values(_for_each(function, values.flat_values, dtype))
+    if dtype is None:
+        return vectorized_map(function, values)
+    return map_fn(function, values, fn_output_signature=dtype)
 
 
 class Tensor(Feature):
@@ -62,6 +87,8 @@ class Tensor(Feature):
     ) -> None:
         self.shape, self.dtype, self.encoding = shape, dtype, encoding
         self._optional = optional
+        self._is_encoded = encoding != "none"
+        self._stores_its_shape = shape.count(None) > 1
 
     def decode_example(self, stored: Any) -> Any:
         sizes = [-1 if size is None else size for size in self.shape]
@@ -72,16 +99,7 @@ class Tensor(Feature):
             stored = decode_compressed(stored, "ZLIB")
         return reshape(decode_raw(stored, self.dtype), sizes) if self._is_encoded else stored
 
-    @property
-    def _stores_its_shape(self) -> bool:
-        return bool(self.shape.count(None) > 1)
-
-    @property
-    def _is_encoded(self) -> bool:
-        return self.encoding != "none"
-
-    @property
-    def _layout(self) -> Layout:
+    def _layout(self, first_record: Callable[[], bytes]) -> Layout:
         value = Stored(self.shape, self.dtype, self._optional)
         if self._is_encoded:
             value = value._replace(shape=(), dtype=dtypes.string)
@@ -91,11 +109,11 @@ class Tensor(Feature):
 
 
 class Scalar(Tensor):
-    pass
+    """One number or string."""
 
 
 class Text(Tensor):
-    pass
+    """A string, in UTF-8."""
 
 
 class BBoxFeature(Tensor):
@@ -105,7 +123,7 @@ class BBoxFeature(Tensor):
 
 
 class Audio(Tensor):
-    """Samples, as they were decoded when the data set was prepared."""
+    """Samples, as they were decoded when the dataset was prepared."""
 
     sample_rate: int | None = None
 
@@ -143,6 +161,8 @@ class ClassLabel(Tensor):
 
 
 class Image(Feature):
+    _is_encoded = True
+
     def __init__(self, shape: Shape, dtype: DType, encoding_format: str | None) -> None:
         self.shape, self.dtype, self.encoding_format = shape, dtype, encoding_format
 
@@ -159,12 +179,7 @@ class Image(Feature):
         checked.set_shape(self.shape)
         return checked
 
-    @property
-    def _is_encoded(self) -> bool:
-        return True
-
-    @property
-    def _layout(self) -> Layout:
+    def _layout(self, first_record: Callable[[], bytes]) -> Layout:
         return Stored((), dtypes.string)
 
 
@@ -186,6 +201,7 @@ class Unsupported(Feature):
     """A kind that cannot be decoded. `layout` is None if only a record can tell it."""
 
     shape = dtype = np_dtype = None
+    _is_encoded = True
 
     def __init__(self, kind: str, key: str, layout: Layout) -> None:
         self.kind = kind
@@ -204,13 +220,8 @@ class Unsupported(Feature):
             f"To get it as it is stored, pass decoders={decoders}."
         )
 
-    @property
-    def _is_encoded(self) -> bool:
-        return True
-
-    @property
-    def _layout(self) -> Layout:
-        return self._known_layout
+    def _layout(self, first_record: Callable[[], bytes]) -> Layout:
+        return self._known_layout or lists_under(self._key, first_record())
 
     def __repr__(self) -> str:
         return f"Unsupported({self.kind})"

@@ -29,7 +29,7 @@ class Folder:
         urls.remember(os.path.join(self._location, name))
         return os.path.join(self.path, name)
 
-    def opening(self, path: str) -> str:
+    def with_credentials(self, path: str) -> str:
         """The name that opens a file from `path_of`."""
         is_inside = path.startswith(self.path)
         return self._location + path.removeprefix(self.path) if is_inside else path
@@ -49,17 +49,17 @@ class Folder:
     def text(self, name: str) -> str:
         with GFile(os.path.join(self._location, name), "rb") as file:
             content: bytes = file.read()
-        with self.understanding(name):
+        with self.parsing(name):
             return content.decode("utf-16" if content[:2] in _UTF16_MARKS else "utf-8-sig")
 
     def json(self, name: str) -> Any:
         text = self.text(name)
-        with self.understanding(name):
+        with self.parsing(name):
             return json.loads(text)
 
     @contextmanager
-    def understanding(self, name: str) -> Iterator[None]:
-        """Blames the file `name` for what goes wrong while its content is taken apart."""
+    def parsing(self, name: str) -> Iterator[None]:
+        """Turns an error in reading the content of the file `name` into a `DataLossError`."""
         try:
             yield
         except (AttributeError, IndexError, KeyError, RecursionError, TypeError, ValueError) as bad:

@@ -56,14 +56,14 @@ class IndexedShards:
 
     def __call__(self, user: str, any_order: bool) -> Node:
         if self.endless:
-            raise TypeError(f"{user} needs a data set that ends. Leave out repeat_filenames.")
+            raise TypeError(f"{user} needs a dataset that ends. Leave out repeat_filenames.")
         if self.shuffled and not any_order:
             raise TypeError(
                 f"{user} needs each element to keep its position, which shuffle_files does not "
                 "allow. Leave that out."
             )
         names = list(dict.fromkeys(shard.filename for shard in self.shards))
-        paths = convert([os.fsencode(self.folder.opening(name)) for name in names])
+        paths = convert([os.fsencode(self.folder.with_credentials(name)) for name in names])
         records = Dataset(with_index(read_records(paths, "")._node))
         index = next(indexes_of(records._node))
         counts = [file.records for file in index.files]
@@ -109,7 +109,7 @@ def _ids(names: Sequence[str], starts: Numbers, count: int) -> Dataset:
 def _taking_turns(
     firsts: Numbers, lengths: Numbers, turns: tuple[Any, Any]
 ) -> tuple[Numbers, Numbers]:
-    """The stretches of positions that `interleave` cuts these into."""
+    """The ranges of positions that `interleave` cuts these into."""
     shards = Dataset.from_tensor_slices((firsts, firsts + lengths))
     batches = shards.interleave(Dataset.range, *turns).batch(1 << 16).as_numpy_iterator()
     order = np.concatenate([np.empty(0, np.int64), *batches])

@@ -1,4 +1,4 @@
-"""What `dataset_info.json` says of a data set."""
+"""What `dataset_info.json` says of a dataset."""
 
 from __future__ import annotations
 
@@ -15,13 +15,13 @@ _USUAL_TEMPLATE = "{DATASET}-{SPLIT}.{FILEFORMAT}-{SHARD_X_OF_Y}"
 
 
 class DatasetInfo:
-    """A prepared data set's `splits`, its `features`, and what its authors say of it."""
+    """A prepared dataset's `splits`, its `features`, and what its authors say of it."""
 
     def __init__(self, folder: Folder) -> None:
         self._folder = folder
         self.data_dir = folder.path
         described = folder.json(INFO_FILE)
-        with folder.understanding(INFO_FILE):
+        with folder.parsing(INFO_FILE):
             self.name: str = field(described, "name")
             self.version: str = field(described, "version", "")
             self.config_name: str = field(described, "config_name", "")
@@ -43,7 +43,7 @@ class DatasetInfo:
 
     @cached_property
     def metadata(self) -> Any:
-        """What the data set's builder kept in `metadata.json`."""
+        """What the dataset's builder kept in `metadata.json`."""
         return self._folder.json("metadata.json") if self._folder.has("metadata.json") else {}
 
     def _split(self, described: Any) -> SplitInfo:

@@ -1,4 +1,4 @@
-"""Finds the folder of a data set by its name."""
+"""Finds the folder of a dataset by its name."""
 
 from __future__ import annotations
 
@@ -25,10 +25,26 @@ _DEFAULT_CONFIG = ".config/metadata.json"
 def builder_from_directory(
     builder_dir: AnyPath, file_format: str | None = None, *, storage_options: StorageOptions = None
 ) -> Builder:
-    """The data set in `builder_dir`, the folder that holds `dataset_info.json` and the shards.
+    """Opens the prepared dataset in a folder.
 
-    The result has `info` and `as_dataset`. `file_format` can only be "tfrecord". For a URL,
-    `storage_options` go to fsspec.
+    Args:
+        builder_dir: The folder or URL that holds `dataset_info.json` and the shards.
+        file_format: None or "tfrecord".
+        storage_options: Options for fsspec, if the folder is a URL.
+
+    Returns:
+        A builder, whose `info` describes the dataset and whose `as_dataset` reads it.
+
+    Raises:
+        NotFoundError: The folder has no `dataset_info.json` or no `features.json`.
+        DataLossError: One of those files is not as TFDS writes it.
+
+    Example:
+        >>> builder = fl.tfds.builder_from_directory("data/numbers/1.0.0")
+        >>> builder.info.splits["train"].num_examples
+        10
+        >>> [int(row["number"]) for row in builder.as_dataset("train[:30%]")]
+        [0, 1, 2]
     """
     folder = Folder(builder_dir, storage_options)
     if not folder.has(INFO_FILE):
@@ -45,10 +61,26 @@ def builder(
     storage_options: StorageOptions = None,
     **builder_kwargs: Any,
 ) -> Builder:
-    """The prepared data set "name", "name/config" or "name/config:1.0.0", where * is any number.
+    """Opens a prepared dataset by its name.
 
-    `builder_kwargs` may hold `data_dir`, `config`, `version` and `file_format`. The defaults are
-    `$TFDS_DATA_DIR` or else `~/tensorflow_datasets`, the default config, and the highest version.
+    Args:
+        name: "name", "name/config" or "name/config:1.0.0". In the version, * stands for any
+            number. By default the default config and the highest version are used.
+        try_gcs: Must be false, since nothing is downloaded.
+        storage_options: Options for fsspec, if `data_dir` is a URL.
+        **builder_kwargs: Any of `data_dir`, `config`, `version` and `file_format`. `data_dir`
+            defaults to `$TFDS_DATA_DIR`, or else to `~/tensorflow_datasets`.
+
+    Returns:
+        A builder, whose `info` describes the dataset and whose `as_dataset` reads it.
+
+    Raises:
+        NotFoundError: No such dataset has been prepared in `data_dir`.
+        ValueError: The name has another form, or contradicts `config` or `version`.
+
+    Example:
+        >>> fl.tfds.builder("numbers:1.*.*", data_dir="data").info.full_name
+        'numbers/1.0.0'
     """
     if try_gcs:
         raise NotImplementedError(f"{PREPARES_NOTHING} Instead of try_gcs, give a data_dir.")
@@ -93,9 +125,34 @@ def load(
     file_format: str | None = None,
     storage_options: StorageOptions = None,
 ) -> Any:
-    """`builder(name, data_dir=...).as_dataset(...)` or, `with_info`, that and the builder's `info`.
+    """Reads a prepared dataset: this is `builder` and `as_dataset` in one call.
 
-    `download` is a hint: a data set that is not prepared raises `NotFoundError` either way.
+    Args:
+        name: The name of the dataset, as for `builder`.
+        split: The split or splits to read, as for `as_dataset`. None gives a dict of all.
+        data_dir: The folder or URL that holds prepared datasets, as for `builder`.
+        batch_size: Gives padded batches. With -1, the result is the whole split as tensors.
+        shuffle_files: Reads the shards in a random order, which is new in each epoch.
+        download: A hint. Nothing is downloaded, whatever it says.
+        as_supervised: Gives tuples of the features that `info.supervised_keys` names.
+        decoders: A dict of decoders that is nested like the features, or a `PartialDecoding`.
+        read_config: Settings such as the order in which the shards are read.
+        with_info: Returns a pair of the dataset and the builder's `info`.
+        builder_kwargs: Further arguments for `builder`.
+        download_and_prepare_kwargs: Must hold no setting, unless `download` is false.
+        as_dataset_kwargs: Further arguments for `as_dataset`.
+        try_gcs: Must be false.
+        file_format: None or "tfrecord".
+        storage_options: Options for fsspec, if `data_dir` is a URL.
+
+    Raises:
+        NotFoundError: No such dataset has been prepared in `data_dir`.
+        ValueError: The split does not exist or is empty.
+
+    Example:
+        >>> dataset = fl.tfds.load("numbers", data_dir="data", split="train", batch_size=4)
+        >>> next(iter(dataset))["number"].numpy().tolist()
+        [0, 1, 2, 3]
     """
     settings = {"data_dir": data_dir, "file_format": file_format, **(builder_kwargs or {})}
     found = builder(name, try_gcs=try_gcs, storage_options=storage_options, **settings)
@@ -117,7 +174,7 @@ def _find(root: Folder, name: str, config: str | None, version: str) -> Folder:
     folder = root.child(name)
     if not config and folder.has(_DEFAULT_CONFIG) and not _versions(folder):
         described = folder.json(_DEFAULT_CONFIG)
-        with folder.understanding(_DEFAULT_CONFIG):
+        with folder.parsing(_DEFAULT_CONFIG):
             config = field(described, "default_config_name")
     folder = folder.child(config) if config else folder
     # A store that cannot list folders can still be asked for one version.
@@ -127,7 +184,7 @@ def _find(root: Folder, name: str, config: str | None, version: str) -> Folder:
     nearest = next((each for each in (folder, root.child(name)) if each.names()), root)
     listed = [each for each in nearest.names() if not each.startswith(".")]
     raise errors.NotFoundError(
-        f"No prepared data set is at {folder.path_of(version)}. {nearest.path} holds "
+        f"No prepared dataset is at {folder.path_of(version)}. {nearest.path} holds "
         f"{listed[:20] or 'nothing'}. {PREPARES_NOTHING}",
         path=folder.path,
     )

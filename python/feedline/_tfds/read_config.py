@@ -16,18 +16,18 @@ class ReadConfig:
     """How a split's shards are read.
 
     Attributes:
-        options: Applied to the data set.
+        options: Applied to the dataset.
         repeat_filenames: Go through the shards without end.
         add_tfds_id: Add "tfds_id" to each element: its shard's name, "__", and its index there.
         shuffle_seed: Seeds `shuffle_files`, which then gives the order that TFDS gives.
-        shuffle_reshuffle_each_iteration: False keeps that order for every pass.
+        shuffle_reshuffle_each_iteration: False keeps that order for every epoch.
         interleave_cycle_length: How many shards take turns. It is 16 unless given, also for None
-            and `AUTOTUNE`, or 1 for a data set that was prepared in order.
+            and `AUTOTUNE`, or 1 for a dataset that was prepared in order.
         interleave_block_length: How many records a shard gives in its turn.
         input_context: Read only this pipeline's share of the shards.
         experimental_interleave_sort_fn: Takes the list of what is read of each shard, and returns
             it in the order to use.
-        enable_ordering_guard: Raise, rather than warn, if an ordered data set would be mixed.
+        enable_ordering_guard: Raise, rather than warn, if an ordered dataset would be mixed.
         assert_cardinality: Take `len` from the metadata, and raise if a shard has another length.
         file_format: None or "tfrecord".
 
@@ -56,5 +56,9 @@ class ReadConfig:
         self.options = self.options or Options()
 
     def replace(self, **kwargs: Any) -> ReadConfig:
-        """A copy with these attributes changed."""
+        """Returns a copy with some attributes changed.
+
+        Args:
+            **kwargs: The new values, by name.
+        """
         return dataclasses.replace(self, **kwargs)

@@ -35,7 +35,7 @@ def read_shards(
     shards = _share_of(shards, config.input_context)
     files = Dataset.from_tensor_slices(
         {
-            "path": [os.fsencode(folder.opening(shard.filename)) for shard in shards],
+            "path": [os.fsencode(folder.with_credentials(shard.filename)) for shard in shards],
             "subject": [b"The shard " + os.fsencode(os.path.basename(s.filename)) for s in shards],
             "prefix": [id_prefix(shard.filename) for shard in shards],
             "length": np.array([shard.examples_in_shard for shard in shards], np.int64),
@@ -98,7 +98,7 @@ def _cycle_length(config: ReadConfig, *, shuffled: bool, ordered: bool) -> Any:
         length = 1 if ordered else None
     if ordered and (shuffled or length != 1):
         cause = "shuffle_files" if shuffled else "an interleave_cycle_length other than 1"
-        message = f"This data set was prepared in order, which {cause} would not keep."
+        message = f"This dataset was prepared in order, which {cause} would not keep."
         if config.enable_ordering_guard:
             raise ValueError(f"{message} To allow it, set enable_ordering_guard=False.")
         failures.warn(message)

@@ -61,11 +61,11 @@ class SplitDict(dict[str, SplitInfo]):
         return sum(split.num_examples for split in self.values())
 
     def __missing__(self, selection: Any) -> SplitInfo:
-        stretches = _stretches(selection, self)
-        return SplitInfo(selection, [shard for each in stretches for shard in _shards(each)])
+        ranges = _ranges(selection, self)
+        return SplitInfo(selection, [shard for each in ranges for shard in _shards(each)])
 
 
-class _Stretch(NamedTuple):
+class _Range(NamedTuple):
     split: SplitInfo
     start: int
     stop: int
@@ -93,18 +93,34 @@ class _Share(Selection):
     count: int
     drop_remainder: bool
 
-    def of(self, whole: _Stretch) -> _Stretch:
+    def of(self, whole: _Range) -> _Range:
         size, extra = divmod(whole.stop - whole.start, self.count)
         extra = 0 if self.drop_remainder else extra
         start, stop = (whole.start + n * size + min(n, extra) for n in (self.index, self.index + 1))
-        return _Stretch(whole.split, start, stop)
+        return _Range(whole.split, start, stop)
 
 
-def even_splits(split: Any, n: int, *, drop_remainder: bool = False) -> list[Selection]:
-    """`n` selections that share the records of `split` among them.
+def even_splits(split: str | Selection, n: int, *, drop_remainder: bool = False) -> list[Selection]:
+    """Divides a split into parts with equal numbers of records.
 
-    Each term of a sum is shared out on its own, and the first shares get one more of its records,
-    unless `drop_remainder` leaves those out.
+    Each term of a sum such as "train+val" is divided on its own.
+
+    Args:
+        split: A name, a selection such as "train[:80%]", or a part from another `even_splits`.
+        n: The number of parts.
+        drop_remainder: Leaves out the records that are left over. By default the first parts get
+            one more each.
+
+    Returns:
+        `n` selections, each of which `load` and `as_dataset` take as `split`.
+
+    Raises:
+        ValueError: `n` is less than 1.
+
+    Example:
+        >>> parts = fl.tfds.even_splits("train", 3)
+        >>> [len(each) for each in fl.tfds.load("numbers", data_dir="data", split=parts)]
+        [4, 3, 3]
     """
     if operator.index(n) < 1:
         raise ValueError(f"A split can be shared among 1 or more, not among {n}.")
@@ -112,13 +128,23 @@ def even_splits(split: Any, n: int, *, drop_remainder: bool = False) -> list[Sel
 
 
 def split_for_jax_process(
-    split: Any,
+    split: str | Selection,
     *,
     process_index: int | None = None,
     process_count: int | None = None,
     drop_remainder: bool = False,
 ) -> Selection:
-    """This process's share of `even_splits`. JAX is imported only to find what is not given."""
+    """The part of `even_splits` that belongs to this process of a JAX job.
+
+    Args:
+        split: The split to divide, as for `even_splits`.
+        process_index: The number of this process. By default JAX is imported and asked.
+        process_count: The number of processes. By default JAX is imported and asked.
+        drop_remainder: Leaves out the records that are left over, so that all parts are equal.
+
+    Raises:
+        ValueError: `process_index` is not less than `process_count`, or is negative.
+    """
     if process_index is None or process_count is None:
         import jax
 
@@ -129,19 +155,19 @@ def split_for_jax_process(
     return _Share(split, process_index, process_count, drop_remainder)
 
 
-def _stretches(selection: Any, splits: SplitDict) -> list[_Stretch]:
+def _ranges(selection: Any, splits: SplitDict) -> list[_Range]:
     if isinstance(selection, _Share):
-        return [selection.of(each) for each in _stretches(selection.split, splits)]
+        return [selection.of(each) for each in _ranges(selection.split, splits)]
     if isinstance(selection, _Sum):
-        return [each for term in selection.terms for each in _stretches(term, splits)]
+        return [each for term in selection.terms for each in _ranges(term, splits)]
     if not isinstance(selection, str):
         raise TypeError(f"A split is a string or comes from even_splits, unlike {selection!r}.")
     return [each for term in selection.split("+") for each in _term(term.strip(), splits)]
 
 
-def _term(term: str, splits: SplitDict) -> list[_Stretch]:
+def _term(term: str, splits: SplitDict) -> list[_Range]:
     if term == "all":
-        return [_Stretch(split, 0, split.num_examples) for split in splits.values()]
+        return [_Range(split, 0, split.num_examples) for split in splits.values()]
     match = _TERM.fullmatch(term)
     if match and match[1] not in splits:
         raise ValueError(f"There is no split {match[1]!r} to read or slice, only {list(splits)}.")
@@ -155,7 +181,7 @@ def _term(term: str, splits: SplitDict) -> list[_Stretch]:
             f"The split {term!r} cannot be read: {reason}. Write, for example, 'train[10:20]', "
             "'train[:80%]', 'train[:2shard]' or 'train+test'."
         ) from None
-    return [_Stretch(split, start, max(start, stop))]
+    return [_Range(split, start, max(start, stop))]
 
 
 def _limits(selector: str, split: SplitInfo) -> tuple[int, int]:
@@ -186,11 +212,11 @@ def _record(number: str, unit: str | None, split: SplitInfo) -> int:
     return record + total if record < 0 else record
 
 
-def _shards(stretch: _Stretch) -> Iterator[FileInstruction]:
+def _shards(records: _Range) -> Iterator[FileInstruction]:
     first = 0
-    for shard in stretch.split.file_instructions:
-        skip = max(stretch.start - first, 0)
-        take = min(stretch.stop - first, shard.take) - skip
+    for shard in records.split.file_instructions:
+        skip = max(records.start - first, 0)
+        take = min(records.stop - first, shard.take) - skip
         if take > 0:
             yield dataclasses.replace(shard, skip=skip, take=take)
         first += shard.take

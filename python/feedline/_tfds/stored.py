@@ -33,6 +33,7 @@ class Stored(NamedTuple):
     dtype: DType
     optional: bool = False
     sequences: int = 0
+    is_flat: bool = False  # the list as it is in the record, whatever sequences are around it
 
     def features(self, key: str) -> dict[str, Any]:
         wire = self._wire_dtype
@@ -88,9 +89,25 @@ class Stored(NamedTuple):
             return np.full(np.array(self.shape, int), lowest, self._wire_dtype._numpy)
 
 
-def in_sequence(layout: Layout, length: int | None) -> Layout:
+def lists_under(key: str, record: bytes) -> Layout:
+    """The record's list of that name or, in a dict, those whose names begin with it."""
+    from feedline._base.example_schema import message_class  # protobuf is slow to import
+
+    kinds = {"float_list": dtypes.float32, "int64_list": dtypes.int64}
+    lists = {
+        name: Stored((None,), kinds.get(values.WhichOneof("kind"), dtypes.string), is_flat=True)
+        for name, values in message_class("Example").FromString(record).features.feature.items()
+    }
+    prefix = joined(key, "")
+    inner = {n.removeprefix(prefix): each for n, each in lists.items() if n.startswith(prefix)}
+    return lists.get(key, inner)
+
+
+def within_sequence(layout: Layout, length: int | None) -> Layout:
     if isinstance(layout, dict):
-        return {name: in_sequence(each, length) for name, each in layout.items()}
+        return {name: within_sequence(each, length) for name, each in layout.items()}
+    if layout.is_flat:
+        return layout
     return layout._replace(shape=(length, *layout.shape), sequences=layout.sequences + 1)
 
 
