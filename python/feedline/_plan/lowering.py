@@ -1,22 +1,18 @@
-"""Hands plans and programs to the core."""
+"""Hands plans to the core."""
 
 from __future__ import annotations
 
 import weakref
 from typing import Any
 
-import numpy as np
-
 from feedline import _core
-from feedline._base.dtypes import DType
 from feedline._plan import planner
 from feedline._plan.node import Counter, Node, Parameter, sized_by
 from feedline._plan.passes import counts_apart
-from feedline._program.program import Program, substitute
-from feedline._values.tensor import TENSORS, Eager
+from feedline._program import lowering
 
 
-class Lowering:
+class Lowering(lowering.Lowering):
     """Builds the core's objects for one iterator's plan, or for one eager operation.
 
     `counters` collects the plan's counters, in the order of the numbers that they are given. An
@@ -43,10 +39,6 @@ class Lowering:
             planned.with_attrs(sized_by=sized_by(node)) if nested else planned, nested
         )
 
-    def attrs(self, attrs: dict[str, Any]) -> dict[str, Any]:
-        lowered: dict[str, Any] = substitute(attrs, self._leaf)
-        return lowered
-
     def _stage(self, node: Node, nested: bool) -> _core.Plan:
         attrs = self.attrs(node.attrs)
         if self._counters is None and node.attrs.get("counter") is not None:
@@ -68,29 +60,7 @@ class Lowering:
             attrs["meter"] = len(self.stages)
         return _core.Plan(node.kind, attrs, inputs)
 
-    def _program(self, program: Program) -> _core.Program:
-        calls = [(op.name, self.attrs(op.attrs), ins, outs) for op, ins, outs in program.calls]
-        return _core.Program(
-            {
-                "slots": len(program.types),
-                "inputs": program.inputs,
-                "outputs": program.outputs,
-                "constants": list(program.constants.items()),
-                "nodes": calls,
-            }
-        )
-
     def _leaf(self, value: Any) -> Any:
-        if value is None or type(value) in (int, bool, str, bytes, float):
-            return value
-        if isinstance(value, DType):
-            return value.name
-        if isinstance(value, TENSORS):
-            return value._array if isinstance(value, Eager) else value.numpy()
-        if isinstance(value, np.generic):
-            return bytes(value) if isinstance(value, bytes) else value.item()
-        if isinstance(value, Program):
-            return self._program(value)
         if isinstance(value, Node):
             return self.plan(value, nested=True)
         if isinstance(value, Parameter):
@@ -102,4 +72,10 @@ class Lowering:
         if callable(value) and self.callbacks is not None:
             self.callbacks.append(value)
             return weakref.proxy(value)
-        return None if isinstance(value, Counter) else value
+        return None if isinstance(value, Counter) else super()._leaf(value)
+
+
+@lowering.lower.register
+def _lower_plan(node: Node, outer: lowering.Lowering) -> _core.Plan:
+    """For a plan among the attributes of an eager operation."""
+    return Lowering().plan(node, nested=True)

@@ -11,8 +11,8 @@ from feedline import _core
 from feedline._base import errors
 from feedline._base.dtypes import DType
 from feedline._base.shape import as_shape
-from feedline._plan.lowering import Lowering
 from feedline._program.context import current
+from feedline._program.lowering import Lowering, lower
 from feedline._program.program import Operation
 from feedline._values.graph import Graph
 from feedline._values.tensor import Eager, Symbolic, Tensor
@@ -93,6 +93,12 @@ def lazily() -> Iterator[None]:
 def run_now(name: str, inputs: Sequence[Tensor], /, **attrs: Any) -> list[Tensor]:
     """Runs an operation at once, even while tracing: for work that is not done for each element."""
     return _run(Operation(name, attrs), inputs)
+
+
+@lower.register(Eager)
+@lower.register(Symbolic)
+def _lower_tensor(tensor: Tensor, lowering: Lowering) -> Any:
+    return tensor._array if isinstance(tensor, Eager) else tensor.numpy()
 
 
 def _run(operation: Operation, inputs: Sequence[Tensor]) -> list[Tensor]:

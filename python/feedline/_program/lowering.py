@@ -1,0 +1,47 @@
+"""Hands programs, and the attributes of operations, to the core."""
+
+from __future__ import annotations
+
+from functools import singledispatch
+from typing import Any
+
+import numpy as np
+
+from feedline import _core
+from feedline._base.dtypes import DType
+from feedline._program.program import Program, substitute
+
+
+class Lowering:
+    """Turns attributes into what the core takes. A subclass adds its own state in `_leaf`."""
+
+    def attrs(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        lowered: dict[str, Any] = substitute(attrs, self._leaf)
+        return lowered
+
+    def _leaf(self, value: Any) -> Any:
+        if value is None or type(value) in (int, bool, str, bytes, float):
+            return value
+        return lower(value, self)
+
+
+@singledispatch
+def lower(value: Any, lowering: Lowering) -> Any:
+    """The core's form of one attribute. Later layers register their types, such as plans."""
+    if isinstance(value, np.generic):
+        return bytes(value) if isinstance(value, bytes) else value.item()
+    return value.name if isinstance(value, DType) else value
+
+
+@lower.register
+def _lower_program(program: Program, lowering: Lowering) -> _core.Program:
+    calls = [(op.name, lowering.attrs(op.attrs), ins, outs) for op, ins, outs in program.calls]
+    return _core.Program(
+        {
+            "slots": len(program.types),
+            "inputs": program.inputs,
+            "outputs": program.outputs,
+            "constants": list(program.constants.items()),
+            "nodes": calls,
+        }
+    )
