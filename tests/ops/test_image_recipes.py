@@ -8,6 +8,7 @@ from support.compare import assert_same, same_as_tf
 from support.images import jpegs, photograph
 
 import feedline as fl
+from feedline._top_level import image_recipes
 from feedline.image import recipes
 
 MEANS = np.float32([123.68, 116.78, 103.94])
@@ -44,7 +45,10 @@ def test_evaluation(floats):
 )
 def test_training_has_tensorflows_distribution(monkeypatch, recipe):
     ours = draws(fl, recipe, photograph("coffee"))
-    monkeypatch.setattr(recipes, "_tf", tf)
+    monkeypatch.setattr(image_recipes, "tf", tf)
+    monkeypatch.setattr(image_recipes, "random", tf.random)
+    for module in ("crops", "distorted_box", "orientation", "random_adjustments", "resizing"):
+        monkeypatch.setattr(image_recipes, module, tf.image)
     theirs = draws(tf, recipe, photograph("coffee"))
     assert (ours.dtype, ours.shape) == (np.float32, (DRAWS, 8, 8, 3))
     for summary in (

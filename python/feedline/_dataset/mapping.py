@@ -12,7 +12,7 @@ from feedline._dataset.probing import first_elements
 from feedline._dataset.sharing.shares import PYTHON_DRAWS
 from feedline._plan.node import UNKNOWN, Node
 from feedline._program.context import NeedsPython
-from feedline._program.seeds import Draws
+from feedline._program.seeds import function_draws
 from feedline._trace import functions
 from feedline._trace.fallback import PythonCall
 from feedline._trace.functions import UserFunction
@@ -127,7 +127,7 @@ def function_node(
         if isinstance(calls, int) and calls < 1 and calls != AUTOTUNE:
             raise ShapeError(f"num_parallel_calls must be AUTOTUNE or at least 1, not {calls}.")
         calls = max(calls, 0) if isinstance(calls, int) else 0
-    draws = Draws.for_function(source.depth)
+    draws = function_draws(source.depth)
     user = UserFunction(function, functions.arguments_of(source.spec), finish, draws)
     if source.barren:
         return source

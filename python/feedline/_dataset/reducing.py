@@ -20,7 +20,7 @@ from feedline._plan.node import UNKNOWN, Node, counter_lock
 from feedline._program import context
 from feedline._program.context import NeedsPython
 from feedline._program.program import Operation
-from feedline._program.seeds import Draws
+from feedline._program.seeds import function_draws
 from feedline._trace import functions
 from feedline._trace.fallback import PythonCall
 from feedline._trace.functions import UserFunction
@@ -97,7 +97,7 @@ def _scan_node(source: Node, initial: Any, function: Callable[..., Any], *, fold
     state_specs = structure.specs_of(initial)
     state = structure.to_components(state_specs, initial)
     finish = partial(_next_state if fold else _state_and_result, state_specs)
-    draws = Draws.for_function(source.depth)
+    draws = function_draws(source.depth)
 
     def taking(specs: Any) -> UserFunction:
         return UserFunction(function, (specs, source.spec), finish, draws)

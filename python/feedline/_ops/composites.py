@@ -5,7 +5,6 @@ from __future__ import annotations
 import functools
 import inspect
 from collections.abc import Callable
-from importlib import import_module
 from typing import Any, TypeVar, cast
 
 from feedline._values.ragged import RaggedTensor
@@ -13,10 +12,12 @@ from feedline._values.sparse import SparseTensor
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 _COMPOSITES = frozenset({RaggedTensor, SparseTensor})
+# The functions of `ragged/arrays.py`. They call the dense ones, so `operators.py` adds them.
+COMPOSITE_FORMS: dict[str, Callable[..., Any]] = {}
 
 
 def or_composite(dense: Function) -> Function:
-    """Given a composite, `dense` calls its namesake in `_ragged.arrays` with all its arguments."""
+    """Given a composite, `dense` calls its namesake in `COMPOSITE_FORMS` with all its arguments."""
 
     @functools.wraps(dense)
     def either(*args: Any, **kwargs: Any) -> Any:
@@ -26,9 +27,7 @@ def or_composite(dense: Function) -> Function:
                 bound = inspect.signature(dense).bind(*args, **kwargs)
                 bound.apply_defaults()
                 del bound.arguments["name"]
-                # That module is built on the dense functions.
-                namesake = getattr(import_module("feedline._ops.ragged.arrays"), dense.__name__)
-                return namesake(*bound.arguments.values())
+                return COMPOSITE_FORMS[dense.__name__](*bound.arguments.values())
         return dense(*args, **kwargs)
 
     return cast(Function, either)

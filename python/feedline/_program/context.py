@@ -4,14 +4,10 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 from feedline._base.failures import user_line
-from feedline._program.loop_turns import LoopTurns
-
-if TYPE_CHECKING:
-    from feedline._program.seeds import Draws
-    from feedline._values.graph import Graph
+from feedline._program.draws import Draws, LoopTurns
 
 _Item = TypeVar("_Item")
 
@@ -27,7 +23,7 @@ class NeedsPython(Exception):
 
 class _Context(threading.local):
     def __init__(self) -> None:
-        self.graph: Graph | None = None  # where operations are recorded; None when they run at once
+        self.graph: Any = None  # the `Graph` that records operations; None when they run at once
         self.demands: list[NeedsPython] | None = None  # noted here, as the function may catch them
         self.draws: Draws | None = None  # set inside a pipeline's function, traced or not
         self.key: int | None = None  # of the element that a function runs for in Python

@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from feedline._program import image_fusion
+from feedline._program.lowering import zero_array
 from feedline._program.program import Call, Program
-from feedline._values.tensor import Eager, zero_of
 
 # How many results the "parse" operation gives for a feature of each form. The values come first.
 PARSE_RESULTS = {"fixed": 1, "variable": 2, "fixed_steps": 2, "variable_steps": 3}
@@ -72,7 +72,7 @@ def pad_while_parsing(program: Program, rules: Sequence[dict[str, Any]]) -> Prog
         for rule in rules
         if rule["rule"] == "pad"
         and [size for size in rule["shape"][:1] if type(size) is int] == [-1]
-        and isinstance(rule["padding"], (Eager, type(None)))
+        and (rule["padding"] is None or hasattr(rule["padding"], "_array"))  # it is a constant
     }
 
     def change(call: Call, feature: dict[str, Any], slot: int) -> dict[str, Any]:
@@ -80,7 +80,7 @@ def pad_while_parsing(program: Program, rules: Sequence[dict[str, Any]]) -> Prog
         if slot not in padded or uses[slot] > 1 or feature["form"] == "fixed" or not one_record:
             return {}
         padding = padded[slot]
-        return {"padding": zero_of(feature["dtype"]) if padding is None else padding}
+        return {"padding": zero_array(feature["dtype"]) if padding is None else padding}
 
     return _change_features(program, change)
 

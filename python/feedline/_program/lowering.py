@@ -45,3 +45,8 @@ def _lower_program(program: Program, lowering: Lowering) -> _core.Program:
             "nodes": calls,
         }
     )
+
+
+def zero_array(dtype: DType) -> Any:
+    """0, False or the empty string, as the core takes a scalar."""
+    return np.array(b"" if dtype.name == "string" else 0, dtype._numpy)

@@ -6,18 +6,22 @@ import functools
 import itertools
 import operator
 import os
+import random
 from collections.abc import Hashable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from feedline._program.context import current, entered
-from feedline._program.loop_turns import LoopTurns
-
-if TYPE_CHECKING:
-    import random
+from feedline._program.draws import (
+    Drawn as Drawn,
+    Draws as Draws,
+    LoopTurns,
+    Root as Root,
+    derive as derive,
+    derive_key as derive_key,
+)
 
 _LARGEST = 2**31 - 1
 _DEFAULT_GLOBAL_SEED = 87654321
-_WORD = 2**64 - 1
 
 
 class _Global:
@@ -36,8 +40,6 @@ def set_seed(seed: Any) -> None:
 
     `None` makes those without a seed of their own random again.
     """
-    import random
-
     _Global.seed = None if seed is None else operator.index(seed)
     _Global.op_seeds = None if seed is None else random.Random(_Global.seed)
     _eager_calls.cache_clear()
@@ -45,52 +47,6 @@ def set_seed(seed: Any) -> None:
 
 def current_seed() -> int | None:
     return _Global.seed
-
-
-class Root:
-    """One number that was drawn. It is known by its identity, since two may be equal by chance."""
-
-    def __init__(self, value: int, *, differs_by_process: bool = False) -> None:
-        self.value = value
-        self.differs_by_process = differs_by_process
-
-
-class Drawn(int):
-    """A seed that the user did not choose: `root`, derived by each of `steps` in turn.
-
-    A saved state holds the roots, from which another process can make the same seeds.
-    """
-
-    root: Root
-    steps: tuple[int, ...]
-
-    @classmethod
-    def of(cls, value: int, root: Root | None = None, steps: tuple[int, ...] = ()) -> Drawn:
-        seed = cls(value)
-        seed.root, seed.steps = root or Root(int(value)), steps
-        return seed
-
-    def from_root(self, root: Root) -> int:
-        seed: int = Drawn.of(root.value, root)
-        for step in self.steps:
-            seed = derive(seed, step)
-        return seed
-
-
-def derive(parent: int, number: int) -> int:
-    """A well-spread 63-bit number, which depends on both arguments."""
-    seed = derive_key(parent, number) >> 1
-    if isinstance(parent, Drawn):
-        return Drawn.of(seed, parent.root, (*parent.steps, number))
-    return seed
-
-
-def derive_key(parent: int, number: int) -> int:
-    """The core's `derive_key`."""
-    key = (parent + (number + 1) * 0x9E3779B97F4A7C15) & _WORD
-    key = ((key ^ key >> 30) * 0xBF58476D1CE4E5B9) & _WORD
-    key = ((key ^ key >> 27) * 0x94D049BB133111EB) & _WORD
-    return key ^ key >> 31
 
 
 def fresh_seed() -> int:
@@ -129,41 +85,12 @@ def _reduced(seed: Any) -> tuple[Any, Any]:
     return (0, _LARGEST) if first == 0 and seed % _LARGEST == 0 else (first, seed % _LARGEST)
 
 
-class Draws:
-    """Numbers a function's random operations as they are written.
-
-    A branch or a loop body takes one number and counts on beneath it, so an operation gets the
-    same seed whether all branches are traced or only one is run in Python.
-    """
-
-    def __init__(self, salt: int, global_seed: int | None) -> None:
-        self.salt = salt
-        self.global_seed = global_seed
-        self.ordinal = 0
-        self.stages = itertools.count()
-
-    @classmethod
-    def for_function(cls, depth: int) -> Draws:
-        """For a function given to a data set that is `depth` stages long."""
-        if current.draws is not None:
-            return current.draws.nested()
-        seed = _Global.seed
-        return cls(fresh_seed() if seed is None else Drawn.of(derive(seed, depth)), seed)
-
-    def next_seed(self) -> int:
-        self.ordinal += 1
-        return derive(self.salt, self.ordinal)
-
-    def nested(self) -> Draws:
-        return Draws(self.next_seed(), self.global_seed)
-
-    def copy(self) -> Draws:
-        twin = Draws(self.salt, self.global_seed)
-        twin.ordinal = self.ordinal
-        return twin
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Draws, (self.salt, self.global_seed), {"ordinal": self.ordinal}
+def function_draws(depth: int) -> Draws:
+    """The numbering for a function that is given to a dataset of `depth` stages."""
+    if current.draws is not None:
+        return current.draws.nested()
+    seed = _Global.seed
+    return Draws(fresh_seed() if seed is None else Drawn.of(derive(seed, depth)), seed)
 
 
 def operation_seed(seed: Any) -> int:

@@ -11,11 +11,11 @@ from feedline._base.dtypes import DType
 from feedline._ops.casts import bitcast
 from feedline._ops.decoders import decode_compressed
 from feedline._ops.image.decoding import decode_image
-from feedline._ops.map_fn import map_fn, vectorized_map
 from feedline._ops.raw_bytes import decode_raw
 from feedline._ops.shapes import expand_dims, reshape
 from feedline._tfds.decoders import FunctionDecoder, SkipDecoding
 from feedline._tfds.stored import Layout, Shape, Stored, lists_under
+from feedline._trace.control.map_fn import map_fn, vectorized_map
 from feedline._values.dispatch import apply, lazily
 from feedline._values.ragged import RaggedTensor
 

@@ -12,8 +12,8 @@ import numpy as np
 from feedline._base import dtypes, nest
 from feedline._base.failures import DTypeError, ShapeError
 from feedline._program import context
+from feedline._program.draws import Draws
 from feedline._program.program import Operation
-from feedline._program.seeds import Draws
 from feedline._trace import tracer
 from feedline._trace.functions import UserFunction
 from feedline._trace.snapshot import Snapshot

@@ -10,7 +10,7 @@ from typing import Any
 from feedline._base import errors, failures
 from feedline._program import context
 from feedline._program.context import NeedsPython, current
-from feedline._program.seeds import Draws
+from feedline._program.draws import Draws
 from feedline._trace import tracer
 from feedline._trace.callables import name_of, signature_of
 from feedline._trace.draw_watch import DrawWatch

@@ -14,7 +14,7 @@ from feedline._base import dtypes, nest
 from feedline._base.failures import DTypeError
 from feedline._program import context
 from feedline._program.context import current
-from feedline._program.loop_turns import LoopTurns
+from feedline._program.draws import LoopTurns
 from feedline._program.program import Operation, Program
 from feedline._values import structure
 from feedline._values.convert import convert

@@ -13,6 +13,7 @@ from feedline._base import dtypes
 from feedline._base.dtypes import DType
 from feedline._base.failures import DTypeError, ShapeError
 from feedline._base.shape import TensorShape
+from feedline._values.operators import FUNCTIONS
 from feedline._values.tensor import TENSORS, Array, Eager, Symbolic, Tensor
 
 _SEQUENCES = (list, tuple, range)
@@ -95,13 +96,11 @@ def first_tensor(values: Any) -> Tensor | None:
 
 
 def _stack_nested(value: Any, dtype: DType, casts: bool) -> Tensor:
-    # These are built on this module.
-    from feedline._ops.casts import cast
-    from feedline._ops.joining import stack
-
     if isinstance(value, _SEQUENCES) and first_tensor(value) is not None:
-        return stack([_stack_nested(item, dtype, casts) for item in value])
-    return convert(cast(value, dtype) if casts and isinstance(value, TENSORS) else value, dtype)
+        value = FUNCTIONS["stack"]([_stack_nested(item, dtype, casts) for item in value])
+    elif casts and isinstance(value, TENSORS):
+        value = FUNCTIONS["cast"](value, dtype)
+    return convert(value, dtype)
 
 
 def _from_array(array: Array, dtype: DType | None) -> Eager:

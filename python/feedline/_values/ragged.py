@@ -2,30 +2,357 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import operator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from feedline._base import dtypes
 from feedline._base.dtypes import DType
+from feedline._base.failures import DTypeError, ShapeError
 from feedline._base.shape import TensorShape
-from feedline._ops.ragged.conversions import Conversions
-from feedline._ops.ragged.factories import Factories
-from feedline._ops.ragged.indexing import Indexing
+from feedline._program import context
 from feedline._values.convert import convert
-from feedline._values.operators import Arithmetic
+from feedline._values.dispatch import apply
+from feedline._values.operators import FUNCTIONS, Arithmetic
+from feedline._values.sparse import SparseTensor
 from feedline._values.spec import BatchRule, ShapedSpec, TensorType, TypeSpec
 from feedline._values.tensor import Eager, Symbolic, Tensor
 
 
-class RaggedTensor(Factories, Conversions, Indexing, Arithmetic):
+class RaggedTensor(Arithmetic):
     """Rows of different lengths: row i is `values[row_splits[i]:row_splits[i + 1]]`.
 
     Make one with `ragged.constant`, or with one of the `from_` methods. Operators and element-wise
     functions apply to its values.
     """
+
+    # Tensors or delivered arrays: the innermost values, then the row splits, outermost first.
+    _parts: Sequence[Any]
+    _shape: TensorShape
+
+    @classmethod
+    def from_row_splits(
+        cls, values: Any, row_splits: Any, name: str | None = None, validate: bool = True
+    ) -> RaggedTensor:
+        """Row i is `values[row_splits[i]:row_splits[i + 1]]`."""
+        return divide(values, "splits", row_splits, validate)
+
+    @classmethod
+    def from_row_lengths(
+        cls, values: Any, row_lengths: Any, name: str | None = None, validate: bool = True
+    ) -> RaggedTensor:
+        """Row i holds the next `row_lengths[i]` of `values`."""
+        return divide(values, "lengths", row_lengths, validate)
+
+    @classmethod
+    def from_row_starts(
+        cls, values: Any, row_starts: Any, name: str | None = None, validate: bool = True
+    ) -> RaggedTensor:
+        """Row i runs from `row_starts[i]` to the next row's start, or to the end."""
+        return divide(values, "starts", row_starts, validate)
+
+    @classmethod
+    def from_row_limits(
+        cls, values: Any, row_limits: Any, name: str | None = None, validate: bool = True
+    ) -> RaggedTensor:
+        """Row i runs from the end of the row before it to `row_limits[i]`."""
+        return divide(values, "limits", row_limits, validate)
+
+    @classmethod
+    def from_value_rowids(
+        cls,
+        values: Any,
+        value_rowids: Any,
+        nrows: Any = None,
+        name: str | None = None,
+        validate: bool = True,
+    ) -> RaggedTensor:
+        """Value i lies in row `value_rowids[i]`. The ids must rise, which is always checked.
+
+        `nrows` allows for empty rows at the end.
+        """
+        return divide(values, "rowids", value_rowids, validate, nrows)
+
+    @classmethod
+    def from_uniform_row_length(
+        cls,
+        values: Any,
+        uniform_row_length: Any,
+        nrows: Any = None,
+        validate: bool = True,
+        name: str | None = None,
+    ) -> RaggedTensor:
+        """Rows of one length. `nrows` is only needed if that is 0."""
+        return divide(values, "uniform", uniform_row_length, validate, nrows)
+
+    @classmethod
+    def from_nested_row_splits(
+        cls,
+        flat_values: Any,
+        nested_row_splits: Any,
+        name: str | None = None,
+        validate: bool = True,
+    ) -> Any:
+        """`from_row_splits` for several ragged axes, outermost first."""
+        return _nested(
+            flat_values,
+            nested_row_splits,
+            lambda values, by: divide(values, "splits", by, validate),
+        )
+
+    @classmethod
+    def from_nested_row_lengths(
+        cls,
+        flat_values: Any,
+        nested_row_lengths: Any,
+        name: str | None = None,
+        validate: bool = True,
+    ) -> Any:
+        """`from_row_lengths` for several ragged axes, outermost first."""
+        return _nested(
+            flat_values,
+            nested_row_lengths,
+            lambda values, by: divide(values, "lengths", by, validate),
+        )
+
+    @classmethod
+    def from_nested_value_rowids(
+        cls,
+        flat_values: Any,
+        nested_value_rowids: Any,
+        nested_nrows: Any = None,
+        name: str | None = None,
+        validate: bool = True,
+    ) -> Any:
+        """`from_value_rowids` for several ragged axes, outermost first."""
+        counts = [None] * len(nested_value_rowids) if nested_nrows is None else list(nested_nrows)
+        if len(counts) != len(nested_value_rowids):
+            raise ShapeError("nested_nrows must be as long as nested_value_rowids.")
+        return _nested(
+            flat_values,
+            nested_value_rowids,
+            lambda values, by: divide(values, "rowids", by, validate, counts.pop()),
+        )
+
+    @classmethod
+    def _of(cls, parts: Sequence[Any], shape: TensorShape) -> RaggedTensor:
+        """Takes the parts as they are. `shape` gives the lengths of any uniform partitions."""
+        ragged = cls.__new__(cls)
+        ragged._parts = parts
+        splits = TensorShape(parts[1].shape)[0]
+        inner = [shape[axis] for axis in range(1, len(parts))]
+        outer = TensorShape([shape[0] if splits is None else splits - 1, *inner])
+        ragged._shape = outer.concatenate(TensorShape(parts[0].shape)[1:])
+        return ragged
+
+    @property
+    def flat_values(self) -> Any:
+        """The innermost values, with no ragged axis left."""
+        return self._parts[0]
+
+    @property
+    def values(self) -> Any:
+        """The rows, joined end to end."""
+        if len(self._parts) == 2:
+            return self._parts[0]
+        inner = TensorShape([None]).concatenate(self._shape[2:])
+        return self._of([self._parts[0], *self._parts[2:]], inner)
+
+    @property
+    def row_splits(self) -> Any:
+        """Where each row starts in `values`, and where the last one ends."""
+        return self._parts[1]
+
+    @property
+    def nested_row_splits(self) -> tuple[Any, ...]:
+        """The row splits of every ragged axis, outermost first."""
+        return tuple(self._parts[1:])
+
+    @property
+    def ragged_rank(self) -> int:
+        """The number of axes that are described by row splits."""
+        return len(self._parts) - 1
+
+    @property
+    def dtype(self) -> DType:
+        """The type of the values."""
+        return dtypes.as_dtype(self._parts[0].dtype)
+
+    @property
+    def shape(self) -> TensorShape:
+        """The shape, with None for ragged axes and for what is not yet known."""
+        return self._shape
+
+    def get_shape(self) -> TensorShape:
+        """The same as `shape`."""
+        return self._shape
+
+    @property
+    def uniform_row_length(self) -> Tensor | None:
+        """The length of every row, if the shape has one."""
+        length = self._shape[1]
+        return None if length is None else convert(length, self._splits_dtype)
+
+    @property
+    def _splits_dtype(self) -> DType:
+        return dtypes.as_dtype(self._parts[1].dtype)
+
+    def _components(self) -> list[Tensor]:
+        return [convert(part) for part in self._parts]
+
+    def _with_components(self, components: list[Any]) -> RaggedTensor:
+        return self._of(components, self._shape)
+
+    def _levels(self) -> list[RaggedTensor]:
+        """This tensor, its values, their values and so on, as long as they are ragged."""
+        return [self, *(self.values._levels() if self.ragged_rank > 1 else ())]
+
+    def _uniform_lengths(self) -> list[int]:
+        """For each ragged axis: its size, or 0 if it has none."""
+        return [self._shape[axis + 1] or 0 for axis in range(self.ragged_rank)]
+
+    def _describe(self, what: str, shape: Any, dtype: Any = None) -> Tensor:
+        dtype = self._splits_dtype if dtype is None else splits_dtype(dtype)
+        return apply("ragged_rows", self._components(), dtype, shape, what=what, dtype=dtype)
+
+    def _axis(self, axis: Any) -> int:
+        number, rank = operator.index(axis), self._shape.rank
+        if number < 0 if rank is None else not -rank <= number < rank:
+            raise ShapeError(f"A ragged tensor of shape {self._shape} has no axis {number}.")
+        return number if rank is None else number % rank
+
+    def nrows(self, out_type: Any = None, name: str | None = None) -> Tensor:
+        """The number of rows, by default in the dtype of the row splits."""
+        if self._shape[0] is None:
+            return self._describe("count", (), out_type)
+        return convert(self._shape[0], splits_dtype(out_type or self._splits_dtype))
+
+    def row_starts(self, name: str | None = None) -> Tensor:
+        """Where each row starts in `values`."""
+        return self._describe("starts", [self._shape[0]])
+
+    def row_limits(self, name: str | None = None) -> Tensor:
+        """Where each row ends in `values`."""
+        return self._describe("limits", [self._shape[0]])
+
+    def value_rowids(self, name: str | None = None) -> Tensor:
+        """The row that each of `values` lies in."""
+        return self._describe("rowids", [TensorShape(self.values.shape)[0]])
+
+    def nested_value_rowids(self, name: str | None = None) -> tuple[Tensor, ...]:
+        """`value_rowids` for every ragged axis, outermost first."""
+        return tuple(level.value_rowids() for level in self._levels())
+
+    def row_lengths(self, axis: Any = 1, name: str | None = None) -> Any:
+        """The length of each slice along `axis`: ragged itself for an axis beyond the first two."""
+        axis = self._axis(axis)
+        if axis < 2:
+            return self._describe("lengths", [self._shape[0]]) if axis else self.nrows()
+        values = self.values
+        if self.ragged_rank == 1:
+            values = RaggedTensor.from_tensor(values, row_splits_dtype=self._splits_dtype)
+        return self.with_values(values.row_lengths(axis - 1))
+
+    def nested_row_lengths(self, name: str | None = None) -> tuple[Tensor, ...]:
+        """`row_lengths` for every ragged axis, outermost first."""
+        return tuple(level.row_lengths() for level in self._levels())
+
+    def bounding_shape(
+        self, axis: Any = None, name: str | None = None, out_type: Any = None
+    ) -> Tensor:
+        """The smallest dense shape that holds every row, or its size at one or several axes."""
+        dtype = splits_dtype(out_type or self._splits_dtype)
+        attrs: dict[str, Any] = {"least": self._uniform_lengths(), "dtype": dtype}
+        bounds = apply("ragged_bounds", self._components(), dtype, [self._shape.rank], **attrs)
+        return bounds if axis is None else cast(Tensor, FUNCTIONS["gather"](bounds, axis))
+
+    def with_values(self, new_values: Any) -> RaggedTensor:
+        """The same rows of other `values`, which must be as many."""
+        values = dense_or_ragged(new_values)
+        _require_as_many(values, self.values)
+        return with_splits(values, convert(self.row_splits), self._shape[1])
+
+    def with_flat_values(self, new_values: Any) -> RaggedTensor:
+        """The same rows, at every level, of other `flat_values`."""
+        inner = self.values.with_flat_values(new_values) if self.ragged_rank > 1 else new_values
+        return self.with_values(inner)
+
+    def with_row_splits_dtype(self, dtype: Any) -> RaggedTensor:
+        """The same tensor with int32 or int64 row splits."""
+        parts = self._components()
+        if splits_dtype(dtype) is not self._splits_dtype:
+            levels = zip(self._levels(), parts[1:], strict=True)
+            parts[1:] = [level._describe("splits", old.shape, dtype) for level, old in levels]
+        return self._with_components(parts)
+
+    @classmethod
+    def from_tensor(
+        cls,
+        tensor: Any,
+        lengths: Any = None,
+        padding: Any = None,
+        ragged_rank: int = 1,
+        name: str | None = None,
+        row_splits_dtype: Any = dtypes.int64,
+    ) -> Any:
+        """A dense tensor's rows, with `ragged_rank` axes after the first made ragged.
+
+        The innermost of those is cut to `lengths`, or loses the `padding` at the end of each row.
+        `lengths` may also be a list with a vector for each ragged axis.
+        """
+        return FUNCTIONS["from_tensor"](tensor, lengths, padding, ragged_rank, row_splits_dtype)
+
+    def to_tensor(
+        self, default_value: Any = None, name: str | None = None, shape: Any = None
+    ) -> Tensor:
+        """A dense tensor, with each row padded by `default_value`: 0 or `b""` unless given.
+
+        Each axis is cut or padded to its size in `shape`, where None or -1 means the longest.
+        """
+        return cast(Tensor, FUNCTIONS["to_tensor"](self, default_value, shape))
+
+    def to_sparse(self, name: str | None = None) -> SparseTensor:
+        """The same values as a sparse tensor of the bounding shape."""
+        return cast(SparseTensor, FUNCTIONS["to_sparse"](self))
+
+    def merge_dims(self, outer_axis: Any, inner_axis: Any) -> Any:
+        """Makes one axis of those from `outer_axis` to `inner_axis`. The result may be dense."""
+        return FUNCTIONS["merge_dims"](self, outer_axis, inner_axis)
+
+    @classmethod
+    def from_sparse(
+        cls, st_input: Any, name: str | None = None, row_splits_dtype: Any = dtypes.int64
+    ) -> RaggedTensor:
+        """The rows of a sparse matrix, whose values must fill each row from its start."""
+        if not isinstance(st_input, SparseTensor):
+            raise DTypeError(f"Expected a SparseTensor, not {st_input!r}.")
+        if st_input.shape.rank not in (None, 2):
+            raise ShapeError(f"The sparse tensor must have two axes, not {st_input.shape}.")
+        indices, values, dense_shape = st_input._components()
+        rows = dense_shape[0] if st_input.shape[0] is None else st_input.shape[0]
+        return divide(values, "sparse", indices, True, rows).with_row_splits_dtype(row_splits_dtype)
+
+    def __getitem__(self, key: Any) -> Any:
+        """As for a dense tensor, except that a ragged axis below a slice takes only slices."""
+        return FUNCTIONS["ragged_getitem"](self, key)
+
+    def __iter__(self) -> Iterator[Any]:
+        """Yields each row."""
+        rows, parts = self._shape[0], self._components()
+        if rows is None:
+            context.needs_python("it loops over a ragged tensor whose number of rows varies")
+        if self.ragged_rank > 1 or not all(isinstance(part, Eager) for part in parts):
+            return (self[row] for row in range(rows))
+        self.row_starts()  # checks the splits
+        values, splits = map(np.asarray, parts)
+        return (Eager(values[start:end], self.dtype) for start, end in pairwise(splits.tolist()))
+
+    def set_shape(self, shape: Any) -> None:
+        """Declares what the shape is. Raises `ValueError` if it is known to be another."""
+        self._shape = self._shape.merge_with(shape)
 
     def numpy(self) -> Any:
         """An array of objects with an array for each row, or an ordinary one if rows are alike."""
@@ -48,6 +375,89 @@ class RaggedTensor(Factories, Conversions, Indexing, Arithmetic):
         if any(isinstance(part, Symbolic) for part in self._parts):
             return f"<RaggedTensor: shape={self._shape}, dtype={self.dtype.name}, traced>"
         return f"<RaggedTensor {self.to_list()}>"
+
+
+def splits_dtype(dtype: Any) -> DType:
+    found = dtypes.as_dtype(dtype)
+    if found not in (dtypes.int32, dtypes.int64):
+        raise DTypeError(f"Rows are counted in int32 or int64, not {found.name}.")
+    return found
+
+
+def splits_from_lengths(lengths: Tensor, dtype: DType) -> Tensor:
+    rows = lengths.shape[0]
+    shape = [None if rows is None else rows + 1]
+    return apply("splits_from_lengths", [lengths], dtype, shape, dtype=dtype)
+
+
+def dense_or_ragged(value: Any) -> Any:
+    return value if isinstance(value, RaggedTensor) else convert(value)
+
+
+def with_splits(values: Any, splits: Tensor, length: int | None = None) -> RaggedTensor:
+    """Divides a dense or ragged tensor into rows, unchecked. `length` is that of uniform rows."""
+    if values.shape.rank == 0:
+        raise ShapeError("A scalar cannot be divided into rows.")
+    flat, *inner = values._components() if isinstance(values, RaggedTensor) else [values]
+    if inner and inner[0].dtype is not splits.dtype:
+        raise DTypeError(
+            f"The values' row splits are {inner[0].dtype.name}, but the new ones are "
+            f"{splits.dtype.name}. Use with_row_splits_dtype."
+        )
+    shape = TensorShape([None, length]).concatenate(values.shape[1:])
+    return RaggedTensor._of([flat, splits, *inner], shape)
+
+
+def _integers(value: Any, values: Any, rank: int) -> Tensor:
+    usual = values._splits_dtype if isinstance(values, RaggedTensor) else dtypes.int64
+    tensor = convert(value, usual if isinstance(value, (list, tuple)) else None, hint=usual)
+    splits_dtype(tensor.dtype)
+    if tensor.shape.rank not in (None, rank):
+        raise ShapeError(f"Rows cannot be described by a tensor of shape {tensor.shape} here.")
+    return tensor
+
+
+def _known(tensor: Tensor) -> int | None:
+    return int(tensor) if isinstance(tensor, Eager) and int(tensor) >= 0 else None
+
+
+def divide(
+    values: Any, encoding: str, partition: Any, validate: bool, nrows: Any = None
+) -> RaggedTensor:
+    """`values` in rows. The encodings are those of cpp/ops/features/partitions.cc."""
+    if not isinstance(validate, bool):
+        raise DTypeError(f"validate must be True or False, not {validate!r}.")
+    values = dense_or_ragged(values)
+    partition = _integers(partition, values, {"uniform": 0, "sparse": 2}.get(encoding, 1))
+    length = _known(partition) if encoding == "uniform" else None
+    is_ragged = isinstance(values, RaggedTensor)
+    inputs = [partition, convert(values.row_splits) if is_ragged else values]
+    rows = None
+    if nrows is not None:
+        inputs.append(_integers(nrows, values, 0))
+        rows = _known(inputs[-1])
+    elif length and values.shape.rank and values.shape[0] is not None:
+        rows = values.shape[0] // length
+    elif encoding in ("lengths", "starts", "limits"):
+        rows = partition.shape[0]
+    shape = partition.shape if encoding == "splits" else [None if rows is None else rows + 1]
+    attrs: dict[str, Any] = {"encoding": encoding, "validate": validate, "extra": is_ragged}
+    splits = apply("row_splits", inputs, partition.dtype, shape, dtype=partition.dtype, **attrs)
+    return with_splits(values, splits, length)
+
+
+def _nested(values: Any, partitions: Any, add_level: Callable[[Any, Any], Any]) -> Any:
+    if not isinstance(partitions, (list, tuple)):
+        raise DTypeError(f"Expected a list with a tensor for each ragged axis, not {partitions!r}.")
+    values = dense_or_ragged(values)
+    for partition in reversed(partitions):
+        values = add_level(values, partition)
+    return values
+
+
+def _require_as_many(new: Any, old: Any) -> None:
+    if new.shape.rank == 0 or not new.shape[:1].is_compatible_with(TensorShape(old.shape)[:1]):
+        raise ShapeError(f"Values of shape {new.shape} cannot replace those of shape {old.shape}.")
 
 
 def _rows_as_array(parts: Sequence[Any]) -> Any:

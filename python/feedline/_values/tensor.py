@@ -6,7 +6,7 @@ import operator
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any, NoReturn
 
 import numpy as np
 import numpy.typing as npt
@@ -16,10 +16,8 @@ from feedline._base.dtypes import DType
 from feedline._base.failures import ShapeError
 from feedline._base.shape import TensorShape
 from feedline._program import context
+from feedline._program.lowering import zero_array
 from feedline._values.operators import Operators
-
-if TYPE_CHECKING:
-    from feedline._values.graph import Graph
 
 Array = npt.NDArray[Any]
 
@@ -186,25 +184,26 @@ class Eager(Tensor):
 class Symbolic(Tensor):
     """A slot in a graph."""
 
-    def __init__(self, graph: Graph, slot: int) -> None:
-        self._graph = graph
+    def __init__(self, graph: Any, slot: int) -> None:
+        self._graph = graph  # a `Graph`, which is built on this class
         self._slot = slot
-        self._dtype = graph.types[slot][0]
+        self._dtype: DType = graph.types[slot][0]
 
     @property
     def shape(self) -> TensorShape:
-        return self._graph.types[self._slot][1]
+        shape: TensorShape = self._graph.types[self._slot][1]
+        return shape
 
     def set_shape(self, shape: Any) -> None:
         (context.current.graph or self._graph).declare(self, self._merged_shape(shape))
 
-    def _as_used_in(self, graph: Graph) -> Symbolic:
+    def _as_used_in(self, graph: Any) -> Symbolic:
         """What an operation in `graph` reads. A tensor whose value changes is read anew."""
         return self
 
     def __bool__(self) -> bool:
         graph = context.current.graph
-        return self._refuse() if graph is None else graph.decide(self)
+        return self._refuse() if graph is None else bool(graph.decide(self))
 
     def _refuse(self, *args: Any, **kwargs: Any) -> NoReturn:
         context.needs_python("it asks for the value of a tensor")
@@ -221,7 +220,7 @@ class Symbolic(Tensor):
 
 def zero_of(dtype: DType) -> Eager:
     """0, False or the empty string."""
-    return Eager(np.array(b"" if dtype is dtypes.string else 0, dtype._numpy), dtype)
+    return Eager(zero_array(dtype), dtype)
 
 
 # For isinstance inside this package, where delivered arrays must not pass for tensors.

@@ -17,8 +17,9 @@ _BUILDERS = (
     "feedline._dataset.function_forms",
     "feedline._dataset.recipes",
     "feedline._ops.",
+    "feedline._top_level.image_recipes",
+    "feedline._trace.control.",
     "feedline.compat._names.ops.",
-    "feedline.image.recipes",
 )
 
 

@@ -9,6 +9,7 @@ from feedline._base import dtypes
 from feedline._base.dtypes import DType
 from feedline._base.failures import DTypeError, ShapeError
 from feedline._ops.image import pillow_formats
+from feedline._ops.image.conversion import convert_image_dtype
 from feedline._values.convert import convert, static_sizes
 from feedline._values.dispatch import apply
 from feedline._values.tensor import Tensor
@@ -184,8 +185,6 @@ def decode_image(
     frames = "animated" if expand_animations else "first"
     if dtype in _DECODED_DTYPES:
         return _decode(contents, _settings(channels or 0, dtype=dtype, frames=frames))
-    from feedline.image import convert_image_dtype
-
     deep = _decode(contents, _settings(channels or 0, dtype=dtypes.uint16, frames=frames))
     return convert_image_dtype(deep, dtype)
 

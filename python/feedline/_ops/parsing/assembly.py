@@ -14,13 +14,12 @@ from feedline._base.shape import TensorShape
 from feedline._ops.parsing import features as specs
 from feedline._ops.parsing.features import key_bytes
 from feedline._ops.parsing.requests import Requests, Results
-from feedline._ops.ragged.parts import splits_from_lengths, with_splits
 from feedline._ops.shapes import reshape
 from feedline._ops.sparse import reorder
 from feedline._program.program import Operation
 from feedline._values.convert import convert
 from feedline._values.dispatch import apply, apply_all
-from feedline._values.ragged import RaggedTensor
+from feedline._values.ragged import RaggedTensor, splits_from_lengths, with_splits
 from feedline._values.sparse import SparseTensor
 from feedline._values.tensor import Eager, Tensor, zero_of
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from feedline._base import dtypes
 from feedline._base.failures import DTypeError, ShapeError
+from feedline._ops.assertions import Assert
 from feedline._ops.parsing.assembly import ask_for_all, tensorflow_order
 from feedline._ops.parsing.requests import Requests
 from feedline._ops.shapes import reshape, size
@@ -85,8 +86,6 @@ def _parse(serialized: Any, context: Features | None, lists: Features | None, si
         if count not in (None, 1) or (rank or 0) > 1:
             raise ShapeError(f"Expected one record, but got the shape {records.shape}. {advice}")
         if count is None:
-            from feedline._ops.assertions import Assert
-
             Assert(size(records) == 1, [f"Expected one record, but got a batch. {advice}"])
         records = reshape(records, ())
     elif rank is None or rank > 1:

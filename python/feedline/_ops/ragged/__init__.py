@@ -1,1 +1,1 @@
-"""The methods of `RaggedTensor`, in groups, and the functions that make and join ragged tensors."""
+"""The functions that make, convert, index and join ragged tensors."""

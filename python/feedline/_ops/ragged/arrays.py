@@ -13,12 +13,10 @@ from feedline._ops.assertions import assert_equal
 from feedline._ops.broadcasting import common_splits
 from feedline._ops.casts import cast
 from feedline._ops.ragged.conversions import with_ragged_rank
-from feedline._ops.ragged.factories import divide
 from feedline._ops.ragged.indexing import gather_rows
-from feedline._ops.ragged.parts import dense_or_ragged, with_splits
 from feedline._ops.reductions import reduce_prod
 from feedline._values.convert import convert, convert_alike
-from feedline._values.ragged import RaggedTensor
+from feedline._values.ragged import RaggedTensor, dense_or_ragged, divide, with_splits
 from feedline._values.sparse import SparseTensor
 
 _ALL = slice(None)

@@ -4,44 +4,38 @@ from __future__ import annotations
 
 import math
 import operator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from feedline._base import dtypes
 from feedline._base.dtypes import DType
-from feedline._base.failures import DTypeError, ShapeError
+from feedline._base.failures import ShapeError
 from feedline._base.shape import TensorShape
-from feedline._ops.ragged.factories import divide
+from feedline._ops import reductions, sequences, shapes
+from feedline._ops.casts import cast
+from feedline._ops.elementwise import maximum
+from feedline._ops.gathering import gather
 from feedline._ops.ragged.indexing import cut_rows
-from feedline._ops.ragged.parts import RaggedParts, splits_dtype, with_splits
 from feedline._program.program import Operation
 from feedline._values.convert import convert, static_sizes
 from feedline._values.dispatch import apply, apply_all
+from feedline._values.ragged import RaggedTensor, divide, splits_dtype, with_splits
 from feedline._values.sparse import SparseTensor
 from feedline._values.tensor import Eager, Symbolic, Tensor, zero_of
-
-if TYPE_CHECKING:
-    from feedline._values.ragged import RaggedTensor
-
-# The tensor functions are built on RaggedTensor, so this module imports them where it calls them.
 
 
 def _sizes(tensor: Tensor, dtype: DType) -> list[Any]:
     """Each size: an int if it is known, and otherwise a scalar tensor."""
-    from feedline._ops.shapes import shape
-
     if tensor.shape.rank is None:
         raise ShapeError("The tensor's rank must be known. Use set_shape.")
-    sizes = shape(tensor, dtype)
+    sizes = shapes.shape(tensor, dtype)
     return [sizes[axis] if size is None else size for axis, size in enumerate(tensor.shape)]
 
 
 def _merge_dense(tensor: Tensor, outer: int, inner: int) -> Tensor:
-    from feedline._ops.shapes import reshape
-
     sizes = _sizes(tensor, dtypes.int64)
-    return reshape(
+    return shapes.reshape(
         tensor, [*sizes[:outer], math.prod(sizes[outer : inner + 1]), *sizes[inner + 1 :]]
     )
 
@@ -57,7 +51,7 @@ def _uniform(tensor: Tensor, ragged_rank: int, dtype: DType) -> Any:
 
 def with_ragged_rank(value: Any, ragged_rank: int, dtype: DType) -> Any:
     """A dense or ragged tensor with at least that ragged rank, and with row splits of `dtype`."""
-    if not isinstance(value, RaggedParts):
+    if not isinstance(value, RaggedTensor):
         return _uniform(convert(value), ragged_rank, dtype)
     more = max(ragged_rank - value.ragged_rank, 0)
     values = _uniform(convert(value.flat_values), more, dtype)
@@ -65,8 +59,6 @@ def with_ragged_rank(value: Any, ragged_rank: int, dtype: DType) -> Any:
 
 
 def _cut_level(ragged: Any, level: int, lengths: Any) -> Any:
-    from feedline._ops.elementwise import maximum
-
     if level:
         return ragged.with_values(_cut_level(ragged.values, level - 1, lengths))
     lengths = convert(lengths, hint=dtypes.int64)
@@ -77,10 +69,6 @@ def _cut_level(ragged: Any, level: int, lengths: Any) -> Any:
 
 def _unpadded_lengths(tensor: Tensor, padding: Any) -> Any:
     """For each row: how many entries there are up to the last that is not `padding`."""
-    from feedline._ops import reductions, sequences
-    from feedline._ops.casts import cast
-    from feedline._ops.elementwise import maximum
-
     padding, sizes = convert(padding, tensor.dtype), _sizes(tensor, dtypes.int64)
     if (padding.shape.rank or 0) > len(sizes) - 2:
         raise ShapeError(f"Padding of shape {padding.shape} does not fit rows of {tensor.shape}.")
@@ -90,11 +78,9 @@ def _unpadded_lengths(tensor: Tensor, padding: Any) -> Any:
 
 
 def _merge(value: Any, outer: int, inner: int) -> Any:
-    from feedline._ops.gathering import gather
-
     if outer == inner:
         return value
-    if not isinstance(value, RaggedParts):
+    if not isinstance(value, RaggedTensor):
         return _merge_dense(convert(value), outer, inner)
     if outer == 0:
         return _merge(value.values, 0, inner - 1)
@@ -105,101 +91,70 @@ def _merge(value: Any, outer: int, inner: int) -> Any:
     return _merge(with_splits(values.values, splits), 1, inner - 1)
 
 
-class Conversions(RaggedParts):
-    @classmethod
-    def from_tensor(
-        cls,
-        tensor: Any,
-        lengths: Any = None,
-        padding: Any = None,
-        ragged_rank: int = 1,
-        name: str | None = None,
-        row_splits_dtype: Any = dtypes.int64,
-    ) -> Any:
-        """A dense tensor's rows, with `ragged_rank` axes after the first made ragged.
+def from_tensor(
+    tensor: Any, lengths: Any, padding: Any, ragged_rank: int, row_splits_dtype: Any
+) -> Any:
+    tensor, dtype = convert(tensor), splits_dtype(row_splits_dtype)
+    if lengths is not None and padding is not None:
+        raise ShapeError("Give lengths or padding, not both.")
+    is_nested = isinstance(lengths, (list, tuple)) and any(
+        convert(each).shape.rank for each in lengths[:1]
+    )
+    if is_nested and ragged_rank == 1:
+        ragged_rank = len(lengths)
+    if not 0 < operator.index(ragged_rank) < (tensor.shape.rank or math.inf) or (
+        tensor.shape.rank == 0 or (is_nested and len(lengths) != ragged_rank)
+    ):
+        raise ShapeError(f"A ragged rank of {ragged_rank} does not fit {tensor.shape} here.")
+    ragged = _uniform(tensor, ragged_rank, dtype)
+    if padding is not None:
+        lengths = _unpadded_lengths(_merge_dense(tensor, 0, ragged_rank - 1), padding)
+    if not is_nested:
+        return ragged if lengths is None else _cut_level(ragged, ragged_rank - 1, lengths)
+    for level, own in enumerate(lengths):
+        ragged = _cut_level(ragged, level, own)
+    return ragged
 
-        The innermost of those is cut to `lengths`, or loses the `padding` at the end of each row.
-        `lengths` may also be a list with a vector for each ragged axis.
-        """
-        tensor, dtype = convert(tensor), splits_dtype(row_splits_dtype)
-        if lengths is not None and padding is not None:
-            raise ShapeError("Give lengths or padding, not both.")
-        is_nested = isinstance(lengths, (list, tuple)) and any(
-            convert(each).shape.rank for each in lengths[:1]
-        )
-        if is_nested and ragged_rank == 1:
-            ragged_rank = len(lengths)
-        if not 0 < operator.index(ragged_rank) < (tensor.shape.rank or math.inf) or (
-            tensor.shape.rank == 0 or (is_nested and len(lengths) != ragged_rank)
-        ):
-            raise ShapeError(f"A ragged rank of {ragged_rank} does not fit {tensor.shape} here.")
-        ragged = _uniform(tensor, ragged_rank, dtype)
-        if padding is not None:
-            lengths = _unpadded_lengths(_merge_dense(tensor, 0, ragged_rank - 1), padding)
-        if not is_nested:
-            return ragged if lengths is None else _cut_level(ragged, ragged_rank - 1, lengths)
-        for level, own in enumerate(lengths):
-            ragged = _cut_level(ragged, level, own)
-        return ragged
 
-    def to_tensor(
-        self, default_value: Any = None, name: str | None = None, shape: Any = None
-    ) -> Tensor:
-        """A dense tensor, with each row padded by `default_value`: 0 or `b""` unless given.
-
-        Each axis is cut or padded to its size in `shape`, where None or -1 means the longest.
-        """
-        padding = (
-            zero_of(self.dtype) if default_value is None else convert(default_value, self.dtype)
-        )
-        inner = self._shape[self.ragged_rank + 1 :]
-        if isinstance(padding, Eager) and padding.shape.rank and inner.is_fully_defined():
-            padding = convert(np.broadcast_to(padding.numpy(), [n or 0 for n in inner]).copy())
-        rank = self._shape.rank
-        if shape is None or (isinstance(shape, TensorShape) and shape.rank is None):
-            if rank is None:
-                raise ShapeError("The ragged tensor's rank must be known. Use set_shape.")
-            shape = [-1] * rank
-        if not isinstance(shape, Symbolic):
-            shape = [-1 if size is None else size for size in shape]
-        sizes, result = convert(shape, hint=dtypes.int64), static_sizes(shape)
-        if not sizes.dtype.is_integer or not sizes.shape.is_compatible_with([rank]):
-            raise ShapeError(f"{shape} is no shape for a ragged tensor of shape {self._shape}.")
-        if isinstance(shape, list):
-            longest = [not isinstance(size, Symbolic) and int(size) == -1 for size in shape]
-            result = TensorShape(
-                [(self._shape if longest[at] else result)[at] for at in range(len(shape))]
-            )
-        inputs = [padding, sizes, *self._components()]
-        return apply("ragged_to_dense", inputs, self.dtype, result, least=self._uniform_lengths())
-
-    @classmethod
-    def from_sparse(
-        cls, st_input: Any, name: str | None = None, row_splits_dtype: Any = dtypes.int64
-    ) -> RaggedTensor:
-        """The rows of a sparse matrix, whose values must fill each row from its start."""
-        if not isinstance(st_input, SparseTensor):
-            raise DTypeError(f"Expected a SparseTensor, not {st_input!r}.")
-        if st_input.shape.rank not in (None, 2):
-            raise ShapeError(f"The sparse tensor must have two axes, not {st_input.shape}.")
-        indices, values, dense_shape = st_input._components()
-        rows = dense_shape[0] if st_input.shape[0] is None else st_input.shape[0]
-        return divide(values, "sparse", indices, True, rows).with_row_splits_dtype(row_splits_dtype)
-
-    def to_sparse(self, name: str | None = None) -> SparseTensor:
-        """The same values as a sparse tensor of the bounding shape."""
-        rank = self._shape.rank
+def to_tensor(ragged: RaggedTensor, default_value: Any, shape: Any) -> Tensor:
+    padding = (
+        zero_of(ragged.dtype) if default_value is None else convert(default_value, ragged.dtype)
+    )
+    inner = ragged._shape[ragged.ragged_rank + 1 :]
+    if isinstance(padding, Eager) and padding.shape.rank and inner.is_fully_defined():
+        padding = convert(np.broadcast_to(padding.numpy(), [n or 0 for n in inner]).copy())
+    rank = ragged._shape.rank
+    if shape is None or (isinstance(shape, TensorShape) and shape.rank is None):
         if rank is None:
             raise ShapeError("The ragged tensor's rank must be known. Use set_shape.")
-        ragged = with_ragged_rank(self, rank - 1, dtypes.int64)
-        types = [(dtypes.int64, (None, rank)), (dtypes.int64, (rank,))]
-        indices, _ = apply_all(Operation("sparse_layout"), ragged.nested_row_lengths(), types)
-        parts = [indices, convert(ragged.flat_values), ragged.bounding_shape()]
-        return SparseTensor._of(parts, self._shape)
+        shape = [-1] * rank
+    if not isinstance(shape, Symbolic):
+        shape = [-1 if size is None else size for size in shape]
+    sizes, result = convert(shape, hint=dtypes.int64), static_sizes(shape)
+    if not sizes.dtype.is_integer or not sizes.shape.is_compatible_with([rank]):
+        raise ShapeError(f"{shape} is no shape for a ragged tensor of shape {ragged._shape}.")
+    if isinstance(shape, list):
+        longest = [not isinstance(size, Symbolic) and int(size) == -1 for size in shape]
+        result = TensorShape(
+            [(ragged._shape if longest[at] else result)[at] for at in range(len(shape))]
+        )
+    inputs = [padding, sizes, *ragged._components()]
+    return apply("ragged_to_dense", inputs, ragged.dtype, result, least=ragged._uniform_lengths())
 
-    def merge_dims(self, outer_axis: Any, inner_axis: Any) -> Any:
-        """Makes one axis of those from `outer_axis` to `inner_axis`. The result may be dense."""
-        outer, inner = self._axis(outer_axis), self._axis(inner_axis)
-        if outer > inner:
-            raise ShapeError(f"outer_axis {outer_axis} lies inside inner_axis {inner_axis}.")
-        return _merge(self._with_components(self._components()), outer, inner)
+
+def to_sparse(ragged: RaggedTensor) -> SparseTensor:
+    rank = ragged._shape.rank
+    if rank is None:
+        raise ShapeError("The ragged tensor's rank must be known. Use set_shape.")
+    ragged = with_ragged_rank(ragged, rank - 1, dtypes.int64)
+    types = [(dtypes.int64, (None, rank)), (dtypes.int64, (rank,))]
+    indices, _ = apply_all(Operation("sparse_layout"), ragged.nested_row_lengths(), types)
+    parts = [indices, convert(ragged.flat_values), ragged.bounding_shape()]
+    return SparseTensor._of(parts, ragged._shape)
+
+
+def merge_dims(ragged: RaggedTensor, outer_axis: Any, inner_axis: Any) -> Any:
+    outer, inner = ragged._axis(outer_axis), ragged._axis(inner_axis)
+    if outer > inner:
+        raise ShapeError(f"outer_axis {outer_axis} lies inside inner_axis {inner_axis}.")
+    return _merge(ragged._with_components(ragged._components()), outer, inner)

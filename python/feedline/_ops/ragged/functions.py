@@ -20,15 +20,13 @@ from feedline._ops.elementwise import maximum
 from feedline._ops.joining import concat
 from feedline._ops.ragged import arrays
 from feedline._ops.ragged.conversions import with_ragged_rank
-from feedline._ops.ragged.factories import divide
 from feedline._ops.ragged.indexing import gather_rows
-from feedline._ops.ragged.parts import dense_or_ragged, splits_dtype, with_splits
 from feedline._ops.rearranging import broadcast_to, repeat
 from feedline._ops.scans import cumsum
 from feedline._ops.shapes import reshape, shape, size
 from feedline._ops.static import vector
 from feedline._values.convert import convert
-from feedline._values.ragged import RaggedTensor
+from feedline._values.ragged import RaggedTensor, dense_or_ragged, divide, splits_dtype, with_splits
 from feedline._values.tensor import Eager
 
 

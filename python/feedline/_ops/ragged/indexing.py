@@ -2,32 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from itertools import pairwise
-from typing import TYPE_CHECKING, Any
-
-import numpy as np
+from collections.abc import Sequence
+from typing import Any
 
 from feedline._base import dtypes
 from feedline._base.failures import DTypeError, ShapeError
 from feedline._base.shape import TensorShape
-from feedline._ops.ragged.factories import divide
-from feedline._ops.ragged.parts import RaggedParts, dense_or_ragged
-from feedline._program import context
+from feedline._ops.casts import cast
 from feedline._program.program import Operation
 from feedline._values.convert import convert
 from feedline._values.dispatch import apply_all
+from feedline._values.ragged import RaggedTensor, dense_or_ragged, divide
 from feedline._values.tensor import Eager, Tensor
-
-if TYPE_CHECKING:
-    from feedline._values.ragged import RaggedTensor
 
 _FAR = 2**62  # beyond the end of any row
 _ALL = slice(None)
 
 
 def _select(
-    name: str, ragged: RaggedParts, arguments: Sequence[Tensor], outer: list[int | None]
+    name: str, ragged: RaggedTensor, arguments: Sequence[Tensor], outer: list[int | None]
 ) -> RaggedTensor:
     """Runs a kernel that chooses entries. `outer` has the result's first two sizes."""
     parts = ragged._components()
@@ -38,11 +31,11 @@ def _select(
     return ragged._of(chosen, TensorShape(outer).concatenate(ragged.shape[2:]))
 
 
-def gather_rows(ragged: RaggedParts, rows: Tensor) -> RaggedTensor:
+def gather_rows(ragged: RaggedTensor, rows: Tensor) -> RaggedTensor:
     return _select("ragged_gather", ragged, [rows], [rows.shape.num_elements(), ragged.shape[1]])
 
 
-def cut_rows(ragged: RaggedParts, lengths: Tensor) -> RaggedTensor:
+def cut_rows(ragged: RaggedTensor, lengths: Tensor) -> RaggedTensor:
     """Keeps the first `lengths[i]` entries of row i, as `[:n]` would."""
     return _select(
         "ragged_slice", ragged, [_scalar(0), lengths, _scalar(1)], [ragged.shape[0], None]
@@ -60,15 +53,13 @@ def _is_all(key: Any) -> bool:
     return isinstance(key, slice) and all(end is None for end in (key.start, key.stop, key.step))
 
 
-def _slice_each_row(ragged: RaggedParts, key: slice) -> RaggedTensor:
+def _slice_each_row(ragged: RaggedTensor, key: slice) -> RaggedTensor:
     step = _scalar(1 if key.step is None else key.step)
     if isinstance(step, Eager):
         if int(step) == 0:
             raise ShapeError("A slice's step cannot be 0.")
         far: Any = _FAR if int(step) > 0 else -_FAR
     else:
-        from feedline._ops.casts import cast  # it is built on this module
-
         far = (cast(step > 0, dtypes.int64) * 2 - 1) * _FAR
     start = _scalar(-far if key.start is None else key.start)
     bounds = [start, _scalar(far if key.stop is None else key.stop), step]
@@ -78,7 +69,7 @@ def _slice_each_row(ragged: RaggedParts, key: slice) -> RaggedTensor:
     return _select("ragged_slice", ragged, bounds, [ragged.shape[0], length])
 
 
-def _as_one_row(ragged: RaggedParts) -> RaggedTensor:
+def _as_one_row(ragged: RaggedTensor) -> RaggedTensor:
     return divide(ragged, "uniform", ragged.nrows(), False, 1)
 
 
@@ -91,12 +82,12 @@ def _index(value: Any, keys: tuple[Any, ...]) -> Any:
     """`value[keys]`, with no ellipsis among the keys."""
     if all(map(_is_all, keys)):
         return value
-    if not isinstance(value, RaggedParts):
+    if not isinstance(value, RaggedTensor):
         return convert(value)[keys]
     key, rest = keys[0], keys[1:]
     if key is None:
         inner = _index(value, rest)
-        return _as_one_row(inner) if isinstance(inner, RaggedParts) else inner[None]
+        return _as_one_row(inner) if isinstance(inner, RaggedTensor) else inner[None]
     if not isinstance(key, slice):
         _check_range(_scalar(key), value.shape[0])
         row = dense_or_ragged(gather_rows(value, _scalar(key)).values)
@@ -116,7 +107,9 @@ def _index_within_rows(ragged: Any, keys: tuple[Any, ...]) -> Any:
     if key is None:
         inner = _index_within_rows(ragged, rest)
         return (
-            divide(inner, "uniform", 1, False) if isinstance(inner, RaggedParts) else inner[:, None]
+            divide(inner, "uniform", 1, False)
+            if isinstance(inner, RaggedTensor)
+            else inner[:, None]
         )
     if isinstance(key, slice):
         sliced = ragged if _is_all(key) else _slice_each_row(ragged, key)
@@ -129,32 +122,15 @@ def _index_within_rows(ragged: Any, keys: tuple[Any, ...]) -> Any:
     return _index(_slice_each_row(ragged, slice(place, place + 1)).values, (_ALL, *rest))
 
 
-class Indexing(RaggedParts):
-    def __getitem__(self, key: Any) -> Any:
-        """As for a dense tensor, except that a ragged axis below a slice takes only slices."""
-        keys = tuple(key) if isinstance(key, (tuple, list)) else (key,)
-        named = sum(each is not None and each is not ... for each in keys)
-        ellipses = [at for at, each in enumerate(keys) if each is ...]
-        rank = self._shape.rank
-        if len(ellipses) > 1 or (rank is not None and named > rank):
-            raise IndexError(f"Too many indices for a ragged tensor of shape {self._shape}.")
-        for at in ellipses:
-            if rank is None:
-                raise ShapeError("An ellipsis needs a tensor whose rank is known.")
-            keys = (*keys[:at], *[_ALL] * (rank - named), *keys[at + 1 :])
-        return _index(self, keys)
-
-    def __iter__(self) -> Iterator[Any]:
-        """Yields each row."""
-        rows, parts = self._shape[0], self._components()
-        if rows is None:
-            context.needs_python("it loops over a ragged tensor whose number of rows varies")
-        if self.ragged_rank > 1 or not all(isinstance(part, Eager) for part in parts):
-            return (self[row] for row in range(rows))
-        self.row_starts()  # checks the splits
-        values, splits = map(np.asarray, parts)
-        return (Eager(values[start:end], self.dtype) for start, end in pairwise(splits.tolist()))
-
-    def set_shape(self, shape: Any) -> None:
-        """Declares what the shape is. Raises `ValueError` if it is known to be another."""
-        self._shape = self._shape.merge_with(shape)
+def getitem(ragged: RaggedTensor, key: Any) -> Any:
+    keys = tuple(key) if isinstance(key, (tuple, list)) else (key,)
+    named = sum(each is not None and each is not ... for each in keys)
+    ellipses = [at for at, each in enumerate(keys) if each is ...]
+    rank = ragged._shape.rank
+    if len(ellipses) > 1 or (rank is not None and named > rank):
+        raise IndexError(f"Too many indices for a ragged tensor of shape {ragged._shape}.")
+    for at in ellipses:
+        if rank is None:
+            raise ShapeError("An ellipsis needs a tensor whose rank is known.")
+        keys = (*keys[:at], *[_ALL] * (rank - named), *keys[at + 1 :])
+    return _index(ragged, keys)

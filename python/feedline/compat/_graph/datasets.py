@@ -8,11 +8,11 @@ from typing import Any
 
 from feedline._base import dtypes
 from feedline._dataset import dataset, files, plain_files
-from feedline._ops.python_functions import numpy_function
 from feedline._ops.shapes import ensure_shape
 from feedline._plan.node import UNKNOWN
 from feedline._program.program import find
 from feedline._storage import files as _files
+from feedline._trace.control.python_functions import numpy_function
 from feedline._values.tensor import Symbolic
 from feedline.compat._graph import iterators
 from feedline.compat._graph.building import in_graph

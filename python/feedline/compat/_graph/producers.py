@@ -13,9 +13,9 @@ from feedline._ops import sequences, shapes
 from feedline._ops.assertions import Assert
 from feedline._ops.creation import convert_to_tensor
 from feedline._ops.gathering import gather
-from feedline._ops.python_functions import numpy_function
 from feedline._ops.whole_files import matching_files
 from feedline._program import seeds as _seeds
+from feedline._trace.control.python_functions import numpy_function
 from feedline._values.convert import convert
 from feedline.compat._graph.building import act, as_node, in_graph
 from feedline.compat._graph.graph import GraphKeys, control_dependencies, get_default_graph

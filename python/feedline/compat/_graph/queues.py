@@ -15,9 +15,9 @@ from feedline._base.shape import TensorShape
 from feedline._dataset.sources import Sources
 from feedline._ops import static
 from feedline._ops.assertions import Assert
-from feedline._ops.branches import switch_case
 from feedline._ops.creation import identity
 from feedline._program import seeds as _seeds
+from feedline._trace.control.branches import switch_case
 from feedline._values import structure
 from feedline._values.convert import convert
 from feedline._values.sparse import SparseTensor, SparseTensorSpec

@@ -11,8 +11,8 @@ import numpy as np
 import feedline as fl
 from feedline._base.failures import DTypeError
 from feedline._ops.assertions import Details
-from feedline._ops.branches import unpacked
 from feedline._ops.printing import as_text
+from feedline._trace.control.branches import unpacked
 from feedline.compat._names.spelling import one_of, respelled
 
 

@@ -11,12 +11,12 @@ import numpy as np
 from feedline._base import dtypes as _dtypes
 from feedline._base.dtypes import DType
 from feedline._base.failures import DTypeError
-from feedline._ops.branches import unpacked
-from feedline._ops.loops import nested_draws
 from feedline._program import context
+from feedline._program.draws import Draws
 from feedline._program.program import Operation
-from feedline._program.seeds import Draws
 from feedline._trace.callables import name_of
+from feedline._trace.control.branches import unpacked
+from feedline._trace.control.loops import nested_draws
 from feedline._trace.fallback import Exporter
 from feedline._values import structure
 from feedline._values.convert import convert

@@ -11,9 +11,8 @@ from feedline._base.failures import DTypeError, ShapeError
 from feedline._base.shape import TensorShape
 from feedline._program import context
 from feedline._program.context import current
-from feedline._program.loop_turns import LoopTurns
+from feedline._program.draws import Draws, LoopTurns, derive_key
 from feedline._program.program import Operation
-from feedline._program.seeds import Draws, derive_key
 from feedline._trace import tracer
 from feedline._values import structure
 from feedline._values.convert import convert

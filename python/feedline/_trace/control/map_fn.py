@@ -12,10 +12,10 @@ from feedline._base.dtypes import DType
 from feedline._base.failures import DTypeError, ShapeError
 from feedline._base.shape import TensorShape
 from feedline._ops import casts, joining, sequences, shapes
-from feedline._ops.loops import iteration, nested_draws
 from feedline._program import context
 from feedline._program.program import Operation
 from feedline._trace import tracer
+from feedline._trace.control.loops import iteration, nested_draws
 from feedline._values.convert import convert
 from feedline._values.dispatch import apply_all
 from feedline._values.ragged import RaggedTensor, RaggedTensorSpec

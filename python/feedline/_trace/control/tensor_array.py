@@ -11,8 +11,11 @@ from feedline._base.dtypes import DType
 from feedline._base.failures import DTypeError, ShapeError
 from feedline._base.shape import TensorShape
 from feedline._ops import sequences, shapes, static
+from feedline._ops.assertions import assert_equal
+from feedline._ops.casts import cast
 from feedline._program import context
 from feedline._program.program import Operation
+from feedline._trace.control.loops import while_loop
 from feedline._values.convert import convert
 from feedline._values.dispatch import apply, apply_when_run
 from feedline._values.spec import TensorType, TypeSpec
@@ -157,10 +160,6 @@ class TensorArray:
 
     def split(self, value: Any, lengths: Any, name: str | None = None) -> TensorArray:
         """An array of the pieces of `value` that have those `lengths` along its first axis."""
-        from feedline._ops.assertions import assert_equal
-        from feedline._ops.casts import cast
-        from feedline._ops.loops import while_loop
-
         whole = self._stack_of_items(value)
         sizes = cast(_integers(lengths, "lengths", 1), dtypes.int32)
         count = shapes.size(sizes)

@@ -8,6 +8,7 @@ from typing import Any
 
 from feedline._base import dtypes, nest
 from feedline._base.failures import DTypeError, ShapeError
+from feedline._ops.assertions import Assert
 from feedline._program import context
 from feedline._trace.tracer import branch, truth
 from feedline._values import structure
@@ -97,8 +98,6 @@ def _require_functions(bodies: list[Any]) -> None:
 
 
 def _require_exclusive(tests: list[Tensor], *, has_default: bool) -> None:
-    from feedline._ops.assertions import Assert
-
     count: Any = sum(branch(test, [lambda: 0, lambda: 1]) for test in tests)
     wanted = "at most" if has_default else "exactly"
     Assert(count <= 1 if has_default else count == 1, [f"{wanted} one case must hold:", *tests])

@@ -9,8 +9,8 @@ from feedline._base import nest
 from feedline._base.failures import DTypeError, ShapeError
 from feedline._ops import shapes
 from feedline._ops.assertions import assert_equal
-from feedline._ops.loops import while_loop
-from feedline._ops.tensor_array import TensorArray
+from feedline._trace.control.loops import while_loop
+from feedline._trace.control.tensor_array import TensorArray
 from feedline._values import structure
 from feedline._values.convert import convert
 from feedline._values.tensor import Tensor
