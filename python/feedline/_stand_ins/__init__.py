@@ -1,1 +1,1 @@
-"""Parts of TensorFlow that input pipelines touch in passing."""
+"""Stand-ins for the parts of TensorFlow that input code calls but does not depend on."""

@@ -1,4 +1,4 @@
-"""Lends feedline to modules that import TensorFlow."""
+"""Makes `import tensorflow` give feedline."""
 
 from __future__ import annotations
 
@@ -10,16 +10,20 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
-_NAME = "tensorflow"
-
 
 @contextmanager
 def as_tensorflow() -> Iterator[None]:
-    """Within this `with` block, importing `tensorflow` or a part of it gives feedline.
+    """Makes `import tensorflow`, or the import of a part of it, give feedline in a `with` block.
 
-    A module that is first imported in the block keeps feedline afterwards. Everything else is put
-    back, so an `import tensorflow` that runs later, inside a function say, gets the real one. The
-    block applies to all threads.
+    Use it to import input code that you cannot edit. A module that is first imported in the block
+    keeps feedline afterwards. An `import tensorflow` that runs after the block, for example inside
+    a function, gets the real TensorFlow. The block applies to all threads.
+
+    Example:
+        >>> with fl.as_tensorflow():
+        ...     import tensorflow
+        >>> tensorflow is fl
+        True
     """
     hidden = _take_modules()
     finder: Any = _Finder()
@@ -27,24 +31,24 @@ def as_tensorflow() -> Iterator[None]:
     try:
         yield
     finally:
-        sys.meta_path[:] = [each for each in sys.meta_path if each is not finder]
+        sys.meta_path.remove(finder)
         _take_modules()
         sys.modules.update(hidden)
 
 
-def _is_lent(name: str) -> bool:
-    return name.partition(".")[0] == _NAME
+def _is_tensorflow(name: str) -> bool:
+    return name.partition(".")[0] == "tensorflow"
 
 
 def _take_modules() -> dict[str, ModuleType]:
-    return {name: sys.modules.pop(name) for name in list(sys.modules) if _is_lent(name)}
+    return {name: sys.modules.pop(name) for name in list(sys.modules) if _is_tensorflow(name)}
 
 
 class _Finder:
     """Also the loader of what it finds."""
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        if not _is_lent(name):
+        if not _is_tensorflow(name):
             return None
         module: Any = importlib.import_module("feedline")
         # Raising keeps other finders from loading one of our files a second time, under this name.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import operator
 from typing import Any
 
@@ -9,18 +10,11 @@ _thread_counts = {"inter": 0, "intra": 0}
 
 
 def list_physical_devices(device_type: str | None = None) -> list[Any]:
-    """An empty list: there are no devices to list."""
+    """An empty list, whatever `device_type` is: feedline uses no devices."""
     return []
 
 
-def list_logical_devices(device_type: str | None = None) -> list[Any]:
-    """An empty list: there are no devices to list."""
-    return []
-
-
-def get_visible_devices(device_type: str | None = None) -> list[Any]:
-    """An empty list: there are no devices to list."""
-    return []
+list_logical_devices = get_visible_devices = list_physical_devices
 
 
 def set_visible_devices(devices: Any, device_type: str | None = None) -> None:
@@ -63,41 +57,32 @@ def get_intra_op_parallelism_threads() -> int:
     return _thread_counts["intra"]
 
 
+@dataclasses.dataclass(frozen=True)
 class InputContext:
-    """Tells a function which of several pipelines it builds. It only holds the numbers."""
+    """Tells a function which of several pipelines it builds. It only holds the numbers.
 
-    def __init__(
-        self,
-        num_input_pipelines: int = 1,
-        input_pipeline_id: int = 0,
-        num_replicas_in_sync: int = 1,
-    ) -> None:
-        self._pipelines = num_input_pipelines
-        self._id = input_pipeline_id
-        self._replicas = num_replicas_in_sync
+    Args:
+        num_input_pipelines: How many pipelines share the data.
+        input_pipeline_id: Which of them this is, from 0.
+        num_replicas_in_sync: How many copies of the model share a global batch.
+    """
 
-    @property
-    def num_input_pipelines(self) -> int:
-        """How many pipelines share the data."""
-        return self._pipelines
-
-    @property
-    def input_pipeline_id(self) -> int:
-        """Which of them this is, from 0."""
-        return self._id
-
-    @property
-    def num_replicas_in_sync(self) -> int:
-        """How many copies of the model share a global batch."""
-        return self._replicas
+    num_input_pipelines: int = 1
+    input_pipeline_id: int = 0
+    num_replicas_in_sync: int = 1
 
     def get_per_replica_batch_size(self, global_batch_size: int) -> int:
-        """Each replica's share. Raises `ValueError` if the shares would be unequal."""
-        if global_batch_size % self._replicas:
-            raise ValueError(
-                f"A batch of {global_batch_size} cannot be divided among {self._replicas} replicas."
-            )
-        return global_batch_size // self._replicas
+        """The size of each replica's part of a batch.
 
-    def __repr__(self) -> str:
-        return f"InputContext({self._pipelines}, {self._id}, {self._replicas})"
+        Args:
+            global_batch_size: The size of the batch of all replicas together.
+
+        Raises:
+            ValueError: The parts would be unequal.
+        """
+        replicas = self.num_replicas_in_sync
+        if global_batch_size % replicas:
+            raise ValueError(
+                f"A batch of {global_batch_size} cannot be divided among {replicas} replicas."
+            )
+        return global_batch_size // replicas

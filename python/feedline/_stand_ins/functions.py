@@ -1,4 +1,4 @@
-"""What input pipelines touch in passing, and has no work to do without graphs and devices."""
+"""TensorFlow's functions for graphs and devices, which have little or nothing to do here."""
 
 from __future__ import annotations
 
@@ -34,11 +34,22 @@ def function(
     experimental_compile: bool | None = None,
     experimental_follow_type_hints: bool | None = None,
 ) -> Any:
-    """A decorator that makes tensors of a function's numpy arguments and of its results.
+    """A decorator that converts a function's numpy arguments, and its results, to tensors.
 
-    It does nothing more: the function is traced when a pipeline's function calls it, and otherwise
-    runs as it is. With an `input_signature`, arguments are converted to it and must fit it. The
-    other arguments are hints.
+    It compiles nothing. The function is traced when a pipeline's function calls it, and otherwise
+    runs as it is. The arguments that are not listed here are hints.
+
+    Args:
+        func: The function. Without it, the result is a decorator.
+        input_signature: A spec for each argument. Arguments are converted to them and must fit.
+
+    Raises:
+        TypeError: `func` is not callable, or an argument of a call does not fit its spec.
+
+    Example:
+        >>> double = fl.function(lambda x: x * 2)
+        >>> double(np.arange(3)).numpy().tolist()
+        [0, 2, 4]
     """
     if func is None:
         return functools.partial(function, input_signature=input_signature)
