@@ -13,6 +13,9 @@ namespace feedline {
 namespace {
 
 constexpr size_t kMostPiecesRemembered = size_t{1} << 13;
+// What may be kept alive needlessly. Copying to save less than this costs more than it is worth.
+constexpr size_t kLeastSpare = size_t{256} << 10;
+constexpr size_t kMostSpare = size_t{16} << 20;
 
 // Mapped pages cost little, since the system takes them back when it needs to. Elements that are
 // too large to copy are left in their files altogether.
@@ -42,12 +45,17 @@ size_t modest_estimate(std::span<Ref* const> refs) {
 }  // namespace
 
 Holding::Holding(Users users)
-    : users_(users),
-      spare_(std::clamp<size_t>(memory_limit.get() / 64, size_t{256} << 10, size_t{4} << 20)) {}
+    : users_(users), spare_(std::clamp<size_t>(memory_limit.get() / 64, kLeastSpare, kMostSpare)) {}
 
 bool Holding::add(std::span<const Ref> arrived) {
   if (arrivals_.pieces() > kMostPiecesRemembered) arrivals_.forget_pieces();
-  for (const Ref& ref : arrived) ref.add_to(arrivals_);
+  // Neighbours are mostly from a few blocks, which a glance at their addresses tells.
+  std::array<const Block*, 16> noted{};
+  for (const Ref& ref : arrived) {
+    const Block* const block = &ref.block();
+    const size_t slot = reinterpret_cast<uintptr_t>(block) * 0x9E3779B97F4A7C15 >> 60;
+    if (std::exchange(noted[slot], block) != block) ref.add_to(arrivals_);
+  }
   // In proportion to what is held, so that each new byte pays for a fixed share of a trim.
   return cost_of(arrivals_, value_bytes_) >= std::max(spare_, value_bytes_ / 4 * 3);
 }

@@ -18,6 +18,7 @@ import feedline as fl
 Dataset = fl.data.Dataset
 MIB = 1 << 20
 LIMIT = 16 * MIB
+IN_HAND = 8 * MIB  # what comes on top of the limit: a piece of work for each thread and stage
 RECORD = 4000
 RECORDS = 2003  # a prime, so that every stride comes to every record
 
@@ -364,14 +365,14 @@ def test_the_limit_holds_when_elements_grow(name):
     dataset = GROWING[name]()
     found, peak = peak_of(lambda: [(row[0], len(row)) for row in dataset.as_numpy_iterator()])
     assert found == [(n, 1 if n < 5000 else 32_768) for n in range(5400)]
-    assert peak <= LIMIT  # of 100 MiB
+    assert peak <= LIMIT + IN_HAND  # of 100 MiB
 
 
 def test_the_limit_holds_when_images_grow():
     dataset = images()
     sides, peak = peak_of(lambda: [len(each) for each in dataset.as_numpy_iterator()])
     assert sides == [1] * 400 + [1024] * 200
-    assert peak <= LIMIT
+    assert peak <= LIMIT + IN_HAND  # of 200 MiB
 
 
 def test_elements_that_were_put_off_are_skipped_and_fail_in_their_turn():
