@@ -87,3 +87,30 @@ def test_a_worker_that_cannot_find_its_rank_in_a_job_says_so(monkeypatch):
     monkeypatch.setenv("WORLD_SIZE", "2")
     with pytest.raises(fl.errors.FailedPreconditionError, match="cannot find its rank"):
         list(loader)
+
+
+class Divides(IterableDataset):
+    def __init__(self, divide):
+        self.divide, self.inherited = divide, Dataset.range(24).shuffle(24)
+
+    def __iter__(self):
+        worker = get_worker_info()
+        return map(int, self.divide(self.inherited, worker.num_workers, worker.id))
+
+
+@pytest.mark.parametrize("persistent", [False, True])
+@pytest.mark.parametrize(
+    "divide",
+    [
+        lambda ds, *share: ds.shard(*share),
+        lambda ds, *_: ds.to_torch(),
+        lambda _, *share: Dataset.range(24).shuffle(24).filter(lambda x: x >= 0).shard(*share),
+        lambda *_: Dataset.range(24).shuffle(24).to_torch(),
+    ],
+)
+def test_a_wrapper_may_divide_or_build_its_dataset_in_the_workers(divide, persistent):
+    settings = {"multiprocessing_context": "fork", "persistent_workers": persistent}
+    loader = DataLoader(Divides(divide), None, num_workers=2, **settings)
+    first, second = list(loader), list(loader)
+    assert sorted(first) == sorted(second) == list(range(24))
+    assert first != second

@@ -3,6 +3,7 @@
 import itertools
 import json
 import os
+import pickle
 import pty
 import random
 import subprocess
@@ -134,15 +135,101 @@ def test_augmentation_before_a_shard_stays_random():
     assert noise() != noise()
 
 
-def test_a_shard_of_an_unseeded_split_is_refused():
-    shuffled = numbers().shuffle(60, reshuffle_each_iteration=False)
-    with pytest.raises(ValueError, match="split of a random order"):
-        shuffled.skip(10).shard(2, 0)
+def values(dataset):
+    return [each.tolist() for each in dataset.as_numpy_iterator()]
 
 
-def test_a_shard_of_a_split_of_a_cached_order_is_refused():
-    with pytest.raises(ValueError, match="split of a random order"):
-        numbers().shuffle(60).cache().skip(10).shard(2, 0)
+def launch(monkeypatch, rank):
+    monkeypatch.setenv("RANK", str(rank))
+    monkeypatch.setenv("WORLD_SIZE", "3")
+
+
+FIXED = {
+    "shuffle": lambda: numbers().shuffle(60, reshuffle_each_iteration=False),
+    "global shuffle": lambda: numbers().global_shuffle(reshuffle_each_iteration=False),
+    "cache": lambda: numbers().shuffle(60).cache(),
+}
+
+
+@pytest.mark.parametrize("order", FIXED)
+def test_shards_of_an_unseeded_split_are_disjoint_from_each_other_and_from_the_rest(order):
+    def parts(rank):
+        whole = FIXED[order]()
+        return whole.take(12), whole.skip(12).shuffle(48).shard(3, rank)
+
+    held_out, shares = zip(*map(parts, RANKS), strict=True)
+    for each in held_out:
+        assert sorted(values(each) + together(shares)) == list(range(60))
+
+
+@pytest.mark.parametrize("global_seed", [None, 7])
+@pytest.mark.parametrize("order", [*FIXED.values(), lambda: numbers().shuffle(60, 1, False)])
+def test_all_views_of_a_fixed_order_match_its_shard(monkeypatch, order, global_seed):
+    launch(monkeypatch, 1)
+    fl.random.set_seed(global_seed)
+    whole = order()
+    made_before = [whole.map(abs), Dataset.range(1).flat_map(lambda _: whole)]
+    shard = whole.shard(5, 2)
+    members = listed(shard)
+    assert members != list(range(2, 60, 5)) != sorted(members)
+    for view in (*made_before, whole, pickle.loads(pickle.dumps(whole))):
+        assert values(view)[2::5] == members
+    assert all(one == five[2] for one, five in Dataset.zip(shard, whole.batch(5)))
+
+
+@pytest.mark.parametrize("order", FIXED)
+def test_a_shard_of_an_unseeded_fixed_order_that_has_been_read_is_refused(order):
+    whole = FIXED[order]()
+    listed(whole)
+    with pytest.raises(ValueError, match="has been read or split"):
+        whole.skip(12).shard(2, 0)
+
+
+def test_a_mixture_may_be_looked_at_before_it_is_sharded():
+    mixtures = [Dataset.sample_from_datasets(halves()) for _ in RANKS]
+    next(iter(mixtures[0]))
+    assert together(mixtures[rank].shard(3, rank) for rank in RANKS) == list(range(60))
+
+
+@pytest.mark.parametrize("order", ORDERS)
+def test_the_members_of_a_shard_change_with_the_epoch(order):
+    shard = ORDERS[order]().shard(3, 0)
+    assert len({frozenset(flat(listed(shard))) for _ in range(3)}) == 3
+
+
+def test_a_shard_that_is_built_for_each_epoch_has_a_new_order():
+    assert listed(numbers().shuffle(60).shard(2, 0)) != listed(numbers().shuffle(60).shard(2, 0))
+
+
+def test_sharded_inputs_of_a_zip_pair_up_as_written_or_are_refused():
+    whole = numbers().shuffle(60)
+    assert all(a == b for a, b in Dataset.zip(whole.shard(2, 0), whole.map(abs).shard(2, 0)))
+    separate = listed(Dataset.zip(whole.shard(2, 0), numbers().shuffle(60).shard(2, 0)))
+    assert sum(a == b for a, b in separate) < 15
+    seeded = numbers().shuffle(60, seed=1)
+    pairs = Dataset.zip(seeded.shard(2, 0), seeded.batch(2))
+    listed(seeded)
+    assert all(one == two[0] for one, two in pairs)
+    fixed = [FIXED["shuffle"]().shard(2, 0) for _ in range(2)]
+    for inputs in ([whole.shard(2, 0), whole.batch(2)], fixed):
+        with pytest.raises(ValueError, match="would not pair up"):
+            Dataset.zip(*inputs)
+
+
+@pytest.mark.parametrize(
+    "divide",
+    [
+        lambda ds, rank: ds.skip(20 * rank).take(20),
+        lambda ds, rank: ds.enumerate(3).filter(lambda i, _: i % 3 == rank).map(lambda _, x: x),
+    ],
+)
+def test_ranks_may_choose_their_positions_themselves(monkeypatch, divide):
+    def share(rank):
+        launch(monkeypatch, rank)
+        return divide(numbers().shuffle(60), rank)
+
+    shares = list(map(share, RANKS))
+    assert [together(shares) for _ in range(2)] == [list(range(60))] * 2
 
 
 @pytest.mark.parametrize(
@@ -259,6 +346,7 @@ PEEKS = {
     "numpy": lambda ds: next(ds.as_numpy_iterator()),
     "take": lambda ds: list(ds.take(1)),
     "several takes": lambda ds: [list(ds.take(count)) for count in (3, 3, 2)],
+    "a long take": lambda ds: list(ds.take(50)),
     "a single element": lambda ds: ds.take(1).get_single_element(),
 }
 

@@ -143,6 +143,19 @@ def test_a_changed_file_fills_it_again(cache, tmp_path, read):
         assert [cache(read(path)) for _ in range(2)] == [(expected, False), (expected, True)]
 
 
+@pytest.mark.parametrize("start", ["texts/part_", "texts/part", "part-"])
+def test_a_changed_file_whose_name_is_put_together_fills_it_again(tmp_path, monkeypatch, start):
+    def texts():
+        for number in range(1):
+            yield Path(f"{start}{number}.txt").read_bytes()
+
+    monkeypatch.chdir(tmp_path)
+    Path("texts").mkdir()
+    for text in (b"old", b"newer"):
+        Path(f"{start}0.txt").write_bytes(text)
+        assert list(Dataset.from_generator(texts, fl.string, ()).cache("cache")) == [text]
+
+
 def test_it_outlives_all_of_its_files_but_not_some(cache, tmp_path):
     fl.io.write(tmp_path / "part", {"id": np.arange(4)}, shards=2)
     paths = sorted(tmp_path.glob("part-*"))

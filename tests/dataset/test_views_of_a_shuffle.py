@@ -21,6 +21,10 @@ def values(dataset):
     return [each.tolist() for each in dataset.as_numpy_iterator()]
 
 
+def numbered(dataset, keeps):
+    return dataset.enumerate().filter(lambda number, _: keeps(number))
+
+
 def sides(pairs):
     return [list(map(int, side)) for side in zip(*pairs, strict=True)]
 
@@ -87,6 +91,16 @@ def test_a_view_whose_cache_keeps_another_order_is_refused():
         lambda ds: (ds.batch(5).take(2), ds.batch(5).skip(2)),
         lambda ds: (ds.take(10), ds.skip(10).take(10)),
         lambda ds: (ds.filter(lambda x: x > 1).take(10), ds.filter(lambda x: x > 1).skip(10)),
+        lambda ds: (ds.filter(lambda x: x > 1).take(10), ds.skip(10)),
+        lambda ds: (ds.take(5), ds.skip(10)),
+        lambda ds: (ds.take(32), ds.skip(31)),
+        lambda ds: (values(ds.take(10)), ds.skip(10)),
+        lambda ds: (values(ds.take(1).flat_map(Dataset.range)), ds.skip(1)),
+        lambda ds: (numbered(ds, lambda i: i % 5 == 0), numbered(ds, lambda i: i % 5 != 0)),
+        lambda ds: (numbered(ds, lambda i: i < 30), numbered(ds, lambda i: i >= 30)),
+        lambda ds: (ds.shard(5, 0), numbered(ds, lambda i: i % 5 != 0)),
+        lambda ds: (ds.window(4, 5), ds.skip(4).window(1, 5)),
+        lambda ds: (ds.shard(3, 0), values(ds.shard(3, 1).concatenate(ds.shard(3, 2)))),
     ],
 )
 def test_a_split_of_a_changing_order_is_refused(make, split):
@@ -113,6 +127,36 @@ def test_peeks_and_skips_that_are_no_split_are_allowed(make):
     shuffled = make()
     parts = shuffled.take(1), shuffled.take(3), shuffled.skip(20), shuffled.repeat().skip(3).take(5)
     assert [len(values(part)) for part in parts] == [1, 3, 20, 5]
+
+
+@any_shuffle
+@pytest.mark.parametrize(
+    ("look", "rest", "length"),
+    [
+        (lambda ds: ds.take(1), lambda ds: ds.skip(1).take(1), 1),
+        (lambda ds: ds.batch(4).take(1), lambda ds: ds.batch(4).skip(1), 9),
+        (lambda ds: ds.batch(4).take(3), lambda ds: ds.batch(4).skip(5), 5),
+        (lambda ds: numbered(ds, lambda i: i < 3), lambda ds: numbered(ds, lambda i: i < 9), 9),
+        (lambda ds: ds.shard(2, 0), lambda ds: ds.shard(2, 0).concatenate(ds.shard(2, 1)), 40),
+    ],
+)
+def test_a_finished_look_is_no_split(make, look, rest, length):
+    shuffled = make()
+    values_of_look = list(look(shuffled))
+    assert values_of_look
+    assert len(list(rest(shuffled))) == length
+
+
+def test_a_split_of_two_equal_shuffles_is_refused_once_it_would_leak():
+    make = SHUFFLES["seeded"]
+    train, held_out, cached = make().skip(10), make().take(10), make().take(10).cache()
+    assert sorted(values(train) + values(held_out)) == list(range(40))
+    assert values(cached) == values(cached)
+    for later_epoch in (train, make().skip(10).repeat()):
+        with pytest.raises(ValueError, match="two equal copies"):
+            next(iter(later_epoch))
+    other = Dataset.range(1, 41).shuffle(40, seed=1).skip(10)
+    assert values(other) != values(other)
 
 
 @pytest.mark.parametrize("in_a_file", [False, True])

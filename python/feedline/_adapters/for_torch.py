@@ -20,7 +20,7 @@ from feedline._dataset.resume.fingerprint import Fingerprint
 from feedline._dataset.resume.reseeding import reseeded
 from feedline._dataset.sharing.dealers import plan_for_caller
 from feedline._dataset.sharing.epochs import Epochs, epochs_of
-from feedline._dataset.sharing.seeds import as_written
+from feedline._dataset.sharing.seeds import as_written, same_in_all_workers
 from feedline._dataset.sharing.watch import Sharing, Watch
 from feedline._plan import worker_split
 from feedline._plan.node import Node
@@ -33,8 +33,9 @@ class TorchDataset(IterableDataset[Any]):
 
     def __init__(self, dataset: DatasetBase, device: Any, pin_memory: bool, prefetch: int) -> None:
         Converter(dataset.element_spec)  # it refuses now what it could not deliver
-        self._dataset = dataset
-        self._epochs = epochs_of(dataset._node)
+        plan = same_in_all_workers(dataset._node)
+        self._dataset = dataset if plan is dataset._node else dataset_of(plan)
+        self._epochs = epochs_of(plan)
         self._name = uuid.uuid4().hex
         self._device = None if device is None else torch.device(device)
         if self._device is not None and self._device.type == "cpu":

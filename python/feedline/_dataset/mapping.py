@@ -9,6 +9,7 @@ from feedline._base import dtypes
 from feedline._base.failures import DTypeError, ShapeError
 from feedline._dataset.base import AUTOTUNE, DatasetBase, DatasetSpec, dataset_of, integer_setting
 from feedline._dataset.probing import first_elements
+from feedline._dataset.selections import safely_selected
 from feedline._dataset.sharing.shares import PYTHON_DRAWS
 from feedline._plan.node import UNKNOWN, Node
 from feedline._program.context import NeedsPython
@@ -50,7 +51,7 @@ class Mapping(DatasetBase):
     def filter(self, predicate: Callable[..., Any], name: str | None = None) -> Dataset:
         """The elements for which `predicate`, which is traced as in `map`, returns true."""
         node = function_node("filter", self._node, predicate, with_verdict)
-        return dataset_of(node.replace(spec=self._node.spec, cardinality=UNKNOWN))
+        return dataset_of(safely_selected(node.replace(spec=self._node.spec, cardinality=UNKNOWN)))
 
     def interleave(
         self,

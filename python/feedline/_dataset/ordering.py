@@ -9,8 +9,7 @@ from feedline._base import failures
 from feedline._base.failures import ShapeError
 from feedline._dataset.base import DatasetBase, dataset_of, integer_setting
 from feedline._dataset.seeding import seed_attrs
-from feedline._dataset.sharing.seeds import safely_sharded, safely_taken
-from feedline._dataset.views import refuse_leaking_split
+from feedline._dataset.selections import safely_selected
 from feedline._plan.node import INFINITE, UNKNOWN, Node
 from feedline._program import seeds as _seeds
 
@@ -88,9 +87,10 @@ class Ordering(DatasetBase):
         """Every `num_shards`-th element, starting with number `index`.
 
         The shards of different processes are disjoint, even after an unseeded shuffle such as that
-        of `list_files`. If only maps come between, the shard is taken first and then shuffled.
-        Otherwise the shuffle gets a fixed seed. Each shard of a dataset counts its own epochs, so
-        one process may read them all. Other shards' records are neither verified nor parsed.
+        of `list_files`. A seed that all processes share then chooses the members, in each epoch
+        anew, except that a shard of `list_files` always has the same files. Each shard of a dataset
+        counts its own epochs, so one process may read them all. Other shards' records are neither
+        verified nor parsed.
         """
         shards, index = integer_setting(num_shards, "num_shards"), integer_setting(index, "index")
         length = self._node.cardinality
@@ -101,7 +101,7 @@ class Ordering(DatasetBase):
         else:
             length = UNKNOWN
         shard = self._ordered("shard", length, num_shards=shards, index=index)
-        return dataset_of(safely_sharded(shard._node))
+        return dataset_of(safely_selected(shard._node))
 
     def prefetch(self, buffer_size: Any, name: str | None = None) -> Dataset:
         """A hint to keep `buffer_size` elements ready. Every pipeline reads ahead without it."""
@@ -114,8 +114,7 @@ class Ordering(DatasetBase):
 
     def _part(self, kind: str, length: int, count: Any) -> Dataset:
         part = self._ordered(kind, length, count=count)
-        refuse_leaking_split(part._node)
-        return dataset_of(safely_taken(part._node)) if kind == "take" else part
+        return dataset_of(safely_selected(part._node))
 
 
 class _EmptyWarning:

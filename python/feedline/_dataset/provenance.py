@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import os
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
 from typing import Any
 
@@ -120,10 +122,26 @@ def _local_files(texts: Collection[bytes]) -> Iterator[bytes]:
     # Looking names up here spares a vocabulary its million system calls.
     here = set(os.listdir(b".")) if os.access(".", os.R_OK) else set()
     paths = {re.sub(rb"(?s)/[^/]*[*{%].*", b"", text) for text in texts if b"/" in text}
-    for path in paths | here.intersection(texts):
+    for path in paths | here.intersection(texts) | set(_completions(texts)):
         if path.strip(b"./"):  # else it is more likely a separator
             found = islice(_files_in(path), _MOST_IN_A_FOLDER) if os.path.isdir(path) else [path]
             yield from (each for each in found if os.path.isfile(each) and _is_input(each))
+
+
+def _completions(texts: Collection[bytes]) -> Iterator[bytes]:
+    """The paths that begin with an unfinished name, such as the start of f"data/part_{i}.txt"."""
+    starts = defaultdict(set)
+    for text in texts:
+        start = re.split(rb"[*{%]", text, maxsplit=1)[0]
+        folder, name = os.path.split(start)
+        is_unfinished = start != text or name.endswith((b"_", b"-"))
+        if name.strip(b"_-.") and (is_unfinished or (folder and not os.path.lexists(start))):
+            starts[folder].add(name)
+    for folder, names in starts.items():
+        with suppress(OSError):
+            for name in sorted(os.listdir(folder or b"."))[:_MOST_IN_A_FOLDER]:
+                if any(name[:length] in names for length in range(1, len(name))):
+                    yield os.path.join(folder, name)
 
 
 def _files_in(folder: bytes) -> Iterator[bytes]:

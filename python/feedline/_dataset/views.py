@@ -1,23 +1,22 @@
 """Datasets that are made of one shuffle, and so must agree on its order.
 
 Each iteration of a view begins another pass of the shuffle. So the inputs of a `zip` are told to
-begin the same pass, and two views that are meant to be disjoint are refused.
+begin the same pass.
 """
 
 from __future__ import annotations
 
-import math
-import weakref
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from feedline._base.failures import ShapeError
-from feedline._plan.node import HINTS, INFINITE, Counter, Node, counter_lock
-from feedline._plan.positions import ONE_TO_ONE
+from feedline._dataset.sharing.history import History, history_of
+from feedline._dataset.sharing.seeds import has_common_seed, with_fixed_orders
+from feedline._plan.node import HINTS, Counter, Node, counter_lock
 
 
-class _View(NamedTuple):
+class View(NamedTuple):
     """A stage with a new random order in each pass, and the stages that follow it, last first."""
 
     shuffle: Node
@@ -46,19 +45,20 @@ class _View(NamedTuple):
         cache.attrs["filled"].begun = 1
 
 
-def _views_in(node: Node, path: tuple[Node, ...] = ()) -> Iterator[_View]:
+def views_in(node: Node, path: tuple[Node, ...] = ()) -> Iterator[View]:
     if node.attrs.get("reshuffle"):
-        yield _View(node, path)
+        yield View(node, path)
     for each in node.inputs:
-        yield from _views_in(each, (*path, node))
+        yield from views_in(each, (*path, node))
 
 
 def zip_attrs(inputs: Sequence[Node]) -> dict[str, Any]:
     """The settings that make the inputs of a `zip` line up."""
-    by_shuffle: dict[Any, dict[int, _View]] = defaultdict(dict)
+    _refuse_reseeded(inputs)
+    by_shuffle: dict[Any, dict[int, View]] = defaultdict(dict)
     by_seed: dict[Any, dict[Counter | None, None]] = defaultdict(dict)
     for at, each in enumerate(inputs):
-        for view in _views_in(each):
+        for view in views_in(each):
             attrs = view.shuffle.attrs
             by_shuffle[attrs["counter"] or id(attrs["seeds"])][at] = view
             if (order := _seeded_order(view)) is not None:
@@ -75,7 +75,29 @@ def zip_attrs(inputs: Sequence[Node]) -> dict[str, Any]:
     return {"in_line": groups, "same_key": keyed}
 
 
-def _seeded_order(view: _View) -> Any:
+def _refuse_reseeded(inputs: Sequence[Node]) -> None:
+    """A division may give one view of a shuffle another order, or two shuffles the same."""
+    orders: dict[History, set[Any]] = {}
+    last_shuffles: dict[Any, History] = {}
+    for each in map(with_fixed_orders, inputs):
+        shuffles = [node for node in each.walk() if "seeds" in node.attrs and node.attrs["counter"]]
+        own = defaultdict(set)
+        for node in shuffles:
+            history, order = history_of(node.attrs["counter"]), tuple(node.attrs["seeds"])
+            if node.attrs["reshuffle"]:
+                own[history].add((order, node.cardinality))
+        is_wrong = any(orders.setdefault(key, value) != value for key, value in own.items())
+        if shuffles and has_common_seed(shuffles[-1]):
+            is_wrong |= last_shuffles.setdefault(order, history) is not history
+        if is_wrong:
+            raise ShapeError(
+                "An input of zip was divided after a shuffle whose seed may differ between "
+                "processes, so the inputs would not pair up as written. Call shard or distribute "
+                "after the zip, or give each shuffle a seed= and call random.set_seed after it."
+            )
+
+
+def _seeded_order(view: View) -> Any:
     """Equal for separate shuffles that put their elements in the same order in every epoch."""
     node, attrs = view.shuffle, view.shuffle.attrs
     repeats = [each.attrs["count"] for each in view.path if each.kind == "repeat"]
@@ -101,7 +123,7 @@ def _outline(node: Node) -> Any:
     return (node.kind, setting, _outline(node.inputs[0])) if isinstance(setting, int) else node
 
 
-def _line_up_caches(views: Sequence[_View]) -> None:
+def _line_up_caches(views: Sequence[View]) -> None:
     if len({view.cache for view in views}) == 1:
         return
     with counter_lock:
@@ -115,66 +137,3 @@ def _line_up_caches(views: Sequence[_View]) -> None:
         number: Any = kept.pop() if kept else views[0].shuffle.attrs["counter"].begun
         for view in views:
             view.keep_pass(number)
-
-
-class _Part(NamedTuple):
-    """The positions that takes and skips have chosen of a shuffle's order."""
-
-    start: float
-    end: float
-    stages: tuple[str, ...]  # those between that change what a position means
-
-    def is_split_from(self, other: _Part) -> bool:
-        """A look at a few elements, and a skip far beyond them, are no split."""
-        first, second = sorted([self, other])
-        is_near = 0 <= second.start - first.end < first.end - first.start
-        return is_near and self.stages == other.stages
-
-
-# For the counter of each shuffle: its parts, and the passes that had begun when each was made.
-_parts: weakref.WeakKeyDictionary[Counter, dict[_Part, int]] = weakref.WeakKeyDictionary()
-
-
-def refuse_leaking_split(node: Node) -> None:
-    """Call it for each new take and skip."""
-    for view in _views_in(node):
-        counter, part = view.shuffle.attrs["counter"], _part_of(view)
-        if counter is None or part is None:
-            continue
-        with counter_lock:
-            parts = _parts.setdefault(counter, {})
-            passes = {begun for other, begun in parts.items() if part.is_split_from(other)}
-            if view.cache is not None and passes == {counter.begun}:  # none has been read yet
-                view.keep_pass(counter.begun)
-            if passes and view.kept_pass is None:
-                raise ShapeError(
-                    "take and skip split a dataset that is shuffled anew in each epoch, so "
-                    "elements of one part would leak into the other. Split a fixed order, with "
-                    "shuffle(..., reshuffle_each_iteration=False) or list_files(..., "
-                    "shuffle=False), and shuffle the training part afterwards."
-                )
-            parts.setdefault(part, counter.begun)
-
-
-def _part_of(view: _View) -> _Part | None:
-    """None if the view is no part of a single pass, or not one that is known now."""
-    if view.shuffle.cardinality == INFINITE:
-        return None
-    start, end, size, stages = 0.0, math.inf, 1, []
-    for node in reversed(view.path):
-        count: Any = node.attrs.get("size" if node.kind == "batch" else "count")
-        if node.kind in ("take", "skip", "batch", "repeat") and not isinstance(count, int):
-            return None
-        if node.kind == "repeat" and count != 1:
-            return None
-        if node.kind == "batch":
-            size *= count
-        elif node.kind == "take" and count >= 0:
-            end = min(end, start + count * size)
-        elif node.kind == "skip":
-            start += count * size if count >= 0 else math.inf
-        elif node.kind not in (*ONE_TO_ONE, "take", "repeat", "cache", "zip"):
-            if (start, end) != (0, math.inf):
-                return None  # It was looked at when it was cut.
-            stages.append(node.kind)
-    return _Part(start, end, tuple(stages)) if start < end else None

@@ -20,6 +20,7 @@ from feedline._dataset.base import (
 )
 from feedline._dataset.batching import by_leaf, padded_sizes
 from feedline._dataset.mapping import function_node
+from feedline._dataset.selections import safely_selected
 from feedline._ops.casts import cast
 from feedline._ops.gathering import gather
 from feedline._ops.reductions import reduce_sum
@@ -61,7 +62,7 @@ class Windows(DatasetBase):
             length = UNKNOWN
         attrs["widths"] = [len(leaf._component_types()) for leaf in nest.flatten(source.spec)]
         spec = nest.map_structure(DatasetSpec, source.spec)
-        return dataset_of(Node("window", [source], attrs, spec, length))
+        return dataset_of(safely_selected(Node("window", [source], attrs, spec, length)))
 
     def group_by_window(
         self,

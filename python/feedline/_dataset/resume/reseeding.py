@@ -19,13 +19,13 @@ def reseeded(
     counters: Mapping[Counter, Counter] | None = None,
     kept: Container[Node] = (),
     *,
-    keeps_files: bool = True,
+    is_restored: bool = True,
 ) -> Node:
     """`plan`, as if it had drawn each value of `seeds` in place of its key, and had `settings`.
 
-    It shares the plan's counters, except those that `counters` replaces. Its caches are empty,
-    since their elements may have changed. The plans in `kept` stay as they are. Unless it
-    `keeps_files`, a cache file that was filled with the old seeds does not serve it.
+    It shares the plan's counters, except those that `counters` replaces. The plans in `kept`
+    stay as they are. If it `is_restored`, its caches in memory are empty. If not, a cache file that
+    was filled with the old seeds does not serve it.
     """
     stores: dict[int, Any] = {}
 
@@ -37,10 +37,10 @@ def reseeded(
         if isinstance(value, Node) and value not in kept:
             inputs = tuple(map(changed, value.inputs))
             attrs = substitute(value.attrs | (settings or {}).get(value, {}), changed)
-            if isinstance(store := attrs.get("store"), Eager):
+            if is_restored and isinstance(store := attrs.get("store"), Eager):
                 attrs["store"] = stores.setdefault(id(store), store.emptied())  # type: ignore[attr-defined]
             description = attrs.get("description")
-            if not keeps_files and isinstance(description, str) and description:
+            if not is_restored and isinstance(description, str) and description:
                 attrs["description"] = file_description(inputs[0])
             return value.replace(inputs=inputs, attrs=attrs)
         if isinstance(value, Program):

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from feedline._base import errors
 from feedline._base.options import Options
-from feedline._dataset.sharing.seeds import with_common_seeds
+from feedline._dataset.sharing.seeds import with_common_seeds, with_fixed_orders
 from feedline._dataset.sharing.shares import Share, divisions, share_at
 from feedline._plan.node import INFINITE, UNKNOWN, Node
 from feedline._plan.positions import ONE_TO_ONE
@@ -32,7 +32,11 @@ _dealt: weakref.WeakKeyDictionary[Node, tuple[Dealer, Node]] = weakref.WeakKeyDi
 
 
 def plan_for_caller(plan: Node) -> Node:
-    """`plan` or, if such a loader is asking, one that gives the elements of all ranks."""
+    """The plan to run. If such a loader is asking, it gives the elements of all ranks."""
+    return with_fixed_orders(_for_dealer(plan))
+
+
+def _for_dealer(plan: Node) -> Node:
     dealer = _calling_dealer()
     if dealer is None or dealer.share.total == 1:
         return plan

@@ -16,7 +16,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from feedline._base.ranks import loader_worker
-from feedline._dataset.sharing import peeks
+from feedline._dataset.sharing import peeks, workers
 from feedline._dataset.sharing.ledger import Ledger
 from feedline._plan.node import Counter, Node
 from feedline._plan.passes import counters_of
@@ -29,7 +29,8 @@ def epochs_of(plan: Node) -> Epochs:
     shuffles = [node.attrs["counter"] for node in plan.walk() if node.attrs.get("reshuffle")]
     for counter in [*reversed(shuffles), *counters_of(plan)]:
         if counter is not None:
-            return _by_counter.get(counter) or _by_counter.setdefault(counter, Epochs())
+            known = _by_counter.get(counter) or workers.epochs_of_inherited(counter)
+            return known or _by_counter.setdefault(counter, Epochs())
     return Epochs()
 
 
@@ -41,12 +42,17 @@ class Epochs:
         account: dict[str, Any] = {"next": {}, "peeks": None, "open": {}, "seeds": {}}
         self._ledger = Ledger({self._creator: account})
         self._begun_as_worker: Tally[str] = Tally()
+        self._subject = ""
 
-    def begin(self, subject: str = "") -> int:
-        """The number of the epoch that starts now. All of a loader's workers get the same.
+    def about(self, subject: str) -> Epochs:
+        """Another count in the same ledger."""
+        other = copy.copy(self)
+        other._subject = subject
+        return other
 
-        Each `subject` has a count of its own.
-        """
+    def begin(self) -> int:
+        """The number of the epoch that starts now. All of a loader's workers get the same."""
+        subject = self._subject
         worker = loader_worker()
         with self._account() as account:
             if worker is None:
@@ -65,7 +71,7 @@ class Epochs:
 
     def set_next(self, epoch: int) -> None:
         with self._account() as account:
-            account["next"][""], account["peeks"] = epoch, None
+            account["next"][self._subject], account["peeks"] = epoch, None
 
     def peeked(self, epoch: int) -> None:
         with self._account() as account:

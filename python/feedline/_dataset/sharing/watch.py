@@ -7,7 +7,9 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Protocol
 
 from feedline._base import ranks
+from feedline._dataset import splits
 from feedline._dataset.sharing import peeks, workers
+from feedline._dataset.sharing.history import history_of
 from feedline._dataset.sharing.shares import divisions, varies_by_epoch
 from feedline._plan.node import Counter, Node, counter_lock
 
@@ -27,6 +29,7 @@ class Sharing:
 
     def __init__(self, plan: Node, counters: list[Counter]) -> None:
         self._caches = [node.attrs for node in plan.walk() if node.attrs.get("filled")]
+        self._plan = plan
         self._counters = counters
         self._divisions = divisions(plan)
         self._places = [each.note for each in plan.walk() if isinstance(each.note, ranks.Place)]
@@ -62,6 +65,11 @@ class Sharing:
                 cache["filled"].begun = max(cache["filled"].begun, 1)
         workers.move_on(self._passes)
         return _Passes(self._passes)
+
+    def note_reading(self, passes: Sequence[int]) -> None:
+        splits.begin_reading(self._plan, dict(zip(self._counters, passes, strict=False)))
+        for counter in self._counters:
+            history_of(counter).is_read = True
 
     def report(self, passes: Sequence[int]) -> Report | None:
         """For an iteration from `passes`, if there are ranks to compare it with."""
@@ -101,6 +109,7 @@ class Watch:
     def request(self) -> Watch | None:
         """Returns what to tell of the next. Raises, now and ever after, if the ranks disagree."""
         if self._requests == 0:
+            self._sharing.note_reading(self._passes)
             self._report = self._sharing.report(self._passes)
         if self._report is not None:
             self._report.reach(self._requests + 1)

@@ -9,10 +9,11 @@ from __future__ import annotations
 import os
 import sys
 import weakref
+import zlib
 from typing import TYPE_CHECKING, Any
 
 from feedline._base import errors, ranks
-from feedline._dataset.sharing.shares import divisions
+from feedline._dataset.sharing.shares import deciding_counters, divisions
 from feedline._plan.node import Counter, Node
 
 if TYPE_CHECKING:
@@ -48,7 +49,24 @@ def move_on(counters: list[Counter]) -> None:
         if counter.process != os.getpid() and counter not in _moved_on:
             _moved_on.add(counter)
             counter.peeks = None
-            counter.begun += _Inherited.launches.begin(counter.name) * _PASSES_APART
+            counter.begun += _Inherited.launches.about(counter.name).begin() * _PASSES_APART
+
+
+def count_as_inherited(plan: Node, use: str) -> None:
+    """Lets the epochs of a plan with common seeds go on, although each worker builds it anew."""
+    if ranks.loader_worker() is not None:
+        outline = zlib.crc32(repr([(node.kind, node.cardinality) for node in plan.walk()]).encode())
+        for at, counter in enumerate(deciding_counters(plan)):
+            if counter.process == os.getpid():
+                counter.process, counter.name = 0, f"{use}-{outline}-{at}"
+
+
+def epochs_of_inherited(counter: Counter) -> Epochs | None:
+    """In a worker, the count that goes on from earlier workers that had this counter."""
+    if _Inherited.launches is None or ranks.loader_worker() is None:
+        return None
+    is_inherited = counter.process != os.getpid()
+    return _Inherited.launches.about(f"adapter-{counter.name}") if is_inherited else None
 
 
 def require_known_place(place: ranks.Place) -> None:
