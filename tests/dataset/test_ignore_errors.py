@@ -1,6 +1,7 @@
 import io
 import pickle
 import warnings
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -12,7 +13,8 @@ from support.pipelines import failing, values
 from support.records import framed, run_python, save
 
 import feedline as fl
-from feedline._dataset.skipping import skipping
+from feedline._dataset.losses import _report
+from feedline._plan.stages.ignore_errors import ignore_errors
 
 Dataset = fl.data.Dataset
 SPEC = {"n": fl.io.FixedLenFeature([], fl.int64)}
@@ -175,7 +177,8 @@ def test_the_planned_pipeline_equals_the_written_one(numbers):
 
 def test_the_list_is_bounded_and_the_private_way_is_not():
     every = []
-    iterator = iter(skipping(failing(1501, *range(1500)), every.append))
+    plan = ignore_errors(failing(1501, *range(1500))._node, partial(_report, every.append))
+    iterator = iter(Dataset(plan))
     assert list(iterator) == [1500]
     assert (len(iterator.skipped), iterator.skipped.total, len(every)) == (1000, 1500, 1500)
 

@@ -12,14 +12,14 @@ from feedline._adapters.jax_numbers import narrowed
 from feedline._adapters.leaves import Leaf, leaves_of, packer, require_dense
 from feedline._adapters.staging import StagedIterator
 from feedline._base import nest
-from feedline._dataset.base import DatasetBase
-from feedline._dataset.batching import by_leaf
+from feedline._dataset.dataset import Dataset
+from feedline._plan.stages.arguments import by_leaf
 
 
 class JaxDataset:
     """What `Dataset.to_jax` returns. Its iterators have `state_dict` and `load_state_dict`."""
 
-    def __init__(self, dataset: DatasetBase, sharding: Any, prefetch: int) -> None:
+    def __init__(self, dataset: Dataset, sharding: Any, prefetch: int) -> None:
         specs = dataset.element_spec
         self._leaves = leaves_of(specs)
         require_dense(self._leaves, "to_jax")

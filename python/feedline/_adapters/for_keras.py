@@ -18,7 +18,7 @@ from keras.src.trainers.epoch_iterator import EpochIterator
 
 from feedline._adapters.leaves import leaves_of, packer, require_dense
 from feedline._adapters.staging import StagedIterator, Start
-from feedline._dataset.base import DatasetBase, dataset_of
+from feedline._dataset.dataset import Dataset
 from feedline._dataset.sharing.dealers import to_be_divided
 from feedline._dataset.sharing.shares import Share, divisions
 from feedline._values.spec import TensorSpec
@@ -29,14 +29,14 @@ class KerasDataset(DataAdapter):  # type: ignore[misc]
 
     batch_size = has_partial_batch = partial_batch_size = None
 
-    def __init__(self, dataset: DatasetBase) -> None:
+    def __init__(self, dataset: Dataset) -> None:
         if keras.backend.backend() not in ("jax", "torch"):
             raise ValueError(
                 f"to_keras needs Keras's JAX or PyTorch back end, not {keras.backend.backend()!r}. "
                 "Set KERAS_BACKEND to jax or torch before importing Keras."
             )
         self._dataset = dataset
-        self._divided: dict[Share, DatasetBase] = {}
+        self._divided: dict[Share, Dataset] = {}
         self._leaves = leaves_of(dataset.element_spec)
         require_dense(self._leaves, "to_keras")
         for leaf in self._leaves:
@@ -95,7 +95,7 @@ class KerasDataset(DataAdapter):  # type: ignore[misc]
             yield from StagedIterator(self._dataset, None, start, 1)
             return
         if share not in self._divided:
-            self._divided[share] = dataset_of(to_be_divided(self._dataset._node, "Keras", share))
+            self._divided[share] = Dataset(to_be_divided(self._dataset._node, "Keras", share))
         yield from StagedIterator(
             self._divided[share], None, lambda batch: start(_rows_of(batch, share)), 1
         )

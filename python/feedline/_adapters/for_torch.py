@@ -14,7 +14,7 @@ from feedline._adapters.staging import BurstIterator, Start
 from feedline._adapters.torch_values import Converter, Uploader
 from feedline._base import errors, failures
 from feedline._base.settings import ProcessSettings
-from feedline._dataset.base import DatasetBase, dataset_of
+from feedline._dataset.dataset import Dataset
 from feedline._dataset.iterator import Snapshot
 from feedline._dataset.resume.fingerprint import Fingerprint
 from feedline._dataset.resume.reseeding import reseeded
@@ -31,10 +31,10 @@ from feedline._program.seeds import Root
 class TorchDataset(IterableDataset[Any]):
     """What `Dataset.to_torch` returns. Its iterators have `state_dict` and `load_state_dict`."""
 
-    def __init__(self, dataset: DatasetBase, device: Any, pin_memory: bool, prefetch: int) -> None:
+    def __init__(self, dataset: Dataset, device: Any, pin_memory: bool, prefetch: int) -> None:
         Converter(dataset.element_spec)  # it refuses now what it could not deliver
         plan = same_in_all_workers(dataset._node)
-        self._dataset = dataset if plan is dataset._node else dataset_of(plan)
+        self._dataset = dataset if plan is dataset._node else Dataset(plan)
         self._epochs = epochs_of(plan)
         self._name = uuid.uuid4().hex
         self._device = None if device is None else torch.device(device)
@@ -48,7 +48,7 @@ class TorchDataset(IterableDataset[Any]):
         self._adopt_loaded_seeds()
         converter = Converter(self._dataset.element_spec)
         plan = plan_for_caller(self._dataset._node)
-        dataset = self._dataset if plan is self._dataset._node else dataset_of(plan)
+        dataset = self._dataset if plan is self._dataset._node else Dataset(plan)
         worker = get_worker_info()
         if worker is not None:
             return self._start_in_worker(worker, plan, converter)
@@ -75,7 +75,7 @@ class TorchDataset(IterableDataset[Any]):
                 "functions after generators, filters and the like, or use num_workers=0.",
                 errors.PerformanceWarning,
             )
-        share = dataset_of(worker_split.share_of(plan, worker.id, worker.num_workers))
+        share = Dataset(worker_split.share_of(plan, worker.id, worker.num_workers))
         iterator = TorchIterator(self, share, epoch, converter.start, 0)
         iterator._warns_if_empty = worker.id == 0  # there may be fewer batches than workers
         return iterator
@@ -100,7 +100,7 @@ class TorchDataset(IterableDataset[Any]):
             roots = Fingerprint(plan).seeds
             if saved != [root.value for root in roots]:
                 seeds = dict(zip(roots, map(Root, saved), strict=True))
-                self._dataset = dataset_of(reseeded(plan, seeds))
+                self._dataset = Dataset(reseeded(plan, seeds))
 
     def _go_on_from(self, epoch: int, seeds: Mapping[Root, int]) -> None:
         roots = Fingerprint(self._dataset._node).seeds
@@ -126,7 +126,7 @@ class TorchIterator(BurstIterator):
     """One epoch, or one worker's share of it."""
 
     def __init__(
-        self, owner: TorchDataset, dataset: DatasetBase, epoch: _Epoch, start: Start, depth: int
+        self, owner: TorchDataset, dataset: Dataset, epoch: _Epoch, start: Start, depth: int
     ) -> None:
         super().__init__(dataset, epoch.number, start, depth)
         self._owner = owner

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple, NoReturn
 
-from feedline._dataset.base import DatasetBase
+from feedline._dataset.dataset import Dataset
 from feedline._dataset.iterator import NumpyIterator, Snapshot
 from feedline._dataset.losses import Skipped
 
@@ -30,7 +30,7 @@ class StagedIterator(NumpyIterator):
     With no `epoch`, it is the data set's next iteration. Only one thread may use it.
     """
 
-    def __init__(self, dataset: DatasetBase, epoch: int | None, start: Start, depth: int) -> None:
+    def __init__(self, dataset: Dataset, epoch: int | None, start: Start, depth: int) -> None:
         compiled = dataset._compile()
         passes = None if epoch is None else compiled.passes_in_epoch(epoch)
         super().__init__(compiled, passes, dataset._adopt)
@@ -102,7 +102,7 @@ class BurstIterator(StagedIterator):
     long as the next. How far ahead this runs depends on timing, so it needs an `epoch`.
     """
 
-    def __init__(self, dataset: DatasetBase, epoch: int, start: Start, depth: int) -> None:
+    def __init__(self, dataset: Dataset, epoch: int, start: Start, depth: int) -> None:
         super().__init__(dataset, epoch, start, depth)
         self._burst: list[_Staged] = []
 

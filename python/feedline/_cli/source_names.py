@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import feedline
 from feedline._base.namespace import USE_V1, missing_name
-from feedline._dataset.base import DatasetBase
+from feedline._dataset.dataset import Dataset
 
 _ROOTS = ("tensorflow", "feedline")
 _V1 = "tf.compat.v1"
@@ -55,7 +55,7 @@ def advice_for(name: str) -> str | None:
 def _makes_dataset(name: str) -> bool:
     found = _look_up(name)[0]
     if isinstance(found, type):
-        return issubclass(found, DatasetBase)
+        return issubclass(found, Dataset)
     result = str(getattr(found, "__annotations__", {}).get("return"))
     return re.fullmatch(r"Dataset|Self", result) is not None
 

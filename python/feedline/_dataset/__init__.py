@@ -1,1 +1,1 @@
-"""`Dataset` and its iterators. Each group of methods is a base class in a file of its own."""
+"""`Dataset`, its iterators, their saved states and the shares of ranks."""

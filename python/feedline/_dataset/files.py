@@ -1,83 +1,12 @@
-"""Data sets that read files."""
+"""Datasets that read files."""
 
 from __future__ import annotations
 
-import os
-from collections.abc import Callable
-from functools import partial
 from typing import Any
 
-from feedline._base import dtypes
-from feedline._base.failures import DTypeError, ShapeError
-from feedline._base.urls import StorageOptions, access_for_reading
-from feedline._dataset.base import DatasetBase, integer_setting
+from feedline._base.urls import StorageOptions
 from feedline._dataset.dataset import Dataset
-from feedline._dataset.mapping import as_result, function_node
-from feedline._ops.shapes import reshape
-from feedline._plan.node import Node, new_counter
-from feedline._plan.positions import Interleaved, with_index
-from feedline._program.program import find
-from feedline._storage import files
-from feedline._storage.sidecars import RECORD_SIDECARS
-from feedline._values.convert import convert
-from feedline._values.dispatch import apply
-from feedline._values.spec import TensorSpec
-from feedline._values.tensor import Eager, Symbolic, Tensor
-
-_STRING = TensorSpec((), dtypes.string)
-
-
-def compression_setting(compression_type: Any) -> Any:
-    """The name in capitals, "" for none, or a symbolic string as it is."""
-    if isinstance(compression_type, Symbolic):
-        return compression_type
-    name = compression_type.numpy() if isinstance(compression_type, Eager) else compression_type
-    name = name.decode("utf-8", "replace") if isinstance(name, bytes) else name or ""
-    if not isinstance(name, str) or name.upper() not in ("", "GZIP", "ZLIB", "ZSTD"):
-        raise ShapeError(f"Unknown compression_type {name!r}. Use 'GZIP', 'ZLIB', 'ZSTD' or None.")
-    return name.upper()
-
-
-def file_source(
-    filenames: Any,
-    num_parallel_reads: Any,
-    read: Callable[..., Dataset],
-    sidecars: tuple[str, ...] = RECORD_SIDECARS,
-    storage_options: StorageOptions = None,
-) -> Node:
-    """The plan that reads `filenames` with `read`, in turn or else interleaved."""
-    is_known = not isinstance(filenames, DatasetBase) and not any(
-        True for _ in find(filenames, Symbolic)
-    )
-    if not is_known:
-        read = partial(read, access=access_for_reading(storage_options))
-    if isinstance(filenames, DatasetBase):
-        if filenames.element_spec != _STRING:
-            raise DTypeError(f"File names must be scalar strings, not {filenames.element_spec}.")
-        names = Dataset(filenames._node)
-    else:
-        if is_known:
-            filenames = files.bound_names(filenames, storage_options)
-            filenames = [os.fsencode(path) for path in files.expand_paths(filenames, sidecars)]
-        paths = convert(filenames, dtypes.string)
-        if num_parallel_reads is None:
-            return read(paths)._node
-        names = Dataset.from_tensor_slices(reshape(paths, [-1]))
-    reads = 1 if num_parallel_reads is None else num_parallel_reads
-    node = names.interleave(read, integer_setting(reads, "num_parallel_reads"))._node
-    if isinstance(filenames, DatasetBase):
-        return node
-    return node.replace(note=Interleaved(read(paths)._node))
-
-
-def verify(record: Tensor) -> Tensor:
-    return apply("unseal", [record], dtypes.string, ())
-
-
-def read_records(paths: Tensor, compression: Any, access: str | None = None) -> Dataset:
-    attrs = {"paths": paths, "compression": compression, "access": access, "counter": new_counter()}
-    # The payload checksum is a map like any other, so the planner moves it to the workers.
-    return Dataset(function_node("map", Node("records", [], attrs, _STRING), verify, as_result))
+from feedline._plan.stages import files as file_stages
 
 
 class TFRecordDataset(Dataset):
@@ -111,6 +40,85 @@ class TFRecordDataset(Dataset):
         indexed: bool = False,
         storage_options: StorageOptions = None,
     ) -> None:
-        read = partial(read_records, compression=compression_setting(compression_type))
-        node = file_source(filenames, num_parallel_reads, read, storage_options=storage_options)
-        super().__init__(with_index(node) if indexed else node)
+        super().__init__(
+            file_stages.records(
+                filenames, compression_type, num_parallel_reads, indexed, storage_options
+            )
+        )
+
+
+class TextLineDataset(Dataset):
+    """The lines of text files, as `bytes`, without their line ends. Blank lines are kept.
+
+    Lines end in LF or CRLF or, in a file that has no LF at all, in CR. A UTF-8 byte-order mark is
+    dropped. Nothing is decoded, so Latin-1 stays Latin-1. A file in UTF-16 or UTF-32, an archive,
+    and compressed data without `compression_type` raise `InvalidArgumentError`.
+
+    An error's `record` is the index of the line in its file, counting from 0.
+
+    Args:
+        filenames: As for `TFRecordDataset`, except that `.json` files are not taken for sidecars.
+        compression_type: "GZIP", "ZLIB" or "ZSTD", in any letter case. It is never guessed.
+        buffer_size: A hint. Local files are mapped, not buffered.
+        num_parallel_reads: Take turns among this many files, a line from each.
+        name: A label.
+        storage_options: As for `TFRecordDataset`.
+    """
+
+    def __init__(
+        self,
+        filenames: Any,
+        compression_type: Any = None,
+        buffer_size: Any = None,
+        num_parallel_reads: Any = None,
+        name: str | None = None,
+        *,
+        storage_options: StorageOptions = None,
+    ) -> None:
+        super().__init__(
+            file_stages.lines(filenames, compression_type, num_parallel_reads, storage_options)
+        )
+
+
+class FixedLengthRecordDataset(Dataset):
+    """The records of files that are a header, records of one length and a footer, as `bytes`.
+
+    A file whose size does not fit raises `InvalidArgumentError` before any of its records. The
+    size of a compressed one is not known in advance: it raises `DataLossError` after them.
+
+    Args:
+        filenames: As for `TFRecordDataset`.
+        record_bytes: The length of each record.
+        header_bytes: How many bytes to pass over at the start of each file.
+        footer_bytes: How many bytes to pass over at its end.
+        buffer_size: A hint. Local files are mapped, not buffered.
+        compression_type: "GZIP", "ZLIB" or "ZSTD", in any letter case. It is never guessed.
+        num_parallel_reads: Take turns among this many files, a record from each.
+        name: A label.
+        storage_options: As for `TFRecordDataset`.
+    """
+
+    def __init__(
+        self,
+        filenames: Any,
+        record_bytes: Any,
+        header_bytes: Any = None,
+        footer_bytes: Any = None,
+        buffer_size: Any = None,
+        compression_type: Any = None,
+        num_parallel_reads: Any = None,
+        name: str | None = None,
+        *,
+        storage_options: StorageOptions = None,
+    ) -> None:
+        super().__init__(
+            file_stages.fixed_length_records(
+                filenames,
+                record_bytes,
+                header_bytes,
+                footer_bytes,
+                compression_type,
+                num_parallel_reads,
+                storage_options,
+            )
+        )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from operator import methodcaller
 from typing import Any
 
@@ -10,6 +10,7 @@ from feedline._base import dtypes
 from feedline._dataset.dataset import Dataset
 from feedline._dataset.iterator import Iterator
 from feedline._dataset.optional import Optional
+from feedline._plan.stages import from_list as lists
 from feedline._values.tensor import Tensor
 
 Transformation = Callable[[Dataset], Dataset]
@@ -128,3 +129,15 @@ def unbatch() -> Transformation:
 def unique() -> Transformation:
     """See `Dataset.unique`."""
     return methodcaller("unique")
+
+
+def ignore_errors(
+    log_warning: bool = False, *, max_errors: int | None = None
+) -> Callable[[Dataset], Dataset]:
+    """`Dataset.ignore_errors`, as a function for `Dataset.apply`."""
+    return lambda dataset: dataset.ignore_errors(log_warning, max_errors=max_errors)
+
+
+def from_list(elements: Sequence[Any], name: str | None = None) -> Dataset:
+    """A data set of `elements`, which are nested alike and may differ in their shapes."""
+    return Dataset(lists.from_list(elements))

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import Any, NamedTuple
 
 from feedline._base.printable import printable, printable_lines
 from feedline._base.urls import shown
@@ -47,3 +48,24 @@ class Skipped(list[Loss]):
 
     def __repr__(self) -> str:
         return f"Skipped({super().__repr__()}, total={self.total})"
+
+
+def loss_logger(log_warning: bool) -> Callable[..., Any] | None:
+    """What the core calls for each loss, if it is to be logged."""
+    if isinstance(log_warning, int) and log_warning not in (0, 1):
+        raise TypeError(
+            f"log_warning must be True or False. For a limit, pass max_errors={log_warning}."
+        )
+    return partial(_report, _log) if log_warning else None
+
+
+def _report(on_loss: Callable[[Loss], object], arguments: Sequence[Any], key: int) -> list[Any]:
+    (path, reason), (record, offset) = (each.tolist() for each in arguments)
+    on_loss(loss_from_core(path, record, offset, reason))
+    return []
+
+
+def _log(loss: Loss) -> None:
+    import logging  # few need it, and it is slow to import
+
+    logging.getLogger("feedline").warning("Skipped bad data. %s", loss)

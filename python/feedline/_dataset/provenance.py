@@ -13,12 +13,12 @@ from typing import Any
 import numpy as np
 
 from feedline._base import dtypes, errors, failures, urls
-from feedline._dataset.base import DatasetBase
 from feedline._dataset.resume import files
 from feedline._dataset.resume.fingerprint import Fingerprint
 from feedline._dataset.sharing.seeds import split_orders
 from feedline._dataset.value_digest import ValueDigest
 from feedline._plan.node import HINTS, Counter, Node
+from feedline._plan.stages.nested import DatasetBase
 from feedline._program.program import Operation, Program, find
 from feedline._program.seeds import Drawn
 from feedline._storage import file_system, sidecars

@@ -7,13 +7,13 @@ from functools import partial
 from typing import Any
 
 from feedline._base import dtypes
-from feedline._base.failures import DTypeError, ShapeError
-from feedline._dataset.base import AUTOTUNE, integer_setting
+from feedline._base.failures import DTypeError
 from feedline._dataset.dataset import Dataset
 from feedline._dataset.files import TFRecordDataset
 from feedline._dataset.function_forms import Transformation
 from feedline._ops.parsing.examples import parse_example
-from feedline._plan.node import INFINITE
+from feedline._plan.stages.arguments import AUTOTUNE
+from feedline._plan.stages.assert_cardinality import expected_length, with_length
 from feedline._values.spec import TensorSpec
 
 
@@ -23,23 +23,13 @@ def assert_cardinality(expected_cardinality: Any) -> Transformation:
     A pass that finds another length raises `FailedPreconditionError`, and ends. One that has met
     a `DataLossError` may be shorter.
     """
-    count = integer_setting(expected_cardinality, "expected_cardinality")
-    if isinstance(count, int) and count < INFINITE:
-        raise ShapeError(f"Expected a length or INFINITE_CARDINALITY, but got {count}.")
+    count = expected_length(expected_cardinality)
 
     def declare(dataset: Dataset) -> Dataset:
         advice = "Check its input, and the number that assert_cardinality was given."
-        return with_length(dataset, count, "The data set", advice)
+        return Dataset(with_length(dataset._node, count, "The data set", advice))
 
     return declare
-
-
-def with_length(dataset: Dataset, count: Any, subject: Any, advice: str) -> Dataset:
-    """A pass that finds another length raises an error that names `subject`."""
-    length = count if isinstance(count, int) else dataset._node.cardinality
-    return dataset._ordered(
-        "assert_cardinality", length, count=count, subject=subject, advice=advice
-    )
 
 
 def parallel_interleave(

@@ -13,7 +13,7 @@ import numpy as np
 from feedline._base import errors
 from feedline._base.failures import ShapeError
 from feedline._base.urls import StorageOptions
-from feedline._dataset.base import DatasetBase
+from feedline._dataset.dataset import Dataset
 from feedline._dataset.files import TFRecordDataset
 from feedline._dataset.probing import first_elements
 from feedline._io.survey import Survey
@@ -28,7 +28,7 @@ _SAMPLE_BYTES = 64 << 20
 
 
 def _file_names(files: Any, storage_options: StorageOptions) -> list[str]:
-    if not isinstance(files, DatasetBase):
+    if not isinstance(files, Dataset):
         return _files.expand_paths(_files.bound_names(files, storage_options))
     TFRecordDataset(files)  # checks that the elements are names
     elements = itertools.islice(iter(first_elements(files._node), None), _MOST_NAMES)

@@ -8,7 +8,6 @@ from typing import Any
 from feedline._base import dtypes
 from feedline._base.failures import DTypeError, ShapeError
 from feedline._base.urls import StorageOptions
-from feedline._dataset.base import DatasetBase
 from feedline._dataset.dataset import Dataset
 from feedline._dataset.files import TFRecordDataset
 from feedline._io.inference import SAMPLE_SIZE, survey_files
@@ -44,7 +43,7 @@ def read(
     """
     advise = None
     if features is None:
-        if not isinstance(files, DatasetBase):
+        if not isinstance(files, Dataset):
             # Once, since they may come from a generator.
             files = _files.expand_paths(_files.bound_names(files, storage_options))
         survey = survey_files(files, compression_type, SAMPLE_SIZE, storage_options)

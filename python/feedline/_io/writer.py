@@ -11,7 +11,7 @@ from feedline import _core
 from feedline._base import errors
 from feedline._base.paths import AnyPath
 from feedline._base.urls import StorageOptions, is_url
-from feedline._dataset.files import compression_setting
+from feedline._plan.stages.files import compression_setting
 from feedline._storage import file_system
 from feedline._values.tensor import Eager
 

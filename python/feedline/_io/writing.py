@@ -14,8 +14,7 @@ from feedline._base import dtypes as _dtypes
 from feedline._base.failures import DTypeError, ShapeError
 from feedline._base.paths import AnyPath
 from feedline._base.urls import StorageOptions, shown
-from feedline._dataset.base import DatasetBase, dataset_of
-from feedline._dataset.mapping import as_result, function_node
+from feedline._dataset.dataset import Dataset
 from feedline._io.columns import columns_in
 from feedline._io.encoding import (
     Encoder,
@@ -31,7 +30,9 @@ from feedline._ops.parsing.features import key_bytes
 from feedline._ops.reductions import reduce_prod
 from feedline._ops.shapes import shape
 from feedline._ops.sparse import to_dense
-from feedline._plan.node import INFINITE, Node
+from feedline._plan.node import INFINITE
+from feedline._plan.stages.join_bytes import join_bytes
+from feedline._plan.stages.mapping import as_result, function_node
 from feedline._values.dispatch import apply
 from feedline._values.ragged import RaggedTensor
 from feedline._values.sparse import SparseTensor
@@ -82,7 +83,7 @@ def write(
             loss of power leaves one whole set. False is quicker, for files that need not last.
         storage_options: For fsspec, if `path` is a URL.
     """
-    if isinstance(data, DatasetBase):
+    if isinstance(data, Dataset):
         if data._node.cardinality == INFINITE:
             raise ShapeError("The data set is endless. Use take, or leave out repeat.")
         records = data._node.cardinality if data._node.cardinality >= 0 else None
@@ -166,7 +167,7 @@ def _write_dataset(data: Any, writer: ShardWriter) -> None:
     frames = function_node("map", data._node, encode, as_result)
     dtypes = _dtypes.uint8, _dtypes.int64, *[_dtypes.float64] * len(doubles)
     spec = tuple(TensorSpec([None], dtype) for dtype in dtypes)
-    blocks = dataset_of(Node("join_bytes", [frames], {"bytes": _BLOCK_BYTES}, spec))
+    blocks = Dataset(join_bytes(frames, _BLOCK_BYTES, spec))
     rounding = RoundingCheck()
     for joined, ends, *columns in blocks.as_numpy_iterator():
         for (key, is_list), items in zip(doubles, columns, strict=True):

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from feedline._base import nest
-from feedline._dataset.base import DatasetBase
+from feedline._dataset.dataset import Dataset
 from feedline._values.ragged import RaggedTensor
 from feedline._values.spec import TensorSpec
 
@@ -31,7 +31,7 @@ def as_numpy(dataset: Any) -> Any:
 
 
 def _converted(value: Any) -> Any:
-    if isinstance(value, DatasetBase):
+    if isinstance(value, Dataset):
         return _Iterable(value)
     if value is None or isinstance(value, RaggedTensor):
         return value
@@ -41,7 +41,7 @@ def _converted(value: Any) -> Any:
 
 
 class _Iterable:
-    def __init__(self, dataset: DatasetBase) -> None:
+    def __init__(self, dataset: Dataset) -> None:
         self._dataset = dataset
 
     @property

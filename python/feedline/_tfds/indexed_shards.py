@@ -12,13 +12,13 @@ import numpy.typing as npt
 
 from feedline._base import errors
 from feedline._dataset.dataset import Dataset
-from feedline._dataset.files import read_records
 from feedline._ops.gathering import gather
 from feedline._ops.sorting import searchsorted
 from feedline._ops.string_lists import join
 from feedline._ops.string_numbers import as_string
 from feedline._plan.node import Node
 from feedline._plan.positions import by_position, indexes_of, picked, with_index
+from feedline._plan.stages.files import read_records
 from feedline._storage.index import RecordIndex
 from feedline._tfds.folder import Folder
 from feedline._tfds.splits import FileInstruction
@@ -64,7 +64,7 @@ class IndexedShards:
             )
         names = list(dict.fromkeys(shard.filename for shard in self.shards))
         paths = convert([os.fsencode(self.folder.with_credentials(name)) for name in names])
-        records = Dataset(with_index(read_records(paths, "")._node))
+        records = Dataset(with_index(read_records(paths, "")))
         index = next(indexes_of(records._node))
         counts = [file.records for file in index.files]
         starts = np.cumsum([0, *counts[:-1]], dtype=np.int64)

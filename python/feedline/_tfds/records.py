@@ -11,8 +11,8 @@ import numpy as np
 from feedline._base import failures
 from feedline._dataset.dataset import Dataset
 from feedline._dataset.files import TFRecordDataset
-from feedline._dataset.recipes import with_length
 from feedline._plan.positions import Replaceable
+from feedline._plan.stages.assert_cardinality import with_length
 from feedline._tfds.folder import Folder
 from feedline._tfds.indexed_shards import WRONG_LENGTH_ADVICE, IndexedShards, id_prefix, record_id
 from feedline._tfds.read_config import NOT_GIVEN, ReadConfig
@@ -54,7 +54,9 @@ def read_shards(
     def read_shard(shard: dict[str, Tensor]) -> Dataset:
         records: Dataset = TFRecordDataset(shard["path"])
         if config.assert_cardinality:
-            records = with_length(records, shard["length"], shard["subject"], WRONG_LENGTH_ADVICE)
+            records = Dataset(
+                with_length(records._node, shard["length"], shard["subject"], WRONG_LENGTH_ADVICE)
+            )
         records = records.skip(shard["skip"]).take(shard["take"]) if is_sliced else records
         if not config.add_tfds_id:
             return records

@@ -7,10 +7,10 @@ from typing import Any
 
 from feedline._base import dtypes, nest
 from feedline._dataset import dataset
-from feedline._dataset.base import DatasetSpec
 from feedline._ops.creation import identity
 from feedline._ops.elementwise import maximum
 from feedline._ops.shapes import reshape, shape, size
+from feedline._plan.stages.nested import DatasetSpec
 from feedline._tfds.containers import FeaturesDict, Sequence
 from feedline._tfds.decoders import Decoder
 from feedline._tfds.features import Feature, Unsupported, decode

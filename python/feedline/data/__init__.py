@@ -4,15 +4,16 @@ import typing as _typing
 
 from feedline._base import namespace as _namespace
 from feedline._base.options import Options as Options, ThreadingOptions as ThreadingOptions
-from feedline._dataset.base import AUTOTUNE as AUTOTUNE, DatasetSpec as DatasetSpec
 from feedline._dataset.dataset import Dataset as Dataset
-from feedline._dataset.files import TFRecordDataset as TFRecordDataset
-from feedline._dataset.iterator import Iterator as Iterator, NumpyIterator as NumpyIterator
-from feedline._dataset.plain_files import (
+from feedline._dataset.files import (
     FixedLengthRecordDataset as FixedLengthRecordDataset,
     TextLineDataset as TextLineDataset,
+    TFRecordDataset as TFRecordDataset,
 )
+from feedline._dataset.iterator import Iterator as Iterator, NumpyIterator as NumpyIterator
 from feedline._plan import node as _node
+from feedline._plan.stages.arguments import AUTOTUNE as AUTOTUNE
+from feedline._plan.stages.nested import DatasetSpec as DatasetSpec
 
 INFINITE_CARDINALITY = _node.INFINITE
 UNKNOWN_CARDINALITY = _node.UNKNOWN

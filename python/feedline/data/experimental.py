@@ -12,7 +12,6 @@ from feedline._base.options import (
     OptimizationOptions as OptimizationOptions,
     ThreadingOptions as ThreadingOptions,
 )
-from feedline._dataset.base import AUTOTUNE as AUTOTUNE
 from feedline._dataset.function_forms import (
     Counter as Counter,
     RandomDataset as RandomDataset,
@@ -22,17 +21,18 @@ from feedline._dataset.function_forms import (
     dense_to_ragged_batch as dense_to_ragged_batch,
     dense_to_sparse_batch as dense_to_sparse_batch,
     enumerate_dataset as enumerate_dataset,
+    from_list as from_list,
     get_next_as_optional as get_next_as_optional,
     get_single_element as get_single_element,
     get_structure as get_structure,
     group_by_window as group_by_window,
+    ignore_errors as ignore_errors,
     sample_from_datasets as sample_from_datasets,
     scan as scan,
     take_while as take_while,
     unbatch as unbatch,
     unique as unique,
 )
-from feedline._dataset.lists import from_list as from_list
 from feedline._dataset.optional import Optional as Optional
 from feedline._dataset.recipes import (
     assert_cardinality as assert_cardinality,
@@ -42,8 +42,8 @@ from feedline._dataset.recipes import (
     parse_example_dataset as parse_example_dataset,
     shuffle_and_repeat as shuffle_and_repeat,
 )
-from feedline._dataset.skipping import ignore_errors as ignore_errors
 from feedline._plan import node as _node
+from feedline._plan.stages.arguments import AUTOTUNE as AUTOTUNE
 
 INFINITE_CARDINALITY = _node.INFINITE
 UNKNOWN_CARDINALITY = _node.UNKNOWN

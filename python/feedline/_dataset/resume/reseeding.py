@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Container, Mapping
 from typing import Any
 
-from feedline._dataset.caching import file_description
+from feedline._dataset.cache_files import file_description
 from feedline._plan.node import Counter, Node
 from feedline._program.program import Program, substitute
 from feedline._program.seeds import Drawn, Draws, Root

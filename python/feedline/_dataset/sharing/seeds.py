@@ -17,7 +17,6 @@ from feedline._dataset.sharing import workers
 from feedline._dataset.sharing.history import history_of, own_counter
 from feedline._dataset.sharing.peeks import number_for_share
 from feedline._dataset.sharing.shares import (
-    PYTHON_DRAWS,
     deciding,
     deciding_counters,
     divisions,
@@ -31,6 +30,7 @@ from feedline._dataset.sharing.shares import (
 from feedline._plan.node import INFINITE, Counter, Node, counter_lock
 from feedline._plan.passes import inner_plans
 from feedline._plan.positions import ONE_TO_ONE
+from feedline._plan.stages.mapping import PYTHON_DRAWS
 from feedline._program import context, seeds
 
 _COMMON_SEED = 0x5EED

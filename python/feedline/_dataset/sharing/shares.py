@@ -16,9 +16,6 @@ SHARE_SETTINGS = {"distribute": ("rank", "world_size"), "shard": ("index", "num_
 # What these give, or how many, depends on the values in their first input.
 _LOOK_AT_VALUES = {"filter", "take_while", "unique", "group", "interleave", "unbatch", "choose"}
 
-# The note of a stage whose function was seen to draw from a generator of Python's.
-PYTHON_DRAWS = "draws in Python"
-
 
 class Share(NamedTuple):
     """One of several. It is also the note of a plan whose elements a framework will divide."""

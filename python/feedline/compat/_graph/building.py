@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeVar, cast
 
 from feedline._base import nest
-from feedline._dataset.base import DatasetBase
 from feedline._ops import static
+from feedline._plan.stages.nested import DatasetBase
 from feedline._program import context, program
 from feedline._values import delivered
 from feedline._values.dispatch import apply_when_run

@@ -7,7 +7,7 @@ import os
 from typing import Any
 
 from feedline._base import dtypes
-from feedline._dataset import dataset, files, plain_files
+from feedline._dataset import dataset, files
 from feedline._ops.shapes import ensure_shape
 from feedline._plan.node import UNKNOWN
 from feedline._program.program import find
@@ -71,9 +71,9 @@ class TFRecordDataset(files.TFRecordDataset, Dataset):
     """`feedline.data.TFRecordDataset`, with the methods of this namespace's `Dataset`."""
 
 
-class TextLineDataset(plain_files.TextLineDataset, Dataset):
+class TextLineDataset(files.TextLineDataset, Dataset):
     """`feedline.data.TextLineDataset`, with the methods of this namespace's `Dataset`."""
 
 
-class FixedLengthRecordDataset(plain_files.FixedLengthRecordDataset, Dataset):
+class FixedLengthRecordDataset(files.FixedLengthRecordDataset, Dataset):
     """`feedline.data.FixedLengthRecordDataset`, with the methods of this namespace's `Dataset`."""

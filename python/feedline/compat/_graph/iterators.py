@@ -8,8 +8,8 @@ from typing import Any
 
 from feedline._base import dtypes, errors, nest
 from feedline._base.failures import DTypeError
-from feedline._dataset.base import DatasetBase
-from feedline._dataset.batching import by_leaf
+from feedline._dataset.dataset import Dataset
+from feedline._plan.stages.arguments import by_leaf
 from feedline._values import structure
 from feedline._values.convert import convert
 from feedline._values.sparse import SparseTensor, SparseTensorSpec
@@ -196,7 +196,7 @@ def _start_by_itself(state: SessionState, handle: Any) -> Pass:
 
 def make_one_shot_iterator(dataset: Any) -> Iterator:
     """An iterator that makes one pass in each session, and needs no initializer."""
-    if not isinstance(dataset, DatasetBase):
+    if not isinstance(dataset, Dataset):
         raise DTypeError(f"Expected a data set, but got {dataset!r}.")
     iterator, recipe = Iterator(dataset.element_spec), Recipe(dataset._node)
     recording = iterator._recording

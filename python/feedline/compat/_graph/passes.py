@@ -6,10 +6,11 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from feedline._base import errors
-from feedline._dataset.base import _with_parameters, dataset_of
+from feedline._dataset.dataset import Dataset
 from feedline._dataset.probing import as_array
 from feedline._dataset.sharing.shares import is_unseeded, stage_roots
 from feedline._plan.node import Counter, Node, Parameter
+from feedline._plan.stages.nested import with_parameters
 from feedline._program import context, seeds
 from feedline._program.program import substitute
 from feedline._values import structure
@@ -24,7 +25,7 @@ class Recipe:
     """A data set, and the graph's tensors that it was built on."""
 
     def __init__(self, node: Node) -> None:
-        self._plan, self.tensors = _with_parameters(node)
+        self._plan, self.tensors = with_parameters(node)
 
     def made_anew(self, arrays: Sequence[Any], number: int) -> Node:
         """The plan for the initialisation `number`, with `arrays` for the tensors.
@@ -58,7 +59,7 @@ class Pass:
     def __init__(self, recipe: Recipe, arrays: Sequence[Any], number: int) -> None:
         with context.running(None, None):
             node = recipe.made_anew(arrays, number)
-            self._native = dataset_of(node)._compile().start(plain=True)
+            self._native = Dataset(node)._compile().start(plain=True)
         self._types = structure.component_types(node.spec)
         # For each list of types that it has been read as: the components that may not fit.
         self._doubtful: dict[int, list[int]] = {}

@@ -12,7 +12,7 @@ import numpy as np
 from feedline._base import dtypes as _dtypes
 from feedline._base.failures import DTypeError, ShapeError
 from feedline._base.shape import TensorShape
-from feedline._dataset.sources import Sources
+from feedline._dataset.dataset import Dataset
 from feedline._ops import static
 from feedline._ops.assertions import Assert
 from feedline._ops.creation import identity
@@ -191,7 +191,7 @@ class QueueBase(Stateful):
     def enqueue_many(self, vals: Any, name: str | None = None) -> Any:
         """`enqueue` for each index along the first axis of `vals`."""
         values = tuple(self._values(vals, [None]))
-        elements = Sources.from_tensors(values).unbatch()
+        elements = Dataset.from_tensors(values).unbatch()
         return act("enqueue_all", [self._handle, elements._as_tensor()])
 
     @in_graph

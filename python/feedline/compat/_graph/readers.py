@@ -7,12 +7,11 @@ from typing import Any, NamedTuple
 
 from feedline._base import dtypes
 from feedline._base.failures import DTypeError, ShapeError
-from feedline._dataset.files import TFRecordDataset
-from feedline._dataset.mapping import as_result, function_node
-from feedline._dataset.plain_files import FixedLengthRecordDataset, TextLineDataset
-from feedline._dataset.sources import Sources
+from feedline._dataset.dataset import Dataset
+from feedline._dataset.files import FixedLengthRecordDataset, TextLineDataset, TFRecordDataset
 from feedline._ops import static
 from feedline._ops.whole_files import read_file
+from feedline._plan.stages.mapping import as_result, function_node
 from feedline._values.tensor import Tensor
 from feedline.compat._graph.building import act, in_graph
 from feedline.compat._graph.graph import get_default_graph
@@ -33,7 +32,7 @@ class _Records(NamedTuple):
 
 def _new_reader(name: str, key: str, records_of: Callable[[Tensor], Any]) -> GraphTensor:
     """`key` is as in cpp/session/reader.h."""
-    opening = function_node("map", Sources.from_tensors(b"")._node, records_of, as_result).attrs
+    opening = function_node("map", Dataset.from_tensors(b"")._node, records_of, as_result).attrs
 
     def make(state: SessionState) -> Any:
         function = {"program": opening["program"], "captures": opening["captures"]}
@@ -110,7 +109,7 @@ class WholeFileReader(ReaderBase):
 
     def __init__(self, name: str | None = None) -> None:
         def records_of(path: Tensor) -> Any:
-            return Sources.from_tensors(path).map(read_file)
+            return Dataset.from_tensors(path).map(read_file)
 
         super().__init__(_new_reader(name or "WholeFileReader", "", records_of))
 

@@ -1,51 +1,18 @@
-"""Stages that make several elements of one."""
+"""The stage that makes several elements of one."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
-
-import numpy as np
+from typing import Any
 
 from feedline._base import nest
 from feedline._base.failures import DTypeError, ShapeError
-from feedline._dataset.base import DatasetBase, count_setting, dataset_of
-from feedline._dataset.windows import batches_in_turn
 from feedline._plan.node import UNKNOWN, Node
-from feedline._values.convert import convert
 from feedline._values.ragged import RaggedTensorSpec
 from feedline._values.sparse import SparseTensorSpec
 from feedline._values.spec import NoneSpec, ShapedSpec, TensorSpec, TypeSpec
 
-if TYPE_CHECKING:
-    from feedline._dataset.dataset import Dataset
 
-
-class Unbatching(DatasetBase):
-    def unbatch(self, name: str | None = None) -> Dataset:
-        """Splits each element along its first axis, whose size may vary between elements."""
-        return dataset_of(unbatch_node(self._node))
-
-    def rebatch(
-        self, batch_size: Any, drop_remainder: Any = False, name: str | None = None
-    ) -> Dataset:
-        """As `unbatch` and then `batch`. `batch_size` may be a list of sizes to use in turn."""
-        given = convert(batch_size)
-        listed = np.asarray(given).ravel() if given.shape.rank else [batch_size]
-        sizes = [count_setting(size, "batch_size") for size in listed]
-        if not sizes:
-            raise ShapeError("batch_size must hold at least one size.")
-        rows = dataset_of(unbatch_node(self._node))
-        if rows._node.barren:
-            return rows
-        if len(sizes) > 1 and len(set(sizes)) > 1:
-            return batches_in_turn(rows, sizes, bool(drop_remainder))
-        known = leading_size(self._node.spec)
-        divides = known is not None and isinstance(sizes[0], int) and known % sizes[0] == 0
-        batches = rows.batch(sizes[0], divides or drop_remainder)
-        return dataset_of(batches._node.replace(cardinality=UNKNOWN))
-
-
-def unbatch_node(source: Node) -> Node:
+def unbatch(source: Node) -> Node:
     if source.barren:
         return source
     spec = nest.map_structure(_row_spec, source.spec)

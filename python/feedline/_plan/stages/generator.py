@@ -1,4 +1,4 @@
-"""Data sets whose elements come from a Python generator."""
+"""The source whose elements come from a Python generator."""
 
 from __future__ import annotations
 
@@ -9,15 +9,14 @@ import threading
 import weakref
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from feedline._base import dtypes, errors, nest
 from feedline._base.failures import DTypeError, ShapeError
-from feedline._dataset.base import DatasetBase, dataset_of
-from feedline._dataset.batching import by_leaf
 from feedline._plan.node import Node, new_counter
+from feedline._plan.stages.arguments import by_leaf
 from feedline._trace.callables import name_of
 from feedline._trace.reachable import Reachable
 from feedline._values import structure
@@ -25,37 +24,24 @@ from feedline._values.convert import convert
 from feedline._values.spec import TensorSpec, TypeSpec, spec_of
 from feedline._values.tensor import Eager
 
-if TYPE_CHECKING:
-    from feedline._dataset.dataset import Dataset
 
-
-class Generators(DatasetBase):
-    @staticmethod
-    def from_generator(
-        generator: Callable[..., Iterable[Any]],
-        output_types: Any = None,
-        output_shapes: Any = None,
-        args: Any = None,
-        output_signature: Any = None,
-        name: str | None = None,
-    ) -> Dataset:
-        """What `generator(*args)` yields. It is called anew for each pass, on a worker thread.
-
-        `output_signature` is a nest of specs, which every element must fit. The older way is to
-        give `output_types`, and perhaps `output_shapes`. `args` may be tensors, and arrive as
-        numpy values. Each element is copied, so the generator may fill one array again and again.
-        An exception reaches the consumer as it is, after the elements before it.
-        """
-        if not callable(generator):
-            raise TypeError(f"generator must be a function that makes one, not {generator!r}.")
-        spec = _signature(output_types, output_shapes, output_signature)
-        attrs = {
-            "open": _Opener(generator, spec),
-            "next": _step,
-            "args": [convert(each) for each in (() if args is None else args)],
-            "counter": new_counter(),
-        }
-        return dataset_of(Node("generator", [], attrs, spec))
+def from_generator(
+    generator: Callable[..., Iterable[Any]],
+    output_types: Any,
+    output_shapes: Any,
+    args: Any,
+    output_signature: Any,
+) -> Node:
+    if not callable(generator):
+        raise TypeError(f"generator must be a function that makes one, not {generator!r}.")
+    spec = _signature(output_types, output_shapes, output_signature)
+    attrs = {
+        "open": _Opener(generator, spec),
+        "next": _step,
+        "args": [convert(each) for each in (() if args is None else args)],
+        "counter": new_counter(),
+    }
+    return Node("generator", [], attrs, spec)
 
 
 def _signature(types: Any, shapes: Any, signature: Any) -> Any:
@@ -75,6 +61,8 @@ def _signature(types: Any, shapes: Any, signature: Any) -> Any:
 
 
 _openers: weakref.WeakValueDictionary[int, _Opener] = weakref.WeakValueDictionary()
+
+
 _numbers = itertools.count()
 
 

@@ -1,4 +1,4 @@
-"""A data set of a list of elements whose shapes may differ."""
+"""The source of a list of elements whose shapes may differ."""
 
 from __future__ import annotations
 
@@ -8,16 +8,19 @@ from typing import Any
 
 from feedline._base import dtypes
 from feedline._base.failures import DTypeError
-from feedline._dataset.dataset import Dataset
 from feedline._ops.joining import concat, stack
 from feedline._ops.scans import cumsum
 from feedline._ops.shapes import ensure_shape, reshape, shape, size
+from feedline._plan.node import Node
+from feedline._plan.stages.concatenate import concatenate
+from feedline._plan.stages.mapping import mapped
+from feedline._plan.stages.numbers import number_range
+from feedline._plan.stages.tensors import from_tensors
 from feedline._values import structure
 from feedline._values.tensor import Tensor
 
 
-def from_list(elements: Sequence[Any], name: str | None = None) -> Dataset:
-    """A data set of `elements`, which are nested alike and may differ in their shapes."""
+def from_list(elements: Sequence[Any]) -> Node:
     if not isinstance(elements, list) or not elements:
         raise ValueError("from_list takes a list of one or more elements.")
     elements = list(map(structure.as_element, elements))
@@ -27,7 +30,7 @@ def from_list(elements: Sequence[Any], name: str | None = None) -> Dataset:
         raise DTypeError(f"The elements differ in more than shape. {error}") from None
     types = structure.component_types(spec)
     if any(dtype is dtypes.variant for dtype, _ in types):  # data sets have no items to join
-        return reduce(Dataset.concatenate, map(Dataset.from_tensors, elements))
+        return reduce(concatenate, map(from_tensors, elements))
     columns = zip(*(structure.to_components(spec, each) for each in elements), strict=True)
     readers = [
         (_end_to_end(column), _end_to_end([shape(each, dtypes.int64) for each in column]), known)
@@ -40,7 +43,7 @@ def from_list(elements: Sequence[Any], name: str | None = None) -> Dataset:
         ]
         return structure.from_components(spec, parts)
 
-    return Dataset.range(len(elements)).map(element)
+    return mapped(number_range(len(elements)), element)
 
 
 def _end_to_end(tensors: Sequence[Tensor]) -> Callable[[Tensor], Tensor]:

@@ -1,0 +1,48 @@
+"""The name and the header of a cache file."""
+
+from __future__ import annotations
+
+import zlib
+from collections.abc import Iterator
+from typing import Any
+
+from feedline._base import nest
+from feedline._dataset.sharing.shares import SHARE_SETTINGS
+from feedline._plan.node import Node
+from feedline._plan.passes import inner_plans
+from feedline._values.tensor import Tensor
+
+
+def share_suffix(plan: Node) -> str:
+    """Part of the file's name, since ranks that run one program must not read each other's."""
+    shares = "".join(f".part-{index}-of-{count}" for index, count in dict.fromkeys(_shares(plan)))
+    return shares if len(shares) < 64 else f".part-{zlib.crc32(shares.encode()):08x}"
+
+
+def _shares(plan: Node) -> Iterator[tuple[int, int]]:
+    for node in plan.walk():
+        index, count = (node.attrs.get(name) for name in SHARE_SETTINGS.get(node.kind, ("", "")))
+        if isinstance(index, int) and isinstance(count, int) and count > 1:
+            yield index, count
+        for inner in inner_plans(node):
+            yield from _shares(inner)
+
+
+def file_description(plan: Node) -> str | Tensor:
+    """What the file's header says of its elements: their spec, and where they come from."""
+    from feedline._dataset.provenance import provenance  # slow to import
+
+    return provenance(plan, f"{_describe(plan.spec)}\n")
+
+
+def _describe(spec: Any) -> str:
+    """Part of the file's format: it must not change with the specs' `repr`."""
+    kind = nest._kind(spec)
+    if kind == "mapping":
+        return "{" + ", ".join(f"{key!a}: {_describe(spec[key])}" for key in sorted(spec)) + "}"
+    if kind is not None:
+        return "(" + ", ".join(map(_describe, nest._children(spec, kind))) + ")"
+    return "+".join(
+        dtype.name + ("[...]" if shape.rank is None else str(shape.as_list()))
+        for dtype, shape in spec._component_types()
+    )

@@ -1,0 +1,71 @@
+"""Checks of the arguments that many stages take."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Mapping
+from typing import Any
+
+from feedline._base import nest
+from feedline._base.failures import DTypeError, ShapeError
+from feedline._plan.node import Node, new_counter
+from feedline._program import context, seeds as _seeds
+from feedline._values.tensor import Symbolic
+
+AUTOTUNE = -1
+
+
+def integer_setting(value: Any, name: str) -> Any:
+    """A stage's integer argument as an `int`, or as it is if it is symbolic."""
+    if isinstance(value, Symbolic) and value.dtype.is_integer:
+        return value
+    try:
+        return operator.index(value)
+    except TypeError:
+        raise DTypeError(f"{name} must be an integer, not {value!r}.") from None
+
+
+def count_setting(value: Any, name: str, least: int = 1) -> Any:
+    number = integer_setting(value, name)
+    if isinstance(number, int) and number < least:
+        raise ShapeError(f"{name} must be at least {least}, not {number}.")
+    return number
+
+
+def flag_setting(value: Any) -> Any:
+    return value if isinstance(value, Symbolic) else bool(value)
+
+
+def seed_attrs(seeds: tuple[Any, Any] | None, reshuffle: Any) -> dict[str, Any]:
+    """A stage's settings. Without `seeds` it draws some, and in a function varies by element."""
+    reshuffle = reshuffle is None or flag_setting(reshuffle)
+    return {
+        "seeds": seeds or (_seeds.fresh_seed(), _seeds.fresh_seed()),
+        "seeded": seeds is not None,
+        "keyed": seeds is None and context.in_function() and reshuffle,
+        "reshuffle": reshuffle,
+        "counter": new_counter(),
+    }
+
+
+def by_leaf(spec: Any, given: Any, name: str, *, spread: bool) -> list[Any]:
+    """What `given` has for each leaf of `spec`. With `spread`, one value serves for many."""
+    kind = nest._kind(spec)
+    if kind is None:
+        return [given]
+    parts = nest._children(spec, kind)
+    if not nest.is_nested(given) and spread:
+        children = [given] * len(parts)
+    elif isinstance(given, Mapping) if kind == "mapping" else isinstance(given, (tuple, list)):
+        if (set(given) != set(spec)) if kind == "mapping" else (len(given) != len(parts)):
+            raise ShapeError(f"{name} must be nested like an element, {spec}, but is {given}.")
+        children = list(nest._children(given, kind))
+    else:
+        raise DTypeError(f"{name} must be nested like an element, {spec}, but is {given!r}.")
+    pairs = zip(parts, children, strict=True)
+    return [leaf for part, child in pairs for leaf in by_leaf(part, child, name, spread=spread)]
+
+
+def ordered(kind: str, source: Node, cardinality: int, **attrs: Any) -> Node:
+    """A stage that only chooses and orders elements."""
+    return Node(kind, [source], attrs, source.spec, cardinality, orders=True)

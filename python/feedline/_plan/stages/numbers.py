@@ -1,0 +1,70 @@
+"""Sources of numbers."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from feedline._base import dtypes
+from feedline._base.failures import ShapeError
+from feedline._ops.casts import cast
+from feedline._plan.node import INFINITE, UNKNOWN, Node, new_counter
+from feedline._plan.stages.arguments import flag_setting, integer_setting, seed_attrs
+from feedline._plan.stages.mapping import mapped
+from feedline._plan.stages.scan import scan
+from feedline._program import context, seeds as _seeds
+from feedline._values.convert import convert
+from feedline._values.spec import TensorSpec
+
+LARGEST = 2**63 - 1
+
+
+_NUMBER = TensorSpec((), dtypes.int64)
+
+
+def number_range(*args: Any, **kwargs: Any) -> Node:
+    dtype = kwargs.pop("output_type", dtypes.int64)
+    if unknown := kwargs.keys() - {"name"}:
+        raise TypeError(f"range takes the keywords output_type and name, not {sorted(unknown)}.")
+    if not 1 <= len(args) <= 3:
+        raise ValueError(f"range takes 1 to 3 arguments, not {len(args)}.")
+    given = (0, *args, 1) if len(args) == 1 else (*args, 1)[:3]
+    start, stop, step = (_int64_setting(each, "An argument of range") for each in given)
+    if isinstance(step, int) and step == 0:
+        raise ShapeError("The step of a range must not be 0.")
+    length = UNKNOWN
+    if all(isinstance(each, int) for each in (start, stop, step)):
+        length = INFINITE if stop == LARGEST else min(max(0, -((start - stop) // step)), LARGEST)
+    return _counting({"start": start, "stop": stop, "step": step}, length, dtype)
+
+
+def counter(start: Any = 0, step: Any = 1, dtype: Any = dtypes.int64) -> Node:
+    dtype = dtypes.as_dtype(dtype)
+    if not dtype.is_integer:
+        increment = convert(step, dtype)
+        return scan(counter(), convert(start, dtype), lambda n, _: (n + increment, n), fold=False)
+    attrs = {"start": _int64_setting(start, "start"), "step": _int64_setting(step, "step")}
+    return _counting(attrs, INFINITE, dtype)
+
+
+def random_numbers(seed: Any, rerandomize_each_iteration: Any) -> Node:
+    seeds = _seeds.seed_pair(None if seed is None else integer_setting(seed, "seed"))
+    keyed = seeds is None and context.in_function()  # each element's are its own
+    attrs = seed_attrs(seeds, keyed or flag_setting(rerandomize_each_iteration))
+    return Node("random", [], attrs, _NUMBER, INFINITE)
+
+
+def _int64_setting(value: Any, name: str) -> Any:
+    # Counts are often written as 1e6.
+    whole = isinstance(value, float) and value.is_integer()
+    number = integer_setting(int(value) if whole else value, name)
+    if isinstance(number, int) and not -LARGEST - 1 <= number <= LARGEST:
+        raise ShapeError(f"{name} must fit an int64, but is {number}.")
+    return number
+
+
+def _counting(attrs: dict[str, Any], length: int, dtype: Any) -> Node:
+    numbers = Node("range", [], {**attrs, "counter": new_counter()}, _NUMBER, length)
+    dtype = dtypes.as_dtype(dtype)
+    if dtype is dtypes.int64:
+        return numbers
+    return mapped(numbers, lambda number: cast(number, dtype))

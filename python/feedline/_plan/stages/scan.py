@@ -1,0 +1,113 @@
+"""The stage that carries a state from one element to the next."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+from feedline._base import nest
+from feedline._base.failures import DTypeError
+from feedline._base.shape import TensorShape
+from feedline._plan.node import Node
+from feedline._plan.stages.arguments import by_leaf
+from feedline._plan.stages.concatenate import concatenate
+from feedline._plan.stages.nested import dataset_of
+from feedline._plan.stages.tensors import from_tensors
+from feedline._program.context import NeedsPython
+from feedline._program.seeds import function_draws
+from feedline._trace import functions
+from feedline._trace.fallback import PythonCall
+from feedline._trace.functions import UserFunction
+from feedline._trace.tracer import Traced
+from feedline._values import structure
+from feedline._values.convert import convert
+from feedline._values.spec import ShapedSpec, TensorSpec, TypeSpec
+from feedline._values.tensor import TENSORS, Eager, Tensor
+
+
+def scan(source: Node, initial: Any, function: Callable[..., Any], *, fold: bool) -> Node:
+    if source.barren:
+        last = from_tensors(initial)
+        return concatenate(source, last) if fold else source
+    initial = structure.as_element(initial)
+    state_specs = structure.specs_of(initial)
+    state = structure.to_components(state_specs, initial)
+    finish = partial(_next_state if fold else _state_and_result, state_specs)
+    draws = function_draws(source.depth)
+
+    def taking(specs: Any) -> UserFunction:
+        return UserFunction(function, (specs, source.spec), finish, draws)
+
+    try:
+        traced = _trace_until_stable(taking, state_specs)
+    except NeedsPython as demand:
+        user = taking(nest.map_structure(_loosened, state_specs))
+        functions.give_up(user, demand)
+        traced = _in_python(user, state, None if fold else source)
+    attrs = {"program": traced.program, "captures": traced.captures, "state": state, "fold": fold}
+    if not traced.specs:
+        return Node("scan", [source], attrs, (), source.cardinality, barren=True)
+    return Node("scan", [source], attrs, traced.specs[-1], 1 if fold else source.cardinality)
+
+
+def _next_state(specs: Any, returned: Any, arguments: Sequence[Tensor]) -> tuple[Any]:
+    leaves = by_leaf(specs, returned, "The new state", spread=False)
+    state = [
+        convert(leaf, spec.dtype) if type(spec) is TensorSpec else leaf
+        for spec, leaf in zip(nest.flatten(specs), leaves, strict=True)
+    ]
+    return (nest.pack_sequence_as(specs, state),)
+
+
+def _state_and_result(specs: Any, returned: Any, arguments: Sequence[Tensor]) -> tuple[Any, Any]:
+    if not isinstance(returned, (tuple, list)) or len(returned) != 2:
+        raise DTypeError(f"scan_func must return the new state and a result, not {returned!r}.")
+    result = nest.map_structure(_as_dense, structure.as_element(returned[1]))
+    return *_next_state(specs, returned[0], arguments), result
+
+
+def _as_dense(leaf: Any) -> Any:
+    """A row of a ragged tensor leaves `scan` as a dense tensor, as in TensorFlow."""
+    if isinstance(leaf, TENSORS) and leaf._element_spec is not None:
+        leaf = copy.copy(leaf)
+        leaf._element_spec = None
+    return leaf
+
+
+def _trace_until_stable(taking: Callable[[Any], UserFunction], specs: Any) -> Traced:
+    """Forgets what it knows of the state's shapes until the function keeps to the rest."""
+    while True:
+        traced = taking(specs).trace()
+        try:
+            common = structure.common_specs(specs, traced.specs[0])
+        except (TypeError, ValueError) as error:
+            raise DTypeError(f"The state may change only its shapes. {error}") from None
+        if nest.flatten(common) == nest.flatten(specs):
+            return traced._replace(specs=(specs, *traced.specs[1:]))
+        specs = common
+
+
+def _loosened(spec: TypeSpec) -> TypeSpec:
+    if type(spec) is TensorSpec:
+        return TensorSpec(None, spec.dtype)
+    if isinstance(spec, ShapedSpec) and spec.shape.rank is not None:
+        spec = copy.copy(spec)
+        spec._shape = TensorShape([None] * len(spec.shape))
+    return spec
+
+
+def _in_python(user: UserFunction, state: list[Tensor], probed: Node | None) -> Traced:
+    """The first element of `probed` shows the results' specs. A fold has no results."""
+    call = PythonCall(user)
+    state_specs = user.argument_specs[0]
+    if probed is None:
+        call.specs = (state_specs,)
+        return call.as_traced()
+    next_element = dataset_of(probed)._first_elements()
+    arrays = [each._array for each in state if isinstance(each, Eager)]
+    call.probe(lambda: None if (element := next_element()) is None else [*arrays, *element])
+    if call.specs is not None:
+        call.specs = (state_specs, call.specs[1])
+    return call.as_traced()
