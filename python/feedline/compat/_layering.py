@@ -12,7 +12,7 @@ from typing import Any
 from feedline._base.namespace import missing_name
 from feedline.compat._graph.building import in_graph
 
-# The functions of these make tensors or data sets. The rest do their work when they are called.
+# The functions of these make tensors or datasets. The rest do their work when they are called.
 _BUILDERS = (
     "feedline._dataset.function_forms",
     "feedline._dataset.recipes",

@@ -91,12 +91,33 @@ def batch(
     shared_name: str | None = None,
     name: str | None = None,
 ) -> Any:
-    """Batches of a list or dict of dense or sparse tensors. A list of one gives one tensor.
+    """Collects the values of tensors into batches, through a queue that threads fill.
 
-    `num_threads` threads evaluate them again and again, and with one the order is kept. With
-    `enqueue_many`, each evaluation gives a row for each of several elements. `dynamic_pad` pads
-    unknown sizes to the longest in the batch. The last elements, which do not fill a batch, are
-    dropped unless `allow_smaller_final_batch` is set.
+    Call `start_queue_runners` before you run the result.
+
+    Args:
+        tensors: A list or a dict of dense or sparse tensors. A list of one gives one tensor.
+        batch_size: The number of elements in a batch.
+        num_threads: How many threads evaluate the tensors. With one, the order is kept.
+        capacity: The most elements that the queue holds.
+        enqueue_many: Each evaluation gives several elements, one in each row of the tensors.
+        shapes: The shapes of one element. By default they are those of the tensors.
+        dynamic_pad: Pads unknown sizes to the longest in the batch.
+        allow_smaller_final_batch: Keeps the last elements, which do not fill a batch.
+        shared_name: Queues of one graph that have the same name share their elements.
+        name: A label for errors.
+
+    Raises:
+        ValueError: A shape is not fully known, and `dynamic_pad` is not set.
+
+    Example:
+        >>> v1 = fl.compat.v1
+        >>> number = v1.train.range_input_producer(6, shuffle=False).dequeue()
+        >>> numbers = v1.train.batch([number], 3)
+        >>> with v1.Session() as session:
+        ...     threads = v1.train.start_queue_runners(session)
+        ...     print(session.run(numbers))
+        [0 1 2]
     """
     queue = _in_order(capacity, dynamic_pad, shared_name, name or "batch")
     return _batches(
@@ -135,7 +156,24 @@ def shuffle_batch(
     shared_name: str | None = None,
     name: str | None = None,
 ) -> Any:
-    """`batch`, through a `RandomShuffleQueue`. The order depends on timing, even with a `seed`."""
+    """Like `batch`, but each batch takes its elements from the queue at random.
+
+    Args:
+        tensors: A list or a dict of dense or sparse tensors. A list of one gives one tensor.
+        batch_size: The number of elements in a batch.
+        capacity: The most elements that the queue holds.
+        min_after_dequeue: How many elements stay in the queue until the data ends.
+        num_threads: How many threads evaluate the tensors.
+        seed: Seeds the choice. The order still depends on the timing of the threads.
+        enqueue_many: Each evaluation gives several elements, one in each row of the tensors.
+        shapes: The shapes of one element. By default they are those of the tensors.
+        allow_smaller_final_batch: Keeps the last elements, which do not fill a batch.
+        shared_name: Queues of one graph that have the same name share their elements.
+        name: A label for errors.
+
+    Raises:
+        ValueError: A shape is not fully known, or `capacity` is not above `min_after_dequeue`.
+    """
     queue = _shuffled(capacity, min_after_dequeue, seed, shared_name, name or "shuffle_batch")
     return _batches(
         queue, [tensors], num_threads, batch_size, enqueue_many, shapes, allow_smaller_final_batch

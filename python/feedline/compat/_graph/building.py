@@ -8,7 +8,6 @@ from typing import Any, TypeVar, cast
 
 from feedline._base import nest
 from feedline._ops import static
-from feedline._plan.stages.nested import DatasetBase
 from feedline._program import context, program
 from feedline._values import delivered
 from feedline._values.dispatch import apply_when_run
@@ -22,6 +21,7 @@ from feedline.compat._graph.tensors import (
     GraphTensor,
     Operation,
     Stateful,
+    calls_behind,
 )
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -41,7 +41,7 @@ def in_graph(function: Function) -> Function:
     def call(*args: Any, **kwargs: Any) -> Any:
         recording = None if is_in_function() else _recording_for([*args, *kwargs.values()])
         if recording is None:
-            return _as_old_dataset(function(*args, **kwargs))
+            return as_version_1(function(*args, **kwargs))
         scopes = recording.scopes
         outer, effects = scopes.effects, cast("list[int]", [])
         scopes.effects = effects
@@ -86,12 +86,10 @@ def _recording_for(arguments: list[Any]) -> Recording | None:
     return get_default_graph()._recording
 
 
-def _as_old_dataset(result: Any) -> Any:
-    if not isinstance(result, DatasetBase):
-        return result
-    from feedline.compat._graph.datasets import Dataset  # it is built on this module
-
-    return result if isinstance(result, Dataset) else Dataset(result._node)
+@functools.singledispatch
+def as_version_1(result: Any) -> Any:
+    """`result`, with the methods that TensorFlow 1 gives its kind. Datasets register here."""
+    return result
 
 
 def _finished(recording: Recording, result: Any, effects: list[int]) -> Any:
@@ -117,7 +115,7 @@ def _finished(recording: Recording, result: Any, effects: list[int]) -> Any:
             return node
         if type(leaf) is Eager:
             return Constant(leaf._array, leaf.dtype, leaf._is_drawn)
-        return _as_old_dataset(leaf)
+        return as_version_1(leaf)
 
     scopes.controls += tuple(effects)
     try:
@@ -135,7 +133,9 @@ def as_node(tensor: Tensor) -> Tensor:
     return apply_when_run(identity, [tensor], [(tensor.dtype, tensor.shape)])[0]
 
 
-def act(name: str, inputs: Sequence[Tensor], outputs: Sequence[Any] = (), /, **attrs: Any) -> Any:
+def record_call(
+    name: str, inputs: Sequence[Tensor], outputs: Sequence[Any] = (), /, **attrs: Any
+) -> Any:
     """Records an operation on a resource. `outputs` has the dtype and shape of each result."""
     return apply_when_run(program.Operation(name, attrs), inputs, outputs) or None
 
@@ -151,7 +151,7 @@ def group(*inputs: Any, **kwargs: Any) -> Any:
     recording = _recording_for(list(inputs))
     if recording is None:
         return None
-    return Operation(recording, recording.scopes.controls + recording.calls_behind(inputs), name)
+    return Operation(recording, recording.scopes.controls + calls_behind(recording, inputs), name)
 
 
 def no_op(name: str | None = None) -> Any:

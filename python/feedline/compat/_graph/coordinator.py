@@ -10,13 +10,15 @@ from typing import Any
 
 from feedline._base import errors
 
-_SECONDS_BETWEEN_LOOKS = 0.05
+_POLL_SECONDS = 0.05
 
 
 class Coordinator:
-    """A flag that tells threads to stop, and the first exception that made one of them do so.
+    """Tells threads to stop, and keeps the first exception that made one of them do so.
 
-    Exceptions of `clean_stop_exception_types`, by default `OutOfRangeError`, count as no error.
+    Args:
+        clean_stop_exception_types: Exceptions that mean a normal end, which `join` does not raise.
+            The default is `OutOfRangeError`.
     """
 
     def __init__(
@@ -88,7 +90,7 @@ class Coordinator:
         with self._lock:
             waited = [*self._threads.union(threads or ())]
         while any(thread.is_alive() for thread in waited):
-            if self.wait_for_stop(_SECONDS_BETWEEN_LOOKS):
+            if self.wait_for_stop(_POLL_SECONDS):
                 break
         deadline = time.monotonic() + stop_grace_period_secs
         for thread in waited:

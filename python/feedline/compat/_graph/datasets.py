@@ -1,4 +1,4 @@
-"""Data sets that also have the methods of TensorFlow 1, as do all that are derived from them."""
+"""Datasets that also have the methods of TensorFlow 1, as do all that are derived from them."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from feedline._storage import files as _files
 from feedline._trace.control.python_functions import numpy_function
 from feedline._values.tensor import Symbolic
 from feedline.compat._graph import iterators
-from feedline.compat._graph.building import in_graph
+from feedline.compat._graph.building import as_version_1, in_graph
 
 _GIVE_TENSORS = ("cardinality", "get_single_element", "reduce")
 
@@ -47,12 +47,17 @@ class Dataset(iterators.Described, dataset.Dataset):
         return listed.shuffle(UNKNOWN, seed) if shuffle is None or shuffle else listed
 
     def make_one_shot_iterator(self) -> iterators.Iterator:
-        """An iterator that makes one pass in each session, and needs no initializer."""
+        """An iterator that makes one epoch in each session, and needs no initializer."""
         return iterators.make_one_shot_iterator(self)
 
     def make_initializable_iterator(self, shared_name: str | None = None) -> iterators.Iterator:
-        """An iterator that starts a pass whenever its `initializer` is run."""
+        """An iterator that starts an epoch whenever its `initializer` is run."""
         return iterators.make_initializable_iterator(self, shared_name)
+
+
+@as_version_1.register
+def _(result: dataset.Dataset) -> Dataset:
+    return result if isinstance(result, Dataset) else Dataset(result._node)
 
 
 def _inherit_in_graph() -> None:

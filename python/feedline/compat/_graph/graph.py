@@ -1,4 +1,4 @@
-"""Graphs, their collections, and which graph and session are the default ones."""
+"""Graphs, their collections, and which graph is the default one."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from typing import Any
 from feedline._program import seeds
 from feedline._program.context import current
 from feedline.compat._graph.recording import Recording
+from feedline.compat._graph.tensors import GraphTensor, calls_behind
 
 
 class GraphKeys:
@@ -30,7 +31,7 @@ class Graph:
     """Operations that are recorded now, for a `Session` to run later."""
 
     def __init__(self) -> None:
-        self._recording = Recording(self)
+        self._recording = Recording(self, GraphTensor)
         self._collections: dict[Any, list[Any]] = {}
 
     def as_default(self) -> AbstractContextManager[Graph]:
@@ -72,7 +73,7 @@ class Graph:
     def control_dependencies(self, control_inputs: Iterable[Any] | None) -> Iterator[None]:
         """A `with` block whose operations run only after `control_inputs`. None clears them."""
         scopes = self._recording.scopes
-        calls = self._recording.calls_behind(list(control_inputs or ()))
+        calls = calls_behind(self._recording, list(control_inputs or ()))
         before = scopes.controls
         if is_in_function():  # Its own effects run in order, and the graph's come before it.
             (scopes.effects if scopes.effects is not None else []).extend(calls)
@@ -116,7 +117,6 @@ class _Defaults(threading.local):
     def __init__(self) -> None:
         # Innermost last. Entries go by identity, as an InteractiveSession may end early.
         self.graphs: list[list[Any]] = []
-        self.sessions: list[Any] = []
         self.records_all = False
 
 
@@ -150,25 +150,10 @@ def default_graph(graph: Graph, *, records_all: bool) -> Iterator[Graph]:
         _follow_default()
 
 
-@contextmanager
-def default_session(session: Any) -> Iterator[Any]:
-    sessions = _defaults.sessions
-    sessions.append(session)
-    try:
-        yield session
-    finally:
-        del sessions[len(sessions) - 1 - sessions[::-1].index(session)]
-
-
 def get_default_graph() -> Graph:
     """The graph of the innermost `as_default` block or `with Session()`, or else the process's."""
     graph: Graph = _defaults.graphs[-1][0] if _defaults.graphs else _Process.graph
     return graph
-
-
-def get_default_session() -> Any:
-    """The session that `eval` and `Operation.run` use on this thread, or None."""
-    return _defaults.sessions[-1] if _defaults.sessions else None
 
 
 def reset_default_graph() -> None:
@@ -185,9 +170,7 @@ def disable_eager_execution() -> None:
     _follow_default()
 
 
-def disable_v2_behavior() -> None:
-    """The same as `disable_eager_execution`."""
-    disable_eager_execution()
+disable_v2_behavior = disable_eager_execution
 
 
 def enable_eager_execution(

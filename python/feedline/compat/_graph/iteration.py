@@ -1,4 +1,4 @@
-"""One pass over a data set in a session, from when its iterator is initialised."""
+"""One iteration over a dataset in a session, from when its iterator is initialised."""
 
 from __future__ import annotations
 
@@ -17,17 +17,17 @@ from feedline._values import structure
 from feedline._values.spec import TensorType
 from feedline._values.tensor import Eager
 
-# Far more passes than one initialisation will make.
-_PASSES_APART = 2**32
+# Far more epochs than one initialisation will make.
+_EPOCHS_APART = 2**32
 
 
-class Recipe:
-    """A data set, and the graph's tensors that it was built on."""
+class Template:
+    """A dataset, and the graph's tensors that it was built on."""
 
     def __init__(self, node: Node) -> None:
         self._plan, self.tensors = with_parameters(node)
 
-    def made_anew(self, arrays: Sequence[Any], number: int) -> Node:
+    def instance(self, arrays: Sequence[Any], number: int) -> Node:
         """The plan for the initialisation `number`, with `arrays` for the tensors.
 
         As in TensorFlow, caches are empty, and a shuffle repeats its order only if it has a seed.
@@ -49,34 +49,34 @@ class Recipe:
                 fresh = [seeds.fresh_seed() for _ in common]
                 attrs["seeds"] = fresh if is_unseeded(stage_roots(node)) else common
             elif not node.inputs and attrs.get("counter") and "seeds" not in attrs:
-                attrs["counter"].begun = number * _PASSES_APART  # so that random operations differ
+                attrs["counter"].begun = number * _EPOCHS_APART  # so that random operations differ
             return node.replace(inputs=tuple(map(rebuilt, node.inputs)), attrs=attrs)
 
         return rebuilt(self._plan)
 
 
-class Pass:
-    def __init__(self, recipe: Recipe, arrays: Sequence[Any], number: int) -> None:
+class Iteration:
+    def __init__(self, template: Template, arrays: Sequence[Any], number: int) -> None:
         with context.running(None, None):
-            node = recipe.made_anew(arrays, number)
+            node = template.instance(arrays, number)
             self._native = Dataset(node)._compile().start(plain=True)
         self._types = structure.component_types(node.spec)
         # For each list of types that it has been read as: the components that may not fit.
-        self._doubtful: dict[int, list[int]] = {}
+        self._to_check: dict[int, list[int]] = {}
 
-    def next(self, types: list[TensorType], look_up: Callable[[], None]) -> list[Any]:
-        if id(types) not in self._doubtful:
-            self._doubtful[id(types)] = self._compare(types)
+    def next(self, types: list[TensorType], while_waiting: Callable[[], None]) -> list[Any]:
+        if id(types) not in self._to_check:
+            self._to_check[id(types)] = self._compare(types)
         taken: list[list[Any]] = []
         try:
-            self._native.next(taken, look_up)
+            self._native.next(taken, while_waiting)
             arrays = [as_array(each) for components in taken for each in components]
         except BaseException:  # as by Ctrl-C
             self._native.give_back(taken)
             raise
         if not taken:
             raise errors.OutOfRangeError("End of sequence")
-        for index in self._doubtful[id(types)]:
+        for index in self._to_check[id(types)]:
             if not types[index][1].is_compatible_with(arrays[index].shape):
                 raise errors.InvalidArgumentError(
                     f"Component {index} of an element has the shape {arrays[index].shape}, but the "

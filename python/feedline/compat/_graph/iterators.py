@@ -15,9 +15,9 @@ from feedline._values.convert import convert
 from feedline._values.sparse import SparseTensor, SparseTensorSpec
 from feedline._values.spec import TensorSpec
 from feedline._values.tensor import Tensor
-from feedline.compat._graph.building import act, as_node, in_graph
+from feedline.compat._graph.building import as_node, in_graph, record_call
 from feedline.compat._graph.graph import get_default_graph
-from feedline.compat._graph.passes import Pass, Recipe
+from feedline.compat._graph.iteration import Iteration, Template
 from feedline.compat._graph.state import SessionCall, SessionState
 from feedline.compat._graph.steps import Step
 from feedline.compat._graph.tensors import Stateful
@@ -27,7 +27,7 @@ _numbers = itertools.count()
 
 def _spec_of(owner: Any) -> Any:
     if not hasattr(owner, "element_spec"):
-        raise DTypeError(f"Expected a data set or an iterator, but got {owner!r}.")
+        raise DTypeError(f"Expected a dataset or an iterator, but got {owner!r}.")
     return owner.element_spec
 
 
@@ -85,7 +85,7 @@ def _specs(types: Any, shapes: Any, classes: Any) -> Any:
 
 
 class Iterator(Described, Stateful):
-    """Gives the elements of a data set, one for each run. Each session has its own position.
+    """Gives the elements of a dataset, one for each run. Each session has its own position.
 
     Make one with `make_one_shot_iterator`, `make_initializable_iterator`, `from_structure` or
     `from_string_handle`. Iterators of one graph with the same `shared_name` are one.
@@ -106,14 +106,28 @@ class Iterator(Described, Stateful):
         shared_name: str | None = None,
         output_classes: Any = None,
     ) -> Iterator:
-        """An iterator that `make_initializer` can point at any data set of that structure."""
+        """An iterator that `make_initializer` can point at any dataset with such elements.
+
+        Args:
+            output_types: The dtypes of an element, nested as it is.
+            output_shapes: Its shapes. By default they are unknown.
+            shared_name: Iterators of one graph that have the same name share their position.
+            output_classes: `Tensor` or `SparseTensor` for each value. The default is `Tensor`.
+        """
         return Iterator(_specs(output_types, output_shapes, output_classes), None, shared_name)
 
     @staticmethod
     def from_string_handle(
         string_handle: Any, output_types: Any, output_shapes: Any = None, output_classes: Any = None
     ) -> Iterator:
-        """Whichever iterator's `string_handle()` the tensor is fed. Each keeps its place."""
+        """An iterator that reads from another one, which is chosen anew in each run.
+
+        Args:
+            string_handle: A string tensor, which is fed the value of the other's `string_handle()`.
+            output_types: The dtypes of an element, nested as it is.
+            output_shapes: Its shapes. By default they are unknown.
+            output_classes: `Tensor` or `SparseTensor` for each value. The default is `Tensor`.
+        """
         specs = _specs(output_types, output_shapes, output_classes)
         return Iterator(specs, convert(string_handle, dtypes.string))
 
@@ -124,7 +138,7 @@ class Iterator(Described, Stateful):
 
     @property
     def initializer(self) -> Any:
-        """The operation that starts a pass. Feed it the placeholders of the data set."""
+        """The operation that starts an epoch. Feed it the placeholders of the dataset."""
         if self._initializer is None:
             raise ValueError(
                 "Only an iterator from make_initializable_iterator has an initializer."
@@ -133,11 +147,19 @@ class Iterator(Described, Stateful):
 
     def _call(self, function: Callable[..., list[Any]], inputs: Any, types: Any) -> Any:
         inputs = [self._handle, self._string_handle, *inputs]
-        return act("python", inputs, types, function=SessionCall(function))
+        return record_call("python", inputs, types, function=SessionCall(function))
 
     @in_graph
     def make_initializer(self, dataset: Any, name: str | None = None) -> Any:
-        """An operation that starts a pass over `dataset`, whose elements must fit."""
+        """An operation that starts an epoch of a dataset.
+
+        Args:
+            dataset: The dataset that the iterator reads from then on.
+            name: A label.
+
+        Raises:
+            TypeError: The dataset's elements do not fit those of the iterator.
+        """
         try:
             nest.assert_same_structure(self._spec, _spec_of(dataset), check_types=False)
             pairs = zip(nest.flatten(self._spec), nest.flatten(dataset.element_spec), strict=True)
@@ -146,16 +168,16 @@ class Iterator(Described, Stateful):
             fits = False
         if not fits:
             raise DTypeError(
-                f"The iterator gives {self._spec}, but the data set {_spec_of(dataset)}."
+                f"The iterator gives {self._spec}, but the dataset {_spec_of(dataset)}."
             )
-        recipe = Recipe(dataset._node)
+        template = Template(dataset._node)
 
         def start(state: SessionState, handle: Any, *arrays: Any) -> list[Any]:
             own = [each.copy() if hasattr(each, "copy") else each for each in arrays]
-            state.iterators[handle.item()] = Pass(recipe, own, next(state.pass_numbers))
+            state.iterators[handle.item()] = Iteration(template, own, next(state.iteration_numbers))
             return []
 
-        return self._call(start, recipe.tensors, ())
+        return self._call(start, template.tensors, ())
 
     @in_graph
     def get_next(self, name: str | None = None) -> Any:
@@ -167,7 +189,7 @@ class Iterator(Described, Stateful):
 
         def advance(state: SessionState, handle: Any) -> list[Any]:
             running = state.iterators.get(handle.item()) if handle.ndim == 0 else None
-            return (running or _start_by_itself(state, handle)).next(types, state.require_patience)
+            return (running or _start_by_itself(state, handle)).next(types, state.check_deadline)
 
         return structure.from_components(self._spec, self._call(advance, (), types) or [])
 
@@ -177,43 +199,71 @@ class Iterator(Described, Stateful):
         return as_node(self._string_handle)
 
 
-def _start_by_itself(state: SessionState, handle: Any) -> Pass:
+def _start_by_itself(state: SessionState, handle: Any) -> Iteration:
     name = handle.item() if handle.ndim == 0 else None
     if not isinstance(name, bytes) or not name.startswith(b"iterator "):
         raise errors.InvalidArgumentError(f"{handle!r} is not the value of any string_handle().")
-    recipe = state.recording.one_shots.get(name)
-    if recipe is None:
+    template = state.recording.one_shots.get(name)
+    if template is None:
         raise errors.FailedPreconditionError(
             "The iterator has not been initialized. Run its initializer before get_next."
         )
     with state.lock:
         if name not in state.iterators:
-            arrays = Step(state, [each._slot for each in recipe.tensors], (), ()).run({}, 0)
-            state.iterators[name] = Pass(recipe, arrays, next(state.pass_numbers))
-        running: Pass = state.iterators[name]
+            arrays = Step(state, [each._slot for each in template.tensors], (), ()).run({}, 0)
+            state.iterators[name] = Iteration(template, arrays, next(state.iteration_numbers))
+        running: Iteration = state.iterators[name]
     return running
 
 
 def make_one_shot_iterator(dataset: Any) -> Iterator:
-    """An iterator that makes one pass in each session, and needs no initializer."""
+    """An iterator that reads a dataset once in each session, and needs no initializer.
+
+    Args:
+        dataset: The dataset, which must not depend on a placeholder.
+
+    Raises:
+        ValueError: The dataset depends on a placeholder.
+
+    Example:
+        >>> v1 = fl.compat.v1
+        >>> number = v1.data.make_one_shot_iterator(v1.data.Dataset.range(3)).get_next()
+        >>> with v1.Session() as session:
+        ...     print(session.run(number), session.run(number))
+        0 1
+    """
     if not isinstance(dataset, Dataset):
-        raise DTypeError(f"Expected a data set, but got {dataset!r}.")
-    iterator, recipe = Iterator(dataset.element_spec), Recipe(dataset._node)
+        raise DTypeError(f"Expected a dataset, but got {dataset!r}.")
+    iterator, template = Iterator(dataset.element_spec), Template(dataset._node)
     recording = iterator._recording
-    for tensor in recipe.tensors:
+    for tensor in template.tensors:
         recording.require_own(tensor._graph, tensor)
-    _, leaves = recording.needs(tensor._slot for tensor in recipe.tensors)
+    _, leaves = recording.needs(tensor._slot for tensor in template.tensors)
     if not leaves.isdisjoint(recording.placeholders):
         raise ValueError(
-            "The data set is built on a placeholder, which a one-shot iterator cannot be fed. "
+            "The dataset is built on a placeholder, which a one-shot iterator cannot be fed. "
             "Use make_initializable_iterator."
         )
-    recording.one_shots[iterator._name] = recipe
+    recording.one_shots[iterator._name] = template
     return iterator
 
 
 def make_initializable_iterator(dataset: Any, shared_name: str | None = None) -> Iterator:
-    """An iterator that starts a pass whenever its `initializer` is run."""
+    """An iterator that starts an epoch whenever its `initializer` is run.
+
+    Args:
+        dataset: The dataset. Feed its placeholders when you run the initializer.
+        shared_name: Iterators of one graph that have the same name share their position.
+
+    Example:
+        >>> v1 = fl.compat.v1
+        >>> start = v1.placeholder(v1.int64, [])
+        >>> iterator = v1.data.make_initializable_iterator(v1.data.Dataset.range(start, 9))
+        >>> with v1.Session() as session:
+        ...     session.run(iterator.initializer, {start: 5})
+        ...     print(session.run(iterator.get_next()))
+        5
+    """
     iterator = Iterator(_spec_of(dataset), None, shared_name)
     iterator._initializer = iterator.make_initializer(dataset)
     return iterator

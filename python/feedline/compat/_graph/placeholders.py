@@ -25,7 +25,13 @@ def _shape_of(shape: Any) -> TensorShape:
 
 
 def placeholder(dtype: Any, shape: Any = None, name: str | None = None) -> Any:
-    """A tensor whose value is given to each run, in `feed_dict`."""
+    """A tensor whose value is given to each `Session.run`, in `feed_dict`.
+
+    Args:
+        dtype: The dtype that fed values are converted to.
+        shape: The shape that they must have, with None for any size. By default any shape fits.
+        name: A name for errors and for `Graph.get_tensor_by_name`.
+    """
     recording = get_default_graph()._recording
     tensor = recording.placeholder((dtypes.as_dtype(dtype), _shape_of(shape)))
     recording.give_name(tensor, name or "Placeholder")
@@ -33,7 +39,16 @@ def placeholder(dtype: Any, shape: Any = None, name: str | None = None) -> Any:
 
 
 def placeholder_with_default(input: Any, shape: Any, name: str | None = None) -> Any:
-    """A tensor that may be fed any value of `shape`, and is otherwise `input`."""
+    """A placeholder that need not be fed.
+
+    Args:
+        input: Its value in a run that does not feed it.
+        shape: The shape that fed values must have, with None for any size.
+        name: A name for errors and for `Graph.get_tensor_by_name`.
+
+    Raises:
+        ValueError: `input` does not fit `shape`.
+    """
     recording, default = get_default_graph()._recording, convert(input)
     if not default.shape.is_compatible_with(_shape_of(shape)):
         raise ShapeError(f"The default has the shape {default.shape}, and not {shape}.")

@@ -17,11 +17,11 @@ from feedline._ops.whole_files import matching_files
 from feedline._program import seeds as _seeds
 from feedline._trace.control.python_functions import numpy_function
 from feedline._values.convert import convert
-from feedline.compat._graph.building import act, as_node, in_graph
+from feedline.compat._graph.building import as_node, in_graph, record_call
 from feedline.compat._graph.graph import GraphKeys, control_dependencies, get_default_graph
 from feedline.compat._graph.queues import FIFOQueue
 from feedline.compat._graph.runners import QueueRunner, add_queue_runner
-from feedline.compat._graph.state import made_by
+from feedline.compat._graph.state import new_resource
 from feedline.compat._graph.variables import Variable
 
 _LOCAL = [GraphKeys.LOCAL_VARIABLES]
@@ -52,8 +52,10 @@ def limit_epochs(tensor: Any, num_epochs: int | None = None, name: str | None = 
 
 def _in_random_order(rows: Any, seed: int | None) -> Any:
     seeds = _seeds.seed_pair(seed) or (_seeds.fresh_seed(), _seeds.fresh_seed())
-    orders = get_default_graph()._recording.resource(made_by("new_epoch_orders", seeds=seeds))
-    order = act("next_epoch_order", [orders, shapes.shape(rows)[0]], [(dtypes.int64, [None])])[0]
+    orders = get_default_graph()._recording.resource(new_resource("new_epoch_orders", seeds=seeds))
+    order = record_call(
+        "next_epoch_order", [orders, shapes.shape(rows)[0]], [(dtypes.int64, [None])]
+    )[0]
     return gather(rows, order)
 
 
@@ -102,7 +104,24 @@ def string_input_producer(
     name: str | None = None,
     cancel_op: Any = None,
 ) -> FIFOQueue:
-    """`input_producer` for a vector of strings, such as the file names for a reader."""
+    """A queue of strings, such as the file names for a reader, which a thread fills.
+
+    Call `start_queue_runners` before you read from it.
+
+    Args:
+        string_tensor: A list or a vector of strings.
+        num_epochs: How often each string is given, or None for no end. With a number, run
+            `local_variables_initializer()` before you start the threads.
+        shuffle: Gives each epoch an order of its own.
+        seed: Seeds those orders, which are then the same as TensorFlow's.
+        capacity: The most strings that the queue holds.
+        shared_name: Queues of one graph that have the same name share their elements.
+        name: A label for errors.
+        cancel_op: An operation that closes the queue at a stop, in place of the usual one.
+
+    Raises:
+        ValueError: There are no strings, or they do not form a vector.
+    """
     names = convert(string_tensor, dtypes.string)
     if names.shape.rank not in (None, 1):
         raise ShapeError(f"Expected a list of strings, but got the shape {names.shape}.")

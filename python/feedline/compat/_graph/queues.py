@@ -22,7 +22,7 @@ from feedline._values import structure
 from feedline._values.convert import convert
 from feedline._values.sparse import SparseTensor, SparseTensorSpec
 from feedline._values.spec import ShapedSpec, TensorSpec
-from feedline.compat._graph.building import act, in_graph
+from feedline.compat._graph.building import in_graph, record_call
 from feedline.compat._graph.graph import get_default_graph
 from feedline.compat._graph.state import SessionState
 from feedline.compat._graph.tensors import Stateful
@@ -79,20 +79,20 @@ class QueueBase(Stateful):
 
         def make(state: SessionState) -> Any:
             shapes = [_sizes(shape) for _, shape in structure.component_types(self._specs)]
-            watch = state.watch(name, self._why_starved)
+            watch = state.watch(name, self._why_empty)
             return state.new("new_queue", shapes=shapes, watch=watch, **attrs)
 
         self._handle = get_default_graph()._recording.resource(make, shared_name=shared_name)
 
-    def _why_starved(self, state: SessionState) -> str | None:
-        filling = state.fillings.get(self._handle._slot)
-        if filling is None and self._has_runner:
+    def _why_empty(self, state: SessionState) -> str | None:
+        status = state.runners.get(self._handle._slot)
+        if status is None and self._has_runner:
             return (
                 f"This run would wait for ever: nothing fills the queue {self._name!r}, since its "
                 "threads were never started. Call train.start_queue_runners(sess, coord) first."
             )
-        if filling is not None and filling.failure is not None and filling.is_abandoned:
-            raise filling.failure
+        if status is not None and status.failure is not None and status.is_abandoned:
+            raise status.failure
         return None
 
     def _require_known(self, shapes: Any) -> None:
@@ -185,14 +185,14 @@ class QueueBase(Stateful):
         It raises `CancelledError` if the queue is closed, or is closed with a cancel meanwhile.
         """
         components = structure.to_components(self._specs, self._values(vals, []))
-        return act("enqueue", [self._handle, *components])
+        return record_call("enqueue", [self._handle, *components])
 
     @in_graph
     def enqueue_many(self, vals: Any, name: str | None = None) -> Any:
         """`enqueue` for each index along the first axis of `vals`."""
         values = tuple(self._values(vals, [None]))
         elements = Dataset.from_tensors(values).unbatch()
-        return act("enqueue_all", [self._handle, elements._as_tensor()])
+        return record_call("enqueue_all", [self._handle, elements._as_tensor()])
 
     @in_graph
     def dequeue(self, name: str | None = None) -> Any:
@@ -201,7 +201,7 @@ class QueueBase(Stateful):
         It raises `OutOfRangeError` if the queue is closed and empty.
         """
         types = structure.component_types(self._specs)
-        return self._element(self._specs, act("dequeue", [self._handle], types))
+        return self._element(self._specs, record_call("dequeue", [self._handle], types))
 
     def dequeue_many(self, n: Any, name: str | None = None) -> Any:
         """`n` elements, stacked. If the queue is closed with fewer, it raises `OutOfRangeError`."""
@@ -232,7 +232,9 @@ class QueueBase(Stateful):
         types = structure.component_types(specs)
         empty = [np.zeros([0, *(n or 0 for n in shape[1:])], kind._numpy) for kind, shape in types]
         attrs = {"rules": rules, "up_to": up_to, "empty": empty}
-        return self._element(specs, act("dequeue_many", [self._handle, count], types, **attrs))
+        return self._element(
+            specs, record_call("dequeue_many", [self._handle, count], types, **attrs)
+        )
 
     @in_graph
     def close(self, cancel_pending_enqueues: bool = False, name: str | None = None) -> Any:
@@ -240,17 +242,17 @@ class QueueBase(Stateful):
 
         It waits for enqueues that are under way, or else cancels them.
         """
-        return act("close_queue", [self._handle, convert(bool(cancel_pending_enqueues))])
+        return record_call("close_queue", [self._handle, convert(bool(cancel_pending_enqueues))])
 
     @in_graph
     def is_closed(self, name: str | None = None) -> Any:
         """Whether it is closed, as a tensor."""
-        return act("queue_is_closed", [self._handle], [(_dtypes.bool_, ())])[0]
+        return record_call("queue_is_closed", [self._handle], [(_dtypes.bool_, ())])[0]
 
     @in_graph
     def size(self, name: str | None = None) -> Any:
         """How many elements it holds, as an int32 tensor."""
-        return act("queue_size", [self._handle], [(_dtypes.int32, ())])[0]
+        return record_call("queue_size", [self._handle], [(_dtypes.int32, ())])[0]
 
 
 def _sizes(shape: TensorShape) -> list[int] | None:
@@ -267,7 +269,27 @@ def hold_sparse(queue: QueueBase, values: Sequence[Any], *, many: bool) -> None:
 
 
 class FIFOQueue(QueueBase):
-    """A queue that gives its elements in order. A `capacity` of -1 is no limit."""
+    """A queue that gives its elements in the order in which they were added.
+
+    Args:
+        capacity: The most elements that it holds, or -1 for no limit.
+        dtypes: The dtype of each tensor of an element.
+        shapes: Their shapes, which must be fully known. Without them it cannot give batches.
+        names: Their names. With these, an element is a dict and not a list.
+        shared_name: Queues of one graph that have the same name share their elements.
+        name: A label for errors.
+
+    Raises:
+        ValueError: A shape is not fully known, or the lists differ in length.
+
+    Example:
+        >>> v1 = fl.compat.v1
+        >>> queue = v1.FIFOQueue(4, v1.int32, shapes=[[]])
+        >>> with v1.Session() as session:
+        ...     session.run(queue.enqueue_many([[1, 2, 3]]))
+        ...     print(session.run(queue.dequeue_many(2)))
+        [1 2]
+    """
 
     def __init__(
         self,

@@ -1,4 +1,4 @@
-"""Readers: each takes file names from a queue, and reads one file as a data set does."""
+"""Readers: each takes file names from a queue, and reads one file as a dataset does."""
 
 from __future__ import annotations
 
@@ -12,12 +12,12 @@ from feedline._dataset.files import FixedLengthRecordDataset, TextLineDataset, T
 from feedline._ops import static
 from feedline._ops.whole_files import read_file
 from feedline._plan.stages.mapping import as_result, function_node
-from feedline._values.tensor import Tensor
-from feedline.compat._graph.building import act, in_graph
+from feedline._values.tensor import Symbolic, Tensor
+from feedline.compat._graph.building import in_graph, record_call
 from feedline.compat._graph.graph import get_default_graph
 from feedline.compat._graph.queues import QueueBase
 from feedline.compat._graph.state import SessionState
-from feedline.compat._graph.tensors import GraphTensor, Stateful
+from feedline.compat._graph.tensors import Stateful
 
 
 class _Record(NamedTuple):
@@ -30,7 +30,7 @@ class _Records(NamedTuple):
     values: Any
 
 
-def _new_reader(name: str, key: str, records_of: Callable[[Tensor], Any]) -> GraphTensor:
+def _new_reader(name: str, key: str, records_of: Callable[[Tensor], Any]) -> Symbolic:
     """`key` is as in cpp/session/reader.h."""
     opening = function_node("map", Dataset.from_tensors(b"")._node, records_of, as_result).attrs
 
@@ -62,12 +62,22 @@ class ReaderBase(Stateful):
             )
         types = [(dtypes.string, shape)] * 2
         return (_Records if count else _Record)(
-            *act("read", [self._handle, queue, *count], types, with_keys=True)
+            *record_call("read", [self._handle, queue, *count], types, with_keys=True)
         )
 
     @in_graph
     def read(self, queue: Any, name: str | None = None) -> tuple[Any, Any]:
-        """The next record's key and value. After the last file it raises `OutOfRangeError`."""
+        """The key and the value of the next record, as tensors.
+
+        After the last file, a run of them raises `OutOfRangeError`.
+
+        Args:
+            queue: A queue of file names, as from `train.string_input_producer`.
+            name: A label.
+
+        Raises:
+            TypeError: `queue` is not a queue of strings.
+        """
         return self._read(queue, ())
 
     @in_graph
@@ -78,21 +88,37 @@ class ReaderBase(Stateful):
     @in_graph
     def num_records_produced(self, name: str | None = None) -> Any:
         """How many records it has read, as an int64 tensor."""
-        return act("reader_counts", [self._handle], [(dtypes.int64, ())] * 2)[0]
+        return record_call("reader_counts", [self._handle], [(dtypes.int64, ())] * 2)[0]
 
     @in_graph
     def num_work_units_completed(self, name: str | None = None) -> Any:
         """How many files it has finished, as an int64 tensor."""
-        return act("reader_counts", [self._handle], [(dtypes.int64, ())] * 2)[1]
+        return record_call("reader_counts", [self._handle], [(dtypes.int64, ())] * 2)[1]
 
     @in_graph
     def reset(self, name: str | None = None) -> Any:
         """An operation that drops the rest of the open file, and sets the counts to 0."""
-        return act("reset_reader", [self._handle])
+        return record_call("reset_reader", [self._handle])
 
 
 class TFRecordReader(ReaderBase):
-    """Reads TFRecord files. A key is "file:offset". Without `options`, compression is detected."""
+    """Reads the records of TFRecord files. The key of a record is "file:offset".
+
+    Args:
+        name: A label for errors.
+        options: A `TFRecordOptions` or a compression. By default the compression is detected.
+
+    Example:
+        >>> v1 = fl.compat.v1
+        >>> with v1.python_io.TFRecordWriter("words.tfrecord") as writer:
+        ...     writer.write(b"first")
+        >>> files = v1.train.string_input_producer(["words.tfrecord"])
+        >>> key, record = v1.TFRecordReader().read(files)
+        >>> with v1.Session() as session:
+        ...     threads = v1.train.start_queue_runners(session)
+        ...     print(session.run(record))
+        b'first'
+    """
 
     def __init__(self, name: str | None = None, options: Any = None) -> None:
         kind = getattr(options, "compression_type", options)

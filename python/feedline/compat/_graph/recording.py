@@ -5,24 +5,16 @@ from __future__ import annotations
 import threading
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any, NoReturn
 
-from feedline._base import dtypes, nest as _nest
+from feedline._base import dtypes
 from feedline._base.shape import TensorShape
 from feedline._program import context, program
 from feedline._values.dispatch import apply_all
 from feedline._values.graph import Graph as Trace
 from feedline._values.spec import TensorType
 from feedline._values.tensor import Eager, Symbolic, Tensor
-from feedline.compat._graph.tensors import GraphTensor, Operation
 from feedline.compat._names.dimensions import WithOldShapes
-
-if TYPE_CHECKING:
-    from feedline.compat._graph.graph import Graph
-    from feedline.compat._graph.state import SessionState
-
-# Makes what a resource's tensor holds in one session.
-Maker = Callable[["SessionState"], Any]
 
 
 class _Scopes(threading.local):
@@ -37,41 +29,45 @@ class Recording(Trace):
 
     is_open = True
 
-    def __init__(self, owner: Graph) -> None:
+    def __init__(self, owner: Any, tensor_class: type[Symbolic]) -> None:
         super().__init__()
         self.parent = None
         self.symbolic = WithOldShapes
-        self.owner = owner
+        self.owner = owner  # the public `Graph`
+        self._tensor_class = tensor_class
         self.scopes = _Scopes()
-        self.placeholders: dict[int, GraphTensor] = {}
-        self.resources: dict[int, Maker] = {}
-        self.named: dict[str, GraphTensor] = {}
-        self.one_shots: dict[bytes, Any] = {}  # the data set of each, by its string handle
+        self.placeholders: dict[int, Symbolic] = {}
+        self.resources: dict[int, Callable[[Any], Any]] = {}  # each makes one for a session
+        self.named: dict[str, Symbolic] = {}
+        self.one_shots: dict[bytes, Any] = {}  # the dataset of each, by its string handle
         self.finalized = False
         self._lock = threading.RLock()
         self._producers: dict[int, int] = {}
         self._controls: dict[int, tuple[int, ...]] = {}
         self._names: dict[int, str] = {}
         self._uses: Counter[str] = Counter()  # how often each name or scope was asked for
-        self._shared: dict[str, GraphTensor] = {}
-        self._stray_checks: list[int] = []
-        self._at_hand: dict[int, Tensor] = {}
+        self._shared: dict[str, Symbolic] = {}
+        self._unattached_checks: list[int] = []
+        self._eager_values: dict[int, Tensor] = {}
         self.session_number = self.resource(lambda state: state.number, dtypes.int64)
 
-    def _new_tensor(self, tensor_type: TensorType) -> GraphTensor:
+    def _new_tensor(self, tensor_type: TensorType) -> Symbolic:
         with self._lock:
             self.types.append(tensor_type)
-            return GraphTensor(self, len(self.types) - 1)
+            return self._tensor_class(self, len(self.types) - 1)
 
-    def placeholder(self, tensor_type: TensorType) -> GraphTensor:
+    def placeholder(self, tensor_type: TensorType) -> Symbolic:
         self._require_unfinished()
         tensor = self._new_tensor(tensor_type)
         self.placeholders[tensor._slot] = tensor
         return tensor
 
     def resource(
-        self, make: Maker, dtype: dtypes.DType = dtypes.variant, shared_name: str | None = None
-    ) -> GraphTensor:
+        self,
+        make: Callable[[Any], Any],
+        dtype: dtypes.DType = dtypes.variant,
+        shared_name: str | None = None,
+    ) -> Symbolic:
         if shared_name in self._shared:
             return self._shared[shared_name]
         tensor = self._new_tensor((dtype, TensorShape(())))
@@ -81,7 +77,7 @@ class Recording(Trace):
         return tensor
 
     def slot_of(self, tensor: Tensor) -> int:
-        if isinstance(tensor, GraphTensor):
+        if isinstance(tensor, self._tensor_class):
             self.require_own(tensor._graph, tensor)
         with self._lock:
             return super().slot_of(tensor)
@@ -107,7 +103,7 @@ class Recording(Trace):
         if not outputs and self.scopes.effects is not None:
             self.scopes.effects.append(number)
         elif not outputs and not operation.impure:
-            self._stray_checks.append(number)
+            self._unattached_checks.append(number)
         return results
 
     def decide(self, condition: Symbolic) -> NoReturn:
@@ -123,32 +119,23 @@ class Recording(Trace):
             self._uses[name] += 1
         return name
 
-    def give_name(self, tensor: GraphTensor, wanted: str) -> None:
+    def give_name(self, tensor: Symbolic, wanted: str) -> None:
         with self._lock:
             if tensor._slot not in self._names:
                 name = self._names[tensor._slot] = self.unused_name(wanted)
                 self.named[name] = tensor
 
-    def name_of(self, tensor: GraphTensor) -> str:
+    def name_of(self, tensor: Symbolic) -> str:
         if tensor._slot not in self._names:
-            calls = self.calls_behind(tensor)
+            calls = self.producers_of(tensor)
             kind = self.calls[calls[0]].operation.name if calls else "resource"
             self.give_name(tensor, f"{kind}_{tensor._slot}")
         return self._names[tensor._slot]
 
-    def calls_behind(self, nest: Any) -> tuple[int, ...]:
-        """The calls that a nest of operations and tensors stands for."""
-        calls: list[int] = []
-        for leaf in _nest.flatten(nest, expand_composites=True):
-            if isinstance(leaf, Operation):
-                self.require_own(leaf._recording, leaf)
-                calls += leaf._calls
-            elif isinstance(leaf, GraphTensor):
-                self.require_own(leaf._graph, leaf)
-                calls += [self._producers[leaf._slot]] if leaf._slot in self._producers else []
-            elif leaf is not None and not isinstance(leaf, Tensor):
-                raise TypeError(f"Expected operations and tensors, but got {leaf!r}.")
-        return tuple(calls)
+    def producers_of(self, tensor: Symbolic) -> tuple[int, ...]:
+        """The call that makes `tensor`, or none if it is fed or is a resource."""
+        self.require_own(tensor._graph, tensor)
+        return (self._producers[tensor._slot],) if tensor._slot in self._producers else ()
 
     def needs(
         self, slots: Iterable[int], calls: Iterable[int] = (), given: Collection[int] = ()
@@ -179,7 +166,7 @@ class Recording(Trace):
         Those return no operation to depend on, so they hold in every run that has their data.
         """
         found = []
-        for check in self._stray_checks:
+        for check in self._unattached_checks:
             own_calls, own_leaves = self.needs((), [check], given)
             effects = {each for each in own_calls if self.calls[each].operation.impure}
             varying = own_leaves - self.externals.keys()
@@ -187,18 +174,20 @@ class Recording(Trace):
                 found.append(check)
         return found
 
-    def value_at_hand(self, tensor: GraphTensor) -> Any:
+    def eager_value(self, tensor: Symbolic) -> Any:
         """Evaluates what depends on no session, each call once, as eager execution would have."""
-        calls, leaves = self.needs([tensor._slot], given=self._at_hand)
+        calls, leaves = self.needs([tensor._slot], given=self._eager_values)
         if any(slot in self.placeholders or slot in self.resources for slot in leaves):
             tensor._refuse()
         for number in sorted(calls):
             operation, inputs, outputs = self.calls[number]
             values = [
-                self.externals[s] if s in self.externals else self._at_hand[s] for s in inputs
+                self.externals[s] if s in self.externals else self._eager_values[s] for s in inputs
             ]
             with context.running(None, number):
-                self._at_hand.update(zip(outputs, apply_all(operation, values, ()), strict=True))
-        value = self._at_hand[tensor._slot]
+                self._eager_values.update(
+                    zip(outputs, apply_all(operation, values, ()), strict=True)
+                )
+        value = self._eager_values[tensor._slot]
         assert isinstance(value, Eager)
         return value._array

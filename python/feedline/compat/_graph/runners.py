@@ -7,18 +7,21 @@ import logging
 import threading
 from collections.abc import Iterable
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 from feedline import _core
 from feedline._base import errors
 from feedline.compat._graph.coordinator import Coordinator
-from feedline.compat._graph.graph import GraphKeys, add_to_collection, get_default_session
+from feedline.compat._graph.default_session import session_or_default
+from feedline.compat._graph.graph import GraphKeys, add_to_collection
 from feedline.compat._graph.queues import QueueBase
+from feedline.compat._graph.recording import Recording
 from feedline.compat._graph.session import Session
-from feedline.compat._graph.state import Filling, SessionState
+from feedline.compat._graph.state import RunnerStatus, SessionState
 from feedline.compat._graph.steps import Step, loop_of
+from feedline.compat._graph.tensors import calls_behind
 
-_SECONDS_BETWEEN_LOOKS = 0.05
+_POLL_SECONDS = 0.05
 
 
 class QueueRunner:
@@ -45,13 +48,13 @@ class QueueRunner:
         if not isinstance(queue, QueueBase) or not self._enqueue_ops:
             raise ValueError("A QueueRunner needs a queue, and a list of operations that fill it.")
         self._queue = queue
-        self._recording = queue._handle._graph
-        self._targets = [self._recording.calls_behind(each) for each in self._enqueue_ops]
+        self._recording = cast("Recording", queue._handle._graph)
+        self._targets = [calls_behind(self._recording, each) for each in self._enqueue_ops]
         self._close_op = queue.close() if close_op is None else close_op
         self._cancel_op = queue.close(True) if cancel_op is None else cancel_op
         self._end_types = tuple(queue_closed_exception_types or (errors.OutOfRangeError,))
         self._exceptions: list[BaseException] = []
-        self._crews: dict[int, _Crew] = {}  # those that are at work, by the session's number
+        self._running: dict[int, _Threads] = {}  # those that are at work, by the session's number
         queue._has_runner = True
 
     @property
@@ -92,12 +95,12 @@ class QueueRunner:
         state.require_usable()
         state.recording.require_own(self._recording, f"The queue {self.name}")
         with state.lock:
-            if int(state.number) in self._crews:
+            if int(state.number) in self._running:
                 return []
-            crew = self._crews[int(state.number)] = _Crew(self, state, coord)
+            group = self._running[int(state.number)] = _Threads(self, state, coord)
         threads = [
             threading.Thread(target=work, name=f"QueueRunner-{self.name}-{index}", daemon=daemon)
-            for index, work in enumerate(crew.jobs)
+            for index, work in enumerate(group.jobs)
         ]
         state.threads += threads
         for thread in threads:
@@ -108,7 +111,7 @@ class QueueRunner:
         return threads
 
 
-class _Crew:
+class _Threads:
     """The threads of one runner in one session. They do not keep the session from being freed."""
 
     def __init__(self, runner: QueueRunner, state: SessionState, coord: Coordinator | None) -> None:
@@ -117,14 +120,14 @@ class _Crew:
         # Threads with one operation share its count of runs, and so never draw alike.
         self._loops = {each: state.new_loop(each) for each in dict.fromkeys(targets)}
         self._close, self._cancel = (
-            Step(state, (), state.recording.calls_behind(each), ())
+            Step(state, (), calls_behind(state.recording, each), ())
             for each in (runner._close_op, runner._cancel_op)
         )
         self.jobs = [partial(self._fill, each) for each in targets]
         self._left = len(targets)
-        self._filling = state.fillings.setdefault(runner.queue._handle._slot, Filling())
-        self._filling.running += self._left
-        self._filling.failure, self._filling.has_coordinator = None, coord is not None
+        self._status = state.runners.setdefault(runner.queue._handle._slot, RunnerStatus())
+        self._status.running += self._left
+        self._status.failure, self._status.has_coordinator = None, coord is not None
         if coord is not None:
             self.jobs.append(partial(self._cancel_at_stop, coord))
         state.on_close.append(self._stop_loops)
@@ -134,7 +137,7 @@ class _Crew:
             _core.Op("stop_loop", {}).run([loop], 0)
 
     def _cancel_at_stop(self, coord: Coordinator) -> None:
-        while not coord.wait_for_stop(_SECONDS_BETWEEN_LOOKS):
+        while not coord.wait_for_stop(_POLL_SECONDS):
             if self._state.closed:
                 return
         self._stop_loops()
@@ -151,10 +154,10 @@ class _Crew:
         finally:
             with self._state.lock:
                 self._left -= 1
-                self._filling.running -= 1
+                self._status.running -= 1
                 is_last = self._left == 0
                 if is_last:
-                    del runner._crews[int(self._state.number)]
+                    del runner._running[int(self._state.number)]
             if is_last and has_ended:
                 _close_queue(self._close)
 
@@ -162,7 +165,7 @@ class _Crew:
         coord = self._coord
         if self._state.closed or (coord is not None and coord.should_stop()):
             return
-        self._filling.failure = self._filling.failure or error
+        self._status.failure = self._status.failure or error
         if coord is not None:
             coord.request_stop(error)
             return
@@ -188,10 +191,19 @@ def start_queue_runners(
     start: bool = True,
     collection: str = GraphKeys.QUEUE_RUNNERS,
 ) -> list[threading.Thread]:
-    """Starts the threads of every runner in the graph of `sess`, or of the default session."""
-    sess = get_default_session() if sess is None else sess
-    if sess is None:
-        raise ValueError("There is no default session. Pass one as `sess`.")
+    """Starts the threads that fill the queues of a session's graph, and returns them.
+
+    Args:
+        sess: The session. By default it is the default session.
+        coord: A `Coordinator` that can stop the threads, and whose `join` raises their errors.
+        daemon: Lets the program exit while the threads still run.
+        start: If false, the threads are made but not started.
+        collection: The collection of the graph that holds the runners.
+
+    Raises:
+        ValueError: No session is given, and there is no default session.
+    """
+    sess = session_or_default(sess, "sess")
     if not isinstance(sess, Session):
         raise TypeError(f"sess must be a Session, not {sess!r}.")
     runners = sess.graph.get_collection(collection)

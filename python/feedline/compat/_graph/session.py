@@ -13,7 +13,8 @@ from feedline._base import dtypes, errors, nest
 from feedline._program.seeds import derive_key
 from feedline._values.sparse import SparseTensor
 from feedline._values.tensor import Eager
-from feedline.compat._graph.graph import Graph, default_graph, default_session, get_default_graph
+from feedline.compat._graph.default_session import default_session
+from feedline.compat._graph.graph import Graph, default_graph, get_default_graph
 from feedline.compat._graph.placeholders import fed_arrays
 from feedline.compat._graph.state import SessionState
 from feedline.compat._graph.steps import Step, array_of
@@ -21,9 +22,24 @@ from feedline.compat._graph.tensors import GraphTensor, Operation, SparseTensorV
 
 
 class Session:
-    """Runs parts of a graph, and holds its queues, variables and iterators. Threads may share it.
+    """Runs parts of a graph, and holds the state of its queues, variables and iterators.
 
-    `target` must be empty: it runs in this process. Of `config`, only the timeout is no hint.
+    Several threads may use one session.
+
+    Args:
+        target: Must be empty, since a session runs in this process.
+        graph: The graph to run. By default it is the default graph.
+        config: A `ConfigProto`. Its `operation_timeout_in_ms` is honoured, and the rest are hints.
+
+    Raises:
+        ValueError: `target` is not empty.
+
+    Example:
+        >>> v1 = fl.compat.v1
+        >>> x = v1.placeholder(v1.int32, [None])
+        >>> with v1.Session() as session:
+        ...     print(session.run(x * 2, {x: [1, 2]}))
+        [2 4]
     """
 
     def __init__(self, target: str = "", graph: Graph | None = None, config: Any = None) -> None:
@@ -53,12 +69,24 @@ class Session:
         options: Any = None,
         run_metadata: Any = None,
     ) -> Any:
-        """The values of `fetches`, a nest of tensors and operations, nested in the same way.
+        """Evaluates tensors and runs operations. Whatever they depend on is evaluated once.
 
-        Tensors give numpy arrays, numpy scalars and `bytes`, sparse ones a `SparseTensorValue`, and
-        operations None. Whatever they depend on is evaluated once. `feed_dict` gives values to
-        placeholders, or to any other tensors that are not constants. `options` may set a timeout,
-        and `run_metadata` must be None.
+        Args:
+            fetches: A tensor, its name or an operation, or a list, tuple or dict of these.
+            feed_dict: Values for placeholders, or for other tensors that are not constants.
+            options: A `RunOptions`, which may set a timeout.
+            run_metadata: Must be None.
+
+        Returns:
+            The values, nested as `fetches` is. A tensor gives a numpy array, a numpy scalar or
+            `bytes`, a sparse tensor gives a `SparseTensorValue`, and an operation gives None.
+
+        Raises:
+            OutOfRangeError: An iterator or a closed queue has no more elements.
+            InvalidArgumentError: A placeholder that is needed was not fed.
+            FailedPreconditionError: A variable or an iterator was not initialised, or the run would
+                wait for ever for a queue.
+            DeadlineExceededError: The timeout ran out.
         """
         state = self._state
         state.require_usable()

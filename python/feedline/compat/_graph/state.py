@@ -16,18 +16,18 @@ from feedline import _core
 from feedline._base import errors
 from feedline._plan.lowering import Lowering
 from feedline._program import seeds
-from feedline.compat._graph.recording import Maker, Recording
+from feedline.compat._graph.recording import Recording
 
 # What a wait is for, as in cpp/session/watch.h.
 _ELEMENTS, _ROOM = 0, 1
-# A waiting thread looks up 25 times a second. Another thread may be about to start the runners.
+# A waiting thread checks 25 times a second. Another thread may be about to start the runners.
 _ROUNDS_WITH_MAIN_THREAD = 50
 _ROUNDS_WITHOUT_IT = 1500
 _SECONDS_TO_END_THREADS = 2.0
 _CLOSED = "The session was closed."
 
 _numbers = itertools.count()
-_pass_numbers = itertools.count()
+_iteration_numbers = itertools.count()
 _states: weakref.WeakValueDictionary[int, SessionState] = weakref.WeakValueDictionary()
 
 
@@ -54,8 +54,8 @@ class _SaltedLowering(Lowering):
         return super()._leaf(value)
 
 
-class Filling:
-    """How the runners of one queue fare in one session."""
+class RunnerStatus:
+    """The state of the runners of one queue in one session."""
 
     def __init__(self) -> None:
         self.running = 0
@@ -82,13 +82,13 @@ class SessionState:
         self.waits = _Waits()
         self.main_thread_rounds = 0
         self.iterators: dict[bytes, Any] = {}
-        self.fillings: dict[int, Filling] = {}  # by the slot of the queue
+        self.runners: dict[int, RunnerStatus] = {}  # by the slot of the queue
         self.threads: list[threading.Thread] = []
         self.on_close: list[Callable[[], None]] = []
         self._process = os.getpid()
         self._salt = seeds.fresh_seed() if seeds.current_seed() is None else None
-        # Numbers the iterators' passes. With a global seed, each session draws the same in them.
-        self.pass_numbers = itertools.count() if self._salt is None else _pass_numbers
+        # Numbers the iterators' epochs. With a global seed, each session draws the same in them.
+        self.iteration_numbers = itertools.count() if self._salt is None else _iteration_numbers
         self._loop_salts: dict[int, int] = {}
         self._draw_counts: dict[int, int] = {}  # by the number of the call
         self._resources: dict[int, Any] = {}
@@ -141,24 +141,24 @@ class SessionState:
         """The core's callback for a long wait. `check` says why no element can come, or None."""
         number = int(self.number)  # The core holds the callback, which must not hold the session.
 
-        def look_up(arrays: list[Any], key: int) -> list[Any]:
+        def while_waiting(arrays: list[Any], key: int) -> list[Any]:
             state = _states.get(number)
             if state is None:
                 raise errors.CancelledError(_CLOSED)
-            state._judge_wait(name, int(arrays[0]), int(arrays[1]), check)
+            state._check_wait(name, int(arrays[0]), int(arrays[1]), check)
             return []
 
-        return look_up
+        return while_waiting
 
-    def require_patience(self, name: str = "get_next") -> None:
+    def check_deadline(self, name: str = "get_next") -> None:
         """Ends a wait if the session is closed, or if the run is out of time."""
         if self.closed:
             raise errors.CancelledError(_CLOSED)
         if self.waits.deadline is not None and time.monotonic() >= self.waits.deadline:
             raise errors.DeadlineExceededError(f"The time ran out while waiting for {name!r}.")
 
-    def _judge_wait(self, name: str, awaited: int, rounds: int, check: Any) -> None:
-        self.require_patience(name)
+    def _check_wait(self, name: str, awaited: int, rounds: int, check: Any) -> None:
+        self.check_deadline(name)
         if threading.current_thread() is threading.main_thread():
             self.main_thread_rounds = rounds
         is_alone = threading.active_count() == 1
@@ -177,7 +177,7 @@ class SessionState:
             self.waits.alone_at = rounds
 
     def first_failure(self) -> BaseException | None:
-        return next((each.failure for each in self.fillings.values() if each.failure), None)
+        return next((each.failure for each in self.runners.values() if each.failure), None)
 
     def close(self) -> None:
         self.closed = True
@@ -193,5 +193,5 @@ class SessionState:
         self.iterators.clear()
 
 
-def made_by(name: str, /, **attrs: Any) -> Maker:
+def new_resource(name: str, /, **attrs: Any) -> Callable[[SessionState], Any]:
     return lambda state: state.new(name, **attrs)

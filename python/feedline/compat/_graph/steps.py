@@ -100,15 +100,15 @@ class Step:
         targets: Iterable[int],
         fed: Iterable[int],
     ) -> None:
-        recording, at_hand = state.recording, set(fed)
-        numbers = _needed(recording, fetched, targets, at_hand)
+        recording, available = state.recording, set(fed)
+        numbers = _needed(recording, fetched, targets, available)
         used = {*fetched, *(slot for each in numbers for slot in recording.calls[each].inputs)}
         self._state, self._fetched = state, fetched
         self._seeded = [each for each in numbers if _is_seeded(recording.calls[each].operation)]
         self._known = {slot: state.resource(slot) for slot in used if slot in recording.resources}
         # A queue or a variable keeps the memory that it is given, which its owner may reuse.
-        self._copied = [*at_hand] if self._known.keys() - {recording.session_number._slot} else []
-        at_hand.update(self._known)
+        self._copied = [*available] if self._known.keys() - {recording.session_number._slot} else []
+        available.update(self._known)
 
         # An iterator's batch would be copied on its way through the core, so it does not go there.
         self._early: list[Call] = []
@@ -118,17 +118,17 @@ class Step:
             if (
                 isinstance(call.operation.attrs.get("function"), SessionCall)
                 and not recording.follows_others(number)
-                and all(slot in at_hand or slot in recording.externals for slot in call.inputs)
+                and all(slot in available or slot in recording.externals for slot in call.inputs)
             ):
                 self._early.append(call)
-                for slot in set(call.inputs) - at_hand:
+                for slot in set(call.inputs) - available:
                     self._known[slot] = array_of(recording.externals[slot])
-                at_hand.update(call.outputs)
+                available.update(call.outputs)
             else:
                 calls.append(call)
 
-        self._inputs = _inputs_among(calls, at_hand)
-        self._outputs = [slot for slot in dict.fromkeys(fetched) if slot not in at_hand]
+        self._inputs = _inputs_among(calls, available)
+        self._outputs = [slot for slot in dict.fromkeys(fetched) if slot not in available]
         program = _program(recording, calls, self._inputs, self._outputs)
         self._native = state.operation("run_step", program=program) if calls else None
 

@@ -1,76 +1,35 @@
-"""What a program holds while it builds a graph: tensors, constants and operations."""
+"""What a program holds while it builds a graph: tensors, constants and operations.
+
+The methods that depend on the default graph, such as the operators, are bound in methods.py.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
-from functools import cache
-from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
+from feedline._base import nest
 from feedline._base.shape import TensorShape
 from feedline._program import context
-from feedline._values.operators import Arithmetic, Operators
 from feedline._values.sparse import SparseTensor
-from feedline._values.tensor import Eager
+from feedline._values.tensor import Eager, Symbolic, Tensor
+from feedline.compat._graph.default_session import session_or_default
+from feedline.compat._graph.recording import Recording
 from feedline.compat._names.dimensions import OldShape, WithOldShapes
-
-if TYPE_CHECKING:
-    from feedline.compat._graph.graph import Graph
-    from feedline.compat._graph.recording import Recording
-
-
-def _run(fetch: Any, feed_dict: Any, session: Any) -> Any:
-    from feedline.compat._graph.graph import get_default_session  # it is built on this module
-
-    session = session or get_default_session()
-    if session is None:
-        raise ValueError(
-            "There is no default session. Pass one as `session`, or use `with Session():`."
-        )
-    return session.run(fetch, feed_dict)
 
 
 class _Evaluable:
     def eval(self, feed_dict: Any = None, session: Any = None) -> Any:
         """The value in one run of `session`, or of the default session."""
-        return _run(self, feed_dict, session)
-
-
-@cache
-def _in_graph(operator: Callable[..., Any]) -> Callable[..., Any]:
-    from feedline.compat._graph.building import in_graph
-
-    return in_graph(operator)
-
-
-def _with_graph_operators(cls: type[Any]) -> None:
-    """Even a result that is known at once must then have `eval`."""
-
-    def method(operator: Callable[..., Any]) -> Callable[..., Any]:
-        return lambda self, *others: _in_graph(operator)(self, *others)
-
-    for name, operator in {**vars(Arithmetic), **vars(Operators)}.items():
-        if callable(operator) and name not in vars(cls):
-            setattr(cls, name, method(operator))
+        return session_or_default(session).run(self, feed_dict)
 
 
 class Constant(_Evaluable, Eager):
     """A graph's tensor whose value is known when it is built."""
 
     name = "Const:0"
-
-    @property
-    def graph(self) -> Graph:
-        """The default graph, since a constant may be used in any."""
-        from feedline.compat._graph.graph import get_default_graph
-
-        return get_default_graph()
-
-    @property
-    def op(self) -> Operation:
-        """An operation that does nothing."""
-        return Operation(self.graph._recording, (), "Const")
 
     def __hash__(self) -> int:
         return id(self)
@@ -88,10 +47,10 @@ class GraphTensor(_Evaluable, WithOldShapes):
 
     _graph: Recording
     # For the result of `==` or `!=`: what it says when Python, as in `in`, asks for its truth.
-    _verdict: bool | None = None
+    _truth: bool | None = None
 
     @property
-    def graph(self) -> Graph:
+    def graph(self) -> Any:
         """The graph that it belongs to."""
         return self._graph.owner
 
@@ -103,31 +62,16 @@ class GraphTensor(_Evaluable, WithOldShapes):
     @property
     def op(self) -> Operation:
         """The operation that makes it."""
-        return Operation(self._graph, self._graph.calls_behind(self), self._graph.name_of(self))
+        return Operation(self._graph, self._graph.producers_of(self), self._graph.name_of(self))
 
     def __hash__(self) -> int:
         return id(self)
-
-    def __eq__(self, other: object) -> Any:
-        return self._compared(Arithmetic.__eq__, other, verdict=self is other)
-
-    def __ne__(self, other: object) -> Any:
-        return self._compared(Arithmetic.__ne__, other, verdict=self is not other)
-
-    def _compared(self, operator: Callable[..., Any], other: object, *, verdict: bool) -> Any:
-        try:
-            result = _in_graph(operator)(self, other)
-        except (ValueError, RuntimeError):  # They cannot be compared, or not in this graph.
-            return verdict
-        if isinstance(result, GraphTensor):
-            result._verdict = verdict
-        return result
 
     def numpy(self) -> Any:
         """The value, if no session is needed for it. It is worked out once, on first use."""
         if context.current.graph is not None:
             self._refuse()
-        array = self._graph.value_at_hand(self)
+        array = self._graph.eager_value(self)
         return array if array.ndim else array[()]
 
     def _refuse(self, *args: Any, **kwargs: Any) -> NoReturn:
@@ -139,8 +83,8 @@ class GraphTensor(_Evaluable, WithOldShapes):
         )
 
     def __bool__(self) -> bool:
-        if self._verdict is not None and context.current.demands is None:
-            return self._verdict
+        if self._truth is not None and context.current.demands is None:
+            return self._truth
         return bool(self.numpy()) if context.current.graph is None else super().__bool__()
 
     def __len__(self) -> int:
@@ -164,10 +108,6 @@ class GraphTensor(_Evaluable, WithOldShapes):
         return f"<Tensor {self.name!r}: shape={self.shape}, dtype={self._dtype.name}>"
 
 
-_with_graph_operators(Constant)
-_with_graph_operators(GraphTensor)
-
-
 class GraphSparseTensor(_Evaluable, SparseTensor):
     """A sparse tensor in a graph."""
 
@@ -189,7 +129,7 @@ class Operation:
         self._name = name
 
     @property
-    def graph(self) -> Graph:
+    def graph(self) -> Any:
         """The graph that it belongs to."""
         return self._recording.owner
 
@@ -200,7 +140,7 @@ class Operation:
 
     def run(self, feed_dict: Any = None, session: Any = None) -> None:
         """Does it in `session`, or in the default session."""
-        _run(self, feed_dict, session)
+        session_or_default(session).run(self, feed_dict)
 
     def __repr__(self) -> str:
         return f"<Operation {self._name!r}>"
@@ -209,4 +149,18 @@ class Operation:
 class Stateful:
     """Something with a state in each session, which `_handle` stands for."""
 
-    _handle: GraphTensor
+    _handle: Symbolic
+
+
+def calls_behind(recording: Recording, values: Any) -> tuple[int, ...]:
+    """The calls that a nest of operations and tensors stands for."""
+    calls: list[int] = []
+    for leaf in nest.flatten(values, expand_composites=True):
+        if isinstance(leaf, Operation):
+            recording.require_own(leaf._recording, leaf)
+            calls += leaf._calls
+        elif isinstance(leaf, GraphTensor):
+            calls += recording.producers_of(leaf)
+        elif leaf is not None and not isinstance(leaf, Tensor):
+            raise TypeError(f"Expected operations and tensors, but got {leaf!r}.")
+    return tuple(calls)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, cast
 
 from feedline._base import dtypes
 from feedline._base.failures import DTypeError, ShapeError
@@ -16,7 +16,7 @@ from feedline._trace import tracer
 from feedline._values.convert import convert
 from feedline._values.graph import Graph as Trace
 from feedline._values.tensor import Symbolic
-from feedline.compat._graph.building import act, group, in_graph
+from feedline.compat._graph.building import group, in_graph, record_call
 from feedline.compat._graph.graph import (
     Graph,
     GraphKeys,
@@ -24,16 +24,35 @@ from feedline.compat._graph.graph import (
     get_default_graph,
     is_in_function,
 )
-from feedline.compat._graph.state import made_by
+from feedline.compat._graph.state import new_resource
 from feedline.compat._graph.tensors import GraphTensor, Operation, Stateful
 
 
 class Variable(Stateful, GraphTensor):
-    """A tensor whose value each session keeps. Run its `initializer` first.
+    """A tensor whose value each session keeps between runs. Run its `initializer` first.
 
-    It is not trained: `constraint`, `variable_def` and `import_scope` must be None. `trainable`
-    only chooses a collection, and the arguments about devices and replicas are hints. Without
-    `validate_shape`, its shape may change.
+    It serves for counters and data, and is never trained. `constraint`, `variable_def` and
+    `import_scope` must be None, and the arguments about devices and replicas are hints.
+
+    Args:
+        initial_value: The value that `initializer` assigns, or a function that returns it.
+        trainable: Only decides whether it is listed among the trainable variables.
+        collections: The collections that list it. The default is the global variables.
+        validate_shape: If false, its shape may be unknown and may change.
+        name: A name for errors and for `Graph.get_tensor_by_name`.
+        dtype: The dtype that the initial value is converted to.
+        shape: The shape of all its values. By default it is that of the initial value.
+
+    Raises:
+        ValueError: There is no initial value, or its shape is unknown under `validate_shape`.
+
+    Example:
+        >>> v1 = fl.compat.v1
+        >>> count = v1.Variable(0)
+        >>> with v1.Session() as session:
+        ...     session.run(count.initializer)
+        ...     print(session.run(count.assign_add(2)))
+        2
     """
 
     def __init__(
@@ -80,9 +99,8 @@ class Variable(Stateful, GraphTensor):
                     "variable whose shape is not known."
                 )
             declared = TensorShape(known if shape is None and validate_shape else shape)
-            self._handle = recording.resource(made_by("new_variable", advice=advice))
-            own = act("read_variable", [self._handle], [(self._initial_value.dtype, declared)])[0]
-            super().__init__(recording, own._slot)
+            self._handle = recording.resource(new_resource("new_variable", advice=advice))
+            super().__init__(recording, self._read(self._initial_value.dtype, declared)._slot)
             self._initializer: Operation = self.assign(self._initial_value, read_value=False)
         recording.give_name(self, name)
         graph.add_to_collections(
@@ -91,8 +109,10 @@ class Variable(Stateful, GraphTensor):
 
     def _as_used_in(self, graph: Trace) -> Symbolic:
         with context.entered(graph=graph):
-            read: Symbolic = act("read_variable", [self._handle], [(self.dtype, self.shape)])[0]
-        return read
+            return self._read(self.dtype, self.shape)
+
+    def _read(self, dtype: dtypes.DType, shape: TensorShape) -> Symbolic:
+        return cast("Symbolic", record_call("read_variable", [self._handle], [(dtype, shape)])[0])
 
     @property
     def initializer(self) -> Operation:
@@ -111,12 +131,12 @@ class Variable(Stateful, GraphTensor):
     @in_graph
     def read_value(self) -> Any:
         """A tensor of the value that it has once the control dependencies have run."""
-        return act("read_variable", [self._handle], [(self.dtype, self.shape)])[0]
+        return self._read(self.dtype, self.shape)
 
     @in_graph
     def _change(self, name: str, value: Any, *, read_value: bool, **attrs: Any) -> Any:
         value = ensure_shape(convert(value, self.dtype), self.shape)
-        changed = act(name, [self._handle, value], [(self.dtype, self.shape)], **attrs)[0]
+        changed = record_call(name, [self._handle, value], [(self.dtype, self.shape)], **attrs)[0]
         return changed if read_value else group(changed)
 
     def _update(self, function: Callable[..., Any], delta: Any, *, read_value: bool) -> Any:
@@ -161,7 +181,9 @@ class Variable(Stateful, GraphTensor):
         """The value, which then grows by one. At `limit` a run raises `OutOfRangeError`."""
         if self.dtype not in (dtypes.int32, dtypes.int64) or self.shape.rank != 0:
             raise DTypeError(f"Only an int32 or int64 scalar can count, not {self!r}.")
-        return act("count_up_to", [self._handle, convert(limit, self.dtype)], [(self.dtype, ())])[0]
+        return record_call(
+            "count_up_to", [self._handle, convert(limit, self.dtype)], [(self.dtype, ())]
+        )[0]
 
 
 def _variable(ref: Any) -> Variable:

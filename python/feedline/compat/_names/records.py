@@ -18,7 +18,16 @@ class TFRecordCompressionType:
 
 
 def tf_record_iterator(path: AnyPath, options: Any = None) -> Iterator[bytes]:
-    """The records of one file, as `bytes`. Without `options`, its compression is detected."""
+    """Iterates over the records of one file, as `bytes`.
+
+    Args:
+        path: The name or URL of the file.
+        options: A `TFRecordOptions` or a compression. By default the compression is detected.
+
+    Raises:
+        NotFoundError: The file does not exist.
+        DataLossError: The iteration reaches a damaged record.
+    """
     compression = fl.io.TFRecordOptions.get_compression_type_string(options)
     if fl.io.gfile.stat(path).is_directory:
         raise fl.errors.FailedPreconditionError(f"{path!s} is a folder. Give one of its files.")

@@ -12,7 +12,7 @@ from feedline._base.failures import DTypeError
 REQUIRED = Parameter.empty
 
 
-def respelled(
+def with_signature(
     function: Callable[..., Any], parameters: str, /, **defaults: Any
 ) -> Callable[..., Any]:
     """`function`, taking `parameters` in that order.
@@ -48,7 +48,8 @@ def respelled(
         for name, target in targets.items()
         if name != target
     )
-    call.__doc__ = f"{inspect.getdoc(function)}\n\n{' '.join(notes)}".strip()
+    summary = (inspect.getdoc(function) or "").partition("\n\n")[0]
+    call.__doc__ = f"{summary}\n\nIt is feedline's `{function.__name__}`. {' '.join(notes)}".strip()
     call.__module__, call.__name__ = function.__module__, function.__name__
     vars(call)["__signature__"] = signature
     return call

@@ -11,7 +11,9 @@ from feedline import (
 )
 from feedline._base.dimension import Dimension
 from feedline.compat import _layering
+from feedline.compat._graph import datasets as _datasets, methods as _methods
 from feedline.compat._graph.building import group, no_op
+from feedline.compat._graph.default_session import get_default_session
 from feedline.compat._graph.graph import (
     Graph,
     GraphKeys,
@@ -26,7 +28,6 @@ from feedline.compat._graph.graph import (
     get_collection,
     get_collection_ref,
     get_default_graph,
-    get_default_session,
     reset_default_graph,
 )
 from feedline.compat._graph.options import (
@@ -227,4 +228,5 @@ from feedline.compat.v1.strings import (
 )
 from feedline.errors import OpError
 
+_methods.bind()
 __getattr__, __dir__ = _layering.over(__name__)

@@ -1,1 +1,1 @@
-"""Functions that make tensors or data sets, which the namespaces add to the default graph."""
+"""Functions that make tensors or datasets, which the namespaces add to the default graph."""

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+import inspect
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -13,7 +15,7 @@ from feedline._base.failures import DTypeError
 from feedline._ops.assertions import Details
 from feedline._ops.printing import as_text
 from feedline._trace.control.branches import unpacked
-from feedline.compat._names.spelling import one_of, respelled
+from feedline.compat._names.spelling import one_of, with_signature
 
 
 def cond(
@@ -53,85 +55,31 @@ def while_loop(
     return leaves[0] if len(leaves) == 1 and not return_same_structure else result
 
 
-def _comparison(check: Callable[..., None]) -> Callable[..., None]:
-    def assertion(
-        x: Any,
-        y: Any,
-        data: Any = None,
-        summarize: int | None = None,
-        message: Any = None,
-        name: str | None = None,
-    ) -> None:
-        check(x, y, message=_details(message, data), summarize=summarize)
+def _with_data(check: Callable[..., None], operands: str) -> Callable[..., None]:
+    """`check`, with TensorFlow 1's argument `data`: tensors that the error also shows."""
 
-    return _described(assertion, check)
+    @functools.wraps(check)
+    def assertion(*, data: Any, message: Any, **others: Any) -> None:
+        check(message=Details([message, *(() if data is None else data)]), **others)
+
+    summarize = "summarize" if "summarize" in inspect.signature(check).parameters else "summarize:"
+    return with_signature(assertion, f"{operands} data {summarize} message name", data=None)
 
 
-def _sign_test(check: Callable[..., None]) -> Callable[..., None]:
-    def assertion(
-        x: Any,
-        data: Any = None,
-        summarize: int | None = None,
-        message: Any = None,
-        name: str | None = None,
-    ) -> None:
-        check(x, _details(message, data), summarize)
-
-    return _described(assertion, check)
-
-
-def _rank_test(check: Callable[..., None]) -> Callable[..., None]:
-    def assertion(
-        x: Any,
-        rank: Any,
-        data: Any = None,
-        summarize: int | None = None,
-        message: Any = None,
-        name: str | None = None,
-    ) -> None:
-        check(x, rank, _details(message, data))
-
-    return _described(assertion, check)
-
-
-def _details(message: Any, data: Any) -> Details:
-    return Details([message, *(() if data is None else data)])
-
-
-def _described(assertion: Callable[..., None], check: Callable[..., None]) -> Callable[..., None]:
-    assertion.__doc__ = f"{check.__doc__} The error also shows `data`."
-    return assertion
-
-
-assert_equal = _comparison(fl.debugging.assert_equal)
-assert_greater = _comparison(fl.debugging.assert_greater)
-assert_greater_equal = _comparison(fl.debugging.assert_greater_equal)
-assert_less = _comparison(fl.debugging.assert_less)
-assert_less_equal = _comparison(fl.debugging.assert_less_equal)
-assert_none_equal = _comparison(fl.debugging.assert_none_equal)
-assert_negative = _sign_test(fl.debugging.assert_negative)
-assert_non_negative = _sign_test(fl.debugging.assert_non_negative)
-assert_non_positive = _sign_test(fl.debugging.assert_non_positive)
-assert_positive = _sign_test(fl.debugging.assert_positive)
-assert_rank = _rank_test(fl.debugging.assert_rank)
-assert_rank_at_least = _rank_test(fl.debugging.assert_rank_at_least)
-assert_rank_in = respelled(
-    _rank_test(fl.debugging.assert_rank_in), "x ranks:rank data summarize message name"
-)
-
-
-def assert_near(
-    x: Any,
-    y: Any,
-    rtol: Any = None,
-    atol: Any = None,
-    data: Any = None,
-    summarize: int | None = None,
-    message: Any = None,
-    name: str | None = None,
-) -> None:
-    """Fails unless `abs(x - y) < atol + rtol * abs(y)`. The error also shows `data`."""
-    fl.debugging.assert_near(x, y, rtol, atol, _details(message, data), summarize)
+assert_equal = _with_data(fl.debugging.assert_equal, "x y")
+assert_greater = _with_data(fl.debugging.assert_greater, "x y")
+assert_greater_equal = _with_data(fl.debugging.assert_greater_equal, "x y")
+assert_less = _with_data(fl.debugging.assert_less, "x y")
+assert_less_equal = _with_data(fl.debugging.assert_less_equal, "x y")
+assert_none_equal = _with_data(fl.debugging.assert_none_equal, "x y")
+assert_near = _with_data(fl.debugging.assert_near, "x y rtol atol")
+assert_negative = _with_data(fl.debugging.assert_negative, "x")
+assert_non_negative = _with_data(fl.debugging.assert_non_negative, "x")
+assert_non_positive = _with_data(fl.debugging.assert_non_positive, "x")
+assert_positive = _with_data(fl.debugging.assert_positive, "x")
+assert_rank = _with_data(fl.debugging.assert_rank, "x rank")
+assert_rank_at_least = _with_data(fl.debugging.assert_rank_at_least, "x rank")
+assert_rank_in = _with_data(fl.debugging.assert_rank_in, "x ranks")
 
 
 def assert_scalar(tensor: Any, name: str | None = None, message: Any = None) -> Any:

@@ -1,4 +1,4 @@
-"""Data sets, and the iterators of TensorFlow 1."""
+"""Datasets, and the iterators of TensorFlow 1."""
 
 from feedline.compat import _layering
 from feedline.compat._graph.datasets import (
