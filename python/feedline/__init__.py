@@ -3,6 +3,7 @@
 import typing as _typing
 
 from feedline import _core
+from feedline._adapters import binding as _binding  # noqa: F401
 from feedline._base import namespace as _namespace
 
 __version__ = _core.VERSION

@@ -57,5 +57,5 @@ def test_the_core_imports_nothing_that_is_built_on_it():
             allowed = OUTER_PARTS.get(part) if package == "feedline" else None
             if allowed is not None and module.parts[0] not in allowed:
                 crossings.add((module.as_posix(), part, in_function))
-    # The methods that hand a data set over to a framework.
-    assert crossings == {("_dataset/frameworks", "_adapters", True)}
+    # It connects the methods that hand a dataset over to a framework.
+    assert crossings == {("__init__", "_adapters", False)}

@@ -2,39 +2,57 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from feedline._base.urls import StorageOptions
+from feedline._dataset.argument_types import (
+    Compression,
+    Count,
+    FileNames,
+    Integer,
+)
 from feedline._dataset.dataset import Dataset
 from feedline._plan.stages import files as file_stages
 
 
 class TFRecordDataset(Dataset):
-    """The records of TFRecord files, as `bytes`. Both checksums of each are verified.
+    """The records of TFRecord files, as `bytes`. Both checksums of each record are verified.
+
+    A damaged record raises `DataLossError` when its turn comes, and you can go on with the next
+    intact one. `ignore_errors` does that for you.
 
     Args:
-        filenames: Names, `Path`s, URLs, globs or folders, in any nest of lists; or a string tensor
-            or a data set of names. A glob or folder gives its files in sorted order, without
-            sidecars such as `.idx` and `.json`.
-        compression_type: "GZIP", "ZLIB" or "ZSTD", in any letter case. With None or "", each
-            file's is found from its content.
-        buffer_size: A hint. Local files are mapped, not buffered.
-        num_parallel_reads: Take turns among this many files, a record from each. `AUTOTUNE` is 16.
-        name: A label.
-        indexed: Index the files now, or find their index in the cache. That gives `len(ds)` and
-            `ds[i]`, also after `map`.
-        storage_options: For fsspec, if the files are URLs: credentials, an endpoint and the like.
+        filenames: Names, `Path`s, URLs, globs or folders, alone or in lists. It may also be a
+            string tensor or a dataset of names. A glob or a folder gives its files in sorted order,
+            without sidecars such as `.idx` and `.json` files.
+        compression_type: "GZIP", "ZLIB" or "ZSTD", in any letter case. With None or "", the
+            compression of each file is found from its content.
+        buffer_size: A hint, which has no effect.
+        num_parallel_reads: Take turns among this many files, one record from each. `AUTOTUNE` means
+            16. By default the files are read one after another.
+        name: A label, which has no effect.
+        indexed: Whether to index the files now, or find their index in the cache. That makes
+            `len(dataset)` and `dataset[i]` work, also after `map`.
+        storage_options: Options for fsspec, such as credentials, if the files are URLs.
 
-    A damaged record raises `DataLossError` where it would be delivered, and iteration can go on
-    with the next intact one. `ignore_errors` does that for you.
+    Raises:
+        NotFoundError: A glob or a folder gives no file, or a shard is missing from its series.
+        FailedPreconditionError: The files are two generations of the same shards.
+        InvalidArgumentError: A folder holds several splits.
+        ValueError: `compression_type` is unknown.
+
+    Example:
+        >>> with tf.io.TFRecordWriter("words.tfrecord") as writer:
+        ...     writer.write(b"one")
+        ...     writer.write(b"two")
+        >>> list(tf.data.TFRecordDataset("words.tfrecord").as_numpy_iterator())
+        [b'one', b'two']
     """
 
     def __init__(
         self,
-        filenames: Any,
-        compression_type: Any = None,
-        buffer_size: Any = None,
-        num_parallel_reads: Any = None,
+        filenames: FileNames | Dataset,
+        compression_type: Compression = None,
+        buffer_size: Count | None = None,
+        num_parallel_reads: Integer | None = None,
         name: str | None = None,
         *,
         indexed: bool = False,
@@ -48,29 +66,40 @@ class TFRecordDataset(Dataset):
 
 
 class TextLineDataset(Dataset):
-    """The lines of text files, as `bytes`, without their line ends. Blank lines are kept.
+    """The lines of text files, as `bytes` without their line ends. Blank lines are kept.
 
-    Lines end in LF or CRLF or, in a file that has no LF at all, in CR. A UTF-8 byte-order mark is
-    dropped. Nothing is decoded, so Latin-1 stays Latin-1. A file in UTF-16 or UTF-32, an archive,
-    and compressed data without `compression_type` raise `InvalidArgumentError`.
+    Lines end in LF or CRLF. In a file that has no LF at all, they end in CR. A UTF-8 byte-order
+    mark is dropped, and nothing is decoded, so Latin-1 stays Latin-1.
 
-    An error's `record` is the index of the line in its file, counting from 0.
+    Reading raises `InvalidArgumentError` for a file in UTF-16 or UTF-32, for an archive, and for
+    compressed data without `compression_type`. The `record` of an error is the number of the line
+    in its file, counting from 0.
 
     Args:
-        filenames: As for `TFRecordDataset`, except that `.json` files are not taken for sidecars.
+        filenames: As for `TFRecordDataset`, except that `.json` files do not count as sidecars.
         compression_type: "GZIP", "ZLIB" or "ZSTD", in any letter case. It is never guessed.
-        buffer_size: A hint. Local files are mapped, not buffered.
-        num_parallel_reads: Take turns among this many files, a line from each.
-        name: A label.
+        buffer_size: A hint, which has no effect.
+        num_parallel_reads: Take turns among this many files, one line from each.
+        name: A label, which has no effect.
         storage_options: As for `TFRecordDataset`.
+
+    Raises:
+        NotFoundError: A glob or a folder gives no file, or a shard is missing from its series.
+        ValueError: `compression_type` is unknown.
+
+    Example:
+        >>> with open("lines.txt", "w") as file:
+        ...     print("one", "two", sep=chr(10), file=file)
+        >>> list(tf.data.TextLineDataset("lines.txt").as_numpy_iterator())
+        [b'one', b'two']
     """
 
     def __init__(
         self,
-        filenames: Any,
-        compression_type: Any = None,
-        buffer_size: Any = None,
-        num_parallel_reads: Any = None,
+        filenames: FileNames | Dataset,
+        compression_type: Compression = None,
+        buffer_size: Count | None = None,
+        num_parallel_reads: Integer | None = None,
         name: str | None = None,
         *,
         storage_options: StorageOptions = None,
@@ -81,32 +110,44 @@ class TextLineDataset(Dataset):
 
 
 class FixedLengthRecordDataset(Dataset):
-    """The records of files that are a header, records of one length and a footer, as `bytes`.
+    """The records of files in which all records have the same length, as `bytes`.
 
-    A file whose size does not fit raises `InvalidArgumentError` before any of its records. The
-    size of a compressed one is not known in advance: it raises `DataLossError` after them.
+    If the size of a file does not fit, reading raises `InvalidArgumentError` before any of its
+    records. The size of a compressed file is not known in advance, so that raises `DataLossError`
+    after its records.
 
     Args:
         filenames: As for `TFRecordDataset`.
         record_bytes: The length of each record.
-        header_bytes: How many bytes to pass over at the start of each file.
-        footer_bytes: How many bytes to pass over at its end.
-        buffer_size: A hint. Local files are mapped, not buffered.
+        header_bytes: How many bytes to skip at the start of each file.
+        footer_bytes: How many bytes to skip at the end of each file.
+        buffer_size: A hint, which has no effect.
         compression_type: "GZIP", "ZLIB" or "ZSTD", in any letter case. It is never guessed.
-        num_parallel_reads: Take turns among this many files, a record from each.
-        name: A label.
+        num_parallel_reads: Take turns among this many files, one record from each.
+        name: A label, which has no effect.
         storage_options: As for `TFRecordDataset`.
+
+    Raises:
+        NotFoundError: A glob or a folder gives no file, or a shard is missing from its series.
+        ValueError: A length is out of range, or `compression_type` is unknown.
+
+    Example:
+        >>> with open("pairs.bin", "wb") as file:
+        ...     _ = file.write(b"#aabb")
+        >>> dataset = tf.data.FixedLengthRecordDataset("pairs.bin", 2, header_bytes=1)
+        >>> list(dataset.as_numpy_iterator())
+        [b'aa', b'bb']
     """
 
     def __init__(
         self,
-        filenames: Any,
-        record_bytes: Any,
-        header_bytes: Any = None,
-        footer_bytes: Any = None,
-        buffer_size: Any = None,
-        compression_type: Any = None,
-        num_parallel_reads: Any = None,
+        filenames: FileNames | Dataset,
+        record_bytes: Integer,
+        header_bytes: Integer | None = None,
+        footer_bytes: Integer | None = None,
+        buffer_size: Count | None = None,
+        compression_type: Compression = None,
+        num_parallel_reads: Integer | None = None,
         name: str | None = None,
         *,
         storage_options: StorageOptions = None,

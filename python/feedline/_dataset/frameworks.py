@@ -1,15 +1,42 @@
-"""Hands a dataset to a training framework."""
+"""How a `Dataset` reaches the adapters for PyTorch, JAX and Keras, which are a later layer."""
 
 from __future__ import annotations
 
 import importlib.util
 import operator
 import sys
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Protocol
+
+if TYPE_CHECKING:
+    from torch.utils.data import IterableDataset
+
+    from feedline._dataset.iterator import Iterator
+
+    class TorchDataset(IterableDataset[Any]):
+        def __iter__(self) -> Iterator: ...
+        def __len__(self) -> int: ...
+        def set_epoch(self, epoch: int) -> None: ...
+
+    class JaxDataset(Protocol):
+        def __iter__(self) -> Iterator: ...
+        def __len__(self) -> int: ...
+
+    class KerasDataset(Protocol):
+        @property
+        def num_batches(self) -> int | None: ...
 
 
-def require(package: str, method: str) -> None:
+# `_adapters/binding.py` sets these: for each package, a function that imports its adapter's class.
+loaders: dict[str, Callable[[], Callable[..., Any]]] = {}
+
+
+def adapter(package: str) -> Callable[..., Any]:
+    """The class that hands a dataset to `package`."""
     if sys.modules.get(package) is None and importlib.util.find_spec(package) is None:
-        raise ModuleNotFoundError(f"{method} needs {package}: pip install {package}", name=package)
+        message = f"to_{package} needs {package}: pip install {package}"
+        raise ModuleNotFoundError(message, name=package)
+    return loaders[package]()
 
 
 def prefetch_depth(prefetch: int) -> int:

@@ -43,7 +43,7 @@ class Access:
             position = operator.index(index)
         except TypeError:
             raise TypeError(
-                f"A data set's index must be an integer, not {index!r}. For several elements, use "
+                f"A dataset's index must be an integer, not {index!r}. For several elements, use "
                 "__getitems__, or skip and take."
             ) from None
         if not -self._length <= position < self._length:

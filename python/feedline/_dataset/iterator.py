@@ -28,9 +28,15 @@ _core.set_delivered_classes(delivered.Array, delivered.Bytes)
 
 
 class Iterator:
-    """One pass over a `Dataset`, as `iter(dataset)` starts it.
+    """One epoch of a `Dataset`. Get one from `iter(dataset)` or `dataset.iterator()`.
 
-    After an error, `next` goes on with what follows. Several threads may share one iterator.
+    After an error, `next` goes on with the element that follows. Several threads may share one
+    iterator.
+
+    Example:
+        >>> iterator = iter(tf.data.Dataset.range(3))
+        >>> int(next(iterator)), int(next(iterator))
+        (0, 1)
     """
 
     _plain = False
@@ -42,7 +48,7 @@ class Iterator:
         passes: Sequence[int] | None = None,
         adopt: Callable[[Compiled], None] | None = None,
     ) -> None:
-        """`adopt` gives the data set the plan that has the seeds of a loaded state."""
+        """`adopt` gives the dataset the plan that has the seeds of a loaded state."""
         self._compiled = compiled
         self._adopt = adopt
         self._counts = passes is None
@@ -102,34 +108,60 @@ class Iterator:
             listed = self._native.losses()[1]
             first = f" The first: {loss_from_core(*listed[0])}" if listed else ""
             failures.warn(
-                f"The data set gave no elements, and ignore_errors skipped {losses:,}.{first}"
+                f"The dataset gave no elements, and ignore_errors skipped {losses:,}.{first}"
             )
 
     def next(self) -> Any:
-        """The same as `next(iterator)`."""
+        """Returns the next element, as `next(iterator)` does.
+
+        Raises:
+            StopIteration: The epoch has ended.
+        """
         return self.__next__()
 
     def get_next(self) -> Any:
-        """The next element. Raises `OutOfRangeError` at the end."""
+        """Returns the next element.
+
+        Raises:
+            OutOfRangeError: The epoch has ended.
+        """
         try:
             return self.__next__()
         except StopIteration:
             raise errors.OutOfRangeError("End of sequence") from None
 
     def get_next_as_optional(self) -> Optional:
-        """An `Optional` that holds the next element, or nothing at the end."""
+        """Returns an `Optional` that holds the next element, or is empty if the epoch has ended."""
         optional = Optional.empty(self._spec)
         optional._values += islice(self, 1)  # no call follows, after which Ctrl-C could lose it
         return optional
 
     def stats(self) -> Stats:
-        """What each stage has done so far, and which is the slow one. Print it for a table."""
+        """Returns what each stage has done so far, and which one is slow. Print it for a table.
+
+        Example:
+            >>> iterator = iter(tf.data.Dataset.range(6).batch(2))
+            >>> batches = list(iterator)
+            >>> iterator.stats().stages[-1].elements
+            3
+        """
         return collect(self._stages, self._native, time.perf_counter() - self._started)
 
     def state_dict(self) -> dict[str, Any]:
-        """The position after the last element delivered, as a small dict that JSON can hold.
+        """Returns the position after the last element, as a small dict that JSON can hold.
 
-        It has counts, seeds and a fingerprint of the pipeline and its files, but no elements.
+        The state has counts, seeds and a fingerprint of the pipeline and its files. It holds no
+        elements.
+
+        Example:
+            >>> dataset = tf.data.Dataset.range(5)
+            >>> iterator = iter(dataset)
+            >>> int(next(iterator))
+            0
+            >>> resumed = iter(dataset)
+            >>> resumed.load_state_dict(iterator.state_dict())
+            >>> [int(x) for x in resumed]
+            [1, 2, 3, 4]
         """
         from feedline._dataset.resume.saving import Position
         from feedline._dataset.resume.state import Progress
@@ -147,10 +179,13 @@ class Iterator:
             return position, self._compiled.passes()
 
     def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
-        """Goes on where the iterator that gave `state_dict` was, in this process or another.
+        """Continues from a saved position, which may come from another process.
 
-        The data set takes on the saved seeds and epoch, so its later iterations are the same too.
-        The first `next` does the catching up, and `Dataset.explain` says what that costs.
+        The dataset takes on the saved seeds and epoch, so its later epochs are the same too. The
+        first `next` catches up with the position, and `Dataset.explain` says what that costs.
+
+        Args:
+            state_dict: What `state_dict` returned for an iterator of the same pipeline.
 
         Raises:
             FailedPreconditionError: The state comes from another pipeline or from other files.
@@ -194,6 +229,6 @@ class Iterator:
 
 
 class NumpyIterator(Iterator):
-    """An `Iterator` of plain numpy arrays and `bytes`, as `as_numpy_iterator` starts it."""
+    """An `Iterator` of plain numpy arrays and `bytes`. Get one from `as_numpy_iterator()`."""
 
     _plain = True

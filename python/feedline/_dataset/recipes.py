@@ -8,65 +8,139 @@ from typing import Any
 
 from feedline._base import dtypes
 from feedline._base.failures import DTypeError
+from feedline._dataset.argument_types import (
+    FileNames,
+    Flag,
+    Integer,
+)
 from feedline._dataset.dataset import Dataset
 from feedline._dataset.files import TFRecordDataset
 from feedline._dataset.function_forms import Transformation
 from feedline._ops.parsing.examples import parse_example
+from feedline._plan.stages import from_list as lists
 from feedline._plan.stages.arguments import AUTOTUNE
 from feedline._plan.stages.assert_cardinality import expected_length, with_length
 from feedline._values.spec import TensorSpec
 
 
-def assert_cardinality(expected_cardinality: Any) -> Transformation:
-    """Declares the length, or `INFINITE_CARDINALITY`, so that `len` and `cardinality` know it.
+def from_list(elements: list[Any], name: str | None = None) -> Dataset:
+    """Makes a dataset of a list of elements whose shapes may differ.
 
-    A pass that finds another length raises `FailedPreconditionError`, and ends. One that has met
-    a `DataLossError` may be shorter.
+    Args:
+        elements: One or more elements with the same nesting and dtypes.
+        name: A label, which has no effect.
+
+    Raises:
+        TypeError: The elements differ in more than their shapes.
+        ValueError: `elements` is empty, or is not a list.
+
+    Example:
+        >>> [row.tolist() for row in tf.data.experimental.from_list([[1], [2, 3]])]
+        [[1], [2, 3]]
+    """
+    return Dataset(lists.from_list(elements))
+
+
+def assert_cardinality(expected_cardinality: Integer) -> Transformation:
+    """Returns a function for `Dataset.apply` that declares a length, so that `len` knows it.
+
+    An epoch that finds another length raises `FailedPreconditionError`, and ends. An epoch that has
+    met a `DataLossError` may be shorter.
+
+    Args:
+        expected_cardinality: The number of elements, or `INFINITE_CARDINALITY`.
+
+    Raises:
+        ValueError: It is any other negative number.
+
+    Example:
+        >>> even = tf.data.Dataset.range(6).filter(lambda x: x % 2 == 0)
+        >>> len(even.apply(tf.data.experimental.assert_cardinality(3)))
+        3
     """
     count = expected_length(expected_cardinality)
 
     def declare(dataset: Dataset) -> Dataset:
         advice = "Check its input, and the number that assert_cardinality was given."
-        return Dataset(with_length(dataset._node, count, "The data set", advice))
+        return Dataset(with_length(dataset._node, count, "The dataset", advice))
 
     return declare
 
 
 def parallel_interleave(
-    map_func: Callable[..., Any],
-    cycle_length: Any,
-    block_length: Any = 1,
+    map_func: Callable[..., Dataset],
+    cycle_length: Integer,
+    block_length: Integer = 1,
     sloppy: bool | None = False,
-    buffer_output_elements: Any = None,
-    prefetch_input_elements: Any = None,
+    buffer_output_elements: Integer | None = None,
+    prefetch_input_elements: Integer | None = None,
 ) -> Transformation:
-    """As `Dataset.interleave`, and always in its order. The last three arguments are hints."""
+    """Returns a function for `Dataset.apply` that calls `Dataset.interleave`.
+
+    Args:
+        map_func: Takes an element, such as a file name, and returns a dataset.
+        cycle_length: How many datasets are open at a time.
+        block_length: How many elements each turn takes.
+        sloppy: A hint, which has no effect.
+        buffer_output_elements: A hint, which has no effect.
+        prefetch_input_elements: A hint, which has no effect.
+    """
     return lambda dataset: dataset.interleave(map_func, cycle_length, block_length)
 
 
 def map_and_batch(
     map_func: Callable[..., Any],
-    batch_size: Any,
-    num_parallel_batches: Any = None,
-    drop_remainder: Any = False,
-    num_parallel_calls: Any = None,
+    batch_size: Integer,
+    num_parallel_batches: Integer | None = None,
+    drop_remainder: Flag = False,
+    num_parallel_calls: Integer | None = None,
 ) -> Transformation:
-    """`Dataset.map` in parallel, and then `Dataset.batch`. `num_parallel_batches` is a hint."""
+    """Returns a function for `Dataset.apply` that calls `Dataset.map` and then `Dataset.batch`.
+
+    Args:
+        map_func: Takes an element and returns the new one.
+        batch_size: The number of elements in a batch.
+        num_parallel_batches: A hint, which has no effect.
+        drop_remainder: Whether to leave out the last batch if it is short.
+        num_parallel_calls: As for `map`, but the default is `AUTOTUNE`.
+
+    Raises:
+        ValueError: Both `num_parallel_batches` and `num_parallel_calls` are given.
+    """
     if num_parallel_batches is not None and num_parallel_calls is not None:
         raise ValueError("Give num_parallel_batches or num_parallel_calls, but not both.")
     calls = AUTOTUNE if num_parallel_calls is None else num_parallel_calls
     return lambda dataset: dataset.map(map_func, calls).batch(batch_size, drop_remainder)
 
 
-def shuffle_and_repeat(buffer_size: Any, count: Any = None, seed: Any = None) -> Transformation:
-    """`Dataset.shuffle`, and then `Dataset.repeat`."""
+def shuffle_and_repeat(
+    buffer_size: Integer, count: Integer | None = None, seed: Integer | None = None
+) -> Transformation:
+    """Returns a function for `Dataset.apply` that calls `Dataset.shuffle` and `Dataset.repeat`.
+
+    Args:
+        buffer_size: How many elements the shuffle's buffer holds.
+        count: The number of epochs. If it is None or negative, there is no end.
+        seed: The seed of the shuffle.
+    """
     return lambda dataset: dataset.shuffle(buffer_size, seed).repeat(count)
 
 
 def parse_example_dataset(
-    features: Mapping[Any, Any], num_parallel_calls: Any = 1, deterministic: bool | None = None
+    features: Mapping[Any, Any],
+    num_parallel_calls: Integer | None = 1,
+    deterministic: bool | None = None,
 ) -> Transformation:
-    """Maps `io.parse_example` over batches of records. The other arguments are hints."""
+    """Returns a function for `Dataset.apply` that parses batches of records.
+
+    Args:
+        features: What to parse, as for `io.parse_example`.
+        num_parallel_calls: A hint, which has no effect.
+        deterministic: A hint, which has no effect.
+
+    Raises:
+        ValueError: `features` is empty.
+    """
     if not features:
         raise ValueError("features must name at least one feature.")
 
@@ -79,28 +153,45 @@ def parse_example_dataset(
 
 
 def make_batched_features_dataset(
-    file_pattern: Any,
-    batch_size: Any,
+    file_pattern: FileNames,
+    batch_size: Integer,
     features: Mapping[Any, Any],
     reader: Callable[..., Dataset] | None = None,
     label_key: Any = None,
     reader_args: Sequence[Any] | None = None,
-    num_epochs: int | None = None,
+    num_epochs: Integer | None = None,
     shuffle: bool = True,
-    shuffle_buffer_size: int = 10000,
-    shuffle_seed: Any = None,
-    prefetch_buffer_size: Any = None,
-    reader_num_threads: Any = None,
-    parser_num_threads: Any = None,
+    shuffle_buffer_size: Integer = 10000,
+    shuffle_seed: Integer | None = None,
+    prefetch_buffer_size: Integer | None = None,
+    reader_num_threads: Integer | None = None,
+    parser_num_threads: Integer | None = None,
     sloppy_ordering: bool = False,
     drop_final_batch: bool = False,
 ) -> Dataset:
-    """Lists files, reads them, shuffles, repeats, batches and parses `features`.
+    """Builds a whole pipeline, which lists and reads files, shuffles, repeats, batches and parses.
 
-    `reader(name, *reader_args)` opens a file, `TFRecordDataset` by default, and records are taken
-    in turn from `reader_num_threads` files. Without `num_epochs` there is no end. With `label_key`,
-    an element is a pair of the other features and that one. `prefetch_buffer_size`,
-    `parser_num_threads` and `sloppy_ordering` are hints.
+    Args:
+        file_pattern: A glob pattern, or several.
+        batch_size: The number of records in a batch.
+        features: What to parse, as for `io.parse_example`.
+        reader: Takes a file name and returns its records. The default is `TFRecordDataset`.
+        label_key: The name of a feature. With it, each element is a pair of the other features and
+            that one.
+        reader_args: Further arguments for `reader`.
+        num_epochs: The number of epochs. By default there is no end, and all batches are full.
+        shuffle: Whether to shuffle the files and the records.
+        shuffle_buffer_size: How many records the shuffle's buffer holds.
+        shuffle_seed: The seed of both shuffles.
+        prefetch_buffer_size: A hint, which has no effect.
+        reader_num_threads: Take turns among this many files, one record from each.
+        parser_num_threads: A hint, which has no effect.
+        sloppy_ordering: A hint, which has no effect.
+        drop_final_batch: Whether to leave out the last batch if it is short.
+
+    Raises:
+        InvalidArgumentError: No file matches.
+        ValueError: `label_key` is not one of the features.
     """
     if label_key and label_key not in features:
         raise ValueError(f"label_key {label_key!r} is none of the features {list(features)}.")

@@ -21,9 +21,7 @@ def read_single_element(compiled: Compiled) -> Any:
     components = iterator.next()
     if components is None or iterator.next() is not None:
         found = "none" if components is None else "more"
-        raise errors.InvalidArgumentError(
-            f"Expected a data set of one element, but it has {found}."
-        )
+        raise errors.InvalidArgumentError(f"Expected a dataset of one element, but it has {found}.")
     return structure.from_components(
         compiled.spec, [Eager.of(as_array(each)) for each in components]
     )

@@ -20,7 +20,7 @@ _LEAST_BUSY_SECONDS = 0.05
 class StageStats:
     """One stage of the plan that runs, as `Dataset.explain` shows it.
 
-    A data set that is made inside a function counts towards the stage that reads it.
+    A dataset that is made inside a function counts towards the stage that reads it.
 
     Attributes:
         name: What it does. Steps that were fused are joined by "+".

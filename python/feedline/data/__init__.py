@@ -1,4 +1,4 @@
-"""Data sets."""
+"""Datasets."""
 
 import typing as _typing
 

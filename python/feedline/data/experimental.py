@@ -21,7 +21,6 @@ from feedline._dataset.function_forms import (
     dense_to_ragged_batch as dense_to_ragged_batch,
     dense_to_sparse_batch as dense_to_sparse_batch,
     enumerate_dataset as enumerate_dataset,
-    from_list as from_list,
     get_next_as_optional as get_next_as_optional,
     get_single_element as get_single_element,
     get_structure as get_structure,
@@ -36,6 +35,7 @@ from feedline._dataset.function_forms import (
 from feedline._dataset.optional import Optional as Optional
 from feedline._dataset.recipes import (
     assert_cardinality as assert_cardinality,
+    from_list as from_list,
     make_batched_features_dataset as make_batched_features_dataset,
     map_and_batch as map_and_batch,
     parallel_interleave as parallel_interleave,
