@@ -28,7 +28,7 @@ export CCACHE_NOHASHDIR := 1
 # Packages are compiled as they are first imported, and many tests start a Python of their own.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test bench peers lint format build wheel check-package check-arm clean
+.PHONY: demo test bench peers docs lint format build wheel check-package check-arm clean
 .PHONY: configure-address configure-thread build-address build-thread fuzz asan tsan
 
 demo: build .venv/has-demo
@@ -40,6 +40,9 @@ test: build .venv/has-test .venv/has-seaweedfs
 
 bench: build .venv/has-test .venv/has-seaweedfs
 	$(BIN)/pytest bench
+
+docs: build .venv/has-docs
+	$(BIN)/mkdocs build --strict
 
 lint: configure-address .venv/has-test .venv/has-lint
 	scripts/install-system-packages $(LINT_PACKAGES)

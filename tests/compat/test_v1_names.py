@@ -8,7 +8,7 @@ import sys
 
 import pytest
 import tensorflow.compat.v1 as tf1
-from public import V1, identity, look_up, names_in, namespaces, public_names
+from support.public import V1, identity, look_up, names_in, namespaces, public_names
 
 import feedline as fl
 import feedline.compat.v1 as v1

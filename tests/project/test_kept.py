@@ -20,10 +20,9 @@ from feedline._storage.index.cache import places_of
 KEPT = Path(__file__).parents[1] / "kept"
 
 
-def test_the_public_surface_is_as_recorded():
-    everything, distinct = surface.entries()
-    assert surface.breaks(surface.recorded(), everything) == []
-    assert distinct == surface.recorded(), "run `python tests/public.py`"
+def test_what_the_reference_has_shown_still_works():
+    everything, _ = surface.entries()
+    assert surface.breaks(surface.recorded(), everything) == [], surface.ADVICE
 
 
 @pytest.mark.parametrize(

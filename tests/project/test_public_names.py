@@ -7,8 +7,7 @@ from types import ModuleType
 
 import numpy as np
 import pytest
-from public import in_tensorflow, is_ours, namespaces, public_names
-from support import reference
+from support.public import in_tensorflow, is_ours, namespaces, public_names
 
 Parameter = inspect.Parameter
 VARIADIC = (Parameter.VAR_POSITIONAL, Parameter.VAR_KEYWORD)
@@ -120,8 +119,3 @@ def test_nothing_leaks_into_a_namespace():
         return is_foreign or name.endswith("annotations")
 
     none_of(name for name, value in public_names().items() if has_leaked(name, value))
-
-
-def test_the_reference_is_current():
-    for path, text in reference.pages().items():
-        assert path.read_text().splitlines() == text.splitlines(), "run `python tests/public.py`"

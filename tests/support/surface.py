@@ -1,6 +1,7 @@
-"""The record of what programs may rely on: names, signatures, members and the command's flags.
+"""The record of what the last release's reference shows: names, signatures and the command's flags.
 
 It has a line for each, with a key and a description. It is the same in every version of Python.
+A test refuses a change that breaks a line. Additions are recorded when a release is made.
 """
 
 import argparse
@@ -10,28 +11,18 @@ import sys
 from pathlib import Path
 from types import ModuleType
 
-import public
-
-from feedline._adapters import for_jax, for_torch
 from feedline._cli import main
-from feedline._dataset import losses, stats
-from feedline._tfds import builder, containers, features, info, splits
-from feedline._values import delivered, tensor
+from support import public
 
 RECORD = Path(__file__).parents[1] / "kept" / "surface.txt"
+ADVICE = (
+    "Programs that follow the docs would break. If users gain by that, put the upgrade step in "
+    f"CHANGELOG.md and delete these lines from {RECORD.name}. Otherwise, undo the change."
+)
 _PROTOCOLS = (
     "abs add and array bool call contains dlpack enter eq exit floordiv ge getitem getitems gt "
     "index invert iter le len lt matmul mod mul ne neg next or pow sub truediv xor"
 ).split()
-# Classes without a public name, whose objects reach programs.
-_RETURNED = {
-    "data": [losses.Loss, losses.Skipped, stats.StageStats, stats.Stats],
-    "adapters": [for_jax.JaxDataset, for_torch.TorchDataset],
-    "tfds": [builder.Builder, info.DatasetInfo, splits.SplitDict, splits.SplitInfo],
-    "tfds.features": [containers.FeaturesDict, containers.Sequence, features.ClassLabel],
-    "values": [delivered.Array, delivered.Bytes, delivered.Shape, tensor.Eager],
-}
-_INTERNAL = {"values.Eager.of"}
 
 
 def _described(value):
@@ -76,19 +67,10 @@ def _flag_entries(command, parser):
                 yield from ((f"{command}:{flag}={each}", "choice") for each in action.choices or ())
 
 
-def _returned_entries():
-    for group, classes in _RETURNED.items():
-        for cls in classes:
-            for key, description, is_inherited in _class_entries(f"{group}.{cls.__name__}", cls):
-                if not is_inherited and key not in _INTERNAL:
-                    yield f"returned:{key}", description
-
-
 def entries():
     """All that is public now, and the part of it that says nothing twice."""
     everything = dict.fromkeys(filter(None, public.namespaces()), "module")
     everything |= _flag_entries("feedline", main._parser())
-    everything |= _returned_entries()
     distinct = dict(everything)
     for name, value in public.public_names().items():
         if name.rpartition(".")[0] not in public.namespaces():
@@ -161,6 +143,9 @@ def breaks(old, new):
 def update():
     everything, distinct = entries()
     if broken := breaks(recorded(), everything):
-        advice = f"Undo that. What was never released may be deleted from {RECORD.name} by hand."
-        sys.exit("\n".join([*broken, advice]))
+        sys.exit("\n".join([*broken, ADVICE]))
     RECORD.write_text("".join(f"{key} {distinct[key]}\n" for key in sorted(distinct)))
+
+
+if __name__ == "__main__":
+    update()

@@ -4,6 +4,7 @@ import functools
 from types import SimpleNamespace
 
 import torch
+from support.docstrings import examples, failures_in
 from support.samples import run_samples, write_digits
 
 import feedline
@@ -33,3 +34,8 @@ def test_multi_node(tmp_path, monkeypatch):
 def test_training(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert run_samples("docs/training.md")["model"].history.epoch == [0, 1]
+
+
+def test_the_docstrings_that_start_jax(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert "".join(failures_in(*each) for each in examples(own_process=True).items()) == ""

@@ -1,7 +1,4 @@
-"""Every public name, found by walking the package, and its counterpart in TensorFlow.
-
-Run as a script, it brings the reference in docs/ and the record of the surface up to date.
-"""
+"""Every public name, found by walking the package, and its counterpart in TensorFlow."""
 
 import dis
 import enum
@@ -189,11 +186,3 @@ def in_tensorflow(name):
     import tensorflow as tf
 
     return look_up(tf, name)
-
-
-if __name__ == "__main__":
-    from support import reference, surface
-
-    surface.update()
-    for path, text in reference.pages().items():
-        path.write_text(text)
