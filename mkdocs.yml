@@ -44,9 +44,12 @@ nav:
       - reading.md
       - migration.md
   - Guides:
+      - writing.md
+      - randomness.md
       - training.md
       - multi-node.md
       - resume.md
+      - slow-stage.md
       - indexing.md
       - images.md
       - caching.md
@@ -61,7 +64,10 @@ nav:
       - Namespaces: []  # filled by the hook
       - command.md
       - files.md
+      - ranks.md
+      - settings.md
       - differences.md
+      - formats.md
       - performance.md
       - CHANGELOG.md
       - architecture.md

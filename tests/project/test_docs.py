@@ -11,19 +11,8 @@ from support.samples import PAGES, ROOT, run_samples, samples_in, write_digits
 
 import feedline as fl
 
-Dataset = fl.data.Dataset
-
-# The names that a page's samples assume.
-GIVEN = {
-    "docs/resume.md": {
-        "feedline": fl,
-        "ds": Dataset.range(3),
-        "checkpoint": {},
-        "augment": lambda row: row,
-        "global_batch": 8,
-        "world_size": 1,
-    },
-}
+# The one page whose function is slow on purpose.
+SLOW = "docs/slow-stage.md"
 
 
 def is_run_elsewhere(page):
@@ -44,7 +33,9 @@ def test_the_samples_run(page, tmp_path, monkeypatch):
     Path("their_input_pipeline.py").write_text("import tensorflow as tf")
     write_digits()
     with warnings.catch_warnings():  # which a sample changes
-        run_samples(page, **GIVEN.get(page, {}))
+        if page == SLOW:
+            warnings.simplefilter("ignore", fl.errors.PerformanceWarning)
+        run_samples(page)
     sys.modules.pop("their_input_pipeline", None)
 
 

@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 
 import feedline as fl
+from support.paths import ROOT
 
-ROOT = Path(__file__).parents[2]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 
 

@@ -1,11 +1,11 @@
 """The pages that start frameworks. They come first: one forks, which is unsafe once JAX runs."""
 
-import functools
-from types import SimpleNamespace
+import sys
+from pathlib import Path
 
 import torch
 from support.docstrings import examples, failures_in
-from support.samples import run_samples, write_digits
+from support.samples import run_samples
 
 import feedline
 
@@ -14,21 +14,21 @@ def test_multi_node(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo")
     ranks = torch.distributed
-    alone = {"backend": "gloo", "store": ranks.HashStore(), "rank": 0, "world_size": 1}
+    join = ranks.init_process_group
     monkeypatch.setattr(
-        ranks, "init_process_group", functools.partial(ranks.init_process_group, **alone)
+        ranks,
+        "init_process_group",
+        lambda backend: join(backend, store=ranks.HashStore(), rank=0, world_size=1),
     )
-    write_digits()
-    spec = {"label": feedline.io.FixedLenFeature([], feedline.int64)}
-    given = {
-        "parse": lambda record: feedline.io.parse_single_example(record, spec),
-        "model": SimpleNamespace(state_dict=dict),
-    }
-    names = run_samples("docs/multi-node.md", device="cpu", **given)
+
+    def train(last_step):
+        monkeypatch.setattr(sys, "argv", ["train.py", str(last_step)])
+        return run_samples("docs/multi-node.md")["model"].module.weight
+
+    stopped, resumed = train(3), train(8)
+    Path("checkpoint.pt").unlink()
+    assert torch.equal(resumed, train(8)) and not torch.equal(resumed, stopped)
     feedline.random.set_seed(None)
-    assert next(names["iterator"])["label"].shape == (256,)
-    assert next(iter(names["ds"]))["label"].shape == (64,)
-    ranks.destroy_process_group()
 
 
 def test_training(tmp_path, monkeypatch):
