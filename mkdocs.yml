@@ -29,6 +29,7 @@ plugins:
           options:
             docstring_options: {warn_missing_types: false}
             docstring_section_style: list
+            extensions: [scripts/site_hooks.py:ExampleSections]
             inherited_members: true
             merge_init_into_class: true
             separate_signature: true

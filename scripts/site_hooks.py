@@ -9,6 +9,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+import griffe
 from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.exceptions import PluginError
 from mkdocs.structure.files import File, Files
@@ -17,6 +18,14 @@ ROOT = Path(__file__).parents[1]
 sys.path.insert(0, str(ROOT / "tests"))
 
 from support import public  # noqa: E402
+
+
+class ExampleSections(griffe.Extension):
+    """mkdocstrings shows `>>>` lines as code only under the heading "Examples:"."""
+
+    def on_instance(self, *, obj: griffe.Object, **_: Any) -> None:
+        if obj.docstring:
+            obj.docstring.value = re.sub(r"(?m)^Example:$", "Examples:", obj.docstring.value)
 
 
 def on_config(config: MkDocsConfig) -> None:
@@ -77,7 +86,8 @@ def _entry(name: str, value: Any) -> str:
     last = name.rpartition(".")[2]
     if _is_made_at_run_time(value):
         signature = f"```python\n{last}{public.signature_text(value)}\n```"
-        return f"## {last}\n\n{signature}\n\n{inspect.getdoc(value)}"
+        summary, _, rest = (inspect.getdoc(value) or "").partition("\n\n")
+        return f"## {last}\n\n{signature}\n\n{summary}" + (rest and f"\n\n```text\n{rest}\n```")
     options: dict[str, object] = {}
     if inspect.isclass(value):
         members = public.members_of(value) + public.attributes_of(value)

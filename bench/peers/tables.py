@@ -6,20 +6,24 @@ import textwrap
 from peers.catalogue import LIMIT, OURS, PEERS
 
 METHOD = """\
-`make peers` measured these on {hardware}, with Python {python} and {versions}. Each peer runs in
-processes of its own, from files in the page cache to shuffled numpy batches, after a check that it
-gives the right records. It reads the files round and round, and is timed for {seconds:g} seconds or
-more once it is warm. The figures are of its fastest run{rounds}. A dash is a workload that it
-cannot do.
+`make peers` measured these on {hardware}, with Python {python} and {versions}.
 
-feedline runs the plain pipeline. Tuned tf.data parses whole batches, crops JPEGs while it
-decodes them, and is tried with one reader and with one for each core. tfrecord, tfrecord-lite
-and tfx-bsl get a process for each core and are not charged for bringing their batches together;
-the first two decode JPEGs with OpenCV. DALI runs on the CPU, is tried with threads and with such
-processes, and is not charged for making its index; on `tabular` it gives arbitrary numbers for
-absent features. tfx-bsl reads no files, so a loop that skips checksums feeds it. The bare pass
-adds up the mapped files, compressed or not, on all cores, and stands for the limit that memory
-sets."""
+Each peer runs in its own processes, and turns files in the page cache into shuffled numpy batches.
+It is first checked for giving the right records. It then reads the files over and over, and is
+timed for at least {seconds:g} seconds once it is warm. The figures are those of its fastest
+run{rounds}. A dash marks a workload that the peer cannot do.
+
+feedline runs the plain pipeline, without any tuning. Tuned tf.data parses whole batches and crops
+JPEGs while it decodes them. It is tried with one reader, and with one for each core.
+
+tfrecord, tfrecord-lite and tfx-bsl get one process for each core, and the time to bring their
+batches together is not counted. The first two decode JPEGs with OpenCV. tfx-bsl cannot read files,
+so a loop that skips checksums feeds it. DALI runs on the CPU, and is tried both with threads and
+with processes. The time to make its index is not counted. It is left out of `tabular`, because it
+gives arbitrary numbers for absent features.
+
+The "bare pass" is not a loader. It only adds up the bytes of the files on all cores, which shows
+the limit that the speed of memory sets."""
 
 MEMORY = """\
 Peak memory in MB, of all its processes, sampled 50 times a second. The pages of mapped files and

@@ -2,7 +2,9 @@
 
 import doctest
 import inspect
+import json
 import re
+from pathlib import Path
 
 import numpy as np
 
@@ -23,8 +25,26 @@ def examples(*, own_process):
     return {name: text for text, name in found.items()}
 
 
+def _write_tfds_folder():
+    """The dataset that the examples of `tfds` read: the numbers from 0 to 9."""
+    folder = Path("data/numbers/1.0.0")
+    fl.io.write(folder / "numbers-train.tfrecord", {"number": range(10)})
+    split = {"name": "train", "shardLengths": ["10"]}
+    info = {"name": "numbers", "version": "1.0.0", "splits": [split]}
+    (folder / "dataset_info.json").write_text(json.dumps(info))
+    package = "tensorflow_datasets.core.features"
+    number = {"pythonClassName": f"{package}.scalar.Scalar", "tensor": {"dtype": "int64"}}
+    features = {
+        "pythonClassName": f"{package}.features_dict.FeaturesDict",
+        "featuresDict": {"features": {"number": number}},
+    }
+    (folder / "features.json").write_text(json.dumps(features))
+
+
 def failures_in(name, text):
     """Runs the examples of one docstring in the working directory, and reports those that fail."""
+    if "tfds" in text:
+        _write_tfds_folder()
     test = doctest.DocTestParser().get_doctest(text, {"fl": fl, "tf": fl, "np": np}, name, None, 0)
     report = []
     flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
