@@ -50,6 +50,7 @@ def test_a_removal_breaks_and_an_addition_does_not():
     assert surface.breaks({"f": "def(*a)"}, {"g": "def(*a)"}) == ["f was def(*a), and is gone"]
     assert surface.breaks({"f": "def(*a)"}, {"f": "def(b=0, *a)"})
     assert surface.breaks({"N": "= 1"}, {"N": "= 2"})
+    assert not surface.breaks({"N": "attribute"}, {"N": "= 2"})
     assert not surface.breaks({"N": "= 1"}, {"N": "= 1", "M": "= 2"})
 
 

@@ -110,6 +110,8 @@ def is_compatible(old, new):
     )
     if old == new or (old, new_kind) == ("class", "class"):
         return True
+    if old == "attribute":
+        return new.startswith("= ")
     if kind != new_kind or kind not in ("def", "class") or not new_bracket:
         return False
     before, had_rest, had_keywords = _parameters(bracket + rest)
