@@ -1,1 +1,1 @@
-"""Hands data sets to PyTorch, JAX and Keras. Each module imports its own framework."""
+"""Hands datasets to PyTorch, JAX and Keras. Each module imports its own framework."""

@@ -1,15 +1,16 @@
-"""A data set as an iterable of JAX arrays."""
+"""A dataset as an iterable of JAX arrays."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import jax
 import numpy as np
 
 from feedline._adapters.jax_numbers import narrowed
-from feedline._adapters.leaves import Leaf, leaves_of, packer, require_dense
+from feedline._adapters.leaves import Leaf, dense_leaves, dense_start
 from feedline._adapters.staging import StagedIterator
 from feedline._base import nest
 from feedline._dataset.dataset import Dataset
@@ -17,22 +18,25 @@ from feedline._plan.stages.arguments import by_leaf
 
 
 class JaxDataset:
-    """What `Dataset.to_jax` returns. Its iterators have `state_dict` and `load_state_dict`."""
+    """An iterable of JAX arrays, as `Dataset.to_jax` returns it.
+
+    Each loop over it is the next epoch. Its iterators have `state_dict` and `load_state_dict`.
+    """
 
     def __init__(self, dataset: Dataset, sharding: Any, prefetch: int) -> None:
         specs = dataset.element_spec
-        self._leaves = leaves_of(specs)
-        require_dense(self._leaves, "to_jax")
+        dense_leaves(specs, "to_jax")
         self._places = by_leaf(specs, sharding, "sharding", spread=True)
         for place in nest.flatten(self._places):
             if not (place is None or isinstance(place, (jax.sharding.Sharding, jax.Device))):
                 raise TypeError(f"sharding must be a Sharding or a device, not {place!r}.")
         self._dataset = dataset
         self._prefetch = prefetch
-        self._pack = packer(specs)
 
     def __iter__(self) -> StagedIterator:
-        return StagedIterator(self._dataset, None, self._start, self._prefetch)
+        # JAX copies in the background.
+        start = dense_start(self._dataset.element_spec, partial(_put, self._places))
+        return StagedIterator(self._dataset, None, start, self._prefetch)
 
     def __len__(self) -> int:
         return len(self._dataset)
@@ -40,19 +44,11 @@ class JaxDataset:
     def __bool__(self) -> bool:
         return True
 
-    def _start(self, components: Sequence[Any]) -> Callable[[], Any]:
-        # JAX copies in the background.
-        values = [
-            _put(leaf, components[leaf.columns.start], place) if leaf.dtypes else None
-            for leaf, place in zip(self._leaves, self._places, strict=True)
-        ]
-        return lambda: self._pack(values)
 
-
-def _put(leaf: Leaf, component: Any, place: Any) -> Any:
+def _put(places: Sequence[Any], component: Any, leaf: Leaf) -> Any:
     if leaf.is_text:
         return component
-    array = narrowed(np.asarray(component), leaf)
+    array, place = narrowed(np.asarray(component), leaf), places[leaf.number]
     if not isinstance(place, jax.sharding.Sharding):
         return jax.device_put(array, place)
     try:

@@ -1,33 +1,24 @@
-"""A data set as input to Keras 3.
-
-Keras's public `PyDataset` is read by index and must know its length, so this is a `DataAdapter`,
-which Keras also accepts as it is.
-"""
+"""A dataset as input to Keras 3."""
 
 from __future__ import annotations
 
-import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import keras
 import numpy as np
-from keras.src.trainers.data_adapters import data_adapter_utils
-from keras.src.trainers.data_adapters.data_adapter import DataAdapter
-from keras.src.trainers.epoch_iterator import EpochIterator
 
-from feedline._adapters.leaves import leaves_of, packer, require_dense
-from feedline._adapters.staging import StagedIterator, Start
+from feedline._adapters.keras_private import Adapter
+from feedline._adapters.leaves import dense_leaves, dense_start
+from feedline._adapters.staging import StagedIterator
 from feedline._dataset.dataset import Dataset
 from feedline._dataset.sharing.dealers import to_be_divided
 from feedline._dataset.sharing.shares import Share, divisions
 from feedline._values.spec import TensorSpec
 
 
-class KerasDataset(DataAdapter):  # type: ignore[misc]
+class KerasDataset(Adapter):
     """What `Dataset.to_keras` returns."""
-
-    batch_size = has_partial_batch = partial_batch_size = None
 
     def __init__(self, dataset: Dataset) -> None:
         if keras.backend.backend() not in ("jax", "torch"):
@@ -37,59 +28,21 @@ class KerasDataset(DataAdapter):  # type: ignore[misc]
             )
         self._dataset = dataset
         self._divided: dict[Share, Dataset] = {}
-        self._leaves = leaves_of(dataset.element_spec)
-        require_dense(self._leaves, "to_keras")
-        for leaf in self._leaves:
+        for leaf in dense_leaves(dataset.element_spec, "to_keras"):
             if leaf.is_text:
                 raise leaf.refusal("to_keras", "Turn it into numbers in a map, or drop it.")
             if isinstance(leaf.spec, TensorSpec) and leaf.spec.shape.rank == 0:
                 raise leaf.refusal("to_keras", "Keras takes batches: call batch first.")
 
-    @property
-    def num_batches(self) -> int | None:
-        """The length, if it is known and finite."""
-        _refuse_dropped_arguments(sys._getframe(1).f_locals)
-        length = int(self._dataset.cardinality().numpy())
-        return length if length >= 0 else None
+    def _length(self) -> int:
+        return int(self._dataset.cardinality().numpy())
 
-    def on_epoch_end(self) -> None:
-        """Makes Keras forget the length that it has counted, or it would cut longer epochs."""
-        epochs = sys._getframe(1).f_locals.get("self")
-        if isinstance(epochs, EpochIterator):
-            epochs._num_batches = self.num_batches
-
-    def get_numpy_iterator(self) -> Iterator[Any]:
-        """One pass, as numpy arrays."""
-        return self._batches(self._as_arrays(lambda array, leaf: array))
-
-    def get_jax_iterator(self, super_batch: int | None = None) -> Iterator[Any]:
-        """One pass, with `super_batch` batches stacked for each call of the step."""
-        from feedline._adapters.jax_numbers import narrowed
-
-        batches = self._batches(self._as_arrays(narrowed))
-        if super_batch:
-            batches = data_adapter_utils.super_batch_iterator(batches, super_batch)
-        return batches
-
-    def get_torch_dataloader(self) -> Any:
-        """One pass, as tensors."""
-        return data_adapter_utils.get_torch_dataloader(self.get_numpy_iterator())
-
-    def _as_arrays(self, convert: Callable[..., Any]) -> Start:
-        pack = packer(self._dataset.element_spec)
-
-        def start(components: Sequence[Any]) -> Callable[[], Any]:
-            values = [
-                convert(components[leaf.columns.start], leaf) if leaf.dtypes else None
-                for leaf in self._leaves
-            ]
-            return lambda: pack(values)
-
-        return start
-
-    def _batches(self, start: Start) -> Iterator[Any]:
-        # As a generator it begins no pass for an iterator that Keras makes and never reads. It is
+    def _epoch(self, *, for_jax: bool) -> Iterator[Any]:
+        # As a generator it begins no epoch for an iterator that Keras makes and never reads. It is
         # one ahead since Keras stops at the last batch, and a cache is kept only after the end.
+        if for_jax:
+            from feedline._adapters.jax_numbers import narrowed  # JAX is optional
+        start = dense_start(self._dataset.element_spec, narrowed if for_jax else lambda x, _: x)
         share = self._share_to_take()
         if share is None:
             yield from StagedIterator(self._dataset, None, start, 1)
@@ -101,7 +54,7 @@ class KerasDataset(DataAdapter):  # type: ignore[misc]
         )
 
     def _share_to_take(self) -> Share | None:
-        """This process's part of each batch, if Keras expects the data set to be divided for it."""
+        """This process's part of each batch, if Keras expects the dataset to be divided for it."""
         distribution = keras.distribution.distribution()
         if distribution is None or not distribution.auto_shard_dataset:
             return None
@@ -126,15 +79,3 @@ def _rows_of(batch: Sequence[Any], share: Share) -> list[Any]:
                 "before batch."
             )
     return [np.split(array, share.total)[share.number] for array in batch]
-
-
-def _refuse_dropped_arguments(caller: dict[str, Any]) -> None:
-    """Keras drops these silently when it is given an adapter, and then asks for its length."""
-    if "steps_per_execution" not in caller:
-        return
-    for name in ("y", "sample_weight", "class_weight"):
-        if caller.get(name) is not None:
-            raise ValueError(
-                f"Keras ignores {name} for a data set from to_keras. Use a map that returns "
-                "(inputs, targets, sample_weights) instead."
-            )

@@ -1,4 +1,4 @@
-"""A data set as PyTorch's `IterableDataset`."""
+"""A dataset as PyTorch's `IterableDataset`."""
 
 from __future__ import annotations
 
@@ -29,7 +29,15 @@ from feedline._program.seeds import Root
 
 
 class TorchDataset(IterableDataset[Any]):
-    """What `Dataset.to_torch` returns. Its iterators have `state_dict` and `load_state_dict`."""
+    """A PyTorch `IterableDataset`, as `Dataset.to_torch` returns it.
+
+    Each loop over it is the next epoch. Its iterators have `state_dict` and `load_state_dict`.
+
+    Example:
+        >>> batches = fl.data.Dataset.range(4).batch(2).to_torch()
+        >>> list(batches)
+        [tensor([0, 1]), tensor([2, 3])]
+    """
 
     def __init__(self, dataset: Dataset, device: Any, pin_memory: bool, prefetch: int) -> None:
         Converter(dataset.element_spec)  # it refuses now what it could not deliver
@@ -71,7 +79,7 @@ class TorchDataset(IterableDataset[Any]):
         if worker.id == 1 and not worker_split.can_split(plan):
             failures.warn(
                 "Only the DataLoader's first worker is used. Python code decides which elements "
-                "this data set has, so workers might disagree, and lose or repeat some. Put Python "
+                "this dataset has, so workers might disagree, and lose or repeat some. Put Python "
                 "functions after generators, filters and the like, or use num_workers=0.",
                 errors.PerformanceWarning,
             )
@@ -81,7 +89,16 @@ class TorchDataset(IterableDataset[Any]):
         return iterator
 
     def set_epoch(self, epoch: int) -> None:
-        """Makes the next loop this epoch, also in persistent workers. Later ones count on."""
+        """Sets the number of the epoch that the next loop runs, also in persistent workers.
+
+        Later loops count on from there. Without a call, the first loop is epoch 0.
+
+        Args:
+            epoch: The number of the epoch, which decides its order and its random values.
+
+        Raises:
+            ValueError: `epoch` is negative.
+        """
         if operator.index(epoch) < 0:
             raise ValueError(f"epoch must be at least 0, not {epoch}.")
         self._epochs.set_next(operator.index(epoch))
@@ -136,7 +153,11 @@ class TorchIterator(BurstIterator):
         self._watch = Watch(epoch.sharing, self._first_passes, count)
 
     def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
-        """Goes to a saved position. The next loop is then the epoch after the saved one."""
+        """Continues from a saved position. The next loop is then the epoch after the saved one.
+
+        Args:
+            state_dict: What `state_dict` returned, for the same pipeline and the same worker.
+        """
         roots = Fingerprint(self._compiled.node).seeds
         super().load_state_dict(state_dict)
         first, second = map(self._compiled.passes_in_epoch, (0, 1))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+from feedline._adapters.staging import Start
 from feedline._base import dtypes, nest
 from feedline._values import structure
 from feedline._values.spec import TensorSpec, TypeSpec
@@ -13,8 +14,8 @@ from feedline._values.spec import TensorSpec, TypeSpec
 class Leaf:
     """One value in an element. `name` is the expression that picks it, for messages."""
 
-    def __init__(self, name: str, spec: TypeSpec, first: int) -> None:
-        self.name = name
+    def __init__(self, name: str, number: int, spec: TypeSpec, first: int) -> None:
+        self.name, self.number = name, number
         self.spec = spec
         types = spec._component_types()
         self.columns = slice(first, first + len(types))
@@ -36,7 +37,7 @@ def leaves_of(specs: Any) -> list[Leaf]:
     """In the order of `nest.flatten`."""
     leaves, first = [], 0
     for name, spec in _named(specs, "element"):
-        leaves.append(Leaf(name, spec, first))
+        leaves.append(Leaf(name, len(leaves), spec, first))
         first = leaves[-1].columns.stop
     return leaves
 
@@ -57,9 +58,26 @@ def packer(specs: Any) -> Callable[[Sequence[Any]], Any]:
     return structure.builder(nest.map_structure(lambda spec: TensorSpec(None), specs))
 
 
-def require_dense(leaves: Sequence[Leaf], method: str) -> None:
+def dense_leaves(specs: Any, method: str) -> list[Leaf]:
+    """`leaves_of`, for a framework that has neither sparse nor ragged values."""
+    leaves = leaves_of(specs)
     for leaf in leaves:
         if leaf.dtypes and not leaf.is_dense:
             raise leaf.refusal(
                 method, "Make it dense in a map, with sparse.to_dense or to_tensor, or drop it."
             )
+    return leaves
+
+
+def dense_start(specs: Any, convert: Callable[[Any, Leaf], Any]) -> Start:
+    """Delivers elements of dense leaves, with `convert(array, leaf)` in place of each array."""
+    leaves, pack = leaves_of(specs), packer(specs)
+
+    def start(components: Sequence[Any]) -> Callable[[], Any]:
+        values = [
+            convert(components[leaf.columns.start], leaf) if leaf.dtypes else None
+            for leaf in leaves
+        ]
+        return lambda: pack(values)
+
+    return start

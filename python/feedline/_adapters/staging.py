@@ -25,9 +25,10 @@ class _Staged(NamedTuple):
 
 
 class StagedIterator(NumpyIterator):
-    """It runs `depth` elements ahead, yet errors come in their turn and states count deliveries.
+    """An iterator that prepares `depth` elements before they are asked for.
 
-    With no `epoch`, it is the data set's next iteration. Only one thread may use it.
+    Errors are still raised in order, and a saved state counts only what was delivered. With no
+    `epoch`, it runs the dataset's next epoch. Only one thread may use it.
     """
 
     def __init__(self, dataset: Dataset, epoch: int | None, start: Start, depth: int) -> None:
@@ -87,7 +88,11 @@ class StagedIterator(NumpyIterator):
         return Skipped(met[:total], total)
 
     def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
-        """Goes on where the iterator that gave `state_dict` was."""
+        """Continues from a saved position.
+
+        Args:
+            state_dict: What `state_dict` returned, for the same pipeline.
+        """
         super().load_state_dict(state_dict)
         self._staged.clear()
 

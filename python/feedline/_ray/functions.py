@@ -1,4 +1,4 @@
-"""The public functions."""
+"""The public functions. They import the rest, and with it Ray, only when they are called."""
 
 from __future__ import annotations
 
@@ -28,24 +28,36 @@ def read_tfrecords(
     storage_options: StorageOptions = None,
     **ray_options: Any,
 ) -> ray.data.Dataset:
-    """A Ray data set with a row for each record, which the cluster parses into Arrow blocks.
+    """A Ray dataset with a row for each record, which the cluster parses into Arrow blocks.
 
-    Small files share a task, and a large uncompressed one is divided among several. Finding its
-    records takes one pass over its headers now, unless it has an index.
+    Small files share a task, and a large uncompressed one is divided among several. To divide it,
+    the headers of its records are read now, unless it has an index.
 
     Args:
         paths: As for `TFRecordDataset`: names, URLs, globs or folders, which every node must see.
         features: As for `feedline.read`. By default they are inferred now, from a sample.
         map: A function from what `feedline.read` gives for a record to a dict of tensors, which
             become the columns. It is traced now, as by `Dataset.map`, and tried on a few records.
-        raw: Parse nothing. `map` takes the serialised record, or else that is the column "record".
+        raw: Parse nothing. `map` then takes the serialised record. Without `map`, the record
+            is the column "record".
         compression_type: As for `TFRecordDataset`. By default each file's is detected.
         ignore_errors: Drop bad data as `Dataset.ignore_errors` does, and log each loss.
-        epoch: Always draw the random values of this epoch. By default each execution of the data
-            set is the next one.
+        epoch: The epoch whose random values `map` draws. By default each execution of the Ray
+            dataset is the next epoch.
         storage_options: As for `TFRecordDataset`. Each task is sent them.
-        ray_options: The options of `ray.data.read_datasource`, such as `override_num_blocks`,
+        **ray_options: The options of `ray.data.read_datasource`, such as `override_num_blocks`,
             `concurrency` and `num_cpus`. A task runs as many threads as it has CPUs.
+
+    Raises:
+        NotFoundError: A file does not exist, or a pattern matches nothing.
+        TypeError: An option is unknown, or `map` returns something that Arrow cannot hold.
+        ModuleNotFoundError: Ray Data is not installed.
+
+    Example:
+        >>> paths = fl.io.write("numbers", {"number": range(5)})
+        >>> rows = fl.ray.read_tfrecords(paths, map=lambda row: {"twice": row["number"] * 2})
+        >>> rows.sum("twice")
+        20
     """
     _require_ray("read_tfrecords")
     from feedline._ray import pipeline, source
@@ -65,7 +77,7 @@ def write_tfrecords(
     storage_options: StorageOptions = None,
     **ray_options: Any,
 ) -> list[str]:
-    """Writes an `Example` for each row to `path-00000-of-0000N` and so on. Returns those names.
+    """Writes an `Example` for each row to `path-00000-of-0000N` and so on.
 
     Values are stored as by `feedline.io.write`, and a null leaves its feature out. Each task writes
     shards of its own. They get their names only when all tasks are done, and then replace all
@@ -77,7 +89,20 @@ def write_tfrecords(
         shard_bytes: The most that a file holds, counted before compression.
         compression: As for `TFRecordWriter`: "GZIP", "ZLIB", "ZSTD", None, or a `TFRecordOptions`.
         storage_options: For fsspec, if `path` is a URL. Each task is sent them.
-        ray_options: The options of `ray.data.Dataset.write_datasink`, such as `concurrency`.
+        **ray_options: The options of `ray.data.Dataset.write_datasink`, such as `concurrency`.
+
+    Returns:
+        The names of the shards.
+
+    Raises:
+        TypeError: `dataset` is no Ray dataset, or a column's type differs between blocks.
+        FailedPreconditionError: The driver does not see a file that a task wrote.
+
+    Example:
+        >>> import ray
+        >>> paths = fl.ray.write_tfrecords(ray.data.range(5), "ids")
+        >>> sorted(int(row["id"]) for row in fl.read(paths))
+        [0, 1, 2, 3, 4]
     """
     _require_ray("write_tfrecords")
     from feedline._ray import sink

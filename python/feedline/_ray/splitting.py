@@ -51,7 +51,7 @@ def whole(file: File) -> Part:
 
 
 def share_of(files: Sequence[File], slots: float, tasks: int | None) -> float:
-    """How many bytes a task should read, if there are to be `tasks`, or else `slots` at a time."""
+    """How many bytes a task should read, to give `tasks` tasks or else to fill `slots`."""
     total = sum(file.size for file in files)
     if tasks is not None:
         return max(total / tasks, 1)
@@ -83,7 +83,7 @@ def require_unchanged(parts: Sequence[Part]) -> None:
         if file_system.version(file.path) != (file.size, file.tag):
             raise errors.FailedPreconditionError(
                 f"{file.path}: The file is not as it was when it was divided among tasks. Make the "
-                "data set again.",
+                "dataset again.",
                 path=file.path,
             )
 

@@ -34,7 +34,7 @@ class Tables:
         self.schema = pa.schema([(key, column.type) for key, column in self._columns.items()])
 
     def columns_of(self, row: Mapping[str, Any]) -> tuple[Any, ...]:
-        """Is traced, for each record."""
+        """The function that is mapped over the records."""
         return tuple(column.of_row(row[key]) for key, column in self._columns.items())
 
     def batches(self, columns: Dataset, length: int) -> Dataset:
