@@ -30,9 +30,8 @@ plugins:
             docstring_options: {warn_missing_types: false}
             docstring_section_style: list
             extensions: [scripts/site_hooks.py:ExampleSections]
-            inherited_members: true
-            merge_init_into_class: true
             separate_signature: true
+            show_attribute_values: false
             show_bases: false
             show_if_no_docstring: true
             show_root_full_path: false

@@ -91,9 +91,12 @@ def _entry(name: str, value: Any) -> str:
     options: dict[str, object] = {}
     if inspect.isclass(value):
         members = public.members_of(value) + public.attributes_of(value)
-        options["members"] = [each for each in members if not public.is_inherited(value, each)]
+        own = [each for each in members if not public.is_inherited(value, each)]
+        options["members"] = options["inherited_members"] = own or False
         options["merge_init_into_class"] = bool(public.signature_text(value))
-    return f"::: feedline.{name}\n    options: {json.dumps(options)}"
+    entry = f"::: feedline.{name}\n    options: {json.dumps(options)}"
+    bases = public.public_bases(value) if inspect.isclass(value) else []
+    return entry + "".join(f"\n\n`{last}` derives from `feedline.{base}`." for base in bases[:1])
 
 
 def _is_made_at_run_time(value: Any) -> bool:

@@ -151,7 +151,7 @@ def _advice(namespace: str, name: str) -> str:
     existing = {known.lower(): known for known in _public_names(namespace) if known != name}
     for nearest in difflib.get_close_matches(name.lower(), existing, n=1, cutoff=0.8):
         return f"Did you mean {namespace}.{existing[nearest]}?"
-    return "docs/reference.md lists the TensorFlow names that feedline has."
+    return "docs/reference.md says how to list the names that feedline has."
 
 
 def _public_names(namespace: str) -> list[str]:
