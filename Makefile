@@ -22,21 +22,24 @@ PEER_FLAGS ?= --write
 CPP_FILES = $(shell find cpp fuzz tests -name '*.h' -o -name '*.cc')
 
 BIN := $(CURDIR)/.venv/bin
+INSTALLED := $(CURDIR)/build/installed
+SITE_PACKAGES := -c 'import sysconfig; print(sysconfig.get_path("purelib"))'
 export PATH := $(BIN):$(PATH)
 export CCACHE_BASEDIR := $(CURDIR)
 export CCACHE_NOHASHDIR := 1
 # Packages are compiled as they are first imported, and many tests start a Python of their own.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test bench peers docs lint format build wheel check-package check-arm clean
+.PHONY: demo test bench peers docs lint format build wheel install-wheel check-package check-arm clean
 .PHONY: configure-address configure-thread build-address build-thread fuzz asan tsan
 
 demo: build .venv/has-demo
 	$(BIN)/python examples/demo.py
 
-test: build .venv/has-test .venv/has-seaweedfs
+test: build install-wheel .venv/has-test .venv/has-seaweedfs
 	scripts/install-system-packages $(TEST_PACKAGES)
-	$(BIN)/pytest --numprocesses $(JOBS) --maxprocesses 8 --dist loadfile
+	PATH="$(INSTALLED)/bin:$$PATH" $(INSTALLED)/bin/python -m pytest \
+	  --numprocesses $(JOBS) --maxprocesses 8 --dist loadfile
 
 bench: build .venv/has-test .venv/has-seaweedfs
 	$(BIN)/pytest bench
@@ -48,6 +51,8 @@ lint: configure-address .venv/has-test .venv/has-lint
 	scripts/install-system-packages $(LINT_PACKAGES)
 	$(BIN)/ruff format --check
 	$(BIN)/ruff check
+	$(BIN)/lint-imports --no-cache
+	$(BIN)/python scripts/check_import_circles.py
 	$(BIN)/mypy
 	@clang-format --dry-run --Werror $(CPP_FILES)
 	run-clang-tidy -quiet -j $(JOBS) -p build/address
@@ -96,6 +101,12 @@ wheel: .venv/has-build .venv/has-wheel
 	scripts/build-wheel -DFEEDLINE_WERROR=$(WERROR) -DFEEDLINE_UNITY=$(UNITY) \
 	  -DCMAKE_CXX_COMPILER_LAUNCHER=ccache
 
+# An environment that has the wheel, and finds the other packages in .venv but not python/.
+install-wheel: wheel
+	$(BIN)/python -m venv --clear --without-pip $(INSTALLED)
+	$(BIN)/python -m pip --python $(INSTALLED)/bin/python install --quiet --no-deps dist/feedline-*.whl
+	$(BIN)/python $(SITE_PACKAGES) > "$$($(INSTALLED)/bin/python $(SITE_PACKAGES))/others.pth"
+
 check-package: wheel
 	scripts/check-package dist/feedline-*.whl
 
@@ -116,7 +127,7 @@ clean:
 	scripts/install-system-packages $(BUILD_PACKAGES)
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet 'pip>=25.1'
-	echo $(CURDIR)/python > "$$($(BIN)/python -c 'import site; print(site.getsitepackages()[0])')/feedline-dev.pth"
+	echo $(CURDIR)/python > "$$($(BIN)/python $(SITE_PACKAGES))/feedline-dev.pth"
 	touch $@
 
 # A real S3 server for the tests, which use moto's where this one cannot be had.

@@ -1,7 +1,7 @@
 import pytest
 from support.docstrings import examples, failures_in
 
-EXAMPLES = examples(own_process=False)
+EXAMPLES = examples()
 
 
 @pytest.mark.parametrize("name", EXAMPLES)

@@ -13,11 +13,10 @@ import pytest
 from support import surface
 from support.compare import assert_same
 from support.indexed import numbers
+from support.paths import KEPT
 
 import feedline as fl
 from feedline._storage.index.cache import places_of
-
-KEPT = Path(__file__).parents[1] / "kept"
 
 
 def test_what_the_reference_has_shown_still_works():

@@ -12,15 +12,20 @@ import feedline as fl
 from support import public
 
 
-def examples(*, own_process):
-    """The docstrings with examples, by name. Those that start JAX need a process of their own."""
+def _started_by(text):
+    patterns = {"jax": r">>>.*(jax|keras)", "ray": r">>>.*\bray\b"}
+    return next((name for name, each in patterns.items() if re.search(each, text)), None)
+
+
+def examples(starting=None):
+    """The docstrings with examples, by name. Those `starting` "jax" or "ray" run apart."""
     named = {**public.namespaces(), **public.public_names()}
     found = {}
     for name in sorted(named, key=lambda name: (name.startswith(public.V1), len(name), name)):
         value = named[name]
         if callable(value) or inspect.ismodule(value) or isinstance(value, property):
             text = inspect.getdoc(value) or ""
-            if ">>>" in text and bool(re.search(r">>>.*(jax|keras)", text)) == own_process:
+            if ">>>" in text and _started_by(text) == starting:
                 found.setdefault(text, name or "feedline")
     return {name: text for text, name in found.items()}
 

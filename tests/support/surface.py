@@ -8,13 +8,13 @@ import argparse
 import ast
 import inspect
 import sys
-from pathlib import Path
 from types import ModuleType
 
 from feedline._cli import main
 from support import public
+from support.paths import KEPT
 
-RECORD = Path(__file__).parents[1] / "kept" / "surface.txt"
+RECORD = KEPT / "surface.txt"
 ADVICE = (
     "Programs that follow the docs would break. If users gain by that, put the upgrade step in "
     f"CHANGELOG.md and delete these lines from {RECORD.name}. Otherwise, undo the change."

@@ -38,4 +38,4 @@ def test_training(tmp_path, monkeypatch):
 
 def test_the_docstrings_that_start_jax(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    assert "".join(failures_in(*each) for each in examples(own_process=True).items()) == ""
+    assert "".join(failures_in(*each) for each in examples("jax").items()) == ""

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 import ray
+from support.docstrings import examples, failures_in
 from support.faulty_server import FaultyServer
 from support.ray_cluster import running_cluster
 from support.records import framed, save
@@ -264,3 +265,9 @@ def test_no_record_is_lost_when_a_node_is_killed(cluster, shard, tmp_path, small
         done.set()
         killer.join()
     assert waiting.exists()
+
+
+@pytest.mark.parametrize(("name", "text"), examples("ray").items(), ids=list(examples("ray")))
+def test_the_example_in_a_docstring(name, text, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert failures_in(name, text) == ""
