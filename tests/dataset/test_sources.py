@@ -140,6 +140,34 @@ def test_generator_raises_with_its_own_traceback_after_its_elements():
     assert outcomes(Dataset.from_generator(lambda: 5, output_signature=NUMBER)) == [TypeError]
 
 
+@pytest.mark.parametrize(
+    ("value", "dtype"),
+    [(2.0, fl.int64), ([[1.0], [-2]], fl.int32), (1.0, fl.bool), ([255, 0], fl.uint8)],
+)
+def test_generator_may_yield_any_number_that_the_dtype_holds(value, dtype):
+    (element,) = Dataset.from_generator(lambda: [value], dtype)
+    assert element.dtype == dtype.as_numpy_dtype
+    assert element.tolist() == value
+
+
+@pytest.mark.parametrize(
+    ("value", "dtype"),
+    [
+        (2.0**63, fl.int64),
+        (2**63, fl.int64),
+        (float("nan"), fl.int64),
+        ([2**60 + 1, 1.0], fl.int64),
+        (2.0, fl.bool),
+        (300, fl.uint8),
+        ([1, -1], fl.uint64),
+        ([2**40], fl.int32),
+    ],
+)
+def test_generator_never_changes_one_of_pythons_numbers(value, dtype):
+    with pytest.raises(fl.errors.InvalidArgumentError):
+        list(Dataset.from_generator(lambda: [value], dtype))
+
+
 @pytest.mark.parametrize("wrong", [[1, 2], "text", (1, 2), None])
 def test_generator_must_keep_to_its_signature(wrong):
     first, error, last = outcomes(Dataset.from_generator(lambda: [1, wrong, 3], fl.int64, ()))

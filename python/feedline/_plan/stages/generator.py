@@ -5,6 +5,7 @@ from __future__ import annotations
 import inspect
 import itertools
 import os
+import reprlib
 import threading
 import weakref
 from collections.abc import Callable, Iterable, Iterator
@@ -188,14 +189,31 @@ def _arrays_of(spec: TypeSpec, value: Any) -> list[Any]:
 
 
 def _dense_array(value: Any, dtype: dtypes.DType) -> Any:
-    """A copy of `value`. As in TensorFlow, an array is cast, but Python's floats stay floats."""
+    """A copy of `value`. As in TensorFlow an array is cast, but Python's numbers must fit."""
     if dtype is dtypes.string:
         return np.asarray(convert(value, dtype))
     try:
         array = np.asarray(value)
     except ValueError:
         raise ShapeError("The generator yielded rows that differ in length.") from None
-    loses_fractions = array.dtype.kind in "fc" and dtype._kind in "biu"
-    if array.dtype.kind in "OSUT" or (loses_fractions and not hasattr(value, "__array__")):
+    if array.dtype.kind in "OSUT":
         array = np.asarray(convert(value, dtype))
+    elif (
+        dtype._kind in "biu" and not hasattr(value, "__array__") and not _fits(value, array, dtype)
+    ):
+        raise DTypeError(
+            f"Cannot convert {reprlib.repr(value)}, which the generator yielded, to {dtype.name} "
+            "without changing its value."
+        )
     return array.astype(dtype._numpy, order="C")
+
+
+def _fits(numbers: Any, array: Any, dtype: dtypes.DType) -> bool:
+    """Whether Python's `numbers`, which numpy has made `array` of, keep their values as `dtype`."""
+    if array.dtype == dtype._numpy or (array.dtype.kind in "iu" and dtype is dtypes.bool_):
+        return True
+    if array.dtype.kind != "f":
+        return array.dtype.kind != "c" and np.array_equal(array.astype(dtype._numpy), array)
+    # Python compares exactly, while `array` may have rounded a large integer among floats.
+    with np.errstate(invalid="ignore"):
+        return bool(array.astype(dtype._numpy).tolist() == np.array(numbers, object).tolist())

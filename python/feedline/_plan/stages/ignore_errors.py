@@ -10,9 +10,7 @@ from feedline._plan.node import UNKNOWN, Node
 from feedline._plan.stages.arguments import integer_setting
 
 
-def ignore_errors(
-    source: Node, on_loss: Callable[..., Any] | None, max_errors: int | None = None
-) -> Node:
+def ignore_errors(source: Node, on_loss: Callable[..., Any] | None, max_errors: Any = None) -> Node:
     """The core calls `on_loss` for every loss, in order, from within `next`."""
     if max_errors is not None:
         max_errors = integer_setting(max_errors, "max_errors")
