@@ -39,7 +39,7 @@ class Expansion(NamedTuple):
 
 
 class _Suspect(str):
-    """A name that `gfile.glob` gave from an incomplete series. It lists those; readers refuse."""
+    """A name that `gfile.glob` gave from a broken series. It lists those; readers refuse."""
 
     matches: dict[str, list[str]]
 
@@ -64,7 +64,7 @@ def path_names(paths: object) -> Iterator[str]:
 
 def match_files(patterns: object, storage_options: StorageOptions = None) -> list[str]:
     """What `list_files` lists: the `data_matches`, of which there must be some."""
-    _refuse_suspects(patterns)
+    refuse_suspects(patterns)
     names = list(map(urls.bind, path_names(patterns)))
     matches = data_matches(names, storage_options)
     if not matches:
@@ -104,18 +104,19 @@ def all_matches(patterns: object, storage_options: StorageOptions = None) -> lis
     ]
     try:
         require_whole_series(matches := _by_pattern(expansions))
-    except errors.NotFoundError:
+    except (errors.NotFoundError, errors.FailedPreconditionError):
         suspects = list(map(_Suspect, names))
         for each in suspects:
             each.matches = matches
         return list(suspects)
-    except errors.FailedPreconditionError:  # a reader sees that from the names
-        pass
     return names
 
 
-def _refuse_suspects(paths: object) -> None:
-    """Raises if `paths` holds all that `gfile.glob` gave, and a shard was missing."""
+def refuse_suspects(paths: object) -> None:
+    """Raises if `paths` holds all that `gfile.glob` gave, and that was no whole series."""
+    if isinstance(paths, (tuple, Mapping)):
+        for part in paths.values() if isinstance(paths, Mapping) else paths:
+            refuse_suspects(part)
     names = paths if isinstance(paths, (list, tuple)) else ()
     listings = {id(name.matches): name.matches for name in names if isinstance(name, _Suspect)}
     for matches in listings.values():
@@ -126,7 +127,7 @@ def _refuse_suspects(paths: object) -> None:
 
 def bound_names(paths: object, storage_options: StorageOptions) -> list[str]:
     """The `path_names` of files to read, with handles for their credentials (see `_urls`)."""
-    _refuse_suspects(paths)
+    refuse_suspects(paths)
     return [urls.bind_for_reading(name, storage_options) for name in path_names(paths)]
 
 

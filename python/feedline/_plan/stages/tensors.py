@@ -12,6 +12,7 @@ from feedline._plan.stages.concatenate import concatenate
 from feedline._plan.stages.mapping import mapped
 from feedline._plan.stages.nested import DatasetBase
 from feedline._plan.stages.unbatch import leading_size, unbatch
+from feedline._storage.files import refuse_suspects
 from feedline._values import structure
 from feedline._values.spec import TensorSpec
 from feedline._values.tensor import TENSORS
@@ -20,6 +21,7 @@ from feedline._values.tensor import TENSORS
 def from_tensor_slices(tensors: Any) -> Node:
     if isinstance(tensors, list) and tensors and isinstance(tensors[0], DatasetBase):
         return reduce(concatenate, map(from_tensors, tensors))
+    refuse_suspects(tensors)  # a reader would get these names one at a time
     element = structure.as_element(tensors)
     leaves = nest.flatten(element)
     size = leading_size(structure.specs_of(element))

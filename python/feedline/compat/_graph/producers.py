@@ -15,6 +15,7 @@ from feedline._ops.creation import convert_to_tensor
 from feedline._ops.gathering import gather
 from feedline._ops.whole_files import matching_files
 from feedline._program import seeds as _seeds
+from feedline._storage.files import refuse_suspects
 from feedline._trace.control.python_functions import numpy_function
 from feedline._values.convert import convert
 from feedline.compat._graph.building import as_node, in_graph, record_call
@@ -122,6 +123,7 @@ def string_input_producer(
     Raises:
         ValueError: There are no strings, or they do not form a vector.
     """
+    refuse_suspects(string_tensor)
     names = convert(string_tensor, dtypes.string)
     if names.shape.rank not in (None, 1):
         raise ShapeError(f"Expected a list of strings, but got the shape {names.shape}.")
