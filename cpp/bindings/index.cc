@@ -1,71 +1,19 @@
 // Indexes of files, and elements by their position.
 #include <pybind11/stl.h>
 
-#include <algorithm>
-#include <future>
 #include <numeric>
 
-#include "base/cancel.h"
-#include "base/pool.h"
 #include "bindings/bindings.h"
 #include "bindings/gil.h"
 #include "pipeline/lookup.h"
-#include "record/object_store.h"
+#include "record/file_host.h"
 #include "tensor/origins.h"
 
 namespace feedline::bindings {
 namespace {
 
-// Runs `work` on the pool, and meanwhile answers Ctrl-C and calls `on_wait`.
-void run_watched(const std::function<void()>& work, const std::function<void()>& on_wait) {
-  CancelFlag cancel;
-  const auto task = std::make_shared<std::packaged_task<void()>>([&] {
-    const WorkingFor working_for(&cancel);
-    work();
-  });
-  std::future<void> done = task->get_future();
-  pool::submit([task] { (*task)(); });
-  const auto is_done = [&done] {
-    const WithoutGil released;
-    const pool::Waiting waiting;
-    return done.wait_for(std::chrono::milliseconds(40)) == std::future_status::ready;
-  };
-  try {
-    while (!is_done()) {
-      if (PyErr_CheckSignals() != 0) throw py::error_already_set();
-      on_wait();
-    }
-  } catch (...) {
-    cancel.raise();
-    while (!is_done()) {
-    }
-    throw;
-  }
-  done.get();
-}
-
 // Each file's path, and where its index is cached.
 using FilePlaces = std::vector<std::pair<std::string, std::string>>;
-
-// Visits the files from `first` on and round, and stops at the first error.
-void visit_files(const std::vector<IndexedPath>& files, size_t first,
-                 const std::function<void(size_t)>& visit) {
-  const size_t count = files.size();
-  if (std::ranges::any_of(files, is_url, &IndexedPath::path)) {
-    overlap_waits(count, [&](size_t turn) { visit((first + turn) % count); });
-    return;
-  }
-  std::atomic<bool> failed{false};
-  pool::parallel_for(static_cast<int64_t>(count), [&](int64_t turn) {
-    if (failed) return;
-    try {
-      visit((first + turn) % count);
-    } catch (...) {
-      failed = true;
-      throw;
-    }
-  });
-}
 
 // Building starts at the file `first`. Ranks that start at different files share the work, since
 // each looks in the cache again before it builds. `on_progress` is given the bytes that are done.
@@ -82,17 +30,17 @@ std::shared_ptr<RecordLookup> index_files(const FilePlaces& places, const std::s
     indexes[at] = find_index(files[at]);
     if (indexes[at]) progress += indexes[at]->header.file_size;
   };
-  const auto build = [&](size_t at) {
+  const auto build = [&](size_t turn) {
+    const size_t at = (first + turn) % files.size();
     find(at);
     if (!indexes[at]) indexes[at] = build_index(files[at], progress);
   };
-  run_watched(
-      [&] {
-        // A missing file is reported before any long scan.
-        visit_files(files, 0, find);
-        visit_files(files, first, build);
-      },
-      [&] { on_progress(progress.load()); });
+  const auto report = [&] { enter_python([&] { on_progress(progress.load()); }); };
+  {
+    const WithoutGil released;
+    overlap_waits(files.size(), find, report);  // A missing file is reported before any long scan.
+    overlap_waits(files.size(), build, report);
+  }
   auto lookup = std::make_shared<RecordLookup>();
   for (size_t at = 0; at < files.size(); ++at) {
     lookup->add(std::move(files[at]), std::move(indexes[at]).value());
@@ -106,7 +54,7 @@ std::shared_ptr<RecordLookup> reopen_files(const FilePlaces& places, const std::
   auto lookup = std::make_shared<RecordLookup>();
   for (size_t at = 0; at < places.size(); ++at) {
     const std::optional<IndexHeader> header = read_index_header(headers.at(at));
-    if (!header) invalid("This data set was pickled by another version of feedline.");
+    if (!header) invalid("This dataset was pickled by another version of feedline.");
     lookup->add({places[at].first, compression_named(compression), places[at].second},
                 {*header, nullptr});
   }

@@ -1,11 +1,12 @@
-// The object store of the core: `feedline._storage.remote`, which is imported at the first URL.
+// Files for `feedline._storage`. Its `remote` package is the core's host, and is imported on
+// demand.
 #include <pybind11/stl.h>
 
 #include "base/bytes.h"
-#include "base/pool.h"
 #include "bindings/bindings.h"
 #include "bindings/gil.h"
-#include "record/object_store.h"
+#include "record/atomic_file.h"
+#include "record/file_host.h"
 
 namespace feedline::bindings {
 namespace {
@@ -34,24 +35,26 @@ void fail_order(const TransferOrder& order, uint8_t code, const std::string& mes
   if (const TransferPtr transfer = order.transfer.lock()) transfer->fail({Code{code}, message});
 }
 
-class PythonStore final : public ObjectStore {
+class PythonHost final : public FileHost {
  public:
   void start(std::span<const TransferPtr> transfers) const override {
     enter_python([transfers] {
       py::list orders;
       for (const TransferPtr& transfer : transfers) {
-        const auto& [path, range, version] = transfer->request();
+        const auto& [path, range, version, access] = transfer->request();
         py::object expected = py::none();
         if (version) expected = py::make_tuple(version->size, version->modified);
-        orders.append(py::make_tuple(TransferOrder{transfer}, py::bytes(path), range.offset,
+        orders.append(py::make_tuple(TransferOrder{transfer}, py::bytes(path), access, range.offset,
                                      range.size, expected));
       }
       call_service("start", py::make_tuple(orders));
     });
   }
 
-  void write(const std::string& path, std::string_view bytes) const override {
-    enter_python([&] { call_service("write", py::make_tuple(py::bytes(path), py::bytes(bytes))); });
+  void write(const std::string& path, const std::string& access,
+             std::string_view bytes) const override {
+    enter_python(
+        [&] { call_service("write", py::make_tuple(py::bytes(path), access, py::bytes(bytes))); });
   }
 
  private:
@@ -68,11 +71,17 @@ class PythonStore final : public ObjectStore {
 
 void bind_stores(py::module_& module) {
   // Never destroyed, because pool threads may still run while the process exits.
-  set_object_store(new PythonStore);
+  set_file_host(new PythonHost);
   py::class_<TransferOrder>(module, "Order")
       .def("is_dropped", [](const TransferOrder& order) { return order.transfer.expired(); })
       .def("complete", complete_order)
       .def("fail", fail_order);
+  py::class_<AtomicFile>(module, "AtomicFile")
+      .def(py::init<std::string>(), py::call_guard<WithoutGil>())
+      .def("draft", [](const AtomicFile& file) { return py::bytes(file.draft()); })
+      .def("commit", &AtomicFile::commit, py::call_guard<WithoutGil>())
+      .def("discard", &AtomicFile::discard);
+  module.def("is_hosted", is_hosted);
 }
 
 }  // namespace feedline::bindings

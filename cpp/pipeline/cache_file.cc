@@ -2,9 +2,6 @@
 
 #include <unistd.h>
 
-#include <cstdio>
-#include <random>
-
 #include "base/bytes.h"
 #include "record/frame.h"
 
@@ -100,15 +97,10 @@ std::string_view spec_in(std::string_view description) {
 }  // namespace
 
 CacheWriter::CacheWriter(const std::string& path, const std::string& description)
-    : path_(path),
-      partial_path_(join_text(path, ".partial-", std::random_device()())),
-      records_(partial_path_, {}),
-      record_(kMagic) {
+    : file_(path), records_(file_.draft(), {}), record_(kMagic) {
   put(record_, kVersion);
   records_.write(record_ + description);
 }
-
-CacheWriter::~CacheWriter() { static_cast<void>(std::remove(partial_path_.c_str())); }
 
 void CacheWriter::write(const Block& block) {
   record_.clear();
@@ -124,7 +116,7 @@ void CacheWriter::finish() {
   put(record_, elements_);
   records_.write(record_);
   records_.close();
-  if (std::rename(partial_path_.c_str(), path_.c_str()) != 0) fail_with_errno("create", path_);
+  file_.commit(false);
 }
 
 std::unique_ptr<CacheReader> CacheReader::open(const std::string& path,

@@ -18,6 +18,7 @@
 #include <string>
 #include <vector>
 
+#include "record/atomic_file.h"
 #include "record/record_reader.h"
 #include "record/record_writer.h"
 #include "tensor/block.h"
@@ -28,17 +29,12 @@ namespace feedline {
 class CacheWriter {
  public:
   CacheWriter(const std::string& path, const std::string& description);
-  // Removes what is unfinished.
-  ~CacheWriter();
-  CacheWriter(const CacheWriter&) = delete;
-  CacheWriter& operator=(const CacheWriter&) = delete;
 
   void write(const Block& block);
   void finish();
 
  private:
-  std::string path_;
-  std::string partial_path_;
+  AtomicFile file_;
   RecordWriter records_;
   std::string record_;
   int64_t elements_ = 0;

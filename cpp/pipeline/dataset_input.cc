@@ -88,8 +88,8 @@ std::vector<Download::Wanted> remote_files_in(const Attr& attrs) {
   const std::string access = attrs["access"].is_none() ? "" : attrs["access"].text();
   std::vector<Download::Wanted> files;
   for (size_t at = 0; at < paths.size(); ++at) {
-    if (!is_url(paths[at])) continue;
-    files.push_back({with_access(paths[at], access), part_in(attrs["parts"], at)});
+    if (!is_hosted(paths[at])) continue;
+    files.push_back({std::string(paths[at]), access, part_in(attrs["parts"], at)});
   }
   return files;
 }

@@ -34,7 +34,7 @@ class DatasetInput {
   std::optional<uint64_t> usual_size_;
 };
 
-// The remote files among the "paths" of a source, with its "access" (see `with_access`).
+// The remote files among the "paths" of a source, with its "access" (see file_host.h).
 std::vector<Download::Wanted> remote_files_in(const Attr& attrs);
 // What a source's "parts" (see FileStage) ask for of that one of its paths.
 FilePart part_in(const Attr& parts, size_t path);

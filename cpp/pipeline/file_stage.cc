@@ -14,7 +14,6 @@ FileStage::FileStage(const StageSetup& setup)
       pass_key_(derive_key(setup.scope.key, setup.scope.begin_pass(setup.attrs["counter"]))) {
   if (paths_.dtype() != DType::kString)
     invalid("File names must be strings, not ", paths_.dtype(), ".");
-  if (!setup.attrs["access"].is_none()) access_ = setup.attrs["access"].text();
   download_ = download_of(remote_files_in(setup.attrs));
 }
 
@@ -22,8 +21,8 @@ void FileStage::open_next_file() {
   file_number_ = parts_.is_none() ? next_path_ : parts_.list().at(next_path_)["file"].integer();
   part_ = part_in(parts_, next_path_);
   position_ = part_.first_record;
-  open_path_ = intern_path(with_access(paths_.data<std::string_view>()[next_path_++], access_));
-  const bool remote = is_url(*open_path_);
+  open_path_ = intern_path(plain_name(paths_.data<std::string_view>()[next_path_++]));
+  const bool remote = is_hosted(*open_path_);
   if (remote) download_->next_file();
   open(*open_path_, remote ? download_ : nullptr);
 }

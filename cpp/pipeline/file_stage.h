@@ -10,7 +10,7 @@
 
 namespace feedline {
 
-// Takes "paths" (a string tensor), "counter" and perhaps "access" (see `with_access`). After an
+// Takes "paths" (a string tensor), "counter" and perhaps "access" (see file_host.h). After an
 // error it goes on with the next file, unless it survives damage or a store was unavailable.
 //
 // With "parts", the paths are a share of a longer list, whose random keys the elements keep. Each
@@ -40,7 +40,6 @@ class FileStage : public Stage {
 
   Column paths_;
   Attr parts_;
-  std::string access_;
   std::shared_ptr<Download> download_;  // Of the remote files among them.
   const std::string* open_path_ = nullptr;
   uint64_t pass_key_;

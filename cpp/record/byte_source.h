@@ -52,7 +52,9 @@ class BufferedSource : public ByteSource {
   bool ended_ = false;
 };
 
-// Maps local files. Reads small files, pipes, URLs, and files on network or FUSE mounts.
-std::unique_ptr<ByteSource> open_file(const std::string& path, uint64_t start = 0);
+// Maps local files. Reads small files, pipes, hosted files, and files on network or FUSE mounts.
+// `access` is for the host (see file_host.h).
+std::unique_ptr<ByteSource> open_file(const std::string& path, uint64_t start = 0,
+                                      const std::string& access = {});
 
 }  // namespace feedline

@@ -1,5 +1,8 @@
 #include "record/compression.h"
 
+#include <zstd.h>
+#include <zstd_errors.h>
+
 #include <algorithm>
 #include <array>
 #include <cctype>
@@ -7,9 +10,8 @@
 
 #include "base/cancel.h"
 #include "base/error.h"
+#include "record/frame.h"
 #include "record/inflater.h"
-#include "record/stream_faults.h"
-#include "record/zstd_source.h"
 
 namespace feedline {
 namespace {
@@ -20,6 +22,76 @@ constexpr size_t kLongestHeader = size_t{80} << 10;
 
 // In the order of the enumerators.
 constexpr std::array<std::string_view, 4> kCompressionNames = {"", "GZIP", "ZLIB", "ZSTD"};
+
+// Enough to tell every kind of stream from a plain file.
+constexpr size_t kStreamHeadSize = kHeaderSize;
+
+[[noreturn]] void fail_cut_stream(Compression compression) {
+  fail_damaged("The file is truncated: its ", name_of(compression),
+               " stream stops before its end. Was it copied or written only in part?");
+}
+
+// Throws unless `head` starts a member of that compression.
+void check_stream_start(std::string_view head, Compression compression, bool first) {
+  const Compression found = compression_of(head);
+  if (found == compression) return;
+  if (!first) fail_damaged("Stray bytes follow the end of the ", name_of(compression), " stream.");
+  const bool sound =
+      found != Compression::kNone || (head.size() >= kHeaderSize && is_valid_header(head.data()));
+  fail(Code::kDataLoss, sound ? Blame::kOther : Blame::kData, "The file is not ",
+       name_of(compression), "-compressed, though compression_type says so.");
+}
+
+class ZstdSource final : public BufferedSource {
+ public:
+  explicit ZstdSource(std::unique_ptr<ByteSource> source)
+      : BufferedSource(kInflatedChunk), source_(std::move(source)) {
+    if (!stream_) throw std::bad_alloc();
+  }
+
+ private:
+  static constexpr size_t kMagicSize = 4;
+
+  size_t read(char* to, size_t room) override {
+    while (true) {
+      check_cancelled();
+      if (ZSTD_isError(status_) != 0) refuse();
+      if (status_ == 0 && !start_frame()) return 0;
+      // A call that fails does not say what it wrote, so each is given only the next block.
+      const std::string_view bytes = source_->peek(1).bytes.substr(0, status_);
+      ZSTD_inBuffer input{bytes.data(), bytes.size(), 0};
+      ZSTD_outBuffer output{to, room, 0};
+      status_ = ZSTD_decompressStream(stream_.get(), &output, &input);
+      source_->consume(input.pos);
+      if (output.pos > 0) return output.pos;
+      if (bytes.empty() && status_ != 0) fail_cut_stream(Compression::kZstd);
+    }
+  }
+
+  bool start_frame() {
+    const std::string_view head = source_->peek(kStreamHeadSize).bytes;
+    if (head.empty()) return false;
+    check_stream_start(head, Compression::kZstd, frames_ == 0);
+    ++frames_;
+    status_ = kMagicSize;
+    return true;
+  }
+
+  [[noreturn]] void refuse() const {
+    const ZSTD_ErrorCode code = ZSTD_getErrorCode(status_);
+    if (code == ZSTD_error_memory_allocation) throw std::bad_alloc();
+    if (code == ZSTD_error_frameParameter_windowTooLarge) {
+      fail_damaged("The ZSTD stream needs a window of more than 128 MiB. Unless it is damaged, ",
+                   "compress it again with --long=27 or less.");
+    }
+    fail_damaged("The ZSTD stream is damaged: ", ZSTD_getErrorName(status_), ".");
+  }
+
+  std::unique_ptr<ByteSource> source_;
+  std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> stream_{ZSTD_createDCtx(), ZSTD_freeDCtx};
+  size_t status_ = 0;  // The bytes that the library wants next, 0 between frames, or an error.
+  int64_t frames_ = 0;
+};
 
 class InflatedSource final : public BufferedSource {
  public:
@@ -100,7 +172,7 @@ Compression compression_of(std::string_view head) {
 
 std::unique_ptr<ByteSource> inflated(std::unique_ptr<ByteSource> source, Compression compression) {
   if (compression == Compression::kNone) return source;
-  if (compression == Compression::kZstd) return zstd_source(std::move(source), kInflatedChunk);
+  if (compression == Compression::kZstd) return std::make_unique<ZstdSource>(std::move(source));
   return std::make_unique<InflatedSource>(std::move(source), compression);
 }
 

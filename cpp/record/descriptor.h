@@ -13,9 +13,9 @@
 #include <thread>
 #include <utility>
 
-#include "base/error.h"
 #include "base/interrupt.h"
 #include "base/pool.h"
+#include "record/file_error.h"
 
 namespace feedline {
 
@@ -46,11 +46,20 @@ class Descriptor {
 
   int number() const { return number_; }
 
-  // These two throw, naming `path`.
+  // These three throw, naming `path`.
   struct stat status(const std::string& path) const {
     struct stat found {};
     if (fstat(number_, &found) != 0) fail_with_errno("examine the file", path);
     return found;
+  }
+  // Reads up to `room` bytes, and none only at the end of the file.
+  size_t read_at(uint64_t offset, char* to, size_t room, const std::string& path) const {
+    while (true) {
+      const ssize_t count =
+          pread(number_, to, std::min<size_t>(room, INT32_MAX), static_cast<off_t>(offset));
+      if (count >= 0) return count;
+      if (errno != EINTR && errno != EAGAIN) fail_with_errno("read the file", path);
+    }
   }
   void write_all(std::string_view bytes, const std::string& path) const {
     while (!bytes.empty()) {

@@ -62,9 +62,9 @@ Download::Download(std::vector<Wanted> wanted) : wanted_(std::move(wanted)) {}
 
 Download::~Download() { per_process<LiveDownloads>().count -= begun_ ? 1 : 0; }
 
-std::shared_ptr<Download> Download::of(const std::string& path) {
-  if (!is_url(path)) return nullptr;
-  auto download = std::make_shared<Download>(std::vector{Wanted{path}});
+std::shared_ptr<Download> Download::of(const std::string& path, const std::string& access) {
+  if (!is_hosted(path)) return nullptr;
+  auto download = std::make_shared<Download>(std::vector{Wanted{path, access}});
   download->next_file();
   return download;
 }
@@ -96,7 +96,7 @@ std::unique_ptr<ByteSource> Download::stream(uint64_t offset) {
                                           std::max<size_t>(chunk_size, kSmallestRange));
 }
 
-uint64_t Download::size() const { return files_.front().version.value_or(ObjectVersion{}).size; }
+uint64_t Download::size() const { return files_.front().version.value_or(FileFacts{}).size; }
 
 void Download::forget_version() {
   rewind(0);
@@ -129,7 +129,8 @@ void Download::request_more(uint64_t most) {
   const auto request = [&fresh](File& file, uint64_t size) {
     size = std::min(size, file.part.end - file.requested);
     const ByteRange range{std::exchange(file.requested, file.requested + size), size};
-    fresh.push_back(std::make_shared<Transfer>(Transfer::Request{file.url, range, file.version}));
+    fresh.push_back(
+        std::make_shared<Transfer>(Transfer::Request{file.name, range, file.version, file.access}));
     file.ahead.push_back(fresh.back());
   };
   uint64_t held = 0;
@@ -160,7 +161,7 @@ void Download::request_more(uint64_t most) {
   }
   if (fresh.empty()) return;
   try {
-    object_store().start(fresh);
+    file_host().start(fresh);
   } catch (const Error& error) {
     for (const TransferPtr& transfer : fresh) transfer->fail(error);
   }
@@ -178,7 +179,7 @@ Chunk Download::take() {
     rewind(offset);
     // The same outage has failed those for the next files too.
     for (size_t at = 1; error.code == Code::kUnavailable && at < files_.size(); ++at) {
-      files_[at] = {Wanted{files_[at].url, files_[at].part}};
+      files_[at] = {Wanted(files_[at])};
     }
     throw;
   }
@@ -200,7 +201,8 @@ bool Download::confirm(uint64_t offset) {
     for (; next != taken_.rend() && next->range.offset + next->range.size > offset &&
            again.size() < kRangesAhead / 2;
          ++next) {
-      if (!next->confirmed) again.emplace_back(&*next, start_transfer({file.url, next->range, {}}));
+      if (!next->confirmed)
+        again.emplace_back(&*next, start_transfer({file.name, next->range, {}, file.access}));
     }
     if (again.empty()) return true;
     const auto& [taken, transfer] = again.front();

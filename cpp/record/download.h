@@ -1,4 +1,4 @@
-// Reads remote files in order, with requests under way far ahead of the reader, also into the files
+// Reads hosted files in order, with requests under way far ahead of the reader, also into the files
 // that come next. One thread at a time may use it, and its streams.
 #pragma once
 
@@ -9,20 +9,19 @@
 #include <string>
 #include <vector>
 
+#include "record/file_host.h"
 #include "record/file_part.h"
-#include "record/object_store.h"
 
 namespace feedline {
 
 class Download : public std::enable_shared_from_this<Download> {
  public:
   struct Wanted {
-    std::string url;
+    std::string name;
+    std::string access = {};
     FilePart part = {};  // Nothing outside it is fetched.
 
-    bool operator==(const Wanted& other) const {
-      return url == other.url && part.start == other.part.start && part.end == other.part.end;
-    }
+    bool operator==(const Wanted&) const = default;
   };
 
   static constexpr size_t kFilesAhead = 48;
@@ -35,8 +34,8 @@ class Download : public std::enable_shared_from_this<Download> {
   Download(const Download&) = delete;
   Download& operator=(const Download&) = delete;
 
-  // At that one file. Null unless `path` is a URL.
-  static std::shared_ptr<Download> of(const std::string& path);
+  // At that one file. Null unless `path` is hosted.
+  static std::shared_ptr<Download> of(const std::string& path, const std::string& access = {});
 
   const std::vector<Wanted>& wanted() const { return wanted_; }
 
@@ -58,7 +57,7 @@ class Download : public std::enable_shared_from_this<Download> {
   // Fetches again what the stream has taken from `offset` on, and tells whether it is the same.
   // If so, a checksum that fails there is the file's fault. No range is confirmed twice.
   bool confirm(uint64_t offset);
-  // Lets the next stream be of any version of the object.
+  // Lets the next stream be of any version of the file.
   void forget_version();
 
   // For the stream: the next range, which is empty at the end.
@@ -66,7 +65,7 @@ class Download : public std::enable_shared_from_this<Download> {
 
  private:
   struct File : Wanted {
-    std::optional<ObjectVersion> version = std::nullopt;
+    std::optional<FileFacts> version = std::nullopt;
     uint64_t requested = part.start;  // The end of the last range that was asked for.
     std::deque<TransferPtr> ahead = {};
   };

@@ -2,12 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdio>
-#include <random>
 
 #include "base/cancel.h"
-#include "record/descriptor.h"
-#include "record/object_store.h"
+#include "record/atomic_file.h"
+#include "record/file_error.h"
 #include "record/record_reader.h"
 
 namespace feedline {
@@ -16,14 +14,14 @@ namespace {
 // Mapping an index as small as this would take more memory than holding it.
 constexpr size_t kTinyIndex = 1024;
 constexpr uint64_t kSampleSize = 512;
-// On a network each header is a round trip, so only this many vouch for a text index. The rest are
-// checked on use.
-constexpr size_t kMountChecks = 256;
-constexpr size_t kStoreChecks = 4;
 
 // The header of an index for `file`, without what only a scan can tell.
-IndexHeader sampled_stamp(const RangeSource& file) {
-  const uint64_t size = file.facts().size;
+IndexHeader stamp_of(const RangeSource& file) {
+  const auto [size, modified] = file.facts();
+  // A tag says more than a sample does, and costs no read.
+  if (file.has_version_tag()) {
+    return {.file_size = size, .modified = modified, .sample = static_cast<uint32_t>(modified)};
+  }
   const uint64_t last = size - std::min(size, kSampleSize);
   const std::array<ByteRange, 3> ranges = {
       {{0, kSampleSize}, {last / 2, kSampleSize}, {last, kSampleSize}}};
@@ -31,22 +29,10 @@ IndexHeader sampled_stamp(const RangeSource& file) {
   Arena arena;
   file.read(ranges, parts, arena);
   const std::string sample = join_text(parts[0], parts[1], parts[2]);
-  return {.file_size = size,
-          .modified = file.facts().modified,
-          .sample = crc32c(sample.data(), sample.size())};
+  return {.file_size = size, .modified = modified, .sample = crc32c(sample.data(), sample.size())};
 }
 
-// A store's own mark of a version says more than a sample does, and costs no further request.
-IndexHeader stamp_of(const RangeSource& file, const std::string& path) {
-  if (!is_url(path) || file.facts().modified == 0) return sampled_stamp(file);
-  return {.file_size = file.facts().size,
-          .modified = file.facts().modified,
-          .sample = static_cast<uint32_t>(file.facts().modified)};
-}
-
-IndexHeader current_stamp(const std::string& path) {
-  return stamp_of(*open_ranges(path, false), path);
-}
+IndexHeader current_stamp(const std::string& path) { return stamp_of(*open_ranges(path, false)); }
 
 bool same_stamp(const IndexHeader& one, const IndexHeader& other) {
   return one.file_size == other.file_size && one.modified == other.modified &&
@@ -55,22 +41,20 @@ bool same_stamp(const IndexHeader& one, const IndexHeader& other) {
 
 std::shared_ptr<const RangeSource> hold_index(std::string bytes) {
   const auto held = std::make_shared<const std::string>(std::move(bytes));
-  return std::make_shared<const AddressedRanges>(RangeSource::Facts{.size = held->size()},
-                                                 held->data(), held);
+  return std::make_shared<const AddressedRanges>(FileFacts{.size = held->size()}, held->data(),
+                                                 held);
 }
 
-// Nobody sees a part of the file. There is no sync, since damage after a crash is caught on use.
+// There is no sync, since damage after a crash is caught on use.
 bool publish_index(const std::string& path, std::string_view bytes) {
-  const std::string draft = join_text(path, ".", getpid(), "-", std::random_device()(), ".tmp");
   try {
-    Descriptor file(draft, O_WRONLY | O_CREAT | O_EXCL);
-    file.write_all(bytes, draft);
-    if (file.close() && rename(draft.c_str(), path.c_str()) == 0) return true;
+    const AtomicFile file(path);
+    file.write(bytes);
+    file.commit(false);
+    return true;
   } catch (const Error&) {
-    // The caller holds the index in memory instead.
+    return false;  // The caller holds the index in memory instead.
   }
-  unlink(draft.c_str());
-  return false;
 }
 
 class IndexDraft {
@@ -102,11 +86,12 @@ class IndexDraft {
   uint64_t bounds_ = 0;
 };
 
+// The headers that are not checked here are checked on use.
 // A damaged header between sound ones is the file's fault, and costs only its own record.
-bool frames_lie_at(const RangeSource& file, const std::vector<uint64_t>& bounds, size_t checks) {
+bool frames_lie_at(const RangeSource& file, const std::vector<uint64_t>& bounds) {
   if (bounds.back() != file.facts().size) return false;
   const size_t records = bounds.size() - 1;
-  const size_t step = file.mapped() == nullptr ? records / checks + 1 : 1;
+  const size_t step = records / file.affordable_reads() + 1;
   bool after_sound = false;
   for (size_t record = 0; record < records; record += step) {
     check_cancelled();
@@ -167,8 +152,8 @@ FileIndex build_index(const IndexedPath& file, std::atomic<uint64_t>& progress) 
         file.compression == Compression::kNone ? load_text_index(name) : std::nullopt;
     if (!bounds) continue;
     const auto data = open_ranges(file.path, true);
-    if (!frames_lie_at(*data, *bounds, is_url(file.path) ? kStoreChecks : kMountChecks)) continue;
-    IndexDraft draft(stamp_of(*data, file.path));
+    if (!frames_lie_at(*data, *bounds)) continue;
+    IndexDraft draft(stamp_of(*data));
     for (const uint64_t offset : *bounds) draft.add(offset);
     progress += data->facts().size;
     return std::move(draft).finish(file.cached_at);
@@ -177,8 +162,7 @@ FileIndex build_index(const IndexedPath& file, std::atomic<uint64_t>& progress) 
 }
 
 FileIndex scan_for_index(const IndexedPath& file, std::atomic<uint64_t>& progress) {
-  const auto data = open_ranges(file.path, false);
-  const IndexHeader stamp = stamp_of(*data, file.path);
+  const IndexHeader stamp = current_stamp(file.path);
   IndexDraft draft(stamp);
   RecordReader reader(file.path, file.compression);
   const auto is_plain = [&reader] { return reader.compression() == Compression::kNone; };
@@ -210,10 +194,8 @@ FileIndex scan_for_index(const IndexedPath& file, std::atomic<uint64_t>& progres
   if (!has_records && !damage.empty()) throw Error(damage.front());
   draft.add(stamp.file_size);
   if (!same_stamp(stamp, current_stamp(file.path))) {
-    Error error(Code::kFailedPrecondition,
-                "The file changed while it was being indexed. Wait until it has been written.");
-    error.place.path = file.path;
-    throw std::move(error);
+    throw error_at({file.path}, Code::kFailedPrecondition, Blame::kUnstated,
+                   "The file changed while it was being indexed. Wait until it has been written.");
   }
   progress += stamp.file_size - reported;
   FileIndex index = std::move(draft).finish(damage.empty() ? file.cached_at : "");

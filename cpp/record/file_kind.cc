@@ -37,8 +37,8 @@ constexpr Signature kSignatures[] = {
     {0, "\x93NUMPY", "a NumPy array file"},
     {0, "SQLite format", "an SQLite database"},
     {0, "\x83\xAF\x70\xD1\x0D\x88\x4A\x3F", "a Riegeli or ArrayRecord file"},
-    {0, "\xFF\xFE", "UTF-16 text"},
-    {0, "\xFE\xFF", "UTF-16 text"},
+    {0, "\xFF\xFE", "UTF-16 or UTF-32 text"},
+    {0, "\xFE\xFF", "UTF-16 or UTF-32 text"},
 };
 
 bool is_text(std::string_view head) {
@@ -91,17 +91,6 @@ std::string describe_file_kind(std::string_view head) {
                      : head[0] == '<'                 ? "HTML or XML text"
                                                       : "text";
   return join_text(kind, " that starts with ", quote(head.substr(0, 40)));
-}
-
-std::string hex_bytes(std::string_view bytes) {
-  constexpr std::string_view kHex = "0123456789abcdef";
-  std::string text;
-  for (const char character : bytes) {
-    const auto byte = static_cast<uint8_t>(character);
-    if (!text.empty()) text += ' ';
-    text += {kHex[byte >> 4], kHex[byte & 15]};
-  }
-  return text;
 }
 
 }  // namespace feedline

@@ -12,6 +12,4 @@ std::string describe_file_kind(std::string_view head);
 // Whether that is a format with a signature, rather than text or zeros.
 bool has_known_format(std::string_view head);
 
-std::string hex_bytes(std::string_view bytes);
-
 }  // namespace feedline

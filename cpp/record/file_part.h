@@ -9,6 +9,7 @@ struct FilePart {
   static constexpr int64_t kNoEnd = INT64_MAX;
 
   bool is_whole() const { return end == kNoEnd; }
+  bool operator==(const FilePart&) const = default;
 
   int64_t first_record = 0;
   int64_t start = 0;

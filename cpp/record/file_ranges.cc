@@ -3,8 +3,8 @@
 #include <sys/stat.h>
 
 #include "record/descriptor.h"
+#include "record/file_host.h"
 #include "record/mapping.h"
-#include "record/object_store.h"
 #include "record/range_source.h"
 
 namespace feedline {
@@ -12,7 +12,7 @@ namespace {
 
 class PreadRanges final : public RangeSource {
  public:
-  PreadRanges(Facts facts, Descriptor file, std::string path)
+  PreadRanges(FileFacts facts, Descriptor file, std::string path)
       : RangeSource(facts), file_(std::move(file)), path_(std::move(path)) {}
 
   void read(std::span<const ByteRange> ranges, std::span<std::string_view> found,
@@ -38,12 +38,9 @@ class PreadRanges final : public RangeSource {
     char* const bytes = arena.allocate(size);
     size_t done = 0;
     while (done < size) {
-      const ssize_t count =
-          pread(file_.number(), bytes + done, std::min<size_t>(size - done, INT32_MAX),
-                static_cast<off_t>(range.offset + done));
+      const size_t count = file_.read_at(range.offset + done, bytes + done, size - done, path_);
       if (count == 0) break;
-      if (count < 0 && errno != EINTR && errno != EAGAIN) fail_with_errno("read the file", path_);
-      done += std::max<ssize_t>(count, 0);
+      done += count;
     }
     return {bytes, done};
   }
@@ -54,18 +51,17 @@ class PreadRanges final : public RangeSource {
 
 }  // namespace
 
-std::unique_ptr<RangeSource> open_ranges(const std::string& path, bool map) {
-  if (is_url(path)) return open_remote_ranges(path, std::nullopt);
+std::unique_ptr<RangeSource> open_ranges(const std::string& path, bool map,
+                                         std::optional<FileFacts> expected) {
+  if (is_hosted(path)) return open_hosted_ranges(path, expected);
   if (map) BusGuard::renew();
   Descriptor file(path, O_RDONLY);
   const struct stat status = file.status(path);
   if (!S_ISREG(status.st_mode)) {
-    Error error(Code::kFailedPrecondition,
-                "Only a regular file can be indexed, not a pipe or a device. Save it first.");
-    error.place.path = path;
-    throw std::move(error);
+    throw error_at({path}, Code::kFailedPrecondition, Blame::kUnstated,
+                   "Only a regular file can be indexed, not a pipe or a device. Save it first.");
   }
-  const RangeSource::Facts facts{static_cast<uint64_t>(status.st_size), modified_at(status)};
+  const FileFacts facts{static_cast<uint64_t>(status.st_size), modified_at(status)};
   if (const auto mapping = map ? Mapping::of(file, facts.size, path) : nullptr) {
     return std::make_unique<AddressedRanges>(facts, mapping->bytes().data(), mapping);
   }

@@ -90,11 +90,8 @@ class RegularSource final : public BufferedSource {
   size_t read(char* to, size_t room) override {
     if (!file_ && position_ >= status_.st_size) return 0;
     if (!file_) reopen();
-    ssize_t count = -1;
-    while ((count = pread(file_->number(), to, std::min<size_t>(room, INT32_MAX), position_)) < 0) {
-      if (errno != EINTR && errno != EAGAIN) fail_with_errno("read the file", path_);
-    }
-    position_ += count;
+    const size_t count = file_->read_at(position_, to, room, path_);
+    position_ += static_cast<off_t>(count);
     // The size is asked for again because the files of /sys claim more than they have.
     if (count == 0 && position_ < status_.st_size && was_written(file_->status(path_))) {
       throw changed_file_error(path_);
@@ -142,8 +139,9 @@ class PipeSource final : public BufferedSource {
 
 }  // namespace
 
-std::unique_ptr<ByteSource> open_file(const std::string& path, uint64_t start) {
-  if (const auto download = Download::of(path)) return download->stream(start);
+std::unique_ptr<ByteSource> open_file(const std::string& path, uint64_t start,
+                                      const std::string& access) {
+  if (const auto download = Download::of(path, access)) return download->stream(start);
   Descriptor file(path, O_RDONLY);
   const struct stat status = file.status(path);
   if (!S_ISREG(status.st_mode)) {

@@ -72,7 +72,7 @@ bool is_like_header(std::string_view bytes) {
 
 }  // namespace
 
-bool has_mendable_header(std::string_view bytes) {
+bool has_recoverable_header(std::string_view bytes) {
   uint64_t wasted = 0;
   return size_by_header(bytes, wasted).has_value();
 }

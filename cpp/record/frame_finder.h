@@ -16,7 +16,7 @@
 namespace feedline {
 
 // Whether `bytes` start with a whole record, of whose header the length or its checksum is intact.
-bool has_mendable_header(std::string_view bytes);
+bool has_recoverable_header(std::string_view bytes);
 
 // A saved position counts the records that its release found, so 0.1.0's search is kept to finish
 // the iterations that began there. It drops every run of frames that ends where damage begins.

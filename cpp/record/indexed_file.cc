@@ -7,7 +7,6 @@
 #include "base/limits.h"
 #include "base/pool.h"
 #include "record/mapping.h"
-#include "record/object_store.h"
 
 namespace feedline {
 namespace {
@@ -32,13 +31,10 @@ bool is_over_limit(uint64_t frame) {
          frame - kHeaderSize - kFooterSize > max_record_size.get();
 }
 
-std::shared_ptr<const Error> over_limit_error(uint64_t frame, Place place) {
-  Error error(Code::kDataLoss,
-              join_text("The header claims a record of ", frame - kHeaderSize - kFooterSize,
-                        " bytes", max_record_size.advice()));
-  error.blame = Blame::kData;
-  error.place = std::move(place);
-  return std::make_shared<const Error>(std::move(error));
+std::shared_ptr<const Error> over_limit_error(uint64_t frame, const Place& place) {
+  return std::make_shared<const Error>(
+      error_at(place, Code::kDataLoss, Blame::kData, "The header claims a record of ",
+               frame - kHeaderSize - kFooterSize, " bytes", max_record_size.advice()));
 }
 
 std::shared_ptr<const Error> damage_at(const FileIndex& index, int64_t record) {
@@ -95,10 +91,8 @@ const std::vector<Error>& IndexedFile::damage() const { return first_->index.dam
 
 IndexedFile::Opened IndexedFile::open(const Edition& edition, bool map) const {
   const IndexHeader& header = edition.index.header;
-  const ObjectVersion version{header.file_size, header.modified};
-  Opened opened{
-      is_url(file_.path) ? open_remote_ranges(file_.path, version) : open_ranges(file_.path, map),
-      edition.index.in_memory};
+  Opened opened{open_ranges(file_.path, map, FileFacts{header.file_size, header.modified}),
+                edition.index.in_memory};
   if (!is_as_indexed(*opened.data, header)) {
     opened.index = nullptr;
   } else if (!opened.index) {

@@ -204,12 +204,9 @@ bool any_may_have_changed(size_t effort) {
 }
 
 Error changed_file_error(const std::string& path) {
-  Error error(Code::kDataLoss,
-              "The file was shortened or overwritten while it was being read, or its disk failed. "
-              "To replace a file that is in use, write a new one and rename it.");
-  error.blame = Blame::kOther;
-  error.place.path = path;
-  return error;
+  return error_at({path}, Code::kDataLoss, Blame::kOther,
+                  "The file was shortened or overwritten while it was being read, or its disk "
+                  "failed. To replace a file that is in use, write a new one and rename it.");
 }
 
 }  // namespace feedline

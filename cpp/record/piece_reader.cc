@@ -8,6 +8,7 @@
 #include "base/limits.h"
 #include "base/utf8.h"
 #include "record/download.h"
+#include "record/file_error.h"
 #include "record/text_check.h"
 
 namespace feedline {
@@ -159,12 +160,9 @@ void PieceReader::blame_store_if_due() const {
     if (error.code == Code::kUnavailable) error.code = Code::kUnknown;  // This reader cannot go on.
     throw;
   }
-  Error error(Code::kUnknown,
-              "The store sent wrong bytes, so what has been read of this file may be wrong. The "
-              "fault is not in the file. Read it again.");
-  error.blame = Blame::kOther;
-  error.place.path = path_;
-  throw std::move(error);
+  throw error_at({path_}, Code::kUnknown, Blame::kOther,
+                 "The store sent wrong bytes, so what has been read of this file may be wrong. The "
+                 "fault is not in the file. Read it again.");
 }
 
 Pieces PieceReader::read(size_t most) {

@@ -18,20 +18,25 @@ struct ByteRange {
   uint64_t size = 0;
 };
 
+// What tells one version of a file from another.
+struct FileFacts {
+  uint64_t size = 0;
+  int64_t modified = 0;  // In nanoseconds, or else a tag: see `has_version_tag`.
+
+  bool operator==(const FileFacts&) const = default;
+};
+
 class RangeSource {
  public:
-  // As they were when the file was opened.
-  struct Facts {
-    uint64_t size = 0;
-    int64_t modified = 0;  // In nanoseconds. For a remote file, see ObjectVersion.
-
-    bool operator==(const Facts&) const = default;
-  };
-
-  explicit RangeSource(Facts facts) : facts_(facts) {}
+  explicit RangeSource(FileFacts facts) : facts_(facts) {}
   virtual ~RangeSource() = default;
 
-  const Facts& facts() const { return facts_; }
+  // As they were when the file was opened.
+  const FileFacts& facts() const { return facts_; }
+  // Whether `modified` is no time, but a number that differs for each content of the file.
+  virtual bool has_version_tag() const { return false; }
+  // How many scattered reads a spot check may cost. On a network each is a round trip.
+  virtual size_t affordable_reads() const { return 256; }
 
   // All the bytes, if they can be addressed without reading; else null.
   virtual const char* mapped() const { return nullptr; }
@@ -48,16 +53,17 @@ class RangeSource {
   }
 
  private:
-  Facts facts_;
+  FileFacts facts_;
 };
 
 // A source whose bytes are all in the address space.
 class AddressedRanges final : public RangeSource {
  public:
-  AddressedRanges(Facts facts, const char* data, std::shared_ptr<const void> owner)
+  AddressedRanges(FileFacts facts, const char* data, std::shared_ptr<const void> owner)
       : RangeSource(facts), data_(data), owner_(std::move(owner)) {}
 
   const char* mapped() const override { return data_; }
+  size_t affordable_reads() const override { return SIZE_MAX; }
   void read(std::span<const ByteRange> ranges, std::span<std::string_view> found,
             Arena& /*arena*/) const override {
     const std::string_view all(data_, facts().size);
@@ -72,10 +78,9 @@ class AddressedRanges final : public RangeSource {
 };
 
 // With `map`, a file on a local disk is mapped, and holds no descriptor. Refuses pipes and devices.
-std::unique_ptr<RangeSource> open_ranges(const std::string& path, bool map);
-// What that gives for a URL. A `version` that is known spares a request.
-std::unique_ptr<RangeSource> open_remote_ranges(const std::string& url,
-                                                std::optional<RangeSource::Facts> version);
+// A source that cannot examine its file for free takes the `expected` facts, and checks each read.
+std::unique_ptr<RangeSource> open_ranges(const std::string& path, bool map,
+                                         std::optional<FileFacts> expected = {});
 
 // Starts to bring mapped bytes in from the disk, without waiting for them.
 void request_pages(std::string_view bytes);

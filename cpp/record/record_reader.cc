@@ -16,15 +16,22 @@ constexpr size_t kFaultSpan = size_t{64} << 10;
 // Reading a longer record in a call of its own costs less than summing it twice.
 constexpr size_t kLongestSummedTwice = size_t{64} << 10;
 
+std::string hex_bytes(std::string_view bytes) {
+  constexpr std::string_view kHex = "0123456789abcdef";
+  std::string text;
+  for (const uint8_t byte : bytes) text += {' ', kHex[byte >> 4], kHex[byte & 15]};
+  return text;
+}
+
 [[noreturn]] void refuse_start(std::string_view head, Blame blame) {
   const std::string kind = describe_file_kind(head);
-  if (!kind.empty() && !has_mendable_header(head)) {
+  if (!kind.empty() && !has_recoverable_header(head)) {
     fail(Code::kDataLoss, blame, "This is not a TFRecord file: it looks like ", kind, ".");
   }
   fail_damaged(head.size() < kHeaderSize
                    ? "The file is truncated inside its first header"
                    : "The first record is corrupted: its length checksum is wrong",
-               ", or this is not a TFRecord file. It starts with ",
+               ", or this is not a TFRecord file. It starts with",
                hex_bytes(head.substr(0, kHeaderSize)), ".");
 }
 
@@ -33,7 +40,7 @@ Compression guess_compression(std::string_view head) {
   if (head.size() >= kHeaderSize && is_valid_header(head.data())) return Compression::kNone;
   const Compression found = compression_of(head);
   const bool doubtful = found == Compression::kZlib && !describe_file_kind(head).empty();
-  return doubtful || has_mendable_header(head) ? Compression::kNone : found;
+  return doubtful || has_recoverable_header(head) ? Compression::kNone : found;
 }
 
 }  // namespace
@@ -65,7 +72,7 @@ void RecordReader::refuse_header(std::string_view head) {
            " and then with ", name_of(compression_), ". Decompress it once.");
     }
     // A sound file of another format is the wrong file, not a damaged one.
-    const bool foreign = has_known_format(head) && !has_mendable_header(head);
+    const bool foreign = has_known_format(head) && !has_recoverable_header(head);
     // This may be a huge file without a record, so the search waits until it is asked for.
     if (!foreign && head.size() >= kHeaderSize) next_ = Next::kDamage;
     refuse_start(head, foreign ? Blame::kOther : Blame::kData);

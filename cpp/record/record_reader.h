@@ -37,16 +37,16 @@ class RecordReader {
   // Up to `most` records; none at the end. An error is thrown once the records before it have been
   // returned. The next read then goes on behind the damage, which counts as one record, or else
   // finds the end. After kUnavailable it tries the same records again.
-  SealedRecords read(size_t most) { return download_ ? read_remote(most) : read_frames(most); }
+  SealedRecords read(size_t most) { return download_ ? read_hosted(most) : read_frames(most); }
 
   // What the content showed, once the file is open.
   Compression compression() const { return compression_; }
 
  private:
   SealedRecords read_frames(size_t most);
-  SealedRecords read_remote(size_t most);
+  SealedRecords read_hosted(size_t most);
   void open();
-  // Starts a remote file anew, at `offset_`.
+  // Starts a hosted file anew, at `offset_`.
   void reopen();
   // Makes sure that the source shows the whole next frame. False at a clean end.
   bool reach_frame();

@@ -6,7 +6,7 @@
 #include "base/cancel.h"
 #include "base/limits.h"
 #include "record/bus_guard.h"
-#include "record/object_store.h"
+#include "record/file_host.h"
 
 namespace feedline {
 namespace {
@@ -20,7 +20,7 @@ constexpr size_t kFramesAhead = 24;
 }  // namespace
 
 void RecordTable::add(IndexedPath file, FileIndex index) {
-  has_remote_ = has_remote_ || is_url(file.path);
+  has_hosted_ = has_hosted_ || is_hosted(file.path);
   starts_.push_back(size() + static_cast<int64_t>(index.header.records));
   by_number_.push_back(&files_.emplace_back(std::move(file), std::move(index)));
 }
@@ -81,7 +81,7 @@ Owner RecordTable::read_files(const Found& found,
     check_cancelled();
     files_[found.files[lists[number].front() - found.records.data()]].read(lists[number], arena);
   };
-  if (!has_remote_) {
+  if (!has_hosted_) {
     Arena arena;
     for (size_t number = 0; number < lists.size(); ++number) read_list(number, arena);
     return arena.release();

@@ -36,7 +36,7 @@ class RecordTable {
   Owner read_files(const Found& found, const std::vector<std::vector<RecordRequest*>>& lists) const;
 
   std::deque<IndexedFile> files_;
-  bool has_remote_ = false;
+  bool has_hosted_ = false;  // Then reads are mostly waits, which can overlap.
   std::vector<const IndexedFile*> by_number_;
   std::vector<int64_t> starts_ = {0};
   // The last read had to wait for the disk.

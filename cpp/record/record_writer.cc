@@ -90,12 +90,9 @@ void RecordWriter::write_fully(std::string_view bytes) {
   try {
     file_.write_all(bytes, path_);
   } catch (const Error& error) {
-    failure_ = error;
-    if (error.foreign) {
-      failure_ =
-          Error(Code::kCancelled, "An earlier write was interrupted, so records are missing.");
-      failure_->place = {path_};
-    }
+    failure_ = error.foreign ? error_at({path_}, Code::kCancelled, Blame::kUnstated,
+                                        "An earlier write was interrupted, so records are missing.")
+                             : error;
     throw;
   }
 }

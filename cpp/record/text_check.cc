@@ -11,8 +11,6 @@
 namespace feedline {
 namespace {
 
-using std::string_view_literals::operator""sv;
-
 bool is_control(int64_t code) { return code >= 0 && code < ' ' && (code < '\t' || code > '\r'); }
 
 // Whether control characters and malformed UTF-8 are too common to be accidents.
@@ -25,33 +23,10 @@ bool is_garbled(std::string_view head) {
   return odd * 8 > head.size();
 }
 
-// Whether units of `width` bytes make a line end, as in any script, or are mostly ASCII.
-bool reads_as_units(std::string_view head, size_t width, bool big_endian) {
-  size_t ascii = 0;
-  for (size_t at = 0; at + width <= head.size(); at += width) {
-    int64_t unit = 0;
-    for (size_t byte = 0; byte < width; ++byte) {
-      unit = unit << 8 | static_cast<uint8_t>(head[at + (big_endian ? byte : width - 1 - byte)]);
-    }
-    if (unit == '\n') return true;
-    if (unit < 0x7F && !is_control(unit)) ++ascii;
-  }
-  return ascii >= 2 && ascii * 2 > head.size() / width;
-}
-
-[[noreturn]] void refuse_encoding(std::string_view name) {
-  invalid("The file is ", name, " text. Save it as UTF-8, or convert it with iconv.");
-}
-
 }  // namespace
 
 void check_text(std::string_view head) {
   head = head.substr(0, kTextCheckBytes);
-  if (head.starts_with("\xFF\xFE\0\0"sv) || head.starts_with("\0\0\xFE\xFF"sv)) {
-    refuse_encoding("UTF-32");
-  }
-  if (head.starts_with("\xFF\xFE") || head.starts_with("\xFE\xFF")) refuse_encoding("UTF-16");
-
   const bool garbled = is_garbled(head);
   const Compression compression = compression_of(head);
   // Ordinary words can pass for a zlib header.
@@ -65,15 +40,17 @@ void check_text(std::string_view head) {
     invalid("This is a TFRecord file, not text. Read it with TFRecordDataset.");
   }
   const std::string_view start = head.substr(0, 512);
-  if (std::any_of(start.begin(), start.end(), [](uint8_t byte) { return is_control(byte); }) ||
-      head.starts_with("version https://git-lfs")) {
+  const bool has_controls =
+      std::ranges::any_of(start, [](uint8_t byte) { return is_control(byte); });
+  const bool has_wide_mark = head.starts_with("\xFF\xFE") || head.starts_with("\xFE\xFF");
+  if ((has_controls && !has_wide_mark) || head.starts_with("version https://git-lfs")) {
     const std::string kind = describe_file_kind(head);
     if (!kind.empty()) invalid("This is not a text file: it looks like ", kind, ".");
   }
-  for (const size_t width : {4, 2}) {
-    if (garbled && (reads_as_units(head, width, false) || reads_as_units(head, width, true))) {
-      refuse_encoding(width == 4 ? "UTF-32" : "UTF-16");
-    }
+  // Lines are cut at single bytes, which no wide encoding allows, so it does not matter which it
+  // is.
+  if (has_wide_mark || (garbled && std::ranges::count(head, '\0') > 1)) {
+    invalid("The file is UTF-16, UTF-32 or binary. Save it as UTF-8, or convert it with iconv.");
   }
 }
 

@@ -11,7 +11,7 @@ from support.command import Terminal, encoded, example, run, start, write
 from support.records import framed, run_python, save
 
 import feedline as fl
-from feedline._cli import progress
+from feedline._base import progress
 from feedline._cli.main import SUBCOMMANDS
 
 HOSTILE = "[bold]:dog:犬ё\x1b[31m\x9b\u202e\n"

@@ -13,7 +13,8 @@ from support.indexed import Records, flip, listed, numbers, offset_of, payload, 
 from support.records import checksum, framed, outcomes, run_python, save
 
 import feedline as fl
-from feedline._storage.index import cache_folder, index_files, progress
+from feedline._base import progress
+from feedline._storage.index import cache_folder, index_files
 
 HEADER, ENTRY = 48, 7
 
@@ -323,9 +324,10 @@ def test_a_bar_appears_only_on_a_terminal_and_after_a_while(capsys, monkeypatch,
     monkeypatch.setenv("TERM", "xterm")
     monkeypatch.setattr(sys.stderr, "isatty", lambda: terminal)
     for patience in (3600, 0):
-        monkeypatch.setattr(progress, "PATIENCE", patience)
-        with progress.progress_bar([os.fsencode(__file__)]) as report:
-            report(100)
+        monkeypatch.setattr(progress, "_FIRST_DELAY", patience)
+        bar = progress.Progress("Indexing 1 file", lambda: 1000)
+        bar.draw(100)
+        bar.hide()
         assert ("Indexing 1 file" in capsys.readouterr().err) == (terminal and patience == 0)
 
 

@@ -1,42 +1,34 @@
 // Operations that read and write whole files.
-#include <sys/stat.h>
-
 #include <algorithm>
-#include <array>
-#include <climits>
-#include <cstdio>
-#include <cstdlib>
-#include <random>
+#include <filesystem>
 
 #include "ops/strings/items.h"
+#include "record/atomic_file.h"
 #include "record/descriptor.h"
-#include "record/object_store.h"
+#include "record/file_host.h"
 #include "record/piece_reader.h"
 
 namespace feedline {
 namespace {
 
-std::string path_at(const Column& names, int64_t row, std::string_view access = {}) {
-  constexpr std::string_view kLocal = "file://";
-  const std::string_view name = scalar_string(names, row, "filename");
-  if (name.starts_with(kLocal)) return std::string(name.substr(kLocal.size()));
-  return with_access(name, access);
+std::string path_at(const Column& names, int64_t row) {
+  return plain_name(scalar_string(names, row, "filename"));
 }
 
-// For a kernel that also takes the attribute "access".
-std::function<Kernel(const Attr&)> accessing(Columns (*kernel)(const Call&, std::string_view)) {
+// For a kernel that also takes the attribute "access", which is for the host (see file_host.h).
+std::function<Kernel(const Attr&)> accessing(Columns (*kernel)(const Call&, const std::string&)) {
   return [kernel](const Attr& attrs) {
     const std::string access = attrs["access"].is_none() ? "" : attrs["access"].text();
     return [kernel, access](const Call& call) { return kernel(call, access); };
   };
 }
 
-Columns read_file(const Call& call, std::string_view access) {
+Columns read_file(const Call& call, const std::string& access) {
   Column contents = Column::allocate(DType::kString, call.rows, {});
   Arena arena;
   for (int64_t row = 0; row < call.rows; ++row) {
     // A copy, since a mapping would change when the file is written again.
-    const auto source = open_file(path_at(call[0], row, access));
+    const auto source = open_file(path_at(call[0], row), 0, access);
     const std::string_view copy = arena.copy(source->peek(SIZE_MAX).bytes);
     source->consume(copy.size());  // Throws if it was, meanwhile.
     *contents.mutable_data<std::string_view>(row) = copy;
@@ -60,51 +52,32 @@ Columns read_lines(const Call& call) {
   return {result};
 }
 
-void make_parent_folders(const std::string& path) {
-  for (size_t end = path.find('/', 1); end != path.npos; end = path.find('/', end + 1)) {
-    const std::string folder = path.substr(0, end);
-    if (access(folder.c_str(), F_OK) != 0 && mkdir(folder.c_str(), 0777) != 0 && errno != EEXIST) {
-      fail_with_errno("make the folder", folder);
-    }
+void write_local_file(const std::string& path, std::string_view contents) {
+  const std::filesystem::path folder = std::filesystem::path(path).parent_path();
+  std::error_code failure;
+  if (!folder.empty()) std::filesystem::create_directories(folder, failure);
+  if (errno = failure.value(); failure) fail_with_errno("make the folder", folder);
+  Descriptor file(path, O_WRONLY | O_CREAT);
+  // Only a file with content has something to lose. A pipe must stay one.
+  if (const struct stat old = file.status(path); S_ISREG(old.st_mode) && old.st_size > 0) {
+    const AtomicFile replacement(path);
+    replacement.write(contents);
+    replacement.commit(true);
+    return;
   }
+  file.write_all(contents, path);
+  if (!file.close()) fail_with_errno("write the file", path);
 }
 
-// Leaves the old content or the new, however it is stopped. A link to the file stays a link.
-void replace_file(const std::string& path, std::string_view contents, mode_t permissions) {
-  std::array<char, PATH_MAX> resolved;
-  if (realpath(path.c_str(), resolved.data()) == nullptr) fail_with_errno("find the file", path);
-  const std::string_view target = resolved.data();
-  const std::string draft = join_text(target.substr(0, target.rfind('/')), "/.feedline-", getpid(),
-                                      "-", std::random_device()(), ".part");
-  Descriptor file(draft, O_WRONLY | O_CREAT | O_EXCL);
-  try {
-    fchmod(file.number(), permissions);  // some file systems have none
-    file.write_all(contents, path);
-    if (fsync(file.number()) != 0 || !file.close() || rename(draft.c_str(), resolved.data()) != 0) {
-      fail_with_errno("write the file", path);
-    }
-  } catch (const Error&) {
-    unlink(draft.c_str());
-    throw;
-  }
-}
-
-Columns write_file(const Call& call, std::string_view access) {
+Columns write_file(const Call& call, const std::string& access) {
   for (int64_t row = 0; row < call.rows; ++row) {
-    const std::string path = path_at(call[0], row, access);
+    const std::string path = path_at(call[0], row);
     const std::string_view contents = scalar_string(call[1], row, "contents");
-    if (is_url(path)) {
-      object_store().write(path, contents);
-      continue;
+    if (is_hosted(path)) {
+      file_host().write(path, access, contents);
+    } else {
+      write_local_file(path, contents);
     }
-    make_parent_folders(path);
-    Descriptor file(path, O_WRONLY | O_CREAT);
-    if (const struct stat old = file.status(path); S_ISREG(old.st_mode) && old.st_size > 0) {
-      replace_file(path, contents, old.st_mode & ACCESSPERMS);
-      continue;
-    }
-    file.write_all(contents, path);
-    if (!file.close()) fail_with_errno("write the file", path);
   }
   return {};
 }

@@ -46,7 +46,15 @@ def _arithmetic(function: Callable[[int, int], int]) -> Callable[[Dimension, obj
 
 
 class Dimension:
-    """The size of one axis, which may be unknown. Comparing an unknown size gives None."""
+    """The size of one axis, which may be unknown. Comparing an unknown size gives None.
+
+    Args:
+        value: The size, or None if it is unknown.
+
+    Raises:
+        TypeError: `value` is neither an integer nor None.
+        ValueError: `value` is negative.
+    """
 
     __slots__ = ("_value",)
 
@@ -59,17 +67,35 @@ class Dimension:
         return self._value
 
     def is_compatible_with(self, other: object) -> bool:
-        """Whether the two sizes are equal, or either is unknown."""
+        """Tells whether the two sizes are equal, or either is unknown.
+
+        Args:
+            other: A `Dimension`, an integer or None.
+        """
         size = as_size(other)
         return self._value is None or size is None or self._value == size
 
     def assert_is_compatible_with(self, other: object) -> None:
-        """Raises `ValueError` if both sizes are known and differ."""
+        """Checks that the two sizes are equal, or that either is unknown.
+
+        Args:
+            other: A `Dimension`, an integer or None.
+
+        Raises:
+            ValueError: Both are known, and differ.
+        """
         if not self.is_compatible_with(other):
             raise ValueError(f"Dimensions {self} and {other} are not compatible")
 
     def merge_with(self, other: object) -> Dimension:
-        """Whichever size is known. Raises `ValueError` if both are, and differ."""
+        """Returns whichever size is known.
+
+        Args:
+            other: A `Dimension`, an integer or None.
+
+        Raises:
+            ValueError: Both are known, and differ.
+        """
         self.assert_is_compatible_with(other)
         return Dimension(other if self._value is None else self._value)
 

@@ -15,6 +15,16 @@ class DType:
 
     There is one instance per type. It equals everything that `as_dtype` turns into it, so
     `float32 == "float32"` and `float32 == np.float32`.
+
+    Args:
+        type_enum: The number of a type, as `as_datatype_enum` gives it.
+
+    Raises:
+        TypeError: No type has that number.
+
+    Example:
+        >>> fl.uint8.max, fl.uint8.size, fl.uint8 == np.uint8
+        (255, 1, True)
     """
 
     _code: int  # the number that TensorFlow's serialised tensors use
@@ -139,7 +149,14 @@ class DType:
         raise TypeError(f"{self._name} has no lowest or highest value.")
 
     def is_compatible_with(self, other: object) -> bool:
-        """Whether `other` names this type. Raises `TypeError` if it names none."""
+        """Tells whether `other` names this type.
+
+        Args:
+            other: Anything that `as_dtype` accepts.
+
+        Raises:
+            TypeError: `other` names no type.
+        """
         return as_dtype(other) is self
 
     def __eq__(self, other: object) -> bool:
@@ -216,9 +233,18 @@ def from_numpy(np_dtype: np.dtype[Any]) -> DType:
 
 
 def as_dtype(type_value: object) -> DType:
-    """The `DType` for a name, a numpy dtype or scalar type, a type's number, or an array.
+    """Returns the `DType` that a value names.
 
-    Python's `float` means `float32`. Raises `TypeError` for anything that names no type.
+    Args:
+        type_value: A `DType`, a name, a numpy dtype or scalar type, a type's number, or an array.
+            Python's `float` means `float32`.
+
+    Raises:
+        TypeError: The value names no type.
+
+    Example:
+        >>> fl.as_dtype("int64"), fl.as_dtype(np.zeros(2))
+        (tf.int64, tf.float64)
     """
     if type(type_value) is DType:
         return type_value

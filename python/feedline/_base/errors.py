@@ -2,7 +2,8 @@
 
 from typing import Any, ClassVar
 
-from feedline._base import printable as _printable, urls
+from feedline._base import urls
+from feedline._base.printable import printable_lines
 
 OK = 0
 CANCELLED = 1
@@ -26,16 +27,25 @@ UNAUTHENTICATED = 16
 class OpError(Exception):
     """The base of the errors raised while data is read, written or computed.
 
-    It may also be built from a message alone, as `OpError(message)`: PyTorch's `DataLoader`
-    does that to pass on a worker's error.
-
-    Attributes:
+    Args:
+        node_def: Kept as given. If it is a string and there is no `message`, it is the message:
+            PyTorch's `DataLoader` rebuilds a worker's error that way.
+        op: Kept as given. feedline leaves it, and `node_def`, empty.
         message: What went wrong. Control characters in it are shown as escapes.
-        error_code: One of this module's constants.
+        error_code: One of this module's constants. Each subclass has its own.
+        *args: The first is kept as `experimental_payloads`.
         path: The file at fault, or None.
         record: The index in that file of the record at fault, or None.
         offset: The byte at which that record starts, or None.
-        node_def, op, experimental_payloads: Kept as given. feedline leaves them empty.
+
+    Each argument is also an attribute of the error.
+
+    Example:
+        >>> try:
+        ...     list(fl.data.TFRecordDataset("missing.tfrecord"))
+        ... except fl.errors.OpError as error:
+        ...     print(type(error).__name__, error.path)
+        NotFoundError missing.tfrecord
     """
 
     def __init__(
@@ -52,7 +62,7 @@ class OpError(Exception):
         if message is None and isinstance(node_def, str):
             node_def, message = None, node_def
         if isinstance(message, str):
-            message = _printable.printable_lines(urls.without_handles(message))
+            message = printable_lines(urls.without_handles(message))
         self.message = "" if message is None else message
         super().__init__(self.message)
         self.node_def = node_def
@@ -198,7 +208,14 @@ _TYPE_BY_CODE: dict[int, type[OpError]] = {cls._code: cls for cls in _CodedError
 
 
 def exception_type_from_error_code(error_code: int) -> type[OpError]:
-    """The class for one of this module's codes. Raises `KeyError` for `OK` and other numbers."""
+    """Returns the class of the errors that have a code.
+
+    Args:
+        error_code: One of this module's constants, such as `DATA_LOSS`.
+
+    Raises:
+        KeyError: It is `OK`, or no code at all.
+    """
     return _TYPE_BY_CODE[error_code]
 
 

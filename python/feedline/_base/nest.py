@@ -62,17 +62,26 @@ def _rebuild(node: Any, kind: str, children: list[Any]) -> Any:
 
 
 def is_nested(seq: object) -> bool:
-    """Whether `seq` is a container: a sequence other than a string, a mapping or an attrs object.
+    """Tells whether a value is a container that the functions of this module look into.
 
-    Arrays, tensors and sets are leaves.
+    Args:
+        seq: Any value. Sequences other than strings, mappings and attrs objects are containers.
+            Arrays, tensors and sets are not.
     """
     return _kind(seq) is not None
 
 
 def flatten(structure: object, expand_composites: bool = False) -> list[Any]:
-    """The leaves of `structure`, depth first. A dict's values come in the order of sorted keys.
+    """Lists the leaves of a structure, depth first. A dict's values come in sorted key order.
 
-    With `expand_composites`, sparse and ragged tensors give the dense tensors they are made of.
+    Args:
+        structure: Nested containers, or a single leaf.
+        expand_composites: Whether to treat sparse and ragged tensors as containers of the dense
+            tensors that they are made of.
+
+    Example:
+        >>> fl.nest.flatten({"b": (2, 3), "a": 1})
+        [1, 2, 3]
     """
     kind = _kind(structure, expand_composites)
     if kind is None:
@@ -86,10 +95,21 @@ def flatten(structure: object, expand_composites: bool = False) -> list[Any]:
 def pack_sequence_as(
     structure: object, flat_sequence: Sequence[Any], expand_composites: bool = False
 ) -> Any:
-    """The reverse of `flatten`: `structure` with its leaves replaced by `flat_sequence`.
+    """Undoes `flatten`: returns a copy of a structure with other leaves.
 
-    Containers keep their types, and dicts their own order. Raises `ValueError` if there are
-    too many or too few values.
+    Args:
+        structure: The model. The result has its types of container, and its order of keys.
+        flat_sequence: The new leaves, in the order of `flatten`.
+        expand_composites: Whether to treat sparse and ragged tensors as containers of the dense
+            tensors that they are made of.
+
+    Raises:
+        TypeError: `flat_sequence` is not a sequence.
+        ValueError: There are too many or too few leaves.
+
+    Example:
+        >>> fl.nest.pack_sequence_as({"b": (0, 0), "a": 0}, [1, 2, 3])
+        {'b': (2, 3), 'a': 1}
     """
     if not is_nested(flat_sequence):
         raise TypeError(f"flat_sequence must be a list or tuple, not {_describe(flat_sequence)}.")
@@ -111,10 +131,20 @@ def _fill(node: object, leaves: Iterator[Any], expand_composites: bool) -> Any:
 
 
 def map_structure(func: Callable[..., Any], *structure: object, **kwargs: bool) -> Any:
-    """Calls `func` on corresponding leaves of the structures, and nests the results likewise.
+    """Calls a function on each leaf, and nests the results as the leaves were nested.
 
-    The keywords are `check_types` and `expand_composites`, as in `assert_same_structure`. The
-    result has the containers of the first structure.
+    Args:
+        func: Takes one leaf of each structure.
+        *structure: One or more structures that are nested alike. The first gives the containers.
+        **kwargs: `check_types` and `expand_composites`, as for `assert_same_structure`.
+
+    Raises:
+        TypeError: `func` is not callable, or the structures have different kinds of container.
+        ValueError: There is no structure, they are nested differently, or a keyword is unknown.
+
+    Example:
+        >>> fl.nest.map_structure(lambda x, y: x + y, {"a": [1, 2]}, {"a": [10, 20]})
+        {'a': [11, 22]}
     """
     if not callable(func):
         raise TypeError(f"func must be callable, not {_describe(func)}.")
@@ -133,11 +163,19 @@ def map_structure(func: Callable[..., Any], *structure: object, **kwargs: bool) 
 def assert_same_structure(
     nest1: object, nest2: object, check_types: bool = True, expand_composites: bool = False
 ) -> None:
-    """Raises `ValueError` unless the two are nested in the same way.
+    """Checks that two structures are nested in the same way.
 
-    With `check_types`, dicts must have the same keys, and unlike containers (a list and a tuple,
-    say) raise `TypeError`. All mappings are alike, and so are named tuples with the same name
-    and fields.
+    Args:
+        nest1: One structure.
+        nest2: The other.
+        check_types: Whether dicts must have the same keys, and containers be of the same kind.
+            All mappings are of one kind, and so are named tuples with the same name and fields.
+        expand_composites: Whether to treat sparse and ragged tensors as containers of the dense
+            tensors that they are made of.
+
+    Raises:
+        ValueError: The nesting or the keys differ.
+        TypeError: The kinds of container differ, as a list and a tuple do.
     """
 
     def mismatch(a: object, b: object) -> str:

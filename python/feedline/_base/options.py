@@ -119,17 +119,27 @@ class ThreadingOptions(OptionGroup):
 
 
 class Options(OptionGroup):
-    """Settings for a whole pipeline, applied with `Dataset.with_options`.
+    """Settings for a whole pipeline. Set its fields, and then pass it to `Dataset.with_options`.
 
     These fields take effect:
 
-    - `threading.private_threadpool_size`;
+    - `threading.private_threadpool_size` limits the threads that work for the pipeline.
     - `apply_default_optimizations`, `noop_elimination` and `shuffle_and_repeat_fusion` of
-      `experimental_optimization`, as far as they change the order of a shuffle in TensorFlow.
+      `experimental_optimization` change the order of a repeated shuffle as they do in TensorFlow.
 
-    Every other field is a pure hint: it is checked and kept, and changes nothing. So the order
-    is repeatable even with `deterministic = False`. A value of the wrong type raises `TypeError`,
-    and an unknown field `AttributeError`.
+    Every other field is a hint: it is checked and kept, but changes nothing. So the order of the
+    elements is repeatable even with `deterministic = False`.
+
+    Raises:
+        TypeError: A field is set to a value of the wrong type.
+        AttributeError: A field that does not exist is set.
+
+    Example:
+        >>> options = fl.data.Options()
+        >>> options.threading.private_threadpool_size = 2
+        >>> ds = fl.data.Dataset.range(3).with_options(options)
+        >>> ds.options().threading.private_threadpool_size
+        2
     """
 
     autotune = subgroup(AutotuneOptions)
@@ -153,7 +163,14 @@ class Options(OptionGroup):
     experimental_stats = subgroup(StatsOptions)
 
     def merge(self, options: Options) -> Options:
-        """New options with the fields set on either side. Where both set one, `options` wins."""
+        """Returns new options with the fields that either side has set.
+
+        Args:
+            options: The other options. They win where both sides have set a field.
+
+        Raises:
+            TypeError: `options` is not an `Options`.
+        """
         if not isinstance(options, Options):
             raise TypeError(f"Options can only be merged with Options, not {options!r}.")
         merged = self._copy()

@@ -76,7 +76,7 @@ def _of_launcher() -> tuple[int, int] | None:
         if not (rank.isdecimal() and size.isdecimal() and int(rank) < int(size)):
             raise ValueError(
                 f"{names[0]}={rank!r} and {names[1]}={size!r} in the environment are not a rank "
-                "and a larger number of ranks. Mend them, or pass rank and world_size."
+                "and a larger number of ranks. Correct them, or pass rank and world_size."
             )
         return int(rank), int(size)
     return None

@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import operator
-from typing import Any
+from typing import Any, SupportsIndex
 
 from feedline import _core
 from feedline._base import ranks
 
+_LIMITS = ("memory_limit", "max_record_size", "max_padded_size", "max_pixels")
+
 
 def configure(
     *,
-    threads: int | None = None,
-    memory_limit: int | None = None,
-    max_record_size: int | None = None,
-    max_padded_size: int | None = None,
-    max_pixels: int | None = None,
+    threads: SupportsIndex | None = None,
+    memory_limit: SupportsIndex | None = None,
+    max_record_size: SupportsIndex | None = None,
+    max_padded_size: SupportsIndex | None = None,
+    max_pixels: SupportsIndex | None = None,
 ) -> None:
     """Changes settings for the whole process. What is not given stays as it is.
 
@@ -34,43 +36,48 @@ def configure(
             than this. 0 restores the default, 8 GiB.
         max_pixels: An image whose header claims more pixels than this is refused before memory is
             set aside for it. 0 restores the default, 2**28.
+
+    Raises:
+        TypeError: A value is not a whole number.
+        ValueError: A value is negative.
+
+    Example:
+        >>> fl.configure(threads=2)
+        >>> fl.build_info()["threads"]
+        2
+        >>> fl.configure(threads=0)
     """
-    limits = {
-        "memory_limit": memory_limit,
-        "max_record_size": max_record_size,
-        "max_padded_size": max_padded_size,
-        "max_pixels": max_pixels,
-    }
-    for name, value in {"threads": threads, **limits}.items():
-        if value is None:
-            continue
-        unit = "" if name in ("threads", "max_pixels") else " of bytes"
-        wanted = f"{name} must be a whole number{unit}"
-        try:
-            number = operator.index(value)
-        except TypeError:
-            raise TypeError(f"{wanted}, not {value!r}.") from None
-        if number < 0:
-            raise ValueError(f"{wanted}, at least 1, or 0 for the default, not {value}.")
-    if threads is not None:
-        _core.set_threads(min(threads, 2**31 - 1))
-    for name, size in limits.items():
-        if size is not None:
-            _core.set_limit(name, min(size, 2**62))
+    values = threads, memory_limit, max_record_size, max_padded_size, max_pixels
+    given = zip(("threads", *_LIMITS), values, strict=True)
+    numbers = {name: _checked(name, value) for name, value in given if value is not None}
+    if "threads" in numbers:
+        _core.set_threads(min(numbers.pop("threads"), 2**31 - 1))
+    for name, size in numbers.items():
+        _core.set_limit(name, min(size, 2**62))
+
+
+def _checked(name: str, value: SupportsIndex) -> int:
+    unit = "" if name in ("threads", "max_pixels") else " of bytes"
+    wanted = f"{name} must be a whole number{unit}"
+    try:
+        number = operator.index(value)
+    except TypeError:
+        raise TypeError(f"{wanted}, not {value!r}.") from None
+    if number < 0:
+        raise ValueError(f"{wanted}, at least 1, or 0 for the default, not {value}.")
+    return number
 
 
 class ProcessSettings:
     """Carries the settings of `configure` to a process that is spawned, as a fork would."""
 
     def __reduce__(self) -> tuple[Any, ...]:
-        from multiprocessing.context import get_spawning_popen
+        from multiprocessing.context import get_spawning_popen  # slow to import
 
         if get_spawning_popen() is None:
             return ProcessSettings, ()
-        settings = {"threads": _core.configured_threads()}
-        for name in ("memory_limit", "max_record_size", "max_padded_size", "max_pixels"):
-            settings[name] = _core.limit(name)
-        return _adopt, (settings,)
+        limits = {name: _core.limit(name) for name in _LIMITS}
+        return _adopt, ({"threads": _core.configured_threads(), **limits},)
 
 
 def _adopt(settings: dict[str, int]) -> ProcessSettings:
@@ -85,7 +92,12 @@ def size_pool_for_worker() -> None:
 
 
 def build_info() -> dict[str, str | int]:
-    """The version, the kernels chosen for this CPU, the inflate library and the thread count."""
+    """Describes this build, for a bug report or a benchmark.
+
+    Returns:
+        A dict with the `version`, the `crc32c` and `varint` kernels chosen for this CPU, the
+        `inflate` library and the number of `threads`.
+    """
     size_pool_for_worker()
     return {
         "version": _core.VERSION,

@@ -11,11 +11,22 @@ __all__ = ["Dimension", "TensorShape", "as_shape"]
 
 
 class TensorShape:
-    """What is known of a tensor's shape before the tensor exists. Immutable.
+    """What is known of a tensor's shape before the tensor exists. It cannot be changed.
 
-    `TensorShape([None, 3])` has two axes, the first of unknown size. `TensorShape(None)` has an
-    unknown rank, and `TensorShape([])` is a scalar's. A lone integer means one axis. Methods that
-    take another shape accept whatever the constructor does.
+    Args:
+        dims: The size of each axis, with None for an unknown size. `[]` is a scalar's shape, a
+            single integer means one axis, and None means that even the rank is unknown.
+
+    Raises:
+        TypeError: A size is neither an integer nor None.
+        ValueError: A size is negative.
+
+    Example:
+        >>> shape = fl.TensorShape([None, 3])
+        >>> shape.rank, shape.is_compatible_with([8, 3])
+        (2, True)
+        >>> shape.merge_with([8, None])
+        TensorShape([8, 3])
     """
 
     __slots__ = ("_dims",)
@@ -51,7 +62,11 @@ class TensorShape:
         return None if self._dims is None else [Dimension(size) for size in self._dims]
 
     def as_list(self) -> list[int | None]:
-        """The sizes, with None for unknown ones. Raises `ValueError` if the rank is unknown."""
+        """Returns the sizes, with None for unknown ones.
+
+        Raises:
+            ValueError: The rank is unknown.
+        """
         return list(self._sizes("list"))
 
     def num_elements(self) -> int | None:
@@ -70,7 +85,11 @@ class TensorShape:
         return self._dims is not None and None not in self._dims
 
     def is_compatible_with(self, other: object) -> bool:
-        """Whether some tensor could have both shapes."""
+        """Tells whether some tensor could have both shapes.
+
+        Args:
+            other: A shape, or anything that the constructor accepts.
+        """
         ours, theirs = self._dims, as_shape(other)._dims
         if ours is None or theirs is None:
             return True
@@ -79,13 +98,24 @@ class TensorShape:
         )
 
     def is_subtype_of(self, other: object) -> bool:
-        """Whether `other` is a `TensorShape` that fits every tensor that this one fits."""
+        """Tells whether every tensor that fits this shape also fits `other`.
+
+        Args:
+            other: A `TensorShape`. For anything else the answer is false.
+        """
         return isinstance(other, TensorShape) and (
             self.most_specific_compatible_shape(other) == other
         )
 
     def merge_with(self, other: object) -> TensorShape:
-        """All that either shape knows. Raises `ValueError` if they contradict each other."""
+        """Returns a shape with all that either shape knows.
+
+        Args:
+            other: A shape, or anything that the constructor accepts.
+
+        Raises:
+            ValueError: The shapes contradict each other.
+        """
         shape = as_shape(other)
         if self._dims is None:
             return shape
@@ -96,14 +126,22 @@ class TensorShape:
         return TensorShape([b if a is None else a for a, b in pairs])
 
     def most_specific_compatible_shape(self, other: object) -> TensorShape:
-        """Only what both shapes agree on."""
+        """Returns a shape with only what both shapes agree on.
+
+        Args:
+            other: A shape, or anything that the constructor accepts.
+        """
         ours, theirs = self._dims, as_shape(other)._dims
         if ours is None or theirs is None or len(ours) != len(theirs):
             return TensorShape(None)
         return TensorShape([a if a == b else None for a, b in zip(ours, theirs, strict=True)])
 
     def most_specific_common_supertype(self, others: Sequence[object]) -> TensorShape | None:
-        """What this shape and all `others` agree on, or None if one is no `TensorShape`."""
+        """Returns a shape with only what this one and all `others` agree on.
+
+        Args:
+            others: `TensorShape`s. If one is anything else, the result is None.
+        """
         common = self
         for other in others:
             if not isinstance(other, TensorShape):
@@ -112,47 +150,97 @@ class TensorShape:
         return common
 
     def concatenate(self, other: object) -> TensorShape:
-        """These axes followed by those of `other`. The rank is unknown if either's is."""
+        """Returns these axes followed by those of `other`. An unknown rank stays unknown.
+
+        Args:
+            other: A shape, or anything that the constructor accepts.
+        """
         theirs = as_shape(other)._dims
         return TensorShape(None if self._dims is None or theirs is None else self._dims + theirs)
 
     def with_rank(self, rank: int | None) -> TensorShape:
-        """This shape, known to have `rank` axes. Raises `ValueError` if it has another rank."""
+        """Returns this shape, with `rank` axes if its rank was unknown.
+
+        Args:
+            rank: A number of axes, or None to leave the shape as it is.
+
+        Raises:
+            ValueError: The shape has another rank.
+        """
         if rank is None:
             return self
         self.assert_has_rank(rank)
         return TensorShape([None] * rank) if self._dims is None else self
 
     def with_rank_at_least(self, rank: int) -> TensorShape:
-        """This shape. Raises `ValueError` if it is known to have fewer axes than `rank`."""
+        """Returns this shape, after checking its rank.
+
+        Args:
+            rank: A number of axes.
+
+        Raises:
+            ValueError: It is known to have fewer axes.
+        """
         if self._dims is not None and len(self._dims) < rank:
             raise ValueError(f"Shape {self} must have rank at least {rank}")
         return self
 
     def with_rank_at_most(self, rank: int) -> TensorShape:
-        """This shape. Raises `ValueError` if it is known to have more axes than `rank`."""
+        """Returns this shape, after checking its rank.
+
+        Args:
+            rank: A number of axes.
+
+        Raises:
+            ValueError: It is known to have more axes.
+        """
         if self._dims is not None and len(self._dims) > rank:
             raise ValueError(f"Shape {self} must have rank at most {rank}")
         return self
 
     def assert_has_rank(self, rank: int) -> None:
-        """Raises `ValueError` if the rank is known and is not `rank`."""
+        """Checks the rank, if it is known.
+
+        Args:
+            rank: A number of axes.
+
+        Raises:
+            ValueError: The shape has another rank.
+        """
         if self._dims is not None and len(self._dims) != rank:
             raise ValueError(f"Shape {self} must have rank {rank}")
 
     def assert_same_rank(self, other: object) -> None:
-        """Raises `ValueError` if both ranks are known and differ."""
+        """Checks that two shapes have the same rank, if both ranks are known.
+
+        Args:
+            other: A shape, or anything that the constructor accepts.
+
+        Raises:
+            ValueError: The ranks differ.
+        """
         shape = as_shape(other)
         if None not in (self.rank, shape.rank) and self.rank != shape.rank:
             raise ValueError(f"Shapes {self} and {shape} must have the same rank")
 
     def assert_is_compatible_with(self, other: object) -> None:
-        """Raises `ValueError` if no tensor could have both shapes."""
+        """Checks that some tensor could have both shapes.
+
+        Args:
+            other: A shape, or anything that the constructor accepts.
+
+        Raises:
+            ValueError: The shapes contradict each other.
+        """
         if not self.is_compatible_with(other):
             raise ValueError(f"Shapes {self} and {as_shape(other)} are incompatible")
 
     def assert_is_fully_defined(self) -> None:
-        """Raises `ValueError` if the rank or any size is unknown."""
+        """Checks that all of the shape is known.
+
+        Raises:
+            ValueError: The rank or a size is unknown.
+        """
         if not self.is_fully_defined():
             raise ValueError(f"Shape {self} is not fully defined")
 

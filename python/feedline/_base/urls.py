@@ -1,32 +1,30 @@
 """URLs, and keeping their credentials out of sight.
 
-Inside the package a URL is *bound*: its `storage_options`, its `user:password@` and its query stay
-in this module's keyring, and a random handle stands for each, as in `s3://~0f…@bucket/key`. So a
-name is still a plain string, which can be joined, matched and handed to the core, and no plan
-holds a secret. Handles are removed from all that users see.
+When a URL enters the package, it is *bound*: its `storage_options`, its `user:password@` and its
+query move into this module's keyring, and a random *handle* takes the place of each, as in
+`s3://~0f…@bucket/key`. A bound name is still a plain string that can be joined, matched and given
+to the core, and no plan holds a secret. Handles are removed from everything that users see.
 
-So the names that a listing gives are plain, and may be compared or hashed. The keyring remembers
-the options that each was found with, for a reader that is given none.
+The names that a listing returns have no handles, so users can compare or hash them. Instead the
+keyring remembers the options that each name was listed with, for a reader that is given none.
 """
 
 from __future__ import annotations
 
 import os
+import pickle
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple, TypeAlias
+from urllib.parse import quote, unquote_to_bytes, urlsplit
+
+from feedline import _core
 
 StorageOptions: TypeAlias = "Mapping[str, Any] | None"
 
-_SCHEME = re.compile(r"(?!file://)([A-Za-z][A-Za-z0-9+.-]*)://")
-_LONGEST_SCHEME = 32
-_HANDLE = r"~[0-9a-f]{16}@"
-_HANDLES = re.compile(rf"(?<=://)(?:{_HANDLE})+")
-# A password may hold a slash, though it should not. A port is no password.
-_PASSWORD = re.compile(r"[^/?:\[]*:(?!\d*[/?])[^@]*@(?:[^/?]*@)?")
-_WEB_USER = re.compile(r"[^/?]*@")
-_SETTINGS = re.compile(r"\?[\w.-]+=")  # elsewhere than on the web, "?" is also a wildcard
+_HANDLE = re.compile(r"~[0-9a-f]{16}@")
+_HANDLES = re.compile(rf"(?<=://)(?:{_HANDLE.pattern})+")
 _SIGNING = re.compile(
     r"x-amz-|x-goog-|s[a-z]{1,4}=|[^=]*(signature|expires|token|key-?(pair-)?id|accessid|policy)",
     re.IGNORECASE,
@@ -62,7 +60,7 @@ _listed_with: dict[str, str] = {}  # for each URL that a listing gave, the handl
 
 def is_url(path: str) -> bool:
     """Whether `path` names a remote file. A `file://` URL does not."""
-    return _SCHEME.match(path) is not None
+    return "://" in path and _core.is_hosted(path.encode("ascii", "replace"))
 
 
 def is_web(scheme: str) -> bool:
@@ -139,10 +137,8 @@ def store_settings(name: str) -> dict[str, Any]:
 
 
 def with_access(path: bytes, access: str) -> bytes:
-    """As the core joins a name that is an element to the handle of its reader's options."""
-    if not is_url(os.fsdecode(path)):
-        return path
-    return path.replace(b"://", f"://{access}".encode(), 1)
+    """Joins a name that is an element of a dataset to the handle of its reader's options."""
+    return path.replace(b"://", f"://{access}".encode(), 1) if _core.is_hosted(path) else path
 
 
 def unbind(name: str, given: str) -> str:
@@ -190,9 +186,9 @@ def without_credentials(text: str) -> str:
 
 def identity(path: bytes) -> bytes:
     """What tells a file from others in any process. A URL that is signed anew keeps it."""
-    if b"://" not in path[:_LONGEST_SCHEME] or not is_url(text := os.fsdecode(path)):
+    if not _core.is_hosted(path):
         return path
-    scheme, handles, secret, location = _split(text)
+    scheme, handles, secret, location = _split(os.fsdecode(path))
     query = next((_secrets[handle] for handle in handles if handle in _secrets), secret).query
     kept = "&".join(part for part in query[1:].split("&") if not _SIGNING.match(part))
     return os.fsencode(f"{scheme}://{location}{'?' if kept else ''}{kept}")
@@ -202,8 +198,7 @@ class Keyring:
     """Carries the keyring to a spawned process, as a fork would, and into no other pickle."""
 
     def __reduce__(self) -> tuple[Any, ...]:
-        import pickle
-        from multiprocessing.context import get_spawning_popen
+        from multiprocessing.context import get_spawning_popen  # slow to import
 
         if get_spawning_popen() is None:
             return _adopt, ({}, {}, {})
@@ -232,7 +227,7 @@ class Credentials:
 
     def __init__(self, holders: Iterable[str | bytes]) -> None:
         texts = (each if isinstance(each, str) else each.decode("latin-1") for each in holders)
-        handles = {handle for text in texts for handle in re.findall(_HANDLE, text)}
+        handles = {handle for text in texts for handle in _HANDLE.findall(text)}
         self._options = {handle: _options[handle] for handle in handles & _options.keys()}
         self._secrets = {handle: _secrets[handle] for handle in handles & _secrets.keys()}
 
@@ -246,8 +241,6 @@ def keyring() -> Keyring | None:
 
 
 def _adopt(options: dict[str, bytes], secrets: dict[str, _Secret], listed: dict[str, str]) -> None:
-    import pickle
-
     _options.update((handle, pickle.loads(each)) for handle, each in options.items())
     _secrets.update(secrets)
     _listed_with.update(listed)
@@ -283,13 +276,40 @@ def _copied(options: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _split(url: str) -> tuple[str, list[str], _Secret, str]:
+    """The scheme, the handles, the credentials and the location, each spelled as in `url`."""
     scheme, _, rest = url.partition("://")
     handles = []
-    while handle := re.match(_HANDLE, rest):
+    while handle := _HANDLE.match(rest):
         handles.append(handle[0])
         rest = rest[handle.end() :]
-    user = _PASSWORD.match(rest) or (_WEB_USER.match(rest) if is_web(scheme) else None)
-    start = user.end() if user else 0
-    query = (re.compile(r"\?") if is_web(scheme) else _SETTINGS).search(rest, start)
-    end = query.start() if query else len(rest)
-    return scheme, handles, _Secret(rest[:start], rest[end:]), rest[start:end]
+    user = _user_in(rest) if "@" in rest else ""
+    if ":" not in user and not is_web(scheme):  # as in abfs://container@account
+        user = ""
+    end = rest.find("?", len(user))
+    # Elsewhere than on the web, "?" is also a wildcard.
+    while end >= 0 and not is_web(scheme) and not _starts_with_setting(rest[end + 1 :]):
+        end = rest.find("?", end + 1)
+    end = len(rest) if end < 0 else end
+    return scheme, handles, _Secret(user, rest[end:]), rest[len(user) : end]
+
+
+def _authority(rest: str) -> str:
+    # Quoted, since `urlsplit` drops some characters, and refuses brackets in a password.
+    quoted = urlsplit("//" + quote(os.fsencode(rest), safe="/?")).netloc
+    return os.fsdecode(unquote_to_bytes(quoted))
+
+
+def _user_in(rest: str) -> str:
+    """The `user:password@` at the start of what follows a URL's scheme, or else ""."""
+    authority = _authority(rest)
+    host, _, port = authority.rpartition("@")[2].partition(":")
+    # A password may hold a slash, though it should not. It then looks like a port, but no number.
+    if port and not port.isdecimal() and not host.startswith("["):
+        end = rest.find("@", len(authority)) + 1
+        authority = rest[:end] + _authority(rest[end:])
+    return authority[: authority.rfind("@") + 1]
+
+
+def _starts_with_setting(query: str) -> bool:
+    name, equals, _ = query.partition("=")
+    return bool(name and equals) and all(each.isalnum() or each in "_.-" for each in name)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import ast
-import codecs
 import os
 import warnings
 from collections.abc import Iterator
@@ -48,8 +47,7 @@ def run(options: argparse.Namespace, out: Output) -> bool:
                 used.add(name)
                 if advice := advice_for(name):
                     missing.append({"path": path, "line": line, "name": name, "advice": advice})
-            bar.advance(1)
-            bar.draw()
+            bar.draw(bar.done + 1)
     if options.json:
         out.json(
             {"files": len(paths), "names": len(used), "missing": missing, "unreadable": unreadable}
@@ -101,7 +99,7 @@ def _uses(path: str) -> list[tuple[int, str]]:
     try:
         with open(path, "rb") as file:
             source = file.read()
-        if source.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or b"\0" in source:
+        if b"\0" in source:
             raise _Unreadable("It is UTF-16 or binary, which Python cannot read. Save it as UTF-8.")
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # of odd escapes and the like

@@ -149,6 +149,5 @@ def _write_shuffled(
         ):
             for piece in chain(first, pieces):
                 writer.write_frames(*piece)
-                bar.advance(len(piece.ends))
-                bar.draw()
+                bar.draw(bar.done + len(piece.ends))
     return writer

@@ -33,10 +33,9 @@ def run(options: argparse.Namespace, out: Output) -> bool:
     index.require_random_access("An index")
     with out.progress("Writing", len(targets)) as bar:
         for number, target in enumerate(targets):
-            with file_system.whole_file(target) as file:
+            with file_system.of(target).whole_file(target) as file:
                 file.writelines(map(str.encode, index.text_index(number)))
-            bar.advance(1)
-            bar.draw()
+            bar.draw(bar.done + 1)
     cache = cache_folder() if index.is_cached() else None
     if cache is None and not targets:
         raise errors.FailedPreconditionError(

@@ -11,7 +11,7 @@ from feedline._base.paths import with_shards_advice
 from feedline._cli.arguments import UsageError
 from feedline._cli.output import Output
 from feedline._cli.text import counted
-from feedline._storage import file_system, files, glob, journal, sidecars as _sidecars
+from feedline._storage import file_system, files, glob, journal, sidecars
 from feedline._storage.shard_series import missing_shards, mixed_generations
 
 _MOST_GAPS = 100_000
@@ -50,9 +50,9 @@ def unchecked_files(
 
 def _expansions(names: Sequence[str], out: Output, *, one_split: bool) -> list[files.Expansion]:
     # The shell expands a glob before we see it, so its sidecars have to be left out here.
-    wanted = _sidecars.committed(_sidecars.unless_all(names, _is_sidecar)) or names
-    if sidecars := sorted({*names} - {*wanted}):
-        out.note(f"Left out {counted(len(sidecars), 'sidecar file')}, such as {sidecars[0]}.")
+    wanted = sidecars.committed(sidecars.unless_all(names, _is_sidecar)) or names
+    if left_out := sorted({*names} - {*wanted}):
+        out.note(f"Left out {counted(len(left_out), 'sidecar file')}, such as {left_out[0]}.")
     try:
         return [_expand(name, one_split) for name in wanted]
     except (errors.NotFoundError, errors.InvalidArgumentError, errors.UnimplementedError) as error:
@@ -123,7 +123,7 @@ def _absent(paths: Iterator[str]) -> Iterator[str]:
 
 
 def _is_sidecar(name: str) -> bool:
-    return _sidecars.is_sidecar(os.path.basename(name)) and os.path.lexists(name)
+    return sidecars.is_sidecar(os.path.basename(name)) and os.path.lexists(name)
 
 
 def _expand(name: str, one_split: bool) -> files.Expansion:

@@ -9,8 +9,8 @@ from contextlib import contextmanager
 from typing import Any, TextIO
 
 from feedline._base.printable import printable
+from feedline._base.progress import Progress
 from feedline._base.urls import without_handles
-from feedline._cli.progress import Progress
 from feedline._cli.text import json_text
 
 _UNLIMITED = 1 << 20
@@ -48,7 +48,7 @@ class Output:
 
     @contextmanager
     def progress(self, label: str, total: int | None) -> Iterator[Progress]:
-        self._progress = Progress(label, total)
+        self._progress = Progress(label, lambda: total)
         try:
             yield self._progress
         finally:
@@ -59,7 +59,7 @@ class Output:
         self, headings: Sequence[str], rows: Sequence[Sequence[str]], numeric: Collection[str] = ()
     ) -> None:
         """Nothing is cut: a terminal wraps cells or, if it is narrow, gets a paragraph per row."""
-        from rich.console import Console
+        from rich.console import Console  # slow to import
         from rich.table import Table
         from rich.text import Text
 

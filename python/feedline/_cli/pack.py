@@ -127,8 +127,7 @@ def _examples(
     bad = 0
     with out.progress("Packing", len(pictures)) as bar:
         for picture, outcome in zip(pictures, outcomes(loaded), strict=True):
-            bar.advance(1)
-            bar.draw()
+            bar.draw(bar.done + 1)
             if isinstance(outcome, errors.OpError):
                 out.note(outcome.message if outcome.path else f"{picture.path}: {outcome.message}")
                 bad += 1
@@ -145,5 +144,5 @@ def _examples(
     if bad:
         raise errors.InvalidArgumentError(
             f"{counted(bad, 'image')} could not be decoded, so nothing was written. "
-            "Mend or remove each."
+            "Repair or remove them."
         )

@@ -13,9 +13,9 @@ from typing import Any, Generic, TypeVar
 
 from feedline import _core
 from feedline._base import errors
+from feedline._base.progress import Progress
 from feedline._cli.inputs import size_on_disk
 from feedline._cli.output import Output
-from feedline._cli.progress import Progress
 
 T = TypeVar("T")
 
@@ -85,7 +85,7 @@ class _Reader(Generic[T]):
     def _advance(self, amount: int) -> None:
         if self._stopped:
             raise _Stopped
-        self._bar.advance(amount)
+        self._bar.done += amount
 
     def _run(self, work: Callable[[FileScan], Iterable[T]], path: str) -> None:
         try:

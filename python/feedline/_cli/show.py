@@ -39,7 +39,7 @@ def run(options: argparse.Namespace, out: Output) -> bool:
         raise UsageError("show needs Pillow: pip install 'feedline[images]'")
     if options.n > _MOST_IMAGES:
         raise UsageError(f"A sheet holds at most {_MOST_IMAGES} images.")
-    from feedline._cli import sheet
+    from feedline._cli import sheet  # it needs Pillow
 
     paths = inputs.record_files(options.files, out, any_part=True)
     destinations.check_replaceable([options.output], paths, options.overwrite)
@@ -63,7 +63,7 @@ def run(options: argparse.Namespace, out: Output) -> bool:
         boxes = pictures.boxes_of(features, *pixels.shape[:2])
         tiles.append(sheet.tile(pixels, f"#{index}: {label}" if label else f"#{index}", boxes))
         shown.append({**entry, "boxes": [box._asdict() for box in boxes], "error": None})
-    with file_system.whole_file(options.output) as file:
+    with file_system.of(options.output).whole_file(options.output) as file:
         sheet.write_sheet(tiles, file)
     drawn = sum(entry["error"] is None for entry in shown)
     if options.json:

@@ -18,11 +18,13 @@ from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 from typing import Any
 
+from feedline import _core
 from feedline._base import errors
 from feedline._base.urls import shown
 from feedline._io.locks import locked
 from feedline._io.writer import TFRecordWriter
-from feedline._storage import drafts as _drafts, file_system
+from feedline._storage import file_system
+from feedline._storage.drafts import is_journal, journal_of, recovery_advice, start_of
 from feedline._storage.journal import Journal, read_journal
 
 
@@ -56,13 +58,23 @@ class Replacement:
         return {**vars(self), "_held": ExitStack(), "_process": None}
 
     def new_draft(self) -> str:
-        return f"{_drafts.start_of(self.path)}{self._token}-{uuid.uuid4().hex[:16]}.part"
+        return f"{start_of(self.path)}{self._token}-{uuid.uuid4().hex[:16]}.part"
 
     def __enter__(self) -> Replacement:
-        file_system.make_folders(self._folder, sync=self._sync)
+        file_system.of(self.path).make_folders(self._folder, sync=self._sync)
         _remove_abandoned_drafts(self.path)
         self._held.enter_context(locked(_lock_of(self.path, self._token)))
         return self
+
+    def require_no_records(self) -> None:
+        """Call this before publishing no records. That is more often a slip than a wish."""
+        if read_journal(journal_of(self.path)) or any(map(_has_content, existing_shards(self.path))):
+            raise errors.FailedPreconditionError(
+                f"There are no records to write, but the shards of {self.path} hold some, so they "
+                "were left as they are. Was the data a generator that had been used up? To empty "
+                "the shards, remove them first.",
+                path=self.path,
+            )
 
     def publish(
         self, shards: Sequence[str], sidecars: Mapping[str, str] | None = None
@@ -74,7 +86,7 @@ class Replacement:
         if self._sync:
             file_system.sync(drafts)
         with locked(_lock_of(self.path)):
-            old, earlier = existing_shards(self.path), read_journal(_drafts.journal_of(self.path))
+            old, earlier = existing_shards(self.path), read_journal(journal_of(self.path))
             for name in filter(os.path.isdir, [*old, *targets]):
                 message = f"{name} is a folder, so it cannot be replaced. Write to another path."
                 raise errors.FailedPreconditionError(message, path=name)
@@ -95,8 +107,8 @@ class Replacement:
             writer.write(journal.record())
         if self._sync:
             file_system.sync([draft])
-            file_system.sync_folder(self._folder)
-        _move([(draft, _drafts.journal_of(self.path))], self._folder, self._sync)
+            file_system.of(self.path).sync_folder(self._folder)
+        _move([(draft, journal_of(self.path))], self._folder, self._sync)
         _carry_out(self._folder, journal, self._sync)
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
@@ -112,10 +124,10 @@ class Replacement:
 
     def _clean_up(self, error: BaseException) -> None:
         with suppress(errors.OpError):
-            journal = read_journal(_drafts.journal_of(self.path))
+            journal = read_journal(journal_of(self.path))
             if journal is None or journal.token != self._token:
                 return self.remove_drafts()
-            note = _drafts.recovery_advice(self.path)
+            note = recovery_advice(self.path)
             try:
                 if _resume(self._folder, journal, self._sync):
                     note = f"The new shards of {shown(self.path)} are all in place."
@@ -126,7 +138,7 @@ class Replacement:
 def recover(folder: str) -> list[str]:
     """Finishes each interrupted replacement in `folder`. Returns the path that each was to."""
     paths = []
-    for name in filter(_drafts.is_journal, _names_in(folder)):
+    for name in filter(is_journal, _names_in(folder)):
         journal = read_journal(os.path.join(folder, name))
         if journal is not None and _resume(folder, journal, sync=True):
             paths.append(os.path.join(folder, journal.stem))
@@ -138,7 +150,7 @@ def _resume(folder: str, journal: Journal, sync: bool) -> bool:
     """False if another process has finished or replaced the journal meanwhile."""
     path = os.path.join(folder, journal.stem)
     with locked(_lock_of(path)):
-        if is_current := read_journal(_drafts.journal_of(path)) == journal:
+        if is_current := read_journal(journal_of(path)) == journal:
             _carry_out(folder, journal, sync)
     return is_current
 
@@ -146,6 +158,7 @@ def _resume(folder: str, journal: Journal, sync: bool) -> bool:
 def _carry_out(folder: str, journal: Journal, sync: bool) -> None:
     """Takes a replacement to its end, from wherever it has stopped."""
     path = os.path.join(folder, journal.stem)
+    system = file_system.of(path)
     found = {os.path.join(folder, name) for name in _names_in(folder)}
     moves = [
         (os.path.join(folder, draft), os.path.join(folder, name))
@@ -159,22 +172,29 @@ def _carry_out(folder: str, journal: Journal, sync: bool) -> None:
             )
     old = sorted(set(existing_shards(path)) - {name for _, name in moves})
     if moves[0][0] in found:  # so whatever has a name is old
-        file_system.remove([*old[1:], *(name for _, name in moves[1:] if name in found)])
+        system.remove([*old[1:], *(name for _, name in moves[1:] if name in found)])
         if sync:
-            file_system.sync_folder(folder)
+            system.sync_folder(folder)
         _move(moves[:1], folder, sync)
         del old[1:]
-    file_system.remove(old)
+    system.remove(old)
     _move([(draft, name) for draft, name in moves[1:] if draft in found], folder, sync)
-    if read_journal(_drafts.journal_of(path)) != journal:
+    if read_journal(journal_of(path)) != journal:
         raise _overtaken(path)
-    file_system.remove([_drafts.journal_of(path)])
+    system.remove([journal_of(path)])
+
+
+def _has_content(shard: str) -> bool:
+    try:
+        return len(_core.Scan(os.fsencode(shard)).next()) > 0
+    except errors.DataLossError:
+        return True
 
 
 def _move(moves: list[tuple[str, str]], folder: str, sync: bool) -> None:
-    file_system.move(moves)
+    file_system.of(folder).move(moves)
     if sync:
-        file_system.sync_folder(folder)
+        file_system.of(folder).sync_folder(folder)
 
 
 def _overtaken(path: str) -> errors.OpError:
@@ -194,25 +214,25 @@ def _names_in(folder: str) -> list[str]:
 
 
 def _hidden_files(path: str) -> list[str]:
-    folder, start = os.path.split(_drafts.start_of(path))
+    folder, start = os.path.split(start_of(path))
     return [os.path.join(folder, name) for name in _names_in(folder) if name.startswith(start)]
 
 
 def _remove_drafts(path: str, token: str) -> None:
-    start = f"{_drafts.start_of(path)}{token}-"
-    file_system.remove([name for name in _hidden_files(path) if name.startswith(start)])
+    start = f"{start_of(path)}{token}-"
+    file_system.of(path).remove([name for name in _hidden_files(path) if name.startswith(start)])
 
 
 def _remove_abandoned_drafts(path: str) -> None:
-    start = len(_drafts.start_of(path))
+    start = len(start_of(path))
     found = (re.match(r"[0-9a-f]{16}", name[start:]) for name in _hidden_files(path))
     for token in sorted({match[0] for match in found if match}):
         with suppress(errors.OpError), locked(_lock_of(path, token), wait=False) as is_dead:
-            journal = read_journal(_drafts.journal_of(path))
+            journal = read_journal(journal_of(path))
             if is_dead and (journal is None or journal.token != token):
                 _remove_drafts(path, token)
 
 
 def _lock_of(path: str, token: str = "journal") -> str:
     """A writer holds that of its token while it lives, and the journal's while it publishes."""
-    return f"{_drafts.start_of(path)}{token}.lock"
+    return f"{start_of(path)}{token}.lock"

@@ -1,8 +1,9 @@
-"""Refusing to store as float32 the whole numbers, such as ids, that it would change."""
+"""Refusing to store as float32 the numbers that need more digits, such as ids and times."""
 
 from __future__ import annotations
 
-from typing import Any
+import math
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,12 +12,15 @@ from feedline._values.tensor import Array
 
 # Every larger float is whole, and none of them can have been an integer of 64 bits.
 _LARGEST_INTEGER = 2.0**64
+_LARGEST_EXACT = 2**24  # up to here float32 has every whole number
+# Values within this share of their size are told apart by their last digits. For Unix times that is
+# about twenty months.
+_NARROW_RANGE = 1 / 32
 
 
 def require_exact(key: Any, integers: Array) -> None:
     """Raises unless float32 holds these integers, which are in a feature of floats."""
-    large = integers[(integers > 2**24) | (integers < -(2**24))] if integers.itemsize > 2 else ()
-    for number in map(int, large):
+    for number in map(int, integers[np.abs(integers, dtype=np.float64) > _LARGEST_EXACT]):
         if (stored := int(np.float32(number))) != number:
             raise DTypeError(
                 f"Feature {key!r} holds both floats and the integer {number}, which float32 would "
@@ -25,37 +29,80 @@ def require_exact(key: Any, integers: Array) -> None:
             )
 
 
-class RoundingCheck:
-    """Finds each float64 feature that holds only whole numbers, of which float32 would change one.
+class _Seen(NamedTuple):
+    """The values of one float64 feature. The large ones are those beyond `_LARGEST_EXACT`."""
 
-    It judges all records together, so that the verdict does not depend on how they come in blocks.
+    has_fraction: bool = False
+    small: int = 0
+    large: int = 0
+    least: float = math.inf  # of the large ones
+    most: float = -math.inf
+    rounded: float | None = None  # one that float32 would change by 1 or more
+
+    def merged(self, later: _Seen) -> _Seen:
+        return _Seen(
+            self.has_fraction or later.has_fraction,
+            self.small + later.small,
+            self.large + later.large,
+            min(self.least, later.least),
+            max(self.most, later.most),
+            self.rounded or later.rounded,
+        )
+
+    def is_narrow(self) -> bool:
+        """Whether most values are large and close together, as times are."""
+        span = self.most - self.least
+        return self.large > self.small and 0 < span < abs(self.most) * _NARROW_RANGE
+
+
+def _seen_in(items: Array, has_fraction: bool) -> _Seen:
+    has_fraction = has_fraction or bool((np.trunc(items) != items)[~np.isnan(items)].any())
+    if not items.size or max(items.max(), -items.min()) <= _LARGEST_EXACT:
+        return _Seen(has_fraction, items.size)
+    sizes = np.abs(items)
+    large = items[(sizes > _LARGEST_EXACT) & (sizes <= _LARGEST_INTEGER)]
+    rounded = large[np.abs(large.astype(np.float32) - large) >= 1]
+    return _Seen(
+        has_fraction,
+        int((sizes <= _LARGEST_EXACT).sum()),
+        large.size,
+        large.min(initial=math.inf),
+        large.max(initial=-math.inf),
+        float(rounded[0]) if rounded.size else None,
+    )
+
+
+class RoundingCheck:
+    """Finds the float64 features in which float32 would lose whole units that matter.
+
+    They matter if all values are whole, or if the values are large and close together. Other
+    measurements keep the seven digits that anyone expects of float32. All records are judged
+    together, so that the verdict does not depend on how they come in blocks.
     """
 
     def __init__(self) -> None:
-        self._fractional: set[tuple[Any, bool]] = set()
-        self._rounded: dict[tuple[Any, bool], float] = {}
+        self._seen: dict[tuple[Any, bool], _Seen] = {}
 
     def add(self, key: Any, items: Array, *, is_list: bool = False) -> None:
-        feature = key, is_list
-        if items.dtype.type is not np.float64 or feature in self._fractional:
-            return
-        if (np.trunc(items) != items)[~np.isnan(items)].any():
-            self._fractional.add(feature)
-            return
-        whole = items[np.abs(items) <= _LARGEST_INTEGER]
-        for number in whole[whole.astype(np.float32) != whole][:1]:
-            self._rounded.setdefault(feature, number)
+        if items.dtype.type is np.float64:
+            before = self._seen.get((key, is_list), _Seen())
+            self._seen[key, is_list] = before.merged(_seen_in(items, before.has_fraction))
 
     def merge(self, other: RoundingCheck) -> None:
-        self._fractional |= other._fractional
-        self._rounded = other._rounded | self._rounded
+        for feature, seen in other._seen.items():
+            self._seen[feature] = self._seen.get(feature, _Seen()).merged(seen)
 
     def finish(self) -> None:
-        for (key, is_list), number in self._rounded.items():
-            if (key, is_list) not in self._fractional:
-                raise DTypeError(
-                    f"Feature {key!r} holds whole numbers as float64, but a record stores floats "
-                    f"as float32, which would round {int(number)} to {int(np.float32(number))}. "
-                    'Convert them to integers: in pandas, astype("Int64") keeps the missing ones. '
-                    "If they may be rounded, convert them to float32."
-                )
+        for (key, _), seen in self._seen.items():
+            if seen.rounded is None or (seen.has_fraction and not seen.is_narrow()):
+                continue
+            kind = "whole numbers"
+            advice = 'Convert them to integers: in pandas, astype("Int64") keeps the missing ones.'
+            if seen.has_fraction:
+                kind = "large numbers that lie close together"
+                advice = "Store them as integers of a smaller unit, such as microseconds."
+            raise DTypeError(
+                f"Feature {key!r} holds {kind} as float64, but a record stores floats as float32, "
+                f"which would round {str(seen.rounded).removesuffix('.0')} to {int(np.float32(seen.rounded))}. "
+                f"{advice} If they may be rounded, convert them to float32."
+            )

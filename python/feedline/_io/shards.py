@@ -18,7 +18,8 @@ from feedline._base.urls import StorageOptions, hand_out, is_url, is_web, shown
 from feedline._io.replacement import Replacement
 from feedline._io.writer import FRAME_BYTES, TFRecordOptions, TFRecordWriter
 from feedline._ops.whole_files import write_file
-from feedline._storage import drafts as _drafts, file_system
+from feedline._storage import file_system
+from feedline._storage.drafts import PREFIX
 from feedline._values.tensor import Array
 
 SHARD_BYTES = 100_000_000
@@ -64,6 +65,8 @@ def write_shards(
     with Replacement(located, sync=sync) as replacement:
         with ShardWriter(replacement, shards, shard_bytes, compression, records) as writer:
             yield writer
+        if not writer.records:
+            replacement.require_no_records()
         drafts = {name: replacement.new_draft() for name in sidecars or {}}
         for name, content in (sidecars or {}).items():
             write_file(os.fsencode(drafts[name]), content)
@@ -103,7 +106,7 @@ class ShardWriter:
         if records is None and (shards or 1) > 1:
             with translated_errors(self._path):
                 self._spool = tempfile.TemporaryFile(  # noqa: SIM115
-                    prefix=_drafts.PREFIX, dir=file_system.scratch_folder(self._path)
+                    prefix=PREFIX, dir=file_system.scratch_folder(self._path)
                 )
 
     def write(self, record: bytes) -> None:

@@ -19,10 +19,21 @@ def make_tensor_proto(
     verify_shape: bool = False,
     allow_broadcast: bool = False,
 ) -> Any:
-    """`constant(values, dtype, shape)` as a protobuf message. Numbers are in `tensor_content`.
+    """Returns a constant as a `TensorProto` message, with numbers in its `tensor_content`.
 
-    With `verify_shape`, the values must have `shape` already. A single value always fills the
-    shape, so `allow_broadcast` is a hint.
+    Args:
+        values: As for `constant`.
+        dtype: As for `constant`.
+        shape: As for `constant`.
+        verify_shape: Whether the values must have `shape` already.
+        allow_broadcast: A hint. A single value always fills the shape.
+
+    Raises:
+        TypeError: With `verify_shape`, the values have another shape.
+
+    Example:
+        >>> fl.make_ndarray(fl.make_tensor_proto([1, 2])).tolist()
+        [1, 2]
     """
     from feedline._base.example_schema import tensor_class  # it imports protobuf
 
@@ -33,5 +44,9 @@ def make_tensor_proto(
 
 
 def make_ndarray(tensor: Any) -> Array:
-    """The values of a `TensorProto` message, ours or TensorFlow's."""
+    """Returns the values of a `TensorProto` message as an array.
+
+    Args:
+        tensor: A message from `make_tensor_proto`, or one of TensorFlow's.
+    """
     return np.array(parse_tensor(tensor.SerializeToString(), tensor.dtype))

@@ -1,65 +1,88 @@
-"""What local and remote files have in common. Names here are bound (see `_urls`).
-
-Failures raise the classes of `feedline.errors`.
-"""
+"""What local and remote files have in common. Names here are bound (see `_base.urls`)."""
 
 from __future__ import annotations
 
-import errno
 import os
-import re
-import stat
-import uuid
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING, BinaryIO, Protocol
 
-from feedline._base import errors, urls as _urls
+from feedline._base import errors
 from feedline._base.paths import AnyPath, path_text, translated_errors
-from feedline._base.urls import StorageOptions, is_url
-from feedline._storage import drafts
+from feedline._base.urls import StorageOptions, bind_for_reading, is_url
+from feedline._storage import local
+from feedline._storage.status import Status
 
 if TYPE_CHECKING:
-    from feedline._storage.remote import objects as objects, streams as streams
-else:
+    from feedline._storage.remote.transfers import Upload
 
-    class _Lazy:
-        """Local files should not pay for importing asyncio."""
-
-        def __init__(self, name):
-            self._name = f"feedline._storage.remote.{name}"
-
-        def __getattr__(self, name):
-            return getattr(__import__(self._name, fromlist=[name]), name)
-
-    objects, streams = _Lazy("objects"), _Lazy("streams")
+_COMMON_SCHEMES = ("s3:", "s3a:", "gs:", "gcs:", "hdfs:", "http:", "https:")
 
 
-# Each would otherwise be taken for a local name, and a writer would make a folder of it.
-_MISTAKEN_URLS = {
-    re.compile(r"(s3a?|gs|gcs|hdfs|https?):/[^/]"): (
-        "A URL needs two slashes after its scheme. pathlib.Path drops one, so pass a str."
-    ),
-    re.compile(r"(\w+::)+\w+://"): "fsspec's chained URLs are not supported. Pass the last URL.",
-}
+class FileSystem(Protocol):
+    """The modules `local` and `remote.objects`. Failures raise the classes of `feedline.errors`."""
+
+    def listing(self, folder: str) -> dict[str, bool]:
+        """The names in a folder, and whether each is a folder."""
+
+    def make_folders(self, name: str, sync: bool = False) -> None:
+        """With `sync`, the new ones outlast a loss of power."""
+
+    def remove(self, names: Sequence[str]) -> None: ...
+
+    def remove_tree(self, name: str) -> None:
+        """Removes a folder with all that is in it. Links are not followed."""
+
+    def move(self, pairs: Sequence[tuple[str, str]], is_folder: bool = False) -> None:
+        """Renames within one store or disk, replacing any files that have those names."""
+
+    def sync_folder(self, name: str) -> None:
+        """Waits until the names in a folder would outlast a loss of power, if that can be asked."""
+
+    def reader(self, name: str) -> BinaryIO: ...
+
+    def whole_file(self, name: str) -> AbstractContextManager[BinaryIO]:
+        """A file to write, which gets its name only if the block ends well."""
 
 
-class Status(NamedTuple):
-    size: int
-    modified: int  # in nanoseconds, or 0 if unknown
-    is_folder: bool
-    is_file: bool  # a regular one, which can be read twice
+class RemoteFileSystem(FileSystem, Protocol):
+    """What only `remote.objects` offers."""
+
+    def require_client(self, name: str) -> None: ...
+    def statuses(self, names: Sequence[str]) -> list[Status | None]: ...
+    def listings(self, folders: Sequence[str]) -> list[dict[str, bool]]: ...
+    def samples(self, places: Sequence[tuple[str, int]], size: int) -> list[bytes]: ...
+    def version(self, name: str) -> tuple[int, int]: ...
+    def upload(self, source: str, name: str) -> None: ...
+    def writer(self, name: str, append: bool = False) -> Upload: ...
+
+
+def remote() -> RemoteFileSystem:
+    from feedline._storage.remote import objects  # local files should not wait for asyncio
+
+    return objects
+
+
+def of(name: str) -> FileSystem:
+    return remote() if is_url(name) else local
 
 
 def locate(path: AnyPath, options: StorageOptions = None) -> str:
     """The name under which this package knows `path`. Raises if its store's client is missing."""
-    name = _urls.bind_for_reading(path_text(path), options)
+    name = bind_for_reading(path_text(path), options)
     if is_url(name):
-        objects.require_client(name)
-    for pattern, advice in _MISTAKEN_URLS.items():
-        if pattern.match(name):  # The rest may hold credentials.
-            raise errors.InvalidArgumentError(f"A path starts with {name.split('/')[0]}/. {advice}")
-    return name.removeprefix("file://")
+        remote().require_client(name)
+        return name
+    # These would be taken for local names, and a writer would make a folder of them.
+    start, _, rest = name.partition("/")
+    if start in _COMMON_SCHEMES and rest:
+        advice = "A URL needs two slashes after its scheme. pathlib.Path drops one, so pass a str."
+    elif "::" in start and name.startswith("://", len(start) - 1):
+        advice = "fsspec's chained URLs are not supported. Pass the last URL."
+    else:
+        return name.removeprefix("file://")
+    # Only the start is quoted, since the rest may hold credentials.
+    raise errors.InvalidArgumentError(f"A path starts with {start}/. {advice}")
 
 
 def absolute(name: str) -> str:
@@ -70,17 +93,15 @@ def absolute(name: str) -> str:
 def statuses(names: Sequence[str]) -> list[Status | None]:
     """None for each that does not exist. Stores are asked about all at once."""
     urls = list(filter(is_url, names))
-    remote = dict(zip(urls, objects.statuses(urls), strict=True)) if urls else {}
-    return [remote[name] if name in remote else _local_status(name) for name in names]
+    found = dict(zip(urls, remote().statuses(urls), strict=True)) if urls else {}
+    return [found[name] if name in found else local.status(name) for name in names]
 
 
-def _local_status(path: str) -> Status | None:
-    try:
-        found = os.stat(path)
-    except (OSError, ValueError):
-        return None
-    kind = found.st_mode
-    return Status(found.st_size, found.st_mtime_ns, stat.S_ISDIR(kind), stat.S_ISREG(kind))
+def samples(places: Sequence[tuple[str, int]], size: int) -> list[bytes | None]:
+    """Up to `size` bytes at each name and offset. None for a local file that cannot be read."""
+    urls = list({place for place in places if is_url(place[0])})
+    found = dict(zip(urls, remote().samples(urls, size), strict=True)) if urls else {}
+    return [found[place] if place in found else local.sample(*place, size) for place in places]
 
 
 def status(name: str) -> Status:
@@ -95,7 +116,7 @@ def status(name: str) -> Status:
 
 def version(name: str) -> tuple[int, int]:
     """Its size, and a store's tag for its content. A local file's time may differ among nodes."""
-    return objects.read(name, 0, 1, None)[1] if is_url(name) else (status(name).size, 0)
+    return remote().version(name) if is_url(name) else (status(name).size, 0)
 
 
 def exists(name: str) -> bool:
@@ -119,110 +140,20 @@ def total_size(names: Sequence[str]) -> int:
 
 def listing(folder: str) -> dict[str, bool]:
     """The names in a folder, sorted by their bytes, and whether each is a folder."""
-    if is_url(folder):
-        [found] = objects.listings([folder])
-    else:
-        with translated_errors(folder), os.scandir(folder) as entries:
-            found = {
-                entry.name: os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()
-                for entry in entries
-            }
+    found = of(folder).listing(folder)
     return {name: found[name] for name in sorted(found, key=os.fsencode)}
-
-
-def make_folders(name: str, *, sync: bool = False) -> None:
-    """With `sync`, the new ones outlast a loss of power."""
-    if is_url(name):
-        return objects.make_folders(name)
-    gaining, above = [], name  # the folders that get a new entry
-    while sync and above.strip("/") and not os.path.exists(above):
-        gaining.append(above := os.path.dirname(above))
-    with translated_errors(name):
-        os.makedirs(name or ".", exist_ok=True)
-    for folder in gaining:
-        sync_folder(folder)
 
 
 def scratch_folder(beside: str) -> str | None:
     """Where to keep what waits to be written to `beside`. None is the system's temporary folder."""
     if is_url(beside):
         return None
-    make_folders(folder := os.path.dirname(beside) or ".")
+    local.make_folders(folder := os.path.dirname(beside) or ".")
     return folder
-
-
-def remove(names: Sequence[str]) -> None:
-    if urls := list(filter(is_url, names)):
-        objects.remove(urls)
-    for name in names:
-        if not is_url(name):
-            with translated_errors(name):
-                os.remove(name)
-
-
-def move(pairs: Sequence[tuple[str, str]]) -> None:
-    """Renames files within one store or file system, in the place of any that have those names."""
-    if pairs and is_url(pairs[0][0]):
-        return objects.move(pairs)
-    for source, name in pairs:
-        with translated_errors(name):
-            os.replace(source, name)
 
 
 def sync(names: Sequence[str]) -> None:
     """Waits until the content of these files would outlast a loss of power."""
     for name in names:
         if not is_url(name):
-            with translated_errors(name):
-                _sync(name)
-
-
-def sync_folder(name: str) -> None:
-    """Waits until the names in a folder would outlast a loss of power, where that can be asked."""
-    if is_url(name):
-        return
-    with translated_errors(name):
-        try:
-            _sync(name or ".")
-        except OSError as error:
-            if error.errno not in (errno.EINVAL, errno.ENOTSUP, errno.ENOSYS, errno.EACCES):
-                raise
-
-
-def _sync(path: str) -> None:
-    number = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(number)
-    finally:
-        os.close(number)
-
-
-@contextmanager
-def whole_file(name: str) -> Iterator[Any]:
-    """A binary file that gets its name only if the block ends well.
-
-    A file that it replaces keeps its permissions and its symbolic links.
-    """
-    if is_url(name):
-        upload = streams.Upload(name)
-        with translated_errors(name), open(upload.path, "wb") as file:
-            yield file
-        return upload.close()
-    if (old := _local_status(name)) and not old.is_file:  # such as a pipe, which must stay one
-        with translated_errors(name), open(name, "wb") as file:
-            yield file
-        return
-    folder = os.path.dirname(target := os.path.realpath(name))
-    draft = os.path.join(folder, f"{drafts.PREFIX}{uuid.uuid4().hex}.part")
-    make_folders(folder, sync=True)
-    try:
-        with translated_errors(name), open(draft, "xb") as file:
-            with suppress(OSError):  # There is no old file, or the file system has no permissions.
-                os.chmod(draft, os.stat(target).st_mode & 0o777)
-            yield file
-        sync([draft])
-        move([(draft, target)])
-        sync_folder(folder)
-    finally:
-        with suppress(OSError):
-            os.remove(draft)
+            local.sync(name)

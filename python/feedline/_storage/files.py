@@ -14,7 +14,8 @@ import numpy as np
 from feedline._base import errors, urls
 from feedline._base.paths import path_text
 from feedline._base.urls import StorageOptions, is_url
-from feedline._storage import drafts as _drafts, file_system, glob, journal, sidecars as _sidecars
+from feedline._storage import file_system, glob, journal, sidecars
+from feedline._storage.drafts import is_draft
 from feedline._storage.shard_series import is_shard, mixed_generations, require_whole_series
 from feedline._storage.sidecars import RECORD_SIDECARS
 from feedline._storage.splits import find_splits, split_pattern
@@ -78,7 +79,7 @@ def data_matches(patterns: object, storage_options: StorageOptions = None) -> li
     Credentials within a URL stay bound. Raises as `checked_paths` does.
     """
     expansions = []
-    for name in _sidecars.without_strays(list(map(urls.bind, path_names(patterns)))):
+    for name in sidecars.without_strays(list(map(urls.bind, path_names(patterns)))):
         pattern = urls.bind_for_reading(name, storage_options)
         found = glob.glob(pattern)
         paths = _data_among(found, pattern) if glob.has_wildcard(pattern) else list(found)
@@ -94,8 +95,8 @@ def all_matches(patterns: object, storage_options: StorageOptions = None) -> lis
         pattern = urls.bind_for_reading(name, storage_options)
         found = list(glob.glob(pattern))
         if "/." not in f"/{glob.split(pattern)[1]}" and glob.has_wildcard(pattern):
-            found = [path for path in found if not _drafts.is_draft(os.path.basename(path))]
-        found = _sidecars.unless_all(found, _sidecars.is_ours)
+            found = [path for path in found if not is_draft(os.path.basename(path))]
+        found = sidecars.unless_all(found, sidecars.is_ours)
         expansions.append(Expansion.of(name, pattern, found))
     names = [
         urls.hand_out(each.drafts.get(path, path), each.name)
@@ -126,21 +127,21 @@ def refuse_suspects(paths: object) -> None:
 
 
 def bound_names(paths: object, storage_options: StorageOptions) -> list[str]:
-    """The `path_names` of files to read, with handles for their credentials (see `_urls`)."""
+    """The `path_names` of files to read, with handles for their credentials (see `_base.urls`)."""
     refuse_suspects(paths)
     return [urls.bind_for_reading(name, storage_options) for name in path_names(paths)]
 
 
-def expand_paths(filenames: object, sidecars: tuple[str, ...] = RECORD_SIDECARS) -> list[str]:
+def expand_paths(filenames: object, endings: tuple[str, ...] = RECORD_SIDECARS) -> list[str]:
     """The files that `TFRecordDataset` reads, in the order given. See `expand`."""
-    return checked_paths(expand(_sidecars.without_strays(list(path_names(filenames))), sidecars))
+    return checked_paths(expand(sidecars.without_strays(list(path_names(filenames))), endings))
 
 
-def expand(names: Sequence[str], sidecars: tuple[str, ...] = RECORD_SIDECARS) -> list[Expansion]:
+def expand(names: Sequence[str], endings: tuple[str, ...] = RECORD_SIDECARS) -> list[Expansion]:
     """Each glob or folder becomes its files, sorted, without sidecars, hidden files or subfolders.
 
     A name that exists is never a glob. A plain name is kept even if it is missing, to fail when
-    it is read. `sidecars` are the endings of their names.
+    it is read. `endings` are those of the sidecars' names.
 
     Raises:
         NotFoundError: A glob or a folder gives no file.
@@ -154,13 +155,13 @@ def expand(names: Sequence[str], sidecars: tuple[str, ...] = RECORD_SIDECARS) ->
     for name, path in zip(names, paths, strict=True):
         status = found.get(path)
         if status is not None and status.is_folder:
-            pattern, files = os.path.join(path, "*"), _expand_folder(path, sidecars)
+            pattern, files = os.path.join(path, "*"), _expand_folder(path, endings)
         elif glob.has_wildcard(path) and status is None and not os.path.lexists(path):
-            pattern, files = path, _expand_glob(path, sidecars)
+            pattern, files = path, _expand_glob(path, endings)
         else:
             expansions.append(Expansion(name, None, [path]))
             continue
-        if not (files := _sidecars.committed(files)):
+        if not (files := sidecars.committed(files)):
             message = f"{path} gives only files that a job has replaced, or has not committed."
             raise errors.NotFoundError(message, path=path)
         if not (expansion := Expansion.of(name, pattern, files)).paths:
@@ -232,7 +233,7 @@ def _data_among(found: glob.Entries, pattern: str) -> list[str]:
 
     def is_beside_records(path: str) -> bool:
         is_hidden = "/." in f"/{path[root:]}"
-        return found[path] or is_hidden or _sidecars.is_sidecar(path[root:])
+        return found[path] or is_hidden or sidecars.is_sidecar(path[root:])
 
     def is_records(path: str) -> bool:
         name = path.rpartition("/")[2]
@@ -240,9 +241,9 @@ def _data_among(found: glob.Entries, pattern: str) -> list[str]:
 
     paths = [path for path in found if not (found[path] and pattern.endswith("**"))]
     if any(map(is_records, paths)):
-        return _sidecars.committed([path for path in paths if not is_beside_records(path)])
-    paths = [path for path in paths if not _sidecars.is_bookkeeping(path[root:])]
-    return _sidecars.committed([p for p in paths if not _sidecars.is_index_of(p, found)])
+        return sidecars.committed([path for path in paths if not is_beside_records(path)])
+    paths = [path for path in paths if not sidecars.is_bookkeeping(path[root:])]
+    return sidecars.committed([p for p in paths if not sidecars.is_index_of(p, found)])
 
 
 def _root_length(pattern: str) -> int:
@@ -254,10 +255,10 @@ def _is_one_shard(path: str) -> bool:
     return re.search(r"\d-of-\d+[^/]*$", path) is not None and not glob.has_wildcard(path)
 
 
-def _expand_glob(pattern: str, sidecars: tuple[str, ...]) -> list[str]:
+def _expand_glob(pattern: str, endings: tuple[str, ...]) -> list[str]:
     found = glob.glob(pattern, skip_hidden=True, skip_unreadable=False)
     root = _root_length(pattern)
-    files = [m for m in found if not found[m] and not _sidecars.is_sidecar(m[root:], sidecars)]
+    files = [m for m in found if not found[m] and not sidecars.is_sidecar(m[root:], endings)]
     if files:
         return files
     message = f"No files match {pattern}"
@@ -268,13 +269,13 @@ def _expand_glob(pattern: str, sidecars: tuple[str, ...]) -> list[str]:
     raise errors.NotFoundError(message, path=pattern)
 
 
-def _expand_folder(folder: str, sidecars: tuple[str, ...]) -> list[str]:
+def _expand_folder(folder: str, endings: tuple[str, ...]) -> list[str]:
     is_folder = file_system.listing(folder)
     names = [name for name in is_folder if not name.startswith(".")]
     files = [
-        name for name in names if not is_folder[name] and not _sidecars.is_sidecar(name, sidecars)
+        name for name in names if not is_folder[name] and not sidecars.is_sidecar(name, endings)
     ]
-    subfolders = [name for name in names if is_folder[name] and not _sidecars.is_bookkeeping(name)]
+    subfolders = [name for name in names if is_folder[name] and not sidecars.is_bookkeeping(name)]
 
     splits = find_splits(files or subfolders)
     if len(splits) > 1:

@@ -9,32 +9,45 @@ from typing import Any, BinaryIO
 from feedline._base import errors
 from feedline._base.paths import AnyPath, path_text, translated_errors
 from feedline._base.urls import StorageOptions, is_url, shown
-from feedline._storage import file_system, local_file
+from feedline._storage import file_system, local_streams
 
 
 class GFile:
-    """A file that reads `str` (UTF-8), or `bytes` if `mode` has a "b", and writes either.
+    r"""A local or remote file that raises the classes of `feedline.errors`.
 
-    `mode` is "r", "w" or "a", with "+" for both reading and writing. Failures raise the classes
-    of `feedline.errors`. As in TensorFlow, and unlike with `open`:
+    It behaves as in TensorFlow, which differs from Python's `open`:
 
-    - The file is opened by the first read or write, so one never written to is not created.
-    - Reading and writing have separate positions, and the first write empties the file unless
-      the mode is "a".
-    - Sizes and positions count bytes, in text mode too.
-    - Lines come without carriage returns. `read` leaves them in.
+    - The first read or write opens the file, so a file that is never written is not created.
+    - Reading and writing have separate positions. The first write empties the file, unless the
+      mode is "a".
+    - Sizes and positions count bytes, even in text mode.
+    - Lines come without carriage returns, but `read` leaves them in.
 
-    `name` may be a URL, for which `storage_options` go to fsspec. Each `flush` after a write, and
-    `close`, then uploads the whole file.
+    A forked child may read the file, and may write to a local file of mode "a". Any other write in
+    a child raises `FailedPreconditionError`.
 
-    A forked child may read, and may write to a local file of mode "a". Its other writes raise.
+    Args:
+        name: A local path or a URL. For a URL, `close` and each `flush` after a write upload the
+            whole file.
+        mode: "r", "w" or "a". Add "+" to both read and write, and "b" to read `bytes` instead of
+            UTF-8 text.
+        storage_options: Keywords for fsspec's file system, if `name` is a URL.
+
+    Raises:
+        InvalidArgumentError: `mode` is none of these.
+
+    Example:
+        >>> with fl.io.gfile.GFile("labels.txt", "w") as file:
+        ...     file.write("cat\ndog\n")
+        >>> [line.strip() for line in fl.io.gfile.GFile("labels.txt")]
+        ['cat', 'dog']
     """
 
     _reader: BinaryIO | None = None
     _writer: BinaryIO | None = None
     _is_remote = False
     _resume_at = 0
-    _call_off_finish: Callable[[], object] = bool
+    _cancel_finalizer: Callable[[], object] = bool
 
     def __init__(
         self, name: AnyPath, mode: str = "r", *, storage_options: StorageOptions = None
@@ -64,7 +77,15 @@ class GFile:
         return self._mode
 
     def read(self, n: int = -1) -> Any:
-        """The next `n` bytes, or all the rest."""
+        """Reads from the current position.
+
+        Args:
+            n: The most bytes to read. By default it reads all the rest.
+
+        Raises:
+            NotFoundError: The file does not exist.
+            PermissionDeniedError: The mode does not allow reading.
+        """
         with translated_errors(self._path):
             return self._decoded(self._input().read(n))
 
@@ -78,7 +99,14 @@ class GFile:
         return list(self)
 
     def write(self, file_content: str | bytes | bytearray | memoryview) -> None:
-        """Adds `file_content` to the file, text as UTF-8."""
+        """Adds to the end of what has been written.
+
+        Args:
+            file_content: Bytes, or text, which is written as UTF-8.
+
+        Raises:
+            PermissionDeniedError: The mode does not allow writing.
+        """
         data = file_content.encode() if isinstance(file_content, str) else memoryview(file_content)
         with translated_errors(self._path):
             if os.getpid() != self._process:
@@ -88,9 +116,16 @@ class GFile:
                 self._resume_at, self._reader = self._reader.tell(), None
 
     def seek(self, offset: int | None = None, whence: int = 0, position: int | None = None) -> None:
-        """Moves the reading position, from the start, itself or the end (`whence` 0, 1 or 2).
+        """Moves the reading position.
 
-        `position` is an older name for `offset`.
+        Args:
+            offset: A number of bytes.
+            whence: Where `offset` counts from: 0 is the start, 1 the current position and 2 the end.
+            position: An older name for `offset`.
+
+        Raises:
+            TypeError: Both or neither of `offset` and `position` are given.
+            InvalidArgumentError: `whence` is another number, or the position would be negative.
         """
         if offset is None:
             offset, position = position, None
@@ -126,7 +161,7 @@ class GFile:
         streams = self._reader, self._writer
         self._reader = self._writer = None
         self._resume_at = 0
-        self._call_off_finish()
+        self._cancel_finalizer()
         for stream in filter(None, streams):
             with translated_errors(self._path):
                 stream.close()
@@ -167,13 +202,12 @@ class GFile:
                 f"{self._path} has mode {self._mode!r}, so it is not open for {purpose}.",
                 path=self._path,
             )
-        if not self._is_remote:
-            path = self._path
-            return local_file.reader(path) if mode == "rb" else local_file.writer(path, mode)
         if mode == "rb":
-            return file_system.streams.reader(self._path)
-        upload = file_system.streams.Upload(self._path, append=mode == "ab")
-        self._call_off_finish = file_system.streams.finish_when_dropped(self, upload.close)
+            return file_system.of(self._path).reader(self._path)
+        if not self._is_remote:
+            return local_streams.writer(self._path, mode)
+        upload = file_system.remote().writer(self._path, append=mode == "ab")
+        self._cancel_finalizer = upload.finish_when_dropped(self, upload.close)
         return upload
 
     def _decoded(self, data: bytes) -> str | bytes:

@@ -5,14 +5,13 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from stat import S_ISDIR
 from typing import NamedTuple
 
 from feedline._base import errors, urls
 from feedline._base.paths import AnyPath, path_text, translated_errors
 from feedline._base.urls import StorageOptions, is_url
-from feedline._storage import file_system, files as _files
-from feedline._storage.file_system import locate, objects, streams
+from feedline._storage import file_system, files
+from feedline._storage.file_system import locate
 
 
 class _FileStatistics(NamedTuple):
@@ -22,23 +21,54 @@ class _FileStatistics(NamedTuple):
 
 
 def exists(path: AnyPath, *, storage_options: StorageOptions = None) -> bool:
-    """Whether `path` is a file or a folder."""
+    """Tells whether there is a file or a folder at `path`.
+
+    Args:
+        path: A local path or a URL.
+        storage_options: Keywords for fsspec's file system, if a path is a URL.
+
+    Example:
+        >>> fl.io.gfile.exists("no-such-file")
+        False
+    """
     return file_system.exists(locate(path, storage_options))
 
 
 def isdir(path: AnyPath, *, storage_options: StorageOptions = None) -> bool:
-    """Whether `path` is a folder."""
+    """Tells whether `path` is a folder. It is false for a path that does not exist.
+
+    Args:
+        path: A local path or a URL.
+        storage_options: Keywords for fsspec's file system, if a path is a URL.
+    """
     return file_system.is_folder(locate(path, storage_options))
 
 
 def stat(path: AnyPath, *, storage_options: StorageOptions = None) -> _FileStatistics:
-    """The `length`, `mtime_nsec` and `is_directory` of `path`."""
+    """Returns the `length`, `mtime_nsec` and `is_directory` of a file or folder.
+
+    Args:
+        path: A local path or a URL.
+        storage_options: Keywords for fsspec's file system, if a path is a URL.
+
+    Raises:
+        NotFoundError: There is nothing at `path`.
+    """
     found = file_system.status(locate(path, storage_options))
     return _FileStatistics(found.size, found.modified, found.is_folder)
 
 
 def join(path: AnyPath, *paths: AnyPath) -> str:
-    """The parts as one path, as `os.path.join` makes it. The first may be a URL."""
+    """Joins parts into one path, as `os.path.join` does.
+
+    Args:
+        path: The first part. If it is a URL with a query, the query stays at the end.
+        *paths: The further parts.
+
+    Example:
+        >>> fl.io.gfile.join("s3://bucket", "digits", "train")
+        's3://bucket/digits/train'
+    """
     first, *rest = map(path_text, (path, *paths))
     return urls.unbind(os.path.join(urls.bind(first), *rest), first)
 
@@ -46,17 +76,38 @@ def join(path: AnyPath, *paths: AnyPath) -> str:
 def glob(
     pattern: AnyPath | Iterable[AnyPath], *, storage_options: StorageOptions = None
 ) -> list[str]:
-    """The files and folders that match a pattern, sorted, or those of several patterns in turn.
+    """Lists the files and folders that match a pattern, in sorted order.
 
-    `*`, `?` and `[...]` match within one name, hidden names too, and `**` across folders. A
-    backslash escapes them. feedline's caches and unfinished files are left out unless the pattern
-    asks for them. If a shard is missing from a series, a reader refuses the whole list.
+    feedline's own caches and unfinished files are left out unless the pattern asks for them. If a
+    shard is missing from a series, the others are listed, but a reader refuses that list.
+
+    Args:
+        pattern: A pattern, or several, whose matches follow one another. `*`, `?` and `[...]`
+            match within one name, including hidden names, and `**` matches across folders. A
+            backslash escapes the next character.
+        storage_options: Keywords for fsspec's file system, if a path is a URL.
+
+    Raises:
+        InvalidArgumentError: The name of a bucket or a host has a wildcard.
+
+    Example:
+        >>> _ = fl.io.write("digits/train", {"label": [1, 2]}, shards=2)
+        >>> fl.io.gfile.glob("digits/train-*")
+        ['digits/train-00000-of-00002', 'digits/train-00001-of-00002']
     """
-    return _files.all_matches(pattern, storage_options)
+    return files.all_matches(pattern, storage_options)
 
 
 def listdir(path: AnyPath, *, storage_options: StorageOptions = None) -> list[str]:
-    """The names in a folder, sorted. Raises `NotFoundError` if `path` is no folder."""
+    """Lists the names in a folder, in sorted order and without the folder's path.
+
+    Args:
+        path: A local path or a URL.
+        storage_options: Keywords for fsspec's file system, if a path is a URL.
+
+    Raises:
+        NotFoundError: `path` is not a folder.
+    """
     return list(_listing(locate(path, storage_options)))
 
 
@@ -69,8 +120,12 @@ def walk(
 ) -> Iterator[tuple[str, list[str], list[str]]]:
     """Yields `(folder, subfolder names, file names)` for `top` and each folder under it.
 
-    Links are followed. A folder that does not exist is skipped, and its error is passed to
-    `onerror` if that is given.
+    Args:
+        top: The folder to start from. Links under it are followed.
+        topdown: Whether a folder comes before its subfolders, or after them.
+        onerror: Is called with the `NotFoundError` of a folder that does not exist. Such a folder
+            is skipped.
+        storage_options: Keywords for fsspec's file system, if a path is a URL.
     """
     folder = path_text(top)
     try:
@@ -80,29 +135,45 @@ def walk(
             onerror(error)
         return
     subfolders = [name for name, is_folder in listing.items() if is_folder]
-    files = [name for name, is_folder in listing.items() if not is_folder]
+    names = [name for name, is_folder in listing.items() if not is_folder]
     if topdown:
-        yield folder, subfolders, files
+        yield folder, subfolders, names
     for name in subfolders:
         yield from walk(join(folder, name), topdown, onerror, storage_options=storage_options)
     if not topdown:
-        yield folder, subfolders, files
+        yield folder, subfolders, names
 
 
 def mkdir(path: AnyPath, *, storage_options: StorageOptions = None) -> None:
-    """Creates a folder in an existing one, unless the name is taken."""
+    """Creates one folder. It does nothing if the name is taken.
+
+    Args:
+        path: A local path or a URL.
+        storage_options: Keywords for fsspec's file system, if a path is a URL.
+
+    Raises:
+        NotFoundError: The folder above it does not exist.
+    """
     name = locate(path, storage_options)
     if is_url(name):
-        return file_system.make_folders(name)
+        return file_system.remote().make_folders(name)
     with translated_errors(name), suppress(FileExistsError):
         os.mkdir(name or ".")
 
 
 def makedirs(path: AnyPath, *, storage_options: StorageOptions = None) -> None:
-    """Creates a folder and those above it, as far as they do not exist."""
+    """Creates a folder and any missing folders above it. It does nothing if the folder exists.
+
+    Args:
+        path: A local path or a URL.
+        storage_options: Keywords for fsspec's file system, if a path is a URL.
+
+    Raises:
+        FailedPreconditionError: A file has that name.
+    """
     name = locate(path, storage_options)
     try:
-        file_system.make_folders(name)
+        file_system.of(name).make_folders(name)
     except errors.AlreadyExistsError:
         message = f"{name} exists, and is not a directory."
         raise errors.FailedPreconditionError(message, path=name) from None
@@ -111,7 +182,19 @@ def makedirs(path: AnyPath, *, storage_options: StorageOptions = None) -> None:
 def copy(
     src: AnyPath, dst: AnyPath, overwrite: bool = False, *, storage_options: StorageOptions = None
 ) -> None:
-    """Copies a file's content. Raises `AlreadyExistsError` if `dst` exists, unless `overwrite`."""
+    """Copies a file, also between a disk and a store. `dst` never holds a part of the content.
+
+    Args:
+        src: The file to copy.
+        dst: The name of the copy.
+        overwrite: Whether to replace a file at `dst`.
+        storage_options: Keywords for fsspec's file system, if a path is a URL.
+
+    Raises:
+        NotFoundError: `src` or the folder of `dst` does not exist.
+        AlreadyExistsError: `dst` exists, and `overwrite` is false.
+        InvalidArgumentError: `src` is a folder.
+    """
     import shutil  # slow to import
 
     source, target = locate(src, storage_options), _target(dst, overwrite, storage_options)
@@ -122,48 +205,72 @@ def copy(
         file_system.status(os.path.dirname(target) or ".")  # TensorFlow makes no folder here.
     with translated_errors(source):
         if is_url(target) and not is_url(source) and found.is_file:
-            return objects.upload(source, target)
-        stream = streams.reader(source) if is_url(source) else open(source, "rb")  # noqa: SIM115
-        with stream, file_system.whole_file(target) as file:
+            return file_system.remote().upload(source, target)
+        stream = file_system.of(source).reader(source)
+        with stream, file_system.of(target).whole_file(target) as file:
             shutil.copyfileobj(stream, file, 64 << 20)  # A store serves long reads best.
 
 
 def rename(
     src: AnyPath, dst: AnyPath, overwrite: bool = False, *, storage_options: StorageOptions = None
 ) -> None:
-    """Moves a file or folder. Raises `AlreadyExistsError` if `dst` exists, unless `overwrite`."""
+    """Moves a file or a folder within one file system.
+
+    Args:
+        src: The present name.
+        dst: The new name.
+        overwrite: Whether to replace a file at `dst`.
+        storage_options: Keywords for fsspec's file system, if a path is a URL.
+
+    Raises:
+        NotFoundError: `src` does not exist.
+        AlreadyExistsError: `dst` exists, and `overwrite` is false.
+        UnimplementedError: The two are in different file systems.
+    """
     source, target = locate(src, storage_options), _target(dst, overwrite, storage_options)
-    if not is_url(source) and not is_url(target):
-        with translated_errors(source):
-            return os.replace(source, target)
-    if not is_url(source) or not is_url(target) or not objects.share_store(source, target):
+    if is_url(source) != is_url(target):
         message = f"{source} and {target} are in different file systems. Copy, and then remove."
         raise errors.UnimplementedError(message, path=source)
-    objects.move([(source, target)], file_system.status(source).is_folder)
+    file_system.of(source).move([(source, target)], _is_remote_folder(source))
 
 
 def remove(path: AnyPath, *, storage_options: StorageOptions = None) -> None:
-    """Deletes a file."""
+    """Deletes a file.
+
+    Args:
+        path: A local path or a URL.
+        storage_options: Keywords for fsspec's file system, if a path is a URL.
+
+    Raises:
+        NotFoundError: There is nothing at `path`.
+        FailedPreconditionError: `path` is a folder.
+    """
     name = locate(path, storage_options)
-    if (
-        is_url(name) and file_system.status(name).is_folder
-    ):  # a store would do nothing, and say nothing
+    if _is_remote_folder(name):  # a store would do nothing, and say nothing
         raise errors.FailedPreconditionError(f"{name}: Is a directory", path=name)
-    file_system.remove([name])
+    file_system.of(name).remove([name])
 
 
 def rmtree(path: AnyPath, *, storage_options: StorageOptions = None) -> None:
-    """Deletes a file, or a folder with all that is in it. A link is deleted, not followed."""
-    import shutil  # slow to import
+    """Deletes a file, or a folder with all that is in it. A link is deleted, not followed.
 
+    Args:
+        path: A local path or a URL.
+        storage_options: Keywords for fsspec's file system, if a path is a URL.
+
+    Raises:
+        NotFoundError: There is nothing at `path`.
+    """
     name = locate(path, storage_options)
-    with translated_errors(name):
-        if is_url(name) and file_system.status(name).is_folder:
-            objects.remove_tree(name)
-        elif not is_url(name) and S_ISDIR(os.lstat(name).st_mode):
-            shutil.rmtree(name)
-        else:
-            file_system.remove([name])
+    if _is_remote_folder(name) or (os.path.isdir(name) and not os.path.islink(name)):
+        file_system.of(name).remove_tree(name)
+    else:
+        file_system.of(name).remove([name])
+
+
+def _is_remote_folder(name: str) -> bool:
+    """Raises `NotFoundError` for a missing URL."""
+    return is_url(name) and file_system.status(name).is_folder
 
 
 def _listing(name: str) -> dict[str, bool]:

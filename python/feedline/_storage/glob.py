@@ -13,9 +13,8 @@ import re
 from collections.abc import Iterable, Sequence
 
 from feedline._base import errors
-from feedline._base.paths import translated_errors
 from feedline._base.urls import is_url
-from feedline._storage import file_system
+from feedline._storage import file_system, local
 
 # Paths, and whether each is a folder.
 Entries = dict[str, bool]
@@ -121,7 +120,7 @@ class _Search:
             paths = (os.path.join(folder, part) for folder in folders)
             return {path: os.path.isdir(path) for path in paths if os.path.lexists(path)}
         new = [folder for folder in folders if folder not in self._listings]
-        listed = file_system.objects.listings(new) if self._is_remote else map(self._local, new)
+        listed = file_system.remote().listings(new) if self._is_remote else map(self._local, new)
         self._listings.update(zip(new, listed, strict=True))
         return {
             os.path.join(folder, name): self._listings[folder][name]
@@ -153,19 +152,14 @@ class _Search:
         return [name for name in matches if not (visible_only and name.startswith("."))]
 
     def _local(self, folder: str) -> Entries:
-        with translated_errors(folder):
-            try:
-                with os.scandir(folder) as entries:
-                    return {
-                        entry.name: os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()
-                        for entry in entries
-                    }
-            except (FileNotFoundError, NotADirectoryError):
+        try:
+            return local.listing(folder)
+        except (errors.NotFoundError, errors.FailedPreconditionError):  # or it is no folder
+            return {}
+        except errors.PermissionDeniedError:
+            if self._skip_unreadable:
                 return {}
-            except PermissionError:
-                if self._skip_unreadable:
-                    return {}
-                raise
+            raise
 
 
 def _folders(entries: Entries) -> list[str]:

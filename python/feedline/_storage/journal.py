@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from feedline import _core
 from feedline._base import errors
-from feedline._storage import drafts as _drafts, file_system, glob
+from feedline._storage import drafts, file_system, glob
 
 _VERSION = 1
 _SHARD = re.compile(r"(.*)-\d{5,}-of-(\d{5,})", re.ASCII | re.DOTALL)
@@ -31,7 +31,7 @@ class Journal(NamedTuple):
 
 def read_journal(name: str) -> Journal | None:
     """None if there is none. A failure to look is raised."""
-    import json
+    import json  # slow to import
 
     try:
         records = _core.Scan(os.fsencode(name)).next()
@@ -49,7 +49,7 @@ def read_journal(name: str) -> Journal | None:
     journal = Journal(**fields)
     # Whoever made the folder must not have us move or remove any other files.
     is_own = all(name.startswith(journal.stem) for name in journal.names)
-    is_own = is_own and all(map(_drafts.is_draft, journal.drafts))
+    is_own = is_own and all(map(drafts.is_draft, journal.drafts))
     has_folders = "/" in "".join([journal.stem, *journal.drafts, *journal.names])
     return journal if is_own and not has_folders else None
 
@@ -62,11 +62,11 @@ def as_finished(paths: list[str], pattern: str) -> tuple[list[str], dict[str, st
     series: dict[str, list[re.Match[str]]] = {}
     for shard in filter(None, (_SHARD.fullmatch(path) for path in paths if "-of-" in path)):
         series.setdefault(shard[1], []).append(shard)
-    drafts: dict[str, str] = {}
+    waiting: dict[str, str] = {}
     for prefix, shards in series.items():
         # A series without a gap is all from one write, so that costs no request.
         is_whole = {int(shard[2]) for shard in shards} == {len(shards)}
-        if is_whole or (journal := _journal_at(_drafts.journal_of(prefix))) is None:
+        if is_whole or (journal := _journal_at(drafts.journal_of(prefix))) is None:
             continue
         folder, wanted = os.path.dirname(prefix), glob.for_names(pattern)
         moves = {
@@ -76,20 +76,20 @@ def as_finished(paths: list[str], pattern: str) -> tuple[list[str], dict[str, st
         }
         paths = sorted({*paths} - {shard[0] for shard in shards} | {*moves}, key=os.fsencode)
         found = file_system.statuses([draft.removeprefix("file://") for draft in moves.values()])
-        drafts.update(move for move, status in zip(moves.items(), found, strict=True) if status)
-    return paths, drafts
+        waiting.update(move for move, status in zip(moves.items(), found, strict=True) if status)
+    return paths, waiting
 
 
 def without_idle_drafts(names: Sequence[str]) -> list[str]:
     """A list of names, with only the drafts that `as_finished` may have put in it."""
     kept = []
     for path in names:
-        folder, name = os.path.split(path) if _drafts.PREFIX in path else ("", "")
-        if not _drafts.is_draft(name):
+        folder, name = os.path.split(path) if drafts.PREFIX in path else ("", "")
+        if not drafts.is_draft(name):
             kept.append(path)
             continue
-        journal = _journal_at(os.path.join(folder, _drafts.journal_beside(name)))
-        if journal is not None and _drafts.is_journal(name):  # so old shards may be listed too
+        journal = _journal_at(os.path.join(folder, drafts.journal_beside(name)))
+        if journal is not None and drafts.is_journal(name):  # so old shards may be listed too
             raise unfinished(os.path.join(folder, journal.names[0]))
         # One that has got its name meanwhile must fail, and not be left out.
         if (journal and name in journal.drafts) or not file_system.exists(file_system.locate(path)):
@@ -100,7 +100,7 @@ def without_idle_drafts(names: Sequence[str]) -> list[str]:
 def unfinished(shard: str) -> errors.OpError:
     """The error for a reader that cannot follow the journal of that shard's series."""
     path = re.sub(r"-\d+-of-\d+$", "", shard)
-    return errors.FailedPreconditionError(_drafts.recovery_advice(path), path=path)
+    return errors.FailedPreconditionError(drafts.recovery_advice(path), path=path)
 
 
 def _journal_at(path: str) -> Journal | None:

@@ -8,7 +8,6 @@ from collections.abc import Callable, Container, Sequence
 
 from feedline._base import errors
 from feedline._base.paths import translated_errors
-from feedline._base.urls import is_url
 from feedline._storage import drafts, file_system, journal
 
 TEXT_SIDECARS = (".crc", ".idx", ".index", ".tfindex", ".md5", ".sha256")
@@ -94,12 +93,10 @@ def _void_files(folder: str) -> set[str]:
 
 
 def _removed_by(marker: str) -> list[str]:
-    import json
+    import json  # slow to import
 
-    with translated_errors(marker):
-        stream = file_system.streams.reader(marker) if is_url(marker) else open(marker, "rb")  # noqa: SIM115
-        with stream:
-            content = stream.read()
+    with translated_errors(marker), file_system.of(marker).reader(marker) as stream:
+        content = stream.read()
     try:
         return list(json.loads(content or b"{}").get("removed", ()))
     except (ValueError, AttributeError, TypeError):

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from contextlib import suppress
-from itertools import chain, pairwise
+from itertools import chain, islice, pairwise
 from typing import Any
 
-from feedline._base.urls import identity, is_url, shown
+from feedline._base.urls import identity, shown
 from feedline._dataset.resume.digest import DIGEST_LENGTH, digest, spread
 from feedline._storage import file_system
 
@@ -65,19 +64,12 @@ def _sizes(paths: Sequence[bytes]) -> dict[bytes, int | None]:
 
 
 def _samples(sizes: dict[bytes, int | None]) -> dict[bytes, str | None]:
-    places = {
-        path: [(os.fsdecode(path), at) for at in (0, size // 2, max(size - _SAMPLE_BYTES, 0))]
+    places = [
+        (os.fsdecode(path), at)
         for path, size in sizes.items()
         if size is not None
-    }
-    remote = list({place for own in places.values() for place in own if is_url(place[0])})
-    found = file_system.objects.samples(remote, _SAMPLE_BYTES) if remote else []
-    fetched = dict(zip(remote, found, strict=True))
-    samples: dict[bytes, str | None] = dict.fromkeys(sizes)
-    for path, own in places.items():
-        if own[0] in fetched:
-            samples[path] = digest([fetched[place] for place in own])
-            continue
-        with suppress(OSError), open(path, "rb", buffering=0) as file:
-            samples[path] = digest([os.pread(file.fileno(), _SAMPLE_BYTES, at) for _, at in own])
-    return samples
+        for at in (0, size // 2, max(size - _SAMPLE_BYTES, 0))
+    ]
+    found = iter(file_system.samples(places, _SAMPLE_BYTES))
+    samples = {path: list(islice(found, 3)) for path, size in sizes.items() if size is not None}
+    return {path: None if None in (own := samples.get(path, [None])) else digest(own) for path in sizes}

@@ -28,7 +28,7 @@ def cache_folder() -> str | None:
 
 def places_of(paths: Sequence[bytes], compression: str) -> list[tuple[bytes, bytes]]:
     """Each file's absolute path, and that of its cached index, which is empty without a cache."""
-    import hashlib
+    import hashlib  # slow to import
 
     # Not normalised: ".." after a link does not lead where it seems to.
     relative = {p for p in paths if not os.path.isabs(p) and not urls.is_url(os.fsdecode(p))}

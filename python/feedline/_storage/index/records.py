@@ -12,9 +12,9 @@ import numpy.typing as npt
 
 from feedline import _core
 from feedline._base import errors, ranks
+from feedline._base.progress import Progress
 from feedline._storage import file_system
 from feedline._storage.index.cache import places_of
-from feedline._storage.index.progress import progress_bar
 
 _OFFSETS_AT_ONCE = 1 << 14
 
@@ -45,8 +45,12 @@ def index_files(
     encoded = [os.fsencode(path) for path in paths]
     places = places_of(encoded, compression)
     first = ranks.spread_start(len(places))
-    with progress_bar(encoded) as bar:
-        table = _core.index_files(places, compression, first, on_progress or bar)
+    names = list(map(os.fsdecode, paths))
+    bar = Progress(f"Indexing {len(paths):,} file(s)", lambda: file_system.total_size(names))
+    try:
+        table = _core.index_files(places, compression, first, on_progress or bar.draw)
+    finally:
+        bar.hide()
     return RecordIndex(places, compression, table)
 
 

@@ -6,11 +6,13 @@ import asyncio
 import os
 import random
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from feedline._base import errors, urls
-from feedline._storage.remote import faults
+from feedline._base.printable import printable
+from feedline._storage.remote import faults, internals
 from feedline._storage.remote.fetch import Fetch
 from feedline._storage.remote.s3 import S3
 from feedline._storage.remote.store import Store
@@ -33,6 +35,18 @@ _stores: dict[tuple[int, str, float], list[tuple[dict[str, Any], asyncio.Task[St
 _jitter = random.SystemRandom()  # the user's seeded generator must not be drawn from
 
 
+@contextmanager
+def about(name: str) -> Iterator[None]:
+    """Puts the file's name into the errors of the block."""
+    try:
+        yield
+    except errors.OpError as error:
+        error.path = urls.shown(name)
+        error.message = f"{printable(error.path)}: {error.message}"
+        error.args = (error.message,)
+        raise
+
+
 def system_class(scheme: str) -> Any:
     """Raises `UnimplementedError`, with what to install, unless fsspec can serve `scheme`."""
     scheme = scheme.lower()
@@ -52,6 +66,12 @@ def system_class(scheme: str) -> Any:
     raise errors.UnimplementedError(problem)
 
 
+def require_client(name: str) -> None:
+    """Raises if the package for its kind of store is missing. Asks the store nothing."""
+    with about(name):
+        system_class(name.partition("://")[0])
+
+
 def _connect(kind: Any, scheme: str, options: dict[str, Any]) -> Store:
     store = _STORES.get(scheme, Store)
     # A listing that is remembered would hide a change.
@@ -60,14 +80,14 @@ def _connect(kind: Any, scheme: str, options: dict[str, Any]) -> Store:
     return store(kind(**store.defaults(options) | ours))
 
 
-async def _store_at(address: urls.Address) -> Store:
+async def store_at(address: urls.Address) -> Store:
     scheme = address.scheme.lower()
     made = _stores.setdefault((os.getpid(), scheme, faults.timeout()), [])
     kind = system_class(scheme)
     import fsspec.config
 
     options = fsspec.config.apply_config(kind, {})
-    options |= kind._get_kwargs_from_urls(address.url()) | address.options
+    options |= internals.options_in(kind, address.url()) | address.options
     connecting = next((task for known, task in made if known == options), None)
     if connecting is None:
         # Some clients block while they look for credentials.
@@ -88,7 +108,7 @@ def address_of(name: str) -> urls.Address:
         return urls.address_of(name)
     except KeyError:
         raise errors.FailedPreconditionError(
-            "This data set was pickled by another process, and a pickle holds no credentials or "
+            "This dataset was pickled by another process, and a pickle holds no credentials or "
             "storage_options. Build it in this process, or configure fsspec by its environment "
             "variables."
         ) from None
@@ -108,8 +128,8 @@ async def request(
     first_failure = 0.0
     while True:
         try:
-            store = await _store_at(address)
-            async with store.turns:
+            store = await store_at(address)
+            async with store.slots:
                 if fetch is not None:
                     fetch.check_wanted()
                 return await action(store, store.path_of(address.url()))
@@ -119,7 +139,7 @@ async def request(
             changes = changes + 1 if isinstance(error, faults.Changed) else 0
         if changes > 1:
             raise errors.FailedPreconditionError(
-                "The object changed while it was being read. Make the data set again."
+                "The object changed while it was being read. Make the dataset again."
             )
         if kind is not errors.UnavailableError:
             raise kind(reason)

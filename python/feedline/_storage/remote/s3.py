@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 from typing import Any
 
-from feedline._storage.remote import faults
+from feedline._storage.remote import faults, internals
 from feedline._storage.remote.fetch import Fetch
 from feedline._storage.remote.store import MOST_REQUESTS, Store
 
@@ -33,7 +33,7 @@ class S3(Store):
         request = {"Bucket": bucket, "Key": key, "Range": fetch.range_header()}
         request |= {"VersionId": version} if version else {}
         try:
-            reply = await self.call("call_s3", "get_object", self.system.kwargs, **request)
+            reply = await internals.get_s3_object(self.system, **request)
         except OSError as error:
             if faults.status_of(error) != 416:
                 raise

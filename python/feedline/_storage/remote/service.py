@@ -6,30 +6,31 @@ import os
 from typing import TYPE_CHECKING
 
 from feedline._base import errors
+from feedline._base.urls import with_access
 from feedline._storage.remote import clients, loop
 from feedline._storage.remote.fetch import Dropped, Fetch, Version
-from feedline._storage.remote.streams import Upload
+from feedline._storage.remote.transfers import Upload
 
 if TYPE_CHECKING:
     from feedline._core import Order
 
 
-def start(orders: list[tuple[Order, bytes, int, int, tuple[int, int] | None]]) -> None:
+def start(orders: list[tuple[Order, bytes, str, int, int, tuple[int, int] | None]]) -> None:
     loop.start([_serve(*order) for order in orders])
 
 
-def write(name: bytes, contents: bytes) -> None:
-    upload = Upload(os.fsdecode(name))
+def write(name: bytes, access: str, contents: bytes) -> None:
+    upload = Upload(os.fsdecode(with_access(name, access)))
     upload.write(contents)
     upload.close()
 
 
 async def _serve(
-    order: Order, name: bytes, offset: int, size: int, expected: tuple[int, int] | None
+    order: Order, name: bytes, access: str, offset: int, size: int, expected: tuple[int, int] | None
 ) -> None:
     fetch = Fetch(offset, size, Version(*expected) if expected else None, order.is_dropped)
     try:
-        await clients.fetched(os.fsdecode(name), fetch)
+        await clients.fetched(os.fsdecode(with_access(name, access)), fetch)
         order.complete(fetch.parts, *fetch.version)
     except Dropped:
         pass

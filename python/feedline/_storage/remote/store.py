@@ -6,9 +6,10 @@ import asyncio
 from datetime import datetime
 from typing import Any
 
-from feedline._storage.file_system import Status
+from feedline._storage.remote import internals
 from feedline._storage.remote.faults import BadReply
 from feedline._storage.remote.fetch import Fetch, Version
+from feedline._storage.status import Status
 
 MOST_REQUESTS = 64
 
@@ -19,7 +20,7 @@ _MARKS = ("ETag", "etag", "generation", *_TIMES)
 class Store:
     def __init__(self, system: Any) -> None:
         self.system = system
-        self.turns = asyncio.Semaphore(MOST_REQUESTS)
+        self.slots = asyncio.Semaphore(MOST_REQUESTS)
 
     @staticmethod
     def defaults(options: dict[str, Any]) -> dict[str, Any]:
@@ -27,11 +28,11 @@ class Store:
         return options
 
     def path_of(self, url: str) -> str:
-        return str(self.system._strip_protocol(url))
+        return internals.path_in(self.system, url)
 
     async def call(self, method: str, /, *args: Any, **kwargs: Any) -> Any:
-        if self.system.async_impl:  # fsspec names its coroutines so
-            return await getattr(self.system, f"_{method}")(*args, **kwargs)
+        if self.system.async_impl:
+            return await internals.coroutine(self.system, method)(*args, **kwargs)
         return await asyncio.to_thread(getattr(self.system, method), *args, **kwargs)
 
     async def status(self, path: str) -> Status:

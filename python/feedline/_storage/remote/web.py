@@ -9,10 +9,10 @@ from typing import Any, NoReturn
 from urllib.parse import quote, urlsplit
 
 from feedline._base import errors
-from feedline._storage.file_system import Status
 from feedline._storage.remote import faults
 from feedline._storage.remote.fetch import Fetch, Version
 from feedline._storage.remote.store import Store
+from feedline._storage.status import Status
 
 _READ_BUFFER = 1 << 20
 
@@ -29,10 +29,9 @@ class Web(Store):
         return {"encoded": True, **options, "client_kwargs": settings}
 
     def path_of(self, url: str) -> str:
-        start = url.find("/", url.index("://") + 3)
-        if start < 0:
-            return url
-        return url[:start] + quote(os.fsencode(url[start:]), safe="%/:?#[]@!$&'()*+,;=")
+        parts = urlsplit(url, allow_fragments=False)
+        origin = url[: len(f"{parts.scheme}://{parts.netloc}")]
+        return origin + quote(os.fsencode(url[len(origin) :]), safe="%/:?#[]@!$&'()*+,;=")
 
     async def _get(self, path: str, range_header: str) -> Any:
         session = await self.system.set_session()

@@ -1,4 +1,4 @@
-// How a RecordReader tells a store's faults from a file's. It checks the payloads of a remote file
+// How a RecordReader tells the host's faults from a file's. It checks the payloads of a hosted file
 // itself, because only here can bytes still be fetched again in their turn.
 #include <algorithm>
 #include <tuple>
@@ -20,7 +20,7 @@ void RecordReader::reopen() {
   }
 }
 
-SealedRecords RecordReader::read_remote(size_t most) {
+SealedRecords RecordReader::read_hosted(size_t most) {
   if (next_ == Next::kEnd) return {};
   const Place place = index_ > 0 ? Place{path_, index_, offset_} : Place{path_};
   const auto undo = [this, before = std::tuple(compression_, index_, offset_, next_, finder_)] {

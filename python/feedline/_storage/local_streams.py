@@ -57,8 +57,8 @@ class _OwnPosition(io.RawIOBase):
         super().close()
 
 
-def reader(path: str) -> BinaryIO:
-    file = io.FileIO(path)
+def reader(name: str) -> BinaryIO:
+    file = io.FileIO(name)
     return io.BufferedReader(_OwnPosition(file) if file.seekable() else file, _BUFFER)
 
 

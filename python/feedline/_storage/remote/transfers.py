@@ -1,28 +1,77 @@
-"""Remote files as Python's binary files."""
+"""The content of remote files, as bytes and as Python's binary files."""
 
 from __future__ import annotations
 
 import errno
 import io
 import os
+import shutil
 import tempfile
 import threading
 import weakref
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import Any, BinaryIO
 
 from feedline._base import errors
-from feedline._storage.remote import loop, objects
+from feedline._base.paths import translated_errors
+from feedline._storage.remote import clients, loop
+from feedline._storage.remote.clients import about
+from feedline._storage.remote.fetch import Fetch, Version
 
 _BUFFER = 1 << 20
 _COPIED_AT_ONCE = 64 << 20
+_RANGE = 8 << 20
+_MOST_FETCHES = 5
+
+
+async def _fetched(name: str, offset: int, size: int, version: Version | None) -> Fetch:
+    with about(name):
+        return await clients.fetched(name, Fetch(offset, size, version))
+
+
+def read(name: str, offset: int, size: int, version: Version | None) -> tuple[bytes, Version]:
+    """Up to `size` bytes, which must be of `version` if that is given, and their version."""
+    if version is None:
+        first = loop.wait(_fetched(name, 0, min(offset + size, _RANGE), None))
+        head = b"".join(first.parts)[offset : offset + size]
+        rest, version = read(name, offset + len(head), size - len(head), first.version)
+        return head + rest, version
+    end = min(offset + size, version.size)
+    work = [_fetched(name, at, min(end - at, _RANGE), version) for at in range(offset, end, _RANGE)]
+    fetches = loop.wait(loop.all_of(work))
+    return b"".join(part for fetch in fetches for part in fetch.parts), version
+
+
+def samples(places: Sequence[tuple[str, int]], size: int) -> list[bytes]:
+    """Up to `size` bytes at each name and offset, once two fetches in a row agree on them."""
+
+    async def sample(name: str, offset: int) -> bytes:
+        last = None
+        for _ in range(_MOST_FETCHES):
+            data = b"".join((await _fetched(name, offset, size, None)).parts)[:size]
+            if data == last:
+                return data
+            last = data
+        with about(name):
+            raise errors.UnavailableError("The store sent other bytes each time.")
+
+    return loop.wait(loop.all_of([sample(*place) for place in places]))
+
+
+def upload(source: str, name: str) -> None:
+    with about(name):
+        loop.wait(clients.request(name, lambda store, path: store.upload(path, source)))
+
+
+def version(name: str) -> Version:
+    return read(name, 0, 1, None)[1]
 
 
 class _Ranges(io.RawIOBase):
     def __init__(self, name: str) -> None:
         self._name, self._position = name, 0
-        self._head, self._version = objects.read(name, 0, _BUFFER, None)
+        self._head, self._version = read(name, 0, _BUFFER, None)
 
     def readable(self) -> bool:
         return True
@@ -41,7 +90,7 @@ class _Ranges(io.RawIOBase):
         data = self._head[self._position : self._position + size]
         if len(data) < size:
             start = self._position + len(data)
-            data += objects.read(self._name, start, size - len(data), self._version)[0]
+            data += read(self._name, start, size - len(data), self._version)[0]
         self._position += len(data)
         return data
 
@@ -59,11 +108,6 @@ def reader(name: str) -> BinaryIO:
     return io.BufferedReader(_Ranges(name), _BUFFER)
 
 
-def copy_stream(source: BinaryIO, target: BinaryIO | Upload) -> None:
-    while part := source.read(_COPIED_AT_ONCE):
-        target.write(part)
-
-
 class Upload:
     """A temporary local file, which `close` stores under `name`.
 
@@ -72,7 +116,7 @@ class Upload:
     """
 
     def __init__(self, name: str, append: bool = False) -> None:
-        objects.require_client(name)
+        clients.require_client(name)
         self._name, self._process = name, os.getpid()
         number, self.path = tempfile.mkstemp(prefix="feedline-")
         # Unbuffered, or a forked child would write the parent's pending bytes again.
@@ -81,7 +125,7 @@ class Upload:
         self._stored_size: int | None = None
         if append:
             with suppress(errors.NotFoundError):
-                copy_stream(reader(name), self)
+                shutil.copyfileobj(reader(name), self, _COPIED_AT_ONCE)
 
     def write(self, data: Any) -> None:
         rest = memoryview(data).cast("B")
@@ -96,7 +140,7 @@ class Upload:
         if os.getpid() != self._process:
             return
         if (size := os.path.getsize(self.path)) != self._stored_size:
-            objects.upload(self.path, self._name)
+            upload(self.path, self._name)
             self._stored_size = size
 
     def close(self) -> None:
@@ -105,10 +149,19 @@ class Upload:
             self.discard()
 
 
-def finish_when_dropped(owner: object, finish: Callable[[], None]) -> Callable[[], object]:
-    """Calls `finish` when `owner` is dropped, or at exit. The result calls that off."""
-    # At exit it may be too late to start the loop.
-    return weakref.finalize(owner, _finish_if_own, finish, loop.current(), os.getpid()).detach
+    @staticmethod
+    def finish_when_dropped(owner: object, finish: Callable[[], None]) -> Callable[[], object]:
+        """Calls `finish` when `owner` is dropped, or at exit. The result cancels that."""
+        # At exit it may be too late to start the loop.
+        return weakref.finalize(owner, _finish_if_own, finish, loop.current(), os.getpid()).detach
+
+
+@contextmanager
+def whole_file(name: str) -> Iterator[BinaryIO]:
+    pending = Upload(name)
+    with translated_errors(name), open(pending.path, "wb") as file:
+        yield file
+    pending.close()
 
 
 def _finish_if_own(finish: Callable[[], None], running: loop.Loop, process: int) -> None:

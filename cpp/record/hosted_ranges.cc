@@ -1,10 +1,10 @@
-// Remote files as range sources.
+// Hosted files as range sources.
 #include <algorithm>
 #include <numeric>
 #include <vector>
 
+#include "record/file_host.h"
 #include "record/index_format.h"
-#include "record/object_store.h"
 
 namespace feedline {
 namespace {
@@ -19,10 +19,13 @@ bool is_sound_frame(std::string_view bytes) {
 }
 
 // A range is given only once its checksums vouch for it, or two fetches in a row agree.
-class RemoteRanges final : public RangeSource {
+class HostedRanges final : public RangeSource {
  public:
-  RemoteRanges(std::string url, ObjectVersion version)
-      : RangeSource(version), url_(std::move(url)) {}
+  HostedRanges(std::string name, FileFacts version)
+      : RangeSource(version), name_(std::move(name)) {}
+
+  bool has_version_tag() const override { return facts().modified != 0; }
+  size_t affordable_reads() const override { return 4; }
 
   void read(std::span<const ByteRange> ranges, std::span<std::string_view> found,
             Arena& arena) const override {
@@ -34,7 +37,7 @@ class RemoteRanges final : public RangeSource {
       if (range.size > 0) doubts.push_back({range, &found[at]});
     }
     for (int fetches = 0; !doubts.empty(); ++fetches) {
-      if (fetches > kMostRefetches) throw unsteady_store_error(url_);
+      if (fetches > kMostRefetches) throw unsteady_store_error(name_);
       doubts = fetch(doubts, arena);
     }
   }
@@ -57,10 +60,10 @@ class RemoteRanges final : public RangeSource {
         if (next.offset > joined.offset + joined.size + kBridgedGap) break;
         joined.size = std::max(joined.size, next.offset + next.size - joined.offset);
       }
-      transfers.push_back(std::make_shared<Transfer>(Transfer::Request{url_, joined, facts()}));
+      transfers.push_back(std::make_shared<Transfer>(Transfer::Request{name_, joined, facts()}));
       ends.push_back(end);
     }
-    object_store().start(transfers);
+    file_host().start(transfers);
 
     std::vector<Doubt> doubts;
     for (size_t number = 0, at = 0; number < transfers.size(); ++number) {
@@ -78,15 +81,15 @@ class RemoteRanges final : public RangeSource {
     return doubts;
   }
 
-  std::string url_;
+  std::string name_;
 };
 
 }  // namespace
 
-std::unique_ptr<RangeSource> open_remote_ranges(const std::string& url,
-                                                std::optional<RangeSource::Facts> version) {
-  if (!version) version = start_transfer({url, {0, 1}, {}})->wait().version;
-  return std::make_unique<RemoteRanges>(url, *version);
+std::unique_ptr<RangeSource> open_hosted_ranges(const std::string& name,
+                                                std::optional<FileFacts> version) {
+  if (!version) version = start_transfer({name, {0, 1}, {}})->wait().version;
+  return std::make_unique<HostedRanges>(name, *version);
 }
 
 }  // namespace feedline

@@ -1,22 +1,21 @@
-#include "record/object_store.h"
+#include "record/file_host.h"
 
 #include <algorithm>
 #include <atomic>
 #include <cctype>
-#include <chrono>
 
 #include "base/cancel.h"
 #include "base/interrupt.h"
 #include "base/pool.h"
+#include "record/file_error.h"
 
 namespace feedline {
 namespace {
 
-constexpr std::string_view kSchemeEnd = "://";
-constexpr std::chrono::milliseconds kBetweenChecks{25};
+constexpr std::string_view kLocalScheme = "file://";
 constexpr size_t kMostOverlapped = 32;
 
-std::atomic<const ObjectStore*> host_store{nullptr};
+std::atomic<const FileHost*> current_host{nullptr};
 
 // One overlap_waits. Helpers that start late find nothing left, and never touch `body`.
 struct Overlap {
@@ -58,20 +57,17 @@ struct Overlap {
 
 }  // namespace
 
-bool is_url(std::string_view path) {
-  const size_t end = path.find(kSchemeEnd);
-  if (end == path.npos || std::isalpha(static_cast<uint8_t>(path[0])) == 0) return false;
-  const std::string_view scheme = path.substr(0, end);
-  return scheme != "file" && std::all_of(scheme.begin(), scheme.end(), [](uint8_t letter) {
+bool is_hosted(std::string_view name) {
+  const size_t end = name.find("://");
+  if (end == name.npos || std::isalpha(static_cast<uint8_t>(name[0])) == 0) return false;
+  return !name.starts_with(kLocalScheme) &&
+         std::ranges::all_of(name.substr(0, end), [](uint8_t letter) {
            return std::isalnum(letter) != 0 || letter == '+' || letter == '.' || letter == '-';
          });
 }
 
-std::string with_access(std::string_view path, std::string_view access) {
-  std::string name(path);
-  if (!access.empty() && is_url(path))
-    name.insert(path.find(kSchemeEnd) + kSchemeEnd.size(), access);
-  return name;
+std::string plain_name(std::string_view name) {
+  return std::string(name.substr(name.starts_with(kLocalScheme) ? kLocalScheme.size() : 0));
 }
 
 void Transfer::complete(Reply reply) {
@@ -98,7 +94,7 @@ const Transfer::Reply& Transfer::wait() {
   const pool::Waiting waiting;
   while (true) {
     std::unique_lock lock(mutex_);
-    ended_.wait_for(lock, kBetweenChecks, [this] { return reply_ || error_; });
+    ended_.wait_for(lock, kBetweenInterruptChecks, [this] { return reply_ || error_; });
     if (reply_) return *reply_;
     if (error_) throw Error(*error_);
     lock.unlock();
@@ -106,31 +102,29 @@ const Transfer::Reply& Transfer::wait() {
   }
 }
 
-void set_object_store(const ObjectStore* store) { host_store = store; }
+void set_file_host(const FileHost* host) { current_host = host; }
 
-const ObjectStore& object_store() {
-  const ObjectStore* store = host_store;
-  if (store == nullptr) fail(Code::kUnimplemented, Blame::kOther, "This program reads no URLs.");
-  return *store;
+const FileHost& file_host() {
+  const FileHost* host = current_host;
+  if (host == nullptr) fail(Code::kUnimplemented, Blame::kOther, "Only local files can be read.");
+  return *host;
 }
 
 TransferPtr start_transfer(Transfer::Request request) {
   auto transfer = std::make_shared<Transfer>(std::move(request));
-  object_store().start({&transfer, 1});
+  file_host().start({&transfer, 1});
   return transfer;
 }
 
 Error unsteady_store_error(const std::string& path) {
-  Error error(Code::kUnavailable,
-              join_text("The store sent other bytes each time, and ", kMostRefetches,
-                        " times they failed their checksum. The fault is in the store or on the "
-                        "way from it, not in the file."));
-  error.blame = Blame::kOther;
-  error.place.path = path;
-  return error;
+  return error_at({path}, Code::kUnavailable, Blame::kOther,
+                  "The store sent other bytes each time, and ", kMostRefetches,
+                  " times they failed their checksum. The fault is in the store or on the way "
+                  "from it, not in the file.");
 }
 
-void overlap_waits(size_t count, const std::function<void(size_t)>& body) {
+void overlap_waits(size_t count, const std::function<void(size_t)>& body,
+                   const std::function<void()>& on_wait) {
   const auto overlap = std::make_shared<Overlap>();
   overlap->count = count;
   overlap->body = &body;
@@ -139,11 +133,12 @@ void overlap_waits(size_t count, const std::function<void(size_t)>& body) {
   }
   const pool::Waiting waiting;
   std::unique_lock lock(overlap->mutex);
-  while (!overlap->idle.wait_for(lock, kBetweenChecks, [&] {
+  while (!overlap->idle.wait_for(lock, kBetweenInterruptChecks, [&] {
     return overlap->running == 0 && (overlap->next == count || overlap->error);
   })) {
     lock.unlock();
     overlap->attempt(check_interrupted);
+    overlap->attempt(on_wait);
     lock.lock();
   }
   overlap->next = count;
