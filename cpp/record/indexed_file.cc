@@ -182,7 +182,7 @@ IndexedFile::Edition& IndexedFile::repair() const {
       fail(Code::kFailedPrecondition, "The file is not as its index described it: it has ",
            edition->index.header.records, " records in ", edition->index.header.file_size,
            " bytes, and had ", header_.records, " in ", header_.file_size,
-           ". It has been indexed anew, so make the data set again.");
+           ". It has been indexed anew, so make the dataset again.");
     }
   } catch (const Error& error) {
     if (error.code != Code::kDataLoss && error.code != Code::kFailedPrecondition) throw;
@@ -199,7 +199,7 @@ IndexedFile::Edition& IndexedFile::repair() const {
 void IndexedFile::read(std::span<RecordRequest* const> requests, Arena& arena) const {
   std::vector<RecordRequest*> left(requests.begin(), requests.end());
   Error failure(Code::kFailedPrecondition,
-                "The file or its index changed during the read. Make the data set again.");
+                "The file or its index changed during the read. Make the dataset again.");
   try {
     // If the file is damaged, the first index still leads to its other records.
     Edition* repaired = repaired_;

@@ -95,7 +95,7 @@ void RecordReader::refuse_length(uint64_t length) {
 
 void RecordReader::refuse_part() const {
   fail(Code::kFailedPrecondition, Blame::kOther, "No record ends at byte ", part_.end,
-       ", so the file has changed since it was divided. Make the data set again.");
+       ", so the file has changed since it was divided. Make the dataset again.");
 }
 
 void RecordReader::pass_refused() {

@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import warnings
 
 import pytest
 from support.wire import entry, example, feature, feature_lists, field, offset_of, write
@@ -180,3 +181,18 @@ def test_parsing_again_says_that_read_has_parsed(tmp_path):
     spec = {"a": fl.io.FixedLenFeature([], fl.int64)}
     with pytest.raises(TypeError, match="parses them already"):
         fl.read(tmp_path / "data-*").map(lambda row: fl.io.parse_single_example(row, spec))
+
+
+@pytest.mark.parametrize("start", [b"zzzzzz", bytes(6), bytes(512), b"\xff" * 20])
+def test_the_sample_goes_on_behind_a_damaged_start(tmp_path, start):
+    [path] = fl.io.write(tmp_path / "t", {"id": range(100)})
+    with open(path, "r+b") as file:
+        file.write(start)
+    with warnings.catch_warnings(action="ignore"):
+        intact = sum(1 for _ in fl.data.TFRecordDataset(path).ignore_errors())
+        ids = [int(row["id"]) for row in fl.read(path).ignore_errors()]
+    assert intact > 80 and ids == list(range(100 - intact, 100))
+    with pytest.raises(fl.errors.DataLossError):
+        next(iter(fl.read(path)))
+    with pytest.raises(fl.errors.DataLossError):
+        fl.io.infer_features(path, sample_size=None)

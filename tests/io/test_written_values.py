@@ -89,6 +89,43 @@ def test_whole_numbers_in_float64_are_not_rounded(tmp_path, form):
         assert len(fl.data.TFRecordDataset(paths, indexed=True)) == len(values)
 
 
+@pytest.mark.parametrize("form", DOUBLES)
+def test_times_in_float64_are_not_rounded(tmp_path, form):
+    now, random = 1_700_000_000, np.random.default_rng(0)
+    for times in (
+        [now + 1, now + 2.5, now + 3],
+        [0, np.nan, *(now + random.random(5000) * 3e7)],
+        -1000.0 * now - np.arange(0.5, 9),
+    ):
+        with pytest.raises(TypeError, match=r"'a' holds large numbers.*smaller unit"):
+            fl.io.write(tmp_path / "t", DOUBLES[form](times))
+    assert os.listdir(tmp_path) == []
+    for ordinary in (
+        [123456789.0, 0.5],
+        [now + 0.5],
+        random.random(100) * 1e10,
+        [*random.random(100), now + 1, now + 2],
+        1e6 + random.random(100),
+    ):
+        paths = fl.io.write(tmp_path / "t", DOUBLES[form](ordinary), sync=False)
+        assert len(fl.data.TFRecordDataset(paths, indexed=True)) == len(ordinary)
+
+
+@pytest.mark.parametrize("compression", [None, "GZIP"])
+@pytest.mark.parametrize("shards", [None, 3])
+def test_records_are_not_replaced_by_none(tmp_path, shards, compression):
+    path, rows = tmp_path / "t", ({"a": value} for value in range(2))
+    for _ in range(2):
+        fl.io.write(path, [], shards, compression=compression)
+    paths = fl.io.write(path, rows, shards, compression=compression)
+    for nothing in (rows, [], {"a": []}, fl.read(paths).filter(lambda row: row["a"] < 0)):
+        with pytest.raises(fl.errors.FailedPreconditionError, match="no records to write"):
+            fl.io.write(path, nothing, shards)
+    with pytest.raises(fl.errors.FailedPreconditionError, match="no records to write"):
+        written_by_ray(path)
+    assert read_back(paths) == [[0], [1]] and len(os.listdir(tmp_path)) == len(paths)
+
+
 @pytest.mark.parametrize(
     ("data", "message"),
     [

@@ -196,3 +196,9 @@ def test_a_tilde_is_the_home_folder_unless_something_has_that_name(tmp_path, mon
     assert match_files("~/data-*") == [str(tmp_path / "home/data-00000-of-00001")]
     create(tmp_path, "~/data-other")
     assert expand_paths("~/data-*") == ["~/data-other"]
+
+
+def test_file_urls_as_elements(tmp_path):
+    fl.io.write(tmp_path / "t", [b"a", b"b"], shards=2)
+    names = fl.data.Dataset.list_files(f"file://{tmp_path}/t-*", shuffle=False)
+    assert list(fl.data.TFRecordDataset(names).as_numpy_iterator()) == [b"a", b"b"]

@@ -196,6 +196,8 @@ def test_a_pickle_says_what_it_lacks_in_another_process(server, tmp_path):
         ("http://[::1]:8/a@b", "http://[::1]:8/a@b"),
         ("s3://key:sec/ret@bucket/a", "s3://bucket/a"),
         ("s3://bucket/part-?/day=1/a:b@c", "s3://bucket/part-?/day=1/a:b@c"),
+        ("s3://me@home:a/b@bucket/a", "s3://bucket/a"),
+        ("https://me:[p#%41\t]@host/%41#a?", "https://host/%41#a"),
         ("az://box/a?sv=1&sig=2", "az://box/a"),
         ("abfs://box@account/a", "abfs://box@account/a"),
         ("/local/a:b@c?d=e", "/local/a:b@c?d=e"),

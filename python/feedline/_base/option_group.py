@@ -93,7 +93,7 @@ class OptionGroup:
     def __setattr__(self, name: str, value: object) -> None:
         if self._frozen:
             raise ValueError(
-                "The options of a data set cannot be changed. Set the field on a new Options(), "
+                "The options of a dataset cannot be changed. Set the field on a new Options(), "
                 "and pass that to with_options()."
             )
         if not isinstance(getattr(type(self), name, None), (Field, property)):

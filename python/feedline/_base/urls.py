@@ -204,7 +204,7 @@ class Keyring:
             return _adopt, ({}, {}, {})
         options = {}
         for handle, each in list(_options.items()):
-            with suppress(Exception):  # a live client, say, must not stop unrelated data sets
+            with suppress(Exception):  # a live client, say, must not stop unrelated datasets
                 options[handle] = pickle.dumps(each)
         return _adopt, (options, _secrets, _listed_with)
 

@@ -1,4 +1,4 @@
-"""Numbering the classes of `feedline pack`, alike in every split of a data set."""
+"""Numbering the classes of `feedline pack`, alike in every split of a dataset."""
 
 from __future__ import annotations
 

@@ -3,13 +3,19 @@
 from __future__ import annotations
 
 import reprlib
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
 from feedline._base.failures import DTypeError
 from feedline._io.encoding import Values, holds_numbers, is_arrow, is_nullable, unmasked, values_of
 from feedline._values.ragged import RaggedTensor
+
+
+class Table(Protocol):
+    """Columns by their names, as in a dict, a data frame or an Arrow table."""
+
+    def __getitem__(self, name: Any, /) -> Any: ...
 
 
 def columns_in(data: Any) -> dict[Any, Values] | None:

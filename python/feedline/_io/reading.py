@@ -2,56 +2,71 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from feedline._base import dtypes
 from feedline._base.failures import DTypeError, ShapeError
 from feedline._base.urls import StorageOptions
+from feedline._dataset.argument_types import Compression, FileNames, Integer
 from feedline._dataset.dataset import Dataset
 from feedline._dataset.files import TFRecordDataset
 from feedline._io.inference import SAMPLE_SIZE, survey_files
 from feedline._ops.parsing.examples import Features, Parsed, Parser
-from feedline._storage import files as _files
+from feedline._storage.files import bound_names, expand_paths
 from feedline._values.ragged import RaggedTensorSpec
 from feedline._values.tensor import TENSORS, Tensor
 
 
 def read(
-    files: Any,
-    features: Any = None,
+    files: FileNames | Dataset,
+    features: Features | Sequence[Features | None] | None = None,
     *,
-    compression_type: Any = None,
-    num_parallel_reads: Any = None,
+    compression_type: Compression = None,
+    num_parallel_reads: Integer | None = None,
     indexed: bool = False,
     storage_options: StorageOptions = None,
 ) -> Dataset:
-    """The records of TFRecord files, parsed: a dict for each `Example`.
+    """Reads TFRecord files and parses their records, giving a dict for each `Example`.
 
     A `SequenceExample` gives a pair of dicts: its context and its feature lists. Values whose
     length varies become a `RaggedTensor` in `batch`, or are padded by `padded_batch`.
 
     Args:
-        files: As for `TFRecordDataset`: names, globs or folders.
+        files: Names, globs, folders or URLs, as for `TFRecordDataset`.
         features: A dict of feature specs or, for `SequenceExample`s, a pair of such dicts. By
-            default `io.infer_features` finds them now, from a sample. A later record that does not
-            fit that spec, or has a further feature, raises an error that shows the spec to pass.
-        compression_type: As for `TFRecordDataset`. By default each file's is detected.
+            default `io.infer_features` finds them now, from a sample. If a later record does not
+            fit that spec, or has a further feature, the error shows the spec to pass.
+        compression_type: As for `TFRecordDataset`. By default it is detected for each file.
         num_parallel_reads: As for `TFRecordDataset`. By default the files are read in turn.
-        indexed: As for `TFRecordDataset`: gives `len(ds)` and `ds[i]`.
-        storage_options: As for `TFRecordDataset`.
+        indexed: Whether to index the files now, so that `len(ds)` and `ds[i]` work.
+        storage_options: Keywords for fsspec's file system, if the files are URLs.
+
+    Raises:
+        NotFoundError: A glob matches no file, or a shard is missing.
+        InvalidArgumentError: No spec can be inferred.
+        TypeError: `features` is neither a dict nor a pair of dicts.
+
+    Example:
+        >>> _ = fl.io.write("digits/train", {"label": [3, 1, 4]})
+        >>> [batch["label"].tolist() for batch in fl.read("digits/train-*").batch(2)]
+        [[3, 1], [4]]
     """
     advise = None
     if features is None:
         if not isinstance(files, Dataset):
             # Once, since they may come from a generator.
-            files = _files.expand_paths(_files.bound_names(files, storage_options))
+            files = expand_paths(bound_names(files, storage_options))
         survey = survey_files(files, compression_type, SAMPLE_SIZE, storage_options)
         features, advise = survey.spec(), survey.advise
     is_pair = isinstance(features, (tuple, list)) and len(features) == 2
-    if not is_pair and not isinstance(features, Mapping):
+    lists: Features
+    if isinstance(features, Mapping):
+        context, lists = features, {}
+    elif features is not None and is_pair:
+        context, lists = (part or {} for part in features)
+    else:
         raise DTypeError(f"features must be a dict of specs, or a pair of dicts, not {features!r}.")
-    context, lists = (part or {} for part in features) if is_pair else (features, {})
     if not context and not lists:
         raise ShapeError("No features were asked for.")
     parser = Parser(context, lists, (), advise)

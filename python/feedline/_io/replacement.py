@@ -67,8 +67,9 @@ class Replacement:
         return self
 
     def require_no_records(self) -> None:
-        """Call this before publishing no records. That is more often a slip than a wish."""
-        if read_journal(journal_of(self.path)) or any(map(_has_content, existing_shards(self.path))):
+        """Call this before publishing no records. Replacing records by none is usually a slip."""
+        is_pending = read_journal(journal_of(self.path)) is not None
+        if is_pending or any(map(_has_content, existing_shards(self.path))):
             raise errors.FailedPreconditionError(
                 f"There are no records to write, but the shards of {self.path} hold some, so they "
                 "were left as they are. Was the data a generator that had been used up? To empty "

@@ -101,8 +101,10 @@ class RoundingCheck:
             if seen.has_fraction:
                 kind = "large numbers that lie close together"
                 advice = "Store them as integers of a smaller unit, such as microseconds."
+            before = seen.rounded if seen.rounded % 1 else int(seen.rounded)
+            after = int(np.float32(seen.rounded))
             raise DTypeError(
                 f"Feature {key!r} holds {kind} as float64, but a record stores floats as float32, "
-                f"which would round {str(seen.rounded).removesuffix('.0')} to {int(np.float32(seen.rounded))}. "
+                f"which would round {before} to {after}. "
                 f"{advice} If they may be rounded, convert them to float32."
             )

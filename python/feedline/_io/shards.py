@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import contextlib
-import operator
 import os
 import pickle
 import tempfile
 from collections.abc import Iterator, Mapping
-from typing import IO, Any
+from typing import IO
 
 import numpy as np
 
@@ -16,7 +15,7 @@ from feedline._base import errors
 from feedline._base.paths import AnyPath, path_text, translated_errors
 from feedline._base.urls import StorageOptions, hand_out, is_url, is_web, shown
 from feedline._io.replacement import Replacement
-from feedline._io.writer import FRAME_BYTES, TFRecordOptions, TFRecordWriter
+from feedline._io.writer import FRAME_BYTES, TFRecordOptions, TFRecordWriter, WriterOptions
 from feedline._ops.whole_files import write_file
 from feedline._storage import file_system
 from feedline._storage.drafts import PREFIX
@@ -26,7 +25,9 @@ SHARD_BYTES = 100_000_000
 _SPOOLED_AT_ONCE = 1 << 20
 
 
-def check_settings(path: str, shards: int | None, shard_bytes: int, compression: Any) -> None:
+def check_settings(
+    path: str, shards: int | None, shard_bytes: int, compression: WriterOptions
+) -> None:
     folder, stem = os.path.split(path)
     if is_url(path) and is_web(path.partition(":")[0]):
         raise errors.UnimplementedError(
@@ -48,7 +49,7 @@ def write_shards(
     path: AnyPath,
     shards: int | None = None,
     shard_bytes: int = SHARD_BYTES,
-    compression: Any = None,
+    compression: WriterOptions = None,
     records: int | None = None,
     *,
     sidecars: Mapping[str, bytes] | None = None,
@@ -89,11 +90,11 @@ class ShardWriter:
         replacement: Replacement,
         shards: int | None,
         shard_bytes: int,
-        compression: Any,
+        compression: WriterOptions,
         records: int | None = None,
     ) -> None:
         self._path, self._new_draft = replacement.path, replacement.new_draft
-        self._shards = None if shards is None else operator.index(shards)
+        self._shards = shards
         self._shard_bytes, self._options, self._total = shard_bytes, compression, records
         self._process = os.getpid()
         self._writer: TFRecordWriter | None = None

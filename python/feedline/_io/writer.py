@@ -5,93 +5,133 @@ from __future__ import annotations
 import os
 import weakref
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, TypeAlias
 
 from feedline import _core
 from feedline._base import errors
 from feedline._base.paths import AnyPath
 from feedline._base.urls import StorageOptions, is_url
+from feedline._dataset.argument_types import Compression
 from feedline._plan.stages.files import compression_setting
 from feedline._storage import file_system
-from feedline._values.tensor import Eager
+from feedline._values.tensor import Eager, Tensor
 
 if TYPE_CHECKING:
-    from feedline._storage.remote.streams import Upload
+    from feedline._storage.remote.transfers import Upload
 
 FRAME_BYTES = 16  # around each record: its length and two checksums
 _DEFLATE = 8  # zlib's only method
 
 
+@dataclass(eq=False)
 class TFRecordOptions:
-    """How a `TFRecordWriter` compresses.
+    """How a `TFRecordWriter` compresses its file.
 
-    `compression_type` is "GZIP", "ZLIB", "ZSTD", or None or "" for none. `compression_level`,
-    `window_bits`, `mem_level`, `compression_strategy` and `compression_method` are zlib's. "ZSTD",
-    which TensorFlow cannot read, takes only a level, from 1 to 22. `flush_mode` and the buffer
-    sizes are hints.
+    Args:
+        compression_type: "GZIP", "ZLIB" or "ZSTD" in any letter case, or None or "" for no
+            compression. TensorFlow cannot read "ZSTD".
+        flush_mode: A hint.
+        input_buffer_size: A hint.
+        output_buffer_size: A hint.
+        window_bits: zlib's window, from 9 to 15.
+        compression_level: From 0 to 9 for "GZIP" and "ZLIB", and from 1 to 22 for "ZSTD", which
+            takes no other setting.
+        compression_method: Only 8, which is deflate.
+        mem_level: How much memory zlib uses, from 1 to 9.
+        compression_strategy: One of zlib's strategies, from 0 to 4.
+
+    Raises:
+        ValueError: `compression_type` is unknown.
+
+    Example:
+        >>> options = fl.io.TFRecordOptions("GZIP", compression_level=1)
+        >>> with fl.io.TFRecordWriter("words.tfrecord.gz", options) as writer:
+        ...     writer.write(b"one")
+    """
+
+    compression_type: Compression | int = None
+    flush_mode: int | None = None
+    input_buffer_size: int | None = None
+    output_buffer_size: int | None = None
+    window_bits: int | None = None
+    compression_level: int | None = None
+    compression_method: int | None = None
+    mem_level: int | None = None
+    compression_strategy: int | None = None
+
+    def __post_init__(self) -> None:
+        self.get_compression_type_string(self.compression_type)
+
+    @classmethod
+    def get_compression_type_string(cls, options: WriterOptions) -> str:
+        """Returns the name of a compression in capitals, or "" for none.
+
+        Args:
+            options: A `TFRecordOptions`, a name, or one of TensorFlow 1's numbers.
+
+        Raises:
+            ValueError: The compression is unknown.
+        """
+        given = options.compression_type if isinstance(options, TFRecordOptions) else options
+        numbered = {0: "", 1: "ZLIB", 2: "GZIP"}
+        return str(
+            compression_setting(numbered.get(given, given) if isinstance(given, int) else given)
+        )
+
+
+WriterOptions: TypeAlias = "TFRecordOptions | Compression | int"
+
+
+class TFRecordWriter:
+    """Writes records to one TFRecord file, replacing any file that has that name.
+
+    Use the writer in a `with` block, or call `close`, since a failed write may only be reported
+    then. After a failure the file lacks records, so every later call raises the error again.
+
+    Threads may share a writer, but processes cannot. In a forked child, `write` raises and `close`
+    does nothing.
+
+    Args:
+        path: A local path or a URL. For a URL, the records wait in a temporary file until `close`
+            uploads it. If the upload fails, you can call `close` again.
+        options: A `TFRecordOptions`, or the name of a compression such as "GZIP".
+        storage_options: Keywords for fsspec's file system, if `path` is a URL.
+
+    Raises:
+        NotFoundError: The folder does not exist.
+        ValueError: The compression is unknown, or has a setting that it does not take.
+        InvalidArgumentError: A setting is out of its range.
+
+    Example:
+        >>> with fl.io.TFRecordWriter("words.tfrecord") as writer:
+        ...     writer.write(b"one")
+        ...     writer.write("two")
+        >>> list(fl.data.TFRecordDataset("words.tfrecord").as_numpy_iterator())
+        [b'one', b'two']
     """
 
     def __init__(
         self,
-        compression_type: Any = None,
-        flush_mode: int | None = None,
-        input_buffer_size: int | None = None,
-        output_buffer_size: int | None = None,
-        window_bits: int | None = None,
-        compression_level: int | None = None,
-        compression_method: int | None = None,
-        mem_level: int | None = None,
-        compression_strategy: int | None = None,
-    ) -> None:
-        self.get_compression_type_string(compression_type)
-        self.compression_type = compression_type
-        self.flush_mode = flush_mode
-        self.input_buffer_size = input_buffer_size
-        self.output_buffer_size = output_buffer_size
-        self.window_bits = window_bits
-        self.compression_level = compression_level
-        self.compression_method = compression_method
-        self.mem_level = mem_level
-        self.compression_strategy = compression_strategy
-
-    @classmethod
-    def get_compression_type_string(cls, options: Any) -> str:
-        """The name of the compression, in capitals, in options, a name or a number."""
-        if isinstance(options, TFRecordOptions):
-            options = options.compression_type
-        if isinstance(options, int):
-            options = {0: "", 1: "ZLIB", 2: "GZIP"}.get(options, options)
-        return str(compression_setting(options))
-
-
-class TFRecordWriter:
-    """Writes records to a new file at `path`, replacing any that is there.
-
-    `options` is a `TFRecordOptions` or the name of a compression. Use the writer in a `with`
-    block, or call `close`: a write that fails may only be reported then. After a failure every
-    later call raises it again, since the file lacks records. Threads may share a writer, but
-    processes cannot: in a forked child, `write` raises and `close` does nothing.
-
-    For a URL, `storage_options` go to fsspec. The records wait in a temporary file, and `close`
-    uploads that. If the upload fails, `close` may be called again.
-    """
-
-    def __init__(
-        self, path: AnyPath, options: Any = None, *, storage_options: StorageOptions = None
+        path: AnyPath,
+        options: WriterOptions = None,
+        *,
+        storage_options: StorageOptions = None,
     ) -> None:
         if not isinstance(options, TFRecordOptions):
             options = TFRecordOptions(options)
         if options.compression_method not in (None, _DEFLATE):
             raise ValueError(f"compression_method must be {_DEFLATE}, which is deflate.")
-        if TFRecordOptions.get_compression_type_string(options) == "ZSTD":
+        compression = TFRecordOptions.get_compression_type_string(options)
+        if compression == "ZSTD":
             for name in ("window_bits", "mem_level", "compression_strategy", "compression_method"):
                 if getattr(options, name) is not None:
                     raise ValueError(f"{name} is zlib's. ZSTD takes only compression_level.")
         name = file_system.locate(path, storage_options)
-        upload = file_system.streams.Upload(name) if is_url(name) else None
+        upload = file_system.remote().writer(name) if is_url(name) else None
         self._native = _core.Writer(
             os.fsencode(name if upload is None else upload.path),
-            TFRecordOptions.get_compression_type_string(options),
+            compression,
             -1 if options.compression_level is None else options.compression_level,
             15 if options.window_bits is None else options.window_bits,
             9 if options.mem_level is None else options.mem_level,
@@ -99,15 +139,22 @@ class TFRecordWriter:
         )
         # A writer that is dropped or left open at exit still finishes its file.
         self._closer = _Closer(self._native, upload)
-        if upload is None:
-            self._closer.call_off = weakref.finalize(self, self._native.close).detach
-        else:
-            self._closer.call_off = file_system.streams.finish_when_dropped(
-                self, self._closer.close
-            )
+        self._closer.cancel_finalizer = (
+            weakref.finalize(self, self._native.close).detach
+            if upload is None
+            else upload.finish_when_dropped(self, self._closer.close)
+        )
 
-    def write(self, record: Any) -> None:
-        """Appends one record: `bytes` or the like, or a `str`, which is written as UTF-8."""
+    def write(self, record: bytes | str | bytearray | memoryview | Tensor) -> None:
+        """Appends one record.
+
+        Args:
+            record: Bytes, such as a message's `SerializeToString()`, or text to write as UTF-8.
+
+        Raises:
+            TypeError: `record` is neither.
+            FailedPreconditionError: The writer is closed, or was made by another process.
+        """
         if isinstance(record, Eager):
             record = record.numpy()
         if isinstance(record, str):
@@ -145,10 +192,10 @@ class _Closer:
 
     def __init__(self, native: _core.Writer, upload: Upload | None) -> None:
         self._native, self._upload = native, upload
-        self.call_off: Callable[[], object] = bool
+        self.cancel_finalizer: Callable[[], object] = bool
 
     def close(self) -> None:
-        self.call_off()
+        self.cancel_finalizer()
         try:
             self._native.close()
         except BaseException:
@@ -159,6 +206,6 @@ class _Closer:
 
     def abandon(self) -> None:
         """Nothing will be uploaded."""
-        self.call_off()
+        self.cancel_finalizer()
         if self._upload is not None:
             self._upload.discard()

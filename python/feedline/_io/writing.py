@@ -1,29 +1,26 @@
-"""From a data set, rows or columns to shards in one call."""
+"""From a dataset, rows or columns to shards in one call."""
 
 from __future__ import annotations
 
 import copy
+import operator
 import reprlib
-from collections.abc import Iterable, Mapping, Sized
+from collections.abc import Callable, Iterable, Mapping, Sized
 from itertools import islice
-from typing import Any
+from typing import Any, SupportsIndex
 
 import numpy as np
 
-from feedline._base import dtypes as _dtypes
+from feedline._base import dtypes
 from feedline._base.failures import DTypeError, ShapeError
 from feedline._base.paths import AnyPath
 from feedline._base.urls import StorageOptions, shown
 from feedline._dataset.dataset import Dataset
-from feedline._io.columns import columns_in
-from feedline._io.encoding import (
-    Encoder,
-    Values,
-    encoded_dtype,
-    unmasked,
-)
+from feedline._io.columns import Table, columns_in
+from feedline._io.encoding import Encoder, Values, encoded_dtype, unmasked
 from feedline._io.rounding import RoundingCheck
 from feedline._io.shards import SHARD_BYTES, ShardWriter, write_shards
+from feedline._io.writer import WriterOptions
 from feedline._ops.casts import cast
 from feedline._ops.creation import ones
 from feedline._ops.parsing.features import key_bytes
@@ -47,47 +44,61 @@ _IMMUTABLE = frozenset({int, float, bool, bytes, str, type(None)})
 
 def write(
     path: AnyPath,
-    data: Any,
-    shards: int | None = None,
+    data: Iterable[Any] | Table,
+    shards: SupportsIndex | None = None,
     shard_bytes: int = SHARD_BYTES,
-    compression: Any = None,
+    compression: WriterOptions = None,
     *,
     sync: bool = True,
     storage_options: StorageOptions = None,
 ) -> list[str]:
-    """Writes `Example` records, in order, to `path-00000-of-0000N` and so on. Returns those names.
+    """Writes records to a set of shards, named `path-00000-of-0000N` and so on.
 
-    Integers and booleans are stored as int64, floats as float32, and text as UTF-8. An array is
-    stored flat, so reshape it when reading. None, or a null of pandas or Arrow, leaves a feature
-    out of that record. Whole numbers that float32 would change are refused: integers among floats,
-    and a float64 feature that holds nothing but whole numbers.
+    Each dict becomes an `Example`. Integers and booleans are stored as int64, floats as float32 and
+    text as UTF-8. An array is stored flat, so reshape it when you read it. None, or a null of
+    pandas or Arrow, leaves the feature out of that record. A pair of dicts becomes a
+    `SequenceExample`: the first is its context, and the second has its feature lists, each with a
+    row for every step.
 
-    A pair of dicts makes a `SequenceExample`: its context, and its feature lists, each with a row
-    for every step.
-
-    The files get their names only when all are whole, and then replace all earlier shards of
-    `path`. Whenever the write is stopped, the old set or the new one is whole. If it is killed
-    while the names are given, `feedline recover` gives the rest.
+    The files get their names only when all of them are complete, and then replace all earlier
+    shards of `path`. Whenever the write is stopped, either the old set or the new one is whole. If
+    it is killed while it renames the files, `feedline recover` finishes the job.
 
     Args:
-        path: The start of the names. Its folder is made if need be.
-        data: A `Dataset` or any iterable with a dict or a pair for each record, or else with
-            `bytes` that are written as they are. Or a dict of columns: arrays, lists or ragged
-            tensors, with a row for each record. Or a pandas data frame, or an Arrow table.
+        path: The start of the shards' names. Its folder is made if it is missing.
+        data: The records, in order. Give a `Dataset` or any iterable with a dict or a pair of dicts
+            for each record, or with `bytes` to be written as they are. Or give columns with a row
+            for each record: a dict of arrays, lists or ragged tensors, a pandas data frame, or an
+            Arrow table.
         shards: How many files to divide the records among, evenly. If the length of `data` is not
             known, the records first go to a temporary file in the same folder.
-        shard_bytes: Without `shards`, the most that a file holds, counted before compression. A
-            larger record gets a file of its own.
-        compression: As for `TFRecordWriter`: a name such as "GZIP", or a `TFRecordOptions`.
-        sync: Wait until local files have reached the disk before they get their names, so that a
-            loss of power leaves one whole set. False is quicker, for files that need not last.
-        storage_options: For fsspec, if `path` is a URL.
+        shard_bytes: Without `shards`, the most bytes that a file holds, counted before
+            compression. A larger record gets a file of its own.
+        compression: A name such as "GZIP", or a `TFRecordOptions`.
+        sync: Whether local files must reach the disk before they get their names, so that a loss
+            of power leaves one whole set. False is quicker, for files that need not last.
+        storage_options: Keywords for fsspec's file system, if `path` is a URL.
+
+    Returns:
+        The names of the shards.
+
+    Raises:
+        TypeError: A value cannot be stored, a feature changes its type, or float32 would lose whole
+            units of numbers such as ids or times. Those are integers among floats, float64
+            features of whole numbers, and float64 features of large numbers close together.
+        ValueError: The dataset is endless, or the columns differ in length.
+        FailedPreconditionError: `data` is empty, and the shards to be replaced hold records.
+
+    Example:
+        >>> fl.io.write("digits/train", {"label": [3, 1, 4]}, shards=2)
+        ['digits/train-00000-of-00002', 'digits/train-00001-of-00002']
     """
+    fill: Callable[[Any, ShardWriter], None]
     if isinstance(data, Dataset):
         if data._node.cardinality == INFINITE:
-            raise ShapeError("The data set is endless. Use take, or leave out repeat.")
+            raise ShapeError("The dataset is endless. Use take, or leave out repeat.")
         records = data._node.cardinality if data._node.cardinality >= 0 else None
-        is_raw = data.element_spec == TensorSpec((), _dtypes.string) or data._node.barren
+        is_raw = data.element_spec == TensorSpec((), dtypes.string) or data._node.barren
         fill, data = (write_rows, data.as_numpy_iterator()) if is_raw else (_write_dataset, data)
     elif (columns := columns_in(data)) is not None:
         fill, data, records = _write_columns, columns, _common_length(columns)
@@ -98,8 +109,9 @@ def write(
             "data must be a Dataset, an iterable of dicts or a dict of arrays, not "
             f"{reprlib.repr(shown(data) if isinstance(data, str) else data)}."
         )
+    count = None if shards is None else operator.index(shards)
     with write_shards(
-        path, shards, shard_bytes, compression, records, sync=sync, storage_options=storage_options
+        path, count, shard_bytes, compression, records, sync=sync, storage_options=storage_options
     ) as writer:
         fill(data, writer)
     return writer.paths
@@ -132,7 +144,7 @@ def _encode_element(*element: Any) -> tuple[Tensor, dict[tuple[Any, bool], Tenso
     if not inputs:
         raise ShapeError("The elements have no features.")
     keys, list_keys = (list(map(key_bytes, _present(each))) for each in (features, lists))
-    return apply("encode_example", inputs, _dtypes.string, (), keys=keys, lists=list_keys), values
+    return apply("encode_example", inputs, dtypes.string, (), keys=keys, lists=list_keys), values
 
 
 def _stored(key: Any, value: Any) -> Any:
@@ -151,8 +163,8 @@ def _values_and_counts(key: Any, steps: Any) -> list[Tensor]:
     values = _stored(key, steps.values if is_ragged else steps)
     if values.shape.rank == 0:
         raise ShapeError(f"Feature list {key!r} must have a row for each step, but is a scalar.")
-    sizes = shape(values, _dtypes.int64)
-    rows = cast(steps.row_lengths(), _dtypes.int64) if is_ragged else ones([sizes[0]], sizes.dtype)
+    sizes = shape(values, dtypes.int64)
+    rows = cast(steps.row_lengths(), dtypes.int64) if is_ragged else ones([sizes[0]], sizes.dtype)
     return [values, rows * reduce_prod(sizes[1:])]
 
 
@@ -161,12 +173,12 @@ def _write_dataset(data: Any, writer: ShardWriter) -> None:
 
     def encode(*element: Any) -> tuple[Tensor, ...]:
         frame, values = _encode_element(*element)
-        doubles[:] = (feature for feature in values if values[feature].dtype is _dtypes.float64)
+        doubles[:] = (feature for feature in values if values[feature].dtype is dtypes.float64)
         return frame, *(values[feature] for feature in doubles)
 
     frames = function_node("map", data._node, encode, as_result)
-    dtypes = _dtypes.uint8, _dtypes.int64, *[_dtypes.float64] * len(doubles)
-    spec = tuple(TensorSpec([None], dtype) for dtype in dtypes)
+    kinds = dtypes.uint8, dtypes.int64, *[dtypes.float64] * len(doubles)
+    spec = tuple(TensorSpec([None], dtype) for dtype in kinds)
     blocks = Dataset(join_bytes(frames, _BLOCK_BYTES, spec))
     rounding = RoundingCheck()
     for joined, ends, *columns in blocks.as_numpy_iterator():
@@ -215,7 +227,7 @@ def _snapshot(value: Any) -> Any:
         return {k: v if type(v) in _IMMUTABLE else _snapshot(v) for k, v in value.items()}
     if isinstance(value, (bytes, bytearray, memoryview)):
         return bytes(value)
-    if isinstance(value, Eager) and value.dtype is _dtypes.string:
+    if isinstance(value, Eager) and value.dtype is dtypes.string:
         return copy.copy(value.numpy())
     if hasattr(value, "__array__") and not isinstance(value, np.generic):
         return unmasked(value).copy()

@@ -97,6 +97,7 @@ class ShardSink(Datasink[Written]):
                     path=path,
                 )
         if not drafts:
+            self.replacement.require_no_records()
             with self._new_draft() as empty:
                 pass
             drafts = empty.paths

@@ -120,7 +120,7 @@ class GFile:
 
         Args:
             offset: A number of bytes.
-            whence: Where `offset` counts from: 0 is the start, 1 the current position and 2 the end.
+            whence: Where to count from: 0 is the start, 1 the current position and 2 the end.
             position: An older name for `offset`.
 
         Raises:

@@ -1,4 +1,4 @@
-"""Telling from their names that files belong to different splits of a data set."""
+"""Telling from their names that files belong to different splits of a dataset."""
 
 from __future__ import annotations
 
@@ -34,7 +34,7 @@ def split_pattern(split: str, members: list[str], names: list[str]) -> str:
 
 
 def without_splits(name: str) -> str:
-    """What the names of one data set's splits have in common."""
+    """What the names of one dataset's splits have in common."""
     return re.sub(_SPLIT_WORD, "", name)
 
 

@@ -71,5 +71,7 @@ def _samples(sizes: dict[bytes, int | None]) -> dict[bytes, str | None]:
         for at in (0, size // 2, max(size - _SAMPLE_BYTES, 0))
     ]
     found = iter(file_system.samples(places, _SAMPLE_BYTES))
-    samples = {path: list(islice(found, 3)) for path, size in sizes.items() if size is not None}
-    return {path: None if None in (own := samples.get(path, [None])) else digest(own) for path in sizes}
+    parts = {
+        path: [None] if size is None else list(islice(found, 3)) for path, size in sizes.items()
+    }
+    return {path: None if None in own else digest(own) for path, own in parts.items()}

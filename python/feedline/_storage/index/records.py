@@ -96,7 +96,7 @@ class RecordIndex:
             if found is not None and found.size != file.size:  # the reader reports a missing one
                 raise errors.FailedPreconditionError(
                     f"{file.path}: The file has {found.size} bytes, and had {file.size} when it "
-                    "was indexed, so the data set's length is wrong. Make the data set again.",
+                    "was indexed, so the dataset's length is wrong. Make the dataset again.",
                     path=file.path,
                 )
 

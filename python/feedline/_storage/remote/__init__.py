@@ -1,1 +1,1 @@
-"""Files in object stores and on the web, through fsspec. Names here are bound (see `_base.urls`)."""
+"""Files in object stores and on the web, through fsspec. Names are bound (see `_base.urls`)."""

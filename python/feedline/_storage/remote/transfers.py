@@ -148,7 +148,6 @@ class Upload:
             self.flush()
             self.discard()
 
-
     @staticmethod
     def finish_when_dropped(owner: object, finish: Callable[[], None]) -> Callable[[], object]:
         """Calls `finish` when `owner` is dropped, or at exit. The result cancels that."""
