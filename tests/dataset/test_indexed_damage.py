@@ -31,7 +31,7 @@ def short_records_only():
 def test_a_global_shuffle_loses_only_the_damaged_records(damaged):
     shuffled = Records(damaged).global_shuffle(1, False).map(lambda record: record + b".")
     dataset = shuffled.ignore_errors().batch(4)
-    assert 4 in [node.attrs.get("cadence") for node in planner.plan(dataset._node).walk()]
+    assert 4 in [getattr(each, "cadence", 0) for each in planner.plan(dataset._node).root.walk()]
     assert listed(dataset) == listed(dataset, planned=False)
     iterator = dataset.as_numpy_iterator()
     found = [number for batch in iterator for number in numbers(batch)]

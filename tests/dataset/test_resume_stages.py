@@ -13,9 +13,7 @@ from support.resuming import quietly, restores_at_every_step
 
 import feedline as fl
 from feedline._plan import planner
-from feedline._plan.node import Node
-from feedline._plan.numbering import numbered
-from feedline._plan.passes import inner_plans
+from feedline._plan.stages.join_bytes import join_bytes
 from feedline._plan.worker_split import share_of
 
 Records = fl.data.TFRecordDataset
@@ -61,7 +59,7 @@ def twice(dataset):
 
 def joined(records):
     spec = fl.TensorSpec([None], fl.uint8), fl.TensorSpec([None], fl.int64)
-    return Dataset(Node("join_bytes", [records._node], {"bytes": 8}, spec))
+    return Dataset(join_bytes(records._node, 8, spec))
 
 
 def skipping(files, max_errors=None):
@@ -162,11 +160,11 @@ def test_restores_with_any_number_of_threads(name, files, threads):
     restores_at_every_step(lambda: PIPELINES[name](files), steps=10)
 
 
-def kinds_in(plan, nested=False):
-    for node in planner.plan(numbered(plan), nested=nested).walk():
-        yield node.kind
-        for inner in inner_plans(node):
-            yield from kinds_in(inner, nested=True)
+def kinds_in(plan, target=planner.Target.ITERATOR):
+    for stage in planner.plan(plan, target).root.walk():
+        yield stage.name
+        for inner in stage.inner_plans():
+            yield from kinds_in(inner, planner.Target.NESTED)
 
 
 def test_no_kind_of_stage_is_left_out(files):

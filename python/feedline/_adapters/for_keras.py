@@ -14,6 +14,7 @@ from feedline._adapters.staging import StagedIterator
 from feedline._dataset.dataset import Dataset
 from feedline._dataset.sharing.dealers import to_be_divided
 from feedline._dataset.sharing.shares import Share, divisions
+from feedline._plan.stages.distribute import Distribute
 from feedline._values.spec import TensorSpec
 
 
@@ -61,7 +62,7 @@ class KerasDataset(Adapter):
         share = Share(distribution.data_shard_id, distribution.num_data_shards)
         taken = divisions(self._dataset._node)
         for node, other in taken.items():
-            if node.kind == "distribute" and other.total > 1 and other != share:
+            if isinstance(node, Distribute) and other.total > 1 and other != share:
                 raise ValueError(
                     f"Keras gives this process share {share.number} of {share.total} of the data, "
                     f"but distribute takes share {other.number} of {other.total}. Call "

@@ -7,28 +7,25 @@ from collections.abc import Iterator
 from typing import Any
 
 from feedline._base import nest
-from feedline._dataset.sharing.shares import SHARE_SETTINGS
-from feedline._plan.node import Node
-from feedline._plan.passes import inner_plans
+from feedline._plan.stage import Stage
 from feedline._values.tensor import Tensor
 
 
-def share_suffix(plan: Node) -> str:
+def share_suffix(plan: Stage) -> str:
     """Part of the file's name, since ranks that run one program must not read each other's."""
     shares = "".join(f".part-{index}-of-{count}" for index, count in dict.fromkeys(_shares(plan)))
     return shares if len(shares) < 64 else f".part-{zlib.crc32(shares.encode()):08x}"
 
 
-def _shares(plan: Node) -> Iterator[tuple[int, int]]:
-    for node in plan.walk():
-        index, count = (node.attrs.get(name) for name in SHARE_SETTINGS.get(node.kind, ("", "")))
-        if isinstance(index, int) and isinstance(count, int) and count > 1:
-            yield index, count
-        for inner in inner_plans(node):
+def _shares(plan: Stage) -> Iterator[tuple[int, int]]:
+    for stage in plan.walk():
+        if (share := stage.share) and share.total > 1:
+            yield share
+        for inner in stage.inner_plans():
             yield from _shares(inner)
 
 
-def file_description(plan: Node) -> str | Tensor:
+def file_description(plan: Stage) -> str | Tensor:
     """What the file's header says of its elements: their spec, and where they come from."""
     from feedline._dataset.provenance import provenance  # slow to import
 

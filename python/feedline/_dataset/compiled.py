@@ -8,28 +8,22 @@ from typing import TYPE_CHECKING
 
 from feedline import _core
 from feedline._base import dtypes
-from feedline._base.options import Options
 from feedline._dataset.sharing.watch import Sharing, Watch
-from feedline._plan import skipping
+from feedline._plan import planner
+from feedline._plan.counters import EpochCounter, counter_lock
 from feedline._plan.lowering import Lowering
-from feedline._plan.node import Counter, Node, counter_lock
-from feedline._plan.numbering import numbered
-from feedline._plan.passes import counters_of, passes_in_epoch
 from feedline._plan.positions import indexes_read_in_order
+from feedline._plan.rewrites.epochs import mark_restarts
+from feedline._plan.rewrites.numbering import number_calls
+from feedline._plan.stage import Stage, times
+from feedline._plan.stages.cache import Cache
+from feedline._plan.stages.hints import options_of
+from feedline._plan.stages.repeat import Repeat
 from feedline._trace.snapshot import note_new_iteration
 from feedline._values.structure import component_types
 
 if TYPE_CHECKING:
     from feedline._dataset.resume.saving import Saver
-
-
-def options_of(node: Node) -> Options:
-    """All the options set in a plan. Later ones win."""
-    merged = Options()
-    for each in node.walk():
-        if each.kind == "options":
-            merged = merged.merge(each.attrs["options"])
-    return merged
 
 
 class _Iterator(_core.Iterator):
@@ -41,23 +35,22 @@ class _Iterator(_core.Iterator):
 class Compiled:
     """A plan in the core's form, from which any number of iterations can start."""
 
-    def __init__(self, node: Node, *, optimise: bool = True) -> None:
-        options = options_of(node)
-        self.spec = node.spec
-        self._indexes = set(indexes_read_in_order(node))
-        self.node = node
+    def __init__(self, logical: Stage, *, optimise: bool = True) -> None:
+        self.spec = logical.spec
+        self._indexes = set(indexes_read_in_order(logical))
+        self.node = logical
         self.optimise = optimise
-        self.counters = counters_of(node)
-        self.sharing = Sharing(node, self.counters)
-        most_tasks = options.threading.private_threadpool_size or 0
+        self.counters = logical.counters()
+        self.sharing = Sharing(logical, self.counters)
+        physical = planner.plan(logical, optimise=optimise)
+        repeats = (stage for stage in physical.root.walk() if isinstance(stage, Repeat))
+        self.marks = sum(stage.mark_slots for stage in repeats)
+        most_tasks = options_of(logical).threading.private_threadpool_size or 0
         lowering = Lowering(self.counters, optimise=optimise, most_tasks=most_tasks)
-        self._ruled, self.marks = skipping.prepare(
-            numbered(_with_pass_rules(node, options)), len(self.counters)
-        )
         # A dataset that is delivered as an element may outlive this, and must hold its functions.
-        if not any(dtype is dtypes.variant for dtype, _ in component_types(node.spec)):
+        if not any(dtype is dtypes.variant for dtype, _ in component_types(logical.spec)):
             lowering.callbacks = []
-        self._plan = lowering.plan(self._ruled)
+        self._plan = lowering.plan(physical)
         self.stages = lowering.stages
         self._callbacks = lowering.callbacks
 
@@ -95,7 +88,15 @@ class Compiled:
         return [counter.begun for counter in self.counters]
 
     def passes_in_epoch(self, epoch: int) -> list[int]:
-        return passes_in_epoch(self._ruled, self.counters, epoch)
+        """Where the counters would stand after `epoch` whole iterations."""
+        plan = number_calls(mark_restarts(self.node))
+        begun = dict(times(plan.epochs_begun(whole=True), epoch))
+        for stage in plan.walk():
+            # Every epoch has the elements that the cache has, or else those of the first.
+            if isinstance(stage, Cache) and stage.filled is not None:
+                begun[stage.filled] = 1
+                begun.update((kept, kept.begun) for _, kept in stage.filled_from)
+        return [begun.get(counter, 0) for counter in self.counters]
 
     @cached_property
     def saver(self) -> Saver:
@@ -104,27 +105,7 @@ class Compiled:
         return Saver(self.node)
 
 
-def _advance(counters: list[Counter], begun: list[int]) -> None:
+def _advance(counters: list[EpochCounter], begun: list[int]) -> None:
     with counter_lock:
         for counter, count in zip(counters, begun, strict=False):
             counter.begun = max(counter.begun, count)
-
-
-def _with_pass_rules(node: Node, options: Options) -> Node:
-    """Marks the repeats that use up a pass number when they end, as TensorFlow's do.
-
-    Those are all but the ones that its optimiser removes, or fuses with a shuffle.
-    """
-    node = node.replace(inputs=tuple(_with_pass_rules(each, options) for each in node.inputs))
-    if node.kind != "repeat":
-        return node
-    switches = options.experimental_optimization
-    by_default = switches.apply_default_optimizations is not False
-
-    def is_on(switch: bool | None) -> bool:
-        return by_default if switch is None else switch
-
-    count = node.attrs["count"]
-    removed = isinstance(count, int) and count == 1 and is_on(switches.noop_elimination)
-    fused = node.inputs[0].kind == "shuffle" and is_on(switches.shuffle_and_repeat_fusion)
-    return node.with_attrs(restart_at_end=not (removed or fused))

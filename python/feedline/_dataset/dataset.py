@@ -21,7 +21,7 @@ from feedline._dataset.argument_types import (
     Weights,
 )
 from feedline._dataset.cache_files import file_description, share_suffix
-from feedline._dataset.compiled import Compiled, options_of
+from feedline._dataset.compiled import Compiled
 from feedline._dataset.frameworks import adapter, prefetch_depth
 from feedline._dataset.indexed import Access, describe_index
 from feedline._dataset.iterator import Iterator, NumpyIterator
@@ -33,7 +33,8 @@ from feedline._dataset.sharing.seeds import safely_distributed
 from feedline._dataset.sharing.workers import Handover, require_known_place
 from feedline._dataset.single_element import read_single_element
 from feedline._dataset.views import zip_attrs
-from feedline._plan.node import INFINITE, UNKNOWN, Node
+from feedline._plan.binding import as_tensor, cardinality_of, with_parameters
+from feedline._plan.stage import INFINITE, UNKNOWN, Stage
 from feedline._plan.stages.arguments import integer_setting
 from feedline._plan.stages.batch import batch, padded_batch
 from feedline._plan.stages.cache import cache
@@ -42,19 +43,20 @@ from feedline._plan.stages.composite_batch import ragged_batch, sparse_batch
 from feedline._plan.stages.concatenate import concatenate
 from feedline._plan.stages.distribute import distribute
 from feedline._plan.stages.generator import from_generator
+from feedline._plan.stages.global_shuffle import global_shuffle
 from feedline._plan.stages.groups import bucket_by_sequence_length, group_by_window
-from feedline._plan.stages.hints import prefetch, with_options
+from feedline._plan.stages.hints import options_of, prefetch, with_options
 from feedline._plan.stages.ignore_errors import ignore_errors
 from feedline._plan.stages.interleave import interleave
 from feedline._plan.stages.list_files import list_files
 from feedline._plan.stages.mapping import filtered, mapped, take_while
-from feedline._plan.stages.nested import DatasetBase, cardinality_of, nodes_of, with_parameters
+from feedline._plan.stages.nested import DatasetBase, nodes_of
 from feedline._plan.stages.numbers import LARGEST, counter, number_range, random_numbers
 from feedline._plan.stages.rebatch import rebatch
 from feedline._plan.stages.repeat import repeat
 from feedline._plan.stages.scan import scan
 from feedline._plan.stages.selection import shard, skip, take
-from feedline._plan.stages.shuffle import global_shuffle, shuffle
+from feedline._plan.stages.shuffle import shuffle
 from feedline._plan.stages.single_element import single_element
 from feedline._plan.stages.tensors import from_tensor_slices, from_tensors
 from feedline._plan.stages.unbatch import unbatch
@@ -275,7 +277,7 @@ class Dataset(DatasetBase):
             [(0, 5), (1, 6), (2, 7)]
         """
         plan = zipped(zip_arguments(args, datasets))
-        return Dataset(plan.with_attrs(**zip_attrs(plan.inputs)))
+        return Dataset(plan.replace(**zip_attrs(plan.inputs)))
 
     def enumerate(self, start: Count = 0, name: str | None = None) -> Dataset:
         """Pairs each element with its number, as `(number, element)`.
@@ -1124,7 +1126,7 @@ class Dataset(DatasetBase):
             [array([0, 1]), array([2, 3])]
         """
         types = [dtype for dtype, _ in structure.component_types(self._node.spec)]
-        if dtypes.variant in types and not self._node.barren:
+        if dtypes.variant in types and not self._node.only_fails:
             raise TypeError("as_numpy_iterator cannot yield datasets. Iterate the dataset itself.")
         return NumpyIterator(self._compile(), adopt=self._adopt)
 
@@ -1271,7 +1273,7 @@ class Dataset(DatasetBase):
         return {**vars(self), "_node": plan, "_compiled": None, "_access": None, **carried}
 
     @property
-    def _variant_tensor(self) -> Node:
+    def _variant_tensor(self) -> Stage:
         """What subclasses written for TensorFlow hand to `Dataset.__init__`."""
         return self._node
 
@@ -1287,6 +1289,9 @@ class Dataset(DatasetBase):
 
     def _adopt(self, compiled: Compiled) -> None:
         self._node, self._compiled = compiled.node, compiled
+
+    def _as_tensor(self) -> Tensor:
+        return as_tensor(self._node)
 
     def _first_elements(self) -> Callable[[], list[Any] | None]:
         return first_elements(self._node)

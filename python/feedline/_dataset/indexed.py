@@ -10,10 +10,10 @@ from typing import Any
 
 from feedline import _core
 from feedline._base.settings import size_pool_for_worker
-from feedline._plan import planner
+from feedline._plan import lookups, planner
 from feedline._plan.lowering import Lowering
-from feedline._plan.node import Node
 from feedline._plan.positions import by_position, indexes_of
+from feedline._plan.stage import Stage
 from feedline._program import seeds as _seeds
 from feedline._values import structure
 
@@ -23,10 +23,11 @@ _IMPORTED_IN = os.getpid()
 class Access:
     """Reads on the caller's thread, which suits the workers that other loaders bring."""
 
-    def __init__(self, node: Node) -> None:
+    def __init__(self, node: Stage) -> None:
         plan = by_position(node, "ds[i]")
         self._length = plan.cardinality
-        self._lookup = _core.Lookup(Lowering().attrs(planner.plan_lookup(plan)))
+        physical = planner.plan(plan, planner.Target.LOOKUP)
+        self._lookup = _core.Lookup(Lowering().attrs(lookups.describe(physical.root)))
         self._build = structure.builder(node.spec, plain=False)
 
     def fetch(self, indices: Iterable[Any]) -> list[Any]:
@@ -61,7 +62,7 @@ def _access_key() -> int:
     return _seeds.fresh_seed() if is_child or os.getpid() != _IMPORTED_IN else key
 
 
-def describe_index(plan: Node) -> str:
+def describe_index(plan: Stage) -> str:
     """For `repr`, which Grain compares to know a source again in another process or folder."""
     files = [file for index in indexes_of(plan) for file in index.files]
     if not files:

@@ -15,9 +15,9 @@ from feedline._dataset.optional import Optional
 from feedline._dataset.sharing.seeds import as_written, may_overlap
 from feedline._dataset.sharing.watch import Watch
 from feedline._dataset.stats import Stats, collect
-from feedline._plan.bad_elements import skipping_as_first_release
-from feedline._plan.node import Node, counter_lock
-from feedline._plan.numbering import element_keyed
+from feedline._plan.counters import counter_lock
+from feedline._plan.first_release import element_keyed, skipping_as_first_release
+from feedline._plan.stage import Stage
 from feedline._program.context import current
 from feedline._values import delivered, structure
 
@@ -221,7 +221,7 @@ class Iterator:
         self._watch = None if self._overlaps else Watch(later.sharing, at.passes, None)
         self._started = time.perf_counter()
 
-    def _as_written(self) -> Node:
+    def _as_written(self) -> Stage:
         return as_written(self._compiled.node)
 
     def __reduce__(self) -> Any:

@@ -12,8 +12,10 @@ import numpy as np
 
 from feedline._base import errors
 from feedline._dataset.compiled import Compiled
-from feedline._plan.node import Node
-from feedline._plan.positions import Interleaved
+from feedline._plan.stage import Stage
+from feedline._plan.stages.files import FileSource
+from feedline._plan.stages.generator import Generator
+from feedline._plan.stages.interleave import Interleave
 from feedline._program.program import Program, find
 from feedline._trace.callables import name_of
 from feedline._trace.reachable import Reachable
@@ -27,12 +29,12 @@ def as_array(value: Any) -> Any:
     return np.asarray(value) if isinstance(value, np.generic) else value
 
 
-def first_elements(source: Node) -> Callable[[], list[Any] | None]:
+def first_elements(source: Stage) -> Callable[[], list[Any] | None]:
     """Gives the components of one element after another, and advances no epoch."""
-    for node in source.walk():
-        _refuse_pipes(node)
-        _refuse_other_losses(node.attrs)
-    compiled = Compiled(_sparing_generators(source))
+    for stage in source.walk():
+        _refuse_pipes(stage)
+        _refuse_other_losses(stage.settings())
+    compiled = Compiled(source.transform(_sparing_generator))
     iterator = compiled.start(plain=True, passes=compiled.passes())
 
     def next_element() -> list[Any] | None:
@@ -42,18 +44,17 @@ def first_elements(source: Node) -> Callable[[], list[Any] | None]:
     return next_element
 
 
-def _sparing_generators(node: Node) -> Node:
-    node = node.replace(inputs=tuple(map(_sparing_generators, node.inputs)))
-    return node.with_attrs(open=node.attrs["open"].peek) if node.kind == "generator" else node
+def _sparing_generator(stage: Stage) -> Stage:
+    return stage.replace(open=stage.open.peek) if isinstance(stage, Generator) else stage
 
 
 def _refuse_other_losses(attrs: dict[str, Any]) -> None:
     """Looks into a stage's functions, and into the datasets that they make."""
-    for plan in find(attrs, Node):
-        for node in plan.walk():
-            _refuse_pipes(node)
-            _refuse_other_losses(node.attrs)
-            if node.kind == "generator" and node.attrs["open"].may_use_up_a_source():
+    for plan in find(attrs, Stage):
+        for stage in plan.walk():
+            _refuse_pipes(stage)
+            _refuse_other_losses(stage.settings())
+            if isinstance(stage, Generator) and stage.open.may_use_up_a_source():
                 raise _would_lose("A generator within a function draws from an iterator or a queue")
     for program in find(attrs, Program):
         for call in program.calls:
@@ -72,11 +73,11 @@ def _would_lose(reason: str, path: str | None = None) -> errors.FailedPreconditi
     )
 
 
-def _refuse_pipes(node: Node) -> None:
-    if isinstance(node.note, Interleaved):
-        for each in node.note.in_turn.walk():
+def _refuse_pipes(stage: Stage) -> None:
+    if isinstance(stage, Interleave) and stage.sequential:
+        for each in stage.sequential.walk():
             _refuse_pipes(each)
-    paths = node.attrs.get("paths")
+    paths = stage.paths if isinstance(stage, FileSource) else None
     for path in paths._array.flat if isinstance(paths, Eager) else ():
         with contextlib.suppress(OSError, ValueError):  # Reading will report it.
             if stat.S_ISFIFO(os.stat(path).st_mode):

@@ -10,6 +10,7 @@ from feedline._dataset.probing import first_elements
 from feedline._dataset.sharing import seeds
 from feedline._dataset.sharing.shares import draws_by_key, share_at
 from feedline._plan.node import HINTS, Node
+from feedline._plan.stages.selection import take
 from feedline._program import context
 from feedline._program.program import Program
 
@@ -30,11 +31,11 @@ def safely_selected(node: Node) -> Node:
     return seeds.safely_sharded(node) if node.kind == "shard" else node
 
 
-def _is_ranks_block(take: Node) -> bool:
+def _is_ranks_block(stage: Node) -> bool:
     """Whether it ends `skip(rank * n).take(n)`."""
-    if take.inputs[0].kind != "skip":
+    if stage.inputs[0].kind != "skip":
         return False
-    start, length = take.inputs[0].attrs["count"], take.attrs["count"]
+    start, length = stage.inputs[0].attrs["count"], stage.attrs["count"]
     is_known = isinstance(start, int) and isinstance(length, int) and length > 0
     return is_known and math.floor(start / length + 0.5) == seeds.own_place().rank
 
@@ -70,7 +71,7 @@ def _kept_numbers(node: Node) -> list[int] | None:
     program = program.pruned(lambda _: False)
     if not program.pure or program.uses().keys() & set(others):
         return None
-    first = Node("take", [numbers], {"count": splits.POSITIONS}, numbers.spec, orders=True)
+    first = take(numbers, splits.POSITIONS)
     kept = node.replace(inputs=(first,), spec=numbers.spec).with_attrs(program=program)
     try:
         values = [int(components[0]) for components in iter(first_elements(kept), None)]

@@ -7,7 +7,7 @@ from typing import Any
 from feedline._base import errors
 from feedline._dataset.compiled import Compiled
 from feedline._dataset.probing import as_array
-from feedline._plan.node import counter_lock
+from feedline._plan.counters import counter_lock
 from feedline._values import structure
 from feedline._values.tensor import Eager
 

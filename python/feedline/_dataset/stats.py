@@ -7,8 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import chain, repeat
 
 from feedline import _core
-from feedline._plan.explain import stage_title
-from feedline._plan.node import Node
+from feedline._plan.stage import Stage
 
 # A consumer that waits for less than this share of its time has nothing to gain here.
 _NEGLIGIBLE_WAIT = 0.05
@@ -86,11 +85,11 @@ def _size(count: int) -> str:
     return f"{count / 1e6:,.1f} MB" if count >= 100_000 else f"{count / 1e3:.1f} kB"
 
 
-def collect(stages: Sequence[Node], iterator: _core.Iterator, elapsed: float) -> Stats:
+def collect(stages: Sequence[Stage], iterator: _core.Iterator, elapsed: float) -> Stats:
     waited, meters = iterator.readings()
     # A stage that has not started, such as the second part of a concatenation, has no meter yet.
     readings = chain(meters[1:], repeat((0, 0.0, 0)))
-    rows = [StageStats(stage_title(node), *next(readings)) for node in stages]
+    rows = [StageStats(stage.title, *next(readings)) for stage in stages]
     (delivered, *_), _ = iterator.position()
     rows[-1] = replace(rows[-1], elements=delivered)
     return Stats(tuple(rows), elapsed, waited)

@@ -4,76 +4,46 @@ from __future__ import annotations
 
 import heapq
 from collections import defaultdict
-from collections.abc import Callable
 from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
 
-from feedline._plan.choosing import with_maps_last
-from feedline._plan.node import Node
-from feedline._plan.positions import ONE_TO_ONE, SELECTIONS, selected
-from feedline._program import fusion
+from feedline._plan.positions import Held, Picked, SideBySide, indexes_of
+from feedline._plan.stage import INFINITE, Stage
+from feedline._plan.stages.concatenate import Concatenate
+from feedline._plan.stages.files import Records
+from feedline._plan.stages.selection import Selection
+from feedline._plan.stages.tensors import FromTensors
+from feedline._storage.index import RecordIndex
 
-Rewrite = Callable[[Node], Node]
 
-
-def describe(node: Node, merge_maps: Rewrite | None) -> dict[str, Any]:
-    """The attributes of a lookup, for a plan from `by_position`. Without a rewrite, as written."""
-
-    def visit(node: Node) -> dict[str, Any]:
-        if node.kind in ("held", "from_tensors"):
-            return {"kind": "held", "plan": _uncounted(node.inputs[0] if node.inputs else node)}
-        if node.kind == "records":
-            return {"kind": "records", "table": node.note.table}
-        inputs = [visit(each) for each in node.inputs]
-        attrs: dict[str, Any] = {**node.attrs, "counter": None, "kind": node.kind, "inputs": inputs}
-        if node.kind in SELECTIONS:
-            kept = selected(node)
+def describe(stage: Stage) -> dict[str, Any]:
+    """The attributes of the core's lookup, for a plan from `by_position`."""
+    match stage:
+        case Held() | FromTensors():
+            held = stage.inputs[0] if stage.inputs else stage
+            return {"kind": "held", "plan": held.transform(lambda each: each.replace(counter=None))}
+        case Records(index=RecordIndex() as index):
+            return {"kind": "records", "table": index.table}
+        case Stage(is_hint=True):
+            return describe(stage.inputs[0])
+    inputs = [describe(each) for each in stage.inputs]
+    attrs = {**stage.settings(), "counter": None, "kind": stage.name, "inputs": inputs}
+    match stage:
+        case Selection():
+            length = stage.inputs[0].cardinality
+            kept = range(2**63 - 1 if length == INFINITE else length)[stage.kept() or slice(0)]
             attrs |= {"kind": "stride", "start": kept.start, "step": kept.step if kept[1:] else 1}
-        elif node.kind == "concatenate":
-            attrs["starts"] = [0, *accumulate(each.cardinality for each in node.inputs[:-1])]
-        elif node.kind == "interleaved":
-            counts = [file.records for file in next(node.walk()).note.files]
-            attrs |= _stretches(counts, node.attrs["cycle_length"])
-        elif node.kind == "picked":  # in each stretch, one file takes all the turns
-            turns = np.arange(len(attrs["firsts"]) + 1, dtype=np.int64)
+        case Concatenate():
+            attrs["starts"] = [0, *accumulate(each.cardinality for each in stage.inputs[:-1])]
+        case SideBySide():
+            counts = [file.records for file in next(indexes_of(stage)).files]
+            attrs |= _stretches(counts, stage.cycle_length)
+        case Picked():  # in each stretch, one file takes all the turns
+            turns = np.arange(len(stage.firsts) + 1, dtype=np.int64)
             attrs |= {"kind": "interleaved", "turns": turns}
-        elif node.kind == "map":
-            if merge_maps:
-                attrs["program"] = fusion.tuned(attrs["program"])
-        elif node.kind in ONE_TO_ONE:
-            return inputs[0]
-        return attrs
-
-    return visit(merge_maps(node) if merge_maps else node)
-
-
-def with_tickets(node: Node, merge_maps: Rewrite | None) -> Node:
-    """Replaces each global shuffle with a source of tickets and the step that redeems them.
-
-    The maps that came last go behind that step, where they can fuse with those that follow.
-    """
-    node = node.replace(inputs=tuple(with_tickets(each, merge_maps) for each in node.inputs))
-    if node.kind != "global_shuffle":
-        return node
-
-    def redeemed(node: Node) -> Node:
-        if node.kind != "global_shuffle":
-            return node.replace(inputs=(redeemed(node.inputs[0]),))
-        below = list(node.inputs[0].walk())
-        tickets = node.replace(inputs=(), orders=False).with_attrs(
-            length=node.cardinality, source_counter=below[0].attrs["counter"]
-        )
-        attrs = {
-            "lookup": describe(node.inputs[0], merge_maps),
-            "names": ["by position"],
-            "impure": any(each.kind == "map" and not each.attrs["program"].pure for each in below),
-            "parallel_calls": None,
-        }
-        return Node("fetch", [tickets], attrs, node.spec, node.cardinality)
-
-    return redeemed(with_maps_last(node.replace(orders=True)))
+    return attrs
 
 
 def _stretches(counts: list[int], cycle_length: int) -> dict[str, Any]:
@@ -101,8 +71,3 @@ def _stretches(counts: list[int], cycle_length: int) -> dict[str, Any]:
         turns.append(len(firsts))
     tables = {"starts": starts, "turns": turns, "firsts": firsts}
     return {name: np.array(table, np.int64) for name, table in tables.items()}
-
-
-def _uncounted(node: Node) -> Node:
-    node = node.replace(inputs=tuple(map(_uncounted, node.inputs)))
-    return node.with_attrs(counter=None)

@@ -16,8 +16,9 @@ from feedline._dataset.files import TFRecordDataset
 from feedline._dataset.probing import first_elements
 from feedline._io.reading import read
 from feedline._ops.parsing.features import RaggedFeature, VarLenFeature
-from feedline._plan.node import Node
-from feedline._plan.numbering import element_keyed
+from feedline._plan.first_release import element_keyed
+from feedline._plan.stage import Stage
+from feedline._plan.stages.files import Records
 from feedline._ray.splitting import Part
 from feedline._ray.to_arrow import Tables
 from feedline._values.convert import convert
@@ -80,7 +81,7 @@ class Pipeline:
     """
 
     def __init__(self, rows: Dataset, ignore_errors: bool) -> None:
-        if rows._node.barren:
+        if rows._node.only_fails:
             first_elements(rows._node)()  # If the function fails, its own error says most.
             raise errors.InvalidArgumentError(
                 "The columns are not known: map runs in Python, and there is no record to try."
@@ -103,13 +104,13 @@ class Pipeline:
 
     @property
     def compression(self) -> str:
-        return str(_source_of(self._plan).attrs["compression"])
+        return str(_source_of(self._plan).compression)
 
     def tables(self, parts: Sequence[Part], epoch: int) -> Iterator[pa.Table]:
         batches = Dataset(_reading(self._plan, parts)).iterator(epoch=epoch)
         return map(self._tables.table_of, batches)
 
-    def _sample(self, columns: Node) -> tuple[float, float]:
+    def _sample(self, columns: Stage) -> tuple[float, float]:
         """The mean bytes of the first records, and of their rows. Zeros if that fails."""
         records = Dataset(_source_of(columns)).take(_SAMPLE)._node
         rows = Dataset(_with_source(columns, records)).ignore_errors()
@@ -121,16 +122,18 @@ class Pipeline:
         return 0, 0
 
 
-def _source_of(plan: Node) -> Node:
-    return next(plan.walk())
+def _source_of(plan: Stage) -> Records:
+    source = next(plan.walk())
+    assert isinstance(source, Records)
+    return source
 
 
-def _with_source(plan: Node, source: Node) -> Node:
-    return plan.replace(inputs=(_with_source(plan.inputs[0], source),)) if plan.inputs else source
+def _with_source(plan: Stage, source: Stage) -> Stage:
+    return plan.after(_with_source(plan.inputs[0], source)) if plan.inputs else source
 
 
-def _reading(plan: Node, parts: Sequence[Part]) -> Node:
-    source = _source_of(plan).with_attrs(
+def _reading(plan: Stage, parts: Sequence[Part]) -> Stage:
+    source = _source_of(plan).replace(
         paths=convert([os.fsencode(part.file.path) for part in parts], dtypes.string),
         parts=[
             {"file": part.file.number}

@@ -11,7 +11,6 @@ import numpy as np
 from feedline._base import failures
 from feedline._dataset.dataset import Dataset
 from feedline._dataset.files import TFRecordDataset
-from feedline._plan.positions import Replaceable
 from feedline._plan.stages.assert_cardinality import with_length
 from feedline._tfds.folder import Folder
 from feedline._tfds.indexed_shards import WRONG_LENGTH_ADVICE, IndexedShards, id_prefix, record_id
@@ -74,7 +73,7 @@ def read_shards(
         with_ids=config.add_tfds_id,
         checks_lengths=config.assert_cardinality,
     )
-    node = node.replace(note=Replaceable(indexed))
+    node = node.replace(replacement=indexed)
     if config.assert_cardinality and not (config.input_context or config.repeat_filenames):
         node = node.replace(cardinality=sum(shard.take for shard in shards))
     return Dataset(node) if config.options is None else Dataset(node).with_options(config.options)

@@ -180,7 +180,7 @@ def _is_vague(value: Any) -> bool:
     """Whether it has no items to show its type, like an empty list, which becomes floats."""
     if isinstance(value, Eager):
         return value.dtype in (dtypes.float32, dtypes.float64) and value._array.size == 0
-    return bool(getattr(getattr(value, "_node", None), "barren", False))
+    return bool(getattr(getattr(value, "_node", None), "only_fails", False))
 
 
 def _check_composite(spec: TypeSpec, value: Any) -> None:

@@ -11,12 +11,12 @@ from feedline._dataset.files import (
     TFRecordDataset as TFRecordDataset,
 )
 from feedline._dataset.iterator import Iterator as Iterator, NumpyIterator as NumpyIterator
-from feedline._plan import node as _node
+from feedline._plan import stage as _stage
 from feedline._plan.stages.arguments import AUTOTUNE as AUTOTUNE
 from feedline._plan.stages.nested import DatasetSpec as DatasetSpec
 
-INFINITE_CARDINALITY = _node.INFINITE
-UNKNOWN_CARDINALITY = _node.UNKNOWN
+INFINITE_CARDINALITY = _stage.INFINITE
+UNKNOWN_CARDINALITY = _stage.UNKNOWN
 
 if _typing.TYPE_CHECKING:
     from feedline.data import experimental as experimental

@@ -42,11 +42,11 @@ from feedline._dataset.recipes import (
     parse_example_dataset as parse_example_dataset,
     shuffle_and_repeat as shuffle_and_repeat,
 )
-from feedline._plan import node as _node
+from feedline._plan import stage as _stage
 from feedline._plan.stages.arguments import AUTOTUNE as AUTOTUNE
 
-INFINITE_CARDINALITY = _node.INFINITE
-UNKNOWN_CARDINALITY = _node.UNKNOWN
+INFINITE_CARDINALITY = _stage.INFINITE
+UNKNOWN_CARDINALITY = _stage.UNKNOWN
 
 if not _typing.TYPE_CHECKING:
     __getattr__ = _namespace.guard(__name__)

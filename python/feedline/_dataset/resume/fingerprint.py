@@ -13,19 +13,15 @@ import numpy as np
 from feedline._base.dtypes import DType
 from feedline._base.urls import is_url, with_access
 from feedline._dataset.resume.digest import digest, sample_of
-from feedline._plan.node import HINTS, Counter, Node, Parameter
-from feedline._plan.passes import inner_plans
-from feedline._program.program import Program, find, substitute
+from feedline._plan.stage import Parameter, Stage
+from feedline._plan.stages.bases import Step
+from feedline._plan.stages.call_numbers import Number
+from feedline._plan.stages.files import FileSource, Records
+from feedline._plan.stages.generator import Generator
+from feedline._plan.stages.mapping import Map
+from feedline._program.program import Program, substitute
 from feedline._program.seeds import Drawn, Root
-from feedline._storage.index import RecordIndex
 from feedline._values.tensor import Eager
-
-# Settings that no element depends on, or that follow from others.
-_HINTS = set(
-    """names label parallel_calls depth compression on_empty seeded keyed counter
-    store filled filled_from filename description dtypes on_loss max_errors access
-    subject advice in_line same_key resumed_at""".split()
-)
 
 # The end of a stage's line: a digest that depends on how this release traces and describes things.
 _DETAILS = re.compile(r"(, |(?<=\())[0-9a-f]{8}\)$")
@@ -40,12 +36,12 @@ class Fingerprint:
         seeds: The numbers that were drawn for it, in the order of their first use. With each is
             the number of the stage that used it first, where every map counts.
 
-    `free` has further settings to leave out, each as its node and its name. If the plan
+    `free` has further settings to leave out, each as its stage and its name. If the plan
     `may_name_files`, its elements count as files even though none of its stages opens them.
     """
 
     def __init__(
-        self, plan: Node, free: Collection[tuple[Node, str]] = (), *, may_name_files: bool = False
+        self, plan: Stage, free: Collection[tuple[Stage, str]] = (), *, may_name_files: bool = False
     ) -> None:
         self.paths: list[bytes] = []
         self.seeds: dict[Root, int] = {}
@@ -64,40 +60,42 @@ class Fingerprint:
             if theirs == ours:
                 continue
             if theirs is None or ours is None:
-                return f"only {'it' if theirs else 'this data set'} ends in {theirs or ours}"
+                return f"only {'it' if theirs else 'this dataset'} ends in {theirs or ours}"
             if index >= detailed and _DETAILS.sub(")", theirs) == _DETAILS.sub(")", ours):
                 continue
             names = self._functions.get(index)
             if names and theirs.partition("(")[0] == ours.partition("(")[0]:
                 return f"{ours.partition('(')[0]}({', '.join(names)}) computes something else"
-            return f"it had {theirs} where this data set has {ours}"
+            return f"it had {theirs} where this dataset has {ours}"
         return None
 
-    def _lines(self, plan: Node, *, outermost: bool = False) -> list[str]:
+    def _lines(self, plan: Stage, *, outermost: bool = False) -> list[str]:
         lines: list[str] = []
         previous = None
-        for node in plan.walk():
-            if node.kind in (*HINTS, "number"):
+        for stage in plan.walk():
+            if stage.is_hint or isinstance(stage, Number):
                 continue
-            settings = ", ".join(self._settings(node))
-            if node.kind == previous == "map":
+            settings = ", ".join(self._settings(stage))
+            if isinstance(stage, Map) and isinstance(previous, Map):
                 settings = digest([lines.pop(), settings])
             if outermost:
-                self._functions.setdefault(len(lines), []).extend(node.attrs.get("names", ()))
+                names = stage.names if isinstance(stage, Step) else ()
+                self._functions.setdefault(len(lines), []).extend(names)
                 self._stage_number += 1
-            lines.append(f"{node.kind}({settings})")
-            previous = node.kind
+            lines.append(f"{stage.name}({settings})")
+            previous = stage
         return lines
 
-    def _settings(self, node: Node) -> Iterator[str]:
+    def _settings(self, stage: Stage) -> Iterator[str]:
         """Numbers and words as they are, a digest of the values in memory, and one of the rest."""
         rest = {}
-        for name, value in sorted(node.attrs.items()):
-            if name in _HINTS or (node, name) in self._free or _is_unset(value):
+        for name, value in sorted(stage.settings("state").items()):
+            if (stage, name) in self._free or _is_unset(value):
                 continue
             if name == "paths" and isinstance(value, Eager):
-                if isinstance(node.note, RecordIndex):  # its paths hold in any working directory
-                    self.paths += [os.fsencode(file.path) for file in node.note.files]
+                if isinstance(stage, Records) and stage.index is not None:
+                    # Its paths hold in any working directory.
+                    self.paths += [os.fsencode(file.path) for file in stage.index.files]
                 else:
                     self.paths += value._array.ravel().tolist()
                 continue
@@ -110,8 +108,8 @@ class Fingerprint:
                 yield f"values={digest(described)}"
             else:
                 rest[name] = described
-        if len(node.inputs) > 1:
-            yield f"inputs={len(node.inputs)}"
+        if len(stage.inputs) > 1:
+            yield f"inputs={len(stage.inputs)}"
         if rest:
             yield digest(rest)
 
@@ -139,7 +137,7 @@ class Fingerprint:
             return value
         if isinstance(value, Program):
             return self._program(value)
-        if isinstance(value, Node):
+        if isinstance(value, Stage):
             return self._lines(value)
         if isinstance(value, Parameter):
             return ["parameter", value.index]
@@ -151,8 +149,6 @@ class Fingerprint:
             return substitute(parts[0] if parts[1] is None else parts[1:], self._describe)
         if isinstance(value, (np.ndarray, np.generic)):
             return sample_of(np.asarray(value))
-        if isinstance(value, Counter):
-            return "counter"
         # Python code cannot be compared across versions of Python, so only its seed counts.
         draws = getattr(value, "draws", None)
         return ["opaque", None if draws is None else self._describe(draws.salt)]
@@ -184,20 +180,19 @@ def _is_unset(value: Any) -> bool:
     return value is None or value is False or (isinstance(value, (str, list, tuple)) and not value)
 
 
-def _openers_in(plan: Node) -> Iterator[str | None]:
+def _openers_in(plan: Stage) -> Iterator[str | None]:
     """For each function that may take an element for a file's name, the handle of its options.
 
     None for one that does not say how it opens it.
     """
-    for node in plan.walk():
-        programs = list(find(node.attrs, Program))
-        for program in programs:
-            for operation, _, _ in program.calls:
-                if operation.name in ("read_file", "python"):
-                    yield operation.attrs.get("access")
-                programs += find(operation.attrs, Program)
-        for inner in inner_plans(node):
+    for stage in plan.walk():
+        for operation in stage.operations():
+            if operation.name in ("read_file", "python"):
+                yield operation.attrs.get("access")
+        for inner in stage.inner_plans():
             for each in inner.walk():
-                if "paths" in each.attrs or each.kind == "generator":
-                    yield each.attrs.get("access")
+                if isinstance(each, FileSource):
+                    yield each.access
+                elif isinstance(each, Generator):
+                    yield None
             yield from _openers_in(inner)

@@ -5,8 +5,13 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from feedline._dataset.resume.state import Progress, malformed
-from feedline._plan.node import UNKNOWN, Node
-from feedline._plan.positions import ONE_TO_ONE
+from feedline._plan.stage import UNKNOWN, Stage
+from feedline._plan.stages.batch import Batch
+from feedline._plan.stages.distribute import Distribute
+from feedline._plan.stages.global_shuffle import GlobalShuffle
+from feedline._plan.stages.mapping import Map
+from feedline._plan.stages.repeat import Repeat
+from feedline._plan.stages.selection import Skip
 
 _LARGEST = 2**63 - 1
 
@@ -14,31 +19,33 @@ _LARGEST = 2**63 - 1
 class Shared(NamedTuple):
     """Of `global_shuffle`, `repeat`, `distribute`, maps and `batch`, those that a world sets."""
 
-    distribute: Node
-    batch: Node | None
+    distribute: Distribute
+    batch: Batch | None
 
     @classmethod
-    def of(cls, plan: Node) -> Shared | None:
+    def of(cls, plan: Stage) -> Shared | None:
         """None if the plan has another form."""
-        node, batch = _before_maps(plan), None
-        if node.kind == "batch":
-            node, batch = _before_maps(node.inputs[0]), node
-        if node.kind != "distribute":
+        stage = _before_maps(plan)
+        batch: Batch | None = None
+        if isinstance(stage, Batch):
+            stage, batch = _before_maps(stage.inputs[0]), stage
+        if not isinstance(stage, Distribute):
             return None
-        source = _before_maps(node.inputs[0])
-        if source.kind == "repeat":
+        source = _before_maps(stage.inputs[0])
+        if isinstance(source, Repeat):
             source = _before_maps(source.inputs[0])
-        return cls(node, batch) if source.kind == "global_shuffle" else None
+        return cls(stage, batch) if isinstance(source, GlobalShuffle) else None
 
     @property
-    def settings(self) -> list[tuple[Node, str]]:
+    def settings(self) -> list[tuple[Stage, str]]:
         """Those in which the saved pipeline may differ."""
         sizes = [] if self.batch is None else [(self.batch, "size")]
         return [(self.distribute, "rank"), (self.distribute, "world_size"), *sizes]
 
     def world(self, offset: int) -> list[int]:
-        size = 1 if self.batch is None else self.batch.attrs["size"]
-        return [self.distribute.attrs["world_size"], size, offset]
+        size = 1 if self.batch is None else self.batch.size
+        assert isinstance(size, int)
+        return [self.distribute.world_size, size, offset]
 
     def has_other_batches(self, world: list[int]) -> bool:
         return world[:2] != self.world(0)[:2]
@@ -49,22 +56,22 @@ class Shared(NamedTuple):
             raise malformed("its 'world' is not three numbers")
         ranks, size, offset = world
         # In the same world, padding stays as it was. Without padding, ranks may be a step apart.
-        if world == self.world(offset) and self.distribute.attrs["remainder"] != "keep":
+        if world == self.world(offset) and self.distribute.remainder != "keep":
             return offset, progress
         offset = min(offset + progress.elements * size * ranks, _LARGEST)
         return offset, progress._replace(elements=0, last_faults=progress.faults)
 
-    def starting_at(self, plan: Node, offset: int) -> Node:
+    def starting_at(self, plan: Stage, offset: int) -> Stage:
         """`plan` without the first `offset` elements of all ranks, and with no map to replay."""
-        inputs = [self.starting_at(each, offset) for each in plan.inputs]
+        stage = plan.after(*[self.starting_at(each, offset) for each in plan.inputs])
         if plan is self.distribute and offset:
-            inputs = [Node("skip", inputs, {"count": offset}, plan.spec, UNKNOWN, orders=True)]
-            plan = plan.with_attrs(resumed_at=offset)
-        plan = plan.replace(inputs=tuple(inputs))
-        return plan.with_attrs(skippable=True) if plan.kind == "map" else plan
+            return stage.after(
+                Skip(stage.inputs, count=offset, cardinality=UNKNOWN), resumed_at=offset
+            )
+        return stage.replace(skippable=True) if isinstance(stage, Map) else stage
 
 
-def _before_maps(node: Node) -> Node:
-    while node.kind in ONE_TO_ONE:
-        node = node.inputs[0]
-    return node
+def _before_maps(stage: Stage) -> Stage:
+    while stage.one_to_one:
+        stage = stage.inputs[0]
+    return stage

@@ -282,7 +282,7 @@ def _shuffled_after(shard: Node, node: Node, in_job: bool) -> Node | None:
         return None
     source = node.inputs[0]
     # Nobody asked list_files for a random choice. Its shards hold however ranks count epochs.
-    if not hasattr(source, "listing"):
+    if getattr(source, "listing", None) is None:
         source = node.with_attrs(seeds=(seeds.fresh_seed(), seeds.fresh_seed()), seeded=False)
         if (size := node.attrs["buffer_size"]) > 0:
             node = node.with_attrs(buffer_size=-(-size // shard.attrs["num_shards"]))

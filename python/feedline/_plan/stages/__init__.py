@@ -1,1 +1,1 @@
-"""A file for each stage or small family, whose functions check arguments and build plans."""
+"""A file for each stage or small family: its class, and a function that checks its arguments."""

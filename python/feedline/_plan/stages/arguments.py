@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from feedline._base import nest
 from feedline._base.failures import DTypeError, ShapeError
-from feedline._plan.node import Node, new_counter
+from feedline._plan.stage import Stage
 from feedline._program import context, seeds as _seeds
+from feedline._program.program import find
 from feedline._values.tensor import Symbolic
 
 AUTOTUNE = -1
@@ -36,16 +37,24 @@ def flag_setting(value: Any) -> Any:
     return value if isinstance(value, Symbolic) else bool(value)
 
 
-def seed_attrs(seeds: tuple[Any, Any] | None, reshuffle: Any) -> dict[str, Any]:
-    """A stage's settings. Without `seeds` it draws some, and in a function varies by element."""
+def seed_settings(seeds: tuple[Any, Any] | None, reshuffle: Any) -> dict[str, Any]:
+    """Those of a `Seeded`. Without `seeds` it draws some, and in a function varies by element."""
     reshuffle = reshuffle is None or flag_setting(reshuffle)
     return {
         "seeds": seeds or (_seeds.fresh_seed(), _seeds.fresh_seed()),
         "seeded": seeds is not None,
         "keyed": seeds is None and context.in_function() and reshuffle,
         "reshuffle": reshuffle,
-        "counter": new_counter(),
     }
+
+
+def require_known(stages: Iterable[Stage], user: str) -> None:
+    """Refuses settings that are symbolic. `user` is what cannot work with them."""
+    if list(find([each.settings() for each in stages], Symbolic)):
+        raise TypeError(
+            f"{user} needs files and lengths that are known when the dataset is built, not ones "
+            "that depend on a function's arguments."
+        )
 
 
 def by_leaf(spec: Any, given: Any, name: str, *, spread: bool) -> list[Any]:
@@ -64,8 +73,3 @@ def by_leaf(spec: Any, given: Any, name: str, *, spread: bool) -> list[Any]:
         raise DTypeError(f"{name} must be nested like an element, {spec}, but is {given!r}.")
     pairs = zip(parts, children, strict=True)
     return [leaf for part, child in pairs for leaf in by_leaf(part, child, name, spread=spread)]
-
-
-def ordered(kind: str, source: Node, cardinality: int, **attrs: Any) -> Node:
-    """A stage that only chooses and orders elements."""
-    return Node(kind, [source], attrs, source.spec, cardinality, orders=True)

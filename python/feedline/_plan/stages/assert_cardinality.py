@@ -5,8 +5,27 @@ from __future__ import annotations
 from typing import Any
 
 from feedline._base.failures import ShapeError
-from feedline._plan.node import INFINITE, Node
-from feedline._plan.stages.arguments import integer_setting, ordered
+from feedline._plan.fields import hint, setting
+from feedline._plan.stage import INFINITE, Stage
+from feedline._plan.stages.arguments import integer_setting
+from feedline._plan.stages.bases import Integer, Ordering
+
+
+class AssertCardinality(Ordering):
+    """An epoch that finds another length raises an error that names `subject`."""
+
+    count: Integer
+    subject: Any = setting(shown=False, in_state=False)
+    advice: str = hint()
+
+    name = "assert_cardinality"
+
+    def length(self) -> int:
+        return self.count if isinstance(self.count, int) else self.inputs[0].cardinality
+
+    @property
+    def forwards_skips(self) -> bool:
+        return False
 
 
 def expected_length(expected_cardinality: Any) -> Any:
@@ -16,9 +35,5 @@ def expected_length(expected_cardinality: Any) -> Any:
     return count
 
 
-def with_length(source: Node, count: Any, subject: Any, advice: str) -> Node:
-    """A pass that finds another length raises an error that names `subject`."""
-    length = count if isinstance(count, int) else source.cardinality
-    return ordered(
-        "assert_cardinality", source, length, count=count, subject=subject, advice=advice
-    )
+def with_length(source: Stage, count: Any, subject: Any, advice: str) -> Stage:
+    return AssertCardinality((source,), count=count, subject=subject, advice=advice)

@@ -10,8 +10,10 @@ import numpy as np
 from feedline._base import nest
 from feedline._base.failures import DTypeError, ShapeError
 from feedline._base.shape import TensorShape
-from feedline._plan.node import UNKNOWN, Node
+from feedline._plan.shown import shown_value
+from feedline._plan.stage import UNKNOWN, Stage
 from feedline._plan.stages.arguments import by_leaf, count_setting, flag_setting, integer_setting
+from feedline._plan.stages.bases import Flag, Integer, Step
 from feedline._values.convert import convert
 from feedline._values.ragged import RaggedTensorSpec
 from feedline._values.spec import BatchRule, NoneSpec, TensorSpec, TypeSpec
@@ -21,17 +23,50 @@ from feedline._values.tensor import Symbolic
 LeafBatcher = Callable[[Any, int, int, "int | None"], tuple[TypeSpec, list[BatchRule]]]
 
 
-def batch(source: Node, batch_size: Any, drop_remainder: Any = False) -> Node:
-    return batch_node(source, batch_size, drop_remainder, plain_rules)
+class Batch(Step):
+    """`rules` say how each column of a batch is made."""
+
+    size: Integer
+    drop_remainder: Flag
+    rules: list[BatchRule]
+
+    name = "batch"
+    in_step = True
+    looks_at_values = False
+
+    def length(self) -> int:
+        length = self.inputs[0].cardinality
+        if length < 0:
+            return length
+        if not (isinstance(self.size, int) and isinstance(self.drop_remainder, bool)):
+            return UNKNOWN
+        return length // self.size if self.drop_remainder else -(-length // self.size)
+
+    @property
+    def only_stacks(self) -> bool:
+        return all(rule["rule"] == "stack" for rule in self.rules)
+
+    @property
+    def forwards_skips(self) -> bool:
+        return True
+
+    @property
+    def title(self) -> str:
+        padded = any(rule["rule"] == "pad" for rule in self.rules)
+        return f"{'padded_batch' if padded else 'batch'}({shown_value(self.size)})"
+
+
+def batch(source: Stage, batch_size: Any, drop_remainder: Any = False) -> Stage:
+    return batch_stage(source, batch_size, drop_remainder, plain_rules)
 
 
 def padded_batch(
-    source: Node,
+    source: Stage,
     batch_size: Any,
     padded_shapes: Any,
     padding_values: Any,
     drop_remainder: Any = False,
-) -> Node:
+) -> Stage:
     spec = source.spec
     shapes = by_leaf(spec, padded_shapes, "padded_shapes", spread=padded_shapes is None)
     values = by_leaf(spec, padding_values, "padding_values", spread=True)
@@ -51,17 +86,17 @@ def padded_batch(
         rule = {"rule": "pad", "column": column, "shape": sizes, "padding": padding}
         return TensorSpec([size, *known], leaf.dtype), [rule]
 
-    return batch_node(source, batch_size, drop_remainder, rules)
+    return batch_stage(source, batch_size, drop_remainder, rules)
 
 
 def plain_rules(leaf: Any, number: int, column: int, size: int | None) -> Any:
     return leaf._batched(size), leaf._batch_rules(column)
 
 
-def batch_node(source: Node, batch_size: Any, drop_remainder: Any, batcher: LeafBatcher) -> Node:
+def batch_stage(source: Stage, batch_size: Any, drop_remainder: Any, batcher: LeafBatcher) -> Stage:
     size, drop = count_setting(batch_size, "batch_size"), flag_setting(drop_remainder)
     is_static = isinstance(size, int) and isinstance(drop, bool)
-    if source.barren:
+    if source.only_fails:
         return source
     specs, rules, column = [], [], 0
     for number, leaf in enumerate(nest.flatten(source.spec)):
@@ -69,11 +104,8 @@ def batch_node(source: Node, batch_size: Any, drop_remainder: Any, batcher: Leaf
         specs.append(spec)
         rules += own_rules
         column += len(leaf._component_types())
-    length = source.cardinality
-    if length >= 0:
-        length = (length // size if drop else -(-length // size)) if is_static else UNKNOWN
-    attrs = {"size": size, "drop_remainder": drop, "rules": rules}
-    return Node("batch", [source], attrs, nest.pack_sequence_as(source.spec, specs), length)
+    spec = nest.pack_sequence_as(source.spec, specs)
+    return Batch((source,), size=size, drop_remainder=drop, rules=rules, spec=spec)
 
 
 def padded_sizes(shape: TensorShape, given: Any) -> list[Any]:

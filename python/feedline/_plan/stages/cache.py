@@ -3,40 +3,71 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from feedline._base import dtypes as _dtypes
 from feedline._base.failures import DTypeError
 from feedline._base.paths import local_path
 from feedline._ops.logic import where
-from feedline._plan.node import Counter, Node, new_counter
-from feedline._plan.passes import counters_of
+from feedline._plan.counters import EpochCounter, new_counter
+from feedline._plan.fields import hint, setting
+from feedline._plan.handover import Handover
+from feedline._plan.stage import Parameter, Stage
 from feedline._values import structure
 from feedline._values.convert import convert
 from feedline._values.dispatch import apply
 from feedline._values.tensor import Eager, Symbolic, Tensor
 
 
+class Cache(Stage):
+    """Keeps its input's first whole epoch, in `store` or in a file.
+
+    Attributes:
+        description: What the file's header says of the elements.
+        filled: It is above 0 once it is settled which epoch of the input is kept.
+        filled_from: For each counter of the input, another that holds the number of that epoch.
+    """
+
+    filename: bytes | Tensor | Parameter = setting(in_state=False)
+    description: str | Tensor | Parameter = hint()
+    dtypes: list[_dtypes.DType] = hint()
+    store: Any = hint()
+    counter: EpochCounter | None = hint(default_factory=new_counter)
+    filled: EpochCounter | None = hint(default_factory=new_counter)
+    filled_from: Sequence[Sequence[EpochCounter]] = hint()
+
+    name = "cache"
+    looks_at_values = False
+
+    def length(self) -> int:
+        return self.inputs[0].cardinality
+
+    def epochs_begun(self, *, whole: bool) -> Counter[EpochCounter]:
+        return self.own_epoch()
+
+    def lower(self, handover: Handover) -> dict[str, Any]:
+        return {**super().lower(handover), "length": self.cardinality}
+
+
 def cache(
-    source: Node, filename: Any, suffix: str, describe: Callable[[Node], str | Tensor]
-) -> Node:
+    source: Stage, filename: Any, suffix: str, describe: Callable[[Stage], str | Tensor]
+) -> Stage:
     """A file's name gets the `suffix`, and its header what `describe` says of the source."""
     dtypes = [dtype for dtype, _ in structure.component_types(source.spec)]
     filename = _filename_setting(filename, suffix)
     is_file = isinstance(filename, Symbolic) or bool(filename)
     if _dtypes.variant in dtypes and is_file:
         raise DTypeError(f"A file cannot hold elements of {source.spec}. Cache them in memory.")
-    attrs = {
-        "filename": filename,
-        "description": describe(source) if is_file else "",
-        "dtypes": dtypes,
-        "store": _new_store(),
-        "counter": new_counter(),
-        "filled": new_counter(),
-        "filled_from": [(each, Counter()) for each in counters_of(source)],
-    }
-    return Node("cache", [source], attrs, source.spec, source.cardinality)
+    return Cache(
+        (source,),
+        filename=filename,
+        description=describe(source) if is_file else "",
+        dtypes=dtypes,
+        store=_new_store(),
+        filled_from=[(each, EpochCounter()) for each in source.counters()],
+    )
 
 
 def _filename_setting(filename: Any, suffix: str) -> bytes | Symbolic:
@@ -50,7 +81,7 @@ def _filename_setting(filename: Any, suffix: str) -> bytes | Symbolic:
 
 
 class _Store(Eager):
-    """The core's memory for one cache. A pickled data set starts with an empty one."""
+    """The core's memory for one cache. A pickled dataset starts with an empty one."""
 
     def emptied(self) -> Tensor:
         return _new_store()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -11,10 +12,12 @@ from feedline._base import dtypes
 from feedline._base.failures import DTypeError, ShapeError
 from feedline._ops.casts import cast
 from feedline._ops.shapes import ensure_shape
-from feedline._plan.node import INFINITE, UNKNOWN, Node
+from feedline._plan.fields import hint
+from feedline._plan.stage import INFINITE, UNKNOWN, Need, Stage
 from feedline._plan.stages.arguments import flag_setting
+from feedline._plan.stages.bases import Flag
 from feedline._plan.stages.batch import batch
-from feedline._plan.stages.concatenate import common_spec
+from feedline._plan.stages.concatenate import Mixture
 from feedline._plan.stages.mapping import mapped
 from feedline._plan.stages.nested import DatasetBase
 from feedline._plan.stages.numbers import random_numbers
@@ -29,28 +32,52 @@ from feedline._values.tensor import Eager, Tensor
 _CHOICES_AT_ONCE = 512
 
 
-def choose(sources: list[Node], choices: Node, stop_on_empty_dataset: bool) -> Node:
+class Choose(Mixture):
+    """Its first input says which of the others gives each element.
+
+    Attributes:
+        endless: With `skip_order`, as in `Zip`.
+    """
+
+    stop_on_empty: Flag
+    endless: bool = hint(default=False)
+    skip_order: list[int] | None = hint(default=None)
+
+    name = "choose"
+
+    @property
+    def sources(self) -> Sequence[Stage]:
+        return self.inputs[1:]
+
+    def length(self) -> int:
+        choices, *sources = (each.cardinality == INFINITE for each in self.inputs)
+        never_ends = all(sources) if self.stop_on_empty is not False else any(sources)
+        return INFINITE if choices and never_ends else UNKNOWN
+
+    def input_needs(self, need: dict[int, Need]) -> Sequence[Need]:
+        return [None, *[need] * len(self.sources)]
+
+    @property
+    def forwards_skips(self) -> bool:
+        return bool(self.skip_order)
+
+
+def choose(sources: list[Stage], choices: Stage, stop_on_empty_dataset: bool) -> Stage:
     spec = choices.spec
     if not (
         type(spec) is TensorSpec and spec.dtype.is_integer and spec.shape.is_compatible_with(())
     ):
         raise DTypeError(f"choice_dataset must give integer scalars, not {spec}.")
-    endless = [each.cardinality == INFINITE for each in sources]
-    is_endless = all(endless) if stop_on_empty_dataset else any(endless)
-    length = INFINITE if is_endless and choices.cardinality == INFINITE else UNKNOWN
-    attrs = {"stop_on_empty": flag_setting(stop_on_empty_dataset)}
-    barren = all(each.barren for each in sources)
-    inputs = [choices, *sources]
-    return Node("choose", inputs, attrs, common_spec(sources), length, barren=barren)
+    return Choose((choices, *sources), stop_on_empty=flag_setting(stop_on_empty_dataset))
 
 
 def sample(
-    sources: list[Node],
+    sources: list[Stage],
     weights: Any,
     seed: Any,
     stop_on_empty_dataset: bool,
     rerandomize_each_iteration: Any,
-) -> Node:
+) -> Stage:
     seeds = partial(random_numbers, seed, rerandomize_each_iteration)
     if isinstance(weights, DatasetBase):
         vectors = mapped(weights._node, partial(_spread_weights, len(sources)))
@@ -75,7 +102,7 @@ def _weights(count: int, weights: Any) -> Tensor:
     is_real = vector.dtype.is_floating or vector.dtype.is_integer
     if not is_real or not vector.shape.is_compatible_with([count]):
         raise DTypeError(
-            f"weights must be {count} numbers, one for each data set, "
+            f"weights must be {count} numbers, one for each dataset, "
             f"not {vector.dtype.name} {vector.shape}."
         )
     return ensure_shape(cast(vector, dtypes.float64), [count])

@@ -11,7 +11,7 @@ from feedline._ops.assertions import assert_less_equal
 from feedline._ops.creation import ones
 from feedline._ops.logic import where
 from feedline._ops.shapes import ensure_shape, reshape, shape
-from feedline._plan.node import Node
+from feedline._plan.stage import Stage
 from feedline._plan.stages.batch import batch, padded_sizes
 from feedline._plan.stages.mapping import mapped
 from feedline._trace.functions import arguments_of
@@ -22,7 +22,9 @@ from feedline._values.spec import TensorSpec, TypeSpec
 from feedline._values.tensor import Tensor
 
 
-def ragged_batch(source: Node, batch_size: Any, drop_remainder: Any, row_splits_dtype: Any) -> Node:
+def ragged_batch(
+    source: Stage, batch_size: Any, drop_remainder: Any, row_splits_dtype: Any
+) -> Stage:
     splits = dtypes.as_dtype(row_splits_dtype)
     if splits not in (dtypes.int32, dtypes.int64):
         raise DTypeError(f"row_splits_dtype must be int32 or int64, not {splits.name}.")
@@ -43,11 +45,11 @@ def ragged_batch(source: Node, batch_size: Any, drop_remainder: Any, row_splits_
         return nest.pack_sequence_as(arguments_of(spec), leaves)
 
     # With only the first size unknown, a row has the same components as a dense tensor.
-    node = mapped(source, make_ragged) if any(ranks) else source
-    return batch(node.replace(spec=spec), batch_size, drop_remainder)
+    stage = mapped(source, make_ragged) if any(ranks) else source
+    return batch(stage.replace(spec=spec), batch_size, drop_remainder)
 
 
-def sparse_batch(source: Node, batch_size: Any, row_shape: Any) -> Node:
+def sparse_batch(source: Stage, batch_size: Any, row_shape: Any) -> Stage:
     spec = source.spec
     if type(spec) is not TensorSpec:
         raise DTypeError(f"sparse_batch takes one dense tensor for each element, not {spec}.")

@@ -2,26 +2,68 @@
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Sequence
 from typing import Any
 
 from feedline._base.failures import DTypeError
-from feedline._plan.node import INFINITE, UNKNOWN, Node
+from feedline._plan.counters import EpochCounter
+from feedline._plan.stage import INFINITE, UNKNOWN, Need, Stage
 from feedline._values import structure
 
 
-def concatenate(first: Node, second: Node) -> Node:
-    lengths = first.cardinality, second.cardinality
-    length = INFINITE if INFINITE in lengths else UNKNOWN if UNKNOWN in lengths else sum(lengths)
+class Mixture(Stage):
+    """A stage that takes each element, as it is, from one of several inputs."""
+
+    passes_encoded = True
+
+    @property
+    def sources(self) -> Sequence[Stage]:
+        """The inputs whose elements it gives."""
+        return self.inputs
+
+    def element_spec(self) -> Any:
+        specs = [each.spec for each in self.sources if not each.only_fails] or [()]
+        try:
+            return structure.common_specs(*specs)
+        except (TypeError, ValueError) as error:
+            raise DTypeError(f"The datasets' elements differ in more than shape. {error}") from None
+
+    def inputs_only_fail(self) -> bool:
+        return all(each.only_fails for each in self.sources)
+
+
+class Concatenate(Mixture):
+    """Gives all of one input, and then all of the next."""
+
+    name = "concatenate"
+    starts_inputs_later = skips_on_demand = True
+    looks_at_values = False
+
+    def length(self) -> int:
+        lengths = [each.cardinality for each in self.inputs]
+        return INFINITE if INFINITE in lengths else UNKNOWN if UNKNOWN in lengths else sum(lengths)
+
+    def input_needs(self, need: dict[int, Need]) -> Sequence[Need]:
+        return [need] * len(self.inputs)
+
+    @property
+    def forwards_skips(self) -> bool:
+        return True
+
+    @property
+    def inputs_compete(self) -> bool:
+        return False
+
+    def epochs_begun(self, *, whole: bool) -> Counter[EpochCounter]:
+        return (
+            super().epochs_begun(whole=True) if whole else self.inputs[0].epochs_begun(whole=False)
+        )
+
+
+def concatenate(first: Stage, second: Stage) -> Stage:
+    both = Concatenate((first, second))
+    if not isinstance(first, Concatenate):
+        return both
     # A long chain of these stays one stage deep.
-    inputs = [*first.inputs, second] if first.kind == "concatenate" else [first, second]
-    spec, barren = common_spec([first, second]), first.barren and second.barren
-    return Node("concatenate", inputs, {}, spec, length, barren=barren)
-
-
-def common_spec(nodes: list[Node]) -> Any:
-    """The spec that fits the elements of them all."""
-    specs = [each.spec for each in nodes if not each.barren] or [()]
-    try:
-        return structure.common_specs(*specs)
-    except (TypeError, ValueError) as error:
-        raise DTypeError(f"The data sets' elements differ in more than shape. {error}") from None
+    return Concatenate((*first.inputs, second), spec=both.spec, cardinality=both.cardinality)

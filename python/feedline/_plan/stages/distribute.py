@@ -1,4 +1,4 @@
-"""The stage that keeps one rank's share of the elements."""
+"""Stages that keep one process's share of the elements."""
 
 from __future__ import annotations
 
@@ -7,17 +7,61 @@ from typing import Any
 
 from feedline._base.failures import ShapeError
 from feedline._base.ranks import Place, find_place
-from feedline._plan.node import Node
+from feedline._plan.fields import hint, local
+from feedline._plan.stage import Share, Stage
 from feedline._plan.stages.arguments import integer_setting
+from feedline._plan.stages.bases import Flag, Integer, Ordering
+
+
+class Distribute(Ordering):
+    """Keeps one rank's elements.
+
+    Attributes:
+        group: With `drop_remainder`, the settings of the batch that it was moved ahead of.
+        costly: The elements that it passes over are work to make.
+        place: Where the launcher said that this process is, unless the user said so.
+        resumed_at: How many elements of all ranks a restored state has left out before it.
+    """
+
+    rank: int
+    world_size: int
+    remainder: str
+    group: Integer | None = None
+    drop_remainder: Flag | None = None
+    costly: bool = hint(default=False)
+    place: Place | None = local(default=None)
+    resumed_at: int = local(default=0)
+
+    name = "distribute"
+
+    def length(self) -> int:
+        if (length := self.inputs[0].cardinality) < 0:
+            return length
+        rounds, left = divmod(length, self.world_size)
+        return rounds + {"pad": left > 0, "drop": False, "keep": left > self.rank}[self.remainder]
+
+    @property
+    def share(self) -> Share:
+        return Share(self.rank, self.world_size)
+
+
+class TakeTurns(Ordering):
+    """Keeps the elements of one of a loader's workers, which take `group` each in turn."""
+
+    worker: int
+    workers: int
+    group: int
+
+    name = "take_turns"
 
 
 def distribute(
-    source: Node,
+    source: Stage,
     rank: Any,
     world_size: Any,
     remainder: str,
     require_known_place: Callable[[Place], None],
-) -> Node:
+) -> Stage:
     if remainder not in ("pad", "drop", "keep"):
         raise ShapeError(f"remainder must be 'pad', 'drop' or 'keep', not {remainder!r}.")
     place = find_place() if rank is None or world_size is None else None
@@ -30,14 +74,4 @@ def distribute(
     rank, size = integer_setting(rank, "rank"), integer_setting(world_size, "world_size")
     if not (isinstance(rank, int) and isinstance(size, int) and 0 <= rank < size < 2**31):
         raise ShapeError(f"distribute needs 0 <= rank < world_size, not {rank} of {size}.")
-    attrs = {"rank": rank, "world_size": size, "remainder": remainder}
-    length = _share_length(source.cardinality, rank, size, remainder)
-    shared = Node("distribute", [source], attrs, source.spec, length, orders=True)
-    return shared.replace(note=place)
-
-
-def _share_length(length: int, rank: int, size: int, remainder: str) -> int:
-    if length < 0:
-        return length
-    rounds, left = divmod(length, size)
-    return rounds + {"pad": left > 0, "drop": False, "keep": left > rank}[remainder]
+    return Distribute((source,), rank=rank, world_size=size, remainder=remainder, place=place)

@@ -5,21 +5,23 @@ from __future__ import annotations
 import os
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 from feedline._base import dtypes
 from feedline._base.failures import DTypeError, ShapeError
 from feedline._base.urls import StorageOptions, access_for_reading
 from feedline._ops.shapes import reshape
-from feedline._plan.node import Node, new_counter
-from feedline._plan.positions import Interleaved, with_index
-from feedline._plan.stages.arguments import count_setting, integer_setting
-from feedline._plan.stages.interleave import interleave
-from feedline._plan.stages.mapping import as_result, function_node
+from feedline._plan.fields import hint, local, setting
+from feedline._plan.stage import Parameter, Stage
+from feedline._plan.stages.arguments import count_setting, integer_setting, require_known
+from feedline._plan.stages.bases import Integer, Source
+from feedline._plan.stages.interleave import Interleave, interleave
+from feedline._plan.stages.mapping import Map, as_result, function_stage
 from feedline._plan.stages.nested import DatasetBase
 from feedline._plan.stages.tensors import from_tensor_slices
 from feedline._program.program import find
 from feedline._storage import files
+from feedline._storage.index import RecordIndex, index_files
 from feedline._storage.sidecars import RECORD_SIDECARS, TEXT_SIDECARS
 from feedline._values.convert import convert
 from feedline._values.dispatch import apply
@@ -29,22 +31,71 @@ from feedline._values.tensor import Eager, Symbolic, Tensor
 _STRING = TensorSpec((), dtypes.string)
 
 
+class FileSource(Source):
+    """Reads files in turn. `access` is the handle of their storage options."""
+
+    paths: Any
+    compression: str | Tensor | Parameter = setting(in_state=False)
+    access: str | None = hint(default=None)
+
+    def element_spec(self) -> Any:
+        return _STRING
+
+
+class Records(FileSource):
+    """The records of TFRecord files, with their payloads' checksums yet to be verified.
+
+    Attributes:
+        parts: The stretch of each file to read, if not all of it.
+        first_release: It finds the record after a damaged one as release 0.1.0 did.
+    """
+
+    parts: list[dict[str, Any]] | None = None
+    first_release: Literal[True] | None = hint(default=None)
+    index: RecordIndex | None = local(default=None)
+
+    name = "records"
+
+    def indexed(self, user: str) -> Records:
+        """The same, with its index and its length. `user` is what needs them."""
+        require_known([self], user)
+        assert isinstance(self.compression, str)
+        index = index_files(self.paths._array.ravel().tolist(), self.compression)
+        return self.replace(index=index, cardinality=index.records)
+
+
+class Lines(FileSource):
+    """The lines of text files."""
+
+    name = "lines"
+
+
+class FixedLengthRecords(FileSource):
+    """Records of one length, between a header and a footer."""
+
+    record_bytes: Integer
+    header_bytes: Integer
+    footer_bytes: Integer
+
+    name = "fixed_length_records"
+
+
 def records(
     filenames: Any,
     compression_type: Any,
     num_parallel_reads: Any,
     indexed: bool,
     storage_options: StorageOptions,
-) -> Node:
+) -> Stage:
     read = partial(read_records, compression=compression_setting(compression_type))
-    node = file_source(filenames, num_parallel_reads, read, storage_options=storage_options)
-    return with_index(node) if indexed else node
+    stage = file_source(filenames, num_parallel_reads, read, storage_options=storage_options)
+    return with_index(stage) if indexed else stage
 
 
 def lines(
     filenames: Any, compression_type: Any, num_parallel_reads: Any, storage_options: StorageOptions
-) -> Node:
-    read = partial(_read, kind="lines", compression=compression_setting(compression_type))
+) -> Stage:
+    read = partial(_read, Lines, compression=compression_setting(compression_type))
     return file_source(filenames, num_parallel_reads, read, TEXT_SIDECARS, storage_options)
 
 
@@ -56,10 +107,10 @@ def fixed_length_records(
     compression_type: Any,
     num_parallel_reads: Any,
     storage_options: StorageOptions,
-) -> Node:
+) -> Stage:
     read = partial(
         _read,
-        kind="fixed_length_records",
+        FixedLengthRecords,
         compression=compression_setting(compression_type),
         record_bytes=count_setting(record_bytes, "record_bytes"),
         header_bytes=_margin(header_bytes, "header_bytes"),
@@ -82,10 +133,10 @@ def compression_setting(compression_type: Any) -> Any:
 def file_source(
     filenames: Any,
     num_parallel_reads: Any,
-    read: Callable[..., Node],
+    read: Callable[..., Stage],
     sidecars: tuple[str, ...] = RECORD_SIDECARS,
     storage_options: StorageOptions = None,
-) -> Node:
+) -> Stage:
     """The plan that reads `filenames` with `read`, in turn or else interleaved."""
     is_known = not isinstance(filenames, DatasetBase) and not any(
         True for _ in find(filenames, Symbolic)
@@ -105,25 +156,41 @@ def file_source(
             return read(paths)
         names = from_tensor_slices(reshape(paths, [-1]))
     reads = 1 if num_parallel_reads is None else num_parallel_reads
-    node = interleave(names, read, integer_setting(reads, "num_parallel_reads"))
+    stage = interleave(names, read, integer_setting(reads, "num_parallel_reads"))
     if isinstance(filenames, DatasetBase):
-        return node
-    return node.replace(note=Interleaved(read(paths)))
+        return stage
+    return stage.replace(sequential=read(paths))
 
 
 def verify(record: Tensor) -> Tensor:
     return apply("unseal", [record], dtypes.string, ())
 
 
-def read_records(paths: Tensor, compression: Any, access: str | None = None) -> Node:
-    attrs = {"paths": paths, "compression": compression, "access": access, "counter": new_counter()}
+def read_records(paths: Tensor, compression: Any, access: str | None = None) -> Stage:
+    source = Records(paths=paths, compression=compression, access=access)
     # The payload checksum is a map like any other, so the planner moves it to the workers.
-    return function_node("map", Node("records", [], attrs, _STRING), verify, as_result)
+    return function_stage(Map, source, verify, as_result)
 
 
-def _read(paths: Tensor, kind: str, **attrs: Any) -> Node:
-    attrs = {"paths": paths, **attrs, "counter": new_counter()}
-    return Node(kind, [], attrs, TensorSpec((), dtypes.string))
+def _read(source: Callable[..., FileSource], paths: Tensor, **settings: Any) -> Stage:
+    return source(paths=paths, **settings)
+
+
+def with_index(files: Stage) -> Stage:
+    """The plan of a `TFRecordDataset`, with its files indexed and so its length known."""
+    match files:
+        case Records():
+            return files.indexed("indexed=True")
+        case Map():
+            source = with_index(files.inputs[0])
+            return files.after(source, cardinality=source.cardinality)
+        case Interleave(sequential=Stage() as sequential):
+            sequential = with_index(sequential)
+            return files.replace(sequential=sequential, cardinality=sequential.cardinality)
+    raise TypeError(
+        "indexed=True needs the file names themselves, not a dataset of them. Pass the list or "
+        "the glob that the names come from."
+    )
 
 
 def _margin(size: Any, name: str) -> Any:

@@ -11,7 +11,7 @@ from feedline._base.failures import DTypeError
 from feedline._ops.joining import concat, stack
 from feedline._ops.scans import cumsum
 from feedline._ops.shapes import ensure_shape, reshape, shape, size
-from feedline._plan.node import Node
+from feedline._plan.stage import Stage
 from feedline._plan.stages.concatenate import concatenate
 from feedline._plan.stages.mapping import mapped
 from feedline._plan.stages.numbers import number_range
@@ -20,7 +20,7 @@ from feedline._values import structure
 from feedline._values.tensor import Tensor
 
 
-def from_list(elements: Sequence[Any]) -> Node:
+def from_list(elements: Sequence[Any]) -> Stage:
     if not isinstance(elements, list) or not elements:
         raise ValueError("from_list takes a list of one or more elements.")
     elements = list(map(structure.as_element, elements))
@@ -29,7 +29,7 @@ def from_list(elements: Sequence[Any]) -> Node:
     except (TypeError, ValueError) as error:
         raise DTypeError(f"The elements differ in more than shape. {error}") from None
     types = structure.component_types(spec)
-    if any(dtype is dtypes.variant for dtype, _ in types):  # data sets have no items to join
+    if any(dtype is dtypes.variant for dtype, _ in types):  # datasets have no items to join
         return reduce(concatenate, map(from_tensors, elements))
     columns = zip(*(structure.to_components(spec, each) for each in elements), strict=True)
     readers = [

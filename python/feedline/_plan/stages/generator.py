@@ -16,8 +16,9 @@ import numpy as np
 
 from feedline._base import dtypes, errors, nest
 from feedline._base.failures import DTypeError, ShapeError
-from feedline._plan.node import Node, new_counter
+from feedline._plan.stage import Stage
 from feedline._plan.stages.arguments import by_leaf
+from feedline._plan.stages.bases import Source
 from feedline._trace.callables import name_of
 from feedline._trace.reachable import Reachable
 from feedline._values import structure
@@ -26,23 +27,33 @@ from feedline._values.spec import TensorSpec, TypeSpec, spec_of
 from feedline._values.tensor import Eager
 
 
+class Generator(Source):
+    """The core calls `open` with `args` to begin an epoch, and `next` for each element."""
+
+    open: Any
+    next: Callable[..., Any]
+    args: list[Any]
+
+    name = "generator"
+    computes = True
+
+    @property
+    def pure(self) -> bool:
+        return False
+
+
 def from_generator(
     generator: Callable[..., Iterable[Any]],
     output_types: Any,
     output_shapes: Any,
     args: Any,
     output_signature: Any,
-) -> Node:
+) -> Stage:
     if not callable(generator):
         raise TypeError(f"generator must be a function that makes one, not {generator!r}.")
     spec = _signature(output_types, output_shapes, output_signature)
-    attrs = {
-        "open": _Opener(generator, spec),
-        "next": _step,
-        "args": [convert(each) for each in (() if args is None else args)],
-        "counter": new_counter(),
-    }
-    return Node("generator", [], attrs, spec)
+    tensors = [convert(each) for each in (() if args is None else args)]
+    return Generator(open=_Opener(generator, spec), next=_step, args=tensors, spec=spec)
 
 
 def _signature(types: Any, shapes: Any, signature: Any) -> Any:

@@ -15,14 +15,15 @@ from feedline._ops.casts import cast
 from feedline._ops.gathering import gather
 from feedline._ops.reductions import reduce_sum
 from feedline._ops.shapes import reshape
-from feedline._plan.node import INFINITE, UNKNOWN, Node
+from feedline._plan.stage import INFINITE, UNKNOWN, Need, Stage
 from feedline._plan.stages.arguments import by_leaf, count_setting, integer_setting
 from feedline._plan.stages.batch import batch, padded_batch, padded_sizes
 from feedline._plan.stages.interleave import interleave
-from feedline._plan.stages.mapping import function_node, mapped
+from feedline._plan.stages.mapping import Map, function_stage, mapped
 from feedline._plan.stages.nested import DatasetBase, DatasetSpec
 from feedline._plan.stages.numbers import LARGEST, number_range
 from feedline._plan.stages.single_element import single_element
+from feedline._plan.stages.window import need_of_windows
 from feedline._plan.stages.zip import zipped
 from feedline._values.convert import convert
 from feedline._values.spec import TensorSpec
@@ -31,13 +32,29 @@ from feedline._values.tensor import Tensor
 _KEY = TensorSpec((), dtypes.int64)
 
 
+class Group(Stage):
+    """Gives pairs of a key and a window. Its input's last columns are the key and the size."""
+
+    drop_remainder: bool
+
+    name = "group"
+
+    def length(self) -> int:
+        return INFINITE if self.inputs[0].cardinality == INFINITE else UNKNOWN
+
+    def input_needs(self, need: dict[int, Need]) -> Sequence[Need]:
+        width = len(self.inputs[0].column_types()) - 2
+        members = need_of_windows({0: need.get(1, {})}, [width])
+        return [{**members, width: None, width + 1: None}]
+
+
 def group_by_window(
-    source: Node,
+    source: Stage,
     key_func: Callable[..., Any],
     reduce_func: Callable[..., Any],
     window_size: Any,
     window_size_func: Callable[..., Any] | None,
-) -> Node:
+) -> Stage:
     if (window_size is None) == (window_size_func is None):
         raise ShapeError("Give either window_size or window_size_func.")
     size = window_size_func or count_setting(window_size, "window_size")
@@ -47,7 +64,7 @@ def group_by_window(
 
 
 def bucket_by_sequence_length(
-    source: Node,
+    source: Stage,
     element_length_func: Callable[..., Any],
     bucket_boundaries: Any,
     bucket_batch_sizes: Any,
@@ -56,7 +73,7 @@ def bucket_by_sequence_length(
     pad_to_bucket_boundary: bool,
     no_padding: bool,
     drop_remainder: bool,
-) -> Node:
+) -> Stage:
     bounds = [integer_setting(each, "A bucket boundary") for each in bucket_boundaries]
     sizes = [count_setting(each, "A batch size") for each in bucket_batch_sizes]
     if len(sizes) != len(bounds) + 1:
@@ -81,7 +98,7 @@ def bucket_by_sequence_length(
     return mapped(groups, make_batch)
 
 
-def batches_in_turn(rows: Node, sizes: list[int], drop_remainder: bool) -> Node:
+def batches_in_turn(rows: Stage, sizes: list[int], drop_remainder: bool) -> Stage:
     """Batches of each of `sizes` in turn."""
     size_at = np.repeat(np.array(sizes, np.int64), sizes)
     # All have one key, and a window takes its size from its first element.
@@ -90,21 +107,20 @@ def batches_in_turn(rows: Node, sizes: list[int], drop_remainder: bool) -> Node:
         lambda index, row: (row, np.int64(0), gather(size_at, index % len(size_at))),
     )
     spec = _KEY, DatasetSpec(rows.spec)
-    groups = Node("group", [marked], {"drop_remainder": drop_remainder}, spec)
+    groups = Group((marked,), drop_remainder=drop_remainder, spec=spec, cardinality=UNKNOWN)
     return mapped(groups, lambda key, window: single_element(batch(window._node, max(sizes))))
 
 
 def _groups(
-    source: Node,
+    source: Stage,
     function: Callable[..., Any],
     finish: Callable[[Any, Sequence[Tensor]], Any],
     drop_remainder: bool,
-) -> Node:
+) -> Stage:
     """Pairs of a key and a window. `finish` puts the key and the size after the components."""
-    marked = function_node("map", source, function, finish)
+    marked = function_stage(Map, source, function, finish)
     spec = _KEY, DatasetSpec(source.spec)
-    length = INFINITE if source.cardinality == INFINITE else UNKNOWN
-    return Node("group", [marked], {"drop_remainder": drop_remainder}, spec, length)
+    return Group((marked,), drop_remainder=drop_remainder, spec=spec)
 
 
 def _one_integer(value: Any, name: str) -> Tensor:

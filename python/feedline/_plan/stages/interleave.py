@@ -6,9 +6,11 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from feedline._base.failures import DTypeError, ShapeError
-from feedline._plan.node import Node
+from feedline._plan.fields import local
+from feedline._plan.stage import Need, Stage
 from feedline._plan.stages.arguments import AUTOTUNE, integer_setting
-from feedline._plan.stages.mapping import function_node
+from feedline._plan.stages.bases import Integer
+from feedline._plan.stages.mapping import Map, function_stage
 from feedline._plan.stages.nested import DatasetBase, DatasetSpec, dataset_of
 from feedline._values.tensor import Tensor
 
@@ -16,27 +18,50 @@ from feedline._values.tensor import Tensor
 DEFAULT_CYCLE_LENGTH = 16
 
 
+class Interleave(Stage):
+    """Takes turns among the datasets that are its input's elements.
+
+    Attributes:
+        sequential: If it only reads files side by side, the plan that reads them in turn.
+        replacement: Gives the same elements as a plan from `by_position`, if its maker can. It
+            takes what needs that plan, and whether any order will do.
+    """
+
+    cycle_length: Integer
+    block_length: Integer
+    sequential: Stage | None = local(default=None)
+    replacement: Callable[[str, bool], Stage] | None = local(default=None)
+
+    name = "interleave"
+    passes_encoded = True
+
+    def element_spec(self) -> Any:
+        spec = self.inputs[0].spec
+        return spec.element_spec if isinstance(spec, DatasetSpec) else ()
+
+    def input_needs(self, need: dict[int, Need]) -> Sequence[Need]:
+        return [{0: need}]
+
+
 def interleave(
-    source: Node,
+    source: Stage,
     map_func: Callable[..., Any],
     cycle_length: Any = None,
     block_length: Any = None,
     num_parallel_calls: Any = None,
-) -> Node:
+) -> Stage:
     cycle = AUTOTUNE if cycle_length is None else integer_setting(cycle_length, "cycle_length")
     if isinstance(cycle, int) and cycle == AUTOTUNE:
         cycle = DEFAULT_CYCLE_LENGTH
     block = 1 if block_length is None else integer_setting(block_length, "block_length")
     if any(isinstance(length, int) and length < 1 for length in (cycle, block)):
         raise ShapeError(f"cycle_length and block_length must be at least 1: {cycle}, {block}.")
-    makers = function_node("map", source, map_func, _as_dataset, num_parallel_calls)
-    spec = makers.spec.element_spec if isinstance(makers.spec, DatasetSpec) else ()
-    attrs = {"cycle_length": cycle, "block_length": block}
-    return Node("interleave", [makers], attrs, spec)
+    makers = function_stage(Map, source, map_func, _as_dataset, num_parallel_calls)
+    return Interleave((makers,), cycle_length=cycle, block_length=block)
 
 
 def _as_dataset(returned: Any, arguments: Sequence[Tensor]) -> Any:
-    if isinstance(returned, Node):
+    if isinstance(returned, Stage):
         return dataset_of(returned)
     if not isinstance(returned, DatasetBase):
         raise DTypeError(f"The function must return a Dataset, not {returned!r}.")

@@ -4,8 +4,16 @@ from __future__ import annotations
 
 from typing import Any
 
-from feedline._plan.node import Node
+from feedline._plan.stage import Stage
 
 
-def join_bytes(source: Node, block_bytes: int, spec: Any) -> Node:
-    return Node("join_bytes", [source], {"bytes": block_bytes}, spec)
+class JoinBytes(Stage):
+    """Gives blocks of about this many `bytes`."""
+
+    bytes: int
+
+    name = "join_bytes"
+
+
+def join_bytes(source: Stage, block_bytes: int, spec: Any) -> Stage:
+    return JoinBytes((source,), bytes=block_bytes, spec=spec)

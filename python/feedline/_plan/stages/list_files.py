@@ -7,7 +7,7 @@ from typing import Any
 
 from feedline._base import dtypes, urls
 from feedline._base.urls import StorageOptions
-from feedline._plan.node import Node
+from feedline._plan.stage import Stage
 from feedline._plan.stages.shuffle import shuffle
 from feedline._plan.stages.tensors import from_tensor_slices
 from feedline._storage import files as _files
@@ -16,8 +16,8 @@ from feedline._values.convert import convert
 
 def list_files(
     file_pattern: Any, shuffled: bool | None, seed: Any, storage_options: StorageOptions
-) -> Node:
+) -> Stage:
     names = _files.match_files(file_pattern, storage_options)
     files = from_tensor_slices(convert(list(map(os.fsencode, names)), dtypes.string))
-    vars(files)["listing"] = urls.Listing(names)
+    files = files.replace(listing=urls.Listing(names))
     return shuffle(files, len(names), seed) if shuffled is None or shuffled else files

@@ -7,34 +7,95 @@ from typing import Any
 
 from feedline._base import dtypes
 from feedline._base.failures import DTypeError, ShapeError
-from feedline._plan.node import UNKNOWN, Node
+from feedline._plan.fields import hint, local
+from feedline._plan.stage import UNKNOWN, Need, Stage
 from feedline._plan.stages.arguments import AUTOTUNE, integer_setting
+from feedline._plan.stages.bases import Step
 from feedline._plan.stages.nested import dataset_of
 from feedline._program.context import NeedsPython
+from feedline._program.program import Program
 from feedline._program.seeds import function_draws
 from feedline._trace import functions
 from feedline._trace.fallback import PythonCall
 from feedline._trace.functions import UserFunction
 from feedline._values import structure
 from feedline._values.convert import convert
+from feedline._values.spec import TensorType
 from feedline._values.tensor import Tensor
 
-# The note of a stage whose function was seen to draw from a generator of Python's.
 PYTHON_DRAWS = "draws in Python"
 
 
-def mapped(source: Node, map_func: Callable[..., Any], num_parallel_calls: Any = None) -> Node:
-    return function_node("map", source, map_func, as_result, num_parallel_calls)
+class Function(Step):
+    """Runs a program for each element.
+
+    Attributes:
+        captures: The program's inputs after the element's columns.
+        second_half: What is left to do for an element that a shuffle's `early_map` has begun.
+        draws_in_python: The function was seen to draw from a random generator of Python's.
+    """
+
+    program: Program
+    captures: Sequence[Any] = ()
+    second_half: Program | None = hint(default=None)
+    draws_in_python: bool = local(default=False)
+
+    @property
+    def pure(self) -> bool:
+        return self.program.pure
+
+    @property
+    def is_light(self) -> bool:
+        return all(call.operation.name == "bind_plan" for call in self.program.calls)
+
+    def column_types(self) -> list[TensorType]:
+        return [self.program.types[slot] for slot in self.program.outputs]
 
 
-def filtered(source: Node, predicate: Callable[..., Any]) -> Node:
-    node = function_node("filter", source, predicate, with_verdict)
-    return node.replace(spec=source.spec, cardinality=UNKNOWN)
+class Map(Function):
+    """Gives the program's results."""
+
+    name = "map"
+    one_to_one = in_step = keeps_length = True
+    looks_at_values = False
+
+    @property
+    def forwards_skips(self) -> bool:
+        return self.pure
 
 
-def take_while(source: Node, predicate: Callable[..., Any]) -> Node:
-    judged = function_node("map", source, predicate, with_verdict)
-    return Node("take_while", [judged], {}, source.spec, UNKNOWN)
+class Filter(Function):
+    """The program gives the element's columns and then the verdict, so it can fuse with maps."""
+
+    name = "filter"
+    drops_elements = True
+    skips_on_demand = False
+
+    def column_types(self) -> list[TensorType]:
+        return super().column_types()[:-1]
+
+
+class TakeWhile(Stage):
+    """Ends at the first element whose last column, the verdict, is false."""
+
+    name = "take_while"
+
+    def input_needs(self, need: dict[int, Need]) -> Sequence[Need]:
+        return [{**need, len(self.column_types()): None}]
+
+
+def mapped(source: Stage, map_func: Callable[..., Any], num_parallel_calls: Any = None) -> Stage:
+    return function_stage(Map, source, map_func, as_result, num_parallel_calls)
+
+
+def filtered(source: Stage, predicate: Callable[..., Any]) -> Stage:
+    stage = function_stage(Filter, source, predicate, with_verdict)
+    return stage.replace(spec=source.spec, cardinality=UNKNOWN)
+
+
+def take_while(source: Stage, predicate: Callable[..., Any]) -> Stage:
+    judged = function_stage(Map, source, predicate, with_verdict)
+    return TakeWhile((judged,), spec=source.spec)
 
 
 def as_result(returned: Any, arguments: Sequence[Tensor]) -> Any:
@@ -54,14 +115,14 @@ def with_verdict(returned: Any, arguments: Sequence[Tensor]) -> Any:
     return (*arguments, verdict)
 
 
-def function_node(
-    kind: str,
-    source: Node,
+def function_stage(
+    stage_class: type[Function],
+    source: Stage,
     function: Callable[..., Any],
     finish: Callable[[Any, Sequence[Tensor]], Any],
     num_parallel_calls: Any = None,
-) -> Node:
-    """A "map" or "filter" stage, with `function` traced or else called in Python."""
+) -> Stage:
+    """A `Map` or a `Filter`, with `function` traced or else called in Python."""
     calls = num_parallel_calls
     if calls is not None:
         calls = integer_setting(calls, "num_parallel_calls")
@@ -70,23 +131,29 @@ def function_node(
         calls = max(calls, 0) if isinstance(calls, int) else 0
     draws = function_draws(source.depth)
     user = UserFunction(function, functions.arguments_of(source.spec), finish, draws)
-    if source.barren:
+    if source.only_fails:
         return source
-    barren, note = False, None
+    only_fails = draws_in_python = False
     try:
         traced = user.trace()
     except NeedsPython as demand:
         functions.give_up(user, demand)
         call = PythonCall(user)
         call.probe(dataset_of(source)._first_elements())
-        traced, barren = call.as_traced(), call.specs is None
-        note = PYTHON_DRAWS if "draws random numbers" in demand.reason else None
-    attrs = {
-        "program": traced.program,
-        "captures": traced.captures,
-        "names": [user.name],
-        "parallel_calls": calls,
-        "depth": 0,
-    }
-    stage = Node(kind, [source], attrs, traced.specs, source.cardinality, barren=barren)
-    return stage.replace(note=note)
+        traced, only_fails = call.as_traced(), call.specs is None
+        draws_in_python = "draws random numbers" in demand.reason
+    return stage_class(
+        (source,),
+        program=traced.program,
+        captures=traced.captures,
+        names=[user.name],
+        parallel_calls=calls,
+        draws_in_python=draws_in_python,
+        spec=traced.specs,
+        only_fails=only_fails,
+    )
+
+
+def function_node(kind: str, *arguments: Any) -> Stage:
+    """The old form of `function_stage` for a map."""
+    return function_stage(Map, *arguments)

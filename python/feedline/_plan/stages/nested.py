@@ -11,16 +11,31 @@ from typing import Any, ClassVar
 from feedline._base import dtypes, nest
 from feedline._base.failures import DTypeError
 from feedline._base.shape import TensorShape
-from feedline._plan.node import UNKNOWN, Node, Parameter, new_counter, sized_by
-from feedline._plan.numbering import numbered
-from feedline._program import context
-from feedline._program.program import Operation, substitute
+from feedline._plan.fields import setting
+from feedline._plan.stage import Stage
+from feedline._plan.stages.bases import Ordering, Source
 from feedline._values import structure
-from feedline._values.convert import convert
-from feedline._values.dispatch import apply
-from feedline._values.graph import identity_of
 from feedline._values.spec import TensorType, TypeSpec, spec_of
-from feedline._values.tensor import Eager, Symbolic, Tensor
+from feedline._values.tensor import Eager, Tensor
+
+
+class FromValue(Source):
+    """Reads the dataset that `value` holds. With `same_keys`, its elements keep their keys."""
+
+    value: Any
+    same_keys: bool = setting(default=False, shown=False)
+
+    name = "from_value"
+
+    def sized_by(self) -> Any:
+        return self.value
+
+
+class Inlined(Ordering):
+    """Stands where a `FromValue` stood, after the plan of the dataset that it read."""
+
+    name = "inlined"
+    keeps_length = True
 
 
 class DatasetBase:
@@ -29,7 +44,7 @@ class DatasetBase:
     # `Dataset` puts itself here.
     _public_class: ClassVar[type[DatasetBase]]
 
-    def __init__(self, variant_tensor: Node) -> None:
+    def __init__(self, variant_tensor: Stage) -> None:
         self._node = variant_tensor
 
     def _first_elements(self) -> Callable[[], list[Any] | None]:
@@ -40,70 +55,35 @@ class DatasetBase:
         return DatasetSpec(self._node.spec)
 
     def _as_tensor(self) -> Tensor:
-        return as_tensor(self._node)
+        """This dataset as a value in a program."""
+        raise NotImplementedError
 
 
-def dataset_of(plan: Node) -> DatasetBase:
+def dataset_of(plan: Stage) -> DatasetBase:
     """The `Dataset` that runs `plan`."""
     return DatasetBase._public_class(plan)
 
 
-def nodes_of(datasets: list[Any], user: str) -> list[Node]:
+def nodes_of(datasets: list[Any], user: str) -> list[Stage]:
     if not datasets:
-        raise DTypeError(f"{user} needs at least one data set.")
+        raise DTypeError(f"{user} needs at least one dataset.")
     for each in datasets:
         if not isinstance(each, DatasetBase):
-            raise DTypeError(f"{user} takes data sets, not {each!r}.")
+            raise DTypeError(f"{user} takes datasets, not {each!r}.")
     return [each._node for each in datasets]
 
 
-def as_tensor(source: Node) -> Tensor:
-    """A plan as a value in a program."""
-    if source.kind == "from_value":
-        value: Tensor = source.attrs["value"]
-        return value
-    plan, arguments = with_parameters(source)
-    graph = context.current.graph
-    if graph is None:
-        return apply("bind_plan", arguments, dtypes.variant, (), plan=numbered(plan))
-    # Recorded even without arguments, so that the plan stays open to the planner and to pickle.
-    operation = Operation("bind_plan", {"plan": plan}, can_fail=False)
-    return graph.record(operation, arguments, [(dtypes.variant, TensorShape(()))])[0]
-
-
-def cardinality_of(source: Node) -> Tensor:
-    if source.cardinality == UNKNOWN and sized_by(source) is not None:
-        return apply("window_length", [as_tensor(source)], dtypes.int64, (), can_fail=False)
-    return convert(source.cardinality, dtypes.int64)
-
-
-def with_parameters(node: Node) -> tuple[Node, list[Symbolic]]:
-    """The plan with a parameter for each symbolic tensor in it, and those tensors."""
-    found: dict[object, tuple[Parameter, Symbolic]] = {}
-
-    def parameter(leaf: Any) -> Any:
-        if not isinstance(leaf, Symbolic):
-            return leaf
-        return found.setdefault(identity_of(leaf), (Parameter(len(found)), leaf))[0]
-
-    def replaced(each: Node) -> Node:
-        inputs = tuple(map(replaced, each.inputs))
-        return each.replace(inputs=inputs, attrs=substitute(each.attrs, parameter))
-
-    return replaced(node), [tensor for _, tensor in found.values()]
-
-
 class DatasetSpec(TypeSpec):
-    """Describes a data set that is itself part of an element. `dataset_shape` must be `()`."""
+    """Describes a dataset that is itself part of an element. `dataset_shape` must be `()`."""
 
     def __init__(self, element_spec: Any, dataset_shape: Any = ()) -> None:
         if TensorShape(dataset_shape).rank != 0:
-            raise ValueError("Tensors of data sets are not supported: dataset_shape must be ().")
+            raise ValueError("Tensors of datasets are not supported: dataset_shape must be ().")
         self._element_spec = element_spec
 
     @property
     def element_spec(self) -> Any:
-        """The specs of the inner data set's elements."""
+        """The specs of the inner dataset's elements."""
         return self._element_spec
 
     @property
@@ -112,7 +92,7 @@ class DatasetSpec(TypeSpec):
         return DatasetBase._public_class
 
     def is_compatible_with(self, spec_or_value: Any) -> bool:
-        """Whether some element fits both this and the other spec, or the given data set's."""
+        """Whether some element fits both this and the other spec, or the given dataset's."""
         other = spec_of(spec_or_value)
         if not isinstance(other, DatasetSpec):
             return False
@@ -141,15 +121,14 @@ class DatasetSpec(TypeSpec):
     def _from_components(self, components: Sequence[Any]) -> DatasetBase:
         value = components[0]
         tensor = value if isinstance(value, Tensor) else Eager(value, dtypes.variant)
-        attrs = {"value": tensor, "counter": new_counter()}
-        return dataset_of(Node("from_value", [], attrs, self._element_spec))
+        return dataset_of(FromValue(value=tensor, spec=self._element_spec))
 
     def _to_components(self, value: Any) -> list[Tensor]:
         if not isinstance(value, DatasetBase):
-            raise DTypeError(f"Expected a data set, but got {value!r}.")
+            raise DTypeError(f"Expected a dataset, but got {value!r}.")
         try:
-            if not value._node.barren:
+            if not value._node.only_fails:
                 structure.common_specs(self._element_spec, value._node.spec)
         except (TypeError, ValueError) as error:
-            raise DTypeError(f"The data sets' elements differ. {error}") from None
+            raise DTypeError(f"The datasets' elements differ. {error}") from None
         return [value._as_tensor()]

@@ -7,8 +7,9 @@ from typing import Any
 from feedline._base import dtypes
 from feedline._base.failures import ShapeError
 from feedline._ops.casts import cast
-from feedline._plan.node import INFINITE, UNKNOWN, Node, new_counter
-from feedline._plan.stages.arguments import flag_setting, integer_setting, seed_attrs
+from feedline._plan.stage import INFINITE, UNKNOWN, Stage
+from feedline._plan.stages.arguments import flag_setting, integer_setting, seed_settings
+from feedline._plan.stages.bases import Integer, Seeded, Source
 from feedline._plan.stages.mapping import mapped
 from feedline._plan.stages.scan import scan
 from feedline._program import context, seeds as _seeds
@@ -18,10 +19,45 @@ from feedline._values.spec import TensorSpec
 LARGEST = 2**63 - 1
 
 
-_NUMBER = TensorSpec((), dtypes.int64)
+class _Numbers(Source):
+    """Gives int64 scalars."""
+
+    gives_data = False
+
+    def element_spec(self) -> Any:
+        return TensorSpec((), dtypes.int64)
 
 
-def number_range(*args: Any, **kwargs: Any) -> Node:
+class Range(_Numbers):
+    """Without `stop`, it counts for ever."""
+
+    start: Integer
+    stop: Integer | None
+    step: Integer
+
+    name = "range"
+    has_positions = True
+
+    def length(self) -> int:
+        match self.start, self.stop, self.step:
+            case _, None, _:
+                return INFINITE
+            case int(start), int(stop), int(step):
+                count = min(max(0, -((start - stop) // step)), LARGEST)
+                return INFINITE if stop == LARGEST else count
+        return UNKNOWN
+
+
+class Random(Seeded, _Numbers):
+    """Random words of 32 bits."""
+
+    name = "random"
+
+    def length(self) -> int:
+        return INFINITE
+
+
+def number_range(*args: Any, **kwargs: Any) -> Stage:
     dtype = kwargs.pop("output_type", dtypes.int64)
     if unknown := kwargs.keys() - {"name"}:
         raise TypeError(f"range takes the keywords output_type and name, not {sorted(unknown)}.")
@@ -31,26 +67,22 @@ def number_range(*args: Any, **kwargs: Any) -> Node:
     start, stop, step = (_int64_setting(each, "An argument of range") for each in given)
     if isinstance(step, int) and step == 0:
         raise ShapeError("The step of a range must not be 0.")
-    length = UNKNOWN
-    if all(isinstance(each, int) for each in (start, stop, step)):
-        length = INFINITE if stop == LARGEST else min(max(0, -((start - stop) // step)), LARGEST)
-    return _counting({"start": start, "stop": stop, "step": step}, length, dtype)
+    return _as(Range(start=start, stop=stop, step=step), dtype)
 
 
-def counter(start: Any = 0, step: Any = 1, dtype: Any = dtypes.int64) -> Node:
+def counter(start: Any = 0, step: Any = 1, dtype: Any = dtypes.int64) -> Stage:
     dtype = dtypes.as_dtype(dtype)
     if not dtype.is_integer:
         increment = convert(step, dtype)
         return scan(counter(), convert(start, dtype), lambda n, _: (n + increment, n), fold=False)
-    attrs = {"start": _int64_setting(start, "start"), "step": _int64_setting(step, "step")}
-    return _counting(attrs, INFINITE, dtype)
+    start, step = _int64_setting(start, "start"), _int64_setting(step, "step")
+    return _as(Range(start=start, stop=None, step=step), dtype)
 
 
-def random_numbers(seed: Any, rerandomize_each_iteration: Any) -> Node:
+def random_numbers(seed: Any, rerandomize_each_iteration: Any) -> Stage:
     seeds = _seeds.seed_pair(None if seed is None else integer_setting(seed, "seed"))
     keyed = seeds is None and context.in_function()  # each element's are its own
-    attrs = seed_attrs(seeds, keyed or flag_setting(rerandomize_each_iteration))
-    return Node("random", [], attrs, _NUMBER, INFINITE)
+    return Random(**seed_settings(seeds, keyed or flag_setting(rerandomize_each_iteration)))
 
 
 def _int64_setting(value: Any, name: str) -> Any:
@@ -62,8 +94,7 @@ def _int64_setting(value: Any, name: str) -> Any:
     return number
 
 
-def _counting(attrs: dict[str, Any], length: int, dtype: Any) -> Node:
-    numbers = Node("range", [], {**attrs, "counter": new_counter()}, _NUMBER, length)
+def _as(numbers: Range, dtype: Any) -> Stage:
     dtype = dtypes.as_dtype(dtype)
     if dtype is dtypes.int64:
         return numbers

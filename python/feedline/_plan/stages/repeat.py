@@ -3,26 +3,77 @@
 from __future__ import annotations
 
 import warnings
+from collections import Counter
+from collections.abc import Callable
 from typing import Any
 
 from feedline._base import failures
-from feedline._plan.node import INFINITE, UNKNOWN, Node
-from feedline._plan.stages.arguments import integer_setting, ordered
+from feedline._plan.counters import EpochCounter
+from feedline._plan.fields import hint, local
+from feedline._plan.handover import Handover
+from feedline._plan.stage import INFINITE, UNKNOWN, Stage, times
+from feedline._plan.stages.arguments import integer_setting
+from feedline._plan.stages.bases import Integer, Ordering
 
 
-def repeat(source: Node, count: Any) -> Node:
+class Repeat(Ordering):
+    """Gives `count` epochs of its input, or epochs without end if that is negative.
+
+    Attributes:
+        restart_at_end: It starts its input once more when it ends: see `mark_restarts`.
+        marked_counters: If there is a list, an iteration notes where the last two epochs began and
+            where these stood then, so that a restore need not go through the earlier ones.
+    """
+
+    count: Integer
+    on_empty: Callable[..., Any] = hint()
+    restart_at_end: bool = hint(default=False)
+    marked_counters: list[EpochCounter] | None = local(default=None)
+
+    name = "repeat"
+    starts_inputs_later = True
+
+    def length(self) -> int:
+        length = self.inputs[0].cardinality
+        if not isinstance(self.count, int):
+            return UNKNOWN
+        if self.count == 0 or length == 0:
+            return 0
+        if self.count < 0:
+            return INFINITE
+        return length * self.count if length > 0 else length
+
+    @property
+    def restarts_input(self) -> bool:
+        """Whether it may get past the first epoch of its input."""
+        is_once = isinstance(self.count, int) and self.count in (0, 1)
+        return not is_once and self.inputs[0].cardinality != INFINITE
+
+    @property
+    def mark_slots(self) -> int:
+        """How many numbers an iteration keeps for it."""
+        return 0 if self.marked_counters is None else 2 * (2 + len(self.marked_counters))
+
+    def epochs_begun(self, *, whole: bool) -> Counter[EpochCounter]:
+        begun = super().epochs_begun(whole=whole)
+        if whole and isinstance(self.count, int) and self.count > 0:
+            begun = times(begun, self.count)
+            if self.restart_at_end:
+                begun += super().epochs_begun(whole=False)
+        return begun
+
+    def lower(self, handover: Handover) -> dict[str, Any]:
+        marks = {"slot": handover.slots, "counters": self.marked_counters}
+        handover.slots += self.mark_slots
+        return {
+            **super().lower(handover),
+            "marks": handover.convert(marks) if self.mark_slots else None,
+        }
+
+
+def repeat(source: Stage, count: Any) -> Stage:
     count = INFINITE if count is None else integer_setting(count, "count")
-    length = source.cardinality
-    if not isinstance(count, int):
-        length = UNKNOWN
-    elif count == 0 or length == 0:
-        length = 0
-    elif count < 0:
-        length = INFINITE
-    elif length > 0:
-        length *= count
-    on_empty = _EmptyWarning(*failures.user_line())
-    return ordered("repeat", source, length, count=count, on_empty=on_empty)
+    return Repeat((source,), count=count, on_empty=_EmptyWarning(*failures.user_line()))
 
 
 class _EmptyWarning:

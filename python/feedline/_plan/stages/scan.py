@@ -10,12 +10,13 @@ from typing import Any
 from feedline._base import nest
 from feedline._base.failures import DTypeError
 from feedline._base.shape import TensorShape
-from feedline._plan.node import Node
+from feedline._plan.stage import Stage
 from feedline._plan.stages.arguments import by_leaf
 from feedline._plan.stages.concatenate import concatenate
 from feedline._plan.stages.nested import dataset_of
 from feedline._plan.stages.tensors import from_tensors
 from feedline._program.context import NeedsPython
+from feedline._program.program import Program
 from feedline._program.seeds import function_draws
 from feedline._trace import functions
 from feedline._trace.fallback import PythonCall
@@ -27,8 +28,24 @@ from feedline._values.spec import ShapedSpec, TensorSpec, TypeSpec
 from feedline._values.tensor import TENSORS, Eager, Tensor
 
 
-def scan(source: Node, initial: Any, function: Callable[..., Any], *, fold: bool) -> Node:
-    if source.barren:
+class Scan(Stage):
+    """The program takes the state, an element and `captures`. A `fold` gives the last state."""
+
+    program: Program
+    captures: Sequence[Any]
+    state: Sequence[Any]
+    fold: bool
+
+    name = "scan"
+    computes = True
+    looks_at_values = False
+
+    def length(self) -> int:
+        return 1 if self.fold else self.inputs[0].cardinality
+
+
+def scan(source: Stage, initial: Any, function: Callable[..., Any], *, fold: bool) -> Stage:
+    if source.only_fails:
         last = from_tensors(initial)
         return concatenate(source, last) if fold else source
     initial = structure.as_element(initial)
@@ -46,10 +63,10 @@ def scan(source: Node, initial: Any, function: Callable[..., Any], *, fold: bool
         user = taking(nest.map_structure(_loosened, state_specs))
         functions.give_up(user, demand)
         traced = _in_python(user, state, None if fold else source)
-    attrs = {"program": traced.program, "captures": traced.captures, "state": state, "fold": fold}
-    if not traced.specs:
-        return Node("scan", [source], attrs, (), source.cardinality, barren=True)
-    return Node("scan", [source], attrs, traced.specs[-1], 1 if fold else source.cardinality)
+    stage = partial(
+        Scan, (source,), program=traced.program, captures=traced.captures, state=state, fold=fold
+    )
+    return stage(spec=traced.specs[-1]) if traced.specs else stage(spec=(), only_fails=True)
 
 
 def _next_state(specs: Any, returned: Any, arguments: Sequence[Tensor]) -> tuple[Any]:
@@ -98,7 +115,7 @@ def _loosened(spec: TypeSpec) -> TypeSpec:
     return spec
 
 
-def _in_python(user: UserFunction, state: list[Tensor], probed: Node | None) -> Traced:
+def _in_python(user: UserFunction, state: list[Tensor], probed: Stage | None) -> Traced:
     """The first element of `probed` shows the results' specs. A fold has no results."""
     call = PythonCall(user)
     state_specs = user.argument_specs[0]

@@ -5,37 +5,92 @@ from __future__ import annotations
 from typing import Any
 
 from feedline._base.failures import ShapeError
-from feedline._plan.node import INFINITE, UNKNOWN, Node
-from feedline._plan.stages.arguments import integer_setting, ordered
+from feedline._plan.stage import INFINITE, UNKNOWN, Share, Stage
+from feedline._plan.stages.arguments import integer_setting
+from feedline._plan.stages.bases import Integer, Ordering
 
 
-def take(source: Node, count: Any) -> Node:
-    count = integer_setting(count, "count")
-    length = source.cardinality
-    if not isinstance(count, int):
-        length = UNKNOWN
-    elif count >= 0 and length != UNKNOWN:
-        length = count if length == INFINITE else min(count, length)
-    return ordered("take", source, length, count=count)
+class Selection(Ordering):
+    """Keeps a slice of its input's elements."""
+
+    def kept(self) -> slice | None:
+        """None if it depends on a function's arguments."""
+        raise NotImplementedError
+
+    def length(self) -> int:
+        length, kept = self.inputs[0].cardinality, self.kept()
+        if kept is None:
+            return UNKNOWN
+        if length < 0:
+            return length
+        start, stop, step = kept.indices(length)  # `len` of a range stops at 2**63
+        return max(0, -((start - stop) // step))
 
 
-def skip(source: Node, count: Any) -> Node:
-    count = integer_setting(count, "count")
-    length = source.cardinality
-    if not isinstance(count, int):
-        length = UNKNOWN
-    elif length >= 0:
-        length = 0 if count < 0 else max(0, length - count)
-    return ordered("skip", source, length, count=count)
+class Cut(Selection):
+    """Keeps the elements on one side of position `count`. A negative one lies beyond the end."""
+
+    count: Integer
 
 
-def shard(source: Node, num_shards: Any, index: Any) -> Node:
+class Take(Cut):
+    """Keeps the first elements."""
+
+    name = "take"
+
+    def kept(self) -> slice | None:
+        if not isinstance(self.count, int):
+            return None
+        return slice(self.count if self.count >= 0 else None)
+
+    def length(self) -> int:
+        is_endless = self.inputs[0].cardinality == INFINITE
+        if is_endless and isinstance(self.count, int) and self.count >= 0:
+            return self.count
+        return super().length()
+
+
+class Skip(Cut):
+    """Keeps all but the first elements."""
+
+    name = "skip"
+    drops_elements = True
+
+    def kept(self) -> slice | None:
+        if not isinstance(self.count, int):
+            return None
+        return slice(self.count, None) if self.count >= 0 else slice(0)
+
+
+class Shard(Selection):
+    """Keeps every `num_shards`-th element."""
+
+    num_shards: Integer
+    index: Integer
+
+    name = "shard"
+    drops_elements = True
+
+    def kept(self) -> slice | None:
+        is_known = isinstance(self.index, int) and isinstance(self.num_shards, int)
+        return slice(self.index, None, self.num_shards) if is_known else None
+
+    @property
+    def share(self) -> Share | None:
+        kept = self.kept()
+        return Share(kept.start, kept.step) if kept and kept.step > 1 else None
+
+
+def take(source: Stage, count: Any) -> Stage:
+    return Take((source,), count=integer_setting(count, "count"))
+
+
+def skip(source: Stage, count: Any) -> Stage:
+    return Skip((source,), count=integer_setting(count, "count"))
+
+
+def shard(source: Stage, num_shards: Any, index: Any) -> Stage:
     shards, index = integer_setting(num_shards, "num_shards"), integer_setting(index, "index")
-    length = source.cardinality
-    if isinstance(shards, int) and isinstance(index, int):
-        if not 0 <= index < shards:
-            raise ShapeError(f"shard needs 0 <= index < num_shards, not {index} of {shards}.")
-        length = length if length < 0 else len(range(index, length, shards))
-    else:
-        length = UNKNOWN
-    return ordered("shard", source, length, num_shards=shards, index=index)
+    if isinstance(shards, int) and isinstance(index, int) and not 0 <= index < shards:
+        raise ShapeError(f"shard needs 0 <= index < num_shards, not {index} of {shards}.")
+    return Shard((source,), num_shards=shards, index=index)

@@ -1,35 +1,50 @@
-"""Stages that put elements into a random order."""
+"""The stage that draws elements at random from a buffer."""
 
 from __future__ import annotations
 
 from typing import Any
 
 from feedline._base.failures import ShapeError
-from feedline._plan.node import UNKNOWN, Node
-from feedline._plan.positions import by_position
-from feedline._plan.stages.arguments import integer_setting, ordered, seed_attrs
+from feedline._plan.fields import Reader, hint
+from feedline._plan.handover import Handover
+from feedline._plan.stage import UNKNOWN, Stage
+from feedline._plan.stages.arguments import integer_setting, seed_settings
+from feedline._plan.stages.bases import Integer, Ordering, Seeded
 from feedline._program import seeds as _seeds
 
 
+class Shuffle(Seeded, Ordering):
+    """Gives TensorFlow's order.
+
+    Attributes:
+        endless: Its input never ends, so it can pass over elements without holding them.
+        early_map: The first half of a later function, which it may run if that shrinks elements.
+    """
+
+    buffer_size: Integer
+    endless: bool = hint(default=False)
+    early_map: dict[str, Any] | None = hint(default=None)
+
+    name = "shuffle"
+    keeps_length = True
+    skips_on_demand = False
+
+    @property
+    def forwards_skips(self) -> bool:
+        return self.endless
+
+    def settings(self, reader: Reader = "core") -> dict[str, Any]:
+        return {"buffer_size": self.buffer_size, **super().settings(reader)}
+
+    def lower(self, handover: Handover) -> dict[str, Any]:
+        return {**super().lower(handover), "length": self.cardinality}
+
+
 def shuffle(
-    source: Node, buffer_size: Any, seed: Any, reshuffle_each_iteration: bool | None = True
-) -> Node:
+    source: Stage, buffer_size: Any, seed: Any, reshuffle_each_iteration: bool | None = True
+) -> Stage:
     size = integer_setting(buffer_size, "buffer_size")
     if isinstance(size, int) and size < 1 and size != UNKNOWN:
         raise ShapeError(f"buffer_size must be at least 1 or UNKNOWN_CARDINALITY, not {size}.")
     seeds = _seeds.seed_pair(None if seed is None else integer_setting(seed, "seed"))
-    attrs = seed_attrs(seeds, reshuffle_each_iteration)
-    return ordered("shuffle", source, source.cardinality, buffer_size=size, **attrs)
-
-
-def global_shuffle(source: Node, seed: Any, reshuffle_each_iteration: bool | None) -> Node:
-    # The global seed is left out of a given one, since ranks often differ in it.
-    seeds = _seeds.seed_pair(None) if seed is None else (0, _seed_setting(seed))
-    source = by_position(source, "global_shuffle", shuffled=True)
-    attrs = seed_attrs(seeds, reshuffle_each_iteration)
-    return Node("global_shuffle", [source], attrs, source.spec, source.cardinality)
-
-
-def _seed_setting(seed: Any) -> Any:
-    number = integer_setting(seed, "seed")
-    return number % 2**63 if isinstance(number, int) else number
+    return Shuffle((source,), buffer_size=size, **seed_settings(seeds, reshuffle_each_iteration))

@@ -6,20 +6,44 @@ from typing import Any
 
 from feedline._base import nest
 from feedline._base.failures import DTypeError, ShapeError
-from feedline._plan.node import UNKNOWN, Node
+from feedline._plan.fields import local
+from feedline._plan.stage import UNKNOWN, Stage
 from feedline._values.ragged import RaggedTensorSpec
 from feedline._values.sparse import SparseTensorSpec
 from feedline._values.spec import NoneSpec, ShapedSpec, TensorSpec, TypeSpec
 
 
-def unbatch(source: Node) -> Node:
-    if source.barren:
+class Unbatch(Stage):
+    """Gives the rows of each element.
+
+    Attributes:
+        parts: The form of each of an element's values, and how many columns it takes.
+        in_memory: It only slices values in memory, for `from_tensor_slices`.
+    """
+
+    parts: list[dict[str, Any]]
+    in_memory: bool = local(default=False)
+
+    name = "unbatch"
+    passes_encoded = True
+
+    def element_spec(self) -> Any:
+        return nest.map_structure(_row_spec, self.inputs[0].spec)
+
+    def length(self) -> int:
+        size, length = leading_size(self.inputs[0].spec), self.inputs[0].cardinality
+        if length < 0:
+            return length
+        return length * size if size else UNKNOWN
+
+    def sized_by(self) -> Any:
+        tensors, widths = self.inputs[0].only_element(), [part["width"] for part in self.parts]
+        return tensors[sum(widths[: widths.index(1)])] if tensors and 1 in widths else None
+
+
+def unbatch(source: Stage) -> Stage:
+    if source.only_fails:
         return source
-    spec = nest.map_structure(_row_spec, source.spec)
-    size = leading_size(source.spec)
-    length = source.cardinality
-    if length >= 0:
-        length = length * size if size else UNKNOWN
     parts = [
         {
             "form": "sparse" if isinstance(leaf, SparseTensorSpec) else "rows",
@@ -28,7 +52,7 @@ def unbatch(source: Node) -> Node:
         for leaf in nest.flatten(source.spec)
         if not isinstance(leaf, NoneSpec)
     ]
-    return Node("unbatch", [source], {"parts": parts}, spec, length)
+    return Unbatch((source,), parts=parts)
 
 
 def leading_size(spec: Any) -> int | None:

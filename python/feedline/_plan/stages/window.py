@@ -2,24 +2,58 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from itertools import accumulate, pairwise
 from typing import Any
 
 from feedline._base import nest
-from feedline._plan.node import UNKNOWN, Node
+from feedline._plan.fields import setting
+from feedline._plan.stage import UNKNOWN, Need, Stage
 from feedline._plan.stages.arguments import count_setting, flag_setting
+from feedline._plan.stages.bases import Flag, Integer
 from feedline._plan.stages.nested import DatasetSpec
 
 
-def window(source: Node, size: Any, shift: Any, stride: Any, drop_remainder: Any) -> Node:
+class Window(Stage):
+    """Gives a dataset for each of an element's values. `widths` are their numbers of columns."""
+
+    size: Integer
+    shift: Integer
+    stride: Integer
+    drop_remainder: Flag
+    widths: Sequence[int] = setting(shown=False)
+
+    name = "window"
+    passes_encoded = True
+    looks_at_values = False
+
+    def element_spec(self) -> Any:
+        return nest.map_structure(DatasetSpec, self.inputs[0].spec)
+
+    def length(self) -> int:
+        if (length := self.inputs[0].cardinality) < 0:
+            return length
+        match self.size, self.shift, self.stride, self.drop_remainder:
+            case int(size), int(shift), int(stride), bool(drops):
+                return len(range(0, length - (size - 1) * stride * drops, shift))
+        return UNKNOWN
+
+    def input_needs(self, need: dict[int, Need]) -> Sequence[Need]:
+        return [need_of_windows(need, self.widths)]
+
+
+def window(source: Stage, size: Any, shift: Any, stride: Any, drop_remainder: Any) -> Stage:
     given = {"size": size, "shift": size if shift is None else shift, "stride": stride}
-    attrs = {key: count_setting(value, key) for key, value in given.items()}
-    attrs["drop_remainder"] = flag_setting(drop_remainder)
-    length = source.cardinality
-    if length >= 0 and all(isinstance(value, int) for value in attrs.values()):
-        needed = (attrs["size"] - 1) * attrs["stride"] if attrs["drop_remainder"] else 0
-        length = len(range(0, length - needed, attrs["shift"]))
-    elif length >= 0:
-        length = UNKNOWN
-    attrs["widths"] = [len(leaf._component_types()) for leaf in nest.flatten(source.spec)]
-    spec = nest.map_structure(DatasetSpec, source.spec)
-    return Node("window", [source], attrs, spec, length)
+    counts = {key: count_setting(value, key) for key, value in given.items()}
+    widths = [len(leaf._component_types()) for leaf in nest.flatten(source.spec)]
+    return Window((source,), **counts, drop_remainder=flag_setting(drop_remainder), widths=widths)
+
+
+def need_of_windows(need: dict[int, Need], widths: Sequence[int]) -> dict[int, Need]:
+    """The columns that are read, if `need` is read of datasets that hold `widths` of them each."""
+    columns: dict[int, Need] = {}
+    for leaf, (start, end) in enumerate(pairwise(accumulate(widths, initial=0))):
+        inner = need.get(leaf, {})
+        inner = dict.fromkeys(range(end - start)) if inner is None else inner
+        columns |= {start + place: each for place, each in inner.items()}
+    return columns

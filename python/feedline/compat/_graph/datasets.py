@@ -9,7 +9,7 @@ from typing import Any
 from feedline._base import dtypes
 from feedline._dataset import dataset, files
 from feedline._ops.shapes import ensure_shape
-from feedline._plan.node import UNKNOWN
+from feedline._plan.stage import UNKNOWN
 from feedline._program.program import find
 from feedline._storage import files as _files
 from feedline._trace.control.python_functions import numpy_function

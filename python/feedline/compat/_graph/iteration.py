@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, cast
 
 from feedline._base import errors
 from feedline._dataset.dataset import Dataset
 from feedline._dataset.probing import as_array
 from feedline._dataset.sharing.shares import is_unseeded, stage_roots
-from feedline._plan.node import Counter, Node, Parameter
-from feedline._plan.stages.nested import with_parameters
+from feedline._plan.binding import with_parameters
+from feedline._plan.counters import EpochCounter
+from feedline._plan.stage import Parameter, Stage
+from feedline._plan.stages.bases import Seeded
 from feedline._program import context, seeds
-from feedline._program.program import substitute
 from feedline._values import structure
 from feedline._values.spec import TensorType
 from feedline._values.tensor import Eager
@@ -24,35 +25,35 @@ _EPOCHS_APART = 2**32
 class Template:
     """A dataset, and the graph's tensors that it was built on."""
 
-    def __init__(self, node: Node) -> None:
-        self._plan, self.tensors = with_parameters(node)
+    def __init__(self, stage: Stage) -> None:
+        self._plan, self.tensors = with_parameters(stage)
 
-    def instance(self, arrays: Sequence[Any], number: int) -> Node:
+    def instance(self, arrays: Sequence[Any], number: int) -> Stage:
         """The plan for the initialisation `number`, with `arrays` for the tensors.
 
         As in TensorFlow, caches are empty, and a shuffle repeats its order only if it has a seed.
         """
-        counters: dict[Counter, Counter] = {}
+        counters: dict[EpochCounter, EpochCounter] = {}
 
         def renewed(leaf: Any) -> Any:
             if isinstance(leaf, Parameter):
                 return Eager.of(arrays[leaf.index])
-            if isinstance(leaf, Counter):
-                return counters.setdefault(leaf, Counter())
+            if isinstance(leaf, EpochCounter):
+                return counters.setdefault(leaf, EpochCounter())
             return leaf.emptied() if hasattr(type(leaf), "emptied") else leaf
 
-        def rebuilt(node: Node) -> Node:
-            attrs = substitute(node.attrs, renewed)
-            if attrs.get("seeded") is False:
+        def rebuilt(stage: Stage) -> Stage:
+            stage = stage.map_settings(renewed)
+            if isinstance(stage, Seeded) and not stage.seeded:
                 # Before `shard`, it has seeds that all processes have in common.
-                common = [seeds.derive(seed, number) for seed in attrs["seeds"]]
+                common = [seeds.derive(cast(int, seed), number) for seed in stage.seeds]
                 fresh = [seeds.fresh_seed() for _ in common]
-                attrs["seeds"] = fresh if is_unseeded(stage_roots(node)) else common
-            elif not node.inputs and attrs.get("counter") and "seeds" not in attrs:
-                attrs["counter"].begun = number * _EPOCHS_APART  # so that random operations differ
-            return node.replace(inputs=tuple(map(rebuilt, node.inputs)), attrs=attrs)
+                return stage.replace(seeds=fresh if is_unseeded(stage_roots(stage)) else common)
+            if not stage.inputs and stage.counter and not isinstance(stage, Seeded):
+                stage.counter.begun = number * _EPOCHS_APART  # so that random operations differ
+            return stage
 
-        return rebuilt(self._plan)
+        return self._plan.transform(rebuilt)
 
 
 class Iteration:

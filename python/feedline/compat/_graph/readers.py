@@ -11,7 +11,7 @@ from feedline._dataset.dataset import Dataset
 from feedline._dataset.files import FixedLengthRecordDataset, TextLineDataset, TFRecordDataset
 from feedline._ops import static
 from feedline._ops.whole_files import read_file
-from feedline._plan.stages.mapping import as_result, function_node
+from feedline._plan.stages.mapping import Map, as_result, function_stage
 from feedline._values.tensor import Symbolic, Tensor
 from feedline.compat._graph.building import in_graph, record_call
 from feedline.compat._graph.graph import get_default_graph
@@ -32,10 +32,11 @@ class _Records(NamedTuple):
 
 def _new_reader(name: str, key: str, records_of: Callable[[Tensor], Any]) -> Symbolic:
     """`key` is as in cpp/session/reader.h."""
-    opening = function_node("map", Dataset.from_tensors(b"")._node, records_of, as_result).attrs
+    opening = function_stage(Map, Dataset.from_tensors(b"")._node, records_of, as_result)
+    assert isinstance(opening, Map)
 
     def make(state: SessionState) -> Any:
-        function = {"program": opening["program"], "captures": opening["captures"]}
+        function = {"program": opening.program, "captures": opening.captures}
         return state.new("new_reader", open=function, key=key, watch=state.watch(name))
 
     return get_default_graph()._recording.resource(make)

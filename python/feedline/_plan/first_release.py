@@ -1,0 +1,43 @@
+"""Plans that behave as in release 0.1.0, for the rest of an iteration that was saved there."""
+
+from __future__ import annotations
+
+from feedline._plan.stage import Stage
+from feedline._plan.stages.call_numbers import Number
+from feedline._plan.stages.files import Records
+from feedline._plan.stages.ignore_errors import IgnoreErrors
+from feedline._plan.stages.zip import Zip
+from feedline._program.program import Operation
+
+
+def element_keyed(plan: Stage) -> Stage:
+    """`plan`, with every draw made from its element's key, and no zip that lines its inputs up."""
+
+    def keyed(stage: Stage) -> Stage:
+        if isinstance(stage, Number):
+            return stage.inputs[0]
+        stage = stage.map_inner_plans(element_keyed).map_operations(_unseeded)
+        return stage.replace(in_line=None) if isinstance(stage, Zip) else stage
+
+    return plan.transform(keyed)
+
+
+def _unseeded(operation: Operation) -> Operation:
+    return operation.with_attrs(seeded=False) if operation.attrs.get("seeded") else operation
+
+
+def skipping_as_first_release(plan: Stage) -> Stage:
+    """The plan that finds and counts the bad elements that 0.1.0 did."""
+
+    def as_it_was(stage: Stage) -> Stage:
+        stage = stage.map_inner_plans(skipping_as_first_release).map_operations(_of_any_size)
+        has_changed = isinstance(stage, (IgnoreErrors, Records))
+        return stage.replace(first_release=True) if has_changed else stage
+
+    return plan.transform(as_it_was)
+
+
+def _of_any_size(operation: Operation) -> Operation:
+    if not operation.attrs.get("of_tfds"):
+        return operation
+    return operation.with_attrs(shape=[-1] * len(operation.attrs["shape"]))

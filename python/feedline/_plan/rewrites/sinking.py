@@ -1,0 +1,63 @@
+"""Moves pure maps as late in a plan as they can go, and merges them as they meet.
+
+A whole map passes the stages that only order elements, and leaves the datasets of an interleave.
+Other stages let only its decoding pass: see `decoding`.
+"""
+
+from __future__ import annotations
+
+from feedline._plan.rewrites.decoding import in_two, with_decoding_after
+from feedline._plan.rewrites.inner_plans import hoist_inner_maps, inline_datasets
+from feedline._plan.rewrites.moving import is_pure_map, may_follow, may_shrink, moved_past
+from feedline._plan.stage import Stage
+from feedline._plan.stages.global_shuffle import Fetch
+from feedline._plan.stages.hints import Prefetch
+from feedline._plan.stages.interleave import Interleave
+from feedline._plan.stages.mapping import Function, Map
+from feedline._plan.stages.repeat import Repeat
+from feedline._plan.stages.shuffle import Shuffle
+from feedline._program.deferral import spread_laziness
+
+
+def sink_maps(stage: Stage, shuffled: bool = False) -> Stage:
+    """`shuffled` says that the stage's elements will wait in a shuffle, so they should be small."""
+    before_shuffle = isinstance(stage, Shuffle) or (shuffled and stage.passes_encoded)
+    stage = stage.after(*[sink_maps(each, before_shuffle) for each in stage.inputs])
+    match stage:
+        case Repeat(in_turn=True) | Interleave(in_turn=True):
+            return stage  # below it, a map can still read ahead
+        case Interleave():
+            return hoist_inner_maps(stage, lambda inner: _last_map_apart(inner, shuffled))
+        case Fetch():
+            return stage.replace(source=sink_maps(stage.source))
+    if len(stage.inputs) == 1 and is_pure_map(before := stage.inputs[0]):
+        if isinstance(stage, Prefetch):  # a pure map reads ahead anyway, wherever it ends up
+            return before.replace(read_ahead=max(stage.read_ahead, before.read_ahead))
+        if stage.only_orders and may_follow(before, stage):
+            # A hint to read ahead counted the elements at its own place.
+            moved = moved_past(before, stage).after(stage.after(*before.inputs))
+            return moved if stage.is_hint else moved.replace(read_ahead=0)
+        if isinstance(stage, Function) and stage.pure:
+            stage = _merged(before, stage)
+    return with_decoding_after(stage, shuffled)
+
+
+def _merged(first: Map, second: Function) -> Stage:
+    return second.after(
+        *first.inputs,
+        program=inline_datasets(spread_laziness(first.program.then(second.program))),
+        captures=[*first.captures, *second.captures],
+        names=[*first.names, *second.names],
+    )
+
+
+def _last_map_apart(inner: Stage, shuffled: bool) -> tuple[Stage, list[Map]]:
+    inner = sink_maps(inner, shuffled)
+    if is_pure_map(inner) and (inner.captures or may_shrink(inner.program)):
+        # It has to stay beside what it captures, or behind a shuffle that may take it back.
+        whole, inner = inner, in_two(inner)
+        if inner is whole:
+            return inner, []
+    if is_pure_map(inner) and not inner.captures:
+        return inner.inputs[0], [inner]
+    return inner, []
