@@ -9,6 +9,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from feedline._base import errors
+from feedline._base.framework_internals import jax_has_started
 
 # The variables of torchrun, Horovod, Open MPI, MPICH and Intel MPI, MVAPICH, jsrun, Flux and srun.
 # A launcher comes before those that may have started it. A batch script has SLURM_NTASKS without
@@ -35,11 +36,11 @@ def _of_torch() -> tuple[int, int] | None:
 
 def _of_jax() -> tuple[int, int] | None:
     # To ask before its back ends have started would start them, and rule out a later `initialize`.
-    jax, bridge = sys.modules.get("jax"), sys.modules.get("jax._src.xla_bridge")
+    jax = sys.modules.get("jax")
     if jax is None:
         return None
     joined = getattr(getattr(jax, "distributed", None), "is_initialized", bool)()
-    if not joined and not getattr(bridge, "backends_are_initialized", bool)():
+    if not joined and not jax_has_started():
         return None
     # JAX on its own says nothing of a job that a launcher has spread over several processes.
     return (jax.process_index(), jax.process_count()) if joined or jax.process_count() > 1 else None

@@ -130,7 +130,7 @@ def _bound(value: Any) -> int | Tensor:
             "A subscript may hold integers, slices, None and an ellipsis, but not a tensor of "
             f"{tensor.dtype.name} with the shape {tensor.shape}. Use gather or boolean_mask."
         )
-    # As an int, a draw could get into a session's graph unnoticed.
+    # As an int, a draw could get into a graph unnoticed, and be the same in every run.
     if isinstance(tensor, Eager) and (context.in_function() or not tensor._is_drawn):
         return int(tensor)
     return static.integers(tensor, "An index", 0)

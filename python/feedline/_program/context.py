@@ -88,11 +88,3 @@ def needs_python(reason: str) -> NoReturn:
     demand = NeedsPython(reason)
     current.demands.append(demand)
     raise demand
-
-
-def refuse_frozen_draw() -> NoReturn:
-    raise ValueError(
-        "A random value was drawn at once, outside the graph, so it would be the same in every "
-        "run. Call compat.v1.disable_eager_execution() first, so that all functions add to the "
-        "graph. If one draw is what you mean, use its numpy()."
-    )

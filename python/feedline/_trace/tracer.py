@@ -205,7 +205,7 @@ def _as_drawn(result: Any) -> Any:
 
     def marked(leaf: Any) -> Any:
         if isinstance(leaf, Symbolic):
-            context.refuse_frozen_draw()
+            leaf._graph.note_fixed_draw()
         return Eager(leaf._array, leaf.dtype, is_drawn=True) if isinstance(leaf, Eager) else leaf
 
     return nest.map_structure(marked, result)

@@ -73,11 +73,10 @@ class Graph:
             return True
         return self.parent is not None and self.parent._lies_within(graph)
 
-    def _is_part_of_a_run(self) -> bool:
-        """Whether it is a branch or a loop of an open graph, and in no pipeline's function."""
-        if self.parent is None or context.in_function():
-            return False
-        return self.parent.is_open or self.parent._is_part_of_a_run()
+    def note_fixed_draw(self) -> None:
+        """Hears that it uses a random value which was drawn at once. A subclass may refuse that."""
+        if self.parent is not None:
+            self.parent.note_fixed_draw()
 
     def _new_tensor(self, tensor_type: TensorType) -> Symbolic:
         self.types.append(tensor_type)
@@ -94,8 +93,8 @@ class Graph:
         if identity not in self._external_slots:
             if isinstance(tensor, Symbolic) and not self._lies_within(tensor._graph):
                 context.needs_python("it keeps a tensor from one branch or call for another")
-            if tensor._is_drawn and self._is_part_of_a_run():
-                context.refuse_frozen_draw()
+            if tensor._is_drawn and self.parent is not None and not context.in_function():
+                self.parent.note_fixed_draw()
             slot = self._new_tensor((tensor.dtype, tensor.shape))._slot
             self._external_slots[identity] = (slot, tensor)
             self.externals[slot] = tensor

@@ -34,7 +34,7 @@ class Tensor(Operators, ABC):
     _dtype: DType
     # The spec that this had as part of an element, where that says more than dtype and shape.
     _element_spec: Any = None
-    # Whether it depends on a random draw that was made at once, which a session could not repeat.
+    # Whether it depends on a random draw that was made at once, which a graph could not draw anew.
     _is_drawn = False
 
     @property

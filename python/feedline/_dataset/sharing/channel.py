@@ -9,6 +9,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from feedline._base import ranks
+from feedline._base.framework_internals import jax_store, torch_store
 
 _PATIENCE = timedelta(seconds=5)
 
@@ -20,12 +21,6 @@ class Address(NamedTuple):
     world_size: int
     host: str
     port: int
-
-
-class _Group(NamedTuple):
-    rank: int
-    world_size: int
-    store: Any
 
 
 class Channel:
@@ -79,33 +74,20 @@ def open_channel() -> Channel | None:
         return None  # the first worker speaks for its rank
     if (address := torch_address()) is not None:
         return _connect(address, os.getpid())
-    if (group := _torch_group()) is not None:
+    if (group := torch_store()) is not None:
         return Channel(*group)
-    # JAX has no public way to its store, and the client does not survive a fork.
-    state = getattr(sys.modules.get("jax._src.distributed"), "global_state", None)
-    if state is None or state.client is None or worker is not None or _Process.is_fork:
-        return None
-    return _JaxChannel(state.process_id, state.num_processes, state.client)
+    if (found := jax_store()) is None or worker is not None or _Process.is_fork:
+        return None  # JAX's client does not survive a fork
+    return _JaxChannel(*found)
 
 
 def torch_address() -> Address | None:
-    group = _torch_group()
+    group = torch_store()
     if group is None:
         return None if ranks.loader_worker() is None else _Process.inherited
     if not isinstance(group.store, sys.modules["torch.distributed"].TCPStore):
         return None
     return Address(group.rank, group.world_size, group.store.host, group.store.port)
-
-
-def _torch_group() -> _Group | None:
-    # Only recent releases of PyTorch have a public way to the store.
-    c10d = getattr(sys.modules.get("torch.distributed"), "distributed_c10d", None)
-    if c10d is None or not c10d.is_initialized() or c10d.get_world_size() == 1:
-        return None
-    store = c10d._get_default_store()
-    while hasattr(store, "underlying_store"):
-        store = store.underlying_store
-    return _Group(c10d.get_rank(), c10d.get_world_size(), store)
 
 
 @cache

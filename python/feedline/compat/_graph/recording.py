@@ -17,6 +17,14 @@ from feedline._values.tensor import Eager, Symbolic, Tensor
 from feedline.compat._names.dimensions import WithOldShapes
 
 
+def refuse_fixed_draw() -> NoReturn:
+    raise ValueError(
+        "A random value was drawn at once, outside the graph, so it would be the same in every "
+        "run. Call compat.v1.disable_eager_execution() first, so that all functions add to the "
+        "graph. If one draw is what you mean, use its numpy()."
+    )
+
+
 class _Scopes(threading.local):
     def __init__(self) -> None:
         self.controls: tuple[int, ...] = ()  # the calls that a new one must follow
@@ -105,6 +113,9 @@ class Recording(Trace):
         elif not outputs and not operation.impure:
             self._unattached_checks.append(number)
         return results
+
+    def note_fixed_draw(self) -> NoReturn:
+        refuse_fixed_draw()
 
     def decide(self, condition: Symbolic) -> NoReturn:
         condition._refuse()

@@ -10,10 +10,9 @@ import numpy as np
 from feedline import _core
 from feedline._base import errors
 from feedline._program import fusion
-from feedline._program.context import refuse_frozen_draw
 from feedline._program.program import Call, Operation, Program, find
 from feedline._values.tensor import Eager, Tensor
-from feedline.compat._graph.recording import Recording
+from feedline.compat._graph.recording import Recording, refuse_fixed_draw
 from feedline.compat._graph.state import SessionCall, SessionState
 
 
@@ -33,7 +32,7 @@ def _needed(
 def array_of(constant: Tensor) -> Any:
     assert isinstance(constant, Eager)
     if constant._is_drawn:
-        refuse_frozen_draw()
+        refuse_fixed_draw()
     return constant._array
 
 
