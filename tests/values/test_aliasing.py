@@ -43,6 +43,13 @@ def test_an_array_that_was_taken_from_a_tensor_may_be_changed(take):
     assert not tensor.numpy().any()
 
 
+def test_an_array_that_was_taken_from_a_batch_may_be_changed():
+    batch = next(iter(Dataset.range(3).batch(3)))
+    batch.numpy()[...] = 9
+    assert batch.numpy().tolist() == [0, 1, 2]
+    assert np.shares_memory(np.asarray(batch), batch)
+
+
 def test_a_ragged_tensors_rows_may_be_changed():
     rows = fl.ragged.constant([[1], [2, 3]])
     rows.numpy()[1][:] = 0

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
 from feedline._base import nest
 from feedline._dataset.dataset import Dataset
 from feedline._values.ragged import RaggedTensor
@@ -37,7 +39,7 @@ def _converted(value: Any) -> Any:
         return value
     if not hasattr(value, "numpy"):
         raise TypeError(f"as_numpy takes datasets and tensors, not {type(value).__name__}.")
-    return value.numpy()
+    return np.asarray(value) if isinstance(value, np.ndarray) and value.ndim else value.numpy()
 
 
 class _Iterable:

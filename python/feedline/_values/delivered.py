@@ -43,9 +43,9 @@ class Array(np.ndarray[Any, Any]):
     shape: Any = property(lambda self: Shape(_array_shape.__get__(self)), _array_shape.__set__)
 
     def numpy(self) -> Any:
-        """The same memory as a plain array, or a numpy scalar."""
+        """A plain copy, as a tensor gives, or a numpy scalar. `numpy.asarray` makes no copy."""
         plain = self.view(np.ndarray)
-        return plain if plain.ndim else plain[()]
+        return plain.copy() if plain.ndim else plain[()]
 
     def get_shape(self) -> TensorShape:
         return TensorShape(self.shape)
