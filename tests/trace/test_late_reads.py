@@ -11,6 +11,7 @@ import threading
 import types
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from support.pipelines import values
@@ -115,6 +116,40 @@ def test_an_item_is_read_as_it_was_in_every_epoch(make):
     assert values(dataset) == [0, 1, 2]
     items[0] = 2
     assert (values(dataset), items[0]) == ([0, 1, 2], 2)
+
+
+@pytest.mark.parametrize("rows", [3, 5000])
+@pytest.mark.parametrize(
+    ("make", "read", "change"),
+    [
+        (pd.DataFrame, lambda t, n: t[0][n], lambda t: t.__setitem__(0, -1)),
+        (pd.DataFrame, lambda t, n: t.iloc[n, 0], lambda t: t.iloc.__setitem__((1, 0), -1)),
+        (pd.DataFrame, lambda t, n: t.iloc[n, 0], lambda t: t.insert(0, "first", -1)),
+        (pd.Series, lambda t, n: t[n], lambda t: t.__setitem__(1, -1)),
+        (lambda a: a.astype(object), lambda t, n: t[n], lambda t: t.fill(-1)),
+    ],
+)
+def test_a_table_is_read_as_it_was(make, read, change, rows):
+    table = make(np.arange(rows))
+    dataset = Dataset.range(3).map(lambda n: int(read(table, int(n))))
+    assert values(dataset) == [0, 1, 2]
+    change(table)
+    changed = np.array(table)
+    assert values(dataset) == values(dataset) == [0, 1, 2]
+    assert np.array_equal(table, changed)
+
+
+def test_a_table_that_the_function_fills_stays_shared():
+    table, settings = pd.DataFrame({"seen": [0, 0, 0]}), {"mark": 1}
+
+    def mark(n):
+        table.loc[int(n), "seen"] = settings["mark"]
+        return n
+
+    dataset = Dataset.range(3).map(mark)
+    settings["mark"] = 2
+    values(dataset)
+    assert table["seen"].tolist() == [1, 1, 1]
 
 
 def test_a_change_to_a_large_array_is_refused():

@@ -1,4 +1,7 @@
-"""Which variables a Python function reads and assigns, including in the functions within it."""
+"""Which variables a Python function reads and assigns, including in the functions within it.
+
+Python has no stable interface for the latter, so this file alone names bytecode instructions.
+"""
 
 from __future__ import annotations
 
@@ -29,15 +32,23 @@ def names_used(code: CodeType) -> list[str]:
     return sorted({name for inner in code_within(code) for name in inner.co_names})
 
 
+def names_assigned(code: CodeType) -> frozenset[str]:
+    """The attributes, the globals and the enclosing functions' variables that it assigns to."""
+    return operands(code, "STORE_ATTR", "STORE_DEREF", "STORE_GLOBAL")
+
+
+def assigns_items(code: CodeType) -> bool:
+    return bool(operands(code, "STORE_SUBSCR", "STORE_SLICE"))
+
+
+def attributes_read(code: CodeType) -> frozenset[str]:
+    return operands(code, "LOAD_ATTR")
+
+
 @lru_cache(maxsize=1024)
-def operands(code: CodeType, opname: str) -> frozenset[str]:
-    """The names that one kind of instruction is given."""
-    return frozenset(
-        instruction.argval
-        for inner in code_within(code)
-        for instruction in dis.get_instructions(inner)
-        if instruction.opname == opname
-    )
+def operands(code: CodeType, *opnames: str) -> frozenset[str]:
+    steps = (step for inner in code_within(code) for step in dis.get_instructions(inner))
+    return frozenset(step.argval for step in steps if step.opname in opnames)
 
 
 @lru_cache(maxsize=1024)

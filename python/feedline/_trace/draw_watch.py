@@ -205,16 +205,12 @@ def _seen_by(code: CodeType, namespace: dict[str, Any], own: list[Any]) -> list[
     if _is_library(namespace.get("__name__")):
         return own
     names = bytecode.names_used(code)
-    imported = map(sys.modules.get, _modules_named(code, namespace))
-    return _with_module_members([*own, *map(namespace.get, names), *imported], names)
-
-
-def _modules_named(code: CodeType, namespace: dict[str, Any]) -> list[str]:
-    """What the imports in `code` may mean, be they absolute or relative."""
-    names = bytecode.operands(code, "IMPORT_NAME")
+    # Any of the names may be that of an import, be it absolute or relative.
     package = str(namespace.get("__package__") or "").split(".")
     starts = [package[:end] for end in range(len(package) + 1)]
-    return [".".join(filter(None, [*start, name])) for start in starts for name in names]
+    paths = (".".join(filter(None, [*start, name])) for start in starts for name in names)
+    imported = map(sys.modules.get, paths)
+    return _with_module_members([*own, *map(namespace.get, names), *imported], names)
 
 
 def _with_module_members(values: list[Any], names: Sequence[str]) -> list[Any]:

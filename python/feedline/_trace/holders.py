@@ -5,11 +5,13 @@ from __future__ import annotations
 import copy
 import enum
 import operator
+import sys
 import zlib
 from collections import deque
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
+from itertools import islice
 from types import CellType, MemberDescriptorType, ModuleType
 from typing import Any
 
@@ -20,6 +22,8 @@ from feedline._base import errors
 Entries = dict[Any, Any]
 # Functions like `dict.get`, each with its key.
 Getters = list[tuple[Callable[[Any, Any], Any], Any]]
+ATOMS = {type(None), bool, int, float, str, bytes}
+MOST_ITEMS = 64  # of one container that are followed, since a longer one is data
 _MOST_COPIED_BYTES = 1 << 20
 _MOST_QUICK_ENTRIES = 256
 _IS_PYTHON_CLASS = 1 << 9  # Py_TPFLAGS_HEAPTYPE
@@ -33,24 +37,37 @@ MISSING: Any = _Absence.MISSING
 
 
 class Holder:
-    """`then` has the entries of `value` as the function is to see them, but for its `own`."""
+    """One mutable object, `value`, which the function reaches along `path`.
+
+    `then` has its entries as they were when the function was given to the dataset. The function
+    is to go on seeing those, except for the entries that it changes itself.
+    """
 
     def __init__(self, value: Any, path: tuple[Any, ...]) -> None:
         self.value = value
         self.path = path
         self.then: Entries = {}
-        self.seen: Entries = {}  # at the last look
+        self.seen: Entries = {}  # the entries at the last check
         self.own: set[Any] = set()  # the keys of the entries that the function changes
-        self.pinned: set[Any] = set()  # and of those that something else has changed
+        self.pinned: set[Any] = set()  # the keys of those that other code has changed
         self.settings: set[str] = set()  # the keys that only a package's code is taken to read
-        self.calls = 0  # that had ended at the last look
-        self.due = 0.0  # when to look again, if that takes long
+        self.calls = 0  # how many calls had ended at the last check
+        self.due = 0.0  # when to check again, if a check takes long
 
     def read(self, value: Any) -> Entries:
-        raise NotImplementedError
+        """The entries that `value`, or a copy of it, has now."""
+        return dict(value)
 
     def write(self, value: Any, key: Any, entry: Any) -> None:
-        raise NotImplementedError
+        if entry is MISSING:
+            value.pop(key, None)
+        else:
+            value[key] = entry
+
+    def children(self) -> Iterator[tuple[Any, Any]]:
+        """The objects that it leads to, each with a key that is the same in every process."""
+        for at, (key, entry) in islice(enumerate(self.then.items()), MOST_ITEMS):
+            yield key if type(key) in ATOMS else at, entry
 
     def getters(self) -> Getters | None:
         """A quick way to read it, if there is one: while nothing changes, nor do their results."""
@@ -66,10 +83,10 @@ class Holder:
 
     def blank_copy(self) -> Any:
         """An object like `value`, to which `write` can give other entries."""
-        twin = copy.copy(self.value)
+        duplicate = copy.copy(self.value)
         if getattr(self.value, "__dict__", None) is self.value:  # a dict with items as attributes
-            twin.__dict__ = twin
-        return twin
+            duplicate.__dict__ = duplicate
+        return duplicate
 
     def differences(self, first: Entries, second: Entries) -> list[Any]:
         """The keys whose entries are not the same objects."""
@@ -81,31 +98,25 @@ class Holder:
         return [key for key in keys if first.get(key, MISSING) is not second.get(key, MISSING)]
 
     def is_all_own(self) -> bool:
-        return bool(self.own) and isinstance(self, (Items, Numbers))
+        return bool(self.own) and isinstance(self, (Items, Data))
 
     def is_large(self) -> bool:
         return len(self.seen) > _MOST_QUICK_ENTRIES
 
 
 class Dict(Holder):
-    def read(self, value: Any) -> Entries:
-        return dict(value)
-
     def getters(self) -> Getters | None:
         get = partial(dict.get, self.value)
         return [(lambda *_: len(self.value), None), *((get, key) for key in self.seen)]
 
-    def write(self, value: Any, key: Any, entry: Any) -> None:
-        if entry is MISSING:
-            value.pop(key, None)
-        else:
-            value[key] = entry
-
 
 class Named(Holder):
-    """One of whose entries only those count that the function's code names."""
+    """A namespace. Only the entries that the function's code names count."""
 
     names: Collection[str] | None = None
+
+    def children(self) -> Iterator[tuple[Any, Any]]:
+        yield from sorted(self.then.items(), key=lambda entry: str(entry[0]))
 
     def _named(self, entries: Mapping[str, Any]) -> Entries:
         if self.names is None:
@@ -118,7 +129,7 @@ class Named(Holder):
         return [(each.get, name) for each in namespaces for name in self.names]
 
 
-class Globals(Named, Dict):
+class Globals(Named):
     def getters(self) -> Getters | None:
         return self._getters_of(self.value)
 
@@ -145,6 +156,9 @@ class Attributes(Named):
     def getters(self) -> Getters | None:
         return None if self._slots else self._getters_of(self._all(self.value))
 
+    def children(self) -> Iterator[tuple[Any, Any]]:
+        yield from (*super().children(), ("__class__", type(self.value)))
+
     def _all(self, value: Any) -> Entries:
         entries: Entries = vars(value) if type(value).__dictoffset__ else {}
         for name, member in self._slots.items():
@@ -154,7 +168,7 @@ class Attributes(Named):
 
     def write(self, value: Any, key: Any, entry: Any) -> None:
         if key not in self._slots:
-            Dict.write(self, vars(value), key, entry)  # type: ignore[arg-type]
+            super().write(vars(value), key, entry)
         elif entry is MISSING:
             self._slots[key].__delete__(value)
         else:
@@ -166,13 +180,17 @@ class Attributes(Named):
         if hasattr(cls, "__del__"):  # which must not close what the original still uses
             cls = type(cls.__name__, (cls,), {"__del__": lambda self: None})
         native = next(each for each in cls.__mro__ if not each.__flags__ & _IS_PYTHON_CLASS)
-        twin = native.__new__(cls)
+        duplicate = native.__new__(cls)
         for key, entry in list(self._all(self.value).items()):
-            self.write(twin, key, entry)
-        return twin
+            self.write(duplicate, key, entry)
+        return duplicate
 
 
 class Class(Named):
+    def children(self) -> Iterator[tuple[Any, Any]]:
+        # The bases have the methods that super() finds.
+        yield from (*super().children(), *enumerate(self.value.__bases__))
+
     def getters(self) -> Getters | None:
         return self._getters_of(*map(vars, self.value.__mro__[:-1]))
 
@@ -217,6 +235,9 @@ class Items(Holder):
     def read(self, value: Any) -> Entries:
         return {"items": tuple(value)}
 
+    def children(self) -> Iterator[tuple[Any, Any]]:
+        return islice(enumerate(self.then["items"]), MOST_ITEMS)
+
     def write(self, value: Any, key: Any, entry: Any) -> None:
         value.clear()
         (value.update if isinstance(value, set) else value.extend)(entry)
@@ -233,7 +254,44 @@ class Items(Holder):
         return len(self.value) > _MOST_QUICK_ENTRIES
 
 
-class Numbers(Holder):
+class Objects(Items):
+    """An array of objects."""
+
+    def read(self, value: Any) -> Entries:
+        return {"items": tuple(value.flat)}
+
+    def write(self, value: Any, key: Any, entry: Any) -> None:
+        value.flat = np.fromiter(entry, object)
+
+    def is_large(self) -> bool:
+        return bool(self.value.size > _MOST_QUICK_ENTRIES)
+
+
+class Data(Holder):
+    """Values that lead to no other object, and that take time to read."""
+
+
+class Table(Data):
+    """A pandas `DataFrame` or `Series`, whose one entry is a copy of it."""
+
+    def read(self, value: Any) -> Entries:
+        if self.seen and value.equals(self.seen["items"]):
+            return dict(self.seen)
+        # From version 3 on, pandas shares the memory until one of the two is changed.
+        return {"items": value.copy(deep=int(sys.modules["pandas"].__version__.split(".")[0]) < 3)}
+
+    def write(self, value: Any, key: Any, entry: Any) -> None:
+        value.__init__(entry, copy=True)
+
+    def differences(self, first: Entries, second: Entries) -> list[Any]:
+        old, new = first["items"], second["items"]
+        return [] if old is new or old.equals(new) else ["items"]
+
+    def is_large(self) -> bool:
+        return bool(self.value.size > _MOST_QUICK_ENTRIES)
+
+
+class Numbers(Data):
     """An array, whose one entry is its bytes or, if there are many, their checksum."""
 
     def read(self, value: Any) -> Entries:
@@ -267,17 +325,20 @@ def holder_for(value: Any, path: tuple[Any, ...]) -> Holder | None:
     """None for what cannot change, and for what keeps its state out of Python's sight."""
     cls = type(value)
     if cls is np.ndarray:
-        return None if value.dtype.hasobject else Numbers(value, path)
+        kind = Objects if value.dtype == object else None if value.dtype.hasobject else Numbers
+        return kind and kind(value, path)
+    pandas = sys.modules.get("pandas")
     kinds: list[tuple[Any, type[Holder]]] = [
+        (tuple(getattr(pandas, name, ()) for name in ("DataFrame", "Series")), Table),
         (dict, Dict),
         ((list, set, deque, bytearray), Items),
         (CellType, Cell),
         (type, Class),
         (ModuleType, Attributes),
     ]
-    for bases, kind in kinds:
+    for bases, holder in kinds:
         if issubclass(cls, bases):
-            return kind(value, path)
+            return holder(value, path)
     is_plain = cls.__name__ == "SimpleNamespace" or all(
         each.__flags__ & _IS_PYTHON_CLASS for each in cls.__mro__[:-1]
     )

@@ -9,13 +9,13 @@ import sys
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from itertools import count, cycle, islice, product
+from itertools import count, cycle, islice
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 from feedline._trace import bytecode, holders
 from feedline._trace.callables import is_installed
-from feedline._trace.holders import MISSING, Entries, Holder
+from feedline._trace.holders import ATOMS, MISSING, MOST_ITEMS, Entries, Holder
 
 Path = tuple[Any, ...]
 Overrides = dict[Path, Entries]
@@ -23,8 +23,6 @@ Overrides = dict[Path, Entries]
 Wrapper = tuple[tuple[Any, ...], Callable[..., Any]]
 
 _MOST_OBJECTS = 2000
-_MOST_ITEMS = 64  # of one container that are followed, since a longer one is data
-ATOMS = {type(None), bool, int, float, str, bytes}
 _CALLED_UNNAMED = {"__call__", "__getitem__", "__getattr__", "__contains__", "__len__", "__iter__"}
 _READ_ANY_ATTRIBUTE = {"getattr", "vars", "__dict__", "asdict", "astuple"}
 _PLAIN_STANDARD_CLASSES = ("SimpleNamespace", "Namespace", "UserDict", "UserList", "ChainMap")
@@ -53,9 +51,8 @@ class Reachable:
             known = len(self._codes)
             self._walk(function)
         for holder in self.holders.values():
-            if isinstance(holder, holders.Numbers):
-                holder.seen = holder.read(holder.value)
-                holder.then = holder.seen | overrides.get(holder.path, {})
+            if isinstance(holder, holders.Data):
+                holder.then = holder.read(holder.value) | overrides.get(holder.path, {})
             holder.seen = holder.then
 
     def leading_to(self, values: Iterable[Any]) -> set[int]:
@@ -69,13 +66,13 @@ class Reachable:
 
     def assigns(self, name: str) -> bool:
         """Whether the function's code assigns to a variable or an attribute of that name."""
-        stores = product(self._codes, ("STORE_ATTR", "STORE_DEREF", "STORE_GLOBAL"))
-        return any(name in bytecode.operands(code, opname) for code, opname in stores)
+        return any(name in bytecode.names_assigned(code) for code in self._codes)
 
     def changes_items(self) -> bool:
         """Whether the function's code has the means to change a container."""
-        assigns_items = any(bytecode.operands(code, "STORE_SUBSCR") for code in self._codes)
-        return assigns_items or not _MUTATORS.isdisjoint(self._names)
+        return any(map(bytecode.assigns_items, self._codes)) or not _MUTATORS.isdisjoint(
+            self._names
+        )
 
     def may_use_up_a_source(self) -> bool:
         """Whether the function finds an iterator or a queue, or finds a list and pops."""
@@ -123,10 +120,10 @@ class Reachable:
             yield from self._variables(value)
         elif (wrapper := _unwrapped(value)) is not None:
             self.wrappers[id(value)] = wrapper
-            yield from islice(enumerate(wrapper[0]), _MOST_ITEMS)
+            yield from islice(enumerate(wrapper[0]), MOST_ITEMS)
         elif (holder := self._holder(value, path)) is not None:
             self.holders[id(value)] = holder
-            if isinstance(holder, holders.Numbers):
+            if isinstance(holder, holders.Data):
                 return  # It is read once, after the last walk.
             entries = holder.read(value)
             for key, entry in self._overrides.get(path, {}).items():
@@ -134,17 +131,7 @@ class Reachable:
                 if type(entry) not in ATOMS or type(entry) is not type(present) or entry != present:
                     entries[key] = entry
             holder.then = {key: entry for key, entry in entries.items() if entry is not MISSING}
-            if isinstance(holder, holders.Items):
-                yield from islice(enumerate(holder.then["items"]), _MOST_ITEMS)
-            elif isinstance(holder, holders.Named):
-                yield from sorted(holder.then.items(), key=lambda entry: str(entry[0]))
-            else:
-                for at, (key, entry) in islice(enumerate(holder.then.items()), _MOST_ITEMS):
-                    yield key if type(key) in ATOMS else at, entry
-            if isinstance(holder, holders.Attributes):
-                yield "__class__", type(value)
-            elif isinstance(holder, holders.Class):
-                yield from enumerate(value.__bases__)  # for the methods that super() finds
+            yield from holder.children()
 
     def _variables(self, function: FunctionType) -> Iterator[tuple[Any, Any]]:
         """Even a package's function may hold the user's objects, as a decorator's does."""
@@ -177,7 +164,7 @@ class Reachable:
         if isinstance(holder, holders.Named):
             holder.names = sorted(self._names)
         if isinstance(holder, holders.Attributes) and not issubclass(cls, ModuleType):
-            if _has_a_life_of_its_own(cls):
+            if _changes_by_itself(cls):
                 return None
             is_mapping = self._is_foreign(cls.__module__) and hasattr(cls, "keys")
             if is_mapping or not _READ_ANY_ATTRIBUTE.isdisjoint(self._names):
@@ -191,8 +178,8 @@ class Reachable:
         return is_installed(module) and str(module).partition(".")[0] != self._home
 
 
-def _has_a_life_of_its_own(cls: type) -> bool:
-    """Like a queue, a logger or a dataset, whose attributes are nobody's settings."""
+def _changes_by_itself(cls: type) -> bool:
+    """Such as a queue, a logger or a dataset, whose attributes are its state and not settings."""
     package = str(cls.__module__).partition(".")[0]
     is_standard = package in sys.stdlib_module_names and cls.__name__ not in _PLAIN_STANDARD_CLASSES
     return is_standard or package in ("feedline", "numpy") or issubclass(cls, enum.Enum)
@@ -203,7 +190,7 @@ def _settings_of(value: Any) -> set[str]:
     package = str(type(value).__module__).partition(".")[0]
 
     def is_setting(entry: Any) -> bool:
-        if type(entry) in (list, tuple, dict) and 0 < len(entry) <= _MOST_ITEMS:
+        if type(entry) in (list, tuple, dict) and 0 < len(entry) <= MOST_ITEMS:
             if type(entry) is tuple and ATOMS.issuperset(map(type, entry)):
                 return True
             return all(map(is_part, entry.values() if type(entry) is dict else entry))
@@ -251,5 +238,5 @@ def _unwrapped(value: Any) -> Wrapper | None:
         return (value.fget, value.fset, value.fdel), cls
     owner = getattr(value, "__self__", None) if cls is type(len) else None
     if type(owner) in (dict, list, set):  # such as `labels.get`
-        return (owner,), lambda twin: getattr(twin, value.__name__)
+        return (owner,), lambda duplicate: getattr(duplicate, value.__name__)
     return None

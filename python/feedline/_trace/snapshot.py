@@ -19,11 +19,12 @@ from typing import Any
 from feedline._base import errors
 from feedline._trace import holders
 from feedline._trace.callables import name_of
-from feedline._trace.holders import MISSING, Entries, Holder
-from feedline._trace.reachable import ATOMS, Overrides, Reachable
+from feedline._trace.holders import ATOMS, MISSING, Entries, Holder
+from feedline._trace.reachable import Overrides, Reachable
 
 _MOST_QUICK_HOLDERS = 32
-_REST = 50  # After a look at a large or distant object, so many times as long passes without one.
+# After a check of a large or distant object, the next one waits this many times as long as it took.
+_REST = 50
 _latest_iteration = object()
 _lock = threading.RLock()
 # A child must not inherit it from another thread, which would never release it there.
@@ -33,7 +34,7 @@ os.register_at_fork(
 
 
 def note_new_iteration() -> None:
-    """Has every snapshot look at large objects too, before its function is next called."""
+    """Makes every snapshot check its large objects too, before its function is next called."""
     global _latest_iteration
     _latest_iteration = object()
 
@@ -42,19 +43,19 @@ class Snapshot:
     """`overrides` has the entries that were recorded in another process."""
 
     def __init__(self, function: Any, overrides: Overrides | None = None) -> None:
-        self._function = self._frozen = function
+        self._function = self._current = function
         self._reach = Reachable(function, overrides or {})
-        self._twins: list[tuple[Holder, Any, Entries]] = []
+        self._copies: list[tuple[Holder, Any, Entries]] = []
         self._outdated = False
-        self._begun = self._ended = self._calls_at_glance = 0
+        self._begun = self._ended = self._calls_at_quick_check = 0
         self._quick: list[Holder] = []
-        self._slow: list[tuple[Holder, bool]] = []  # each with whether it is looked at sparingly
+        self._slow: list[tuple[Holder, bool]] = []  # each with whether it is checked less often
         for number, holder in enumerate(self._reach.holders.values()):
             if number < _MOST_QUICK_HOLDERS and not holder.is_large() and holder.getters():
                 self._quick.append(holder)
             elif holder.is_large() or holder.getters() != []:
                 self._slow.append((holder, number >= _MOST_QUICK_HOLDERS))
-        self._prepare_glance()
+        self._prepare_quick_check()
         self._iteration: object = None
         self._environment = self._reach.environment()
 
@@ -66,21 +67,21 @@ class Snapshot:
                 self._iteration = _latest_iteration
                 if self._environment:
                     self._require_same_environment()
-                self._look(thorough, is_between_iterations=thorough)
+                self._check(thorough, is_between_iterations=thorough)
                 if self._outdated:
-                    self._refreeze()
-                frozen, twins = self._frozen, self._twins
+                    self._copy_changed()
+                function, copies = self._current, self._copies
                 self._begun += 1
             try:
-                result = run(frozen)
+                result = run(function)
             finally:
                 with _lock:
-                    self._write_back(twins)
+                    self._write_back(copies)
                     self._ended += 1
                     if self._environment:  # The function may have set some itself.
                         self._environment = {key: os.environ.get(key) for key in self._environment}
-                    pins = self._look(thorough)
-            if not pins:
+                    found_change = self._check(thorough)
+            if not found_change:
                 return result
 
     def _require_same_environment(self) -> None:
@@ -92,41 +93,43 @@ class Snapshot:
                     "it outside the function, or call that through numpy_function."
                 )
 
-    def _look(self, thorough: bool, *, is_between_iterations: bool = False) -> bool:
-        """Sorts out who has changed what. Returns whether more has to be hidden than before."""
-        pins = False
-        if thorough or not all(map(operator.is_, self._glance(), self._glanced)):
+    def _check(self, thorough: bool, *, is_between_iterations: bool = False) -> bool:
+        """Finds the changes. Returns whether other code has made one that was not yet known."""
+        found_change = False
+        if thorough or not all(map(operator.is_, self._read_quickly(), self._quick_values)):
             for holder in self._quick:
-                pins |= self._compare(holder, self._calls_at_glance)
-            self._prepare_glance()
-        self._calls_at_glance = self._ended
-        for holder, is_dear in self._slow:
+                found_change |= self._compare(holder, self._calls_at_quick_check)
+            self._prepare_quick_check()
+        self._calls_at_quick_check = self._ended
+        for holder, is_distant in self._slow:
             started = time.monotonic()
             if (thorough or started >= holder.due) and not holder.is_all_own():
                 # A change by the function would have shown during its last iteration.
                 is_settled = is_between_iterations and not holder.own
-                pins |= self._compare(holder, self._ended if is_settled else holder.calls)
+                found_change |= self._compare(holder, self._ended if is_settled else holder.calls)
                 holder.calls = self._ended
-                if is_dear or holder.is_large():
+                if is_distant or holder.is_large():
                     holder.due = started + _REST * (time.monotonic() - started)
-        return pins
+        return found_change
 
-    def _glance(self) -> Iterator[Any]:
+    def _read_quickly(self) -> Iterator[Any]:
         return map(operator.call, self._getters, self._keys, itertools.repeat(MISSING))
 
-    def _prepare_glance(self) -> None:
+    def _prepare_quick_check(self) -> None:
         """Lets one loop tell that nothing has changed in most objects, which is the usual case."""
         self._slow += [(each, True) for each in self._quick if each.is_large()]
         self._quick = [each for each in self._quick if not each.is_large()]
         pairs = [pair for holder in self._quick for pair in holder.getters() or ()]
         self._getters, self._keys = [get for get, _ in pairs], [key for _, key in pairs]
-        self._glanced = list(self._glance())
+        self._quick_values = list(self._read_quickly())
         if any(each.differences(each.seen, each.read(each.value)) for each in self._quick):
-            self._glanced = [object()]  # Another thread came in between, so look again next time.
+            self._quick_values = [
+                object()
+            ]  # Another thread came in between, so check again next time.
 
-    def _compare(self, holder: Holder, calls_at_last_look: int) -> bool:
+    def _compare(self, holder: Holder, calls_at_last_check: int) -> bool:
         before, holder.seen = holder.seen, holder.read(holder.value)
-        was_running = calls_at_last_look < self._begun
+        was_running = calls_at_last_check < self._begun
         keys = holder.differences(before, holder.seen)
         return sum(self._note_change(holder, key, was_running=was_running) for key in keys) > 0
 
@@ -134,7 +137,7 @@ class Snapshot:
         if key in holder.pinned:
             return False
         if key in holder.own:
-            self._outdated |= bool(self._twins) and not was_running
+            self._outdated |= bool(self._copies) and not was_running
             return False
         # The first call is made while the dataset is built, so the user's thread is waiting.
         is_own = was_running and (self._begun == 1 or key in holder.settings)
@@ -143,15 +146,15 @@ class Snapshot:
         else:
             is_own |= was_running and self._reach.changes_items()
         (holder.own if is_own else holder.pinned).add(key)
-        self._outdated |= bool(self._twins) or not is_own
+        self._outdated |= bool(self._copies) or not is_own
         return not is_own
 
-    def _write_back(self, twins: list[tuple[Holder, Any, Entries]]) -> None:
+    def _write_back(self, copies: list[tuple[Holder, Any, Entries]]) -> None:
         """Only the function has the copies, so it has made any change to them."""
-        for holder, twin, entries in twins:
+        for holder, copy, entries in copies:
             if holder.is_large() and time.monotonic() < holder.due:
                 continue
-            now = holder.read(twin)
+            now = holder.read(copy)
             for key in holder.differences(entries, now):
                 old, entries[key] = entries.get(key, MISSING), now.get(key, MISSING)
                 holder.write_back(key, old, entries[key])
@@ -159,18 +162,18 @@ class Snapshot:
                 holder.pinned.discard(key)
                 holder.own.add(key)
 
-    def _refreeze(self) -> None:
+    def _copy_changed(self) -> None:
         changed = [holder.value for holder in self._reach.holders.values() if holder.pinned]
         copier = _Copier(self._reach, self._reach.leading_to(changed))
         try:
-            self._frozen = copier.copy(self._function)
+            self._current = copier.copy(self._function)
         except (TypeError, AttributeError, ValueError) as error:
             raise errors.FailedPreconditionError(
                 f"{name_of(self._function)} runs in Python, and reads an object that was changed "
                 "after the function was given to the dataset. Give it an object of its own, or "
                 "call it through numpy_function if it is meant to see changes."
             ) from error
-        self._twins, self._outdated = copier.twins, False
+        self._copies, self._outdated = copier.holders, False
 
     def __reduce__(self) -> tuple[Any, ...]:
         # The function is pickled with its present surroundings, or by name. Another process may
@@ -192,7 +195,7 @@ class _Copier:
         self._reach = reach
         self._wanted = wanted
         self._copies: dict[int, Any] = {}
-        self.twins: list[tuple[Holder, Any, Entries]] = []
+        self.holders: list[tuple[Holder, Any, Entries]] = []
 
     def copy(self, value: Any) -> Any:
         if id(value) not in self._wanted:
@@ -215,13 +218,13 @@ class _Copier:
             self._copies.setdefault(id(holder.value), holder.blank_copy(*classes))
         return self._copies[id(holder.value)]
 
-    def _fill(self, holder: Holder, twin: Any) -> None:
+    def _fill(self, holder: Holder, copy: Any) -> None:
         present = holder.read(holder.value)
         for key in {**holder.then, **present}:
             entry = (present if key in holder.own else holder.then).get(key, MISSING)
             is_items = isinstance(holder, holders.Items)
-            holder.write(twin, key, tuple(map(self.copy, entry)) if is_items else self.copy(entry))
-        self.twins.append((holder, twin, holder.read(twin)))
+            holder.write(copy, key, tuple(map(self.copy, entry)) if is_items else self.copy(entry))
+        self.holders.append((holder, copy, holder.read(copy)))
 
     def _copy_function(self, function: FunctionType) -> None:
         # Its variables are filled in last, as they may lead back to it.
@@ -235,10 +238,10 @@ class _Copier:
             self._blank(holder)
         namespace, *cells = map(self.copy, variables)
         closure: tuple[CellType, ...] = tuple(cells)
-        twin = FunctionType(function.__code__, namespace, function.__name__, None, closure)
-        self._copies[id(function)] = twin
-        twin.__defaults__ = self.copy(function.__defaults__)
-        twin.__kwdefaults__ = self.copy(function.__kwdefaults__)
-        twin.__dict__ = function.__dict__
+        copy = FunctionType(function.__code__, namespace, function.__name__, None, closure)
+        self._copies[id(function)] = copy
+        copy.__defaults__ = self.copy(function.__defaults__)
+        copy.__kwdefaults__ = self.copy(function.__kwdefaults__)
+        copy.__dict__ = function.__dict__
         for holder in fresh:
             self._fill(holder, self._copies[id(holder.value)])
