@@ -37,7 +37,7 @@ def _kind(node: object, expand_composites: bool = False) -> _Kind | Literal["com
     return _container_kind(cls)
 
 
-def _children(node: Any, kind: str) -> Sequence[Any]:
+def _children(node: Any, kind: str | None) -> Sequence[Any]:
     if kind == "mapping":
         return [node[key] for key in sorted(node)]
     if kind == "composite":
@@ -47,7 +47,7 @@ def _children(node: Any, kind: str) -> Sequence[Any]:
     return list(node)
 
 
-def _rebuild(node: Any, kind: str, children: list[Any]) -> Any:
+def _rebuild(node: Any, kind: str | None, children: list[Any]) -> Any:
     if kind == "mapping":
         values = dict(zip(sorted(node), children, strict=True))
         ordered = {key: values[key] for key in node}
@@ -59,6 +59,45 @@ def _rebuild(node: Any, kind: str, children: list[Any]) -> Any:
     if kind in ("namedtuple", "attrs"):
         return type(node)(*children)
     return children if kind == "view" else type(node)(children)
+
+
+def fold(
+    structure: Any,
+    on_leaf: Callable[[Any], Any],
+    on_container: Callable[[Any, list[Any]], Any],
+    is_leaf: Callable[[Any], bool] | None = None,
+) -> Any:
+    """Calls `on_leaf` in the order of `flatten`, and `on_container` with its children's results."""
+    kind = None if is_leaf and is_leaf(structure) else _kind(structure)
+    if kind is None:
+        return on_leaf(structure)
+    results = [fold(child, on_leaf, on_container, is_leaf) for child in _children(structure, kind)]
+    return on_container(structure, results)
+
+
+def with_children(container: Any, children: list[Any]) -> Any:
+    """A container of the same kind, with `children` in the order of `flatten`."""
+    return _rebuild(container, _kind(container), children)
+
+
+def flatten_up_to(structure: Any, given: Any, *, spread: bool = False) -> list[Any]:
+    """What `given` has at each leaf of `structure`. With `spread`, one value serves for many.
+
+    Raises `TypeError` if it has another kind of container, and `ValueError` if one of another size.
+    """
+    kind = _kind(structure)
+    if kind is None:
+        return [given]
+    parts = _children(structure, kind)
+    if spread and not is_nested(given):
+        return [given] * len(flatten(structure))
+    if not isinstance(given, Mapping if kind == "mapping" else (tuple, list, type(structure))):
+        raise TypeError(f"Expected {_describe(structure)}, but got {_describe(given)}.")
+    children = _children(given, _kind(given))
+    if set(given) != set(structure) if kind == "mapping" else len(children) != len(parts):
+        raise ValueError(f"Expected {_describe(structure)}, but got {_describe(given)}.")
+    pairs = zip(parts, children, strict=True)
+    return [leaf for pair in pairs for leaf in flatten_up_to(*pair, spread=spread)]
 
 
 def is_nested(seq: object) -> bool:

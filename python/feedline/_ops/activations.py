@@ -8,27 +8,52 @@ from feedline._ops.elementwise import maximum
 from feedline._ops.float_functions import exp, log
 from feedline._ops.reductions import reduce_max, reduce_sum
 from feedline._values.convert import convert
+from feedline._values.operands import T, TensorLike
+from feedline._values.tensor import Tensor
 
 
-def relu(features: Any, name: str | None = None) -> Any:
-    """`features`, with 0 in place of each negative item."""
+def relu(features: T | TensorLike, name: str | None = None) -> T:
+    """`features`, with 0 in place of each negative item.
+
+    Args:
+        features: A dense or ragged tensor of real numbers.
+
+    Raises:
+        TypeError: If `features` does not hold real numbers.
+    """
     return maximum(features, 0)
 
 
-def softmax(logits: Any, axis: Any = None, name: str | None = None) -> Any:
-    """`exp(logits)`, scaled to sum to 1 along `axis`, which is the last by default."""
+def softmax(logits: Any, axis: Any = None, name: str | None = None) -> Tensor:
+    """`exp(logits)`, scaled to sum to 1 along an axis.
+
+    Args:
+        logits: A tensor of floats.
+        axis: The axis of the classes. By default it is the last.
+
+    Raises:
+        TypeError: If `logits` does not hold floats.
+    """
     axis = -1 if axis is None else axis
     weights = exp(_at_most_zero(logits, axis))
     return weights / reduce_sum(weights, axis, keepdims=True)
 
 
-def log_softmax(logits: Any, axis: Any = None, name: str | None = None) -> Any:
-    """The logarithm of `softmax`, which stays precise for unlikely classes."""
+def log_softmax(logits: Any, axis: Any = None, name: str | None = None) -> Tensor:
+    """The logarithm of `softmax`, which stays precise for unlikely classes.
+
+    Args:
+        logits: A tensor of floats.
+        axis: The axis of the classes. By default it is the last.
+
+    Raises:
+        TypeError: If `logits` does not hold floats.
+    """
     axis = -1 if axis is None else axis
     shifted = _at_most_zero(logits, axis)
     return shifted - log(reduce_sum(exp(shifted), axis, keepdims=True))
 
 
-def _at_most_zero(logits: Any, axis: Any) -> Any:
-    logits = convert(logits)
-    return logits - reduce_max(logits, axis, keepdims=True)
+def _at_most_zero(logits: Any, axis: Any) -> Tensor:
+    tensor = convert(logits)
+    return tensor - reduce_max(tensor, axis, keepdims=True)

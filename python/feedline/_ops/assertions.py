@@ -24,7 +24,19 @@ from feedline._values.tensor import Eager, Tensor
 def Assert(
     condition: Any, data: Sequence[Any], summarize: int | None = None, name: str | None = None
 ) -> None:
-    """Fails unless `condition` is true. The message shows `summarize` items of each of `data`."""
+    """Fails unless `condition` is true. In a traced function it checks each element.
+
+    Args:
+        condition: One bool.
+        data: Texts and tensors for the error's message.
+        summarize: How many items the message shows at each end of an axis. By default it is 3.
+
+    Raises:
+        errors.InvalidArgumentError: If the check fails.
+
+    Example:
+        >>> tf.Assert(tf.constant(3) > 0, ["The label must be positive."])
+    """
     verdict = convert(condition, dtypes.bool_)
     if verdict.shape.num_elements() not in (None, 1):
         raise ShapeError(f"condition must be one value, but it has the shape {verdict.shape}.")
@@ -65,6 +77,18 @@ def _compare(
     _require(test(x, y), data, summarize)
 
 
+_DOCSTRING = """Fails unless `x {} {}` for all items.
+
+Args:
+    x: A dense tensor.{}
+    message: Text for the start of the error's message.
+    summarize: How many items the message shows at each end of an axis. By default it is 3.
+
+Raises:
+    errors.InvalidArgumentError: If the check fails.
+"""
+
+
 def _comparison(name: str, test: Callable[[Any, Any], Any], sign: str) -> Callable[..., None]:
     def check(
         x: Any, y: Any, message: Any = None, summarize: int | None = None, name: str | None = None
@@ -72,7 +96,7 @@ def _comparison(name: str, test: Callable[[Any, Any], Any], sign: str) -> Callab
         _compare(test, sign, x, y, message, summarize)
 
     check.__name__ = check.__qualname__ = name
-    check.__doc__ = f"Fails unless `x {sign} y` for all items, after broadcasting."
+    check.__doc__ = _DOCSTRING.format(sign, "y", "\n    y: Values that broadcast with `x`.")
     return check
 
 
@@ -84,7 +108,7 @@ def _sign_test(name: str, test: Callable[[Any, Any], Any], sign: str) -> Callabl
         _require(test(x, 0), [message, f"Condition x {sign} 0 did not hold: x =", x], summarize)
 
     check.__name__ = check.__qualname__ = name
-    check.__doc__ = f"Fails unless `x {sign} 0` for all items."
+    check.__doc__ = _DOCSTRING.format(sign, 0, "")
     return check
 
 
@@ -102,7 +126,17 @@ assert_non_negative = _sign_test("assert_non_negative", logic.greater_equal, ">=
 def assert_none_equal(
     x: Any, y: Any, summarize: int | None = None, message: Any = None, name: str | None = None
 ) -> None:
-    """Fails unless `x != y` for all items, after broadcasting."""
+    """Fails unless `x != y` for all items, after broadcasting.
+
+    Args:
+        x: A dense tensor.
+        y: Values of the same dtype, which broadcast with `x`.
+        summarize: How many items the message shows at each end of an axis. By default it is 3.
+        message: Text for the start of the error's message.
+
+    Raises:
+        errors.InvalidArgumentError: If the check fails.
+    """
     _compare(logic.not_equal, "!=", x, y, message, summarize)
 
 
@@ -115,7 +149,20 @@ def assert_near(
     summarize: int | None = None,
     name: str | None = None,
 ) -> None:
-    """Fails unless `abs(x - y) < atol + rtol * abs(y)`. Both default to ten times the epsilon."""
+    """Fails unless `abs(x - y) < atol + rtol * abs(y)` for all items.
+
+    Args:
+        x: A dense tensor.
+        y: Values of the same dtype, which broadcast with `x`.
+        rtol: The relative tolerance. By default it is ten times the dtype's epsilon.
+        atol: The absolute tolerance, with the same default.
+        message: Text for the start of the error's message.
+        summarize: How many items the message shows at each end of an axis. By default it is 3.
+
+    Raises:
+        errors.InvalidArgumentError: If the check fails.
+        TypeError: If the values are not floats.
+    """
 
     def near(x: Tensor, y: Tensor) -> Any:
         if not (x.dtype.is_floating or x.dtype.is_complex):
@@ -128,14 +175,30 @@ def assert_near(
 
 
 def check_numerics(tensor: Any, message: str, name: str | None = None) -> Tensor:
-    """`tensor`, which fails if it holds a NaN or an infinity."""
+    """Returns `tensor`, and fails if it holds a NaN or an infinity.
+
+    Args:
+        tensor: A dense tensor.
+        message: Text for the start of the error's message.
+
+    Raises:
+        errors.InvalidArgumentError: If the check fails.
+    """
     values = convert(tensor)
     _require(float_functions.is_finite(values), [message, ": Tensor had NaN or Inf values"])
     return values
 
 
 def assert_all_finite(x: Any, message: str, name: str | None = None) -> Tensor:
-    """The same as `check_numerics`."""
+    """The same as `check_numerics`.
+
+    Args:
+        x: A dense tensor.
+        message: Text for the start of the error's message.
+
+    Raises:
+        errors.InvalidArgumentError: If the check fails.
+    """
     return check_numerics(x, message)
 
 
@@ -155,19 +218,49 @@ def _rank_of(x: Any) -> Tensor:
 
 
 def assert_rank(x: Any, rank: Any, message: Any = None, name: str | None = None) -> None:
-    """Fails unless `x` has `rank` axes."""
+    """Fails unless `x` has `rank` axes.
+
+    Args:
+        x: A dense tensor.
+        rank: A number of axes.
+        message: Text for the start of the error's message.
+
+    Raises:
+        ValueError: If the rank is known to be wrong.
+        errors.InvalidArgumentError: If an element's rank turns out to be wrong.
+    """
     found = _rank_of(x)
     _require_known(found == rank, [message, "Expected the rank", rank, "but found", found])
 
 
 def assert_rank_at_least(x: Any, rank: Any, message: Any = None, name: str | None = None) -> None:
-    """Fails unless `x` has at least `rank` axes."""
+    """Fails unless `x` has at least `rank` axes.
+
+    Args:
+        x: A dense tensor.
+        rank: A number of axes.
+        message: Text for the start of the error's message.
+
+    Raises:
+        ValueError: If the rank is known to be wrong.
+        errors.InvalidArgumentError: If an element's rank turns out to be wrong.
+    """
     found = _rank_of(x)
     _require_known(found >= rank, [message, "Expected at least the rank", rank, "but found", found])
 
 
 def assert_rank_in(x: Any, ranks: Any, message: Any = None, name: str | None = None) -> None:
-    """Fails unless the number of axes of `x` is one of `ranks`."""
+    """Fails unless the number of axes of `x` is one of `ranks`.
+
+    Args:
+        x: A dense tensor.
+        ranks: The numbers of axes that are allowed.
+        message: Text for the start of the error's message.
+
+    Raises:
+        ValueError: If the rank is known to be wrong.
+        errors.InvalidArgumentError: If an element's rank turns out to be wrong.
+    """
     found, verdict, ranks = _rank_of(x), convert(False), list(ranks)
     for rank in ranks:
         verdict = logic.logical_or(verdict, found == rank)
@@ -175,7 +268,16 @@ def assert_rank_in(x: Any, ranks: Any, message: Any = None, name: str | None = N
 
 
 def assert_scalar(tensor: Any, message: Any = None, name: str | None = None) -> None:
-    """Fails unless `tensor` has no axes."""
+    """Fails unless `tensor` has no axes.
+
+    Args:
+        tensor: A dense tensor.
+        message: Text for the start of the error's message.
+
+    Raises:
+        ValueError: If the rank is known to be wrong.
+        errors.InvalidArgumentError: If an element's rank turns out to be wrong.
+    """
     assert_rank(tensor, 0, message)
 
 
@@ -186,10 +288,20 @@ def assert_shapes(
     message: Any = None,
     name: str | None = None,
 ) -> None:
-    """Fails unless each (tensor, sizes) pair in `shapes` fits.
+    """Fails unless tensors have the given shapes.
 
     A size is a number, None or "." for any, or another value that names one size throughout. A
     first entry of `...` or "*" stands for any leading axes. A scalar also fits one size of 1.
+
+    Args:
+        shapes: A list of (tensor, sizes) pairs.
+        data: More values for the error's message.
+        summarize: Has no effect.
+        message: Text for the start of the error's message.
+
+    Raises:
+        ValueError: If a shape is known to be wrong.
+        errors.InvalidArgumentError: If an element's shape turns out to be wrong.
     """
     named: dict[Any, Tensor] = {}
     for tensor, sizes in shapes:
@@ -214,26 +326,54 @@ def _assert_shape(tensor: Tensor, sizes: list[Any], named: dict[Any, Tensor], da
 
 
 def assert_type(tensor: Any, tf_type: Any, message: Any = None, name: str | None = None) -> None:
-    """Raises `TypeError` unless `tensor` has that dtype."""
+    """Fails unless a tensor has the given dtype.
+
+    Args:
+        tensor: A dense, sparse or ragged tensor.
+        tf_type: The dtype.
+        message: Text for the start of the error's message.
+
+    Raises:
+        TypeError: If it has another.
+    """
     found, wanted = _dtype_of(tensor), dtypes.as_dtype(tf_type)
     if found is not wanted:
         raise DTypeError(f"{message or ''} Expected {wanted.name}, but got {found.name}.".strip())
 
 
 def assert_integer(x: Any, message: Any = None, name: str | None = None) -> None:
-    """Raises `TypeError` unless `x` holds integers."""
+    """Fails unless a tensor holds integers.
+
+    Args:
+        x: A dense, sparse or ragged tensor.
+        message: Text for the start of the error's message.
+
+    Raises:
+        TypeError: If it does not.
+    """
     if not (found := _dtype_of(x)).is_integer:
         raise DTypeError(f"{message or ''} Expected integers, but got {found.name}.".strip())
 
 
 def assert_proper_iterable(values: Any) -> None:
-    """Raises `TypeError` unless `values` is an iterable other than a tensor, array or string."""
+    """Fails unless `values` is an iterable other than a tensor, an array or a string.
+
+    Args:
+        values: Any value.
+
+    Raises:
+        TypeError: If it is not.
+    """
     if isinstance(values, (Tensor, np.ndarray, str, bytes)) or not isinstance(values, Iterable):
         raise DTypeError(f"Expected a collection such as a list, but got {values!r}.")
 
 
 def is_numeric_tensor(tensor: Any) -> bool:
-    """Whether `tensor` is a dense tensor of numbers."""
+    """Whether `tensor` is a dense tensor of numbers.
+
+    Args:
+        tensor: Any value.
+    """
     if not isinstance(tensor, Tensor):
         return False
     return convert(tensor).dtype not in (dtypes.bool_, dtypes.string, dtypes.variant)

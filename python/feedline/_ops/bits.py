@@ -14,35 +14,83 @@ from feedline._ops.broadcasting import (
     unary,
 )
 from feedline._values.convert import convert_alike
+from feedline._values.operands import T, TensorLike
 
 
-def bitwise_and(x: Any, y: Any, name: str | None = None) -> Any:
-    """The bits that are set in both of `x` and `y`."""
+def bitwise_and(x: T | TensorLike, y: T | TensorLike, name: str | None = None) -> T:
+    """The bits that are set in both of `x` and `y`.
+
+    Args:
+        x: A dense or ragged tensor of integers.
+        y: Integers of the same dtype, which broadcast with `x`.
+
+    Raises:
+        TypeError: If the values are not integers of one dtype.
+    """
     return binary("bitwise_and", x, y, INTEGER)
 
 
-def bitwise_or(x: Any, y: Any, name: str | None = None) -> Any:
-    """The bits that are set in either of `x` and `y`."""
+def bitwise_or(x: T | TensorLike, y: T | TensorLike, name: str | None = None) -> T:
+    """The bits that are set in either of `x` and `y`.
+
+    Args:
+        x: A dense or ragged tensor of integers.
+        y: Integers of the same dtype, which broadcast with `x`.
+
+    Raises:
+        TypeError: If the values are not integers of one dtype.
+    """
     return binary("bitwise_or", x, y, INTEGER)
 
 
-def bitwise_xor(x: Any, y: Any, name: str | None = None) -> Any:
-    """The bits that are set in exactly one of `x` and `y`."""
+def bitwise_xor(x: T | TensorLike, y: T | TensorLike, name: str | None = None) -> T:
+    """The bits that are set in exactly one of `x` and `y`.
+
+    Args:
+        x: A dense or ragged tensor of integers.
+        y: Integers of the same dtype, which broadcast with `x`.
+
+    Raises:
+        TypeError: If the values are not integers of one dtype.
+    """
     return binary("bitwise_xor", x, y, INTEGER)
 
 
-def invert(x: Any, name: str | None = None) -> Any:
-    """Each item with all of its bits flipped."""
+def invert(x: T | TensorLike, name: str | None = None) -> T:
+    """Each item with all of its bits flipped.
+
+    Args:
+        x: A dense or ragged tensor of integers.
+
+    Raises:
+        TypeError: If the values are not integers of one dtype.
+    """
     return unary("invert", x, INTEGER)
 
 
-def left_shift(x: Any, y: Any, name: str | None = None) -> Any:
-    """`x << y`. `y` is held between 0 and one less than the number of bits."""
+def left_shift(x: T | TensorLike, y: T | TensorLike, name: str | None = None) -> T:
+    """`x << y`, item by item.
+
+    Args:
+        x: A dense or ragged tensor of integers.
+        y: How many bits to shift by. It is limited to between 0 and one less than the dtype's bits.
+
+    Raises:
+        TypeError: If the values are not integers of one dtype.
+    """
     return on_values(partial(_shift, "left_shift"), x, y)
 
 
-def right_shift(x: Any, y: Any, name: str | None = None) -> Any:
-    """`x >> y`, which keeps the sign. `y` is held as in `left_shift`."""
+def right_shift(x: T | TensorLike, y: T | TensorLike, name: str | None = None) -> T:
+    """`x >> y`, item by item. The sign is kept.
+
+    Args:
+        x: A dense or ragged tensor of integers.
+        y: How many bits to shift by. It is limited to between 0 and one less than the dtype's bits.
+
+    Raises:
+        TypeError: If the values are not integers of one dtype.
+    """
     return on_values(partial(_shift, "right_shift"), x, y)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from itertools import zip_longest
-from typing import Any
+from typing import Any, cast
 
 from feedline._base import dtypes
 from feedline._base.dtypes import DType
@@ -12,6 +12,7 @@ from feedline._base.failures import DTypeError, ShapeError
 from feedline._base.shape import TensorShape
 from feedline._values.convert import convert, convert_alike
 from feedline._values.dispatch import apply
+from feedline._values.operands import T, TensorLike
 from feedline._values.ragged import RaggedTensor
 from feedline._values.sparse import SparseTensor
 from feedline._values.tensor import Tensor
@@ -56,13 +57,13 @@ def may_not_broadcast(tensors: Sequence[Tensor]) -> bool:
     return len(shapes) > 1 and not all(shape.is_fully_defined() for shape in shapes)
 
 
-def on_values(function: Callable[..., Tensor], *operands: Any) -> Any:
+def on_values(function: Callable[..., Tensor], *operands: T | TensorLike) -> T:
     """Calls an element-wise `function` on dense tensors, or on the values of ragged ones."""
     ragged = [operand for operand in operands if isinstance(operand, RaggedTensor)]
     if not ragged:
         if any(isinstance(operand, SparseTensor) for operand in operands):
             raise DTypeError("This function takes no SparseTensor. Use its values, or to_dense.")
-        return function(*operands)
+        return cast("T", function(*operands))
     first = ragged[0]
     splits = first._components()[1:]
     for other in ragged[1:]:
@@ -75,14 +76,14 @@ def on_values(function: Callable[..., Tensor], *operands: Any) -> Any:
             common_splits(*pair) for pair in zip(splits, other._components()[1:], strict=True)
         ]
     values = function(*(_beside_values(operand, first) for operand in operands))
-    return first._with_components([values, *splits])
+    return cast("T", first._with_components([values, *splits]))
 
 
-def on_stored_values(function: Callable[[Any], Tensor], operand: Any) -> Any:
+def on_stored_values(function: Callable[[Any], Tensor], operand: T | TensorLike) -> T:
     """`on_values` for a function that keeps zero at zero, and so takes a sparse tensor too."""
     if isinstance(operand, SparseTensor):
         indices, values, dense_shape = operand._components()
-        return operand._with_components([indices, function(values), dense_shape])
+        return cast("T", operand._with_components([indices, function(values), dense_shape]))
     return on_values(function, operand)
 
 
@@ -105,7 +106,9 @@ def _beside_values(operand: Any, ragged: RaggedTensor) -> Any:
     )
 
 
-def binary(operation: str, x: Any, y: Any, families: str, *, gives_bool: bool = False) -> Any:
+def binary(
+    operation: str, x: T | TensorLike, y: T | TensorLike, families: str, *, gives_bool: bool = False
+) -> T:
     """The kernel's function `operation` of two operands, whose one dtype is in `families`."""
 
     def dense(x: Any, y: Any) -> Tensor:
@@ -124,7 +127,9 @@ def binary(operation: str, x: Any, y: Any, families: str, *, gives_bool: bool = 
     return on_values(dense, x, y)
 
 
-def unary(operation: str, x: Any, families: str = FLOAT, *, gives_bool: bool = False) -> Any:
+def unary(
+    operation: str, x: T | TensorLike, families: str = FLOAT, *, gives_bool: bool = False
+) -> T:
     """The kernel's function `operation` of one operand, whose dtype is in `families`."""
 
     def dense(x: Any) -> Tensor:

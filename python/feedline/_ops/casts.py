@@ -21,14 +21,26 @@ from feedline._ops.broadcasting import (
 )
 from feedline._values.convert import convert
 from feedline._values.dispatch import apply
+from feedline._values.operands import T, TensorLike
 from feedline._values.tensor import Symbolic, Tensor
 
 
-def cast(x: Any, dtype: Any, name: str | None = None) -> Any:
+def cast(x: T | TensorLike, dtype: Any, name: str | None = None) -> T:
     """The values of a dense, sparse or ragged tensor as `dtype`.
 
     A float loses its fraction on the way to an integer, a complex number its imaginary part on
     the way to a real one, and an integer that does not fit wraps round. See also `saturate_cast`.
+
+    Args:
+        x: Bools or numbers.
+        dtype: The dtype of the result.
+
+    Raises:
+        TypeError: If either dtype is string. See `strings.to_number` and `strings.as_string`.
+
+    Example:
+        >>> tf.cast([1.8, -2.5], tf.int32).numpy().tolist()
+        [1, -2]
     """
     target = dtypes.as_dtype(dtype)
 
@@ -55,8 +67,20 @@ def _surviving_items(tensor: Tensor, target: DType) -> static.Sizes | None:
     return items and [n if n is not None and target.min <= n <= target.max else None for n in items]
 
 
-def saturate_cast(value: Any, dtype: Any, name: str | None = None) -> Any:
-    """`cast`, where a value beyond the range of `dtype` becomes the nearest one within it."""
+def saturate_cast(value: T | TensorLike, dtype: Any, name: str | None = None) -> T:
+    """`cast`, where a value beyond the range of `dtype` becomes the nearest one within it.
+
+    Args:
+        value: A dense or ragged tensor of real numbers.
+        dtype: An integer or float dtype.
+
+    Raises:
+        TypeError: If either dtype is not one of real numbers.
+
+    Example:
+        >>> tf.saturate_cast([-5, 300], tf.uint8).numpy().tolist()
+        [0, 255]
+    """
     target = dtypes.as_dtype(dtype)
 
     def dense(value: Any) -> Tensor:
@@ -71,8 +95,7 @@ def saturate_cast(value: Any, dtype: Any, name: str | None = None) -> Any:
         if source.is_floating or source.max > int(target.max):
             most = min(int(source.max), int(target.max))
             tensor = binary("minimum", tensor, _towards_zero(most, source), REAL)
-        result: Tensor = cast(tensor, target)
-        return result
+        return cast(tensor, target)
 
     return on_values(dense, value)
 
@@ -89,6 +112,14 @@ def bitcast(input: Any, type: Any, name: str | None = None) -> Tensor:
     """The same bytes, read as `type`.
 
     A narrower type adds a last axis for the parts of each item. A wider one uses up such an axis.
+
+    Args:
+        input: Bools or numbers.
+        type: A dtype of numbers.
+
+    Raises:
+        TypeError: If either dtype is string.
+        ValueError: If `type` is wider, and the last axis does not hold exactly one item's parts.
     """
     tensor, target = convert(input), dtypes.as_dtype(type)
     require("bitcast", tensor.dtype, BOOL + NUMBER)

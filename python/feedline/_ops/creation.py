@@ -15,6 +15,7 @@ from feedline._ops import shapes, static
 from feedline._ops.composites import or_composite
 from feedline._values.convert import convert
 from feedline._values.dispatch import apply
+from feedline._values.operands import T, TensorLike
 from feedline._values.ragged import RaggedTensor
 from feedline._values.sparse import SparseTensor
 from feedline._values.tensor import Eager, Symbolic, Tensor, zero_of
@@ -23,10 +24,17 @@ from feedline._values.tensor import Eager, Symbolic, Tensor, zero_of
 def convert_to_tensor(
     value: Any, dtype: Any = None, dtype_hint: Any = None, name: str | None = None
 ) -> Tensor:
-    """`value` as a tensor: a number, a string, an array, a tensor, or nested lists of these.
+    """Makes a tensor of a value. A tensor is returned as it is, and an array is copied.
 
-    A tensor is returned as it is, and must have `dtype`. An array is copied. `dtype_hint` is used
-    where there is no `dtype` and the value allows it.
+    Args:
+        value: A number, a string, an array, a tensor, or nested lists of these.
+        dtype: The dtype of the result. By default Python's integers become int32, or int64 if they
+            must, and its floats become float32.
+        dtype_hint: The dtype to use if there is no `dtype` and the value allows it.
+
+    Raises:
+        TypeError: If the value cannot become `dtype`, or is a tensor of another dtype.
+        ValueError: If nested lists differ in length.
     """
     tensor = convert(value, _optional(dtype), _optional(dtype_hint))
     if dtype is None and dtype_hint is not None and isinstance(value, (np.ndarray, np.generic)):
@@ -38,7 +46,21 @@ def convert_to_tensor(
 def constant(
     value: Any, dtype: Any = None, shape: Any = None, name: str | None = "Const"
 ) -> Tensor:
-    """A tensor with a copy of `value`. With `shape`, one item is repeated and more are reshaped."""
+    """A tensor with a copy of `value`.
+
+    Args:
+        value: A number, a string, an array, or nested lists of these.
+        dtype: The dtype of the result, as for `convert_to_tensor`.
+        shape: The shape of the result. One item is repeated to fill it, and more are reshaped.
+
+    Raises:
+        TypeError: If the value cannot become `dtype`, or cannot fill `shape`.
+        ValueError: If nested lists differ in length.
+
+    Example:
+        >>> tf.constant(7, shape=[2, 2]).numpy().tolist()
+        [[7, 7], [7, 7]]
+    """
     tensor = convert_to_tensor(value, dtype)
     if shape is None:
         return tensor
@@ -50,8 +72,12 @@ def constant(
     return shapes.reshape(tensor, sizes)
 
 
-def identity(input: Any, name: str | None = None) -> Any:
-    """A tensor with the same value. `set_shape` on one does not affect the other."""
+def identity(input: T | TensorLike, name: str | None = None) -> T | Tensor:
+    """A tensor with the same value. `set_shape` on one does not affect the other.
+
+    Args:
+        input: A dense, sparse or ragged tensor.
+    """
     if isinstance(input, (RaggedTensor, SparseTensor)):
         return input
     tensor = convert(input)
@@ -60,14 +86,21 @@ def identity(input: Any, name: str | None = None) -> Any:
 
 
 def is_tensor(x: Any) -> bool:
-    """Whether `x` is a dense, sparse or ragged tensor, and not a value that converts to one."""
+    """Whether `x` is a dense, sparse or ragged tensor, and not a value that converts to one.
+
+    Args:
+        x: Any value.
+    """
     return isinstance(x, (Tensor, RaggedTensor, SparseTensor))
 
 
 def get_static_value(tensor: Any, partial: bool = False) -> Any:
-    """A tensor's data, or None if it varies from element to element. Other values pass through.
+    """The data of a tensor, or None if it varies from element to element.
 
-    With `partial`, a shape vector of which some sizes vary gives an array with None for those.
+    Args:
+        tensor: A tensor. Any other value is returned as it is.
+        partial: For a shape vector of which only some sizes vary, gives an array with None for
+            those.
     """
     if not isinstance(tensor, Symbolic):
         return tensor.numpy() if isinstance(tensor, Eager) else tensor
@@ -78,7 +111,20 @@ def get_static_value(tensor: Any, partial: bool = False) -> Any:
 
 
 def fill(dims: Any, value: Any, name: str | None = None, layout: Any = None) -> Tensor:
-    """A tensor of shape `dims` with the scalar `value` everywhere. `layout` must be None."""
+    """A tensor with one value everywhere.
+
+    Args:
+        dims: The shape of the result.
+        value: A scalar, which also sets the dtype.
+        layout: Must be None.
+
+    Raises:
+        ValueError: If `value` is not a scalar, or a size is negative.
+
+    Example:
+        >>> tf.fill([3], "a").numpy().tolist()
+        [b'a', b'a', b'a']
+    """
     if layout is not None:
         raise DTypeError("layout must be None: tensors here are not spread over devices.")
     sizes, item = static.integers(dims, "A shape", 1), convert(value)
@@ -90,29 +136,69 @@ def fill(dims: Any, value: Any, name: str | None = None, layout: Any = None) -> 
 def zeros(
     shape: Any, dtype: Any = dtypes.float32, name: str | None = None, layout: Any = None
 ) -> Tensor:
-    """A tensor of zeros, of False or of empty strings. `layout` must be None."""
+    """A tensor of zeros, of False or of empty strings.
+
+    Args:
+        shape: The shape of the result.
+        dtype: The dtype of the result.
+        layout: Must be None.
+
+    Raises:
+        ValueError: If a size is negative.
+
+    Example:
+        >>> tf.zeros([2], tf.int32).numpy().tolist()
+        [0, 0]
+    """
     return fill(shape, zero_of(dtypes.as_dtype(dtype)), layout=layout)
 
 
 def ones(
     shape: Any, dtype: Any = dtypes.float32, name: str | None = None, layout: Any = None
 ) -> Tensor:
-    """A tensor of ones or of True. `layout` must be None."""
+    """A tensor of ones or of True.
+
+    Args:
+        shape: The shape of the result.
+        dtype: Any dtype but string.
+        layout: Must be None.
+
+    Raises:
+        TypeError: If `dtype` is string.
+        ValueError: If a size is negative.
+    """
     return fill(shape, one_of(dtypes.as_dtype(dtype)), layout=layout)
 
 
 @or_composite
 def zeros_like(
-    input: Any, dtype: Any = None, name: str | None = None, layout: Any = None
-) -> Tensor:
-    """`zeros`, with the shape of `input` and, by default, its dtype."""
+    input: T | TensorLike, dtype: Any = None, name: str | None = None, layout: Any = None
+) -> T | Tensor:
+    """Zeros in the shape of another tensor.
+
+    Args:
+        input: A dense or ragged tensor.
+        dtype: The dtype of the result. By default it is that of `input`.
+        layout: Must be None.
+    """
     tensor = convert(input)
     return zeros(shapes.shape(tensor), _optional(dtype) or tensor.dtype, layout=layout)
 
 
 @or_composite
-def ones_like(input: Any, dtype: Any = None, name: str | None = None, layout: Any = None) -> Tensor:
-    """`ones`, with the shape of `input` and, by default, its dtype."""
+def ones_like(
+    input: T | TensorLike, dtype: Any = None, name: str | None = None, layout: Any = None
+) -> T | Tensor:
+    """Ones in the shape of another tensor.
+
+    Args:
+        input: A dense or ragged tensor.
+        dtype: The dtype of the result. By default it is that of `input`.
+        layout: Must be None.
+
+    Raises:
+        TypeError: If the dtype is string.
+    """
     tensor = convert(input)
     return ones(shapes.shape(tensor), _optional(dtype) or tensor.dtype, layout=layout)
 

@@ -13,6 +13,7 @@ from feedline._ops.string_arguments import each_string, one_string
 from feedline._program.program import Operation
 from feedline._values.convert import convert
 from feedline._values.dispatch import apply, apply_all
+from feedline._values.operands import T, TensorLike
 from feedline._values.tensor import Tensor
 
 _CSV_DTYPES = ("float32", "float64", "int32", "int64", "string")
@@ -37,7 +38,16 @@ def decode_csv(
         use_quote_delim: False makes double quotes ordinary characters.
         na_value: Text that, like an empty field, stands for a missing value.
         select_cols: The indices of the columns to read, in increasing order. Others are ignored.
-        name: A label.
+
+    Raises:
+        ValueError: If the defaults, the delimiter or `select_cols` are not valid.
+        errors.InvalidArgumentError: If a line has another number of fields, lacks a required one,
+            or has one that does not fit its dtype.
+
+    Example:
+        >>> number, word = tf.io.decode_csv(["1,a", ",b"], [0, ""])
+        >>> number.numpy().tolist()
+        [1, 0]
     """
     lines = convert(records, dtypes.string)
     defaults = [_csv_default(index, value) for index, value in enumerate(record_defaults)]
@@ -76,20 +86,40 @@ def _csv_default(index: int, value: Any) -> Tensor:
     return default
 
 
-def decode_base64(input: Any, name: str | None = None) -> Any:
-    """The bytes that each string spells in web-safe base64 (with - and _), padded or not."""
+def decode_base64(input: T | TensorLike, name: str | None = None) -> T:
+    """The bytes that each string spells in web-safe base64 (with - and _), padded or not.
+
+    Args:
+        input: A dense or ragged tensor of strings.
+
+    Raises:
+        errors.InvalidArgumentError: If a string is not web-safe base64.
+    """
     return each_string("decode_base64", input, dtypes.string)
 
 
-def encode_base64(input: Any, pad: bool = False, name: str | None = None) -> Any:
-    """Each string in web-safe base64 (with - and _). `pad` fills it out with = signs."""
+def encode_base64(input: T | TensorLike, pad: bool = False, name: str | None = None) -> T:
+    """Each string in web-safe base64, which uses - and _.
+
+    Args:
+        input: A dense or ragged tensor of strings.
+        pad: Fills each result out with = signs.
+    """
     return each_string("encode_base64", input, dtypes.string, can_fail=False, pad=bool(pad))
 
 
-def decode_compressed(bytes: Any, compression_type: str = "", name: str | None = None) -> Any:
-    """Each string, inflated as "GZIP" or "ZLIB" data. With "", it is left as it is.
+def decode_compressed(
+    bytes: T | TensorLike, compression_type: str = "", name: str | None = None
+) -> T:
+    """Decompresses each string.
 
-    Data that is damaged or cut short raises `DataLossError`.
+    Args:
+        bytes: A dense or ragged tensor of strings.
+        compression_type: "GZIP", "ZLIB", or "" to leave the strings as they are.
+
+    Raises:
+        ValueError: If `compression_type` is another.
+        errors.DataLossError: If the data is damaged or cut short.
     """
     compression = as_text(compression_type).upper()
     if compression not in ("", "GZIP", "ZLIB"):
@@ -100,17 +130,32 @@ def decode_compressed(bytes: Any, compression_type: str = "", name: str | None =
 
 
 def parse_tensor(serialized: Any, out_type: Any, name: str | None = None) -> Tensor:
-    """The tensor in one serialised `TensorProto`, whose dtype must be `out_type`.
+    """The tensor in a serialised `TensorProto`.
 
     Its shape is not known while tracing: declare it with `ensure_shape`. A message may list fewer
     values than its shape has, for the last one to be repeated, but only to fill in 64 MiB.
+
+    Args:
+        serialized: One string, as `serialize_tensor` makes it.
+        out_type: The dtype of the stored tensor.
+
+    Raises:
+        errors.InvalidArgumentError: If the string is not such a message, or holds another dtype.
+
+    Example:
+        >>> tf.io.parse_tensor(tf.io.serialize_tensor([1, 2]), tf.int32).numpy().tolist()
+        [1, 2]
     """
     dtype = _serialisable(dtypes.as_dtype(out_type))
     return apply("parse_tensor", [one_string(serialized, "serialized")], dtype, None, dtype=dtype)
 
 
 def serialize_tensor(tensor: Any, name: str | None = None) -> Tensor:
-    """One string that holds `tensor` as a `TensorProto`, with the bytes that TensorFlow writes."""
+    """One string that holds `tensor` as a `TensorProto`, with the bytes that TensorFlow writes.
+
+    Args:
+        tensor: A dense tensor.
+    """
     values = convert(tensor)
     _serialisable(values.dtype)
     return apply("serialize_tensor", [values], dtypes.string, ())

@@ -6,6 +6,7 @@ take that of the tensor beside them. Integers wrap round.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import partial, reduce
 from typing import Any
 
@@ -25,33 +26,87 @@ from feedline._ops.broadcasting import (
 from feedline._ops.casts import cast
 from feedline._ops.logic import equal, where
 from feedline._values.convert import convert, convert_alike
+from feedline._values.operands import T, TensorLike
 from feedline._values.tensor import Tensor
 
 
-def add(x: Any, y: Any, name: str | None = None) -> Any:
-    """`x + y`, item by item. Strings are joined."""
+def add(x: T | TensorLike, y: T | TensorLike, name: str | None = None) -> T:
+    """`x + y`, item by item. Strings are joined.
+
+    Args:
+        x: A dense or ragged tensor of numbers or strings.
+        y: Values of the same dtype, which broadcast with `x`. Python values take the dtype of `x`.
+
+    Raises:
+        TypeError: If the dtypes differ, or are not ones that the function takes.
+        ValueError: If the shapes do not broadcast.
+
+    Example:
+        >>> tf.add([1, 2, 3], 10).numpy().tolist()
+        [11, 12, 13]
+    """
     return binary("add", x, y, NUMBER + STRING)
 
 
-def subtract(x: Any, y: Any, name: str | None = None) -> Any:
-    """`x - y`, item by item."""
+def subtract(x: T | TensorLike, y: T | TensorLike, name: str | None = None) -> T:
+    """`x - y`, item by item.
+
+    Args:
+        x: A dense or ragged tensor of numbers.
+        y: Numbers of the same dtype, which broadcast with `x`.
+
+    Raises:
+        TypeError: If the dtypes differ, or are not ones that the function takes.
+        ValueError: If the shapes do not broadcast.
+    """
     return binary("subtract", x, y, NUMBER)
 
 
-def multiply(x: Any, y: Any, name: str | None = None) -> Any:
-    """`x * y`, item by item."""
+def multiply(x: T | TensorLike, y: T | TensorLike, name: str | None = None) -> T:
+    """`x * y`, item by item.
+
+    Args:
+        x: A dense or ragged tensor of numbers.
+        y: Numbers of the same dtype, which broadcast with `x`.
+
+    Raises:
+        TypeError: If the dtypes differ, or are not ones that the function takes.
+        ValueError: If the shapes do not broadcast.
+    """
     return binary("multiply", x, y, NUMBER)
 
 
-def scalar_mul(scalar: Any, x: Any, name: str | None = None) -> Any:
-    """`scalar * x`, where `scalar` must have no axes."""
+def scalar_mul(scalar: Any, x: T | TensorLike, name: str | None = None) -> T:
+    """`scalar * x`, where `scalar` must have no axes.
+
+    Args:
+        scalar: One number.
+        x: A dense or ragged tensor of numbers.
+
+    Raises:
+        TypeError: If the dtypes differ.
+        ValueError: If `scalar` has an axis.
+    """
     if convert(scalar).shape.rank not in (None, 0):
         raise ShapeError(f"scalar_mul needs a scalar, not the shape {convert(scalar).shape}.")
     return multiply(scalar, x)
 
 
-def divide(x: Any, y: Any, name: str | None = None) -> Any:
-    """`x / y`. Integers of up to 16 bits give float32, and wider ones float64."""
+def divide(x: T | TensorLike, y: T | TensorLike, name: str | None = None) -> T:
+    """`x / y`. Integers of up to 16 bits give float32, and wider ones float64.
+
+    Args:
+        x: A dense or ragged tensor of numbers.
+        y: Numbers of the same dtype, which broadcast with `x`.
+
+    Raises:
+        TypeError: If the dtypes differ, or are not ones that the function takes.
+        ValueError: If the shapes do not broadcast.
+
+    Example:
+        >>> tf.divide([1, 2], 4).numpy().tolist()
+        [0.25, 0.5]
+    """
 
     def dense(x: Any, y: Any) -> Any:
         x, y = _as_inexact(x, y)
@@ -68,8 +123,17 @@ def _as_inexact(x: Any, y: Any) -> list[Tensor]:
     return [cast(each, dtypes.float32 if dtype.size <= 2 else dtypes.float64) for each in pair]
 
 
-def divide_no_nan(x: Any, y: Any, name: str | None = None) -> Any:
-    """`x / y`, but 0 where `y` is 0."""
+def divide_no_nan(x: T | TensorLike, y: T | TensorLike, name: str | None = None) -> T:
+    """`x / y`, but 0 where `y` is 0.
+
+    Args:
+        x: A dense or ragged tensor of numbers.
+        y: Numbers of the same dtype, which broadcast with `x`.
+
+    Raises:
+        TypeError: If the dtypes differ, or are not ones that the function takes.
+        ValueError: If the shapes do not broadcast.
+    """
 
     def dense(x: Any, y: Any) -> Any:
         x, y = _as_inexact(x, y)
@@ -78,83 +142,221 @@ def divide_no_nan(x: Any, y: Any, name: str | None = None) -> Any:
     return on_values(dense, x, y)
 
 
-def multiply_no_nan(x: Any, y: Any, name: str | None = None) -> Any:
-    """`x * y`, but 0 where `y` is 0, even if `x` is infinite or NaN."""
-    return where(equal(y, 0), 0, binary("multiply", x, y, INEXACT))
+def multiply_no_nan(x: T | TensorLike, y: T | TensorLike, name: str | None = None) -> T:
+    """`x * y`, but 0 where `y` is 0, even if `x` is infinite or NaN.
+
+    Args:
+        x: A dense or ragged tensor of numbers.
+        y: Numbers of the same dtype, which broadcast with `x`.
+
+    Raises:
+        TypeError: If the dtypes differ, or are not ones that the function takes.
+        ValueError: If the shapes do not broadcast.
+    """
+    return on_values(lambda x, y: where(equal(y, 0), 0, binary("multiply", x, y, INEXACT)), x, y)
 
 
-def reciprocal(x: Any, name: str | None = None) -> Any:
-    """`1 / x`, for floats and complex numbers."""
+def reciprocal(x: T | TensorLike, name: str | None = None) -> T:
+    """`1 / x`, for floats and complex numbers.
+
+    Args:
+        x: A dense or ragged tensor of numbers.
+
+    Raises:
+        TypeError: If `x` holds neither floats nor complex numbers.
+    """
     return on_values(lambda x: binary("divide", 1, convert(x), INEXACT), x)
 
 
-def realdiv(x: Any, y: Any, name: str | None = None) -> Any:
-    """`x / y`, for floats and complex numbers."""
+def realdiv(x: T | TensorLike, y: T | TensorLike, name: str | None = None) -> T:
+    """`x / y`, for floats and complex numbers.
+
+    Args:
+        x: A dense or ragged tensor of numbers.
+        y: Numbers of the same dtype, which broadcast with `x`.
+
+    Raises:
+        TypeError: If the dtypes differ, or are not ones that the function takes.
+        ValueError: If the shapes do not broadcast.
+    """
     return binary("divide", x, y, INEXACT)
 
 
-def floordiv(x: Any, y: Any, name: str | None = None) -> Any:
-    """`x // y`: the quotient, rounded down. An integer divisor of 0 is an error."""
+def floordiv(x: T | TensorLike, y: T | TensorLike, name: str | None = None) -> T:
+    """`x // y`: the quotient, rounded down. An integer divisor of 0 is an error.
+
+    Args:
+        x: A dense or ragged tensor of numbers.
+        y: Numbers of the same dtype, which broadcast with `x`.
+
+    Raises:
+        TypeError: If the dtypes differ, or are not ones that the function takes.
+        ValueError: If the shapes do not broadcast.
+        errors.InvalidArgumentError: If an integer is divided by 0.
+    """
     return binary("floordiv", x, y, REAL)
 
 
-def floormod(x: Any, y: Any, name: str | None = None) -> Any:
-    """`x % y`: what `floordiv` leaves over, which has the sign of `y`."""
+def floormod(x: T | TensorLike, y: T | TensorLike, name: str | None = None) -> T:
+    """`x % y`: what `floordiv` leaves over, which has the sign of `y`.
+
+    Args:
+        x: A dense or ragged tensor of numbers.
+        y: Numbers of the same dtype, which broadcast with `x`.
+
+    Raises:
+        TypeError: If the dtypes differ, or are not ones that the function takes.
+        ValueError: If the shapes do not broadcast.
+        errors.InvalidArgumentError: If an integer is divided by 0.
+    """
     return binary("floormod", x, y, REAL)
 
 
-def truncatediv(x: Any, y: Any, name: str | None = None) -> Any:
-    """The quotient, rounded towards zero. An integer divisor of 0 is an error."""
+def truncatediv(x: T | TensorLike, y: T | TensorLike, name: str | None = None) -> T:
+    """The quotient, rounded towards zero. An integer divisor of 0 is an error.
+
+    Args:
+        x: A dense or ragged tensor of numbers.
+        y: Numbers of the same dtype, which broadcast with `x`.
+
+    Raises:
+        TypeError: If the dtypes differ, or are not ones that the function takes.
+        ValueError: If the shapes do not broadcast.
+        errors.InvalidArgumentError: If an integer is divided by 0.
+    """
     return binary("truncatediv", x, y, REAL)
 
 
-def truncatemod(x: Any, y: Any, name: str | None = None) -> Any:
-    """What `truncatediv` leaves over, which has the sign of `x`."""
+def truncatemod(x: T | TensorLike, y: T | TensorLike, name: str | None = None) -> T:
+    """What `truncatediv` leaves over, which has the sign of `x`.
+
+    Args:
+        x: A dense or ragged tensor of numbers.
+        y: Numbers of the same dtype, which broadcast with `x`.
+
+    Raises:
+        TypeError: If the dtypes differ, or are not ones that the function takes.
+        ValueError: If the shapes do not broadcast.
+        errors.InvalidArgumentError: If an integer is divided by 0.
+    """
     return binary("truncatemod", x, y, REAL)
 
 
-def pow(x: Any, y: Any, name: str | None = None) -> Any:
-    """`x ** y`. For integers, a negative `y` is an error."""
+def pow(x: T | TensorLike, y: T | TensorLike, name: str | None = None) -> T:
+    """`x ** y`. For integers, a negative `y` is an error.
+
+    Args:
+        x: A dense or ragged tensor of numbers.
+        y: Numbers of the same dtype, which broadcast with `x`.
+
+    Raises:
+        TypeError: If the dtypes differ, or are not ones that the function takes.
+        ValueError: If the shapes do not broadcast.
+        errors.InvalidArgumentError: If an integer has a negative exponent.
+    """
     return binary("pow", x, y, REAL)
 
 
-def minimum(x: Any, y: Any, name: str | None = None) -> Any:
-    """The smaller of each pair of items, or NaN if either is NaN."""
+def minimum(x: T | TensorLike, y: T | TensorLike, name: str | None = None) -> T:
+    """The smaller of each pair of items, or NaN if either is NaN.
+
+    Args:
+        x: A dense or ragged tensor of numbers.
+        y: Numbers of the same dtype, which broadcast with `x`.
+
+    Raises:
+        TypeError: If the dtypes differ, or are not ones that the function takes.
+        ValueError: If the shapes do not broadcast.
+    """
     return binary("minimum", x, y, REAL)
 
 
-def maximum(x: Any, y: Any, name: str | None = None) -> Any:
-    """The larger of each pair of items, or NaN if either is NaN."""
+def maximum(x: T | TensorLike, y: T | TensorLike, name: str | None = None) -> T:
+    """The larger of each pair of items, or NaN if either is NaN.
+
+    Args:
+        x: A dense or ragged tensor of numbers.
+        y: Numbers of the same dtype, which broadcast with `x`.
+
+    Raises:
+        TypeError: If the dtypes differ, or are not ones that the function takes.
+        ValueError: If the shapes do not broadcast.
+    """
     return binary("maximum", x, y, REAL)
 
 
-def negative(x: Any, name: str | None = None) -> Any:
-    """`-x`, item by item."""
+def negative(x: T | TensorLike, name: str | None = None) -> T:
+    """`-x`, item by item.
+
+    Args:
+        x: A dense, sparse or ragged tensor of numbers.
+
+    Raises:
+        TypeError: If `x` does not hold numbers.
+    """
     return on_stored_values(partial(unary, "negative", families=NUMBER), x)
 
 
-def abs(x: Any, name: str | None = None) -> Any:
-    """The size of each real item, without its sign."""
+def abs(x: T | TensorLike, name: str | None = None) -> T:
+    """The size of each real item, without its sign.
+
+    Args:
+        x: A dense, sparse or ragged tensor of real numbers.
+
+    Raises:
+        TypeError: If `x` does not hold real numbers.
+    """
     return on_stored_values(partial(unary, "abs", families=REAL), x)
 
 
-def sign(x: Any, name: str | None = None) -> Any:
-    """-1, 0 or 1 for each item, in its own dtype. NaN stays NaN."""
+def sign(x: T | TensorLike, name: str | None = None) -> T:
+    """-1, 0 or 1 for each item, in its own dtype. NaN stays NaN.
+
+    Args:
+        x: A dense, sparse or ragged tensor of real numbers.
+
+    Raises:
+        TypeError: If `x` does not hold real numbers.
+    """
     return on_stored_values(partial(unary, "sign", families=REAL), x)
 
 
-def square(x: Any, name: str | None = None) -> Any:
-    """`x * x`, item by item."""
+def square(x: T | TensorLike, name: str | None = None) -> T:
+    """`x * x`, item by item.
+
+    Args:
+        x: A dense, sparse or ragged tensor of numbers.
+
+    Raises:
+        TypeError: If `x` does not hold numbers.
+    """
     return on_stored_values(lambda x: multiply(x, x), x)
 
 
-def squared_difference(x: Any, y: Any, name: str | None = None) -> Any:
-    """`(x - y) ** 2`, item by item."""
+def squared_difference(x: T | TensorLike, y: T | TensorLike, name: str | None = None) -> T:
+    """`(x - y) ** 2`, item by item.
+
+    Args:
+        x: A dense or ragged tensor of numbers.
+        y: Numbers of the same dtype, which broadcast with `x`.
+
+    Raises:
+        TypeError: If the dtypes differ, or are not ones that the function takes.
+        ValueError: If the shapes do not broadcast.
+    """
     return square(binary("subtract", x, y, REAL))
 
 
-def add_n(inputs: Any, name: str | None = None) -> Any:
-    """The sum of a list of tensors of one shape and dtype."""
+def add_n(inputs: Sequence[T | TensorLike], name: str | None = None) -> T:
+    """The sum of a list of tensors of one shape and dtype.
+
+    Args:
+        inputs: A list or tuple of at least one tensor.
+
+    Raises:
+        TypeError: If the dtypes differ.
+        ValueError: If the list is empty, or the shapes differ.
+    """
 
     def dense(*values: Any) -> Tensor:
         tensors = convert_alike(*values)
@@ -166,11 +368,28 @@ def add_n(inputs: Any, name: str | None = None) -> Any:
 
     if not isinstance(inputs, (list, tuple)) or not inputs:
         raise ShapeError("add_n needs a list of at least one tensor.")
-    return on_values(dense, *inputs)
+    total: T = on_values(dense, *inputs)
+    return total
 
 
-def clip_by_value(t: Any, clip_value_min: Any, clip_value_max: Any, name: str | None = None) -> Any:
-    """`t`, with items beyond the two bounds moved to them. The bounds broadcast to its shape."""
+def clip_by_value(
+    t: T | TensorLike, clip_value_min: Any, clip_value_max: Any, name: str | None = None
+) -> T:
+    """Limits each item to a range.
+
+    Args:
+        t: A dense or ragged tensor of real numbers.
+        clip_value_min: The lowest value, which broadcasts to the shape of `t`.
+        clip_value_max: The highest value, which broadcasts likewise.
+
+    Raises:
+        TypeError: If the dtypes differ, or are not ones that the function takes.
+        ValueError: If the shapes do not broadcast.
+
+    Example:
+        >>> tf.clip_by_value([-1, 5, 20], 0, 10).numpy().tolist()
+        [0, 5, 10]
+    """
 
     def dense(t: Any, low: Any, high: Any) -> Tensor:
         t = convert(t)

@@ -13,11 +13,23 @@ from feedline._ops.broadcasting import (
     unary,
 )
 from feedline._values.convert import convert
+from feedline._values.operands import T, TensorLike
 from feedline._values.tensor import Tensor
 
 
-def round(x: Any, name: str | None = None) -> Any:
-    """The nearest whole numbers, with a tie going to the even one. Integers stay as they are."""
+def round(x: T | TensorLike, name: str | None = None) -> T:
+    """The nearest whole numbers, with a tie going to the even one. Integers stay as they are.
+
+    Args:
+        x: A dense or ragged tensor of real numbers.
+
+    Raises:
+        TypeError: If `x` does not hold real numbers.
+
+    Example:
+        >>> tf.round([0.5, 1.5, 2.6]).numpy().tolist()
+        [0.0, 2.0, 3.0]
+    """
 
     def dense(x: Any) -> Tensor:
         tensor = convert(x)
@@ -26,146 +38,350 @@ def round(x: Any, name: str | None = None) -> Any:
     return on_values(dense, x)
 
 
-def rint(x: Any, name: str | None = None) -> Any:
-    """The nearest whole numbers, as floats. A tie goes to the even one."""
+def rint(x: T | TensorLike, name: str | None = None) -> T:
+    """The nearest whole numbers, as floats. A tie goes to the even one.
+
+    Args:
+        x: A dense or ragged tensor of floats.
+
+    Raises:
+        TypeError: If `x` does not hold floats.
+    """
     return unary("rint", x)
 
 
-def floor(x: Any, name: str | None = None) -> Any:
-    """Each item rounded down, as a float."""
+def floor(x: T | TensorLike, name: str | None = None) -> T:
+    """Each item rounded down, as a float.
+
+    Args:
+        x: A dense or ragged tensor of floats.
+
+    Raises:
+        TypeError: If `x` does not hold floats.
+    """
     return unary("floor", x)
 
 
-def ceil(x: Any, name: str | None = None) -> Any:
-    """Each item rounded up, as a float."""
+def ceil(x: T | TensorLike, name: str | None = None) -> T:
+    """Each item rounded up, as a float.
+
+    Args:
+        x: A dense or ragged tensor of floats.
+
+    Raises:
+        TypeError: If `x` does not hold floats.
+    """
     return unary("ceil", x)
 
 
-def sqrt(x: Any, name: str | None = None) -> Any:
-    """The square root of each item."""
+def sqrt(x: T | TensorLike, name: str | None = None) -> T:
+    """The square root of each item.
+
+    Args:
+        x: A dense, sparse or ragged tensor of floats.
+
+    Raises:
+        TypeError: If `x` does not hold floats.
+    """
     return on_stored_values(partial(unary, "sqrt"), x)
 
 
-def rsqrt(x: Any, name: str | None = None) -> Any:
-    """`1 / sqrt(x)`, item by item."""
+def rsqrt(x: T | TensorLike, name: str | None = None) -> T:
+    """`1 / sqrt(x)`, item by item.
+
+    Args:
+        x: A dense or ragged tensor of floats.
+
+    Raises:
+        TypeError: If `x` does not hold floats.
+    """
     return unary("rsqrt", x)
 
 
-def exp(x: Any, name: str | None = None) -> Any:
-    """e to the power of each item."""
+def exp(x: T | TensorLike, name: str | None = None) -> T:
+    """e to the power of each item.
+
+    Args:
+        x: A dense or ragged tensor of floats.
+
+    Raises:
+        TypeError: If `x` does not hold floats.
+    """
     return unary("exp", x)
 
 
-def expm1(x: Any, name: str | None = None) -> Any:
-    """`exp(x) - 1`, which stays precise near 0."""
+def expm1(x: T | TensorLike, name: str | None = None) -> T:
+    """`exp(x) - 1`, which stays precise near 0.
+
+    Args:
+        x: A dense or ragged tensor of floats.
+
+    Raises:
+        TypeError: If `x` does not hold floats.
+    """
     return unary("expm1", x)
 
 
-def log(x: Any, name: str | None = None) -> Any:
-    """The natural logarithm of each item."""
+def log(x: T | TensorLike, name: str | None = None) -> T:
+    """The natural logarithm of each item.
+
+    Args:
+        x: A dense or ragged tensor of floats.
+
+    Raises:
+        TypeError: If `x` does not hold floats.
+    """
     return unary("log", x)
 
 
-def log1p(x: Any, name: str | None = None) -> Any:
-    """`log(1 + x)`, which stays precise near 0."""
+def log1p(x: T | TensorLike, name: str | None = None) -> T:
+    """`log(1 + x)`, which stays precise near 0.
+
+    Args:
+        x: A dense or ragged tensor of floats.
+
+    Raises:
+        TypeError: If `x` does not hold floats.
+    """
     return unary("log1p", x)
 
 
-def sigmoid(x: Any, name: str | None = None) -> Any:
-    """`1 / (1 + exp(-x))`, item by item."""
+def sigmoid(x: T | TensorLike, name: str | None = None) -> T:
+    """`1 / (1 + exp(-x))`, item by item.
+
+    Args:
+        x: A dense or ragged tensor of floats.
+
+    Raises:
+        TypeError: If `x` does not hold floats.
+    """
     return unary("sigmoid", x)
 
 
-def softplus(features: Any, name: str | None = None) -> Any:
-    """`log(1 + exp(features))`, without overflow."""
+def softplus(features: T | TensorLike, name: str | None = None) -> T:
+    """`log(1 + exp(features))`, without overflow.
+
+    Args:
+        features: A dense or ragged tensor of floats.
+
+    Raises:
+        TypeError: If `features` does not hold floats.
+    """
     return unary("softplus", features)
 
 
-def erf(x: Any, name: str | None = None) -> Any:
-    """The error function of each item."""
+def erf(x: T | TensorLike, name: str | None = None) -> T:
+    """The error function of each item.
+
+    Args:
+        x: A dense, sparse or ragged tensor of floats.
+
+    Raises:
+        TypeError: If `x` does not hold floats.
+    """
     return on_stored_values(partial(unary, "erf"), x)
 
 
-def erfc(x: Any, name: str | None = None) -> Any:
-    """`1 - erf(x)`, which stays precise for large items."""
+def erfc(x: T | TensorLike, name: str | None = None) -> T:
+    """`1 - erf(x)`, which stays precise for large items.
+
+    Args:
+        x: A dense or ragged tensor of floats.
+
+    Raises:
+        TypeError: If `x` does not hold floats.
+    """
     return unary("erfc", x)
 
 
-def sin(x: Any, name: str | None = None) -> Any:
-    """The sine of angles in radians."""
+def sin(x: T | TensorLike, name: str | None = None) -> T:
+    """The sine of angles in radians.
+
+    Args:
+        x: A dense or ragged tensor of floats.
+
+    Raises:
+        TypeError: If `x` does not hold floats.
+    """
     return unary("sin", x)
 
 
-def cos(x: Any, name: str | None = None) -> Any:
-    """The cosine of angles in radians."""
+def cos(x: T | TensorLike, name: str | None = None) -> T:
+    """The cosine of angles in radians.
+
+    Args:
+        x: A dense or ragged tensor of floats.
+
+    Raises:
+        TypeError: If `x` does not hold floats.
+    """
     return unary("cos", x)
 
 
-def tan(x: Any, name: str | None = None) -> Any:
-    """The tangent of angles in radians."""
+def tan(x: T | TensorLike, name: str | None = None) -> T:
+    """The tangent of angles in radians.
+
+    Args:
+        x: A dense or ragged tensor of floats.
+
+    Raises:
+        TypeError: If `x` does not hold floats.
+    """
     return unary("tan", x)
 
 
-def asin(x: Any, name: str | None = None) -> Any:
-    """The angles from -pi/2 to pi/2 that have these sines."""
+def asin(x: T | TensorLike, name: str | None = None) -> T:
+    """The angles from -pi/2 to pi/2 that have these sines.
+
+    Args:
+        x: A dense or ragged tensor of floats.
+
+    Raises:
+        TypeError: If `x` does not hold floats.
+    """
     return unary("asin", x)
 
 
-def acos(x: Any, name: str | None = None) -> Any:
-    """The angles from 0 to pi that have these cosines."""
+def acos(x: T | TensorLike, name: str | None = None) -> T:
+    """The angles from 0 to pi that have these cosines.
+
+    Args:
+        x: A dense or ragged tensor of floats.
+
+    Raises:
+        TypeError: If `x` does not hold floats.
+    """
     return unary("acos", x)
 
 
-def atan(x: Any, name: str | None = None) -> Any:
-    """The angles from -pi/2 to pi/2 that have these tangents."""
+def atan(x: T | TensorLike, name: str | None = None) -> T:
+    """The angles from -pi/2 to pi/2 that have these tangents.
+
+    Args:
+        x: A dense or ragged tensor of floats.
+
+    Raises:
+        TypeError: If `x` does not hold floats.
+    """
     return unary("atan", x)
 
 
-def sinh(x: Any, name: str | None = None) -> Any:
-    """The hyperbolic sine of each item."""
+def sinh(x: T | TensorLike, name: str | None = None) -> T:
+    """The hyperbolic sine of each item.
+
+    Args:
+        x: A dense or ragged tensor of floats.
+
+    Raises:
+        TypeError: If `x` does not hold floats.
+    """
     return unary("sinh", x)
 
 
-def cosh(x: Any, name: str | None = None) -> Any:
-    """The hyperbolic cosine of each item."""
+def cosh(x: T | TensorLike, name: str | None = None) -> T:
+    """The hyperbolic cosine of each item.
+
+    Args:
+        x: A dense or ragged tensor of floats.
+
+    Raises:
+        TypeError: If `x` does not hold floats.
+    """
     return unary("cosh", x)
 
 
-def tanh(x: Any, name: str | None = None) -> Any:
-    """The hyperbolic tangent of each item."""
+def tanh(x: T | TensorLike, name: str | None = None) -> T:
+    """The hyperbolic tangent of each item.
+
+    Args:
+        x: A dense, sparse or ragged tensor of floats.
+
+    Raises:
+        TypeError: If `x` does not hold floats.
+    """
     return on_stored_values(partial(unary, "tanh"), x)
 
 
-def asinh(x: Any, name: str | None = None) -> Any:
-    """The inverse of `sinh`."""
+def asinh(x: T | TensorLike, name: str | None = None) -> T:
+    """The inverse of `sinh`.
+
+    Args:
+        x: A dense or ragged tensor of floats.
+
+    Raises:
+        TypeError: If `x` does not hold floats.
+    """
     return unary("asinh", x)
 
 
-def acosh(x: Any, name: str | None = None) -> Any:
-    """The inverse of `cosh`, from 0 upwards."""
+def acosh(x: T | TensorLike, name: str | None = None) -> T:
+    """The inverse of `cosh`, from 0 upwards.
+
+    Args:
+        x: A dense or ragged tensor of floats.
+
+    Raises:
+        TypeError: If `x` does not hold floats.
+    """
     return unary("acosh", x)
 
 
-def atanh(x: Any, name: str | None = None) -> Any:
-    """The inverse of `tanh`."""
+def atanh(x: T | TensorLike, name: str | None = None) -> T:
+    """The inverse of `tanh`.
+
+    Args:
+        x: A dense or ragged tensor of floats.
+
+    Raises:
+        TypeError: If `x` does not hold floats.
+    """
     return unary("atanh", x)
 
 
-def atan2(y: Any, x: Any, name: str | None = None) -> Any:
-    """The angle of each point (x, y), from -pi to pi."""
+def atan2(y: T | TensorLike, x: T | TensorLike, name: str | None = None) -> T:
+    """The angle of each point (x, y), from -pi to pi.
+
+    Args:
+        y: The second coordinates, as floats.
+        x: The first coordinates, which broadcast with `y`.
+
+    Raises:
+        TypeError: If they are not floats of one dtype.
+    """
     return binary("atan2", y, x, FLOAT)
 
 
-def is_nan(x: Any, name: str | None = None) -> Any:
-    """True where an item is NaN."""
+def is_nan(x: T | TensorLike, name: str | None = None) -> T:
+    """True where an item is NaN.
+
+    Args:
+        x: A dense or ragged tensor of floats.
+
+    Raises:
+        TypeError: If `x` does not hold floats.
+    """
     return unary("is_nan", x, gives_bool=True)
 
 
-def is_inf(x: Any, name: str | None = None) -> Any:
-    """True where an item is infinite, of either sign."""
+def is_inf(x: T | TensorLike, name: str | None = None) -> T:
+    """True where an item is infinite, of either sign.
+
+    Args:
+        x: A dense or ragged tensor of floats.
+
+    Raises:
+        TypeError: If `x` does not hold floats.
+    """
     return unary("is_inf", x, gives_bool=True)
 
 
-def is_finite(x: Any, name: str | None = None) -> Any:
-    """True where an item is neither infinite nor NaN."""
+def is_finite(x: T | TensorLike, name: str | None = None) -> T:
+    """True where an item is neither infinite nor NaN.
+
+    Args:
+        x: A dense or ragged tensor of floats.
+
+    Raises:
+        TypeError: If `x` does not hold floats.
+    """
     return unary("is_finite", x, gives_bool=True)

@@ -29,10 +29,22 @@ def gather(
     batch_dims: int = 0,
     name: str | None = None,
 ) -> Tensor:
-    """The positions `indices` along `axis`. The indices' axes take that one's place.
+    """The slices at `indices` along an axis. The axes of `indices` take that axis's place.
 
-    The first `batch_dims` axes are shared by both tensors, and `axis` defaults to the next one.
-    Indices are always checked, whatever `validate_indices` says, and cannot be negative.
+    Args:
+        params: A dense tensor, or a ragged one if `axis` is 0.
+        indices: Integers, which cannot be negative.
+        validate_indices: Has no effect: indices are always checked.
+        axis: The axis to index. By default it is the first after the batch axes.
+        batch_dims: How many leading axes `params` and `indices` share.
+
+    Raises:
+        ValueError: If the shapes do not fit together.
+        errors.InvalidArgumentError: If an index is out of range.
+
+    Example:
+        >>> tf.gather(["a", "b", "c"], [2, 0]).numpy().tolist()
+        [b'c', b'a']
     """
     tensor, places = convert(params), static.integers(indices, "indices")
     batch = batch_dims = operator.index(batch_dims)
@@ -65,7 +77,20 @@ def gather_nd(
 ) -> Tensor:
     """The pieces of `params` at the coordinates that the last axis of `indices` holds.
 
-    With `bad_indices_policy="IGNORE"`, coordinates outside the tensor give zeros and no error.
+    Args:
+        params: A dense tensor.
+        indices: Integers whose last axis holds coordinates.
+        batch_dims: How many leading axes `params` and `indices` share.
+        bad_indices_policy: "IGNORE" gives zeros for coordinates outside the tensor. By default they
+            are an error.
+
+    Raises:
+        ValueError: If the shapes do not fit together.
+        errors.InvalidArgumentError: If an index is out of range.
+
+    Example:
+        >>> tf.gather_nd([[1, 2], [3, 4]], [[1, 0]]).numpy().tolist()
+        [3]
     """
     tensor, places = convert(params), static.integers(indices, "indices")
     batch_dims = operator.index(batch_dims)
@@ -77,7 +102,20 @@ def gather_nd(
 def boolean_mask(
     tensor: Any, mask: Any, axis: Any = None, name: str | None = "boolean_mask"
 ) -> Tensor:
-    """The pieces where `mask` is true. It covers the axes from `axis` on, which become one."""
+    """The pieces of a tensor where `mask` is true. The axes that the mask covers become one.
+
+    Args:
+        tensor: A dense tensor.
+        mask: Bools with at least one axis.
+        axis: The first axis that the mask covers. By default it is 0.
+
+    Raises:
+        ValueError: If the mask does not fit the tensor.
+
+    Example:
+        >>> tf.boolean_mask([1, 2, 3], [True, False, True]).numpy().tolist()
+        [1, 3]
+    """
     tensor, flags = convert(tensor), cast(convert(mask), dtypes.bool_)
     position = static.integers(0 if axis is None else axis, "axis", 0)
     shape, covered, first = tensor.shape, flags.shape.rank, static.known_integer(position)
@@ -95,7 +133,22 @@ def boolean_mask(
 def scatter_nd(
     indices: Any, updates: Any, shape: Any, bad_indices_policy: str = "", name: str | None = None
 ) -> Tensor:
-    """Zeros of `shape`, to which `updates` are added as by `tensor_scatter_nd_add`."""
+    """A tensor of zeros to which `updates` are added at `indices`.
+
+    Args:
+        indices: Integers whose last axis holds coordinates.
+        updates: A piece for each coordinate. They set the dtype.
+        shape: The shape of the result.
+        bad_indices_policy: "IGNORE" drops updates outside the tensor. By default they are an error.
+
+    Raises:
+        ValueError: If the shapes do not fit together.
+        errors.InvalidArgumentError: If an index is out of range.
+
+    Example:
+        >>> tf.scatter_nd([[1], [1]], [2, 3], [3]).numpy().tolist()
+        [0, 5, 0]
+    """
     values = convert(updates)
     return _scatter("add", zeros(shape, values.dtype), indices, values, bad_indices_policy)
 
@@ -103,16 +156,34 @@ def scatter_nd(
 def tensor_scatter_nd_update(
     tensor: Any, indices: Any, updates: Any, name: str | None = None
 ) -> Tensor:
-    """A copy with `updates` where `gather_nd` would read. Of two for one place, the later wins."""
+    """A copy with `updates` written at `indices`. Of two for one place, the later wins.
+
+    Args:
+        tensor: A dense tensor.
+        indices: Integers whose last axis holds coordinates.
+        updates: A piece for each coordinate, of the tensor's dtype.
+
+    Raises:
+        ValueError: If the shapes do not fit together.
+        errors.InvalidArgumentError: If an index is out of range.
+    """
     return _scatter("update", tensor, indices, updates, "")
 
 
 def tensor_scatter_nd_add(
     tensor: Any, indices: Any, updates: Any, bad_indices_policy: str = "", name: str | None = None
 ) -> Tensor:
-    """A copy with `updates` added where `gather_nd` would read.
+    """A copy with `updates` added at `indices`.
 
-    With `bad_indices_policy="IGNORE"`, updates outside the tensor are dropped without an error.
+    Args:
+        tensor: A dense tensor.
+        indices: Integers whose last axis holds coordinates.
+        updates: A piece for each coordinate, of the tensor's dtype.
+        bad_indices_policy: "IGNORE" drops updates outside the tensor. By default they are an error.
+
+    Raises:
+        ValueError: If the shapes do not fit together.
+        errors.InvalidArgumentError: If an index is out of range.
     """
     return _scatter("add", tensor, indices, updates, bad_indices_policy)
 
@@ -120,21 +191,54 @@ def tensor_scatter_nd_add(
 def tensor_scatter_nd_sub(
     tensor: Any, indices: Any, updates: Any, bad_indices_policy: str = "", name: str | None = None
 ) -> Tensor:
-    """Like `tensor_scatter_nd_add`, but subtracts the updates."""
+    """A copy with `updates` subtracted at `indices`.
+
+    Args:
+        tensor: A dense tensor.
+        indices: Integers whose last axis holds coordinates.
+        updates: A piece for each coordinate, of the tensor's dtype.
+        bad_indices_policy: "IGNORE" drops updates outside the tensor. By default they are an error.
+
+    Raises:
+        ValueError: If the shapes do not fit together.
+        errors.InvalidArgumentError: If an index is out of range.
+    """
     return _scatter("sub", tensor, indices, updates, bad_indices_policy)
 
 
 def tensor_scatter_nd_min(
     tensor: Any, indices: Any, updates: Any, bad_indices_policy: str = "", name: str | None = None
 ) -> Tensor:
-    """Like `tensor_scatter_nd_add`, but keeps the lowest value for each place."""
+    """A copy in which each place at `indices` has the lowest of its value and its updates.
+
+    Args:
+        tensor: A dense tensor.
+        indices: Integers whose last axis holds coordinates.
+        updates: A piece for each coordinate, of the tensor's dtype.
+        bad_indices_policy: "IGNORE" drops updates outside the tensor. By default they are an error.
+
+    Raises:
+        ValueError: If the shapes do not fit together.
+        errors.InvalidArgumentError: If an index is out of range.
+    """
     return _scatter("min", tensor, indices, updates, bad_indices_policy)
 
 
 def tensor_scatter_nd_max(
     tensor: Any, indices: Any, updates: Any, bad_indices_policy: str = "", name: str | None = None
 ) -> Tensor:
-    """Like `tensor_scatter_nd_add`, but keeps the highest value for each place."""
+    """A copy in which each place at `indices` has the highest of its value and its updates.
+
+    Args:
+        tensor: A dense tensor.
+        indices: Integers whose last axis holds coordinates.
+        updates: A piece for each coordinate, of the tensor's dtype.
+        bad_indices_policy: "IGNORE" drops updates outside the tensor. By default they are an error.
+
+    Raises:
+        ValueError: If the shapes do not fit together.
+        errors.InvalidArgumentError: If an index is out of range.
+    """
     return _scatter("max", tensor, indices, updates, bad_indices_policy)
 
 
@@ -168,6 +272,5 @@ def _addressed_shape(shape: TensorShape, indices: TensorShape, batch_dims: int) 
 
 
 def _is_lenient(policy: str) -> bool:
-    if policy not in _POLICIES:
-        raise ShapeError(f"bad_indices_policy must be one of {_POLICIES}, not {policy!r}.")
+    static.require_choice("bad_indices_policy", policy, _POLICIES)
     return policy == "IGNORE"

@@ -21,9 +21,17 @@ def histogram_fixed_width(
     dtype: Any = dtypes.int32,
     name: str | None = None,
 ) -> Tensor:
-    """How many of `values` fall into each of `nbins` equal parts of `value_range`.
+    """Counts values in bins of equal width.
 
-    Those beyond the range count for the first or the last bin. NaN is an error.
+    Args:
+        values: Real numbers. Those beyond the range count for the first or the last bin.
+        value_range: The lower end of the first bin, and the upper end of the last.
+        nbins: The number of bins.
+        dtype: int32 or int64, for the counts.
+
+    Raises:
+        ValueError: If `nbins` is not positive.
+        errors.InvalidArgumentError: If a value is NaN.
     """
     inputs = convert_alike(values, value_range)
     require("histogram_fixed_width", inputs[0].dtype, REAL)
@@ -34,5 +42,4 @@ def histogram_fixed_width(
     if count is not None and count < 1:
         raise ShapeError(f"nbins must be positive, not {count}.")
     counts = apply("histogram", [*inputs, bins], dtypes.int32, [count])
-    result: Tensor = cast(counts, static.index_dtype(dtype))
-    return result
+    return cast(counts, static.index_dtype(dtype))

@@ -21,7 +21,20 @@ _SLICE_LETTERS = {(False, False): ":", (True, False): "f", (False, True): "u", (
 
 
 def slice(input_: Any, begin: Any, size: Any, name: str | None = None) -> Tensor:
-    """The box that starts at `begin` and has the shape `size`, where -1 means all the rest."""
+    """A box of a tensor's items.
+
+    Args:
+        input_: A dense tensor.
+        begin: The first index on each axis.
+        size: The size of the box on each axis, where -1 means all the rest.
+
+    Raises:
+        ValueError: If the box does not fit the tensor.
+
+    Example:
+        >>> tf.slice([[1, 2, 3], [4, 5, 6]], [0, 1], [-1, 2]).numpy().tolist()
+        [[2, 3], [5, 6]]
+    """
     tensor = convert(input_)
     begin, size = static.integers(begin, "begin", 1), static.integers(size, "size", 1)
     starts, counts = static.known_items(begin), static.known_items(size)
@@ -57,10 +70,24 @@ def strided_slice(
     var: Any = None,
     name: str | None = None,
 ) -> Tensor:
-    """A subscript, spelled out: its entry `i` is `begin[i]:end[i]:strides[i]`.
+    """A subscript whose entry `i` is `begin[i]:end[i]:strides[i]`. Indexing is easier to read.
 
-    Bit `i` of a mask makes that entry lack a start, lack a stop, be `...`, be `None`, or be the
-    plain index `begin[i]`. `var` must be None, since there are no variables.
+    Bit `i` of each mask applies to entry `i`.
+
+    Args:
+        input_: A dense tensor.
+        begin: The start of each entry.
+        end: The stop of each entry.
+        strides: The step of each entry. By default they are 1.
+        begin_mask: The entries that have no start.
+        end_mask: The entries that have no stop.
+        ellipsis_mask: The entry that is `...`.
+        new_axis_mask: The entries that are `None`.
+        shrink_axis_mask: The entries that are the plain index `begin[i]`.
+        var: Must be None.
+
+    Raises:
+        ValueError: If the vectors differ in length, a step is 0, or there are too many entries.
     """
     if var is not None:
         raise DTypeError("strided_slice cannot take var: there are no variables.")

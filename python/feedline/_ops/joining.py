@@ -16,7 +16,20 @@ from feedline._values.tensor import Symbolic, Tensor
 
 @or_composite
 def stack(values: Any, axis: Any = 0, name: str | None = "stack") -> Tensor:
-    """Joins tensors of one shape along a new axis."""
+    """Joins tensors of one shape along a new axis.
+
+    Args:
+        values: A list of dense or ragged tensors of one dtype.
+        axis: Where the new axis is in the result.
+
+    Raises:
+        TypeError: If the dtypes differ.
+        ValueError: If the shapes do not fit together, or `axis` is out of range.
+
+    Example:
+        >>> tf.stack([[1, 2], [3, 4]], axis=1).numpy().tolist()
+        [[1, 3], [2, 4]]
+    """
     if not isinstance(values, (list, tuple)):
         return convert(values) if axis == 0 else stack(unstack(values), axis)
     if axis == 0 and first_tensor(values) is None:
@@ -32,7 +45,20 @@ def stack(values: Any, axis: Any = 0, name: str | None = "stack") -> Tensor:
 
 @or_composite
 def concat(values: Any, axis: Any, name: str | None = "concat") -> Tensor:
-    """Joins tensors along an axis that they have. Their other sizes must be equal."""
+    """Joins tensors along one of their axes. Their other sizes must be equal.
+
+    Args:
+        values: A list of dense or ragged tensors of one dtype.
+        axis: The axis to join along.
+
+    Raises:
+        TypeError: If the dtypes differ.
+        ValueError: If the shapes do not fit together, or `axis` is out of range.
+
+    Example:
+        >>> tf.concat([[1, 2], [3]], axis=0).numpy().tolist()
+        [1, 2, 3]
+    """
     parts = _parts(values if isinstance(values, (list, tuple)) else [values])
     position = static.integers(axis, "axis", 0)
     if len(parts) == 1:
@@ -56,7 +82,16 @@ def concat(values: Any, axis: Any, name: str | None = "concat") -> Tensor:
 def unstack(
     value: Any, num: int | None = None, axis: int = 0, name: str | None = "unstack"
 ) -> list[Tensor]:
-    """The tensors along an axis. Their number must be known while tracing, or given as `num`."""
+    """The slices of a tensor along an axis, as a list.
+
+    Args:
+        value: A dense tensor.
+        num: The size of the axis. It is needed if that is not known while tracing.
+        axis: The axis to take apart.
+
+    Raises:
+        ValueError: If the size of the axis is unknown, or differs from `num`.
+    """
     tensor, axis = convert(value), operator.index(axis)
     shape = tensor.shape
     if shape.rank is not None:
@@ -82,10 +117,21 @@ def split(
     num: int | None = None,
     name: str | None = "split",
 ) -> list[Tensor]:
-    """Cuts along an axis: into a number of equal parts, or into parts of the given sizes.
+    """Cuts a tensor into parts along an axis.
 
-    One size may be -1, for the rest. `num` gives the number of sizes, where that is not known
-    while tracing.
+    Args:
+        value: A dense tensor.
+        num_or_size_splits: A number of equal parts, or the size of each part. One size may be -1,
+            for the rest.
+        axis: The axis to cut.
+        num: The number of sizes, if that is not known while tracing.
+
+    Raises:
+        ValueError: If the parts do not add up to the axis.
+
+    Example:
+        >>> [part.numpy().tolist() for part in tf.split([1, 2, 3], [1, -1])]
+        [[1], [2, 3]]
     """
     tensor, position = convert(value), static.integers(axis, "axis", 0)
     sizes = static.integers(num_or_size_splits, "num_or_size_splits", 1)

@@ -32,10 +32,27 @@ def matmul(
     grad_b: bool = False,
     name: str | None = None,
 ) -> Tensor:
-    """The products of the real matrices in the last two axes. The other axes broadcast.
+    """The products of matrices. The axes before the last two broadcast.
 
-    An adjoint is a transpose here. The factors are cast to `output_type`, if it is given. The
-    `sparse` and `grad` arguments are tuning hints, and have no effect.
+    Args:
+        a: Real matrices, in the last two axes.
+        b: Matrices of the same dtype.
+        transpose_a: Transposes each matrix of `a` first.
+        transpose_b: Transposes each matrix of `b` first.
+        adjoint_a: The same as `transpose_a`.
+        adjoint_b: The same as `transpose_b`.
+        a_is_sparse: Has no effect.
+        b_is_sparse: Has no effect.
+        output_type: A dtype to which both factors are cast first.
+        grad_a: Has no effect.
+        grad_b: Has no effect.
+
+    Raises:
+        ValueError: If the sizes of the matrices do not fit together.
+
+    Example:
+        >>> tf.matmul([[1, 2]], [[3], [4]]).numpy().tolist()
+        [[11]]
     """
     if (transpose_a and adjoint_a) or (transpose_b and adjoint_b):
         raise ShapeError("Ask for the transpose of a factor or for its adjoint, but not for both.")
@@ -72,7 +89,19 @@ def matvec(
     b_is_sparse: bool = False,
     name: str | None = None,
 ) -> Tensor:
-    """`matmul`, where the last axis of `b` holds vectors."""
+    """The products of matrices and vectors.
+
+    Args:
+        a: Real matrices, in the last two axes.
+        b: Vectors of the same dtype, in the last axis.
+        transpose_a: Transposes each matrix of `a` first.
+        adjoint_a: The same as `transpose_a`.
+        a_is_sparse: Has no effect.
+        b_is_sparse: Has no effect.
+
+    Raises:
+        ValueError: If the sizes do not fit together.
+    """
     a, b = convert_alike(a, b)
     return squeeze(matmul(a, expand_dims(b, -1), transpose_a, adjoint_a=adjoint_a), -1)
 
@@ -83,11 +112,18 @@ def norm(
     axis: Any = None,
     keepdims: bool | None = None,
     name: str | None = None,
-) -> Any:
+) -> Tensor:
     """The norm of all items, of the vectors along one axis, or of the matrices in a pair of axes.
 
-    For vectors, `ord` is "euclidean" or a positive number, which may be infinity. For matrices it
-    is "euclidean", "fro", 1 or infinity.
+    Args:
+        tensor: A dense tensor of floats.
+        ord: For vectors, "euclidean" or a positive number, which may be infinity. For matrices,
+            "euclidean", "fro", 1 or infinity.
+        axis: None for all items, one axis for vectors, or a pair of axes for matrices.
+        keepdims: Keeps the reduced axes, with size 1.
+
+    Raises:
+        ValueError: If `ord` does not suit `axis`.
     """
     sizes, keepdims = elementwise.abs(convert(tensor)), bool(keepdims)
     require("norm", sizes.dtype, FLOAT)
@@ -103,33 +139,56 @@ def norm(
         raise ShapeError(f"norm does not take ord={ord!r} for {kind}.")
     if ord == math.inf:
         return reduce_max(sizes, axis, keepdims)
-    return reduce_sum(sizes**ord, axis, keepdims) ** (1 / ord)
+    return convert(reduce_sum(sizes**ord, axis, keepdims) ** (1 / ord))
 
 
 def normalize(
     tensor: Any, ord: Any = "euclidean", axis: Any = None, name: str | None = None
 ) -> tuple[Tensor, Tensor]:
-    """`tensor` divided by its `norm`, and that norm, with the reduced axes kept."""
+    """`tensor` divided by its `norm`, and that norm, with the reduced axes kept.
+
+    Args:
+        tensor: A dense tensor of floats.
+        ord: For vectors, "euclidean" or a positive number, which may be infinity. For matrices,
+            "euclidean", "fro", 1 or infinity.
+        axis: None for all items, one axis for vectors, or a pair of axes for matrices.
+
+    Raises:
+        ValueError: If `ord` does not suit `axis`.
+    """
     norms = norm(tensor, ord, axis, keepdims=True)
     return convert(tensor) / norms, norms
 
 
 def l2_normalize(
     x: Any, axis: Any = None, epsilon: float = 1e-12, name: str | None = None, dim: Any = None
-) -> Any:
-    """`x` scaled to length 1 over `axis`. A squared length below `epsilon` counts as `epsilon`.
+) -> Tensor:
+    """Scales a tensor to a Euclidean length of 1.
 
-    `dim` is an older name for `axis`.
+    Args:
+        x: A dense tensor of floats.
+        axis: The axis or axes of each vector, or None for all.
+        epsilon: The least squared length to divide by.
+        dim: An older name for `axis`.
+
+    Raises:
+        ValueError: If both `axis` and `dim` are given.
     """
     if axis is not None and dim is not None:
         raise ShapeError("Give axis or dim, but not both.")
-    x = convert(x)
-    squares = reduce_sum(x * x, dim if axis is None else axis, keepdims=True)
-    return x * rsqrt(elementwise.maximum(squares, epsilon))
+    tensor = convert(x)
+    squares = reduce_sum(tensor * tensor, dim if axis is None else axis, keepdims=True)
+    return tensor * rsqrt(elementwise.maximum(squares, epsilon))
 
 
-def clip_by_norm(t: Any, clip_norm: Any, axes: Any = None, name: str | None = None) -> Any:
-    """`t`, scaled down wherever its Euclidean length over `axes` is more than `clip_norm`."""
-    t = convert(t)
-    lengths = sqrt(reduce_sum(t * t, axes, keepdims=True))
-    return t * clip_norm / elementwise.maximum(lengths, clip_norm)
+def clip_by_norm(t: Any, clip_norm: Any, axes: Any = None, name: str | None = None) -> Tensor:
+    """Scales a tensor down wherever its Euclidean length is above a limit.
+
+    Args:
+        t: A dense tensor of floats.
+        clip_norm: The limit.
+        axes: The axis or axes of each vector, or None for all.
+    """
+    tensor = convert(t)
+    lengths = sqrt(reduce_sum(tensor * tensor, axes, keepdims=True))
+    return convert(tensor * clip_norm / elementwise.maximum(lengths, clip_norm))

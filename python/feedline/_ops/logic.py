@@ -22,18 +22,41 @@ from feedline._ops.broadcasting import (
 )
 from feedline._values.convert import convert, convert_alike
 from feedline._values.dispatch import apply
+from feedline._values.operands import T, TensorLike
 from feedline._values.ragged import RaggedTensor
 from feedline._values.sparse import SparseTensor
 from feedline._values.tensor import TENSORS, Tensor
 
 
-def equal(x: Any, y: Any, name: str | None = None) -> Any:
-    """`x == y`, item by item, for any dtype."""
+def equal(x: T | TensorLike, y: T | TensorLike, name: str | None = None) -> T:
+    """`x == y`, item by item, for any dtype.
+
+    Args:
+        x: A dense or ragged tensor.
+        y: Values of the same dtype, which broadcast with `x`.
+
+    Raises:
+        TypeError: If the dtypes differ, or are not ones that the function takes.
+        ValueError: If the shapes do not broadcast.
+
+    Example:
+        >>> tf.equal(["cat", "dog"], "dog").numpy().tolist()
+        [False, True]
+    """
     return binary("equal", x, y, BOOL + NUMBER + STRING, gives_bool=True)
 
 
-def not_equal(x: Any, y: Any, name: str | None = None) -> Any:
-    """`x != y`, item by item, for any dtype."""
+def not_equal(x: T | TensorLike, y: T | TensorLike, name: str | None = None) -> T:
+    """`x != y`, item by item, for any dtype.
+
+    Args:
+        x: A dense or ragged tensor.
+        y: Values of the same dtype, which broadcast with `x`.
+
+    Raises:
+        TypeError: If the dtypes differ, or are not ones that the function takes.
+        ValueError: If the shapes do not broadcast.
+    """
     return binary("not_equal", x, y, BOOL + NUMBER + STRING, gives_bool=True)
 
 
@@ -50,23 +73,59 @@ def equality_operator(x: Any, y: Any, *, equal_is: bool) -> Any:
     return equal(x, y) if equal_is else not_equal(x, y)
 
 
-def less(x: Any, y: Any, name: str | None = None) -> Any:
-    """`x < y`, item by item. Strings are ordered by their bytes."""
+def less(x: T | TensorLike, y: T | TensorLike, name: str | None = None) -> T:
+    """`x < y`, item by item. Strings are ordered by their bytes.
+
+    Args:
+        x: A dense or ragged tensor.
+        y: Values of the same dtype, which broadcast with `x`.
+
+    Raises:
+        TypeError: If the dtypes differ, or are not ones that the function takes.
+        ValueError: If the shapes do not broadcast.
+    """
     return binary("less", x, y, REAL + STRING, gives_bool=True)
 
 
-def less_equal(x: Any, y: Any, name: str | None = None) -> Any:
-    """`x <= y`, item by item."""
+def less_equal(x: T | TensorLike, y: T | TensorLike, name: str | None = None) -> T:
+    """`x <= y`, item by item.
+
+    Args:
+        x: A dense or ragged tensor.
+        y: Values of the same dtype, which broadcast with `x`.
+
+    Raises:
+        TypeError: If the dtypes differ, or are not ones that the function takes.
+        ValueError: If the shapes do not broadcast.
+    """
     return binary("less_equal", x, y, REAL + STRING, gives_bool=True)
 
 
-def greater(x: Any, y: Any, name: str | None = None) -> Any:
-    """`x > y`, item by item."""
+def greater(x: T | TensorLike, y: T | TensorLike, name: str | None = None) -> T:
+    """`x > y`, item by item.
+
+    Args:
+        x: A dense or ragged tensor.
+        y: Values of the same dtype, which broadcast with `x`.
+
+    Raises:
+        TypeError: If the dtypes differ, or are not ones that the function takes.
+        ValueError: If the shapes do not broadcast.
+    """
     return on_values(partial(_swapped, less), x, y)
 
 
-def greater_equal(x: Any, y: Any, name: str | None = None) -> Any:
-    """`x >= y`, item by item."""
+def greater_equal(x: T | TensorLike, y: T | TensorLike, name: str | None = None) -> T:
+    """`x >= y`, item by item.
+
+    Args:
+        x: A dense or ragged tensor.
+        y: Values of the same dtype, which broadcast with `x`.
+
+    Raises:
+        TypeError: If the dtypes differ, or are not ones that the function takes.
+        ValueError: If the shapes do not broadcast.
+    """
     return on_values(partial(_swapped, less_equal), x, y)
 
 
@@ -76,34 +135,88 @@ def _swapped(comparison: Callable[[Any, Any], Any], x: Any, y: Any) -> Any:
     return comparison(y, x)
 
 
-def logical_and(x: Any, y: Any, name: str | None = None) -> Any:
-    """For bool tensors: true where both are true."""
+def logical_and(x: T | TensorLike, y: T | TensorLike, name: str | None = None) -> T:
+    """For bool tensors: true where both are true.
+
+    Args:
+        x: A dense or ragged tensor.
+        y: Values of the same dtype, which broadcast with `x`.
+
+    Raises:
+        TypeError: If the dtypes differ, or are not ones that the function takes.
+        ValueError: If the shapes do not broadcast.
+    """
     return binary("bitwise_and", x, y, BOOL)
 
 
-def logical_or(x: Any, y: Any, name: str | None = None) -> Any:
-    """For bool tensors: true where either is true."""
+def logical_or(x: T | TensorLike, y: T | TensorLike, name: str | None = None) -> T:
+    """For bool tensors: true where either is true.
+
+    Args:
+        x: A dense or ragged tensor.
+        y: Values of the same dtype, which broadcast with `x`.
+
+    Raises:
+        TypeError: If the dtypes differ, or are not ones that the function takes.
+        ValueError: If the shapes do not broadcast.
+    """
     return binary("bitwise_or", x, y, BOOL)
 
 
-def logical_xor(x: Any, y: Any, name: str | None = "LogicalXor") -> Any:
-    """For bool tensors: true where exactly one is true."""
+def logical_xor(x: T | TensorLike, y: T | TensorLike, name: str | None = "LogicalXor") -> T:
+    """For bool tensors: true where exactly one is true.
+
+    Args:
+        x: A dense or ragged tensor.
+        y: Values of the same dtype, which broadcast with `x`.
+
+    Raises:
+        TypeError: If the dtypes differ, or are not ones that the function takes.
+        ValueError: If the shapes do not broadcast.
+    """
     return binary("bitwise_xor", x, y, BOOL)
 
 
-def logical_not(x: Any, name: str | None = None) -> Any:
-    """For a bool tensor: true where it is false."""
+def logical_not(x: T | TensorLike, name: str | None = None) -> T:
+    """For a bool tensor: true where it is false.
+
+    Args:
+        x: A dense or ragged tensor.
+
+    Raises:
+        TypeError: If `x` does not hold bools.
+    """
     return unary("logical_not", x, BOOL)
 
 
-def where(condition: Any, x: Any = None, y: Any = None, name: str | None = None) -> Any:
+def where(
+    condition: T | TensorLike,
+    x: T | TensorLike | None = None,
+    y: T | TensorLike | None = None,
+    name: str | None = None,
+) -> T | Tensor:
     """Items of `x` where `condition` is true, and of `y` elsewhere. All three broadcast.
 
     Without `x` and `y`, gives the int64 coordinates of the true or non-zero items, a row each.
+
+    Args:
+        condition: Bools. Without `x` and `y`, it may also hold numbers.
+        x: The values where `condition` is true.
+        y: The values elsewhere, of the same dtype.
+
+    Raises:
+        TypeError: If the dtypes of `x` and `y` differ.
+        ValueError: If only one of `x` and `y` is given, or the shapes do not broadcast.
+
+    Example:
+        >>> tf.where([True, False], [1, 2], 0).numpy().tolist()
+        [1, 0]
     """
     if (x is None) != (y is None):
         raise ShapeError("where needs both x and y, or neither.")
-    return _coordinates(condition) if x is None else on_values(_choose, condition, x, y)
+    if x is None or y is None:
+        return _coordinates(condition)
+    return on_values(_choose, condition, x, y)
 
 
 def _choose(condition: Any, x: Any, y: Any) -> Tensor:

@@ -13,7 +13,7 @@ from feedline._ops.composites import or_composite
 from feedline._ops.creation import one_of
 from feedline._ops.elementwise import maximum
 from feedline._ops.joining import concat
-from feedline._ops.logic import where
+from feedline._ops.logic import equal, where
 from feedline._ops.rearranging import broadcast_to
 from feedline._ops.reductions import reduce_max
 from feedline._ops.sequences import range as numbers
@@ -32,10 +32,23 @@ def one_hot(
     dtype: Any = None,
     name: str | None = None,
 ) -> Tensor:
-    """Adds an axis of size `depth`, with `on_value` at each index and `off_value` elsewhere.
+    """Adds an axis that has `on_value` at each index, and `off_value` elsewhere.
 
-    They are 1 and 0 by default, and the dtype is theirs or else float32. An index outside the
-    depth gives `off_value` throughout.
+    Args:
+        indices: A dense or ragged tensor of integers. One outside `depth` gives `off_value`
+            throughout.
+        depth: The size of the new axis.
+        on_value: By default it is 1.
+        off_value: By default it is 0.
+        axis: Where the new axis is. By default it is the last.
+        dtype: By default it is that of the two values, or else float32.
+
+    Raises:
+        TypeError: If `indices` are not integers, or the dtypes of the values differ.
+
+    Example:
+        >>> tf.one_hot([2, 0], 3).numpy().tolist()
+        [[0.0, 0.0, 1.0], [1.0, 0.0, 0.0]]
     """
     places, size = static.integers(indices, "indices"), static.integers(depth, "depth", 0)
     chosen = None if dtype is None else dtypes.as_dtype(dtype)
@@ -53,16 +66,23 @@ def one_hot(
 def sequence_mask(
     lengths: Any, maxlen: Any = None, dtype: Any = dtypes.bool_, name: str | None = None
 ) -> Tensor:
-    """Adds a last axis, true at the first `length` of its `maxlen` positions.
+    """For each length, a row that is true at that many first positions.
 
-    `maxlen` defaults to the greatest of the lengths.
+    Args:
+        lengths: A tensor of lengths.
+        maxlen: The size of the new last axis. By default it is the greatest length.
+        dtype: The dtype of the result.
+
+    Example:
+        >>> tf.sequence_mask([1, 2], 3).numpy().tolist()
+        [[True, False, False], [True, True, False]]
     """
     lengths = convert(lengths)
     size = maximum(reduce_max(lengths), 0) if maxlen is None else convert(maxlen)
     if not size.dtype.is_floating and size.dtype is not dtypes.int64:
         size = cast(size, dtypes.int32)
     mask = numbers(size) < cast(shapes.expand_dims(lengths, -1), size.dtype)
-    return convert(cast(mask, dtype))
+    return cast(mask, dtype)
 
 
 def eye(
@@ -72,7 +92,14 @@ def eye(
     dtype: Any = dtypes.float32,
     name: str | None = None,
 ) -> Tensor:
-    """A matrix with ones on its diagonal and zeros elsewhere, repeated to fill `batch_shape`."""
+    """A matrix with ones on its diagonal and zeros elsewhere.
+
+    Args:
+        num_rows: The number of rows.
+        num_columns: By default there are as many as rows.
+        batch_shape: Leading axes, along which the matrix is repeated.
+        dtype: The dtype of the result.
+    """
     rows = numbers(static.integers(num_rows, "num_rows", 0))
     matrix = one_hot(rows, num_rows if num_columns is None else num_columns, dtype=dtype)
     if batch_shape is None:
@@ -82,9 +109,16 @@ def eye(
 
 
 def linspace(start: Any, stop: Any, num: Any, name: str | None = None, axis: int = 0) -> Tensor:
-    """`num` evenly spaced numbers from `start` to `stop`, both included, along a new `axis`.
+    """Evenly spaced numbers, with both ends included. Integer bounds give floats.
 
-    Integer bounds give floats.
+    Args:
+        start: The first value.
+        stop: The last value.
+        num: How many values there are.
+        axis: Where the new axis is, if the bounds have axes.
+
+    Raises:
+        ValueError: If the rank of the bounds is not known.
     """
     first, last = convert_alike(start, stop)
     count = cast(static.integers(num, "num", 0), dtypes.int32)
@@ -99,20 +133,25 @@ def linspace(start: Any, stop: Any, num: Any, name: str | None = None, axis: int
         for bound in (first, last)
     )
     at = _along(numbers(count), static.axis_below(axis, rank), rank)
-    return convert(where(at == steps, last, first + step * cast(at, step.dtype)))
+    return where(equal(at, steps), last, first + step * cast(at, step.dtype))
 
 
 def meshgrid(*args: Any, **kwargs: Any) -> list[Tensor]:
     """For each of N vectors, an N-dimensional grid that holds it along an axis of its own.
 
-    With `indexing="ij"`, vector `i` lies along axis `i`. The default, "xy", swaps the first two.
+    Args:
+        *args: The vectors.
+        **kwargs: With `indexing="ij"`, vector `i` lies along axis `i`. The default, "xy", swaps the
+            first two axes.
+
+    Raises:
+        ValueError: If `indexing` is neither "xy" nor "ij".
     """
     indexing = kwargs.pop("indexing", "xy")
     kwargs.pop("name", None)
     if kwargs:
         raise DTypeError(f"meshgrid has no argument {next(iter(kwargs))!r}.")
-    if indexing not in ("xy", "ij"):
-        raise ShapeError(f"indexing must be 'xy' or 'ij', not {indexing!r}.")
+    static.require_choice("indexing", indexing, ("xy", "ij"))
     vectors, axes = [convert(each) for each in args], list(range(len(args)))
     if indexing == "xy":
         axes[:2] = axes[:2][::-1]

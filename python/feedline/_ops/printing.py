@@ -20,10 +20,17 @@ from feedline._values.tensor import TENSORS, Array, Eager
 def print(*inputs: Any, **kwargs: Any) -> None:
     """Prints tensors and other values. In a traced function it does so for each element.
 
-    The keywords are `output_stream` (`sys.stderr`, `sys.stdout`, a "file://" path or a logging
-    function), `summarize` (how many items to show at each end of an axis; -1 is all), `sep`, `end`
-    and `name`. A function that prints runs for one element at a time. Except in a file, control
-    characters in tensors appear as escapes.
+    A function that prints runs for one element at a time. Except in a file, control characters in
+    tensors appear as escapes.
+
+    Args:
+        *inputs: What to print.
+        **kwargs: `output_stream` is `sys.stderr`, the default, `sys.stdout`, a "file://" path or a
+            logging function. `summarize` is how many items to show at each end of an axis, or -1
+            for all. `sep` and `end` are as for Python's `print`.
+
+    Raises:
+        ValueError: If the stream or a keyword is unknown.
     """
     stream = kwargs.pop("output_stream", sys.stderr)
     stream = "stderr" if stream is sys.stderr else "stdout" if stream is sys.stdout else stream

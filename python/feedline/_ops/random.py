@@ -34,9 +34,24 @@ def uniform(
 ) -> Tensor:
     """Values spread evenly from `minval` up to, but not including, `maxval`.
 
-    For floats, `maxval` is 1 by default and the bounds broadcast. Integers need scalar bounds.
-    In a pipeline, a `seed` gives the same values in every iteration and in every dataset, call
-    by call. Without one they are new in each epoch, and `set_seed` makes them repeatable.
+    In a pipeline, a `seed` gives the same values in every iteration and in every dataset, call by
+    call. Without one they are new in each epoch, and `set_seed` makes them repeatable.
+
+    Args:
+        shape: The shape of the result.
+        minval: The lowest value. For floats it broadcasts with the result, and for integers it is a
+            scalar.
+        maxval: The limit. For floats it is 1 by default. Integers need it.
+        dtype: A float dtype, int32 or int64.
+        seed: An integer that makes the values repeatable.
+
+    Raises:
+        TypeError: If values of `dtype` cannot be drawn.
+        ValueError: If integers lack `maxval`, or have bounds that are not scalars.
+
+    Example:
+        >>> 1 <= int(tf.random.uniform([], 1, 7, tf.int32)) <= 6
+        True
     """
     return stateless_random.stateless_uniform(shape, element_seed(seed), minval, maxval, dtype)
 
@@ -49,7 +64,18 @@ def normal(
     seed: Any = None,
     name: str | None = None,
 ) -> Tensor:
-    """Normally distributed values. `mean` and `stddev` broadcast."""
+    """Normally distributed values.
+
+    Args:
+        shape: The shape of the result.
+        mean: The mean, which broadcasts with the result.
+        stddev: The standard deviation, which broadcasts with the result.
+        dtype: A float dtype.
+        seed: An integer that makes the values repeatable, as in `uniform`.
+
+    Raises:
+        TypeError: If `dtype` is not a float dtype.
+    """
     return stateless_random.stateless_normal(shape, element_seed(seed), mean, stddev, dtype)
 
 
@@ -61,22 +87,46 @@ def truncated_normal(
     seed: Any = None,
     name: str | None = None,
 ) -> Tensor:
-    """`normal`, where a value two `stddev` or more from the mean is drawn again."""
+    """`normal`, where a value two `stddev` or more from the mean is drawn again.
+
+    Args:
+        shape: The shape of the result.
+        mean: The mean, which broadcasts with the result.
+        stddev: The standard deviation, which broadcasts with the result.
+        dtype: A float dtype.
+        seed: An integer that makes the values repeatable, as in `uniform`.
+
+    Raises:
+        TypeError: If `dtype` is not a float dtype.
+    """
     pair = element_seed(seed)
     return stateless_random.stateless_truncated_normal(shape, pair, mean, stddev, dtype)
 
 
 def shuffle(value: Any, seed: Any = None, name: str | None = None) -> Tensor:
-    """`value` with its first axis in a random order."""
+    """`value` with its first axis in a random order.
+
+    Args:
+        value: A dense tensor.
+        seed: An integer that makes the values repeatable, as in `uniform`.
+    """
     return stateless_random.stateless_shuffle(value, element_seed(seed))
 
 
 def categorical(
     logits: Any, num_samples: Any, dtype: Any = None, seed: Any = None, name: str | None = None
 ) -> Tensor:
-    """Class numbers of shape [batch, num_samples], for `logits` of shape [batch, classes].
+    """Draws class numbers, in the shape [batch, num_samples].
 
-    A class is drawn in proportion to `exp` of its logit. `dtype` is int64 by default.
+    Args:
+        logits: Floats of shape [batch, classes]. A class is drawn in proportion to `exp` of its
+            logit.
+        num_samples: How many to draw for each row.
+        dtype: int64, the default, or int32.
+        seed: An integer that makes the values repeatable, as in `uniform`.
+
+    Raises:
+        ValueError: If `logits` is not a matrix.
     """
     return stateless_random.stateless_categorical(logits, num_samples, element_seed(seed), dtype)
 
@@ -89,9 +139,17 @@ def gamma(
     seed: Any = None,
     name: str | None = None,
 ) -> Tensor:
-    """Gamma-distributed values with the mean `alpha / beta`. `beta` is 1 by default.
+    """Gamma-distributed values, whose mean is `alpha / beta`.
 
-    The result has the axes of `shape`, and then those that `alpha` and `beta` broadcast to.
+    Args:
+        shape: The leading axes of the result. Those that `alpha` and `beta` broadcast to follow.
+        alpha: The shape parameter.
+        beta: The rate. By default it is 1.
+        dtype: A float dtype.
+        seed: An integer that makes the values repeatable, as in `uniform`.
+
+    Raises:
+        TypeError: If `dtype` is not a float dtype.
     """
     dtype = dtypes.as_dtype(dtype)
     require("random.gamma", dtype, FLOAT)
@@ -102,5 +160,4 @@ def gamma(
     draws = apply("random_gamma", inputs, dtypes.float64, known.concatenate(alphas.shape))
     # Never zero, since a ratio of two of these makes a beta distribution.
     tiny = np.finfo(np.float32 if dtype is dtypes.bfloat16 else dtype._numpy).tiny
-    result: Tensor = maximum(cast(draws, dtype) / beta, tiny)
-    return result
+    return convert(maximum(cast(draws, dtype) / beta, tiny))

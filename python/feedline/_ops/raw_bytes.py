@@ -7,9 +7,10 @@ from typing import Any
 
 from feedline._base import dtypes
 from feedline._base.failures import DTypeError, ShapeError
-from feedline._ops.string_arguments import counts_characters, each_string
+from feedline._ops.string_arguments import Unit, counts_characters, each_string
 from feedline._values.convert import convert
 from feedline._values.dispatch import apply
+from feedline._values.operands import T, TensorLike
 from feedline._values.tensor import Tensor
 
 
@@ -22,8 +23,20 @@ def decode_raw(
 ) -> Tensor:
     """Reads each string as an array of `out_type`, which becomes a new last axis.
 
-    The strings must be equally long, unless `fixed_length` gives a number of bytes to which each
-    is cut or padded with zeros.
+    Args:
+        input_bytes: Strings of one length, unless `fixed_length` is given.
+        out_type: A dtype of numbers or bools.
+        little_endian: The byte order of the stored values.
+        fixed_length: A number of bytes to which each string is cut, or padded with zeros.
+
+    Raises:
+        ValueError: If `fixed_length` is not a positive multiple of the dtype's size.
+        errors.InvalidArgumentError: If the strings differ in length, or do not hold a whole number
+            of values.
+
+    Example:
+        >>> tf.io.decode_raw(b"AB", tf.uint8).numpy().tolist()
+        [65, 66]
     """
     strings, dtype = convert(input_bytes, dtypes.string), dtypes.as_dtype(out_type)
     if not dtype.size:
@@ -39,7 +52,19 @@ def decode_raw(
     return apply("decode_raw", [strings], dtype, shape, **attrs)
 
 
-def length(input: Any, unit: str = "BYTE", name: str | None = None) -> Any:
-    """The length of each string as int32: in bytes or, with `unit="UTF8_CHAR"`, in characters."""
+def length(input: T | TensorLike, unit: Unit = "BYTE", name: str | None = None) -> T:
+    """The length of each string, as int32.
+
+    Args:
+        input: A dense or ragged tensor of strings.
+        unit: What to count: "BYTE" or "UTF8_CHAR".
+
+    Raises:
+        ValueError: If `unit` is another.
+
+    Example:
+        >>> tf.strings.length(["abc", ""]).numpy().tolist()
+        [3, 0]
+    """
     characters = counts_characters(unit)
     return each_string("string_length", input, dtypes.int32, can_fail=False, characters=characters)

@@ -20,9 +20,21 @@ _PAD_MODES = ("CONSTANT", "REFLECT", "SYMMETRIC")
 def transpose(
     a: Any, perm: Any = None, conjugate: bool = False, name: str | None = "transpose"
 ) -> Tensor:
-    """Makes axis `perm[i]` the new axis `i`. By default it reverses the order of the axes.
+    """Reorders the axes of a tensor.
 
-    `conjugate` changes nothing for real values, and is refused for complex ones.
+    Args:
+        a: A dense tensor.
+        perm: For each new axis, the old axis that it comes from. By default their order is
+            reversed.
+        conjugate: Has no effect on real values.
+
+    Raises:
+        TypeError: If `conjugate` is set for complex values.
+        ValueError: If `perm` does not name each axis once.
+
+    Example:
+        >>> tf.transpose([[1, 2, 3]]).numpy().tolist()
+        [[1], [2], [3]]
     """
     tensor = convert(a)
     shape = tensor.shape
@@ -42,7 +54,15 @@ def transpose(
 
 @or_composite
 def reverse(tensor: Any, axis: Any, name: str | None = None) -> Tensor:
-    """Reverses the order along each of the axes that the vector `axis` names."""
+    """Reverses the order of the items along some axes.
+
+    Args:
+        tensor: A dense or ragged tensor.
+        axis: A vector of the axes to reverse.
+
+    Raises:
+        ValueError: If an axis is out of range, or is named twice.
+    """
     tensor, axes = convert(tensor), static.vector(axis, "axis")
     if tensor.shape.rank is not None:
         static.distinct_axes(static.known_items(axes) or [], tensor.shape.rank)
@@ -50,9 +70,15 @@ def reverse(tensor: Any, axis: Any, name: str | None = None) -> Tensor:
 
 
 def roll(input: Any, shift: Any, axis: Any, name: str | None = None) -> Tensor:
-    """Moves items `shift` places along `axis`. Those that pass one end come in at the other.
+    """Moves items along an axis. Those that leave at one end come in at the other.
 
-    `shift` and `axis` may be vectors of one length.
+    Args:
+        input: A dense tensor.
+        shift: How many places to move, or a vector of such.
+        axis: The axis, or a vector with one for each shift.
+
+    Raises:
+        ValueError: If `shift` and `axis` differ in shape.
     """
     tensor = convert(input)
     shifts, axes = static.integers(shift, "shift", 1), static.integers(axis, "axis", 1)
@@ -64,7 +90,19 @@ def roll(input: Any, shift: Any, axis: Any, name: str | None = None) -> Tensor:
 
 
 def tile(input: Any, multiples: Any, name: str | None = None) -> Tensor:
-    """Joins `multiples[i]` copies of the tensor along each axis `i`."""
+    """Joins copies of a tensor along each axis.
+
+    Args:
+        input: A dense tensor.
+        multiples: How many copies there are along each axis.
+
+    Raises:
+        ValueError: If there is not one count for each axis, or a count is negative.
+
+    Example:
+        >>> tf.tile([1, 2], [2]).numpy().tolist()
+        [1, 2, 1, 2]
+    """
     tensor, copies = convert(input), static.vector(multiples, "multiples")
     counts = static.known_shape(copies)
     shape = static.with_rank(tensor.shape, counts.rank, f"Cannot tile by {counts}")
@@ -76,7 +114,15 @@ def tile(input: Any, multiples: Any, name: str | None = None) -> Tensor:
 
 
 def broadcast_to(input: Any, shape: Any, name: str | None = None) -> Tensor:
-    """Repeats the tensor along new leading axes and along those of size 1, to fill `shape`."""
+    """Repeats the tensor along new leading axes and along those of size 1, to fill `shape`.
+
+    Args:
+        input: A dense tensor.
+        shape: The shape of the result.
+
+    Raises:
+        ValueError: If the tensor does not broadcast to `shape`.
+    """
     tensor, sizes = convert(input), static.vector(shape, "A shape")
     result, own = static.known_shape(sizes), tensor.shape
     if result.rank is not None and own.rank is not None:
@@ -86,9 +132,19 @@ def broadcast_to(input: Any, shape: Any, name: str | None = None) -> Tensor:
 
 
 def repeat(input: Any, repeats: Any, axis: int | None = None, name: str | None = None) -> Tensor:
-    """Repeats each position along `axis`, by one count or by a count for each.
+    """Repeats each slice along an axis.
 
-    Without `axis`, the tensor is flattened first.
+    Args:
+        input: A dense tensor.
+        repeats: One count, or a count for each slice.
+        axis: The axis. Without it, the tensor is flattened first.
+
+    Raises:
+        ValueError: If the counts do not fit the axis.
+
+    Example:
+        >>> tf.repeat([1, 2], [3, 1]).numpy().tolist()
+        [1, 1, 1, 2]
     """
     tensor, counts = convert(input), static.integers(repeats, "repeats", 1)
     if axis is None or tensor.shape.rank == 0:
@@ -114,10 +170,21 @@ def pad(
     constant_values: Any = 0,
     name: str | None = None,
 ) -> Tensor:
-    """Adds `paddings[i][0]` positions before and `paddings[i][1]` after each axis `i`.
+    """Adds a border to a tensor.
 
-    "CONSTANT" fills them with `constant_values`, where 0 also stands for False and the empty
-    string. "SYMMETRIC" mirrors the tensor, and "REFLECT" does so without repeating its edge.
+    Args:
+        tensor: A dense tensor.
+        paddings: For each axis, how many positions to add before it and how many after it.
+        mode: "CONSTANT" fills the border with one value. "SYMMETRIC" mirrors the tensor, and
+            "REFLECT" mirrors it without repeating its edge.
+        constant_values: The value for "CONSTANT". 0 also stands for False and the empty string.
+
+    Raises:
+        ValueError: If `paddings` is negative or has no pair for each axis, or `mode` is unknown.
+
+    Example:
+        >>> tf.pad([1, 2], [[1, 2]]).numpy().tolist()
+        [0, 1, 2, 0, 0]
     """
     tensor, amounts = convert(tensor), static.integers(paddings, "paddings")
     if mode.upper() not in _PAD_MODES:

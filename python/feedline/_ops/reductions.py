@@ -6,11 +6,10 @@ stay, with size 1. Totals are kept in 64 bits, and rounded to the dtype once.
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, cast
 
 from feedline._base import dtypes
 from feedline._base.failures import ShapeError
-from feedline._base.shape import TensorShape
 from feedline._ops import static
 from feedline._ops.broadcasting import BOOL, NUMBER, REAL, require
 from feedline._ops.creation import ones_like
@@ -18,76 +17,152 @@ from feedline._ops.segments import empty_total, segment_totals
 from feedline._ops.shapes import expand_dims
 from feedline._values.convert import convert
 from feedline._values.dispatch import apply
+from feedline._values.operands import T, TensorLike
 from feedline._values.ragged import RaggedTensor
 from feedline._values.tensor import Tensor
 
-# For each function: the kernel's operation, and the dtypes that it takes.
-_KINDS = {
-    "sum": ("sum", NUMBER),
-    "prod": ("prod", NUMBER),
-    "mean": ("mean", NUMBER),
-    "min": ("min", REAL),
-    "max": ("max", REAL),
-    "all": ("min", BOOL),
-    "any": ("max", BOOL),
-}
-
 
 def reduce_sum(
-    input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None
-) -> Any:
-    """The sum over `axis`: one axis, a list of them, or None for all.
+    input_tensor: T | TensorLike, axis: Any = None, keepdims: bool = False, name: str | None = None
+) -> T | Tensor:
+    """The sum of the items over some axes.
 
-    With `keepdims`, those axes stay, with size 1. A ragged tensor can be reduced over all of its
-    axes, or over any from its last ragged one on.
+    Args:
+        input_tensor: A dense or ragged tensor.
+        axis: One axis, a list of them, or None for all. A ragged tensor can be reduced over all of
+            its axes, or over any from its last ragged axis on.
+        keepdims: Keeps the reduced axes, with size 1.
+
+    Raises:
+        TypeError: If the function does not take the tensor's dtype.
+        ValueError: If an axis is out of range, or is named twice.
+
+    Example:
+        >>> tf.reduce_sum([[1, 2], [3, 4]], axis=1).numpy().tolist()
+        [3, 7]
     """
     return _reduce("sum", input_tensor, axis, keepdims)
 
 
 def reduce_prod(
-    input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None
-) -> Any:
-    """`reduce_sum`, with products."""
+    input_tensor: T | TensorLike, axis: Any = None, keepdims: bool = False, name: str | None = None
+) -> T | Tensor:
+    """The product of the items over some axes.
+
+    Args:
+        input_tensor: A dense or ragged tensor.
+        axis: One axis, a list of them, or None for all. A ragged tensor can be reduced over all of
+            its axes, or over any from its last ragged axis on.
+        keepdims: Keeps the reduced axes, with size 1.
+
+    Raises:
+        TypeError: If the function does not take the tensor's dtype.
+        ValueError: If an axis is out of range, or is named twice.
+    """
     return _reduce("prod", input_tensor, axis, keepdims)
 
 
 def reduce_mean(
-    input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None
-) -> Any:
-    """`reduce_sum`, with means. That of dense integers is an integer, rounded towards zero."""
+    input_tensor: T | TensorLike, axis: Any = None, keepdims: bool = False, name: str | None = None
+) -> T | Tensor:
+    """The mean over some axes. For dense integers it is an integer, rounded towards zero.
+
+    Args:
+        input_tensor: A dense or ragged tensor.
+        axis: One axis, a list of them, or None for all. A ragged tensor can be reduced over all of
+            its axes, or over any from its last ragged axis on.
+        keepdims: Keeps the reduced axes, with size 1.
+
+    Raises:
+        TypeError: If the function does not take the tensor's dtype.
+        ValueError: If an axis is out of range, or is named twice.
+
+    Example:
+        >>> tf.reduce_mean([[1.0, 2.0], [3.0, 4.0]], axis=0).numpy().tolist()
+        [2.0, 3.0]
+    """
     return _reduce("mean", input_tensor, axis, keepdims)
 
 
 def reduce_min(
-    input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None
-) -> Any:
-    """`reduce_sum`, with minima. NaN wins. No items give infinity, or the highest integer."""
+    input_tensor: T | TensorLike, axis: Any = None, keepdims: bool = False, name: str | None = None
+) -> T | Tensor:
+    """The lowest item over some axes, or NaN if there is one.
+
+    With no items it is infinity, or the highest integer.
+
+    Args:
+        input_tensor: A dense or ragged tensor.
+        axis: One axis, a list of them, or None for all. A ragged tensor can be reduced over all of
+            its axes, or over any from its last ragged axis on.
+        keepdims: Keeps the reduced axes, with size 1.
+
+    Raises:
+        TypeError: If the function does not take the tensor's dtype.
+        ValueError: If an axis is out of range, or is named twice.
+    """
     return _reduce("min", input_tensor, axis, keepdims)
 
 
 def reduce_max(
-    input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None
-) -> Any:
-    """`reduce_sum`, with maxima. NaN wins. No items give -infinity, or the lowest integer."""
+    input_tensor: T | TensorLike, axis: Any = None, keepdims: bool = False, name: str | None = None
+) -> T | Tensor:
+    """The highest item over some axes, or NaN if there is one.
+
+    With no items it is minus infinity, or the lowest integer.
+
+    Args:
+        input_tensor: A dense or ragged tensor.
+        axis: One axis, a list of them, or None for all. A ragged tensor can be reduced over all of
+            its axes, or over any from its last ragged axis on.
+        keepdims: Keeps the reduced axes, with size 1.
+
+    Raises:
+        TypeError: If the function does not take the tensor's dtype.
+        ValueError: If an axis is out of range, or is named twice.
+    """
     return _reduce("max", input_tensor, axis, keepdims)
 
 
 def reduce_all(
-    input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None
-) -> Any:
-    """Whether every item over `axis` is true. The arguments are those of `reduce_sum`."""
+    input_tensor: T | TensorLike, axis: Any = None, keepdims: bool = False, name: str | None = None
+) -> T | Tensor:
+    """Whether every bool over some axes is true.
+
+    Args:
+        input_tensor: A dense or ragged tensor.
+        axis: One axis, a list of them, or None for all. A ragged tensor can be reduced over all of
+            its axes, or over any from its last ragged axis on.
+        keepdims: Keeps the reduced axes, with size 1.
+
+    Raises:
+        TypeError: If the function does not take the tensor's dtype.
+        ValueError: If an axis is out of range, or is named twice.
+    """
     return _reduce("all", input_tensor, axis, keepdims)
 
 
 def reduce_any(
-    input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None
-) -> Any:
-    """Whether some item over `axis` is true. The arguments are those of `reduce_sum`."""
+    input_tensor: T | TensorLike, axis: Any = None, keepdims: bool = False, name: str | None = None
+) -> T | Tensor:
+    """Whether any bool over some axes is true.
+
+    Args:
+        input_tensor: A dense or ragged tensor.
+        axis: One axis, a list of them, or None for all. A ragged tensor can be reduced over all of
+            its axes, or over any from its last ragged axis on.
+        keepdims: Keeps the reduced axes, with size 1.
+
+    Raises:
+        TypeError: If the function does not take the tensor's dtype.
+        ValueError: If an axis is out of range, or is named twice.
+    """
     return _reduce("any", input_tensor, axis, keepdims)
 
 
-def _reduce(kind: str, value: Any, axis: Any, keepdims: bool) -> Any:
-    operation, families = _KINDS[kind]
+def _reduce(kind: str, value: T | TensorLike, axis: Any, keepdims: bool) -> T | Tensor:
+    operation = {"all": "min", "any": "max"}.get(kind, kind)
+    families = BOOL if kind != operation else REAL if kind in ("min", "max") else NUMBER
     if not isinstance(value, RaggedTensor):
         value = convert(value, hint=dtypes.bool_ if families == BOOL else None)
     require(f"reduce_{kind}", value.dtype, families)
@@ -95,9 +170,8 @@ def _reduce(kind: str, value: Any, axis: Any, keepdims: bool) -> Any:
     if not isinstance(value, RaggedTensor):
         return _reduce_dense(operation, value, axes, bool(keepdims))
     if operation != "mean":
-        return _reduce_ragged(operation, value, axes, bool(keepdims))
-    ones = value.with_flat_values(ones_like(value.flat_values))
-    return reduce_sum(value, axes, keepdims) / reduce_sum(ones, axes, keepdims)
+        return cast("T", _reduce_ragged(operation, value, axes, bool(keepdims)))
+    return reduce_sum(value, axes, keepdims) / reduce_sum(ones_like(value), axes, keepdims)
 
 
 def _known_axes(axes: Tensor, rank: int | None) -> list[int] | None:
@@ -116,10 +190,7 @@ def _reduce_dense(operation: str, tensor: Tensor, axes: Tensor | None, keepdims:
     if rank is None or indices is None:
         shape = static.unknown_sizes(rank if keepdims else 0 if axes is None else None)
     else:
-        sizes = enumerate(tensor.shape)
-        shape = TensorShape(
-            [1 if at in indices else size for at, size in sizes if keepdims or at not in indices]
-        )
+        shape = static.reduced(tensor.shape, indices, keepdims)
     return apply(
         "reduce",
         [tensor] if axes is None else [tensor, axes],

@@ -19,7 +19,18 @@ def cumsum(
 ) -> Tensor:
     """The running sum along `axis`.
 
-    With `exclusive`, each total leaves out its own item. With `reverse`, it runs from the end.
+    Args:
+        x: A dense tensor of numbers.
+        axis: The axis to run along.
+        exclusive: Leaves each item out of its own total.
+        reverse: Runs from the end.
+
+    Raises:
+        ValueError: If `axis` is out of range.
+
+    Example:
+        >>> tf.cumsum([1, 2, 3]).numpy().tolist()
+        [1, 3, 6]
     """
     return _running_total("sum", x, axis, exclusive, reverse)
 
@@ -27,21 +38,53 @@ def cumsum(
 def cumprod(
     x: Any, axis: Any = 0, exclusive: bool = False, reverse: bool = False, name: str | None = None
 ) -> Tensor:
-    """`cumsum`, with products."""
+    """The running product along `axis`.
+
+    Args:
+        x: A dense tensor of numbers.
+        axis: The axis to run along.
+        exclusive: Leaves each item out of its own total.
+        reverse: Runs from the end.
+
+    Raises:
+        ValueError: If `axis` is out of range.
+    """
     return _running_total("prod", x, axis, exclusive, reverse)
 
 
 def argmax(
     input: Any, axis: Any = None, output_type: Any = dtypes.int64, name: str | None = None
 ) -> Tensor:
-    """The index of the first highest item along `axis`, or else axis 0. NaN is passed over."""
+    """The index of the first highest item along an axis. NaN is skipped.
+
+    Args:
+        input: A dense tensor of real numbers or bools.
+        axis: The axis to search. By default it is 0.
+        output_type: The integer dtype of the result.
+
+    Raises:
+        ValueError: If the axis is empty or out of range.
+
+    Example:
+        >>> tf.argmax([[1, 9, 3]], axis=1).numpy().tolist()
+        [1]
+    """
     return _arg_extreme(input, axis, output_type, highest=True)
 
 
 def argmin(
     input: Any, axis: Any = None, output_type: Any = dtypes.int64, name: str | None = None
 ) -> Tensor:
-    """`argmax`, for the lowest item."""
+    """The index of the first lowest item along an axis. NaN is skipped.
+
+    Args:
+        input: A dense tensor of real numbers or bools.
+        axis: The axis to search. By default it is 0.
+        output_type: The integer dtype of the result.
+
+    Raises:
+        ValueError: If the axis is empty or out of range.
+    """
     return _arg_extreme(input, axis, output_type, highest=False)
 
 
@@ -81,5 +124,4 @@ def _arg_extreme(input: Any, axis: Any, output_type: Any, *, highest: bool) -> T
     else:
         shape = known[:index].concatenate(known[index + 1 :])
     places = apply("arg_extreme", [tensor, axis], dtypes.int64, shape, highest=highest)
-    result: Tensor = cast(places, output_type)
-    return result
+    return cast(places, output_type)

@@ -60,9 +60,20 @@ def _unsorted(operation: str, data: Any, segment_ids: Any, num_segments: Any) ->
 def unsorted_segment_sum(
     data: Any, segment_ids: Any, num_segments: Any, name: str | None = None
 ) -> Tensor:
-    """Row i is the sum of the parts of `data` whose id is i. A negative id leaves its part out.
+    """The sum of the parts of `data` in each segment.
 
-    The shape of `data` starts with that of `segment_ids`.
+    Args:
+        data: Numbers, whose shape starts with that of `segment_ids`.
+        segment_ids: The segment of each part of `data`. A negative id leaves its part out.
+        num_segments: The number of rows in the result.
+
+    Raises:
+        ValueError: If the shapes do not fit together.
+        errors.InvalidArgumentError: If an id is `num_segments` or more.
+
+    Example:
+        >>> tf.math.unsorted_segment_sum([1, 2, 3], [1, 0, 1], 2).numpy().tolist()
+        [2, 4]
     """
     return _unsorted("sum", data, segment_ids, num_segments)
 
@@ -70,29 +81,68 @@ def unsorted_segment_sum(
 def unsorted_segment_prod(
     data: Any, segment_ids: Any, num_segments: Any, name: str | None = None
 ) -> Tensor:
-    """`unsorted_segment_sum`, with products. An empty segment gives 1."""
+    """The product of the parts of `data` in each segment. An empty segment gives 1.
+
+    Args:
+        data: Numbers, whose shape starts with that of `segment_ids`.
+        segment_ids: The segment of each part of `data`. A negative id leaves its part out.
+        num_segments: The number of rows in the result.
+
+    Raises:
+        ValueError: If the shapes do not fit together.
+        errors.InvalidArgumentError: If an id is `num_segments` or more.
+    """
     return _unsorted("prod", data, segment_ids, num_segments)
 
 
 def unsorted_segment_min(
     data: Any, segment_ids: Any, num_segments: Any, name: str | None = None
 ) -> Tensor:
-    """`unsorted_segment_sum`, with minima. An empty segment gives the dtype's `max`."""
+    """The lowest values in each segment. An empty segment gives the dtype's `max`.
+
+    Args:
+        data: Numbers, whose shape starts with that of `segment_ids`.
+        segment_ids: The segment of each part of `data`. A negative id leaves its part out.
+        num_segments: The number of rows in the result.
+
+    Raises:
+        ValueError: If the shapes do not fit together.
+        errors.InvalidArgumentError: If an id is `num_segments` or more.
+    """
     return _unsorted("min", data, segment_ids, num_segments)
 
 
 def unsorted_segment_max(
     data: Any, segment_ids: Any, num_segments: Any, name: str | None = None
 ) -> Tensor:
-    """`unsorted_segment_sum`, with maxima. An empty segment gives the dtype's `min`."""
+    """The highest values in each segment. An empty segment gives the dtype's `min`.
+
+    Args:
+        data: Numbers, whose shape starts with that of `segment_ids`.
+        segment_ids: The segment of each part of `data`. A negative id leaves its part out.
+        num_segments: The number of rows in the result.
+
+    Raises:
+        ValueError: If the shapes do not fit together.
+        errors.InvalidArgumentError: If an id is `num_segments` or more.
+    """
     return _unsorted("max", data, segment_ids, num_segments)
 
 
 def unsorted_segment_mean(
     data: Any, segment_ids: Any, num_segments: Any, name: str | None = None
 ) -> Tensor:
-    """`unsorted_segment_sum`, with means. An empty segment gives 0."""
+    """The mean of the parts of `data` in each segment. An empty segment gives 0.
+
+    Args:
+        data: Numbers, whose shape starts with that of `segment_ids`.
+        segment_ids: The segment of each part of `data`. A negative id leaves its part out.
+        num_segments: The number of rows in the result.
+
+    Raises:
+        ValueError: If the shapes do not fit together.
+        errors.InvalidArgumentError: If an id is `num_segments` or more.
+    """
     totals = _unsorted("sum", data, segment_ids, num_segments)
     counts = _unsorted("sum", ones_like(data), segment_ids, num_segments)
-    means: Tensor = totals / maximum(counts, 1)
-    return means
+    return totals / maximum(counts, 1)

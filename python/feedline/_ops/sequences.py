@@ -19,7 +19,22 @@ _RANGE_DTYPES = [_dtypes.int32, _dtypes.int64, *_HALVES, _dtypes.float32, _dtype
 def range(
     start: Any, limit: Any = None, delta: Any = 1, dtype: Any = None, name: str | None = "range"
 ) -> Tensor:
-    """The numbers from `start` up to but not including `limit`, or from 0 up to a lone argument."""
+    """Evenly spaced numbers from `start` up to, but not including, `limit`.
+
+    Args:
+        start: The first number. Without `limit`, this is the limit, and the first number is 0.
+        limit: Where the numbers stop.
+        delta: The step.
+        dtype: int32, int64 or a float dtype. By default it is the widest of the arguments'.
+
+    Raises:
+        TypeError: If the dtype is another.
+        ValueError: If an argument is not a scalar.
+
+    Example:
+        >>> tf.range(1, 8, 3).numpy().tolist()
+        [1, 4, 7]
+    """
     values = (0, start, delta) if limit is None else (start, limit, delta)
     if dtype is None:
         dtypes = {convert(value).dtype for value in values}
@@ -34,7 +49,7 @@ def range(
     ]
     if chosen in _HALVES:
         start, limit, delta = (cast(bound, _dtypes.float32) for bound in bounds)
-        return convert(cast(range(start, limit, delta), chosen))
+        return cast(range(start, limit, delta), chosen)
     if any(bound.shape.rank for bound in bounds):
         raise ShapeError("The bounds and the step of a range must be scalars.")
     return apply("range", bounds, chosen, [None])

@@ -18,7 +18,16 @@ from feedline._values.tensor import Eager, Tensor
 
 @or_composite
 def shape(input: Any, out_type: Any = None, name: str | None = None) -> Tensor:
-    """The size of each axis, or a ragged one's longest, as a vector of int32 or of `out_type`."""
+    """The size of each axis, as a vector. For a ragged axis it is the length of the longest row.
+
+    Args:
+        input: A dense, sparse or ragged tensor.
+        out_type: int32, the default, or int64.
+
+    Example:
+        >>> tf.shape(tf.zeros([2, 3])).numpy().tolist()
+        [2, 3]
+    """
     tensor, dtype = convert(input), static.index_dtype(out_type)
     known = tensor.shape
     if known.is_fully_defined():
@@ -29,7 +38,12 @@ def shape(input: Any, out_type: Any = None, name: str | None = None) -> Tensor:
 
 @or_composite
 def size(input: Any, out_type: Any = None, name: str | None = None) -> Tensor:
-    """The number of items, as an int32 or as `out_type`."""
+    """The number of items.
+
+    Args:
+        input: A dense, sparse or ragged tensor.
+        out_type: int32, the default, or int64.
+    """
     tensor, dtype = convert(input), static.index_dtype(out_type)
     count = tensor.shape.num_elements()
     if count is not None:
@@ -38,12 +52,25 @@ def size(input: Any, out_type: Any = None, name: str | None = None) -> Tensor:
 
 
 def rank(input: Any, name: str | None = None) -> Tensor:
-    """The number of axes, as an int32."""
+    """The number of axes, as an int32.
+
+    Args:
+        input: A dense, sparse or ragged tensor.
+    """
     return size(shape(input))
 
 
 def ensure_shape(x: Any, shape: Any, name: str | None = None) -> Tensor:
-    """`x`, declared to have `shape`. Unlike `set_shape`, this also checks each element."""
+    """`x`, declared to have `shape`. Unlike `set_shape`, this also checks each element.
+
+    Args:
+        x: A dense tensor.
+        shape: The sizes, with None for those that may vary.
+
+    Raises:
+        ValueError: If the tensor is known to have another shape.
+        errors.InvalidArgumentError: If an element turns out to have another shape.
+    """
     tensor, wanted = convert(x), TensorShape(shape)
     result = tensor._merged_shape(wanted)
     if wanted.rank is None:
@@ -55,7 +82,19 @@ def ensure_shape(x: Any, shape: Any, name: str | None = None) -> Tensor:
 
 
 def reshape(tensor: Any, shape: Any, name: str | None = None) -> Tensor:
-    """The same items in another shape. One size may be -1, and is then worked out."""
+    """The same items in another shape.
+
+    Args:
+        tensor: A dense tensor.
+        shape: The new sizes. One may be -1, and is then worked out.
+
+    Raises:
+        ValueError: If the new shape holds another number of items.
+
+    Example:
+        >>> tf.reshape([1, 2, 3, 4], [2, -1]).numpy().tolist()
+        [[1, 2], [3, 4]]
+    """
     tensor, sizes = convert(tensor), static.integers(shape, "A shape", 1)
     result = static_sizes(sizes)
     wanted, count = static_value(sizes), tensor.shape.num_elements()
@@ -73,7 +112,19 @@ def reshape(tensor: Any, shape: Any, name: str | None = None) -> Tensor:
 
 @or_composite
 def expand_dims(input: Any, axis: Any, name: str | None = None) -> Tensor:
-    """Inserts an axis of size 1, which is `axis` in the result."""
+    """Inserts an axis of size 1.
+
+    Args:
+        input: A dense or ragged tensor.
+        axis: Where the new axis is in the result. A negative one counts from the end.
+
+    Raises:
+        ValueError: If `axis` is out of range.
+
+    Example:
+        >>> tf.expand_dims([1, 2], -1).numpy().tolist()
+        [[1], [2]]
+    """
     tensor, position = convert(input), static.integers(axis, "axis")
     known, index = tensor.shape, static.known_integer(position)
     if known.rank is None or index is None:
@@ -86,7 +137,15 @@ def expand_dims(input: Any, axis: Any, name: str | None = None) -> Tensor:
 
 @or_composite
 def squeeze(input: Any, axis: Any = None, name: str | None = None) -> Tensor:
-    """Drops the axes of size 1: all of them, or those that `axis` names."""
+    """Drops axes of size 1.
+
+    Args:
+        input: A dense or ragged tensor.
+        axis: The axis or axes to drop. By default, all of size 1. A ragged tensor needs it.
+
+    Raises:
+        ValueError: If a named axis is out of range, or has another size.
+    """
     tensor, axes = convert(input), static.integers([] if axis is None else axis, "axis", 1)
     known, named = tensor.shape, static.known_items(axes)
     result = None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from feedline._base import dtypes
 from feedline._base.dtypes import DType
@@ -33,20 +33,48 @@ class UniqueWithCounts(NamedTuple):
 
 
 def sort(
-    values: Any, axis: int = -1, direction: str = "ASCENDING", name: str | None = None
+    values: Any,
+    axis: int = -1,
+    direction: Literal["ASCENDING", "DESCENDING"] = "ASCENDING",
+    name: str | None = None,
 ) -> Tensor:
-    """The numbers in "ASCENDING" or "DESCENDING" order along `axis`."""
+    """The numbers in order along an axis.
+
+    Args:
+        values: A dense tensor of real numbers. NaN sorts after every number.
+        axis: The axis to sort along.
+        direction: "ASCENDING" or "DESCENDING".
+
+    Raises:
+        TypeError: If the values are not real numbers.
+        ValueError: If `axis` is out of range, or `direction` is unknown.
+
+    Example:
+        >>> tf.sort([3, 1, 2]).numpy().tolist()
+        [1, 2, 3]
+    """
     return _sort(values, axis, direction, dtypes.int32).values
 
 
 def argsort(
     values: Any,
     axis: int = -1,
-    direction: str = "ASCENDING",
+    direction: Literal["ASCENDING", "DESCENDING"] = "ASCENDING",
     stable: bool = False,
     name: str | None = None,
 ) -> Tensor:
-    """The int32 positions that `sort` takes its items from. It is always stable."""
+    """The int32 positions that `sort` takes its items from.
+
+    Args:
+        values: A dense tensor of real numbers. NaN sorts after every number.
+        axis: The axis to sort along.
+        direction: "ASCENDING" or "DESCENDING".
+        stable: Has no effect: equal items always keep their order.
+
+    Raises:
+        TypeError: If the values are not real numbers.
+        ValueError: If `axis` is out of range, or `direction` is unknown.
+    """
     return _sort(values, axis, direction, dtypes.int32).indices
 
 
@@ -59,7 +87,20 @@ def top_k(
 ) -> TopKV2:
     """The `k` highest `values` along the last axis, and their `indices`.
 
-    They come highest first even if `sorted` is false. Of equal values, the earlier comes first.
+    They come highest first. Of equal values, the earlier comes first.
+
+    Args:
+        input: A dense tensor of real numbers.
+        k: How many to take.
+        sorted: Has no effect.
+        index_type: int32 or int64.
+
+    Raises:
+        ValueError: If `k` is negative, or more than the last axis has.
+
+    Example:
+        >>> tf.math.top_k([3, 9, 5], 2).indices.numpy().tolist()
+        [1, 2]
     """
     return _sort(
         input, -1, "DESCENDING", static.index_dtype(index_type), static.integers(k, "k", 0)
@@ -71,8 +112,7 @@ def _sort(
 ) -> TopKV2:
     tensor, axis = convert(values), operator.index(axis)
     require("Sorting", tensor.dtype, REAL)
-    if direction not in ("ASCENDING", "DESCENDING"):
-        raise ShapeError(f"direction must be 'ASCENDING' or 'DESCENDING', not {direction!r}.")
+    static.require_choice("direction", direction, ("ASCENDING", "DESCENDING"))
     shape = tensor.shape
     if shape.rank is not None:
         axis = static.axis_below(axis, shape.rank)
@@ -90,32 +130,58 @@ def _sort(
 def searchsorted(
     sorted_sequence: Any,
     values: Any,
-    side: str = "left",
+    side: Literal["left", "right"] = "left",
     out_type: Any = dtypes.int32,
     name: str | None = None,
 ) -> Tensor:
-    """Where each value belongs in its sequence: to the "left" or the "right" of its equals.
+    """Where each value would have to be inserted to keep a sequence sorted.
 
-    The sequences lie along the last axis, and the other axes match those of `values`.
+    Args:
+        sorted_sequence: Sorted numbers along the last axis.
+        values: The numbers to place. All axes but the last match those of `sorted_sequence`.
+        side: Whether a value goes to the "left" or the "right" of its equals.
+        out_type: int32 or int64.
+
+    Raises:
+        ValueError: If either tensor is a scalar, or `side` is unknown.
     """
     inputs, dtype = convert_alike(sorted_sequence, values), static.index_dtype(out_type)
     require("searchsorted", inputs[0].dtype, REAL)
-    if side not in ("left", "right"):
-        raise ShapeError(f"side must be 'left' or 'right', not {side!r}.")
+    static.require_choice("side", side, ("left", "right"))
     if any(tensor.shape.rank == 0 for tensor in inputs):
         raise ShapeError("searchsorted cannot take a scalar. Put it in a vector.")
     return apply("searchsorted", inputs, dtype, inputs[1].shape, right=side == "right", dtype=dtype)
 
 
 def unique(x: Any, out_idx: Any = dtypes.int32, name: str | None = None) -> Unique:
-    """A vector's distinct items `y` in order of appearance, and the `idx` in `y` of each item."""
+    """A vector's distinct items `y` in order of appearance, and the `idx` in `y` of each item.
+
+    Args:
+        x: A vector of real numbers, bools or strings.
+        out_idx: int32 or int64, for the indices.
+
+    Raises:
+        ValueError: If `x` is not a vector.
+
+    Example:
+        >>> tf.unique([7, 3, 7]).y.numpy().tolist()
+        [7, 3]
+    """
     return Unique(*unique_with_counts(x, out_idx)[:2])
 
 
 def unique_with_counts(
     x: Any, out_idx: Any = dtypes.int32, name: str | None = None
 ) -> UniqueWithCounts:
-    """`unique`, with the `count` of each distinct item too."""
+    """`unique`, with the `count` of each distinct item too.
+
+    Args:
+        x: A vector of real numbers, bools or strings.
+        out_idx: int32 or int64, for the indices.
+
+    Raises:
+        ValueError: If `x` is not a vector.
+    """
     tensor, dtype = convert(x), static.index_dtype(out_idx)
     require("unique", tensor.dtype, BOOL + REAL + STRING)
     shape = static.with_rank(tensor.shape, 1, "unique needs a vector")

@@ -32,10 +32,20 @@ def parts_of(sp_input: Any) -> list[Tensor]:
 def to_dense(
     sp_input: Any, default_value: Any = None, validate_indices: bool = True, name: str | None = None
 ) -> Tensor:
-    """The dense form, with `default_value` where no value is stored: 0 or `b""` unless given.
+    """The dense form of a sparse tensor.
 
-    With `validate_indices`, they must be in row-major order, without repeats. An index outside the
-    shape is always an error.
+    Args:
+        sp_input: A `SparseTensor`.
+        default_value: The scalar for places without a value. By default it is 0 or `b""`.
+        validate_indices: Checks that the indices are in row-major order, without repeats.
+
+    Raises:
+        TypeError: If `sp_input` is not a `SparseTensor`.
+        errors.InvalidArgumentError: If that check fails, or an index lies outside the shape.
+
+    Example:
+        >>> tf.sparse.to_dense(tf.SparseTensor([[0], [2]], [5, 6], [4])).numpy().tolist()
+        [5, 0, 6, 0]
     """
     parts = parts_of(sp_input)
     dtype = sp_input.dtype
@@ -49,7 +59,14 @@ def to_dense(
 
 
 def reorder(sp_input: Any, name: str | None = None) -> SparseTensor:
-    """The same tensor with its entries in row-major order."""
+    """The same tensor with its entries in row-major order.
+
+    Args:
+        sp_input: A `SparseTensor`.
+
+    Raises:
+        TypeError: If `sp_input` is not a `SparseTensor`.
+    """
     *entries, dense_shape = parts_of(sp_input)
     types = [(part.dtype, part.shape) for part in entries]
     ordered = apply_all(Operation("sparse_reorder"), entries, types)
@@ -57,7 +74,15 @@ def reorder(sp_input: Any, name: str | None = None) -> SparseTensor:
 
 
 def from_dense(tensor: Any, name: str | None = None) -> SparseTensor:
-    """The items that are not 0, False or `b""`."""
+    """A sparse tensor of the items that are not 0, False or `b""`.
+
+    Args:
+        tensor: A dense tensor.
+
+    Example:
+        >>> tf.sparse.from_dense([0, 5, 0, 6]).indices.numpy().tolist()
+        [[1], [3]]
+    """
     dense = convert(tensor)
     indices = where(dense != zero_of(dense.dtype))
     parts = [indices, gather_nd(dense, indices), shapes.shape(dense, dtypes.int64)]
@@ -65,7 +90,16 @@ def from_dense(tensor: Any, name: str | None = None) -> SparseTensor:
 
 
 def to_indicator(sp_input: Any, vocab_size: Any, name: str | None = None) -> Tensor:
-    """Takes the values as ids, and gives for each row `vocab_size` flags: true at its ids."""
+    """For each row of ids, a row of flags that is true at those ids.
+
+    Args:
+        sp_input: A `SparseTensor` whose values are the ids.
+        vocab_size: The number of flags in each row.
+
+    Raises:
+        TypeError: If `sp_input` is not a `SparseTensor`.
+        errors.InvalidArgumentError: If an id is out of range.
+    """
     indices, ids, dense_shape = parts_of(sp_input)
     require("to_indicator", ids.dtype, INTEGER)
     size = cast(static.integers(vocab_size, "vocab_size", 0), dtypes.int64)
@@ -76,7 +110,15 @@ def to_indicator(sp_input: Any, vocab_size: Any, name: str | None = None) -> Ten
 
 
 def retain(sp_input: Any, to_retain: Any) -> SparseTensor:
-    """Keeps the entries for which the vector `to_retain` is true."""
+    """Keeps some entries of a sparse tensor.
+
+    Args:
+        sp_input: A `SparseTensor`.
+        to_retain: A bool for each entry.
+
+    Raises:
+        TypeError: If `sp_input` is not a `SparseTensor`.
+    """
     *entries, dense_shape = parts_of(sp_input)
     mask = shapes.ensure_shape(convert(to_retain, dtypes.bool_), [None])
     kept = [boolean_mask(part, mask) for part in entries]
@@ -84,7 +126,17 @@ def retain(sp_input: Any, to_retain: Any) -> SparseTensor:
 
 
 def map_values(op: Callable[..., Any], *args: Any, **kwargs: Any) -> SparseTensor:
-    """Calls `op` with the values of each sparse argument. Their indices must be the same."""
+    """Applies a function to the values of sparse tensors that have the same indices.
+
+    Args:
+        op: The function.
+        *args: Its arguments. Each sparse one is replaced by its values.
+        **kwargs: Its keyword arguments, which are treated likewise.
+
+    Raises:
+        TypeError: If no argument is sparse.
+        errors.InvalidArgumentError: If the indices differ.
+    """
     sparse = [each for each in nest.flatten((args, kwargs)) if isinstance(each, SparseTensor)]
     if not sparse:
         raise DTypeError("map_values needs a SparseTensor among the arguments.")
@@ -101,7 +153,16 @@ def map_values(op: Callable[..., Any], *args: Any, **kwargs: Any) -> SparseTenso
 def fill_empty_rows(
     sp_input: Any, default_value: Any, name: str | None = None
 ) -> tuple[SparseTensor, Tensor]:
-    """A matrix with `default_value` first in each empty row, and a flag for each row that was."""
+    """Gives each empty row one entry. Returns the result, and for each row whether it was empty.
+
+    Args:
+        sp_input: A `SparseTensor` with two axes.
+        default_value: The value that goes into the first column of an empty row.
+
+    Raises:
+        TypeError: If `sp_input` is not a `SparseTensor`.
+        ValueError: If it does not have two axes.
+    """
     indices, values, dense_shape = parts_of(sp_input)
     static.with_rank(sp_input.shape, 2, "fill_empty_rows needs a matrix")
     rows = indices[:, 0]

@@ -38,7 +38,16 @@ def _strides(sizes: Tensor) -> Tensor:
 
 
 def reshape(sp_input: Any, shape: Any, name: str | None = None) -> SparseTensor:
-    """What `reshape` does to the dense form. One size may be -1."""
+    """The same entries in another shape, in the same row-major order.
+
+    Args:
+        sp_input: A `SparseTensor`.
+        shape: The new sizes. One may be -1, and is then worked out.
+
+    Raises:
+        TypeError: If `sp_input` is not a `SparseTensor`.
+        errors.InvalidArgumentError: If the new shape has another number of places.
+    """
     indices, values, old = parts_of(sp_input)
     wanted, count = _int64_vector(shape, "A shape"), reduce_prod(old)
     is_open = wanted == -1
@@ -52,7 +61,16 @@ def reshape(sp_input: Any, shape: Any, name: str | None = None) -> SparseTensor:
 
 
 def expand_dims(sp_input: Any, axis: Any = None, name: str | None = None) -> SparseTensor:
-    """Inserts an axis of size 1, by default at the end."""
+    """Inserts an axis of size 1.
+
+    Args:
+        sp_input: A `SparseTensor`.
+        axis: Where the new axis is in the result. By default it is the last.
+
+    Raises:
+        TypeError: If `sp_input` is not a `SparseTensor`.
+        ValueError: If `axis` is out of range.
+    """
     indices, values, sizes = parts_of(sp_input)
     at = static.axis_below(-1 if axis is None else axis, _rank_of(sp_input) + 1)
     zeros = zeros_like(values, dtypes.int64)[:, None]
@@ -62,7 +80,16 @@ def expand_dims(sp_input: Any, axis: Any = None, name: str | None = None) -> Spa
 
 
 def reset_shape(sp_input: Any, new_shape: Any = None) -> SparseTensor:
-    """The same entries in a shape that is no smaller or, by default, in the least that fits."""
+    """The same entries in a larger shape, or in the smallest that holds them.
+
+    Args:
+        sp_input: A `SparseTensor`.
+        new_shape: The new sizes. By default they are the smallest that hold the entries.
+
+    Raises:
+        TypeError: If `sp_input` is not a `SparseTensor`.
+        errors.InvalidArgumentError: If `new_shape` is smaller than the old shape.
+    """
     indices, values, old = parts_of(sp_input)
     if new_shape is None:
         return SparseTensor(indices, values, maximum(reduce_max(indices, 0), -1) + 1)
@@ -72,7 +99,17 @@ def reset_shape(sp_input: Any, new_shape: Any = None) -> SparseTensor:
 
 
 def transpose(sp_input: Any, perm: Any = None, name: str | None = None) -> SparseTensor:
-    """Makes axis `perm[i]` the new axis `i`. By default it reverses the order of the axes."""
+    """Reorders the axes of a sparse tensor.
+
+    Args:
+        sp_input: A `SparseTensor`.
+        perm: For each new axis, the old axis that it comes from. By default their order is
+            reversed.
+
+    Raises:
+        TypeError: If `sp_input` is not a `SparseTensor`.
+        ValueError: If `perm` does not name each axis once.
+    """
     indices, values, sizes = parts_of(sp_input)
     axes = list(range(_rank_of(sp_input)))
     order = axes[::-1] if perm is None else static.vector(perm, "perm").numpy().tolist()
@@ -83,7 +120,17 @@ def transpose(sp_input: Any, perm: Any = None, name: str | None = None) -> Spars
 
 
 def slice(sp_input: Any, start: Any, size: Any, name: str | None = None) -> SparseTensor:
-    """The part that begins at `start` and has the shape `size`, or ends sooner with the tensor."""
+    """The entries within a box. The box ends where the tensor does, at the latest.
+
+    Args:
+        sp_input: A `SparseTensor`.
+        start: The first index on each axis.
+        size: The size of the box on each axis.
+
+    Raises:
+        TypeError: If `sp_input` is not a `SparseTensor`.
+        errors.InvalidArgumentError: If a start or a size is negative.
+    """
     indices, values, sizes = parts_of(sp_input)
     first = _int64_vector(start, "start", sizes.shape[0])
     wanted = _int64_vector(size, "size", sizes.shape[0])
@@ -95,9 +142,16 @@ def slice(sp_input: Any, start: Any, size: Any, name: str | None = None) -> Spar
 def concat(
     axis: Any, sp_inputs: Any, expand_nonconcat_dims: bool = False, name: str | None = None
 ) -> SparseTensor:
-    """Joins sparse tensors along `axis`.
+    """Joins sparse tensors along an axis.
 
-    Their other sizes must be equal, unless `expand_nonconcat_dims` asks for the largest of each.
+    Args:
+        axis: The axis to join along.
+        sp_inputs: A list of `SparseTensor`s of one rank and dtype.
+        expand_nonconcat_dims: Lets the other sizes differ, and takes the largest of each.
+
+    Raises:
+        ValueError: If the ranks differ, or `axis` is out of range.
+        errors.InvalidArgumentError: If the other sizes differ, and may not.
     """
     inputs = sp_inputs if isinstance(sp_inputs, (list, tuple)) else [sp_inputs]
     ranks = set(map(_rank_of, inputs))

@@ -31,9 +31,25 @@ def stateless_uniform(
 ) -> Tensor:
     """Values spread evenly from `minval` up to, but not including, `maxval`.
 
-    For floats, `maxval` is 1 by default and the bounds broadcast. For integers they are scalars,
-    or both None for the dtype's whole range. A seed gives the values that it gives in TensorFlow.
-    `alg` must stand for Philox.
+    A seed gives the values that it gives in TensorFlow.
+
+    Args:
+        shape: The shape of the result.
+        seed: Two int32 or int64 values, which alone decide the result.
+        minval: The lowest value. For floats it broadcasts with the result, and for integers it is a
+            scalar.
+        maxval: The limit. For floats it is 1 by default. For integers, None for both bounds means
+            the dtype's whole range.
+        dtype: A float dtype, or an integer one of 32 or 64 bits.
+        alg: "philox" or "auto_select", which mean the same.
+
+    Raises:
+        TypeError: If `seed` does not hold int32 or int64 values.
+        ValueError: If `seed` is not a pair.
+
+    Example:
+        >>> tf.random.stateless_uniform([3], [1, 2], 0, 10, tf.int32).numpy().tolist()
+        [0, 9, 4]
     """
     dtype, seed = dtypes.as_dtype(dtype), _seed(seed, alg)
     if not dtype.is_integer:
@@ -60,7 +76,20 @@ def stateless_normal(
     name: str | None = None,
     alg: Any = "auto_select",
 ) -> Tensor:
-    """Normally distributed values. For a seed, they are TensorFlow's, apart from rounding."""
+    """Normally distributed values. For a seed, they are TensorFlow's, apart from rounding.
+
+    Args:
+        shape: The shape of the result.
+        seed: Two int32 or int64 values, which alone decide the result.
+        mean: The mean, which broadcasts with the result.
+        stddev: The standard deviation, which broadcasts with the result.
+        dtype: A float dtype.
+        alg: "philox" or "auto_select", which mean the same.
+
+    Raises:
+        TypeError: If `seed` does not hold int32 or int64 values.
+        ValueError: If `seed` is not a pair.
+    """
     return _scaled(_floats("normal", shape, _seed(seed, alg), dtype), stddev, mean)
 
 
@@ -73,14 +102,37 @@ def stateless_truncated_normal(
     name: str | None = None,
     alg: Any = "auto_select",
 ) -> Tensor:
-    """`stateless_normal`, where a value two `stddev` or more from the mean is drawn again."""
+    """`stateless_normal`, where a value two `stddev` or more from the mean is drawn again.
+
+    Args:
+        shape: The shape of the result.
+        seed: Two int32 or int64 values, which alone decide the result.
+        mean: The mean, which broadcasts with the result.
+        stddev: The standard deviation, which broadcasts with the result.
+        dtype: A float dtype.
+        alg: "philox" or "auto_select", which mean the same.
+
+    Raises:
+        TypeError: If `seed` does not hold int32 or int64 values.
+        ValueError: If `seed` is not a pair.
+    """
     return _scaled(_floats("truncated_normal", shape, _seed(seed, alg), dtype), stddev, mean)
 
 
 def stateless_shuffle(
     value: Any, seed: Any, alg: Any = "auto_select", name: str | None = None
 ) -> Tensor:
-    """`value` with its first axis in the random order that `seed` gives."""
+    """`value` with its first axis in the random order that `seed` gives.
+
+    Args:
+        value: A dense tensor.
+        seed: Two int32 or int64 values, which alone decide the result.
+        alg: "philox" or "auto_select", which mean the same.
+
+    Raises:
+        TypeError: If `seed` does not hold int32 or int64 values.
+        ValueError: If `seed` is not a pair.
+    """
     value = convert(value)
     return apply("random_shuffle", [_seed(seed, alg), value], value.dtype, value.shape)
 
@@ -88,9 +140,18 @@ def stateless_shuffle(
 def stateless_categorical(
     logits: Any, num_samples: Any, seed: Any, dtype: Any = dtypes.int64, name: str | None = None
 ) -> Tensor:
-    """Class numbers of shape [batch, num_samples], for `logits` of shape [batch, classes].
+    """Draws class numbers, in the shape [batch, num_samples].
 
-    A class is drawn in proportion to `exp` of its logit. Each row needs a finite one.
+    Args:
+        logits: Floats of shape [batch, classes]. A class is drawn in proportion to `exp` of its
+            logit. Each row needs a finite one.
+        num_samples: How many to draw for each row.
+        seed: Two int32 or int64 values, which alone decide the result.
+        dtype: int32 or int64.
+
+    Raises:
+        TypeError: If `seed` does not hold int32 or int64 values.
+        ValueError: If `seed` is not a pair.
     """
     logits, count = convert(logits), static.integers(num_samples, "num_samples", 0)
     dtype = static.index_dtype(dtypes.int64 if dtype is None else dtype)
@@ -99,18 +160,37 @@ def stateless_categorical(
         raise ShapeError(f"logits must have the shape [batch, classes], not {logits.shape}.")
     shape = [logits.shape[0], static.known_shape(count)[0]]
     classes = apply("random_categorical", [_seed(seed), logits, count], dtypes.int64, shape)
-    result: Tensor = cast(classes, dtype)
-    return result
+    return cast(classes, dtype)
 
 
 def split(seed: Any, num: Any = 2, alg: Any = "auto_select") -> Tensor:
-    """`num` new seeds, a row each, that are independent of each other."""
+    """New seeds that are independent of each other, one in each row.
+
+    Args:
+        seed: Two int32 or int64 values, which alone decide the result.
+        num: How many to make.
+        alg: "philox" or "auto_select", which mean the same.
+
+    Raises:
+        TypeError: If `seed` does not hold int32 or int64 values.
+        ValueError: If `seed` is not a pair.
+    """
     seed = _seed(seed, alg)
     return stateless_uniform([num, 2], seed, None, None, seed.dtype)
 
 
 def fold_in(seed: Any, data: Any, alg: Any = "auto_select") -> Tensor:
-    """A new seed that depends on `seed` and on the int32 or int64 scalar `data`."""
+    """A new seed that depends on a seed and a number.
+
+    Args:
+        seed: Two int32 or int64 values, which alone decide the result.
+        data: An int32 or int64 scalar.
+        alg: "philox" or "auto_select", which mean the same.
+
+    Raises:
+        TypeError: If `seed` does not hold int32 or int64 values.
+        ValueError: If `seed` is not a pair.
+    """
     data = convert(data)
     return convert([stateless_uniform([], seed, None, None, data.dtype, alg=alg), data])
 

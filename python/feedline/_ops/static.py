@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -51,6 +51,21 @@ def _common_dtype(values: Any) -> DType | None:
     if len(dtypes) > 1 and all(dtype.is_integer for dtype in dtypes):
         return _dtypes.int64
     return None if leaves else _dtypes.int32
+
+
+def require_choice(what: str, value: Any, choices: Iterable[Any]) -> None:
+    """Raises unless the argument `what` is one of `choices`."""
+    *others, last = allowed = tuple(choices)
+    if value not in allowed:
+        listed = ", ".join(map(repr, others))
+        raise ShapeError(f"{what} must be {listed} or {last!r}, not {value!r}.")
+
+
+def known_rank(value: Any) -> int:
+    """The rank of a dense or ragged tensor."""
+    if value.shape.rank is None:
+        raise ShapeError("The tensor's rank must be known. Use set_shape.")
+    return int(value.shape.rank)
 
 
 def vector(value: Any, what: str) -> Tensor:
@@ -140,6 +155,12 @@ def inserted(shape: TensorShape, axis: int, size: int | None) -> TensorShape:
 
 def resized(shape: TensorShape, axis: int, size: int | None) -> TensorShape:
     return TensorShape([*shape[:axis], size, *shape[axis + 1 :]])
+
+
+def reduced(shape: TensorShape, axes: Container[int], keepdims: bool) -> TensorShape:
+    """`shape` without `axes` or, with `keepdims`, with size 1 there."""
+    sizes = enumerate(shape)
+    return TensorShape([1 if at in axes else n for at, n in sizes if keepdims or at not in axes])
 
 
 def merged(shapes: Iterable[TensorShape], complaint: str) -> TensorShape:

@@ -18,20 +18,42 @@ from feedline._ops.scans import cumsum
 from feedline._ops.segments import segment_totals
 from feedline._ops.shapes import reshape, shape
 from feedline._values.convert import convert
+from feedline._values.operands import T, TensorLike
 from feedline._values.tensor import Tensor, zero_of
 
 
 def moments(
     x: Any, axes: Any, shift: Any = None, keepdims: bool = False, name: str | None = None
 ) -> tuple[Tensor, Tensor]:
-    """The mean and the variance over `axes`. `shift` is a numerical hint that is not needed."""
+    """The mean and the variance over some axes.
+
+    Args:
+        x: A dense tensor of floats.
+        axes: The axes to reduce.
+        shift: Has no effect.
+        keepdims: Keeps the reduced axes, with size 1.
+
+    Raises:
+        TypeError: If the function does not take the tensor's dtype.
+        ValueError: If an axis is out of range.
+    """
     return reduce_mean(x, axes, keepdims), reduce_variance(x, axes, keepdims)
 
 
 def reduce_variance(
     input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None
-) -> Any:
-    """The mean squared distance of floats from their mean over `axis`."""
+) -> Tensor:
+    """The mean squared distance of floats from their mean over `axis`.
+
+    Args:
+        input_tensor: A dense tensor of floats.
+        axis: One axis, a list of them, or None for all.
+        keepdims: Keeps the reduced axes, with size 1.
+
+    Raises:
+        TypeError: If the function does not take the tensor's dtype.
+        ValueError: If an axis is out of range.
+    """
     x = convert(input_tensor)
     require("reduce_variance", x.dtype, FLOAT)
     return reduce_mean(squared_difference(x, reduce_mean(x, axis, True)), axis, keepdims)
@@ -39,15 +61,35 @@ def reduce_variance(
 
 def reduce_std(
     input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None
-) -> Any:
-    """The standard deviation: the square root of `reduce_variance`."""
+) -> Tensor:
+    """The standard deviation: the square root of `reduce_variance`.
+
+    Args:
+        input_tensor: A dense tensor of floats.
+        axis: One axis, a list of them, or None for all.
+        keepdims: Keeps the reduced axes, with size 1.
+
+    Raises:
+        TypeError: If the function does not take the tensor's dtype.
+        ValueError: If an axis is out of range.
+    """
     return sqrt(reduce_variance(input_tensor, axis, keepdims))
 
 
 def reduce_logsumexp(
     input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None
-) -> Any:
-    """`log(reduce_sum(exp(input_tensor)))`, without overflow."""
+) -> Tensor:
+    """`log(reduce_sum(exp(input_tensor)))`, without overflow.
+
+    Args:
+        input_tensor: A dense tensor of floats.
+        axis: One axis, a list of them, or None for all.
+        keepdims: Keeps the reduced axes, with size 1.
+
+    Raises:
+        TypeError: If the function does not take the tensor's dtype.
+        ValueError: If an axis is out of range.
+    """
     x = convert(input_tensor)
     highest = reduce_max(x, axis, True)
     shift = where(is_finite(highest), highest, 0)
@@ -55,13 +97,23 @@ def reduce_logsumexp(
 
 
 def count_nonzero(
-    input: Any,
+    input: T | TensorLike,
     axis: Any = None,
     keepdims: bool | None = None,
     dtype: Any = dtypes.int64,
     name: str | None = None,
-) -> Any:
-    """How many items over `axis` are not zero, false or an empty string."""
+) -> T | Tensor:
+    """How many items over `axis` are not zero, false or an empty string.
+
+    Args:
+        input: A dense or ragged tensor.
+        axis: One axis, a list of them, or None for all.
+        keepdims: Keeps the reduced axes, with size 1.
+        dtype: The dtype of the counts.
+
+    Raises:
+        ValueError: If an axis is out of range.
+    """
     present = on_values(lambda x: convert(x) != zero_of(convert(x).dtype), input)
     return cast(reduce_sum(cast(present, dtypes.int64), axis, bool(keepdims)), dtype)
 
@@ -76,10 +128,23 @@ def bincount(
     axis: Any = None,
     binary_output: bool = False,
 ) -> Tensor:
-    """How often each integer from 0 to the highest occurs in `arr`, or the sum of its `weights`.
+    """Counts how often each integer from 0 to the highest occurs.
 
-    `minlength` adds bins, and `maxlength` drops some. With `axis=-1`, each row of a matrix is
-    counted apart. With `binary_output`, a bin says only whether its integer occurs.
+    Args:
+        arr: Integers that are not negative.
+        weights: What each integer adds to its bin instead of 1, in the shape of `arr`.
+        minlength: The least number of bins.
+        maxlength: The greatest number of bins. Higher integers are left out.
+        dtype: The dtype of the counts, if there are no weights.
+        axis: With -1, each row of a matrix is counted apart.
+        binary_output: Gives 1 for each integer that occurs, however often.
+
+    Raises:
+        ValueError: If `axis` is not None, 0 or -1, or `weights` comes with `binary_output`.
+
+    Example:
+        >>> tf.math.bincount([1, 1, 3]).numpy().tolist()
+        [0, 2, 0, 1]
     """
     if axis not in (None, 0, -1):
         raise ShapeError(f"bincount's axis must be None, 0 or -1, not {axis}.")
@@ -96,8 +161,7 @@ def bincount(
         counts = _count_rows(ids, amounts, bins)
     else:
         counts = segment_totals("sum", amounts, ids, bins, bins=True)
-    result: Tensor = cast(counts > 0, counts.dtype) if binary_output else counts
-    return result
+    return cast(counts > 0, counts.dtype) if binary_output else counts
 
 
 def _count_rows(ids: Tensor, amounts: Tensor, bins: Tensor) -> Tensor:

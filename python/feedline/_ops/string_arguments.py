@@ -2,24 +2,29 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Literal
 
 from feedline._base import dtypes
 from feedline._base.dtypes import DType
 from feedline._base.failures import ShapeError
 from feedline._ops.broadcasting import on_values
+from feedline._ops.static import require_choice
 from feedline._values.convert import convert
 from feedline._values.dispatch import apply
+from feedline._values.operands import T, TensorLike
 from feedline._values.tensor import Tensor
+
+Unit = Literal["BYTE", "UTF8_CHAR"]
 
 
 def counts_characters(unit: str) -> bool:
-    if unit not in ("BYTE", "UTF8_CHAR"):
-        raise ShapeError(f"unit must be 'BYTE' or 'UTF8_CHAR', not {unit!r}.")
+    require_choice("unit", unit, ("BYTE", "UTF8_CHAR"))
     return unit == "UTF8_CHAR"
 
 
-def each_string(operation: str, input: Any, dtype: DType, /, *others: Tensor, **attrs: Any) -> Any:
+def each_string(
+    operation: str, input: T | TensorLike, dtype: DType, /, *others: Tensor, **attrs: Any
+) -> T:
     """An operation that gives one item for each string of a dense or ragged tensor."""
 
     def dense(input: Any) -> Tensor:

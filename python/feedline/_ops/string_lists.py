@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from typing import Any
+from typing import Any, Literal, cast
 
 import numpy as np
 
@@ -14,11 +14,21 @@ from feedline._base.shape import TensorShape
 from feedline._base.text import as_bytes
 from feedline._ops.broadcasting import on_values
 from feedline._ops.shapes import expand_dims
-from feedline._ops.static import axis_below, integers, known_items, merged, total, unknown_sizes
+from feedline._ops.static import (
+    axis_below,
+    integers,
+    known_items,
+    merged,
+    reduced,
+    require_choice,
+    total,
+    unknown_sizes,
+)
 from feedline._ops.string_arguments import one_string
 from feedline._program.program import Operation
 from feedline._values.convert import convert
 from feedline._values.dispatch import apply, apply_all
+from feedline._values.operands import T, TensorLike
 from feedline._values.ragged import RaggedTensor
 from feedline._values.tensor import Tensor
 
@@ -47,10 +57,16 @@ def _cut(operation: str, input: Any, dtype: DType, *others: Tensor, **attrs: Any
 
 
 def split(input: Any, sep: Any = None, maxsplit: int = -1, name: str | None = None) -> Any:
-    """The parts of each string between occurrences of `sep`, along a new, ragged axis.
+    """Cuts each string into parts, along a new, ragged axis. A single string gives a dense vector.
 
-    Without `sep`, strings are cut at runs of ASCII white space. After `maxsplit` cuts, the rest is
-    the last part. A single string gives a dense vector.
+    Args:
+        input: A dense or ragged tensor of strings.
+        sep: The string to cut at. Without it, strings are cut at runs of ASCII white space.
+        maxsplit: The most cuts in each string, or -1 for no limit.
+
+    Example:
+        >>> tf.strings.split(["a b", "c"]).to_list()
+        [[b'a', b'b'], [b'c']]
     """
     separator = one_string("" if sep is None else sep, "sep")
     return _cut("string_split", input, dtypes.string, separator, maxsplit=operator.index(maxsplit))
@@ -63,23 +79,35 @@ def split_at_any_byte(input: Any, separators: Any, keep_empty: bool) -> Any:
 
 
 def bytes_split(input: Any, name: str | None = None) -> Any:
-    """The bytes of each string, as strings along a new, ragged axis."""
+    """The bytes of each string, as strings along a new, ragged axis.
+
+    Args:
+        input: A dense or ragged tensor of strings.
+    """
     return _cut("bytes_split", input, dtypes.string)
 
 
 def unicode_decode(
     input: Any,
     input_encoding: str,
-    errors: str = "replace",
+    errors: Literal["replace", "ignore", "strict"] = "replace",
     replacement_char: int = 0xFFFD,
     replace_control_characters: bool = False,
     name: str | None = None,
 ) -> Any:
     """The code points of each string, as int32 along a new, ragged axis.
 
-    `input_encoding` must be UTF-8. `errors` says what malformed bytes do: "replace" gives
-    `replacement_char`, "ignore" gives nothing and "strict" raises. `replace_control_characters`
-    replaces or ignores the codes below 32 too.
+    Args:
+        input: A dense or ragged tensor of strings.
+        input_encoding: Must be "UTF-8".
+        errors: What malformed bytes do. "replace" gives `replacement_char`, "ignore" gives nothing,
+            and "strict" raises.
+        replacement_char: The code point that stands for malformed bytes.
+        replace_control_characters: Also replaces or ignores the codes below 32.
+
+    Raises:
+        ValueError: If `input_encoding` or `errors` is another.
+        errors.InvalidArgumentError: If a string is malformed, and `errors` is "strict".
     """
     attrs = _decoding(input_encoding, errors, replacement_char)
     controls = bool(replace_control_characters)
@@ -89,11 +117,23 @@ def unicode_decode(
 def unicode_split(
     input: Any,
     input_encoding: str,
-    errors: str = "replace",
+    errors: Literal["replace", "ignore", "strict"] = "replace",
     replacement_char: int = 0xFFFD,
     name: str | None = None,
 ) -> Any:
-    """`unicode_decode`, with each character as a string."""
+    """`unicode_decode`, with each character as a string.
+
+    Args:
+        input: A dense or ragged tensor of strings.
+        input_encoding: Must be "UTF-8".
+        errors: What malformed bytes do. "replace" gives `replacement_char`, "ignore" gives nothing,
+            and "strict" raises.
+        replacement_char: The code point that stands for malformed bytes.
+
+    Raises:
+        ValueError: If `input_encoding` or `errors` is another.
+        errors.InvalidArgumentError: If a string is malformed, and `errors` is "strict".
+    """
     attrs = _decoding(input_encoding, errors, replacement_char)
     return _cut("unicode_characters", input, dtypes.string, as_strings=True, **attrs)
 
@@ -101,15 +141,26 @@ def unicode_split(
 def _decoding(encoding: str, errors: str, replacement: int) -> dict[str, Any]:
     if str(encoding).lower() not in ("utf-8", "utf8", "utf_8"):
         raise ShapeError(f"input_encoding must be 'UTF-8', not {encoding!r}.")
-    if errors not in ("replace", "ignore", "strict"):
-        raise ShapeError(f"errors must be 'replace', 'ignore' or 'strict', not {errors!r}.")
+    require_choice("errors", errors, ("replace", "ignore", "strict"))
     if not 0 <= operator.index(replacement) <= 0x10FFFF:
         raise ShapeError(f"replacement_char must be a code point, not {replacement}.")
     return {"errors": errors, "replacement": replacement}
 
 
 def join(inputs: Any, separator: str | bytes = "", name: str | None = None) -> Any:
-    """Joins the tensors of a list, item by item. Each is a scalar, or has the shape of the rest."""
+    """Joins several tensors of strings, item by item.
+
+    Args:
+        inputs: A list of tensors. Each is a scalar, or has the same shape as the others.
+        separator: What goes between the strings.
+
+    Raises:
+        ValueError: If the shapes differ.
+
+    Example:
+        >>> tf.strings.join(["images", ["a.jpg", "b.jpg"]], "/").numpy().tolist()
+        [b'images/a.jpg', b'images/b.jpg']
+    """
     between = as_bytes(separator)
 
     def dense(*inputs: Any) -> Tensor:
@@ -122,19 +173,31 @@ def join(inputs: Any, separator: str | bytes = "", name: str | None = None) -> A
 
 
 def reduce_join(
-    inputs: Any,
+    inputs: T | TensorLike,
     axis: Any = None,
     keepdims: bool = False,
     separator: str | bytes = "",
     name: str | None = None,
-) -> Any:
-    """Joins the strings along `axis`: an axis, a list of them in turn, or None for all.
+) -> T | Tensor:
+    """Joins the strings of one tensor along some axes.
 
-    A ragged tensor can be joined along its last axis, or along all.
+    Args:
+        inputs: A dense or ragged tensor of strings.
+        axis: One axis, a list of axes to join in turn, or None for all. A ragged tensor can be
+            joined along its last axis, or along all.
+        keepdims: Keeps the joined axes, with size 1.
+        separator: What goes between the strings.
+
+    Raises:
+        ValueError: If the tensor cannot be joined along `axis`.
+
+    Example:
+        >>> tf.strings.reduce_join(["a", "b"], separator=" ").numpy()
+        b'a b'
     """
     between, keepdims = as_bytes(separator), bool(keepdims)
     if isinstance(inputs, RaggedTensor):
-        return _join_ragged(inputs, axis, keepdims, between)
+        return cast("T", _join_ragged(inputs, axis, keepdims, between))
     strings = convert(inputs, dtypes.string)
     axes = [] if axis is None else [integers(axis, "axis", rank=1)]
     rank = strings.shape.rank
@@ -144,11 +207,7 @@ def reduce_join(
     elif named is None or None in named:
         shape = unknown_sizes(rank if keepdims else None if named is None else rank - len(named))
     else:
-        joined = {axis_below(each, rank) for each in named}
-        sizes = enumerate(strings.shape.as_list())
-        shape = TensorShape(
-            [1 if at in joined else size for at, size in sizes if keepdims or at not in joined]
-        )
+        shape = reduced(strings.shape, {axis_below(each, rank) for each in named}, keepdims)
     attrs: dict[str, Any] = {"separator": between, "keepdims": keepdims}
     return apply("reduce_join", [strings, *axes], dtypes.string, shape, **attrs)
 

@@ -9,19 +9,34 @@ from feedline._base import dtypes
 from feedline._base.failures import DTypeError, ShapeError
 from feedline._ops.broadcasting import BOOL, INEXACT, NUMBER, STRING, on_values, require
 from feedline._ops.casts import cast
+from feedline._ops.static import require_choice
 from feedline._ops.string_arguments import each_string
 from feedline._values.convert import convert
 from feedline._values.dispatch import apply
+from feedline._values.operands import T, TensorLike
 from feedline._values.tensor import Tensor
 
 _READABLE = ("float32", "float64", "int32", "int64", "uint32", "uint64")
 _WIDEST = {"i": "int64", "u": "uint64", "f": "float64", "c": "complex128"}
 
 
-def to_number(input: Any, out_type: Any = dtypes.float32, name: str | None = None) -> Any:
+def to_number(input: T | TensorLike, out_type: Any = dtypes.float32, name: str | None = None) -> T:
     """The number that each string spells, with or without spaces around it.
 
-    An integer that does not fit `out_type` is an error. A float that does not is infinite.
+    A float that does not fit `out_type` becomes infinite.
+
+    Args:
+        input: A dense or ragged tensor of strings.
+        out_type: float32, float64, int32, int64, uint32 or uint64.
+
+    Raises:
+        TypeError: If `out_type` is another.
+        errors.InvalidArgumentError: If a string is not a number, or an integer does not fit
+            `out_type`.
+
+    Example:
+        >>> tf.strings.to_number(["12", " -3 "], tf.int32).numpy().tolist()
+        [12, -3]
     """
     dtype = dtypes.as_dtype(out_type)
     if dtype.name not in _READABLE:
@@ -30,14 +45,14 @@ def to_number(input: Any, out_type: Any = dtypes.float32, name: str | None = Non
 
 
 def as_string(
-    input: Any,
+    input: T | TensorLike,
     precision: int = -1,
     scientific: bool = False,
     shortest: bool = False,
     width: int = -1,
     fill: str = "",
     name: str | None = None,
-) -> Any:
+) -> T:
     """Each value as text, as `printf` writes it.
 
     Args:
@@ -48,12 +63,18 @@ def as_string(
         width: Pad numbers and strings to this many bytes.
         fill: One of `printf`'s flags: "0" pads with zeros, "-" pads on the right, and "+" or " "
             goes before numbers that are not negative.
-        name: A label.
+
+    Raises:
+        TypeError: If an option for floats is given with other values.
+        ValueError: If both `scientific` and `shortest` are set, or `fill` is unknown.
+
+    Example:
+        >>> tf.strings.as_string([7, 42], width=3, fill="0").numpy().tolist()
+        [b'007', b'042']
     """
     if scientific and shortest:
         raise ShapeError("Choose either scientific or shortest.")
-    if fill not in ("", "0", "-", "+", " "):
-        raise ShapeError(f"fill must be '0', '-', '+', ' ' or '', not {fill!r}.")
+    require_choice("fill", fill, ("", "0", "-", "+", " "))
     if max(operator.index(precision), operator.index(width)) >= 2**31:
         raise ShapeError("precision and width must be less than 2**31.")
 
@@ -78,8 +99,22 @@ def as_string(
     return on_values(dense, input)
 
 
-def to_hash_bucket_fast(input: Any, num_buckets: int, name: str | None = None) -> Any:
-    """Each string's FarmHash `Fingerprint64` modulo `num_buckets`, as int64. It never changes."""
+def to_hash_bucket_fast(input: T | TensorLike, num_buckets: int, name: str | None = None) -> T:
+    """Hashes each string to an int64 bucket, which is the same in every process and release.
+
+    The hash is FarmHash's `Fingerprint64`, as in TensorFlow.
+
+    Args:
+        input: A dense or ragged tensor of strings.
+        num_buckets: The number of buckets.
+
+    Raises:
+        ValueError: If `num_buckets` is not positive.
+
+    Example:
+        >>> tf.strings.to_hash_bucket_fast(["cat", "dog"], 100).numpy().tolist()
+        [96, 12]
+    """
     buckets = operator.index(num_buckets)
     if not 1 <= buckets < 2**63:
         raise ShapeError(f"num_buckets must be from 1 to 2**63 - 1, not {buckets}.")

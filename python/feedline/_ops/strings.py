@@ -10,10 +10,11 @@ import numpy as np
 from feedline._base import dtypes
 from feedline._base.failures import ShapeError
 from feedline._ops.broadcasting import broadcast_shape, on_values
-from feedline._ops.static import index_dtype, merged
-from feedline._ops.string_arguments import counts_characters, each_string, one_string
+from feedline._ops.static import index_dtype, merged, require_choice
+from feedline._ops.string_arguments import Unit, counts_characters, each_string, one_string
 from feedline._values.convert import convert, convert_alike, static_value
 from feedline._values.dispatch import apply
+from feedline._values.operands import T, TensorLike
 from feedline._values.ragged import RaggedTensor
 from feedline._values.tensor import Array, Tensor
 
@@ -21,11 +22,25 @@ from feedline._values.tensor import Array, Tensor
 _CODES_THAT_CASE_CONCERNS = (range(0x20000), range(0xE0000, 0xE0200))
 
 
-def substr(input: Any, pos: Any, len: Any, unit: str = "BYTE", name: str | None = None) -> Any:
-    """The `len` bytes of each string from `pos` on, or characters with `unit="UTF8_CHAR"`.
+def substr(
+    input: T | TensorLike, pos: Any, len: Any, unit: Unit = "BYTE", name: str | None = None
+) -> T:
+    """A part of each string.
 
-    A negative `pos` counts from the end, and one outside the string is an error. `pos` and `len`
-    have one shape, and are broadcast with `input`; for a ragged `input` they are scalars.
+    Args:
+        input: A dense or ragged tensor of strings.
+        pos: Where the part starts. A negative one counts from the end. It broadcasts with a dense
+            `input`, and must be a scalar for a ragged one.
+        len: The greatest length of the part, in the shape of `pos`.
+        unit: What `pos` and `len` count: "BYTE" or "UTF8_CHAR".
+
+    Raises:
+        ValueError: If the shapes do not fit together, or `unit` is unknown.
+        errors.InvalidArgumentError: If `pos` lies outside a string.
+
+    Example:
+        >>> tf.strings.substr(["hello", "world"], 1, 3).numpy().tolist()
+        [b'ell', b'orl']
     """
     characters = counts_characters(unit)
     starts, lengths = convert_alike(pos, len)
@@ -43,24 +58,51 @@ def substr(input: Any, pos: Any, len: Any, unit: str = "BYTE", name: str | None 
     return on_values(dense, input)
 
 
-def strip(input: Any, name: str | None = None) -> Any:
-    """Each string without the ASCII white space at its two ends."""
+def strip(input: T | TensorLike, name: str | None = None) -> T:
+    """Each string without the ASCII white space at its two ends.
+
+    Args:
+        input: A dense or ragged tensor of strings.
+
+    Example:
+        >>> tf.strings.strip([" a b "]).numpy().tolist()
+        [b'a b']
+    """
     return each_string("string_strip", input, dtypes.string, can_fail=False)
 
 
-def lower(input: Any, encoding: str = "", name: str | None = None) -> Any:
-    """Each string with its ASCII letters, or all with `encoding="utf-8"`, in lower case."""
+def lower(input: T | TensorLike, encoding: str = "", name: str | None = None) -> T:
+    """Each string in lower case.
+
+    Args:
+        input: A dense or ragged tensor of strings.
+        encoding: "" changes only ASCII letters, and "utf-8" changes all.
+
+    Raises:
+        ValueError: If `encoding` is another.
+
+    Example:
+        >>> tf.strings.lower(["Hello"]).numpy().tolist()
+        [b'hello']
+    """
     return _change_case(input, encoding, upper=False)
 
 
-def upper(input: Any, encoding: str = "", name: str | None = None) -> Any:
-    """Each string with its ASCII letters, or all with `encoding="utf-8"`, in upper case."""
+def upper(input: T | TensorLike, encoding: str = "", name: str | None = None) -> T:
+    """Each string in upper case.
+
+    Args:
+        input: A dense or ragged tensor of strings.
+        encoding: "" changes only ASCII letters, and "utf-8" changes all.
+
+    Raises:
+        ValueError: If `encoding` is another.
+    """
     return _change_case(input, encoding, upper=True)
 
 
-def _change_case(input: Any, encoding: str, upper: bool) -> Any:
-    if encoding not in ("", "utf-8"):
-        raise ShapeError(f"encoding must be 'utf-8', or '' for ASCII, not {encoding!r}.")
+def _change_case(input: T | TensorLike, encoding: str, upper: bool) -> T:
+    require_choice("encoding", encoding, ("", "utf-8"))
     tables = _case_tables(upper) if encoding else {}
     return each_string("change_case", input, dtypes.string, can_fail=False, upper=upper, **tables)
 
@@ -89,18 +131,45 @@ def _case_tables(upper: bool) -> dict[str, Array]:
     }
 
 
-def regex_full_match(input: Any, pattern: Any, name: str | None = None) -> Any:
-    """Whether all of each string matches `pattern`, which is in RE2's syntax."""
+def regex_full_match(input: T | TensorLike, pattern: Any, name: str | None = None) -> T:
+    """Whether the whole of each string matches a pattern.
+
+    Args:
+        input: A dense or ragged tensor of strings.
+        pattern: One regular expression, in RE2's syntax.
+
+    Raises:
+        errors.InvalidArgumentError: If the pattern is not valid.
+
+    Example:
+        >>> tf.strings.regex_full_match(["a.jpg", "a.txt"], ".*[.]jpg").numpy().tolist()
+        [True, False]
+    """
     regex = one_string(pattern, "pattern")
     return each_string("regex_full_match", input, dtypes.bool_, regex, pattern=static_value(regex))
 
 
 def regex_replace(
-    input: Any, pattern: Any, rewrite: Any, replace_global: bool = True, name: str | None = None
-) -> Any:
-    r"""Each string with the matches of `pattern`, or only the first, replaced by `rewrite`.
+    input: T | TensorLike,
+    pattern: Any,
+    rewrite: Any,
+    replace_global: bool = True,
+    name: str | None = None,
+) -> T:
+    r"""Replaces the matches of a pattern in each string.
 
-    `pattern` is in RE2's syntax. In `rewrite`, `\1` to `\9` are its groups and `\0` is the match.
+    Args:
+        input: A dense or ragged tensor of strings.
+        pattern: One regular expression, in RE2's syntax.
+        rewrite: The replacement, in which `\1` to `\9` are the groups and `\0` is the whole match.
+        replace_global: False replaces only the first match.
+
+    Raises:
+        errors.InvalidArgumentError: If the pattern is not valid.
+
+    Example:
+        >>> tf.strings.regex_replace(["a1b22"], "[0-9]+", "#").numpy().tolist()
+        [b'a#b#']
     """
     regex = one_string(pattern, "pattern")
     others = regex, one_string(rewrite, "rewrite")

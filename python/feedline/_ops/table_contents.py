@@ -39,7 +39,17 @@ class Initializer:
 
 
 class KeyValueTensorInitializer(Initializer):
-    """A table's contents, from a vector of strings or integers and a vector of their values."""
+    """The contents of a table, from keys and values in memory.
+
+    Args:
+        keys: A vector of strings or integers.
+        values: The value for each key.
+        key_dtype: The dtype to which Python keys are converted.
+        value_dtype: The dtype to which Python values are converted.
+
+    Raises:
+        ValueError: If keys and values differ in shape.
+    """
 
     def __init__(
         self,
@@ -75,14 +85,17 @@ class TextFileInitializer(Initializer):
     Args:
         filename: A local file, without blank lines.
         key_dtype: string, int32 or int64.
-        key_index: The keys' column, counting from 0, or a `TextFileIndex`. Line numbers count
-            from 0 too, and are int64.
+        key_index: The keys' column, counting from 0, or a `TextFileIndex`. Line numbers count from
+            0 too, and are int64.
         value_dtype: The type of the values.
         value_index: As `key_index`, for the values.
         vocab_size: Read only this many lines. The file must have them.
         delimiter: The one byte between columns.
-        name: A label.
         value_index_offset: Is added to line numbers and, as in TensorFlow, to int32 columns.
+
+    Raises:
+        TypeError: If line numbers are asked for in another dtype than int64.
+        ValueError: If an index, `vocab_size` or `delimiter` is not valid.
     """
 
     def __init__(

@@ -17,6 +17,7 @@ from feedline._ops.string_numbers import as_string, to_hash_bucket_fast
 from feedline._ops.table_contents import Initializer
 from feedline._values.convert import convert
 from feedline._values.dispatch import apply, run_now
+from feedline._values.operands import T, TensorLike
 from feedline._values.tensor import Array, Eager, Tensor
 
 
@@ -54,11 +55,18 @@ class _Table:
         """A label."""
         return self._name
 
-    def lookup(self, keys: Any, name: str | None = None) -> Any:
-        """The value for each key of a dense, sparse or ragged tensor. `table[keys]` is the same."""
+    def lookup(self, keys: T | TensorLike, name: str | None = None) -> T:
+        """The value for each key of a dense, sparse or ragged tensor. `table[keys]` is the same.
+
+        Args:
+            keys: Keys of the table's `key_dtype`.
+
+        Raises:
+            TypeError: If they have another dtype.
+        """
         return on_stored_values(lambda keys: self._values_of(convert(keys, self._key_dtype)), keys)
 
-    def __getitem__(self, keys: Any) -> Any:
+    def __getitem__(self, keys: T | TensorLike) -> T:
         return self.lookup(keys)
 
     def _values_of(self, keys: Tensor) -> Tensor:
@@ -68,8 +76,21 @@ class _Table:
 class StaticHashTable(_Table):
     """Maps strings or integers to values, and any other key to `default_value`.
 
-    A key that is given twice with different values raises `FailedPreconditionError`.
-    `experimental_is_anonymous` changes nothing: a table is always freed with its last user.
+    Args:
+        initializer: The keys and their values: a `KeyValueTensorInitializer` or a
+            `TextFileInitializer`.
+        default_value: The scalar that any other key gives.
+        experimental_is_anonymous: Has no effect.
+
+    Raises:
+        TypeError: If the keys are not string, int32 or int64.
+        errors.FailedPreconditionError: If a key is given twice with different values.
+
+    Example:
+        >>> contents = tf.lookup.KeyValueTensorInitializer(["cat", "dog"], [0, 1])
+        >>> table = tf.lookup.StaticHashTable(contents, default_value=-1)
+        >>> table.lookup(["dog", "cow"]).numpy().tolist()
+        [1, -1]
     """
 
     def __init__(
@@ -111,8 +132,16 @@ class StaticVocabularyTable(_Table):
         initializer: The vocabulary, with string or int64 keys and int64 values; or None.
         num_oov_buckets: How many ids there are for keys outside the vocabulary.
         lookup_key_dtype: The type of the keys to be looked up, if not that of the vocabulary's.
-        name: A label.
         experimental_is_anonymous: Changes nothing.
+
+    Raises:
+        TypeError: If the ids are not int64.
+        ValueError: If `num_oov_buckets` is not positive.
+
+    Example:
+        >>> contents = tf.lookup.KeyValueTensorInitializer(["cat"], [0], value_dtype=tf.int64)
+        >>> tf.lookup.StaticVocabularyTable(contents, 1).lookup(["cat", "cow"]).numpy().tolist()
+        [0, 1]
     """
 
     _UNKNOWN = -1

@@ -26,7 +26,15 @@ def _bound(filename: Any) -> Tensor:
 def read_file(
     filename: Any, name: str | None = None, *, storage_options: StorageOptions = None
 ) -> Tensor:
-    """All the bytes of a file, as one string. For a URL, `storage_options` go to fsspec."""
+    """All the bytes of a file, as one string.
+
+    Args:
+        filename: One path or URL.
+        storage_options: For a URL, the options of its fsspec file system.
+
+    Raises:
+        errors.NotFoundError: If there is no such file.
+    """
     access = urls.access_for_reading(storage_options)
     return apply("read_file", [_bound(filename)], dtypes.string, (), access=access)
 
@@ -34,7 +42,16 @@ def read_file(
 def write_file(
     filename: Any, contents: Any, name: str | None = None, *, storage_options: StorageOptions = None
 ) -> None:
-    """Makes or replaces a file, and makes any folders that it needs."""
+    """Makes or replaces a file, and makes any folders that it needs.
+
+    Args:
+        filename: One path or URL.
+        contents: One string.
+        storage_options: For a URL, the options of its fsspec file system.
+
+    Raises:
+        errors.OpError: If the file cannot be written.
+    """
     inputs = [_bound(filename), one_string(contents, "contents")]
     apply_all(Operation("write_file", {"access": urls.access_for(storage_options)}), inputs, [])
 
@@ -42,10 +59,14 @@ def write_file(
 def matching_files(
     pattern: Any, name: str | None = None, *, storage_options: StorageOptions = None
 ) -> Tensor:
-    """The files and folders that match a glob or a list of globs, as a sorted vector of names.
+    """The files and folders that match, as a sorted vector of names.
 
     They are chosen and checked as by `Dataset.list_files`, but there may be none.
     In a traced function, a constant pattern is matched once, and any other in Python.
+
+    Args:
+        pattern: A glob, or a list of globs.
+        storage_options: For a URL, the options of its fsspec file system.
     """
     matches = files.data_matches(convert(pattern, dtypes.string), storage_options)
     return convert(list(map(os.fsencode, matches)), dtypes.string)

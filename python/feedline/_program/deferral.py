@@ -37,7 +37,7 @@ def defer(
 ) -> tuple[Program, Program] | None:
     """An early and a late program that do the same in turn, or None if nothing can be late.
 
-    Late are lazy decoders, the making of data sets, and lazy work on what those give. None of it
+    Late are lazy decoders, the making of datasets, and lazy work on what those give. None of it
     reads an element's key. A filter's `verdict`, the last output, stays the early program's last.
     Without `failing`, nothing is late that can fail.
     """

@@ -76,9 +76,9 @@ class Draws:
         return Draws(self.next_seed(), self.global_seed)
 
     def copy(self) -> Draws:
-        twin = Draws(self.salt, self.global_seed)
-        twin.ordinal = self.ordinal
-        return twin
+        duplicate = Draws(self.salt, self.global_seed)
+        duplicate.ordinal = self.ordinal
+        return duplicate
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Draws, (self.salt, self.global_seed), {"ordinal": self.ordinal}

@@ -53,14 +53,14 @@ class Operation:
     def made_lazy(self) -> Operation:
         if self.lazy or self.effect:
             return self
-        twin = copy.copy(self)
-        twin.lazy = True
-        return twin
+        duplicate = copy.copy(self)
+        duplicate.lazy = True
+        return duplicate
 
     def past_shuffle(self) -> Operation:
-        twin = copy.copy(self)
-        twin.before_shuffle = True
-        return twin
+        duplicate = copy.copy(self)
+        duplicate.before_shuffle = True
+        return duplicate
 
     @property
     def droppable(self) -> bool:

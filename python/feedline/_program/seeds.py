@@ -38,7 +38,11 @@ def _eager_calls(caller: Hashable) -> Iterator[int]:
 def set_seed(seed: Any) -> None:
     """Makes repeatable every shuffle and random operation that is built from now on.
 
-    `None` makes those without a seed of their own random again.
+    Args:
+        seed: An integer. None makes operations without a seed of their own random again.
+
+    Raises:
+        TypeError: If `seed` is neither.
     """
     _Global.seed = None if seed is None else operator.index(seed)
     _Global.op_seeds = None if seed is None else random.Random(_Global.seed)

@@ -45,20 +45,21 @@ def inception_training(
     crop.set_shape([None, None, 3])
     resized = orientation.random_flip_left_right(resizing.resize(crop, [size, size]))
     distorted = _distort_colour(resized / _white(crop), _FAST_ORDERS if fast_mode else _FULL_ORDERS)
-    result: tf.Tensor = tf.clip_by_value(distorted, 0.0, 1.0) * 2 - 1
-    return result
+    return tf.clip_by_value(distorted, 0.0, 1.0) * 2 - 1
 
 
 def inception_evaluation(
     image: Any, size: int = 299, *, central_fraction: float = 0.875
 ) -> tf.Tensor:
-    """The middle of the image, resized to `size` by `size`, with values between -1 and 1.
+    """The middle of the image, resized, with values between -1 and 1.
 
-    `image` holds integers, or floats between 0 and 1.
+    Args:
+        image: Integers, or floats between 0 and 1.
+        size: The result's height and width.
+        central_fraction: The share of the height and of the width to keep.
     """
     crop = crops.central_crop(image, central_fraction)
-    result: tf.Tensor = resizing.resize(crop, [size, size]) / (_white(crop) / 2) - 1
-    return result
+    return resizing.resize(crop, [size, size]) / (_white(crop) / 2) - 1
 
 
 def vgg(
@@ -77,6 +78,9 @@ def vgg(
         training: Crops anywhere instead of in the middle, and flips half of the time.
         short_side: The length that the image's shorter side is resized to.
         largest_short_side: For training, that length is drawn from `short_side` up to this.
+
+    Raises:
+        ValueError: If `short_side` is less than `size`.
     """
     if short_side < size:
         raise ValueError(f"A crop of {size} pixels does not fit a short_side of {short_side}.")
@@ -91,15 +95,14 @@ def vgg(
         crop = orientation.random_flip_left_right(crops.random_crop(resized, [size, size, 3]))
     else:
         crop = crops.resize_with_crop_or_pad(resized, size, size)
-    result: tf.Tensor = crop * (255 / _white(image)) - _VGG_MEANS
-    return result
+    return crop * (255 / _white(image)) - _VGG_MEANS
 
 
 def _white(image: tf.Tensor) -> float:
     return float(image.dtype.max) if image.dtype.is_integer else 1.0
 
 
-def _distort_colour(image: tf.Tensor, orders: tuple[str, ...]) -> Any:
+def _distort_colour(image: tf.Tensor, orders: tuple[str, ...]) -> tf.Tensor:
     def branch(order: str) -> Callable[[], tf.Tensor]:
         def distort() -> tf.Tensor:
             changed = image
@@ -110,4 +113,4 @@ def _distort_colour(image: tf.Tensor, orders: tuple[str, ...]) -> Any:
         return distort
 
     choice = random.uniform([], 0, len(orders), tf.int32)
-    return tf.switch_case(choice, [branch(order) for order in orders])
+    return tf.convert_to_tensor(tf.switch_case(choice, [branch(order) for order in orders]))

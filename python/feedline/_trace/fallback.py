@@ -41,10 +41,10 @@ class PythonCall:
         return self.function.draws
 
     def with_draws(self, draws: Draws) -> PythonCall:
-        twin = copy.copy(self)
-        twin.function = copy.copy(self.function)
-        twin.function.draws = draws
-        return twin
+        duplicate = copy.copy(self)
+        duplicate.function = copy.copy(self.function)
+        duplicate.function.draws = draws
+        return duplicate
 
     def evaluate(self, arrays: Sequence[Any], key: int, call: int = 0) -> Any:
         components = []
@@ -63,7 +63,7 @@ class PythonCall:
         result = self.evaluate(arrays[:-1], key, int(arrays[-1][1]) % 2**64)
         if self.specs is None:
             raise DTypeError(
-                f"What {self.function.name} returns is not known: when the data set was built, it "
+                f"What {self.function.name} returns is not known: when the dataset was built, it "
                 f"had no elements, or the first {_MOST_PROBES} all failed."
             )
         if self._export is None or self._export.specs is not self.specs:
@@ -185,7 +185,7 @@ def _is_vague(value: Any) -> bool:
 
 def _check_composite(spec: TypeSpec, value: Any) -> None:
     if not isinstance(value, Eager) and _is_vague(value):
-        return  # a data set without elements
+        return  # a dataset without elements
     if getattr(spec, "value_type", None) is Tensor:
         return  # a row of a ragged tensor
     found = spec_of(value)

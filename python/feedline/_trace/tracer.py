@@ -100,7 +100,7 @@ def _replay(paths: list[Run], depth: int, known: dict[int, Tensor]) -> Any:
         return known[slot] if slot in known else graph.externals[slot]
 
     if fork is None:
-        with graph.active():  # This may record more: a data set becomes a tensor only now.
+        with graph.active():  # This may record more: a dataset becomes a tensor only now.
             result = nest.map_structure(_as_tensors, result)
     if any(_stretch(path.graph, depth) != _stretch(graph, depth) for path in paths[1:]):
         context.needs_python(_INCONSTANT)

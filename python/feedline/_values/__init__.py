@@ -1,1 +1,1 @@
-"""Tensors, their composite kin, and the specs that describe them."""
+"""Dense, sparse and ragged tensors, and the specs that describe them."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
-from typing import Any
+from typing import Any, cast
 
 from feedline import _core
 from feedline._base import errors
@@ -53,7 +53,7 @@ def apply_when_run(
 def _open_graph_of(inputs: Sequence[Tensor]) -> Graph | None:
     for tensor in inputs:
         if type(tensor) is not Eager and isinstance(tensor, Symbolic) and tensor._graph.is_open:
-            return tensor._graph
+            return cast("Graph", tensor._graph)
     return None
 
 

@@ -31,7 +31,7 @@ class Graph:
     is_open = False
 
     def __init__(self, outcomes: Sequence[bool] = ()) -> None:
-        self.parent = context.current.graph
+        self.parent: Graph | None = context.current.graph
         # The class of its tensors, and of those in the functions that are traced within it.
         self.symbolic: type[Symbolic] = self.parent.symbolic if self.parent else Symbolic
         self.types: list[TensorType] = []

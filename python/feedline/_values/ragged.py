@@ -27,6 +27,11 @@ class RaggedTensor(Arithmetic):
 
     Make one with `ragged.constant`, or with one of the `from_` methods. Operators and element-wise
     functions apply to its values.
+
+    Example:
+        >>> rows = tf.RaggedTensor.from_row_lengths([1, 2, 3], [2, 0, 1])
+        >>> (rows * 10).to_list()
+        [[10, 20], [], [30]]
     """
 
     # Tensors or delivered arrays: the innermost values, then the row splits, outermost first.
@@ -37,28 +42,68 @@ class RaggedTensor(Arithmetic):
     def from_row_splits(
         cls, values: Any, row_splits: Any, name: str | None = None, validate: bool = True
     ) -> RaggedTensor:
-        """Row i is `values[row_splits[i]:row_splits[i + 1]]`."""
+        """Row i is `values[row_splits[i]:row_splits[i + 1]]`.
+
+        Args:
+            values: A dense or ragged tensor, whose first axis is divided into rows.
+            row_splits: Where each row starts, and where the last one ends.
+            validate: Checks at once that the rows fit the values. Otherwise that is checked where
+                they are used.
+
+        Raises:
+            errors.InvalidArgumentError: If the rows do not fit the values.
+        """
         return divide(values, "splits", row_splits, validate)
 
     @classmethod
     def from_row_lengths(
         cls, values: Any, row_lengths: Any, name: str | None = None, validate: bool = True
     ) -> RaggedTensor:
-        """Row i holds the next `row_lengths[i]` of `values`."""
+        """Row i holds the next `row_lengths[i]` of `values`.
+
+        Args:
+            values: A dense or ragged tensor, whose first axis is divided into rows.
+            row_lengths: The length of each row.
+            validate: Checks at once that the rows fit the values. Otherwise that is checked where
+                they are used.
+
+        Raises:
+            errors.InvalidArgumentError: If the rows do not fit the values.
+        """
         return divide(values, "lengths", row_lengths, validate)
 
     @classmethod
     def from_row_starts(
         cls, values: Any, row_starts: Any, name: str | None = None, validate: bool = True
     ) -> RaggedTensor:
-        """Row i runs from `row_starts[i]` to the next row's start, or to the end."""
+        """Row i runs from `row_starts[i]` to the next row's start, or to the end.
+
+        Args:
+            values: A dense or ragged tensor, whose first axis is divided into rows.
+            row_starts: Where each row starts.
+            validate: Checks at once that the rows fit the values. Otherwise that is checked where
+                they are used.
+
+        Raises:
+            errors.InvalidArgumentError: If the rows do not fit the values.
+        """
         return divide(values, "starts", row_starts, validate)
 
     @classmethod
     def from_row_limits(
         cls, values: Any, row_limits: Any, name: str | None = None, validate: bool = True
     ) -> RaggedTensor:
-        """Row i runs from the end of the row before it to `row_limits[i]`."""
+        """Row i runs from the end of the row before it to `row_limits[i]`.
+
+        Args:
+            values: A dense or ragged tensor, whose first axis is divided into rows.
+            row_limits: Where each row ends.
+            validate: Checks at once that the rows fit the values. Otherwise that is checked where
+                they are used.
+
+        Raises:
+            errors.InvalidArgumentError: If the rows do not fit the values.
+        """
         return divide(values, "limits", row_limits, validate)
 
     @classmethod
@@ -70,9 +115,17 @@ class RaggedTensor(Arithmetic):
         name: str | None = None,
         validate: bool = True,
     ) -> RaggedTensor:
-        """Value i lies in row `value_rowids[i]`. The ids must rise, which is always checked.
+        """Value i lies in row `value_rowids[i]`.
 
-        `nrows` allows for empty rows at the end.
+        Args:
+            values: A dense or ragged tensor, whose first axis is divided into rows.
+            value_rowids: The row of each value, in rising order, which is always checked.
+            nrows: The number of rows, which allows for empty ones at the end.
+            validate: Checks at once that the rows fit the values. Otherwise that is checked where
+                they are used.
+
+        Raises:
+            errors.InvalidArgumentError: If the rows do not fit the values.
         """
         return divide(values, "rowids", value_rowids, validate, nrows)
 
@@ -85,7 +138,18 @@ class RaggedTensor(Arithmetic):
         validate: bool = True,
         name: str | None = None,
     ) -> RaggedTensor:
-        """Rows of one length. `nrows` is only needed if that is 0."""
+        """Rows that all have one length.
+
+        Args:
+            values: A dense or ragged tensor, whose first axis is divided into rows.
+            uniform_row_length: That length.
+            nrows: The number of rows. It is only needed if the length is 0.
+            validate: Checks at once that the rows fit the values. Otherwise that is checked where
+                they are used.
+
+        Raises:
+            errors.InvalidArgumentError: If the rows do not fit the values.
+        """
         return divide(values, "uniform", uniform_row_length, validate, nrows)
 
     @classmethod
@@ -96,7 +160,17 @@ class RaggedTensor(Arithmetic):
         name: str | None = None,
         validate: bool = True,
     ) -> Any:
-        """`from_row_splits` for several ragged axes, outermost first."""
+        """`from_row_splits` for several ragged axes, outermost first.
+
+        Args:
+            flat_values: The innermost values.
+            nested_row_splits: A list with the row splits of each ragged axis.
+            validate: Checks at once that the rows fit the values. Otherwise that is checked where
+                they are used.
+
+        Raises:
+            errors.InvalidArgumentError: If the rows do not fit the values.
+        """
         return _nested(
             flat_values,
             nested_row_splits,
@@ -111,7 +185,17 @@ class RaggedTensor(Arithmetic):
         name: str | None = None,
         validate: bool = True,
     ) -> Any:
-        """`from_row_lengths` for several ragged axes, outermost first."""
+        """`from_row_lengths` for several ragged axes, outermost first.
+
+        Args:
+            flat_values: The innermost values.
+            nested_row_lengths: A list with the row lengths of each ragged axis.
+            validate: Checks at once that the rows fit the values. Otherwise that is checked where
+                they are used.
+
+        Raises:
+            errors.InvalidArgumentError: If the rows do not fit the values.
+        """
         return _nested(
             flat_values,
             nested_row_lengths,
@@ -127,7 +211,18 @@ class RaggedTensor(Arithmetic):
         name: str | None = None,
         validate: bool = True,
     ) -> Any:
-        """`from_value_rowids` for several ragged axes, outermost first."""
+        """`from_value_rowids` for several ragged axes, outermost first.
+
+        Args:
+            flat_values: The innermost values.
+            nested_value_rowids: A list with the row ids of each ragged axis.
+            nested_nrows: A list with the number of rows of each ragged axis.
+            validate: Checks at once that the rows fit the values. Otherwise that is checked where
+                they are used.
+
+        Raises:
+            errors.InvalidArgumentError: If the rows do not fit the values.
+        """
         counts = [None] * len(nested_value_rowids) if nested_nrows is None else list(nested_nrows)
         if len(counts) != len(nested_value_rowids):
             raise ShapeError("nested_nrows must be as long as nested_value_rowids.")
@@ -225,7 +320,11 @@ class RaggedTensor(Arithmetic):
         return number if rank is None else number % rank
 
     def nrows(self, out_type: Any = None, name: str | None = None) -> Tensor:
-        """The number of rows, by default in the dtype of the row splits."""
+        """The number of rows.
+
+        Args:
+            out_type: int32 or int64. By default it is the dtype of the row splits.
+        """
         if self._shape[0] is None:
             return self._describe("count", (), out_type)
         return convert(self._shape[0], splits_dtype(out_type or self._splits_dtype))
@@ -247,7 +346,14 @@ class RaggedTensor(Arithmetic):
         return tuple(level.value_rowids() for level in self._levels())
 
     def row_lengths(self, axis: Any = 1, name: str | None = None) -> Any:
-        """The length of each slice along `axis`: ragged itself for an axis beyond the first two."""
+        """The length of each row.
+
+        Args:
+            axis: The axis whose lengths to give. Beyond axis 1, the result is ragged itself.
+
+        Raises:
+            ValueError: If `axis` is out of range.
+        """
         axis = self._axis(axis)
         if axis < 2:
             return self._describe("lengths", [self._shape[0]]) if axis else self.nrows()
@@ -263,25 +369,51 @@ class RaggedTensor(Arithmetic):
     def bounding_shape(
         self, axis: Any = None, name: str | None = None, out_type: Any = None
     ) -> Tensor:
-        """The smallest dense shape that holds every row, or its size at one or several axes."""
+        """The smallest dense shape that holds every row.
+
+        Args:
+            axis: An axis, or several, to give only those sizes.
+            out_type: int32 or int64. By default it is the dtype of the row splits.
+        """
         dtype = splits_dtype(out_type or self._splits_dtype)
         attrs: dict[str, Any] = {"least": self._uniform_lengths(), "dtype": dtype}
         bounds = apply("ragged_bounds", self._components(), dtype, [self._shape.rank], **attrs)
         return bounds if axis is None else cast(Tensor, FUNCTIONS["gather"](bounds, axis))
 
     def with_values(self, new_values: Any) -> RaggedTensor:
-        """The same rows of other `values`, which must be as many."""
+        """The same rows with other `values`.
+
+        Args:
+            new_values: A dense or ragged tensor with as many values.
+
+        Raises:
+            ValueError: If their number is known to differ.
+        """
         values = dense_or_ragged(new_values)
         _require_as_many(values, self.values)
         return with_splits(values, convert(self.row_splits), self._shape[1])
 
     def with_flat_values(self, new_values: Any) -> RaggedTensor:
-        """The same rows, at every level, of other `flat_values`."""
+        """The same rows, on every axis, with other `flat_values`.
+
+        Args:
+            new_values: A dense or ragged tensor with as many values.
+
+        Raises:
+            ValueError: If their number is known to differ.
+        """
         inner = self.values.with_flat_values(new_values) if self.ragged_rank > 1 else new_values
         return self.with_values(inner)
 
     def with_row_splits_dtype(self, dtype: Any) -> RaggedTensor:
-        """The same tensor with int32 or int64 row splits."""
+        """The same tensor with row splits of another dtype.
+
+        Args:
+            dtype: int32 or int64.
+
+        Raises:
+            TypeError: If `dtype` is another.
+        """
         parts = self._components()
         if splits_dtype(dtype) is not self._splits_dtype:
             levels = zip(self._levels(), parts[1:], strict=True)
@@ -298,19 +430,40 @@ class RaggedTensor(Arithmetic):
         name: str | None = None,
         row_splits_dtype: Any = dtypes.int64,
     ) -> Any:
-        """A dense tensor's rows, with `ragged_rank` axes after the first made ragged.
+        """The rows of a dense tensor, each cut to its own length.
 
-        The innermost of those is cut to `lengths`, or loses the `padding` at the end of each row.
-        `lengths` may also be a list with a vector for each ragged axis.
+        Args:
+            tensor: A dense tensor with more axes than `ragged_rank`.
+            lengths: The length of each innermost row, or a list with a vector for each ragged axis.
+            padding: A value that is removed from the end of each innermost row.
+            ragged_rank: How many axes after the first become ragged.
+            row_splits_dtype: int32 or int64, for the row splits.
+
+        Raises:
+            ValueError: If both `lengths` and `padding` are given, or `ragged_rank` does not fit.
+
+        Example:
+            >>> tf.RaggedTensor.from_tensor([[1, 2], [3, 0]], padding=0).to_list()
+            [[1, 2], [3]]
         """
         return FUNCTIONS["from_tensor"](tensor, lengths, padding, ragged_rank, row_splits_dtype)
 
     def to_tensor(
         self, default_value: Any = None, name: str | None = None, shape: Any = None
     ) -> Tensor:
-        """A dense tensor, with each row padded by `default_value`: 0 or `b""` unless given.
+        """A dense tensor, in which each row is padded to the longest.
 
-        Each axis is cut or padded to its size in `shape`, where None or -1 means the longest.
+        Args:
+            default_value: The padding. By default it is 0 or `b""`.
+            shape: The sizes to which the axes are cut or padded, where None or -1 means the
+                longest.
+
+        Raises:
+            ValueError: If `shape` has another rank.
+
+        Example:
+            >>> tf.ragged.constant([[1, 2], [3]]).to_tensor().numpy().tolist()
+            [[1, 2], [3, 0]]
         """
         return cast(Tensor, FUNCTIONS["to_tensor"](self, default_value, shape))
 
@@ -319,14 +472,31 @@ class RaggedTensor(Arithmetic):
         return cast(SparseTensor, FUNCTIONS["to_sparse"](self))
 
     def merge_dims(self, outer_axis: Any, inner_axis: Any) -> Any:
-        """Makes one axis of those from `outer_axis` to `inner_axis`. The result may be dense."""
+        """Makes one axis of several that follow each other. The result may be dense.
+
+        Args:
+            outer_axis: The first of those axes.
+            inner_axis: The last of them.
+
+        Raises:
+            ValueError: If an axis is out of range, or they are in the wrong order.
+        """
         return FUNCTIONS["merge_dims"](self, outer_axis, inner_axis)
 
     @classmethod
     def from_sparse(
         cls, st_input: Any, name: str | None = None, row_splits_dtype: Any = dtypes.int64
     ) -> RaggedTensor:
-        """The rows of a sparse matrix, whose values must fill each row from its start."""
+        """The rows of a sparse matrix.
+
+        Args:
+            st_input: A `SparseTensor` with two axes, whose values fill each row from its start.
+            row_splits_dtype: int32 or int64, for the row splits.
+
+        Raises:
+            ValueError: If it does not have two axes.
+            errors.InvalidArgumentError: If a row has a gap.
+        """
         if not isinstance(st_input, SparseTensor):
             raise DTypeError(f"Expected a SparseTensor, not {st_input!r}.")
         if st_input.shape.rank not in (None, 2):
@@ -351,7 +521,14 @@ class RaggedTensor(Arithmetic):
         return (Eager(values[start:end], self.dtype) for start, end in pairwise(splits.tolist()))
 
     def set_shape(self, shape: Any) -> None:
-        """Declares what the shape is. Raises `ValueError` if it is known to be another."""
+        """Declares what the shape is.
+
+        Args:
+            shape: The sizes, with None for those that vary.
+
+        Raises:
+            ValueError: If the shape is known to be another.
+        """
         self._shape = self._shape.merge_with(shape)
 
     def numpy(self) -> Any:
@@ -480,7 +657,16 @@ class RaggedTensorSpec(ShapedSpec):
     """The shape, dtype and ragged rank of a `RaggedTensor`.
 
     With a ragged rank of 0 it describes one row: a dense tensor that `batch` makes ragged.
-    `flat_values_spec` must be None.
+
+    Args:
+        shape: The sizes, with None for ragged axes and for those that vary.
+        dtype: The dtype of the values.
+        ragged_rank: How many axes are ragged. By default, all after the first.
+        row_splits_dtype: int32 or int64, for the row splits.
+        flat_values_spec: Must be None.
+
+    Raises:
+        ValueError: If the ragged rank is not known, or does not fit the shape.
     """
 
     def __init__(

@@ -17,7 +17,20 @@ from feedline._values.tensor import Tensor
 
 
 class SparseTensor:
-    """The `values` at the rows of `indices`, in an otherwise empty tensor of `dense_shape`."""
+    """A tensor that stores only the values at some coordinates.
+
+    Args:
+        indices: The int64 coordinates, one row for each value.
+        values: A vector of the values.
+        dense_shape: The shape of the whole tensor.
+
+    Raises:
+        ValueError: If the three shapes do not fit together.
+
+    Example:
+        >>> tf.sparse.to_dense(tf.SparseTensor([[0, 1]], [5], [2, 2])).numpy().tolist()
+        [[0, 5], [0, 0]]
+    """
 
     # It is a vector with a value at every index, in order, so its values are its dense form.
     _is_full = False
@@ -79,11 +92,25 @@ class SparseTensor:
         return self._shape
 
     def set_shape(self, shape: Any) -> None:
-        """Declares what the shape is. Raises `ValueError` if it is known to be another."""
+        """Declares what the shape is.
+
+        Args:
+            shape: The sizes, with None for those that vary.
+
+        Raises:
+            ValueError: If the shape is known to be another.
+        """
         self._shape = self._shape.merge_with(shape)
 
     def with_values(self, new_values: Any) -> SparseTensor:
-        """The same positions with other values."""
+        """The same positions with other values.
+
+        Args:
+            new_values: A vector with as many values.
+
+        Raises:
+            ValueError: If their number is known to differ.
+        """
         sparse = SparseTensor(self.indices, new_values, self.dense_shape)
         sparse.set_shape(self._shape)
         return sparse
@@ -105,7 +132,12 @@ class SparseTensor:
 
 
 class SparseTensorSpec(ShapedSpec):
-    """The dense shape and the dtype of a `SparseTensor`."""
+    """The dense shape and the dtype of a `SparseTensor`.
+
+    Args:
+        shape: The sizes, with None for those that vary.
+        dtype: The dtype of the values.
+    """
 
     @property
     def value_type(self) -> type:

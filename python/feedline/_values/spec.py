@@ -23,7 +23,7 @@ BatchRule = dict[str, Any]
 
 
 class TypeSpec(ABC):
-    """The base of `TensorSpec` and the specs of sparse tensors, ragged tensors and data sets."""
+    """The base of `TensorSpec` and the specs of sparse tensors, ragged tensors and datasets."""
 
     @abstractmethod
     def _fields(self) -> tuple[Any, ...]:
@@ -55,7 +55,11 @@ class TypeSpec(ABC):
         return []
 
     def is_compatible_with(self, spec_or_value: Any) -> bool:
-        """Whether some value fits both this and the other spec, or the given value fits this."""
+        """Whether some value fits both this and the other spec, or the given value fits this.
+
+        Args:
+            spec_or_value: A spec, or a value.
+        """
         other = spec_of(spec_or_value)
         return type(other) is type(self) and all(
             mine.is_compatible_with(theirs) if isinstance(mine, TensorShape) else mine == theirs
@@ -63,7 +67,14 @@ class TypeSpec(ABC):
         )
 
     def most_specific_compatible_type(self, other: TypeSpec) -> TypeSpec:
-        """The spec that says only what both say. Raises `ValueError` if more than shapes differ."""
+        """The spec that says only what both specs say.
+
+        Args:
+            other: A spec of the same kind.
+
+        Raises:
+            ValueError: If they differ in more than their shapes.
+        """
         if type(other) is not type(self):
             raise ValueError(f"{self} and {other} describe different kinds of value.")
         fields = []
@@ -112,12 +123,25 @@ class ShapedSpec(TypeSpec):
 
     @classmethod
     def from_value(cls, value: Any) -> TypeSpec:
-        """The spec of `value`."""
+        """The spec of `value`.
+
+        Args:
+            value: A dense, sparse or ragged tensor.
+        """
         return spec_of(value)
 
 
 class TensorSpec(ShapedSpec):
-    """The shape and dtype of a dense tensor. The name is only a label."""
+    """The shape and dtype of a dense tensor.
+
+    Args:
+        shape: The sizes, with None for those that vary. None alone leaves the rank open too.
+        dtype: The dtype of the items.
+
+    Example:
+        >>> tf.TensorSpec([None, 3], tf.float32).is_compatible_with(tf.zeros([5, 3]))
+        True
+    """
 
     def __init__(self, shape: Any, dtype: Any = dtypes.float32, name: str | None = None) -> None:
         super().__init__(shape, dtype)
@@ -135,17 +159,29 @@ class TensorSpec(ShapedSpec):
 
     @classmethod
     def from_tensor(cls, tensor: Any, name: str | None = None) -> TensorSpec:
-        """The spec of `tensor`."""
+        """The spec of `tensor`.
+
+        Args:
+            tensor: A tensor, or a value that converts to one.
+        """
         converted = convert(tensor)
         return cls(converted.shape, converted.dtype, name)
 
     @classmethod
     def from_spec(cls, spec: ShapedSpec, name: str | None = None) -> TensorSpec:
-        """A spec with the shape and dtype of `spec`."""
+        """A spec with the shape and dtype of `spec`.
+
+        Args:
+            spec: Any spec that has a shape and a dtype.
+        """
         return cls(spec.shape, spec.dtype, name or getattr(spec, "name", None))
 
     def is_compatible_with(self, spec_or_tensor: Any) -> bool:
-        """Whether some tensor fits both specs, or the given tensor fits this one."""
+        """Whether some tensor fits both specs, or the given tensor fits this one.
+
+        Args:
+            spec_or_tensor: A spec, or a tensor.
+        """
         return super().is_compatible_with(spec_or_tensor)
 
     def _component_types(self) -> list[TensorType]:

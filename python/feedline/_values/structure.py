@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, MappingView, Sequence
 from operator import itemgetter
 from typing import Any
 
@@ -16,12 +16,15 @@ Builder = Callable[[Sequence[Any]], Any]
 
 def as_element(value: Any) -> Any:
     """`value` with a tensor for each plain leaf. In an element a list is a tensor, not a nest."""
-    if value is None or hasattr(type(value), "_type_spec"):
-        return value
-    kind = nest._kind(value)
-    if kind is None or kind == "view" or isinstance(value, list):
-        return convert(value)
-    return nest._rebuild(value, kind, [as_element(child) for child in nest._children(value, kind)])
+    return nest.fold(value, _as_value, nest.with_children, _is_one_value)
+
+
+def _is_one_value(node: Any) -> bool:
+    return isinstance(node, (list, range, MappingView)) or hasattr(type(node), "_type_spec")
+
+
+def _as_value(leaf: Any) -> Any:
+    return leaf if leaf is None or hasattr(type(leaf), "_type_spec") else convert(leaf)
 
 
 def specs_of(value: Any) -> Any:
@@ -55,24 +58,23 @@ def builder(specs: Any, *, plain: bool = False) -> Builder:
     """
     taken = 0
 
-    def build(node: Any) -> Builder:
+    def for_leaf(spec: Any) -> Builder:
         nonlocal taken
-        kind = nest._kind(node)
         first = taken
-        if kind is None:
-            end = taken = first + len(node._component_types())
-            if type(node) is TensorSpec:
-                return itemgetter(first)
-            make = node._to_numpy if plain else node._from_components
-            return lambda components: make(components[first:end])
-        children = nest._children(node, kind)
-        parts = [build(child) for child in children]
-        if type(node) is dict:
-            by_key = dict(zip(sorted(node), parts, strict=True))
-            entries = [(key, by_key[key]) for key in node]
-            return lambda components: {key: part(components) for key, part in entries}
-        if type(node) is tuple:
-            return lambda components: tuple([part(components) for part in parts])
-        return lambda components: nest._rebuild(node, kind, [part(components) for part in parts])
+        end = taken = first + len(spec._component_types())
+        if type(spec) is TensorSpec:
+            return itemgetter(first)
+        make = spec._to_numpy if plain else spec._from_components
+        return lambda components: make(components[first:end])
 
-    return build(specs)
+    build: Builder = nest.fold(specs, for_leaf, _container_builder)
+    return build
+
+
+def _container_builder(node: Any, parts: list[Builder]) -> Builder:
+    if type(node) is dict:
+        entries = list(nest.with_children(node, parts).items())
+        return lambda components: {key: part(components) for key, part in entries}
+    if type(node) is tuple:
+        return lambda components: tuple([part(components) for part in parts])
+    return lambda components: nest.with_children(node, [part(components) for part in parts])

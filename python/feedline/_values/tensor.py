@@ -5,7 +5,7 @@ from __future__ import annotations
 import operator
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NoReturn
 
 import numpy as np
@@ -29,6 +29,10 @@ class Tensor(Operators, ABC):
     and `numpy.asarray` a read-only view. Inside one it stands for each element's value in turn.
 
     The arrays and bytes that iterating a `Dataset` yields also count as instances.
+
+    Example:
+        >>> (tf.constant([1, 2, 3])[1:] * 2).numpy().tolist()
+        [4, 6]
     """
 
     _dtype: DType
@@ -58,11 +62,25 @@ class Tensor(Operators, ABC):
 
     @abstractmethod
     def set_shape(self, shape: Any) -> None:
-        """Declares what the shape is. Raises `ValueError` if it is known to be another."""
+        """Declares what the shape is. Unlike `ensure_shape`, this does not check each element.
+
+        Args:
+            shape: The sizes, with None for those that vary.
+
+        Raises:
+            ValueError: If the shape is known to be another.
+        """
 
     @abstractmethod
     def numpy(self) -> Any:
         """A copy of the data: an array or, for a scalar, a numpy scalar or `bytes`."""
+
+    # What both kinds have, for type checkers. A traced tensor has no value to give.
+    __iter__: Callable[..., Iterator[Tensor]]
+    __array__: Callable[..., Array]
+    __int__: Callable[..., int]
+    __index__: Callable[..., int]
+    __float__: Callable[..., float]
 
     def _merged_shape(self, shape: Any) -> TensorShape:
         if not self.shape.is_compatible_with(shape):

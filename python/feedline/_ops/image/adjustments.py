@@ -20,13 +20,33 @@ from feedline._values.tensor import Eager, Tensor
 
 
 def adjust_brightness(image: Any, delta: Any) -> Tensor:
-    """Adds `delta` to every value. For an integer image, 1 is the whole range."""
+    """Adds `delta` to every value. For an integer image, 1 is the whole range.
+
+    Args:
+        image: An image or a batch. Integers are changed as floats between 0 and 1, and converted
+            back.
+        delta: One number.
+
+    Example:
+        >>> tf.image.adjust_brightness([[[0.25]]], 0.5).numpy().tolist()
+        [[[0.75]]]
+    """
     amount = convert(delta, hint=dtypes.float32)
     return _as_floats(convert(image), lambda floats: floats + cast(amount, floats.dtype))
 
 
 def adjust_gamma(image: Any, gamma: Any = 1, gain: Any = 1) -> Tensor:
-    """`gain * image ** gamma`. For an integer image, 1 is the whole range."""
+    """`gain * image ** gamma`. For an integer image, 1 is the whole range.
+
+    Args:
+        image: An image or a batch. Integers are changed as floats between 0 and 1, and converted
+            back.
+        gamma: The exponent.
+        gain: The factor.
+
+    Raises:
+        ValueError: If `gamma` is negative.
+    """
     power = convert(gamma, hint=dtypes.float32)
     if isinstance(power, Eager) and (power.numpy() < 0).any():
         raise ShapeError(f"gamma cannot be negative, but it is {power.numpy()}.")
@@ -34,12 +54,30 @@ def adjust_gamma(image: Any, gamma: Any = 1, gain: Any = 1) -> Tensor:
 
 
 def adjust_contrast(images: Any, contrast_factor: Any) -> Tensor:
-    """Scales each value's distance from the mean of its channel, in each image."""
+    """Scales each value's distance from the mean of its channel, in each image.
+
+    Args:
+        images: An image or a batch. Integers are changed as floats between 0 and 1, and converted
+            back.
+        contrast_factor: One number. 1 changes nothing, and 0 gives the mean everywhere.
+
+    Raises:
+        ValueError: If there are fewer than three axes.
+    """
     return _adjust("adjust_contrast", convert(images), scalar(contrast_factor, "contrast_factor"))
 
 
 def adjust_hue(image: Any, delta: Any, name: str | None = None) -> Tensor:
-    """Turns the hue of RGB pixels by `delta`, which is between -1 and 1 whole turn."""
+    """Turns the hue of RGB pixels.
+
+    Args:
+        image: An image or a batch. Integers are changed as floats between 0 and 1, and converted
+            back.
+        delta: The share of a whole turn, between -1 and 1.
+
+    Raises:
+        ValueError: If there are not three channels, or `delta` is out of range.
+    """
     turns = scalar(delta, "delta")
     if isinstance(turns, Eager) and not -1 <= float(turns) <= 1:
         raise ShapeError(f"delta must lie between -1 and 1, but it is {float(turns):g}.")
@@ -47,7 +85,16 @@ def adjust_hue(image: Any, delta: Any, name: str | None = None) -> Tensor:
 
 
 def adjust_saturation(image: Any, saturation_factor: Any, name: str | None = None) -> Tensor:
-    """Scales the saturation of RGB pixels, at most until it is full."""
+    """Scales the saturation of RGB pixels, at most until it is full.
+
+    Args:
+        image: An image or a batch. Integers are changed as floats between 0 and 1, and converted
+            back.
+        saturation_factor: One number. 1 changes nothing, and 0 gives grey.
+
+    Raises:
+        ValueError: If there are not three channels.
+    """
     factor = scalar(saturation_factor, "saturation_factor")
     return _adjust("adjust_saturation", with_channels(image, 3), factor)
 
@@ -56,6 +103,12 @@ def per_image_standardization(image: Any) -> Tensor:
     """Each image as float32 with mean 0 and variance 1, taken over all of its N values.
 
     The divisor is at least 1 / sqrt(N), so an image of one colour is safe.
+
+    Args:
+        image: An image or a batch of real numbers.
+
+    Raises:
+        ValueError: If there are fewer than three axes.
     """
     tensor = _images(convert(image))
     require("per_image_standardization", tensor.dtype, REAL)

@@ -44,8 +44,7 @@ def scalar(value: Any, what: str) -> Tensor:
     require(what, tensor.dtype, REAL)
     if tensor.shape.rank not in (None, 0):
         raise ShapeError(f"{what} must be one number, but has the shape {tensor.shape}.")
-    result: Tensor = cast(tensor, dtypes.float32)
-    return result
+    return cast(tensor, dtypes.float32)
 
 
 def sides(image: Tensor) -> tuple[Tensor, Tensor]:

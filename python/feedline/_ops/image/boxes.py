@@ -8,7 +8,6 @@ from __future__ import annotations
 from typing import Any
 
 from feedline._base import dtypes
-from feedline._base.failures import ShapeError
 from feedline._ops import static
 from feedline._ops.broadcasting import FLOAT, REAL, require
 from feedline._ops.casts import cast
@@ -41,16 +40,25 @@ def crop_and_resize(
     extrapolation_value: float = 0.0,
     name: str | None = None,
 ) -> Tensor:
-    """Cuts each box from the image that `box_indices` names in a batch, and resizes it.
+    """Cuts boxes from a batch of images, and resizes them to one size.
 
-    The result is float32, of shape [boxes, *crop_size, channels]. A box is [top, left, bottom,
-    right], where 0 is the first pixel and 1 the last. One whose ends are swapped is flipped, and
-    points beyond the image are `extrapolation_value`. `method` is "bilinear" or "nearest".
+    The result is float32, of shape [boxes, *crop_size, channels].
+
+    Args:
+        image: A batch of shape [batch, height, width, channels].
+        boxes: Rows of [top, left, bottom, right], where 0 is the first pixel and 1 the last. A box
+            whose ends are swapped is flipped.
+        box_indices: For each box, the image that it is cut from.
+        crop_size: The height and width of the results.
+        method: "bilinear" or "nearest".
+        extrapolation_value: The value of points beyond the image.
+
+    Raises:
+        ValueError: If a shape is wrong, or `method` is another.
     """
     images = with_rank(image, "image", BATCH)
     require("crop_and_resize", images.dtype, REAL)
-    if method not in ("bilinear", "nearest"):
-        raise ShapeError(f"method must be 'bilinear' or 'nearest', not {method!r}.")
+    static.require_choice("method", method, ("bilinear", "nearest"))
     boxes, indices = convert(boxes, dtypes.float32), static.integers(box_indices, "box_indices", 1)
     size = with_rank(static.integers(crop_size, "crop_size"), "crop_size", "2")
     counts = [each.shape[0] for each in (boxes, indices) if each.shape.rank]
@@ -71,11 +79,18 @@ def crop_and_resize(
 
 
 def draw_bounding_boxes(images: Any, boxes: Any, colors: Any, name: str | None = None) -> Tensor:
-    """A batch of float images, with the outline of each of their boxes, one pixel wide.
+    """Draws the outlines of boxes, one pixel wide.
 
-    `boxes` has the shape [batch, boxes, 4]. A box is [top, left, bottom, right], where 0 is the
-    first pixel and 1 the last. The rows of `colors` are used in turn; None gives ten bright ones,
-    or white on a grey image.
+    Args:
+        images: Floats of shape [batch, height, width, channels].
+        boxes: Floats of shape [batch, boxes, 4]. A box is [top, left, bottom, right], where 0 is
+            the first pixel and 1 the last.
+        colors: Rows of colours, which are used in turn. None gives ten bright ones, or white on a
+            grey image.
+
+    Raises:
+        TypeError: If the images are not floats.
+        ValueError: If a shape is wrong.
     """
     images = with_rank(images, "images", BATCH)
     require("draw_bounding_boxes", images.dtype, FLOAT)
@@ -86,5 +101,4 @@ def draw_bounding_boxes(images: Any, boxes: Any, colors: Any, name: str | None =
         convert(_PALETTE, dtypes.float32),
     ]
     drawn = apply("draw_boxes", inputs, dtypes.float32, images.shape.with_rank(4))
-    result: Tensor = cast(drawn, images.dtype)
-    return result
+    return cast(drawn, images.dtype)

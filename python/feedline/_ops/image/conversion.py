@@ -43,7 +43,17 @@ def convert_image_dtype(
 ) -> Tensor:
     """The image as `dtype`, rescaled: white is 1 as a float, and the largest value as an integer.
 
-    Values that do not fit an integer `dtype` wrap round, or with `saturate` stop at its limits.
+    Args:
+        image: Real numbers.
+        dtype: An integer or float dtype.
+        saturate: Stops values at the limits of an integer `dtype`. Otherwise they wrap round.
+
+    Raises:
+        TypeError: If either dtype is not one of real numbers.
+
+    Example:
+        >>> tf.image.convert_image_dtype(np.uint8([0, 255]), tf.float32).numpy().tolist()
+        [0.0, 1.0]
     """
     tensor, target = convert(image), dtypes.as_dtype(dtype)
     source = tensor.dtype
@@ -78,12 +88,26 @@ def with_channels(images: Any, count: int) -> Tensor:
 
 
 def rgb_to_grayscale(images: Any, name: str | None = None) -> Tensor:
-    """0.2989 R + 0.587 G + 0.114 B, as a last axis of size 1, in the dtype of `images`."""
+    """0.2989 R + 0.587 G + 0.114 B, as a last axis of size 1, in the dtype of `images`.
+
+    Args:
+        images: Real numbers with three channels in the last axis.
+
+    Raises:
+        ValueError: If there are not three channels.
+    """
     return through_float32(convert(images), lambda rgb: _mix(rgb, _GREY), saturate=False)
 
 
 def grayscale_to_rgb(images: Any, name: str | None = None) -> Tensor:
-    """The one channel, three times."""
+    """Repeats the one channel of grey images three times.
+
+    Args:
+        images: A tensor with one channel in the last axis.
+
+    Raises:
+        ValueError: If there is not one channel.
+    """
     grey = with_channels(images, 1)
     if grey.shape.rank == 1:
         raise ShapeError(f"A grey image needs at least two axes, but the shape is {grey.shape}.")
@@ -93,32 +117,80 @@ def grayscale_to_rgb(images: Any, name: str | None = None) -> Tensor:
 
 
 def rgb_to_hsv(images: Any, name: str | None = None) -> Tensor:
-    """Hue, saturation and value, from float red, green and blue. All lie between 0 and 1."""
+    """Hue, saturation and value, from float red, green and blue. All lie between 0 and 1.
+
+    Args:
+        images: Floats with three channels in the last axis.
+
+    Raises:
+        TypeError: If the images are not floats.
+        ValueError: If there are not three channels.
+    """
     return _map_pixels("rgb_to_hsv", images, 3)
 
 
 def hsv_to_rgb(images: Any, name: str | None = None) -> Tensor:
-    """The inverse of `rgb_to_hsv`."""
+    """The inverse of `rgb_to_hsv`.
+
+    Args:
+        images: Floats with three channels in the last axis.
+
+    Raises:
+        TypeError: If the images are not floats.
+        ValueError: If there are not three channels.
+    """
     return _map_pixels("hsv_to_rgb", images, 3)
 
 
 def rgb_to_yuv(images: Any) -> Tensor:
-    """Y, U and V, from float red, green and blue between 0 and 1."""
+    """Y, U and V, from float red, green and blue between 0 and 1.
+
+    Args:
+        images: Floats with three channels in the last axis.
+
+    Raises:
+        TypeError: If the images are not floats.
+        ValueError: If there are not three channels.
+    """
     return _mix(images, _TO_YUV)
 
 
 def yuv_to_rgb(images: Any) -> Tensor:
-    """The inverse of `rgb_to_yuv`."""
+    """The inverse of `rgb_to_yuv`.
+
+    Args:
+        images: Floats with three channels in the last axis.
+
+    Raises:
+        TypeError: If the images are not floats.
+        ValueError: If there are not three channels.
+    """
     return _mix(images, _FROM_YUV)
 
 
 def rgb_to_yiq(images: Any) -> Tensor:
-    """Y, I and Q, from float red, green and blue between 0 and 1."""
+    """Y, I and Q, from float red, green and blue between 0 and 1.
+
+    Args:
+        images: Floats with three channels in the last axis.
+
+    Raises:
+        TypeError: If the images are not floats.
+        ValueError: If there are not three channels.
+    """
     return _mix(images, _TO_YIQ)
 
 
 def yiq_to_rgb(images: Any) -> Tensor:
-    """The inverse of `rgb_to_yiq`."""
+    """The inverse of `rgb_to_yiq`.
+
+    Args:
+        images: Floats with three channels in the last axis.
+
+    Raises:
+        TypeError: If the images are not floats.
+        ValueError: If there are not three channels.
+    """
     return _mix(images, _FROM_YIQ)
 
 
@@ -136,5 +208,4 @@ def _map_pixels(operation: str, images: Any, channels: int, **attrs: Any) -> Ten
     require("A change of colour space", tensor.dtype, FLOAT)
     wide = cast(tensor, computing_dtype(tensor.dtype))
     sizes = tensor.shape[:-1].concatenate([channels])
-    result: Tensor = cast(apply(operation, [wide], wide.dtype, sizes, **attrs), tensor.dtype)
-    return result
+    return cast(apply(operation, [wide], wide.dtype, sizes, **attrs), tensor.dtype)

@@ -35,6 +35,11 @@ def depthwise_conv2d(
         padding: "VALID" for none, "SAME" for one result per stride, or a pair for each axis.
         data_format: "NHWC", the default, or "NCHW".
         dilations: How far apart the filter's rows and its columns are applied.
+
+    Raises:
+        TypeError: If the images are not floats.
+        ValueError: If a shape or a setting is not valid, or the filter does not fit into the
+            images.
     """
     images = with_rank(input, "input", "batch, ..., ..., ...")
     require("depthwise_conv2d", images.dtype, FLOAT)

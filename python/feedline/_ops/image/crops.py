@@ -28,7 +28,23 @@ _BOX = ("offset_height", "offset_width", "target_height", "target_width")
 def crop_to_bounding_box(
     image: Any, offset_height: Any, offset_width: Any, target_height: Any, target_width: Any
 ) -> Tensor:
-    """The part of the image that has the target size and its top left corner at the offsets."""
+    """Cuts a rectangle from an image.
+
+    Args:
+        image: An image of shape [height, width, channels], or a batch of them.
+        offset_height: The row of the top left corner.
+        offset_width: The column of the top left corner.
+        target_height: The height of the result.
+        target_width: The width of the result.
+
+    Raises:
+        ValueError: If the rectangle is known not to fit into the image.
+        errors.InvalidArgumentError: If it turns out not to fit into an element's image.
+
+    Example:
+        >>> tf.image.crop_to_bounding_box(tf.zeros([8, 8, 3]), 1, 2, 4, 5).shape.as_list()
+        [4, 5, 3]
+    """
     image = image_or_batch(image)
     box, (top, left, height, width) = _box(offset_height, offset_width, target_height, target_width)
     _check_fit(top, height, image.shape[-3], "rows")
@@ -44,7 +60,19 @@ def crop_to_bounding_box(
 def pad_to_bounding_box(
     image: Any, offset_height: Any, offset_width: Any, target_height: Any, target_width: Any
 ) -> Tensor:
-    """Zeros of the target size, which hold the image with its top left corner at the offsets."""
+    """Places an image on a larger one of zeros.
+
+    Args:
+        image: An image of shape [height, width, channels], or a batch of them.
+        offset_height: The row of the top left corner.
+        offset_width: The column of the top left corner.
+        target_height: The height of the result.
+        target_width: The width of the result.
+
+    Raises:
+        ValueError: If the image is known not to fit.
+        errors.InvalidArgumentError: If an element's image turns out not to fit.
+    """
     image = image_or_batch(image)
     box, (top, left, height, width) = _box(offset_height, offset_width, target_height, target_width)
     _check_fit(top, image.shape[-3], height, "rows")
@@ -53,9 +81,20 @@ def pad_to_bounding_box(
 
 
 def central_crop(image: Any, central_fraction: Any) -> Tensor:
-    """The middle of the image: `central_fraction` of its height and of its width.
+    """The middle of an image.
 
     Equally many whole pixels go on both sides, so the result may be a little larger than that.
+
+    Args:
+        image: An image of shape [height, width, channels], or a batch of them.
+        central_fraction: The share of the height and of the width to keep.
+
+    Raises:
+        ValueError: If `central_fraction` is not above 0 and at most 1.
+
+    Example:
+        >>> tf.image.central_crop(tf.zeros([8, 8, 3]), 0.5).shape.as_list()
+        [4, 4, 3]
     """
     whole = image_or_batch(image)
     given = convert(central_fraction, hint=dtypes.float64)
@@ -83,6 +122,14 @@ def resize_with_crop_or_pad(image: Any, target_height: Any, target_width: Any) -
     """The image, cropped or padded with zeros on both sides until it has the target size.
 
     Nothing is scaled. An odd pixel is cut from, or added to, the bottom or the right.
+
+    Args:
+        image: An image of shape [height, width, channels], or a batch of them.
+        target_height: The height of the result.
+        target_width: The width of the result.
+
+    Raises:
+        ValueError: If a target size is not positive.
     """
     image = image_or_batch(image)
     (_, _, rows, columns), _ = _box(0, 0, target_height, target_width)
@@ -96,12 +143,34 @@ def resize_with_crop_or_pad(image: Any, target_height: Any, target_width: Any) -
 
 
 def random_crop(value: Any, size: Any, seed: int | None = None, name: str | None = None) -> Tensor:
-    """A part of any tensor that has the shape `size`. Every position is equally likely."""
+    """A part of any tensor that has the shape `size`. Every position is equally likely.
+
+    Args:
+        value: A dense tensor, such as an image.
+        size: The shape of the part, with a size for every axis.
+        seed: An integer that makes the draw repeatable, as in `random.uniform`.
+
+    Raises:
+        errors.InvalidArgumentError: If the part is larger than the tensor.
+
+    Example:
+        >>> tf.image.random_crop(tf.zeros([8, 8, 3]), [4, 4, 3]).shape.as_list()
+        [4, 4, 3]
+    """
     return _crop_anywhere(value, size, lambda **bounds: uniform(seed=seed, **bounds))
 
 
 def stateless_random_crop(value: Any, size: Any, seed: Any, name: str | None = None) -> Tensor:
-    """`random_crop`, decided by `seed`, a pair of integers, and nothing else."""
+    """`random_crop`, decided by `seed`, a pair of integers, and nothing else.
+
+    Args:
+        value: A dense tensor, such as an image.
+        size: The shape of the part, with a size for every axis.
+        seed: Two integers.
+
+    Raises:
+        errors.InvalidArgumentError: If the part is larger than the tensor.
+    """
     return _crop_anywhere(value, size, lambda **bounds: stateless_uniform(seed=seed, **bounds))
 
 

@@ -10,6 +10,7 @@ from feedline._base.dtypes import DType
 from feedline._base.failures import DTypeError, ShapeError
 from feedline._ops.image import pillow_formats
 from feedline._ops.image.conversion import convert_image_dtype
+from feedline._ops.static import require_choice
 from feedline._values.convert import convert, static_sizes
 from feedline._values.dispatch import apply
 from feedline._values.tensor import Tensor
@@ -28,14 +29,9 @@ def _settings(
     dtype: DType = dtypes.uint8,
     frames: str = "one",
 ) -> dict[str, Any]:
-    if channels not in (0, 1, 3, 4):
-        raise ShapeError(f"channels must be 0, 1, 3 or 4, not {channels!r}.")
-    if ratio not in (1, 2, 4, 8):
-        raise ShapeError(f"ratio must be 1, 2, 4 or 8, not {ratio!r}.")
-    if dct_method not in ("", "INTEGER_FAST", "INTEGER_ACCURATE"):
-        raise ShapeError(
-            f"dct_method must be '', 'INTEGER_FAST' or 'INTEGER_ACCURATE', not {dct_method!r}."
-        )
+    require_choice("channels", channels, (0, 1, 3, 4))
+    require_choice("ratio", ratio, (1, 2, 4, 8))
+    require_choice("dct_method", dct_method, ("", "INTEGER_FAST", "INTEGER_ACCURATE"))
     return {
         "channels": operator.index(channels),
         "ratio": operator.index(ratio),
@@ -96,6 +92,16 @@ def decode_jpeg(
         try_recover_truncated: Fills with grey what a cut file lacks, instead of raising.
         acceptable_fraction: Accepts a cut file that has this share of its rows. The rest is black.
         dct_method: "INTEGER_FAST", the default, or "INTEGER_ACCURATE" for Pillow's pixels.
+
+    Raises:
+        ValueError: If `contents` is not one string, or a setting is not valid.
+        errors.InvalidArgumentError: If the image is damaged, is of an unknown format, or has more
+            pixels than `configure(max_pixels=...)` allows.
+
+    Example:
+        >>> encoded = tf.io.encode_jpeg(tf.zeros([4, 6, 3], tf.uint8))
+        >>> tf.io.decode_jpeg(encoded, channels=3).shape.as_list()
+        [4, 6, 3]
     """
     recovery = try_recover_truncated, acceptable_fraction
     return _decode(contents, _settings(channels, ratio, fancy_upscaling, *recovery, dct_method))
@@ -112,10 +118,26 @@ def decode_and_crop_jpeg(
     dct_method: str = "",
     name: str | None = None,
 ) -> Tensor:
-    """`decode_jpeg` for the window [top, left, height, width] of the image, after `ratio`.
+    """Decodes one window of a JPEG.
 
     Where colour is subsampled, the first and last column can differ slightly from a slice of the
     whole image, as they do in TensorFlow.
+
+    Args:
+        contents: The bytes of one file.
+        crop_window: [top, left, height, width], in the image after `ratio`.
+        channels: As for `decode_jpeg`.
+        ratio: As for `decode_jpeg`.
+        fancy_upscaling: As for `decode_jpeg`.
+        try_recover_truncated: As for `decode_jpeg`.
+        acceptable_fraction: As for `decode_jpeg`.
+        dct_method: As for `decode_jpeg`.
+
+    Raises:
+        ValueError: If `contents` is not one string, or a setting is not valid.
+        errors.InvalidArgumentError: If the image is damaged, is of an unknown format, or has more
+            pixels than `configure(max_pixels=...)` allows.
+        errors.InvalidArgumentError: If the window does not fit into the image.
     """
     recovery = try_recover_truncated, acceptable_fraction
     settings = _settings(channels, ratio, fancy_upscaling, *recovery, dct_method)
@@ -132,7 +154,15 @@ def decode_and_crop_jpeg(
 def extract_jpeg_shape(
     contents: Any, output_type: Any = dtypes.int32, name: str | None = None
 ) -> Tensor:
-    """[height, width, channels] from an image's header. A CMYK JPEG has 4 channels here."""
+    """[height, width, channels] from an image's header. A CMYK JPEG has 4 channels here.
+
+    Args:
+        contents: The bytes of one file.
+        output_type: int32 or int64.
+
+    Raises:
+        errors.InvalidArgumentError: If the header cannot be read.
+    """
     dtype = _one_of(output_type, dtypes.int32, dtypes.int64)
     inputs = [_one_string(contents)]
     return apply("image_shape", inputs, dtype, [3], out_type=dtype, stored=True, **_settings())
@@ -143,27 +173,69 @@ def decode_png(
 ) -> Tensor:
     """Decodes a PNG, or a still image in another format, to [height, width, channels].
 
-    `channels` is 1 for grey, 3 for RGB, 4 for RGBA, or 0 to follow the file. Alpha is dropped
-    without blending. `dtype` is uint8 or uint16, and values are scaled to its range.
+    Args:
+        contents: The bytes of one file.
+        channels: 1 for grey, 3 for RGB, 4 for RGBA, or 0 for whichever the file has. Alpha is
+            dropped without blending.
+        dtype: uint8 or uint16. The values are scaled to its range.
+
+    Raises:
+        ValueError: If `contents` is not one string, or a setting is not valid.
+        errors.InvalidArgumentError: If the image is damaged, is of an unknown format, or has more
+            pixels than `configure(max_pixels=...)` allows.
+
+    Example:
+        >>> tf.io.decode_png(tf.io.encode_png(np.uint8([[[7], [9]]]))).numpy().tolist()
+        [[[7], [9]]]
     """
     dtype = _one_of(dtype, dtypes.uint8, dtypes.uint16)
     return _decode(contents, _settings(channels, dtype=dtype))
 
 
 def decode_gif(contents: Any, name: str | None = None) -> Tensor:
-    """Decodes a GIF to uint8 [frames, height, width, 3]. Needs Pillow."""
+    """Decodes a GIF to uint8 [frames, height, width, 3]. Needs Pillow.
+
+    Args:
+        contents: The bytes of one file.
+
+    Raises:
+        ValueError: If `contents` is not one string, or a setting is not valid.
+        errors.InvalidArgumentError: If the image is damaged, is of an unknown format, or has more
+            pixels than `configure(max_pixels=...)` allows.
+    """
     return _decode(contents, _settings(3, frames="all"))
 
 
 def decode_bmp(contents: Any, channels: int = 0, name: str | None = None) -> Tensor:
-    """Decodes a BMP to uint8 [height, width, channels]. Needs Pillow."""
+    """Decodes a BMP to uint8 [height, width, channels]. Needs Pillow.
+
+    Args:
+        contents: The bytes of one file.
+        channels: 3 for RGB, 4 for RGBA, or 0 for whichever the file has.
+
+    Raises:
+        ValueError: If `contents` is not one string, or a setting is not valid.
+        errors.InvalidArgumentError: If the image is damaged, is of an unknown format, or has more
+            pixels than `configure(max_pixels=...)` allows.
+    """
     return _decode(contents, _settings(channels))
 
 
 def decode_webp(
     contents: Any, channels: int = 0, dtype: Any = dtypes.uint8, name: str | None = None
 ) -> Tensor:
-    """Decodes a WebP image to uint8 [frames, height, width, channels]. Needs Pillow."""
+    """Decodes a WebP image to uint8 [frames, height, width, channels]. Needs Pillow.
+
+    Args:
+        contents: The bytes of one file.
+        channels: 3 for RGB, 4 for RGBA, or 0 for whichever the file has.
+        dtype: Must be uint8.
+
+    Raises:
+        ValueError: If `contents` is not one string, or a setting is not valid.
+        errors.InvalidArgumentError: If the image is damaged, is of an unknown format, or has more
+            pixels than `configure(max_pixels=...)` allows.
+    """
     dtype = _one_of(dtype, dtypes.uint8)
     return _decode(contents, _settings(channels, dtype=dtype, frames="all"))
 
@@ -177,9 +249,19 @@ def decode_image(
 ) -> Tensor:
     """Decodes a JPEG, PNG, GIF, BMP or WebP image. The last three need Pillow.
 
-    The result is [height, width, channels], scaled to the range of `dtype`: 0 to 1 for floats.
-    GIF and WebP images have an axis of frames in front, so the rank is not known in advance.
-    `expand_animations=False` takes their first frame instead.
+    The result has the shape [height, width, channels].
+
+    Args:
+        contents: The bytes of one file.
+        channels: 1 for grey, 3 for RGB, 4 for RGBA, or None for whichever the file has.
+        dtype: The values are scaled to its range, which is 0 to 1 for floats.
+        expand_animations: Gives GIF and WebP images a first axis of frames, so the rank is not
+            known in advance. False takes their first frame instead.
+
+    Raises:
+        ValueError: If `contents` is not one string, or a setting is not valid.
+        errors.InvalidArgumentError: If the image is damaged, is of an unknown format, or has more
+            pixels than `configure(max_pixels=...)` allows.
     """
     dtype = dtypes.as_dtype(dtype)
     frames = "animated" if expand_animations else "first"
@@ -190,6 +272,10 @@ def decode_image(
 
 
 def is_jpeg(contents: Any, name: str | None = None) -> Tensor:
-    """Whether each string begins as a JPEG file does."""
+    """Whether each string begins as a JPEG file does.
+
+    Args:
+        contents: A tensor of strings.
+    """
     strings = convert(contents, dtypes.string)
     return apply("is_jpeg", [strings], dtypes.bool_, strings.shape, can_fail=False)

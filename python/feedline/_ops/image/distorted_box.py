@@ -39,15 +39,26 @@ def sample_distorted_bounding_box(
     use_image_if_no_bounding_boxes: bool | None = None,
     name: str | None = None,
 ) -> DistortedBox:
-    """Chooses a crop that holds at least `min_object_covered` of one of the boxes.
+    """Chooses a random crop that holds enough of an object.
 
-    `image_size` is [height, width, channels]. `bounding_boxes` has the shape [batch, boxes, 4];
-    each is [top, left, bottom, right], between 0 and 1. Having none is an error, unless the image
-    may stand in for them, and then `min_object_covered` also limits the area from below.
+    It returns the `begin` and `size` that `slice` takes, and the crop as a box.
 
-    Width over height lies in `aspect_ratio_range` (0.75 to 1.33), and the share of the image's
-    area in `area_range` (0.05 to 1). After `max_attempts` (100) failures, the crop is the whole
-    image. A `seed` of 0 means none.
+    Args:
+        image_size: [height, width, channels].
+        bounding_boxes: Objects, in the shape [batch, boxes, 4]. Each is [top, left, bottom, right],
+            between 0 and 1.
+        seed: An integer that makes the draw repeatable. 0 means none.
+        min_object_covered: The share of one box that the crop must hold.
+        aspect_ratio_range: The limits of the crop's width over its height. By default, 0.75 and
+            1.33.
+        area_range: The limits of the crop's share of the image. By default, 0.05 and 1.
+        max_attempts: After so many failures, the crop is the whole image. By default it is 100.
+        use_image_if_no_bounding_boxes: Takes the whole image as the box if there is none.
+            `min_object_covered` then also limits the area from below.
+
+    Raises:
+        ValueError: If a shape, a range or `max_attempts` is not valid.
+        errors.InvalidArgumentError: If there are no boxes, and the image may not stand in for them.
     """
     attrs = _settings(aspect_ratio_range, area_range, max_attempts, use_image_if_no_bounding_boxes)
     attrs |= {"seed": operation_seed(seed or None), "seeded": bool(seed)}
@@ -66,7 +77,25 @@ def stateless_sample_distorted_bounding_box(
     use_image_if_no_bounding_boxes: bool | None = None,
     name: str | None = None,
 ) -> DistortedBox:
-    """`sample_distorted_bounding_box`, decided by `seed`, a pair of integers, and nothing else."""
+    """`sample_distorted_bounding_box`, decided by `seed`, a pair of integers, and nothing else.
+
+    Args:
+        image_size: [height, width, channels].
+        bounding_boxes: Objects, in the shape [batch, boxes, 4]. Each is [top, left, bottom, right],
+            between 0 and 1.
+        seed: Two integers.
+        min_object_covered: The share of one box that the crop must hold.
+        aspect_ratio_range: The limits of the crop's width over its height. By default, 0.75 and
+            1.33.
+        area_range: The limits of the crop's share of the image. By default, 0.05 and 1.
+        max_attempts: After so many failures, the crop is the whole image. By default it is 100.
+        use_image_if_no_bounding_boxes: Takes the whole image as the box if there is none.
+            `min_object_covered` then also limits the area from below.
+
+    Raises:
+        ValueError: If a shape, a range or `max_attempts` is not valid.
+        errors.InvalidArgumentError: If there are no boxes, and the image may not stand in for them.
+    """
     attrs = _settings(aspect_ratio_range, area_range, max_attempts, use_image_if_no_bounding_boxes)
     operation = Operation("stateless_distorted_box", attrs)
     pair = with_rank(static.integers(seed, "seed"), "seed", "2")

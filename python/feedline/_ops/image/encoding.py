@@ -7,6 +7,7 @@ from typing import Any
 
 from feedline._base import dtypes
 from feedline._base.failures import DTypeError, ShapeError
+from feedline._ops.static import require_choice
 from feedline._values.convert import convert
 from feedline._values.dispatch import apply
 from feedline._values.tensor import Tensor
@@ -43,12 +44,16 @@ def encode_jpeg(
         optimize_size: Spends more time on a smaller file with the same pixels.
         chroma_downsampling: Stores colour at half the resolution.
         density_unit: "in" or "cm", for the pixels per unit in `x_density` and `y_density`.
+        x_density: The pixels per unit across.
+        y_density: The pixels per unit down.
         xmp_metadata: Stored in the header, unless it is empty.
+
+    Raises:
+        TypeError: If the image is not uint8.
+        ValueError: If a setting is not valid.
     """
-    if format not in _JPEG_CHANNELS:
-        raise ShapeError(f"format must be '', 'grayscale' or 'rgb', not {format!r}.")
-    if density_unit not in ("in", "cm"):
-        raise ShapeError(f"density_unit must be 'in' or 'cm', not {density_unit!r}.")
+    require_choice("format", format, _JPEG_CHANNELS)
+    require_choice("density_unit", density_unit, ("in", "cm"))
     return apply(
         "encode_jpeg",
         [convert(image, dtypes.uint8), convert(quality, dtypes.int32)],
@@ -66,9 +71,15 @@ def encode_jpeg(
 
 
 def encode_png(image: Any, compression: int = -1, name: str | None = None) -> Tensor:
-    """Encodes uint8 or uint16 images of [..., height, width, 1 to 4] as PNG, a string for each.
+    """Encodes images as PNG, with one string for each.
 
-    `compression` runs from 0, the fastest, to 9, the smallest. -1 is zlib's default.
+    Args:
+        image: uint8 or uint16 values of shape [..., height, width, channels], with 1 to 4 channels.
+        compression: From 0, the fastest, to 9, the smallest. -1 is zlib's default.
+
+    Raises:
+        TypeError: If the image has another dtype.
+        ValueError: If `compression` is out of range.
     """
     image = convert(image, hint=dtypes.uint8)
     if image.dtype not in (dtypes.uint8, dtypes.uint16):

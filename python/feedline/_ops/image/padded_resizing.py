@@ -25,7 +25,17 @@ def resize_with_pad(
 ) -> Tensor:
     """The image, resized without distortion until it just fits the target, and centred on zeros.
 
-    `method`, `antialias` and the result's dtype are those of `resize`.
+    The result has the dtype that `resize` gives.
+
+    Args:
+        image: An image of shape [height, width, channels], or a batch of them.
+        target_height: The height of the result.
+        target_width: The width of the result.
+        method: One of `ResizeMethod`.
+        antialias: As for `resize`.
+
+    Raises:
+        ValueError: If the image has another rank, a size is not positive, or `method` is unknown.
     """
     resizer = partial(resize, method=method, antialias=antialias)
     return fitted_and_padded(image, target_height, target_width, resizer)

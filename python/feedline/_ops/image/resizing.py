@@ -10,6 +10,7 @@ from feedline._base import dtypes
 from feedline._base.failures import DTypeError, ShapeError
 from feedline._base.shape import TensorShape
 from feedline._ops.casts import cast
+from feedline._ops.static import require_choice
 from feedline._values.convert import convert, static_sizes, static_value
 from feedline._values.dispatch import apply
 from feedline._values.tensor import Tensor
@@ -52,8 +53,16 @@ def resize(
         size: Two int32 values.
         method: One of `ResizeMethod`.
         preserve_aspect_ratio: Gives the largest image of the same proportions that fits in `size`.
-        antialias: Widens the filter when shrinking, as Pillow does, so that every pixel counts.
-            It changes nothing for "nearest" and "area".
+        antialias: Widens the filter when shrinking, as Pillow does, so that every pixel counts. It
+            changes nothing for "nearest" and "area".
+
+    Raises:
+        TypeError: If the images do not hold real numbers.
+        ValueError: If they have another rank, a size is not positive, or `method` is unknown.
+
+    Example:
+        >>> tf.image.resize(tf.zeros([8, 6, 3]), [4, 4]).shape.as_list()
+        [4, 4, 3]
     """
     return resize_with_corners(images, size, method, "half_pixel", preserve_aspect_ratio, antialias)
 
@@ -68,8 +77,7 @@ def resize_with_corners(
 ) -> Tensor:
     """`resize`, under any of the rules for corners. TensorFlow 1 has the first four methods."""
     images, sizes = convert(images), convert(size, dtypes.int32)
-    if method not in _METHODS:
-        raise ShapeError(f"method must be one of {', '.join(_METHODS)}, not {method!r}.")
+    require_choice("method", method, _METHODS)
     if not (images.dtype.is_integer or images.dtype.is_floating):
         raise DTypeError(f"resize needs real numbers, not {images.dtype.name}.")
     if images.shape.rank not in (None, 3, 4):

@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import Any
 
 from feedline._base import dtypes
-from feedline._base.failures import ShapeError
 from feedline._ops import static
 from feedline._ops.broadcasting import REAL, require
 from feedline._ops.casts import cast
@@ -27,19 +26,26 @@ def ImageProjectiveTransformV3(
     fill_mode: str = "CONSTANT",
     name: str | None = None,
 ) -> Tensor:
-    """Warps a batch of images to the height and width in `output_shape`, keeping their dtype.
+    """Warps a batch of images, and keeps their dtype.
 
-    `transforms` has a row [a, b, c, d, e, f, g, h] for each image, or one for all. The result's
-    pixel in column x and row y comes from column (ax + by + c) / k and row (dx + ey + f) / k,
-    where k = gx + hy + 1. `interpolation` is "NEAREST" or "BILINEAR". Beyond the edges lies what
-    `fill_mode` says: "CONSTANT" (`fill_value`), "NEAREST", "REFLECT" or "WRAP".
+    The result's pixel in column x and row y comes from column (ax + by + c) / k and row (dx + ey +
+    f) / k, where k = gx + hy + 1.
+
+    Args:
+        images: A batch of shape [batch, height, width, channels].
+        transforms: A row [a, b, c, d, e, f, g, h] for each image, or one for all.
+        output_shape: The height and width of the results.
+        fill_value: The value beyond the edges, for "CONSTANT".
+        interpolation: "NEAREST" or "BILINEAR".
+        fill_mode: What lies beyond the edges: "CONSTANT", "NEAREST", "REFLECT" or "WRAP".
+
+    Raises:
+        ValueError: If a shape is wrong, or a mode is unknown.
     """
     batch = with_rank(images, "images", BATCH)
     require("ImageProjectiveTransform", batch.dtype, REAL)
-    if interpolation not in ("NEAREST", "BILINEAR"):
-        raise ShapeError(f"interpolation must be 'NEAREST' or 'BILINEAR', not {interpolation!r}.")
-    if fill_mode not in _FILL_MODES:
-        raise ShapeError(f"fill_mode must be one of {', '.join(_FILL_MODES)}, not {fill_mode!r}.")
+    static.require_choice("interpolation", interpolation, ("NEAREST", "BILINEAR"))
+    static.require_choice("fill_mode", fill_mode, _FILL_MODES)
     size = with_rank(static.integers(output_shape, "output_shape"), "output_shape", "2")
     wide = computing_dtype(batch.dtype) if batch.dtype.is_floating else dtypes.int64
     pixels = batch if batch.dtype is dtypes.uint8 else cast(batch, wide)
@@ -52,8 +58,7 @@ def ImageProjectiveTransformV3(
         fill=_FILL_MODES.index(fill_mode),
         bilinear=interpolation == "BILINEAR",
     )
-    result: Tensor = cast(warped, batch.dtype)
-    return result
+    return cast(warped, batch.dtype)
 
 
 def ImageProjectiveTransformV2(
@@ -65,7 +70,18 @@ def ImageProjectiveTransformV2(
     fill_mode: str = "CONSTANT",
     name: str | None = None,
 ) -> Tensor:
-    """`ImageProjectiveTransformV3`, with a `fill_value` of zero."""
+    """`ImageProjectiveTransformV3`, with a `fill_value` of zero.
+
+    Args:
+        images: A batch of shape [batch, height, width, channels].
+        transforms: A row [a, b, c, d, e, f, g, h] for each image, or one for all.
+        output_shape: The height and width of the results.
+        interpolation: "NEAREST" or "BILINEAR".
+        fill_mode: What lies beyond the edges: "CONSTANT", "NEAREST", "REFLECT" or "WRAP".
+
+    Raises:
+        ValueError: If a shape is wrong, or a mode is unknown.
+    """
     return ImageProjectiveTransformV3(
         images=images,
         transforms=transforms,

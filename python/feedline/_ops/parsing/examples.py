@@ -107,10 +107,27 @@ def _parse(serialized: Any, context: Features | None, lists: Features | None, si
 def parse_single_example(
     serialized: Any, features: Features, example_names: Any = None, name: str | None = None
 ) -> Parsed:
-    """Reads `features`, a dict of feature specs, from one serialised `Example`.
+    """Reads features from one serialised `Example`, and returns a dict of them.
 
-    In a `map`, this runs for a whole batch of records at once. Outside one it takes `bytes`, and
-    releases the GIL. `example_names` is only a label: errors name the file and the record.
+    In a `map`, this runs for a whole batch of records at once. Outside one it releases the GIL.
+
+    Args:
+        serialized: One record, as a string tensor or as `bytes`.
+        features: A dict from feature names to specs, such as `FixedLenFeature`.
+        example_names: Has no effect: errors name the file and the record.
+
+    Raises:
+        ValueError: If no features are asked for, a spec is not valid, or `serialized` has the wrong
+            rank.
+        errors.InvalidArgumentError: If a record is malformed or lacks a required feature, or a
+            feature has another type or number of values.
+
+    Example:
+        >>> label = tf.train.Feature(int64_list=tf.train.Int64List(value=[7]))
+        >>> example = tf.train.Example(features=tf.train.Features(feature={"label": label}))
+        >>> spec = {"label": tf.io.FixedLenFeature([], tf.int64)}
+        >>> int(tf.io.parse_single_example(example.SerializeToString(), spec)["label"])
+        7
     """
     parsed: Parsed = _parse(serialized, features, None, single=True)[0]
     return parsed
@@ -119,9 +136,25 @@ def parse_single_example(
 def parse_example(
     serialized: Any, features: Features, example_names: Any = None, name: str | None = None
 ) -> Parsed:
-    """As `parse_single_example`, for a vector of records: each value gets a first axis.
+    """Reads features from a vector of serialised `Example`s. Each value gets a first axis.
 
-    Outside a `map` it takes a list of `bytes`, which is the fastest way to embed the parser.
+    Giving it a list of `bytes` is the fastest way to use the parser outside a pipeline.
+
+    Args:
+        serialized: A vector of records, or a list of `bytes`.
+        features: A dict from feature names to specs, such as `FixedLenFeature`.
+        example_names: Has no effect: errors name the file and the record.
+
+    Raises:
+        ValueError: If no features are asked for, a spec is not valid, or `serialized` has the wrong
+            rank.
+        errors.InvalidArgumentError: If a record is malformed or lacks a required feature, or a
+            feature has another type or number of values.
+
+    Example:
+        >>> spec = {"label": tf.io.FixedLenFeature([], tf.int64, default_value=-1)}
+        >>> tf.io.parse_example([b"", b""], spec)["label"].numpy().tolist()
+        [-1, -1]
     """
     parsed: Parsed = _parse(serialized, features, None, single=False)[0]
     return parsed
@@ -137,6 +170,18 @@ def parse_single_sequence_example(
     """Reads one serialised `SequenceExample`, and returns its context and its feature lists.
 
     Each feature list gets a first axis for its steps.
+
+    Args:
+        serialized: One record, as a string tensor or as `bytes`.
+        context_features: A dict of specs for the context.
+        sequence_features: A dict of specs for the feature lists.
+        example_name: Has no effect: errors name the file and the record.
+
+    Raises:
+        ValueError: If no features are asked for, a spec is not valid, or `serialized` has the wrong
+            rank.
+        errors.InvalidArgumentError: If a record is malformed or lacks a required feature, or a
+            feature has another type or number of values.
     """
     context, lists, _ = _parse(serialized, context_features, sequence_features, single=True)
     return context, lists
@@ -149,10 +194,22 @@ def parse_sequence_example(
     example_names: Any = None,
     name: str | None = None,
 ) -> tuple[Parsed, Parsed, Parsed]:
-    """As `parse_single_sequence_example`, for a vector of records.
+    """Reads a vector of serialised `SequenceExample`s.
 
-    Dense feature lists are padded with zeros to the longest. The third result gives each one's
-    true lengths.
+    It returns the context, the feature lists, and the true lengths of each dense feature list.
+    Those lists are padded with zeros to the longest.
+
+    Args:
+        serialized: A vector of records, or a list of `bytes`.
+        context_features: A dict of specs for the context.
+        sequence_features: A dict of specs for the feature lists.
+        example_names: Has no effect: errors name the file and the record.
+
+    Raises:
+        ValueError: If no features are asked for, a spec is not valid, or `serialized` has the wrong
+            rank.
+        errors.InvalidArgumentError: If a record is malformed or lacks a required feature, or a
+            feature has another type or number of values.
     """
     context, lists, lengths = _parse(serialized, context_features, sequence_features, single=False)
     return context, lists, lengths

@@ -26,9 +26,13 @@ def key_bytes(key: Any) -> bytes:
 
 
 class FixedLenFeature(NamedTuple):
-    """A feature with a known number of values, read as a dense tensor of `shape`.
+    """A feature with a known number of values, read as a dense tensor.
 
-    A record that lacks it gives `default_value`, which must have as many values, or else fails.
+    Args:
+        shape: The shape of one record's values. `[]` is one value.
+        dtype: float32, int64 or string.
+        default_value: What a record that lacks the feature gives, with as many values as `shape`
+            holds. Without it, such a record is an error.
     """
 
     shape: Any
@@ -37,17 +41,26 @@ class FixedLenFeature(NamedTuple):
 
 
 class VarLenFeature(NamedTuple):
-    """A feature with any number of values, read as a `SparseTensor`."""
+    """A feature with any number of values, read as a `SparseTensor`.
+
+    Args:
+        dtype: float32, int64 or string.
+    """
 
     dtype: Any
 
 
 class FixedLenSequenceFeature(NamedTuple):
-    """Any number of pieces of `shape`, read as a dense tensor with a new first axis.
+    """Any number of pieces of one shape, read as a dense tensor with a new first axis.
 
-    The pieces are a feature list's steps, or consecutive values of an ordinary feature; the latter
-    needs `allow_missing=True`. In a vector of records the shorter ones are padded, with the scalar
-    `default_value` for an ordinary feature, and otherwise with 0 or `b""`.
+    The pieces are the steps of a feature list, or consecutive values of an ordinary feature. In a
+    vector of records, the shorter ones are padded.
+
+    Args:
+        shape: The shape of one piece.
+        dtype: float32, int64 or string.
+        allow_missing: Lets a record lack the feature. An ordinary feature needs True.
+        default_value: The scalar that pads an ordinary feature. By default it is 0 or `b""`.
     """
 
     shape: Any
@@ -57,10 +70,16 @@ class FixedLenSequenceFeature(NamedTuple):
 
 
 class SparseFeature(NamedTuple):
-    """A `SparseTensor` of `size`, whose coordinates and values are stored as separate features.
+    """A `SparseTensor` whose coordinates and values are stored as separate features.
 
-    `index_key` names one int64 feature for each axis. The entries are sorted by their coordinates,
-    unless `already_sorted` promises that they are.
+    Args:
+        index_key: The name of an int64 feature with the coordinates, or a list with one for each
+            axis.
+        value_key: The name of the feature with the values.
+        dtype: float32, int64 or string.
+        size: The size of each axis.
+        already_sorted: Promises that the entries are sorted by their coordinates, so they are not
+            sorted again.
     """
 
     index_key: Any
@@ -81,11 +100,19 @@ class _RaggedFields(NamedTuple):
 class RaggedFeature(_RaggedFields):
     """A feature with any number of values, read as a `RaggedTensor`.
 
-    The values are stored under `value_key`, or else under the spec's own key. Each of `partitions`,
-    outermost first, adds an axis. One record without a ragged partition gives a dense tensor.
+    One record without a ragged partition gives a dense tensor.
 
-    Set `validate` unless the partitions are known to fit the values: without it, one that does not
-    gives a tensor whose rows are wrong.
+    Args:
+        dtype: float32, int64 or string.
+        value_key: The name under which the values are stored. By default it is the spec's own key.
+        partitions: A list such as `[RaggedFeature.RowLengths("lengths")]`. Each entry adds an axis,
+            outermost first.
+        row_splits_dtype: int32 or int64.
+        validate: Checks that the partitions fit the values. Without it, one that does not fit gives
+            a tensor whose rows are wrong.
+
+    Raises:
+        TypeError: If a dtype or a partition is not one of those above.
     """
 
     __slots__ = ()

@@ -15,6 +15,7 @@ from feedline._ops.casts import cast
 from feedline._ops.ragged.conversions import with_ragged_rank
 from feedline._ops.ragged.indexing import gather_rows
 from feedline._ops.reductions import reduce_prod
+from feedline._ops.static import known_rank
 from feedline._values.convert import convert, convert_alike
 from feedline._values.ragged import RaggedTensor, dense_or_ragged, divide, with_splits
 from feedline._values.sparse import SparseTensor
@@ -26,12 +27,6 @@ def _ragged(value: Any) -> RaggedTensor:
     if not isinstance(value, RaggedTensor):
         raise DTypeError(f"Expected a dense or ragged tensor here, not {value!r}.")
     return value._with_components(value._components())
-
-
-def _rank_of(value: Any) -> int:
-    if value.shape.rank is None:
-        raise ShapeError("The tensor's rank must be known. Use set_shape.")
-    return int(value.shape.rank)
 
 
 def shape(input: Any, out_type: Any) -> Any:
@@ -59,7 +54,7 @@ def ones_like(input: Any, dtype: Any, layout: Any) -> Any:
 
 def one_hot(indices: Any, depth: Any, on: Any, off: Any, axis: Any, dtype: Any) -> Any:
     ragged = _ragged(indices)
-    inner = static.axis_below(-1 if axis is None else axis, _rank_of(ragged) + 1)
+    inner = static.axis_below(-1 if axis is None else axis, known_rank(ragged) + 1)
     if inner <= ragged.ragged_rank:
         raise ShapeError(f"The new axis must come after the ragged ones of {ragged.shape}.")
     inner -= ragged.ragged_rank
@@ -70,7 +65,7 @@ def one_hot(indices: Any, depth: Any, on: Any, off: Any, axis: Any, dtype: Any) 
 
 def expand_dims(input: Any, axis: Any) -> Any:
     ragged = _ragged(input)
-    return ragged[(*[_ALL] * static.axis_below(axis, _rank_of(ragged) + 1), None)]
+    return ragged[(*[_ALL] * static.axis_below(axis, known_rank(ragged) + 1), None)]
 
 
 def _axes(ragged: RaggedTensor, axis: Any) -> set[int]:
@@ -99,13 +94,13 @@ def reverse(tensor: Any, axis: Any) -> Any:
     ragged = _ragged(tensor)
     axes = _axes(ragged, axis)
     return ragged[
-        tuple(slice(None, None, -1) if at in axes else _ALL for at in range(_rank_of(ragged)))
+        tuple(slice(None, None, -1) if at in axes else _ALL for at in range(known_rank(ragged)))
     ]
 
 
 def gather(params: Any, indices: Any, validate_indices: Any, axis: Any, batch_dims: int) -> Any:
     params = dense_or_ragged(params)
-    index = 0 if axis is None else static.axis_below(axis, _rank_of(params))
+    index = 0 if axis is None else static.axis_below(axis, known_rank(params))
     if index or batch_dims:
         raise ShapeError("With ragged tensors, gather takes only axis 0. Use to_tensor first.")
     if isinstance(indices, RaggedTensor):
@@ -114,21 +109,21 @@ def gather(params: Any, indices: Any, validate_indices: Any, axis: Any, batch_di
             indices = indices.with_row_splits_dtype(picked._splits_dtype)
         return indices.with_flat_values(picked)
     places = static.integers(indices, "indices")
-    if _rank_of(places) > 1:
-        rows = with_ragged_rank(places, _rank_of(places) - 1, params._splits_dtype)
+    if known_rank(places) > 1:
+        rows = with_ragged_rank(places, known_rank(places) - 1, params._splits_dtype)
         return gather(params, rows, None, 0, 0)
     rows = gathering.gather(sequences.range(params.nrows()), places)  # refuses negative ones
-    return gather_rows(params, rows) if _rank_of(places) else params[rows]
+    return gather_rows(params, rows) if known_rank(places) else params[rows]
 
 
 def concat(values: Any, axis: Any) -> Any:
     parts = _alike(values)
-    return _join(parts, static.axis_below(axis, _rank_of(parts[0])), stacks=False)
+    return _join(parts, static.axis_below(axis, known_rank(parts[0])), stacks=False)
 
 
 def stack(values: Any, axis: Any) -> Any:
     parts = _alike(values)
-    return _join(parts, static.axis_below(axis, _rank_of(parts[0]) + 1), stacks=True)
+    return _join(parts, static.axis_below(axis, known_rank(parts[0]) + 1), stacks=True)
 
 
 def _alike(values: Any) -> list[Any]:
@@ -143,14 +138,14 @@ def _alike(values: Any) -> list[Any]:
         _ragged(each) if isinstance(each, RaggedTensor) else own
         for each, own in zip(parts, flat, strict=True)
     ]
-    if len(set(map(_rank_of, parts))) > 1:
+    if len(set(map(known_rank, parts))) > 1:
         raise ShapeError(f"Cannot join tensors of the shapes {[each.shape for each in parts]}.")
     return parts
 
 
 def _join(parts: Sequence[Any], axis: int, *, stacks: bool) -> Any:
     ragged = [each for each in parts if isinstance(each, RaggedTensor)]
-    rank = _rank_of(parts[0])
+    rank = known_rank(parts[0])
     if not ragged and axis >= rank - 1 and (axis or not stacks or not rank):
         return joining.stack(parts, axis) if stacks else joining.concat(parts, axis)
     dtypes = {each._splits_dtype for each in ragged}

@@ -17,6 +17,7 @@ from feedline._ops.casts import cast
 from feedline._ops.elementwise import maximum
 from feedline._ops.gathering import gather
 from feedline._ops.ragged.indexing import cut_rows
+from feedline._ops.static import known_rank
 from feedline._program.program import Operation
 from feedline._values.convert import convert, static_sizes
 from feedline._values.dispatch import apply, apply_all
@@ -27,8 +28,7 @@ from feedline._values.tensor import Eager, Symbolic, Tensor, zero_of
 
 def _sizes(tensor: Tensor, dtype: DType) -> list[Any]:
     """Each size: an int if it is known, and otherwise a scalar tensor."""
-    if tensor.shape.rank is None:
-        raise ShapeError("The tensor's rank must be known. Use set_shape.")
+    known_rank(tensor)
     sizes = shapes.shape(tensor, dtype)
     return [sizes[axis] if size is None else size for axis, size in enumerate(tensor.shape)]
 
@@ -125,9 +125,7 @@ def to_tensor(ragged: RaggedTensor, default_value: Any, shape: Any) -> Tensor:
         padding = convert(np.broadcast_to(padding.numpy(), [n or 0 for n in inner]).copy())
     rank = ragged._shape.rank
     if shape is None or (isinstance(shape, TensorShape) and shape.rank is None):
-        if rank is None:
-            raise ShapeError("The ragged tensor's rank must be known. Use set_shape.")
-        shape = [-1] * rank
+        shape = [-1] * known_rank(ragged)
     if not isinstance(shape, Symbolic):
         shape = [-1 if size is None else size for size in shape]
     sizes, result = convert(shape, hint=dtypes.int64), static_sizes(shape)
@@ -143,9 +141,7 @@ def to_tensor(ragged: RaggedTensor, default_value: Any, shape: Any) -> Tensor:
 
 
 def to_sparse(ragged: RaggedTensor) -> SparseTensor:
-    rank = ragged._shape.rank
-    if rank is None:
-        raise ShapeError("The ragged tensor's rank must be known. Use set_shape.")
+    rank = known_rank(ragged)
     ragged = with_ragged_rank(ragged, rank - 1, dtypes.int64)
     types = [(dtypes.int64, (None, rank)), (dtypes.int64, (rank,))]
     indices, _ = apply_all(Operation("sparse_layout"), ragged.nested_row_lengths(), types)

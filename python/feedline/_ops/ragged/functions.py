@@ -27,7 +27,7 @@ from feedline._ops.shapes import reshape, shape, size
 from feedline._ops.static import vector
 from feedline._values.convert import convert
 from feedline._values.ragged import RaggedTensor, dense_or_ragged, divide, splits_dtype, with_splits
-from feedline._values.tensor import Eager
+from feedline._values.tensor import Eager, Tensor
 
 
 def _is_list(value: Any) -> bool:
@@ -58,8 +58,21 @@ def constant(
 ) -> Any:
     """A ragged tensor from nested lists or arrays.
 
-    Every axis after the first is ragged, unless `ragged_rank` says how many are, or `inner_shape`
-    gives the shape of the dense ones at the end. With no ragged axis, the result is dense.
+    With no ragged axis, the result is a dense tensor.
+
+    Args:
+        pylist: The nested lists.
+        dtype: The dtype of the values. By default it follows from them.
+        ragged_rank: How many axes are ragged. By default, all after the first.
+        inner_shape: The shape of the dense axes at the end.
+        row_splits_dtype: int32 or int64, for the row splits of the result.
+
+    Raises:
+        ValueError: If the values are not nested equally deep, or the dense axes differ in size.
+
+    Example:
+        >>> tf.ragged.constant([[1, 2], [], [3]]).row_lengths().numpy().tolist()
+        [2, 0, 1]
     """
     if isinstance(pylist, RaggedTensor):
         raise TypeError("ragged.constant takes nested lists, not a RaggedTensor.")
@@ -90,9 +103,20 @@ def constant(
 
 
 def map_flat_values(op: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
-    """Calls `op` with the flat values of each ragged argument, and gives the result their rows.
+    """Applies a function to the innermost values of ragged tensors that have the same rows.
 
-    Those arguments must all have the same rows, and `op` must keep the number of values.
+    Args:
+        op: The function. It must keep the number of values.
+        *args: Its arguments. Each ragged one is replaced by its `flat_values`.
+        **kwargs: Its keyword arguments, which are treated likewise.
+
+    Raises:
+        ValueError: If the ragged ranks differ, or `op` changes the number of values.
+        errors.InvalidArgumentError: If the rows differ.
+
+    Example:
+        >>> tf.ragged.map_flat_values(tf.square, tf.ragged.constant([[1, 2], [3]])).to_list()
+        [[1, 4], [9]]
     """
     ragged = [each for each in nest.flatten((args, kwargs)) if isinstance(each, RaggedTensor)]
     if not ragged:
@@ -116,12 +140,33 @@ def map_flat_values(op: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
 
 
 def stack(values: Any, axis: Any = 0, name: str | None = None) -> Any:
-    """Joins dense or ragged tensors of one rank along a new axis. Their sizes may differ."""
+    """Joins dense or ragged tensors of one rank along a new axis. Their sizes may differ.
+
+    Args:
+        values: A list of tensors of one dtype.
+        axis: Where the new axis is in the result.
+
+    Raises:
+        ValueError: If the list is empty, or the ranks differ.
+
+    Example:
+        >>> tf.ragged.stack([[1, 2], [3]]).to_list()
+        [[1, 2], [3]]
+    """
     return arrays.stack(values, axis)
 
 
 def boolean_mask(data: Any, mask: Any, name: str | None = None) -> Any:
-    """The entries of `data` where `mask` is true. Unlike the dense function, it keeps the rows."""
+    """The entries of `data` where `mask` is true. Unlike the dense function, it keeps the rows.
+
+    Args:
+        data: A dense or ragged tensor.
+        mask: Bools in the shape of the first axes of `data`.
+
+    Raises:
+        TypeError: If `mask` does not hold bools.
+        ValueError: If `mask` is a scalar, or has more axes than `data`.
+    """
     data, mask = dense_or_ragged(data), dense_or_ragged(mask)
     require("A mask", mask.dtype, BOOL)
     if not mask.shape.rank or (data.shape.rank is not None and data.shape.rank < mask.shape.rank):
@@ -147,7 +192,23 @@ def range(
     name: str | None = None,
     row_splits_dtype: Any = _dtypes.int64,
 ) -> RaggedTensor:
-    """A row for each start, limit and delta, as `range` gives it. Each is a vector or a scalar."""
+    """A ragged tensor in which each row is a range. Each bound is a vector or a scalar.
+
+    Args:
+        starts: The first number of each row. Without `limits`, these are the limits, and rows start
+            at 0.
+        limits: Where each row stops.
+        deltas: The step of each row.
+        dtype: The dtype of the values. By default it is the widest of the arguments'.
+        row_splits_dtype: int32 or int64, for the row splits of the result.
+
+    Raises:
+        errors.InvalidArgumentError: If a step is 0.
+
+    Example:
+        >>> tf.ragged.range([2, 3]).to_list()
+        [[0, 1], [0, 1, 2]]
+    """
     given = [convert(each) for each in ((0, starts) if limits is None else (starts, limits))]
     given.append(convert(deltas))
     if any((each.shape.rank or 0) > 1 for each in given):
@@ -163,8 +224,16 @@ def range(
     return rows.with_values(start + cast(places, dtype) * delta)
 
 
-def row_splits_to_segment_ids(splits: Any, name: str | None = None, out_type: Any = None) -> Any:
-    """For each value that `splits` divides into rows: the number of its row."""
+def row_splits_to_segment_ids(splits: Any, name: str | None = None, out_type: Any = None) -> Tensor:
+    """The row number of each value, from row splits.
+
+    Args:
+        splits: Where each row starts, and where the last one ends.
+        out_type: The dtype of the result. By default it is that of the input.
+
+    Raises:
+        ValueError: If `splits` is not a vector.
+    """
     splits = vector(convert(splits, hint=_dtypes.int64), "splits")
     rows = sequences.range(size(splits) - 1)
     return repeat(cast(rows, out_type or splits.dtype), splits[1:] - splits[:-1])
@@ -172,7 +241,17 @@ def row_splits_to_segment_ids(splits: Any, name: str | None = None, out_type: An
 
 def segment_ids_to_row_splits(
     segment_ids: Any, num_segments: Any = None, out_type: Any = None, name: str | None = None
-) -> Any:
-    """The row splits of values whose rows are `segment_ids`, which must rise."""
+) -> Tensor:
+    """The row splits, from the row number of each value.
+
+    Args:
+        segment_ids: The row numbers, in rising order.
+        num_segments: The number of rows, which allows for empty ones at the end.
+        out_type: The dtype of the result. By default it is that of the input.
+
+    Raises:
+        errors.InvalidArgumentError: If the ids fall, or are out of range.
+    """
     ids = convert(segment_ids, hint=_dtypes.int64)
-    return cast(divide(ids, "rowids", ids, True, num_segments).row_splits, out_type or ids.dtype)
+    splits: Tensor = divide(ids, "rowids", ids, True, num_segments).row_splits
+    return cast(splits, out_type or ids.dtype)

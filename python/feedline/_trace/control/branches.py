@@ -28,6 +28,19 @@ def cond(
 
     Only one of them runs for each element. They must return the same structure and dtypes, but
     their shapes may differ.
+
+    Args:
+        pred: One value. A number counts as true unless it is 0.
+        true_fn: A function without arguments.
+        false_fn: Another function without arguments.
+
+    Raises:
+        TypeError: If a branch is not a function, or the branches return different kinds of value.
+        ValueError: If `pred` has more than one value.
+
+    Example:
+        >>> int(tf.cond(tf.constant(3) > 2, lambda: tf.constant(1), lambda: tf.constant(0)))
+        1
     """
     _require_functions([true_fn, false_fn])
     return _either(truth(_single(pred, "pred")), true_fn, false_fn, strict=True)
@@ -42,9 +55,15 @@ def case(
 ) -> Any:
     """The result of the first function whose predicate is true, or else of `default`.
 
-    `pred_fn_pairs` is a list of (predicate, function) pairs. Without a `default`, the last function
-    serves as one. With `exclusive`, it is an error for several predicates to be true. Outside
-    a function, a list or tuple of one result is unpacked, unless `strict`.
+    Args:
+        pred_fn_pairs: A list of (predicate, function) pairs.
+        default: The function to run if no predicate is true. Without it, the last function runs.
+        exclusive: Makes it an error for several predicates to be true.
+        strict: Keeps a list or tuple of one result, which is otherwise unpacked outside a function.
+
+    Raises:
+        TypeError: If the pairs are malformed, or the functions return different kinds of value.
+        errors.InvalidArgumentError: If `exclusive` is set, and does not hold.
     """
     pairs = list(pred_fn_pairs.items() if isinstance(pred_fn_pairs, Mapping) else pred_fn_pairs)
     if not pairs or any(not isinstance(pair, tuple) or len(pair) != 2 for pair in pairs):
@@ -68,8 +87,14 @@ def switch_case(
 ) -> Any:
     """The result of the function at `branch_index`.
 
-    `branch_fns` is a list of functions, or a dict or list of pairs that numbers them from 0. For an
-    index out of range, `default` runs, or else the last function.
+    Args:
+        branch_index: One integer.
+        branch_fns: A list of functions, or a dict or list of pairs that numbers them from 0.
+        default: The function for an index out of range. Without it, the last function runs.
+
+    Raises:
+        TypeError: If the index is not an integer, or the functions return different kinds of value.
+        ValueError: If the numbers have gaps.
     """
     index = _single(branch_index, "branch_index")
     if not index.dtype.is_integer:

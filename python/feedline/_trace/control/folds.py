@@ -31,8 +31,23 @@ def scan(
 ) -> Any:
     """Every value of `state = fn(state, slice)` over the slices of `elems`, stacked.
 
-    Without an `initializer`, the first slice is the first state. With `reverse`, the slices are
-    taken from the end, and each result stays at its slice's place. The other arguments are hints.
+    Args:
+        fn: A function from the state and one slice to the next state.
+        elems: A tensor, or a nest of tensors of one length, to slice along the first axis.
+        initializer: The first state. Without it, the first slice is the first state.
+        parallel_iterations: Has no effect.
+        back_prop: Has no effect.
+        swap_memory: Has no effect.
+        infer_shape: Has no effect.
+        reverse: Takes the slices from the end. Each result stays at the place of its slice.
+
+    Raises:
+        TypeError: If `fn` changes the structure or a dtype of the state.
+        ValueError: If `elems` holds scalars.
+
+    Example:
+        >>> tf.scan(lambda total, x: total + x, tf.constant([1, 2, 3])).numpy().tolist()
+        [1, 3, 6]
     """
     walk = _Walk(fn, elems, initializer, reverse)
     arrays = []
@@ -65,7 +80,20 @@ def foldl(
     swap_memory: bool = False,
     name: str | None = None,
 ) -> Any:
-    """The last of the values that `scan` gives."""
+    """The last value of `state = fn(state, slice)` over the slices of `elems`.
+
+    Args:
+        fn: A function from the state and one slice to the next state.
+        elems: A tensor, or a nest of tensors of one length, to slice along the first axis.
+        initializer: The first state. Without it, the first slice is the first state.
+        parallel_iterations: Has no effect.
+        back_prop: Has no effect.
+        swap_memory: Has no effect.
+
+    Raises:
+        TypeError: If `fn` changes the structure or a dtype of the state.
+        ValueError: If `elems` holds scalars.
+    """
     return _Walk(fn, elems, initializer, reverse=False).last_state()
 
 
@@ -78,7 +106,20 @@ def foldr(
     swap_memory: bool = False,
     name: str | None = None,
 ) -> Any:
-    """`foldl`, from the last slice to the first."""
+    """`foldl`, from the last slice to the first.
+
+    Args:
+        fn: A function from the state and one slice to the next state.
+        elems: A tensor, or a nest of tensors of one length, to slice along the first axis.
+        initializer: The first state. Without it, the first slice is the first state.
+        parallel_iterations: Has no effect.
+        back_prop: Has no effect.
+        swap_memory: Has no effect.
+
+    Raises:
+        TypeError: If `fn` changes the structure or a dtype of the state.
+        ValueError: If `elems` holds scalars.
+    """
     return _Walk(fn, elems, initializer, reverse=True).last_state()
 
 

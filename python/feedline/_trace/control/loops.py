@@ -6,7 +6,7 @@ import itertools
 from collections.abc import Callable
 from typing import Any
 
-from feedline._base import nest as _nest
+from feedline._base import nest
 from feedline._base.failures import DTypeError, ShapeError
 from feedline._base.shape import TensorShape
 from feedline._program import context
@@ -36,10 +36,28 @@ def while_loop(
 ) -> Any:
     """Replaces `loop_vars` by `body(*loop_vars)` while `cond(*loop_vars)` is true.
 
-    The variables may be any nest of tensors, sparse and ragged tensors and `TensorArray`s. They
-    must keep their structure and dtypes. Their shapes may change: `shape_invariants` says how far,
-    and without it that is worked out. Random operations draw afresh in each iteration.
-    `parallel_iterations`, `back_prop` and `swap_memory` are hints.
+    Random operations draw new values in each iteration.
+
+    Args:
+        cond: A function of the variables that returns one value.
+        body: A function of the variables that returns their next values, with the same structure
+            and dtypes.
+        loop_vars: A list or tuple of tensors, sparse and ragged tensors, `TensorArray`s, or nests
+            of these.
+        shape_invariants: For each variable, a shape that says how far its shape may change. By
+            default that is worked out.
+        parallel_iterations: Has no effect.
+        back_prop: Has no effect.
+        swap_memory: Has no effect.
+        maximum_iterations: The most times that `body` runs.
+
+    Raises:
+        TypeError: If `body` changes the structure or a dtype.
+        ValueError: If a variable does not fit its shape invariant.
+
+    Example:
+        >>> int(tf.while_loop(lambda n: n < 100, lambda n: [n * 2], [tf.constant(1)])[0])
+        128
     """
     if not callable(cond) or not callable(body):
         raise DTypeError("cond and body must be functions.")
@@ -53,7 +71,7 @@ def while_loop(
     if not context.in_function() and not context.is_tracing():
         start = loop_vars
     else:
-        start = _nest.map_structure(structure.as_element, loop_vars)
+        start = nest.map_structure(structure.as_element, loop_vars)
     loop = _Loop(cond, body, start)
     if context.is_tracing():
         return loop.record(limit, shape_invariants)
@@ -99,12 +117,12 @@ class _Loop:
         while True:  # Each round forgets a size or a rank, so it ends.
             body = self._trace(self._step, specs, self._body_draws)
             if bounds is not None:
-                _nest.map_structure(_check_bound, bounds, body.specs)
+                nest.map_structure(_check_bound, bounds, body.specs)
             try:
                 wider = structure.common_specs(specs, body.specs)
             except ValueError as error:
                 raise DTypeError(f"The loop's variables must keep their types. {error}") from None
-            if _nest.flatten(wider) == _nest.flatten(specs):
+            if nest.flatten(wider) == nest.flatten(specs):
                 break
             specs = wider
         programs, captures = tracer.share_captures(
@@ -138,22 +156,15 @@ class _Loop:
         if len(self._start) == 1 and not (isinstance(result, (list, tuple)) and len(result) == 1):
             result = [result]
         try:
-            _nest.assert_same_structure(self._start, result, check_types=False)
-            _nest.assert_same_structure(_dicts_of(self._start), _dicts_of(result))
+            nest.assert_same_structure(self._start, result, check_types=False)
+            nest.flatten_up_to(self._start, result)  # which compares the keys of dicts
         except (TypeError, ValueError) as error:
             raise DTypeError(f"body must return variables like loop_vars. {error}") from None
-        pairs = zip(_nest.flatten(self._start), _nest.flatten(result), strict=True)
+        pairs = zip(nest.flatten(self._start), nest.flatten(result), strict=True)
         # Outside a function, TensorFlow gives the variables nested as the body returned them.
         is_eager = not context.in_function() and not context.is_tracing()
         model = result if is_eager else self._start
-        return _nest.pack_sequence_as(model, [_like(*pair) for pair in pairs])
-
-
-def _dicts_of(nest: Any) -> Any:
-    """`nest` with lists for all its sequences, so that only the keys of its dicts can differ."""
-    if isinstance(nest, dict):
-        return {key: _dicts_of(item) for key, item in nest.items()}
-    return [_dicts_of(item) for item in nest] if isinstance(nest, (list, tuple)) else None
+        return nest.pack_sequence_as(model, [_like(*pair) for pair in pairs])
 
 
 def _like(first: Any, value: Any) -> Any:
@@ -169,14 +180,12 @@ def _like(first: Any, value: Any) -> Any:
 
 def _bounds(specs: Any, invariants: Any) -> Any:
     """`specs`, with the shapes in `invariants`, in which a list of sizes is a leaf too."""
-    kind = _nest._kind(specs)
-    if kind is None:
-        return _bound(specs, invariants)
-    own, given_kind = _nest._children(specs, kind), _nest._kind(invariants)
-    given = [invariants] if given_kind is None else _nest._children(invariants, given_kind)
-    if len(own) != len(given):
-        raise DTypeError("shape_invariants must be nested as loop_vars is.")
-    return _nest._rebuild(specs, kind, [_bounds(*pair) for pair in zip(own, given, strict=True)])
+    leaves = nest.flatten(specs)
+    try:
+        given = nest.flatten_up_to(specs, invariants, spread=len(leaves) == 1)
+    except (TypeError, ValueError):
+        raise DTypeError("shape_invariants must be nested as loop_vars is.") from None
+    return nest.pack_sequence_as(specs, list(map(_bound, leaves, given)))
 
 
 def _bound(spec: TypeSpec, invariant: Any) -> TypeSpec:

@@ -37,10 +37,27 @@ def map_fn(
 ) -> Any:
     """The results of `fn` for each slice of `elems` along the first axis, stacked.
 
-    `elems` is a dense or ragged tensor, or a nest of them. If `fn` returns something else than it
-    takes, `fn_output_signature` (or `dtype`) says what, in dtypes or specs. A `RaggedTensorSpec`
-    lets the results differ in length. In a traced function all slices run as one block, and random
-    operations draw afresh for each. The other arguments are hints.
+    In a traced function all slices run as one block, and random operations draw new values for
+    each.
+
+    Args:
+        fn: A function of one slice.
+        elems: A dense or ragged tensor, or a nest of them with one length.
+        dtype: An older name for `fn_output_signature`.
+        parallel_iterations: Has no effect.
+        back_prop: Has no effect.
+        swap_memory: Has no effect.
+        infer_shape: Has no effect.
+        fn_output_signature: The dtypes or specs of what `fn` returns, if that differs from what it
+            takes. A `RaggedTensorSpec` lets the results differ in length.
+
+    Raises:
+        TypeError: If `fn` returns something other than it should.
+        ValueError: If `elems` holds scalars, or tensors of different lengths.
+
+    Example:
+        >>> tf.map_fn(tf.reduce_sum, tf.constant([[1, 2], [3, 4]])).numpy().tolist()
+        [3, 7]
     """
     if not callable(fn):
         raise DTypeError(f"fn must be a function, not {fn!r}.")
@@ -52,7 +69,18 @@ def map_fn(
 def vectorized_map(
     fn: Callable[[Any], Any], elems: Any, fallback_to_while_loop: bool = True, warn: bool = True
 ) -> Any:
-    """`map_fn` for a function that returns dense tensors of any types. The flags are hints."""
+    """`map_fn` for a function that returns dense tensors, whose dtypes need not be given.
+
+    Args:
+        fn: A function of one slice.
+        elems: A dense or ragged tensor, or a nest of them with one length.
+        fallback_to_while_loop: Has no effect.
+        warn: Has no effect.
+
+    Raises:
+        TypeError: If `fn` returns something other than it should.
+        ValueError: If `elems` holds scalars, or tensors of different lengths.
+    """
     slices = _SliceMap(fn, nest.map_structure(_sliceable, elems), _ANY)
     return slices.result(slices.record() if context.is_tracing() else slices.run())
 

@@ -32,11 +32,24 @@ def numpy_function(
     stateful: bool = True,
     name: str | None = None,
 ) -> Any:
-    """Calls `func` for each element, with the tensors `inp` as numpy arrays, scalars and `bytes`.
+    """Calls a Python function for each element, with numpy arrays, scalars and `bytes`.
 
-    It must return arrays of the dtypes `Tout`: one, or a list. Their shapes are not known until
-    `set_shape` declares them. The function holds the GIL, and `map` makes one call at a time unless
-    it is given `num_parallel_calls`. `stateful` is a hint. Without `func`, this is a decorator.
+    The shapes of the results are not known until `set_shape` declares them. The function holds the
+    GIL, and `map` makes one call at a time unless it is given `num_parallel_calls`.
+
+    Args:
+        func: The function. Without it, this is a decorator.
+        inp: A list of the function's arguments.
+        Tout: The dtype of the result, or a list with one for each result.
+        stateful: Has no effect.
+
+    Raises:
+        TypeError: If the function returns other types, or another number of values, than `Tout`
+            says.
+
+    Example:
+        >>> tf.numpy_function(np.sort, [[3, 1, 2]], tf.int32).numpy().tolist()
+        [1, 2, 3]
     """
     if func is None:
         return _decorator(numpy_function, Tout)
@@ -54,10 +67,19 @@ def py_function(
     Tout: Any = None,
     name: str | None = None,
 ) -> Any:
-    """`numpy_function`, for a function that takes and returns tensors that hold data.
+    """Calls a Python function for each element, with tensors that hold data.
 
-    Arguments may also be sparse or ragged tensors, and `Tout` may hold their specs. Results are
-    converted to the dtypes in `Tout`.
+    It runs as a `numpy_function` does, but can also take and return sparse and ragged tensors.
+
+    Args:
+        func: The function. Without it, this is a decorator.
+        inp: A list of the function's arguments.
+        Tout: The dtype or spec of the result, or a list with one for each result. Python values are
+            converted to them.
+
+    Raises:
+        TypeError: If the function returns other types, or another number of values, than `Tout`
+            says.
     """
     if func is None:
         return _decorator(py_function, Tout)

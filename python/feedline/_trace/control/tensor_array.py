@@ -85,12 +85,29 @@ class TensorArraySpec(TypeSpec):
 
 
 class TensorArray:
-    """A list of `size` tensors of one dtype, which grows if it has a `dynamic_size`.
+    """A list of tensors of one dtype, which loops and branches can carry.
 
-    `write` and its kin return the changed array, at a cost that hardly depends on the size. In a
-    pipeline's function they leave the original as it was. An unwritten item reads as zeros. With
-    `infer_shape`, all items must have one shape. `handle` and `flow` must be None. The other
-    arguments are hints: an item can always be read again.
+    The methods that write return the changed array, at a cost that hardly depends on its size. In a
+    pipeline's function they leave the original as it was. An unwritten item reads as zeros.
+
+    Args:
+        dtype: The dtype of the items.
+        size: The number of items at first.
+        dynamic_size: Lets a write beyond the end make the array longer.
+        clear_after_read: Has no effect: an item can always be read again.
+        tensor_array_name: Has no effect.
+        handle: Must be None.
+        flow: Must be None.
+        infer_shape: Requires all items to have one shape.
+        element_shape: What is known of the shape of the items.
+        colocate_with_first_write_call: Has no effect.
+
+    Raises:
+        ValueError: If `size` is missing or negative.
+
+    Example:
+        >>> tf.TensorArray(tf.int32, size=2).write(0, 5).write(1, 6).stack().numpy().tolist()
+        [5, 6]
     """
 
     def __init__(
@@ -143,23 +160,54 @@ class TensorArray:
         return apply("array_size", [self._handle], dtypes.int32, (), can_fail=False)
 
     def write(self, index: Any, value: Any, name: str | None = None) -> TensorArray:
-        """The array with `value` at `index`."""
+        """The array with `value` at `index`.
+
+        Args:
+            index: One integer.
+            value: The item.
+
+        Raises:
+            ValueError: If its shape does not fit that of the other items.
+        """
         item = convert(value, self.dtype)
         return self._become(self._written(_integers(index, "index", 0), item, item.shape))
 
     def scatter(self, indices: Any, value: Any, name: str | None = None) -> TensorArray:
-        """The array with `value[i]` at each `indices[i]`."""
+        """The array with `value[i]` at each `indices[i]`.
+
+        Args:
+            indices: A vector of integers.
+            value: A tensor with at least one axis.
+
+        Raises:
+            ValueError: If `value` is a scalar.
+        """
         items = self._stack_of_items(value)
         return self._become(self._written(_integers(indices, "indices", 1), items, items.shape[1:]))
 
     def unstack(self, value: Any, name: str | None = None) -> TensorArray:
-        """An array of the slices of `value` along its first axis."""
+        """An array of the slices of `value` along its first axis.
+
+        Args:
+            value: A tensor with at least one axis.
+
+        Raises:
+            ValueError: If `value` is a scalar.
+        """
         items = self._stack_of_items(value)
         count = shapes.shape(items)[0]
         return self._become(self._emptied(count).scatter(sequences.range(count), items))
 
     def split(self, value: Any, lengths: Any, name: str | None = None) -> TensorArray:
-        """An array of the pieces of `value` that have those `lengths` along its first axis."""
+        """An array of the pieces of `value` that have those `lengths` along its first axis.
+
+        Args:
+            value: A tensor with at least one axis.
+            lengths: A vector that adds up to the length of `value`.
+
+        Raises:
+            ValueError: If `value` is a scalar.
+        """
         whole = self._stack_of_items(value)
         sizes = cast(_integers(lengths, "lengths", 1), dtypes.int32)
         count = shapes.size(sizes)
@@ -176,11 +224,25 @@ class TensorArray:
         return self._become(pieces)
 
     def read(self, index: Any, name: str | None = None) -> Tensor:
-        """The item at `index`."""
+        """The item at `index`.
+
+        Args:
+            index: One integer.
+
+        Raises:
+            errors.OpError: If an index is out of range.
+        """
         return self._read([_integers(index, "index", 0)], self.element_shape)
 
     def gather(self, indices: Any, name: str | None = None) -> Tensor:
-        """The items at `indices`, stacked."""
+        """The items at `indices`, stacked.
+
+        Args:
+            indices: A vector of integers.
+
+        Raises:
+            errors.OpError: If an index is out of range.
+        """
         indices = _integers(indices, "indices", 1)
         return self._read([indices], TensorShape([indices.shape[0]]) + self.element_shape)
 
