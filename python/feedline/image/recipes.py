@@ -3,8 +3,6 @@
 Each recipe takes a decoded RGB image of shape [height, width, 3], and gives a float32 one.
 """
 
-from feedline._top_level.image_recipes import (
-    inception_evaluation as inception_evaluation,
-    inception_training as inception_training,
-    vgg as vgg,
-)
+from feedline._top_level.image_recipes import inception_evaluation, inception_training, vgg
+
+__all__ = ["inception_evaluation", "inception_training", "vgg"]
