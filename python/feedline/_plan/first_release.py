@@ -38,6 +38,6 @@ def skipping_as_first_release(plan: Stage) -> Stage:
 
 
 def _of_any_size(operation: Operation) -> Operation:
-    if not operation.attrs.get("of_tfds"):
+    if not operation.attrs.get("unchecked_in_first_release"):
         return operation
     return operation.with_attrs(shape=[-1] * len(operation.attrs["shape"]))

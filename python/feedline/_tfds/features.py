@@ -175,7 +175,8 @@ class Image(Feature):
             image = decode_image(stored, self.shape[-1], self.dtype, expand_animations=is_animated)
         sizes = [-1 if length is None else length for length in self.shape]
         shape = image.shape.merge_with(self.shape)
-        checked = apply("ensure_shape", [image], self.dtype, shape, shape=sizes, of_tfds=True)
+        attrs = {"shape": sizes, "unchecked_in_first_release": True}
+        checked = apply("ensure_shape", [image], self.dtype, shape, **attrs)
         checked.set_shape(self.shape)
         return checked
 

@@ -23,26 +23,38 @@ _BUILDERS = (
 )
 
 
-def over(module_name: str) -> tuple[Callable[[str], Any], Callable[[], list[str]]]:
+def over(
+    module_name: str, **inner_names: str
+) -> tuple[Callable[[str], Any], Callable[[], list[str]]]:
     """A `__getattr__` and a `__dir__` that offer a module's own modules, then feedline's names.
 
-    Functions that make tensors, both its own and feedline's, then add to the default graph.
+    Functions that make tensors, both its own and feedline's, then add to the default graph. Each
+    keyword is one of its modules, with the names from there that it offers too, as `name` or as
+    `alias:name`.
     """
     variables = vars(sys.modules[module_name])
     base = importlib.import_module(module_name.replace(".compat.v1", ""))
     # The empty path lets `as_tensorflow` offer the base's modules beneath this one.
     modules = {each.name for each in pkgutil.iter_modules(variables.setdefault("__path__", []))}
+    aliases = {
+        word.split(":")[0]: (f"{module_name}.{module}", word.split(":")[-1])
+        for module, words in inner_names.items()
+        for word in words.split()
+    }
     add_to_graph(module_name)
 
     def names() -> list[str]:
         inherited = (name for name in dir(base) if not name.startswith("_"))
-        return sorted({*variables, *modules, *inherited})
+        return sorted({*variables, *modules, *aliases, *inherited})
 
     def load(name: str) -> Any:
         if name == "__all__":
             return [each for each in names() if not each.startswith("_")]
         if name in modules:
             return importlib.import_module(f"{module_name}.{name}")
+        if name in aliases:
+            module, original = aliases[name]
+            return variables.setdefault(name, getattr(importlib.import_module(module), original))
         if name.startswith("_") or not hasattr(base, name):
             raise missing_name(module_name, name)
         return variables.setdefault(name, _exported(getattr(base, name), module_name, name))

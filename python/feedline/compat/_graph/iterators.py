@@ -53,20 +53,9 @@ def get_output_classes(dataset_or_iterator: Any) -> Any:
 class Described:
     """The older names for the parts of `element_spec`."""
 
-    @property
-    def output_types(self) -> Any:
-        """The dtypes of an element, nested as it is."""
-        return get_output_types(self)
-
-    @property
-    def output_shapes(self) -> Any:
-        """The shapes of an element, nested as it is."""
-        return get_output_shapes(self)
-
-    @property
-    def output_classes(self) -> Any:
-        """The classes of an element's values, nested as it is."""
-        return get_output_classes(self)
+    output_types = property(get_output_types)
+    output_shapes = property(get_output_shapes)
+    output_classes = property(get_output_classes)
 
 
 def _specs(types: Any, shapes: Any, classes: Any) -> Any:

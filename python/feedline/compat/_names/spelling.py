@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+from collections import Counter
 from collections.abc import Callable
 from inspect import Parameter
 from typing import Any
@@ -23,7 +24,7 @@ def with_signature(
     """
     known = inspect.signature(function).parameters
     targets = {word.split(":")[0]: word.split(":")[-1] for word in parameters.split()}
-    shared = {target for target in targets.values() if list(targets.values()).count(target) > 1}
+    shared = {target for target, count in Counter(targets.values()).items() if target and count > 1}
     for name, target in targets.items():
         if name not in defaults:
             defaults[name] = None if target in shared or not target else known[target].default

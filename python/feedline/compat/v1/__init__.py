@@ -1,5 +1,6 @@
 """The input half of TensorFlow 1, for `import feedline.compat.v1 as tf`."""
 
+import feedline as _fl
 from feedline import (
     __version__,
     linspace as lin_space,
@@ -30,11 +31,7 @@ from feedline.compat._graph.graph import (
     get_default_graph,
     reset_default_graph,
 )
-from feedline.compat._graph.options import (
-    ConfigProto,
-    GPUOptions,
-    RunOptions,
-)
+from feedline.compat._graph.options import ConfigProto, GPUOptions, RunOptions
 from feedline.compat._graph.placeholders import (
     placeholder,
     placeholder_with_default,
@@ -54,14 +51,8 @@ from feedline.compat._graph.readers import (
     TFRecordReader,
     WholeFileReader,
 )
-from feedline.compat._graph.session import (
-    InteractiveSession,
-    Session,
-)
-from feedline.compat._graph.tensors import (
-    Operation,
-    SparseTensorValue,
-)
+from feedline.compat._graph.session import InteractiveSession, Session
+from feedline.compat._graph.tensors import Operation, SparseTensorValue
 from feedline.compat._graph.variables import (
     Variable,
     assign,
@@ -94,139 +85,57 @@ from feedline.compat._names.ops.arrays import (
     where,
 )
 from feedline.compat._names.ops.control import Print, cond, while_loop
-from feedline.compat._names.ops.signatures import (
-    arg_max,
-    arg_min,
-    boolean_mask,
-    convert_to_tensor,
-    expand_dims,
-    gather,
-    gather_nd,
-    ones_like,
-    pad,
-    py_func,
-    shape,
-    size,
-    squeeze,
-    transpose,
-    zeros_like,
-)
 from feedline.compat._names.ops.text import string_split
 from feedline.compat._names.scopes import colocate_with, device, name_scope, variable_scope
-from feedline.compat.v1.debugging import (
-    assert_all_finite as verify_tensor_all_finite,
-    assert_equal,
-    assert_greater,
-    assert_greater_equal,
-    assert_integer,
-    assert_less,
-    assert_less_equal,
-    assert_near,
-    assert_negative,
-    assert_non_negative,
-    assert_non_positive,
-    assert_none_equal,
-    assert_positive,
-    assert_proper_iterable,
-    assert_rank,
-    assert_rank_at_least,
-    assert_rank_in,
-    assert_scalar,
-    assert_type,
-    check_numerics,
-    is_numeric_tensor,
-)
-from feedline.compat.v1.image import random_crop
-from feedline.compat.v1.io import (
-    FixedLenFeature,
-    FixedLenSequenceFeature,
-    SparseFeature,
-    VarLenFeature,
-    decode_base64,
-    decode_compressed,
-    decode_csv,
-    decode_raw,
-    encode_base64,
-    matching_files,
-    parse_example,
-    parse_single_example,
-    parse_single_sequence_example,
-    parse_tensor,
-    read_file,
-    serialize_tensor,
-    write_file,
-)
-from feedline.compat.v1.linalg import norm
-from feedline.compat.v1.math import (
-    argmax,
-    argmin,
-    bincount,
-    ceil,
-    count_nonzero,
-    cumprod,
-    divide_no_nan as div_no_nan,
-    erf,
-    erfc,
-    expm1,
-    floordiv,
-    floordiv as floor_div,
-    floormod,
-    is_finite,
-    is_inf,
-    is_nan,
-    log,
-    log1p,
-    logical_xor,
-    mod,
-    reciprocal,
-    reduce_all,
-    reduce_any,
-    reduce_logsumexp,
-    reduce_max,
-    reduce_mean,
-    reduce_min,
-    reduce_prod,
-    reduce_sum,
-    rint,
-    rsqrt,
-    squared_difference,
-    unsorted_segment_max,
-    unsorted_segment_mean,
-    unsorted_segment_min,
-    unsorted_segment_prod,
-    unsorted_segment_sum,
-)
-from feedline.compat.v1.random import (
-    gamma as random_gamma,
-    multinomial,
-    normal as random_normal,
-    set_random_seed,
-    shuffle as random_shuffle,
-    truncated_normal,
-    uniform as random_uniform,
-)
-from feedline.compat.v1.sparse import (
-    concat as sparse_concat,
-    fill_empty_rows as sparse_fill_empty_rows,
-    reorder as sparse_reorder,
-    reset_shape as sparse_reset_shape,
-    reshape as sparse_reshape,
-    retain as sparse_retain,
-    slice as sparse_slice,
-    to_dense as sparse_tensor_to_dense,
-    to_indicator as sparse_to_indicator,
-    transpose as sparse_transpose,
-)
-from feedline.compat.v1.strings import (
-    join as string_join,
-    reduce_join,
-    regex_replace,
-    strip as string_strip,
-    substr,
-    to_hash_bucket_fast as string_to_hash_bucket_fast,
-    to_number as string_to_number,
-)
+from feedline.compat._names.spelling import REQUIRED as _REQUIRED, with_signature as _as_v1
 from feedline.errors import OpError
 
+arg_max = _as_v1(_fl.argmax, "input dimension:axis output_type name", dimension=_REQUIRED)
+arg_min = _as_v1(_fl.argmin, "input dimension:axis output_type name", dimension=_REQUIRED)
+boolean_mask = _as_v1(_fl.boolean_mask, "tensor mask name axis")
+convert_to_tensor = _as_v1(
+    _fl.convert_to_tensor, "value dtype name preferred_dtype:dtype_hint dtype_hint"
+)
+expand_dims = _as_v1(_fl.expand_dims, "input axis name dim:axis")
+gather = _as_v1(_fl.gather, "params indices validate_indices name axis batch_dims")
+gather_nd = _as_v1(_fl.gather_nd, "params indices name batch_dims bad_indices_policy")
+ones_like = _as_v1(_fl.ones_like, "tensor:input dtype name optimize:", optimize=True)
+pad = _as_v1(_fl.pad, "tensor paddings mode name constant_values")
+py_func = _as_v1(
+    _fl.numpy_function, "func inp Tout stateful name", func=_REQUIRED, inp=_REQUIRED, Tout=_REQUIRED
+)
+shape = _as_v1(_fl.shape, "input name out_type")
+size = _as_v1(_fl.size, "input name out_type")
+squeeze = _as_v1(_fl.squeeze, "input axis name squeeze_dims:axis")
+transpose = _as_v1(_fl.transpose, "a perm name conjugate")
+zeros_like = _as_v1(_fl.zeros_like, "tensor:input dtype name optimize:", optimize=True)
+
 _methods.bind()
-__getattr__, __dir__ = _layering.over(__name__)
+__getattr__, __dir__ = _layering.over(
+    __name__,
+    # TensorFlow 1 has these names of its namespaces at the top too, some as alias:name.
+    debugging="verify_tensor_all_finite:assert_all_finite assert_equal assert_greater "
+    "assert_greater_equal assert_integer assert_less assert_less_equal assert_near "
+    "assert_negative assert_non_negative assert_non_positive assert_none_equal assert_positive "
+    "assert_proper_iterable assert_rank assert_rank_at_least assert_rank_in assert_scalar "
+    "assert_type check_numerics is_numeric_tensor",
+    image="random_crop",
+    io="FixedLenFeature FixedLenSequenceFeature SparseFeature VarLenFeature decode_base64 "
+    "decode_compressed decode_csv decode_raw encode_base64 matching_files parse_example "
+    "parse_single_example parse_single_sequence_example parse_tensor read_file serialize_tensor "
+    "write_file",
+    linalg="norm",
+    math="argmax argmin bincount ceil count_nonzero cumprod div_no_nan:divide_no_nan erf erfc "
+    "expm1 floordiv floor_div:floordiv floormod is_finite is_inf is_nan log log1p logical_xor "
+    "mod reciprocal reduce_all reduce_any reduce_logsumexp reduce_max reduce_mean reduce_min "
+    "reduce_prod reduce_sum rint rsqrt squared_difference unsorted_segment_max "
+    "unsorted_segment_mean unsorted_segment_min unsorted_segment_prod unsorted_segment_sum",
+    random="random_gamma:gamma multinomial random_normal:normal set_random_seed "
+    "random_shuffle:shuffle truncated_normal random_uniform:uniform",
+    sparse="sparse_concat:concat sparse_fill_empty_rows:fill_empty_rows sparse_reorder:reorder "
+    "sparse_reset_shape:reset_shape sparse_reshape:reshape sparse_retain:retain "
+    "sparse_slice:slice sparse_tensor_to_dense:to_dense sparse_to_indicator:to_indicator "
+    "sparse_transpose:transpose",
+    strings="string_join:join reduce_join regex_replace string_strip:strip substr "
+    "string_to_hash_bucket_fast:to_hash_bucket_fast string_to_number:to_number",
+)

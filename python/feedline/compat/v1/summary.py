@@ -2,15 +2,15 @@
 
 from feedline._base import namespace as _namespace
 from feedline.compat import _layering
-from feedline.compat._names.ops.summaries import (
-    audio,
-    histogram,
-    image,
-    merge,
-    merge_all,
-    scalar,
-    text,
-)
+from feedline.compat._names.ops.arrays import empty_summary as _summary
+
+audio = _summary("name tensor sample_rate", max_outputs=3, collections=None, family=None)
+histogram = _summary("name values", collections=None, family=None)
+image = _summary("name tensor", max_outputs=3, collections=None, family=None)
+merge = _summary("inputs", collections=None, name=None)
+merge_all = _summary("", key="summaries", scope=None, name=None)
+scalar = _summary("name tensor", collections=None, family=None)
+text = _summary("name tensor", collections=None)
 
 _layering.add_to_graph(__name__)
 __getattr__ = _namespace.guard(__name__)

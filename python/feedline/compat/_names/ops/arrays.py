@@ -14,6 +14,7 @@ from feedline._ops import static
 from feedline._ops.broadcasting import on_values
 from feedline._values.convert import convert, convert_alike
 from feedline._values.tensor import Tensor
+from feedline.compat._names.spelling import REQUIRED, with_signature
 
 
 def constant(
@@ -142,3 +143,12 @@ def sparse_to_dense(
         values = fl.broadcast_to(values, fl.shape(indices)[:1])
     shape = fl.cast(static.vector(output_shape, "output_shape"), fl.int64)
     return fl.sparse.to_dense(fl.SparseTensor(indices, values, shape), default, validate_indices)
+
+
+def empty_summary(required: str, **optional: Any) -> Callable[..., Any]:
+    """A function with those parameters, which gives an empty string."""
+    defaults = dict.fromkeys(required.split(), REQUIRED) | optional
+    hints = " ".join(f"{name}:" for name in defaults)
+    summary = with_signature(lambda: fl.constant(""), hints, **defaults)
+    summary.__doc__ = "Records nothing, and returns an empty string."
+    return summary

@@ -55,7 +55,7 @@ def while_loop(
     return leaves[0] if len(leaves) == 1 and not return_same_structure else result
 
 
-def _with_data(check: Callable[..., None], operands: str) -> Callable[..., None]:
+def with_data(check: Callable[..., None], operands: str) -> Callable[..., None]:
     """`check`, with TensorFlow 1's argument `data`: tensors that the error also shows."""
 
     @functools.wraps(check)
@@ -64,22 +64,6 @@ def _with_data(check: Callable[..., None], operands: str) -> Callable[..., None]
 
     summarize = "summarize" if "summarize" in inspect.signature(check).parameters else "summarize:"
     return with_signature(assertion, f"{operands} data {summarize} message name", data=None)
-
-
-assert_equal = _with_data(fl.debugging.assert_equal, "x y")
-assert_greater = _with_data(fl.debugging.assert_greater, "x y")
-assert_greater_equal = _with_data(fl.debugging.assert_greater_equal, "x y")
-assert_less = _with_data(fl.debugging.assert_less, "x y")
-assert_less_equal = _with_data(fl.debugging.assert_less_equal, "x y")
-assert_none_equal = _with_data(fl.debugging.assert_none_equal, "x y")
-assert_near = _with_data(fl.debugging.assert_near, "x y rtol atol")
-assert_negative = _with_data(fl.debugging.assert_negative, "x")
-assert_non_negative = _with_data(fl.debugging.assert_non_negative, "x")
-assert_non_positive = _with_data(fl.debugging.assert_non_positive, "x")
-assert_positive = _with_data(fl.debugging.assert_positive, "x")
-assert_rank = _with_data(fl.debugging.assert_rank, "x rank")
-assert_rank_at_least = _with_data(fl.debugging.assert_rank_at_least, "x rank")
-assert_rank_in = _with_data(fl.debugging.assert_rank_in, "x ranks")
 
 
 def assert_scalar(tensor: Any, name: str | None = None, message: Any = None) -> Any:

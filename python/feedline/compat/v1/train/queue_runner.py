@@ -1,10 +1,6 @@
 """The runners of queues, under their longer names."""
 
 from feedline._base import namespace as _namespace
-from feedline.compat._graph.runners import (
-    QueueRunner as QueueRunner,
-    add_queue_runner as add_queue_runner,
-    start_queue_runners as start_queue_runners,
-)
+from feedline.compat._graph.runners import QueueRunner, add_queue_runner, start_queue_runners
 
 __getattr__ = _namespace.guard(__name__)
