@@ -38,6 +38,25 @@ def test_slices_of_a_listing_of_two_generations_are_refused(tmp_path, form):
         Dataset.from_tensor_slices(form(fl.io.gfile.glob(tmp_path / "train-*")))
 
 
+READERS = {
+    "interleave": lambda names: names.interleave(fl.data.TFRecordDataset),
+    "shuffled": lambda names: names.shuffle(9).prefetch(1).flat_map(fl.data.TFRecordDataset),
+    "argument": fl.data.TFRecordDataset,
+}
+
+
+@pytest.mark.parametrize("reader", READERS.values(), ids=READERS)
+def test_two_generations_are_known_by_their_names_alone(tmp_path, reader):
+    write_shards(tmp_path, 1, [0])
+    write_shards(tmp_path, 2, [0, 1])
+    names = Dataset.from_tensor_slices(fl.constant(sorted(map(str, tmp_path.iterdir()))))
+    with pytest.raises(fl.errors.FailedPreconditionError, match="different generations"):
+        reader(names)
+    assert len(list(names.flat_map(Dataset.from_tensors))) == 3
+    assert len(list(reader(names.skip(1)))) == 2
+    assert len(list(reader(Dataset.list_files([tmp_path / "*-00001", tmp_path / "*-00002"])))) == 3
+
+
 def test_shards_that_were_chosen_are_read(tmp_path):
     write_shards(tmp_path, 3, [0, 2])
     assert read(fl.io.gfile.glob(tmp_path / "train-*")[:1]) == [b"0 of 3"]

@@ -42,6 +42,7 @@ from feedline._plan.stages.choose import choose, sample
 from feedline._plan.stages.composite_batch import ragged_batch, sparse_batch
 from feedline._plan.stages.concatenate import concatenate
 from feedline._plan.stages.distribute import distribute
+from feedline._plan.stages.files import with_checked_names
 from feedline._plan.stages.generator import from_generator
 from feedline._plan.stages.global_shuffle import global_shuffle
 from feedline._plan.stages.groups import bucket_by_sequence_length, group_by_window
@@ -442,15 +443,15 @@ class Dataset(DatasetBase):
         Raises:
             TypeError: `map_func` does not return a dataset.
             ValueError: `cycle_length` or `block_length` is below 1.
+            FailedPreconditionError: It reads a list of files that has two generations of shards.
 
         Example:
             >>> starts = tf.data.Dataset.from_tensor_slices(np.array([0, 10]))
             >>> [int(x) for x in starts.interleave(lambda n: tf.data.Dataset.range(n, n + 3))]
             [0, 10, 1, 11, 2, 12]
         """
-        return Dataset(
-            interleave(self._node, map_func, cycle_length, block_length, num_parallel_calls)
-        )
+        plan = interleave(self._node, map_func, cycle_length, block_length, num_parallel_calls)
+        return Dataset(with_checked_names(plan))
 
     def flat_map(self, map_func: Callable[..., Dataset], name: str | None = None) -> Dataset:
         """Makes a dataset of each element, and reads those datasets one after another.
@@ -466,7 +467,7 @@ class Dataset(DatasetBase):
             >>> [int(x) for x in tf.data.Dataset.range(4).flat_map(tf.data.Dataset.range)]
             [0, 0, 1, 0, 1, 2]
         """
-        return Dataset(interleave(self._node, map_func, cycle_length=1))
+        return Dataset(with_checked_names(interleave(self._node, map_func, cycle_length=1)))
 
     def apply(self, transformation_func: Callable[[Dataset], Dataset]) -> Dataset:
         """Calls a function on the whole dataset, so that your own steps fit into a chain.
@@ -1263,9 +1264,8 @@ class Dataset(DatasetBase):
         return True
 
     def __repr__(self) -> str:
-        return (
-            f"<{type(self).__name__} element_spec={self._node.spec!r}{describe_index(self._node)}>"
-        )
+        index = describe_index(self._node)
+        return f"<{type(self).__name__} element_spec={self._node.spec!r}{index}>"
 
     def __getstate__(self) -> dict[str, Any]:
         carried = {"_keyring": keyring(), "_handover": Handover(self._node)}

@@ -21,14 +21,14 @@ _IMPORTED_IN = os.getpid()
 
 
 class Access:
-    """Reads on the caller's thread, which suits the workers that other loaders bring."""
+    """Fetches elements on the caller's thread, since other loaders bring their own workers."""
 
-    def __init__(self, node: Stage) -> None:
-        plan = by_position(node, "ds[i]")
+    def __init__(self, source: Stage) -> None:
+        plan = by_position(source, "ds[i]")
         self._length = plan.cardinality
         physical = planner.plan(plan, planner.Target.LOOKUP)
         self._lookup = _core.Lookup(Lowering().attrs(lookups.describe(physical.root)))
-        self._build = structure.builder(node.spec, plain=False)
+        self._build = structure.builder(source.spec, plain=False)
 
     def fetch(self, indices: Iterable[Any]) -> list[Any]:
         positions = [self._position(index) for index in indices]
@@ -53,7 +53,10 @@ class Access:
 
 
 def _access_key() -> int:
-    """New at each call and in each worker. In the main process, `set_seed` makes it repeatable."""
+    """A random key that is new at each call and in each worker.
+
+    In the main process, `set_seed` makes it repeatable.
+    """
     key = _seeds.operation_seed(None)
     torch_data, children = sys.modules.get("torch.utils.data"), sys.modules.get("multiprocessing")
     if torch_data is not None and (worker := torch_data.get_worker_info()) is not None:

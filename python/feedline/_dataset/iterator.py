@@ -21,7 +21,7 @@ from feedline._plan.stage import Stage
 from feedline._program.context import current
 from feedline._values import delivered, structure
 
-# The core's progress and passes, and then the counters.
+# The core's position, and then the values of the plan's epoch counters.
 Snapshot = tuple[tuple[tuple[int, int, int, bool, int], list[int]], list[int]]
 
 _core.set_delivered_classes(delivered.Array, delivered.Bytes)
@@ -48,14 +48,14 @@ class Iterator:
         passes: Sequence[int] | None = None,
         adopt: Callable[[Compiled], None] | None = None,
     ) -> None:
-        """`adopt` gives the dataset the plan that has the seeds of a loaded state."""
+        # When a state is loaded, `adopt` gives the dataset a plan that has the saved seeds.
         self._compiled = compiled
         self._adopt = adopt
         self._counts = passes is None
         self._offset = 0
         self._overlaps = False
         self._marks = compiled.marks
-        self._old_release: str | None = None  # set if this iteration follows that one's rules
+        self._old_release: str | None = None  # the earlier release whose rules this epoch follows
         self._spec = compiled.spec
         self._stages = compiled.stages
         self._started = time.perf_counter()
@@ -88,7 +88,7 @@ class Iterator:
         try:
             if (components := self._native.next(taken)) is not None:
                 return self._build(components)
-        except BaseException:  # as by Ctrl-C, which may come after any call
+        except BaseException:  # Ctrl-C may come after any call, and must lose no element
             self._native.give_back(taken)
             raise
         self._note_end()
@@ -101,7 +101,7 @@ class Iterator:
             self._watch = None
 
     def _warn_if_all_was_skipped(self) -> None:
-        """If damage has left nothing, a loop over nothing would look like success."""
+        """Without this, a loop over a dataset that is all damaged would look like a success."""
         (elements, _, _, _, losses), _ = self._native.position()
         if losses and not elements and not self._offset and self._warns_if_empty:
             self._warns_if_empty = False
@@ -133,7 +133,7 @@ class Iterator:
     def get_next_as_optional(self) -> Optional:
         """Returns an `Optional` that holds the next element, or is empty if the epoch has ended."""
         optional = Optional.empty(self._spec)
-        optional._values += islice(self, 1)  # no call follows, after which Ctrl-C could lose it
+        optional._values += islice(self, 1)  # in one step, so that Ctrl-C cannot lose it
         return optional
 
     def stats(self) -> Stats:
@@ -163,6 +163,7 @@ class Iterator:
             >>> [int(x) for x in resumed]
             [1, 2, 3, 4]
         """
+        # Most runs never save, and a first pipeline starts sooner without these.
         from feedline._dataset.resume.saving import Position
         from feedline._dataset.resume.state import Progress
 
@@ -191,13 +192,13 @@ class Iterator:
             FailedPreconditionError: The state comes from another pipeline or from other files.
             InvalidArgumentError: It is not a state, or is damaged.
         """
-        from feedline._dataset.resume.state import decode
+        from feedline._dataset.resume.state import decode  # late, as in `state_dict`
 
         ours = self._compiled
         if any(node.as_written for node in ours.node.walk()) and ours.saver.is_foreign(state_dict):
             written = Compiled(self._as_written(), optimise=ours.optimise)
             ours = ours if written.saver.is_foreign(state_dict) else written
-        # An iteration that 0.1.0 began goes on to its end with the draws that it had there.
+        # An epoch that release 0.1.0 began must end with the random numbers of that release.
         is_old = decode(state_dict).release == "0.1.0"
         marks = Compiled(element_keyed(ours.node)).marks if is_old else ours.marks
         plan, remainder, at = ours.saver.restore(state_dict, len(ours.counters), marks)
@@ -211,7 +212,7 @@ class Iterator:
             native = now.start_at(
                 at.passes + at.marks, at.progress, plain=self._plain, counts=self._counts
             )
-        # Shards that overlapped in 0.1.0 go on as they were only to the end of this iteration.
+        # Shards that overlapped in 0.1.0 stay as they were, but only until this epoch ends.
         self._overlaps = is_old and may_overlap(ours.node)
         if self._adopt is not None and not self._overlaps:
             self._adopt(later)

@@ -1,4 +1,4 @@
-"""Looks at the first elements of a plan that is being built, and takes none from its passes."""
+"""Looks at the first elements of a plan that is being built, without using them up."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ from feedline._values.tensor import Eager
 
 
 def as_array(value: Any) -> Any:
-    """A plainly delivered component, with scalars too as arrays."""
+    """A component as `as_numpy_iterator` gives it, but with an array in place of a scalar."""
     if isinstance(value, bytes):
         return np.array(value, object)
     return np.asarray(value) if isinstance(value, np.generic) else value
@@ -49,7 +49,7 @@ def _sparing_generator(stage: Stage) -> Stage:
 
 
 def _refuse_other_losses(attrs: dict[str, Any]) -> None:
-    """Looks into a stage's functions, and into the datasets that they make."""
+    """Raises if a stage's functions, or the datasets that they make, would use up a source."""
     for plan in find(attrs, Stage):
         for stage in plan.walk():
             _refuse_pipes(stage)

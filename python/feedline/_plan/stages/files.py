@@ -18,10 +18,12 @@ from feedline._plan.stages.bases import Integer, Source
 from feedline._plan.stages.interleave import Interleave, interleave
 from feedline._plan.stages.mapping import Map, as_result, function_stage
 from feedline._plan.stages.nested import DatasetBase
-from feedline._plan.stages.tensors import from_tensor_slices
+from feedline._plan.stages.selection import Cut
+from feedline._plan.stages.tensors import Slices, from_tensor_slices
 from feedline._program.program import find
 from feedline._storage import files
 from feedline._storage.index import RecordIndex, index_files
+from feedline._storage.shard_series import mixed_generations
 from feedline._storage.sidecars import RECORD_SIDECARS, TEXT_SIDECARS
 from feedline._values.convert import convert
 from feedline._values.dispatch import apply
@@ -158,8 +160,24 @@ def file_source(
     reads = 1 if num_parallel_reads is None else num_parallel_reads
     stage = interleave(names, read, integer_setting(reads, "num_parallel_reads"))
     if isinstance(filenames, DatasetBase):
-        return stage
+        return with_checked_names(stage)
     return stage.replace(sequential=read(paths))
+
+
+def with_checked_names(stage: Stage) -> Stage:
+    """Returns an interleave, unless it reads a list of names that a reader would refuse whole."""
+    makers = stage.inputs[0]
+    if not any(isinstance(each, FileSource) for p in makers.inner_plans() for each in p.walk()):
+        return stage
+    names = makers.inputs[0]
+    while names.is_hint or (names.only_orders and not isinstance(names, Cut)):
+        names = names.inputs[0]
+    # `list_files` has checked its own names, pattern by pattern.
+    if isinstance(names, Slices) and names.listing is None and names.spec == _STRING:
+        for paths in find(names.tensors, Eager):
+            for error in mixed_generations(files.path_names(paths)):
+                raise error
+    return stage
 
 
 def verify(record: Tensor) -> Tensor:

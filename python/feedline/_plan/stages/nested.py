@@ -74,7 +74,20 @@ def nodes_of(datasets: list[Any], user: str) -> list[Stage]:
 
 
 class DatasetSpec(TypeSpec):
-    """Describes a dataset that is itself part of an element. `dataset_shape` must be `()`."""
+    """Describes a dataset that is itself part of an element, as each window of `window` is.
+
+    Args:
+        element_spec: The specs of the inner dataset's elements.
+        dataset_shape: It must be `()`, since a tensor cannot hold several datasets.
+
+    Raises:
+        ValueError: `dataset_shape` is another shape.
+
+    Example:
+        >>> windows = tf.data.Dataset.range(4).window(2)
+        >>> windows.element_spec == tf.data.DatasetSpec(tf.TensorSpec([], tf.int64))
+        True
+    """
 
     def __init__(self, element_spec: Any, dataset_shape: Any = ()) -> None:
         if TensorShape(dataset_shape).rank != 0:
@@ -92,7 +105,11 @@ class DatasetSpec(TypeSpec):
         return DatasetBase._public_class
 
     def is_compatible_with(self, spec_or_value: Any) -> bool:
-        """Whether some element fits both this and the other spec, or the given dataset's."""
+        """Returns whether some element fits both this spec and another.
+
+        Args:
+            spec_or_value: The other spec, or a dataset.
+        """
         other = spec_of(spec_or_value)
         if not isinstance(other, DatasetSpec):
             return False
@@ -104,7 +121,14 @@ class DatasetSpec(TypeSpec):
         return all(a.is_compatible_with(b) for a, b in zip(*map(nest.flatten, pair), strict=True))
 
     def most_specific_compatible_type(self, other: TypeSpec) -> TypeSpec:
-        """The spec that says only what both say of their elements."""
+        """Returns the spec that says only what this one and another both say.
+
+        Args:
+            other: The other `DatasetSpec`.
+
+        Raises:
+            ValueError: No spec fits both.
+        """
         if not isinstance(other, DatasetSpec):
             raise ValueError(f"{self} and {other} describe different kinds of value.")
         return DatasetSpec(structure.common_specs(self._element_spec, other._element_spec))
