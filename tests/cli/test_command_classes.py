@@ -65,6 +65,12 @@ def test_a_list_that_does_not_fit_is_refused(tmp_path, text, message):
     assert sorted(os.listdir(tmp_path)) == ["list", "x"]
 
 
+def test_a_list_in_another_encoding_is_named(tmp_path):
+    (given := tmp_path / "list").write_text("a\n", "utf-16")
+    result = run("pack", folder_of(tmp_path / "x", "a"), "-o", tmp_path / "t", "--classes", given)
+    assert result.status != 0 and "Save it as UTF-8" in result.err
+
+
 def test_a_list_is_not_replaced_unasked(tmp_path):
     (tmp_path / "t.labels.txt").write_text("mine\n")
     result = run("pack", folder_of(tmp_path / "x", "a"), "-o", tmp_path / "t")

@@ -12,86 +12,49 @@ from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 
 _PACKAGE = "tensorflow"
 _Field = descriptor_pb2.FieldDescriptorProto
-_SCALARS = {
-    name: getattr(_Field, f"TYPE_{name.upper()}")
-    for name in "bool bytes double float int32 int64 string uint32 uint64".split()
-}
-# The repeated fields of a tensor, by number.
-_TENSOR_VALUES = {
-    5: ("float", "float"),
-    6: ("double", "double"),
-    7: ("int", "int32"),
-    8: ("string", "bytes"),
-    9: ("scomplex", "float"),
-    10: ("int64", "int64"),
-    11: ("bool", "bool"),
-    12: ("dcomplex", "double"),
-    13: ("half", "int32"),
-    16: ("uint32", "uint32"),
-    17: ("uint64", "uint64"),
-}
 
-
-def _define(
-    message: descriptor_pb2.DescriptorProto, name: str, fields: dict[str, str], *, repeated: bool
-) -> None:
-    """Gives `message` a name and fields, numbered from 1 in their order."""
-    message.name = name
-    label = _Field.LABEL_REPEATED if repeated else _Field.LABEL_OPTIONAL
-    for number, (field_name, type_name) in enumerate(fields.items(), start=1):
-        field = message.field.add(name=field_name, number=number, label=label)
-        field.type = _SCALARS.get(type_name, _Field.TYPE_MESSAGE)
-        if type_name not in _SCALARS:
-            field.type_name = f".{_PACKAGE}.{type_name}"
+# Each field is "[repeated] type name number". The name of a nested message has a dot.
+_MESSAGES = {
+    "BytesList": "repeated bytes value 1",
+    "FloatList": "repeated float value 1",
+    "Int64List": "repeated int64 value 1",
+    "Feature": "BytesList bytes_list 1, FloatList float_list 2, Int64List int64_list 3",
+    "Features": "repeated Features.FeatureEntry feature 1",
+    "Features.FeatureEntry": "string key 1, Feature value 2",
+    "FeatureList": "repeated Feature feature 1",
+    "FeatureLists": "repeated FeatureLists.FeatureListEntry feature_list 1",
+    "FeatureLists.FeatureListEntry": "string key 1, FeatureList value 2",
+    "Example": "Features features 1",
+    "SequenceExample": "Features context 1, FeatureLists feature_lists 2",
+    "Dim": "int64 size 1, string name 2",
+    "TensorShapeProto": "repeated Dim dim 2, bool unknown_rank 3",
+    "TensorProto": """int32 dtype 1, TensorShapeProto tensor_shape 2, int32 version_number 3,
+        bytes tensor_content 4, repeated float float_val 5, repeated double double_val 6,
+        repeated int32 int_val 7, repeated bytes string_val 8, repeated float scomplex_val 9,
+        repeated int64 int64_val 10, repeated bool bool_val 11, repeated double dcomplex_val 12,
+        repeated int32 half_val 13, repeated uint32 uint32_val 16, repeated uint64 uint64_val 17""",
+}
 
 
 def _schema() -> descriptor_pb2.FileDescriptorProto:
     file = descriptor_pb2.FileDescriptorProto(
         name="feedline/example.proto", package=_PACKAGE, syntax="proto3"
     )
-
-    def add(
-        name: str, /, *, repeated: bool = False, **fields: str
-    ) -> descriptor_pb2.DescriptorProto:
-        message = file.message_type.add()
-        _define(message, name, fields, repeated=repeated)
-        return message
-
-    def add_map(name: str, field: str, value_type: str) -> None:
-        entry_name = f"{value_type}Entry"
-        message = file.message_type.add()
-        _define(message, name, {field: f"{name}.{entry_name}"}, repeated=True)
-        entry = message.nested_type.add()
-        _define(entry, entry_name, {"key": "string", "value": value_type}, repeated=False)
-        entry.options.map_entry = True
-
-    add("BytesList", repeated=True, value="bytes")
-    add("FloatList", repeated=True, value="float")
-    add("Int64List", repeated=True, value="int64")
-    feature = add("Feature", bytes_list="BytesList", float_list="FloatList", int64_list="Int64List")
-    feature.oneof_decl.add(name="kind")
-    for field in feature.field:
-        field.oneof_index = 0
-    add_map("Features", "feature", "Feature")
-    add("FeatureList", repeated=True, feature="Feature")
-    add_map("FeatureLists", "feature_list", "FeatureList")
-    add("Example", features="Features")
-    add("SequenceExample", context="Features", feature_lists="FeatureLists")
-
-    add("Dim", size="int64", name="string")
-    shape = add("TensorShapeProto", dim="Dim", unknown_rank="bool")
-    shape.field[0].label = _Field.LABEL_REPEATED
-    for field in shape.field:
-        field.number += 1
-    head = {
-        "tensor_shape": "TensorShapeProto",
-        "version_number": "int32",
-        "tensor_content": "bytes",
-    }
-    tensor = add("TensorProto", repeated=False, dtype="int32", **head)
-    for number, (stem, type_name) in _TENSOR_VALUES.items():
-        field = tensor.field.add(name=f"{stem}_val", number=number, label=_Field.LABEL_REPEATED)
-        field.type = _SCALARS[type_name]
+    for full_name, fields in _MESSAGES.items():
+        outer, _, name = full_name.rpartition(".")
+        message = (file.message_type[-1].nested_type if outer else file.message_type).add(name=name)
+        if outer:
+            message.options.map_entry = True
+        if name == "Feature":
+            message.oneof_decl.add(name="kind")
+        for *repeated, kind, field_name, number in map(str.split, fields.split(",")):
+            field = message.field.add(name=field_name, number=int(number))
+            field.label = _Field.LABEL_REPEATED if repeated else _Field.LABEL_OPTIONAL
+            field.type = getattr(_Field, f"TYPE_{kind.upper()}", _Field.TYPE_MESSAGE)
+            if kind in _MESSAGES:
+                field.type_name = f".{_PACKAGE}.{kind}"
+            if message.oneof_decl:
+                field.oneof_index = 0
     return file
 
 

@@ -116,7 +116,7 @@ def lazy(
         return {name: value for name, value in found.items() if not name.startswith("_")}
 
     def names() -> list[str]:
-        import pkgutil
+        import pkgutil  # slow to import
 
         modules = [module.name for module in pkgutil.iter_modules(variables["__path__"])]
         return sorted({*variables, *modules, *offered()})
@@ -140,7 +140,7 @@ def _advice(namespace: str, name: str) -> str:
     if relative in _MOVED:
         return f"Use {_PACKAGE}.{_MOVED[relative]}."
 
-    import difflib
+    import difflib  # these would slow down `import feedline`
     from fnmatch import fnmatchcase
 
     inner = relative.removeprefix(f"{_V1}.")

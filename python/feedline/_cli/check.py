@@ -16,7 +16,7 @@ from feedline._cli.source_names import advice_for, used_names
 from feedline._cli.text import counted
 from feedline._storage import glob
 
-SUMMARY = "List the TensorFlow names in Python source that feedline lacks. Nothing is run."
+SUMMARY = "List the TensorFlow names that your code uses and feedline lacks. It runs nothing."
 
 
 class _Unreadable(Exception):

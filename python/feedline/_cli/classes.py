@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import codecs
 import os
 from collections import Counter
 
 from feedline._base.urls import is_url
 from feedline._cli.arguments import UsageError
 from feedline._cli.output import Output
+from feedline._dataset.files import TextLineDataset
 from feedline._storage import file_system
-from feedline._storage.gfile import GFile
 from feedline._storage.splits import find_splits, without_splits
 
 SUFFIX = ".labels.txt"
@@ -81,9 +80,9 @@ def _stored_classes(folder: str, known: set[str]) -> tuple[str | None, list[str]
 
 
 def _read(path: str) -> list[str]:
-    with GFile(path, "rb") as file:
-        lines = file.read().removeprefix(codecs.BOM_UTF8).rstrip(b"\r\n").splitlines()
-    classes = list(map(os.fsdecode, lines))
+    classes = list(map(os.fsdecode, TextLineDataset(path).as_numpy_iterator()))
+    while classes and not classes[-1]:
+        classes.pop()
     for name, count in Counter(classes).items():
         if count > 1 or not name:
             fault = f"lists {name} more than once" if name else "has an empty line"

@@ -20,7 +20,7 @@ from feedline._cli.text import counted
 from feedline._io.shards import ShardWriter, write_shards
 from feedline._storage import file_system
 
-SUMMARY = "Write the records again: recompressed, resharded, shuffled or salvaged."
+SUMMARY = "Copy records to new shards, to compress, reshard, shuffle or salvage them."
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,11 +31,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=str.lower,
         choices=["none", "gzip", "zlib", "zstd"],
         default="none",
-        help="of the output (default: none)",
+        help="how to compress the output (default: none)",
     )
     parser.add_argument("--shuffle", action="store_true", help="shuffle all records, across shards")
     parser.add_argument(
-        "--seed", type=arguments.integer_from(0), metavar="N", help="for --shuffle (default: 0)"
+        "--seed",
+        type=arguments.integer_from(0),
+        metavar="N",
+        help="the seed of --shuffle (default: 0)",
     )
     parser.add_argument(
         "--salvage", action="store_true", help="keep every intact record of damaged files"

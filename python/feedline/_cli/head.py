@@ -25,7 +25,10 @@ _BINARY_START = 16
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     arguments.add_files(parser)
     parser.add_argument(
-        "-n", type=arguments.integer_from(0), default=10, help="how many records (default: 10)"
+        "-n",
+        type=arguments.integer_from(0),
+        default=10,
+        help="how many records to print (default: 10)",
     )
     parser.add_argument(
         "--full", action="store_true", help="print long text whole, and binary values as base64"

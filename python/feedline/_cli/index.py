@@ -13,13 +13,13 @@ from feedline._cli.text import counted
 from feedline._storage import file_system
 from feedline._storage.index import cache_folder, index_files
 
-SUMMARY = "Index the files now, so that the first run with random access need not."
+SUMMARY = "Index the files ahead of time, so that random access can start at once."
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     arguments.add_files(parser)
     parser.add_argument(
-        "--dali", metavar="FOLDER", help="also write each file's NAME.idx there, as DALI's text"
+        "--dali", metavar="FOLDER", help="also write DALI's .idx files to this folder"
     )
     arguments.add_overwrite(parser)
 

@@ -13,12 +13,13 @@ from feedline._cli.output import Output
 from feedline._cli.text import counted
 from feedline._storage import file_system, files, glob, journal, sidecars
 from feedline._storage.shard_series import missing_shards, mixed_generations
+from feedline._storage.status import Status
 
 _MOST_GAPS = 100_000
 _ASKED_AT_ONCE = 256
 
 # Of the inputs, so that a store is asked only once.
-_statuses: dict[str, file_system.Status | None] = {}
+_statuses: dict[str, Status | None] = {}
 
 
 def record_files(names: Sequence[str], out: Output, *, any_part: bool = False) -> list[str]:

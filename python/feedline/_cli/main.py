@@ -65,7 +65,10 @@ def _parser() -> _Parser:
         own.add_argument("--json", action="store_true", help="print the result as JSON")
         if name != "check":
             own.add_argument(
-                "--storage-options", type=json_object, metavar="JSON", help="for URLs, to fsspec"
+                "--storage-options",
+                type=json_object,
+                metavar="JSON",
+                help="fsspec's options for URLs",
             )
         own.set_defaults(run=module.run)
     return parser

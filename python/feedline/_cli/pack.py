@@ -23,7 +23,7 @@ from feedline._io.writing import write_rows
 from feedline._storage import file_system
 from feedline._storage.splits import find_splits
 
-SUMMARY = "Write a folder of class folders of images as shards, in a mixed order."
+SUMMARY = "Write images to shuffled shards, each labelled by the folder that it is in."
 
 _SUFFIXES = (".bmp", ".gif", ".jfif", ".jpe", ".jpeg", ".jpg", ".png", ".webp")
 
@@ -34,7 +34,7 @@ class _Picture(NamedTuple):
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("folder", metavar="FOLDER", help="holds a folder of images for each class")
+    parser.add_argument("folder", metavar="FOLDER", help="has one subfolder for each class")
     destinations.add_shard_arguments(parser)
     parser.add_argument(
         "--classes",

@@ -10,11 +10,11 @@ from feedline._cli.output import Output
 from feedline._io.replacement import recover
 from feedline._storage import file_system
 
-SUMMARY = "Finish the writes that were killed while they gave their shards names."
+SUMMARY = "Finish any write that was killed while it was renaming its shards."
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("folder", metavar="FOLDER", help="holds the shards")
+    parser.add_argument("folder", metavar="FOLDER", help="the folder of the shards")
 
 
 def run(options: argparse.Namespace, out: Output) -> bool:

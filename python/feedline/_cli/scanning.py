@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import os
-import queue
-import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
+from contextlib import closing, contextmanager
 from itertools import islice
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
 from feedline import _core
 from feedline._base import errors
@@ -20,9 +19,8 @@ from feedline._cli.output import Output
 T = TypeVar("T")
 
 _MOST_FILES = 16
-_QUEUED_ITEMS = 4
+_ITEMS_AHEAD = 4
 _PATIENCE = 0.05
-_END = object()
 
 
 class FileScan:
@@ -67,57 +65,37 @@ def first_records(paths: Sequence[str]) -> Iterator[tuple[str, int, bytes]]:
             first += len(block)
 
 
-class _Stopped(Exception):
-    """Nobody waits for this thread's results any more."""
-
-
 class _Reader(Generic[T]):
     """A thread that works on one file, a few items ahead of their consumer."""
 
     def __init__(self, work: Callable[[FileScan], Iterable[T]], path: str, bar: Progress) -> None:
-        self._items: queue.Queue[Any] = queue.Queue(_QUEUED_ITEMS)
-        self._failure: BaseException | None = None
-        self._stopped = False
-        self._bar = bar
-        self._thread = threading.Thread(target=self._run, args=(work, path), daemon=True)
-        self._thread.start()
+        self._bar, self._stopped = bar, False
+        self._thread = ThreadPoolExecutor(1)
+        self._items = iter(work(FileScan(path, self._advance)))
+        self._ahead = deque(self._request() for _ in range(_ITEMS_AHEAD))
+
+    def _request(self) -> Future[T | None]:
+        return self._thread.submit(lambda: next(self._items, None))
 
     def _advance(self, amount: int) -> None:
         if self._stopped:
-            raise _Stopped
+            raise CancelledError
         self._bar.done += amount
-
-    def _run(self, work: Callable[[FileScan], Iterable[T]], path: str) -> None:
-        try:
-            for item in work(FileScan(path, self._advance)):
-                self._advance(0)
-                self._items.put(item)
-        except BaseException as failure:
-            self._failure = failure
-        if not self._stopped:
-            self._items.put(_END)
 
     def __iter__(self) -> Iterator[T]:
         while True:
             self._bar.draw()
-            try:
-                item = self._items.get(timeout=_PATIENCE)
-            except queue.Empty:
+            if not wait([self._ahead[0]], _PATIENCE).done:
                 continue
-            if item is _END:
-                break
+            if (item := self._ahead.popleft().result()) is None:
+                return self._thread.shutdown()
+            self._ahead.append(self._request())
             yield item
-        if self._failure is not None:
-            raise self._failure
 
     def stop(self) -> None:
+        """Does not wait, since a thread that reads a pipe may never end."""
         self._stopped = True
-        with suppress(queue.Empty):
-            while True:
-                self._items.get_nowait()
-
-    def join(self) -> None:
-        self._thread.join(_PATIENCE)  # one that waits for a pipe may never end
+        self._thread.shutdown(wait=False, cancel_futures=True)
 
 
 def _in_order(
@@ -136,8 +114,6 @@ def _in_order(
     finally:
         for reader in readers:
             reader.stop()
-        for reader in readers:
-            reader.join()
 
 
 @contextmanager

@@ -27,7 +27,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     arguments.add_files(parser)
     parser.add_argument("-o", "--output", required=True, metavar="PNG", help="the file to write")
     parser.add_argument(
-        "-n", type=arguments.integer_from(1), default=16, help="how many records (default: 16)"
+        "-n",
+        type=arguments.integer_from(1),
+        default=16,
+        help="how many images to draw (default: 16)",
     )
     parser.add_argument("--image", metavar="KEY", help="the feature to draw (default: a guess)")
     parser.add_argument("--label", metavar="KEY", help="the caption's feature (default: a guess)")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import math
 import re
 from typing import Any
 
@@ -25,22 +24,13 @@ def key_text(key: bytes) -> str:
     return key.decode("utf-8", "surrogateescape")
 
 
-def _spelled_out(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _spelled_out(item) for key, item in value.items()}
-    if isinstance(value, (list, tuple)):
-        return [_spelled_out(item) for item in value]
-    if isinstance(value, float) and not math.isfinite(value):
-        return json.dumps(value)
-    return value
-
-
 def json_text(value: Any, *, ascii_only: bool) -> str:
     """Strict JSON on one line. "NaN", "Infinity" and "-Infinity" are strings."""
     try:
         text = json.dumps(value, ensure_ascii=ascii_only, allow_nan=False)
     except ValueError:
-        text = json.dumps(_spelled_out(value), ensure_ascii=ascii_only)
+        spelled_out = json.loads(json.dumps(value), parse_constant=str)
+        text = json.dumps(spelled_out, ensure_ascii=ascii_only)
     return UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
 

@@ -20,7 +20,7 @@ from feedline._cli.profiles import Key, Profile, Sightings, profile_file
 from feedline._cli.scanning import FileScan, scanned
 from feedline._cli.text import counted
 
-SUMMARY = "List every fault in the files, with its place."
+SUMMARY = "Check every record, and list each fault with its file and position."
 
 
 class Fault(NamedTuple):

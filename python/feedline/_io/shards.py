@@ -22,7 +22,6 @@ from feedline._storage.drafts import PREFIX
 from feedline._values.tensor import Array
 
 SHARD_BYTES = 100_000_000
-_SPOOLED_AT_ONCE = 1 << 20
 
 
 def check_settings(
@@ -100,8 +99,6 @@ class ShardWriter:
         self._writer: TFRecordWriter | None = None
         self._room = 0  # in the open shard: records with `shards`, and otherwise bytes
         self._spool: IO[bytes] | None = None
-        self._unspooled: list[bytes] = []
-        self._unspooled_bytes = 0
         self.paths: list[str] = []
         self.records = 0
         if records is None and (shards or 1) > 1:
@@ -110,24 +107,20 @@ class ShardWriter:
                     prefix=PREFIX, dir=file_system.scratch_folder(self._path)
                 )
 
-    def write(self, record: bytes) -> None:
-        """Appends one record."""
-        self.records += 1
+    def write(self, *records: bytes) -> None:
         if self._spool is not None:
-            self._unspooled.append(bytes(record))
-            self._unspooled_bytes += len(record) + FRAME_BYTES
-            if self._unspooled_bytes > _SPOOLED_AT_ONCE:
-                self._put_aside(None, self._spool)
-            return
-        size = len(record) + FRAME_BYTES if self._shards is None else 1
-        self._with_room(size).write(record)
-        self._room -= size
+            return self._put_aside(self._spool, len(records), "write", records)
+        for record in records:
+            size = len(record) + FRAME_BYTES if self._shards is None else 1
+            self._with_room(size).write(record)
+            self._room -= size
+        self.records += len(records)
 
     def write_frames(self, frames: Array, ends: Array) -> None:
         """Appends records that are framed already: their bytes as uint8, and where each ends."""
-        self.records += len(ends)
         if self._spool is not None:
-            return self._put_aside((frames, ends), self._spool)
+            return self._put_aside(self._spool, len(ends), "write_frames", (frames, ends))
+        self.records += len(ends)
         offsets = np.concatenate([[0], ends])
         sizes = offsets if self._shards is None else np.arange(len(offsets))
         first = 0
@@ -158,12 +151,13 @@ class ShardWriter:
                 path=self._path,
             )
 
-    def _put_aside(self, frames: tuple[Array, Array] | None, spool: IO[bytes]) -> None:
+    def _put_aside(self, spool: IO[bytes], records: int, method: str, arguments: object) -> None:
+        """Stores a call, to be made when the total is known."""
         self._require_own_process()
+        self.records += records
         with translated_errors(self._path):
-            pickle.dump((self._unspooled, frames), spool, pickle.HIGHEST_PROTOCOL)
+            pickle.dump((method, arguments), spool, pickle.HIGHEST_PROTOCOL)
             spool.flush()  # or a forked child would write what is pending once more
-        self._unspooled, self._unspooled_bytes = [], 0
 
     def _with_room(self, size: int) -> TFRecordWriter:
         """The shard for a record of that size. One that fits no shard gets its own."""
@@ -188,16 +182,12 @@ class ShardWriter:
         return self._writer
 
     def _replay(self, spool: IO[bytes]) -> None:
-        self._put_aside(None, spool)
         self._spool, self._total, self.records = None, self.records, 0
         with spool:
             spool.seek(0)
             while self.records < self._total:
-                records, frames = pickle.load(spool)
-                for record in records:
-                    self.write(record)
-                if frames is not None:
-                    self.write_frames(*frames)
+                method, arguments = pickle.load(spool)
+                getattr(self, method)(*arguments)
 
     def _finish(self) -> None:
         self._require_own_process()
@@ -209,7 +199,7 @@ class ShardWriter:
 
     def _release(self) -> None:
         if self._writer is not None:
-            self._writer._closer.abandon()
+            self._writer._abandon()
         for file in (self._spool, self._writer):
             if file is not None:
                 with contextlib.suppress(OSError, errors.OpError):

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 import weakref
-from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, TypeAlias
 
 from feedline import _core
@@ -138,11 +138,11 @@ class TFRecordWriter:
             options.compression_strategy or 0,
         )
         # A writer that is dropped or left open at exit still finishes its file.
-        self._closer = _Closer(self._native, upload)
-        self._closer.cancel_finalizer = (
-            weakref.finalize(self, self._native.close).detach
+        self._upload, self._finish = upload, partial(_finish, self._native, upload)
+        self._cancel_finalizer = (
+            weakref.finalize(self, self._finish).detach
             if upload is None
-            else upload.finish_when_dropped(self, self._closer.close)
+            else upload.finish_when_dropped(self, self._finish)
         )
 
     def write(self, record: bytes | str | bytearray | memoryview | Tensor) -> None:
@@ -174,7 +174,14 @@ class TFRecordWriter:
 
     def close(self) -> None:
         """Finishes the file. Closing it again does nothing."""
-        self._closer.close()
+        self._cancel_finalizer()
+        self._finish()
+
+    def _abandon(self) -> None:
+        """Nothing will be uploaded."""
+        self._cancel_finalizer()
+        if self._upload is not None:
+            self._upload.discard()
 
     def __enter__(self) -> TFRecordWriter:
         return self
@@ -187,25 +194,13 @@ class TFRecordWriter:
                 raise
 
 
-class _Closer:
-    """All that finishing a file takes, apart from the writer, which may be gone by then."""
-
-    def __init__(self, native: _core.Writer, upload: Upload | None) -> None:
-        self._native, self._upload = native, upload
-        self.cancel_finalizer: Callable[[], object] = bool
-
-    def close(self) -> None:
-        self.cancel_finalizer()
-        try:
-            self._native.close()
-        except BaseException:
-            self.abandon()  # the file lacks records
-            raise
-        if self._upload is not None:
-            self._upload.close()
-
-    def abandon(self) -> None:
-        """Nothing will be uploaded."""
-        self.cancel_finalizer()
-        if self._upload is not None:
-            self._upload.discard()
+def _finish(native: _core.Writer, upload: Upload | None) -> None:
+    """Not a method, since the writer may be gone by now."""
+    if upload is None:
+        return native.close()
+    try:
+        native.close()
+    except BaseException:
+        upload.discard()  # the file lacks records
+        raise
+    upload.close()

@@ -20,7 +20,7 @@ from feedline._io.columns import Table, columns_in
 from feedline._io.encoding import Encoder, Values, encoded_dtype, unmasked
 from feedline._io.rounding import RoundingCheck
 from feedline._io.shards import SHARD_BYTES, ShardWriter, write_shards
-from feedline._io.writer import WriterOptions
+from feedline._io.writer import FRAME_BYTES, WriterOptions
 from feedline._ops.casts import cast
 from feedline._ops.creation import ones
 from feedline._ops.parsing.features import key_bytes
@@ -244,13 +244,14 @@ def write_rows(data: Any, writer: ShardWriter) -> None:
             parts = [block] if are_dicts else zip(*block, strict=True)
             frames, ends = encoder.encode_rows(*parts)
             writer.write_frames(frames, ends)
-            length = _next_block_length(len(block), len(frames))
-            continue
-        for row in block:
-            if not isinstance(row, bytes):
+            size = len(frames)
+        else:
+            for row in (row for row in block if not isinstance(row, bytes)):
                 raise DTypeError(
                     "The records must all be dicts, all be pairs of dicts or all be bytes, unlike "
                     f"{reprlib.repr(row)}. For a message, give its SerializeToString()."
                 )
-            writer.write(row)
+            writer.write(*block)
+            size = sum(map(len, block)) + FRAME_BYTES * len(block)
+        length = _next_block_length(len(block), size)
     encoder.rounding.finish()

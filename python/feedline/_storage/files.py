@@ -40,7 +40,7 @@ class Expansion(NamedTuple):
 
 
 class _Suspect(str):
-    """A name that `gfile.glob` gave from a broken series. It lists those; readers refuse."""
+    """A name that `gfile.glob` listed from a broken series of shards, which readers refuse."""
 
     matches: dict[str, list[str]]
 
@@ -140,8 +140,9 @@ def expand_paths(filenames: object, endings: tuple[str, ...] = RECORD_SIDECARS) 
 def expand(names: Sequence[str], endings: tuple[str, ...] = RECORD_SIDECARS) -> list[Expansion]:
     """Each glob or folder becomes its files, sorted, without sidecars, hidden files or subfolders.
 
-    A name that exists is never a glob. A plain name is kept even if it is missing, to fail when
-    it is read. `endings` are those of the sidecars' names.
+    If a file has exactly that name, the name is not taken for a glob. A plain name is kept even if
+    it is missing, to fail when it is read.
+    `endings` are those of the sidecars' names.
 
     Raises:
         NotFoundError: A glob or a folder gives no file.

@@ -81,7 +81,7 @@ def as_finished(paths: list[str], pattern: str) -> tuple[list[str], dict[str, st
 
 
 def without_idle_drafts(names: Sequence[str]) -> list[str]:
-    """A list of names, with only the drafts that `as_finished` may have put in it."""
+    """Removes drafts from a list of names, except those that a journal lists as new shards."""
     kept = []
     for path in names:
         folder, name = os.path.split(path) if drafts.PREFIX in path else ("", "")

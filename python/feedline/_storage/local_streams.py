@@ -10,7 +10,7 @@ _BUFFER = 1 << 16
 
 
 class _OwnWrites(io.FileIO):
-    """A child's copy of the buffer above it holds its parent's bytes, which the parent writes."""
+    """Writes nothing in a forked child, whose copy of the buffer holds its parent's bytes."""
 
     def __init__(self, path: str, mode: str) -> None:
         super().__init__(path, mode)
@@ -21,7 +21,7 @@ class _OwnWrites(io.FileIO):
 
 
 class _OwnPosition(io.RawIOBase):
-    """The system's position in an open file is shared with every child."""
+    """Keeps its own position, since the system shares that of an open file with every child."""
 
     def __init__(self, file: io.FileIO) -> None:
         self._file, self._position = file, 0

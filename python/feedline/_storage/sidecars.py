@@ -53,7 +53,7 @@ def is_sidecar(path: str, endings: tuple[str, ...] = RECORD_SIDECARS) -> bool:
 
 
 def without_strays(names: Sequence[str]) -> list[str]:
-    """A list of names, without those that can only have come from somebody else's glob."""
+    """Removes the caches, markers and indexes that another tool's glob has put into a list."""
     others, names = set(names), journal.without_idle_drafts(names)
     return unless_all(
         names, lambda name: bool(_STRAY.search(f"/{name}")) or is_index_of(name, others)
