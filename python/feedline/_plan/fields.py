@@ -8,7 +8,9 @@ from __future__ import annotations
 
 import dataclasses
 from dataclasses import MISSING
-from typing import Any, ClassVar, Literal, dataclass_transform, get_args
+from typing import Any, ClassVar, Literal, Self, dataclass_transform, get_args
+
+from feedline._plan.counters import counter_lock
 
 Reader = Literal["core", "state", "cache", "explain"]
 
@@ -37,13 +39,31 @@ def local(*, default: Any = MISSING, kw_only: bool = True) -> Any:
     field_specifiers=(setting, hint, local),
 )
 class Frozen:
-    """Makes each subclass a frozen dataclass. Equal ones stay distinct, as two shuffles must."""
+    """Each subclass is a frozen dataclass. Equal instances stay distinct, as two shuffles must."""
 
     _names: ClassVar[dict[Reader, list[str]]]  # of the fields that each reader may see
 
-    def __init_subclass__(cls) -> None:
-        made: Any = dataclasses.dataclass(frozen=True, eq=False, repr=False, kw_only=True)(cls)
-        cls._names = {
-            reader: [f.name for f in dataclasses.fields(made) if f.metadata.get(reader, True)]
-            for reader in get_args(Reader)
-        }
+    def __new__(cls, *args: Any, **fields: Any) -> Self:
+        # Each takes a millisecond to make, and a program uses only a few of the fifty.
+        if "_names" not in vars(cls):
+            with counter_lock:  # unlike a lock of its own, a fork leaves it free
+                for each in reversed(cls.__mro__):
+                    if issubclass(each, Frozen) and "_names" not in vars(each):
+                        _make_dataclass(each)
+        return super().__new__(cls)
+
+    def replace(self, **fields: Any) -> Self:
+        """As `dataclasses.replace`, which is too slow for the many copies that rewrites make."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self), **fields)
+        if len(vars(twin)) > len(vars(self)):
+            raise TypeError(f"{type(self).__name__} has no field {fields.keys() - vars(self)}.")
+        return twin
+
+
+def _make_dataclass(cls: Any) -> None:
+    dataclasses.dataclass(frozen=True, eq=False, repr=False, kw_only=True)(cls)
+    cls._names = {
+        reader: [each.name for each in dataclasses.fields(cls) if each.metadata.get(reader, True)]
+        for reader in get_args(Reader)
+    }

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, ClassVar, NamedTuple, Self, TypeAlias
@@ -231,14 +230,11 @@ class Stage(Frozen):
             found += [counter for inner in stage.inner_plans() for counter in inner.counters()]
         return list(dict.fromkeys(found))
 
-    # Changed copies. They keep the spec, the cardinality and the depth.
-
-    def replace(self, **fields: Any) -> Self:
-        return dataclasses.replace(self, **fields)
+    # Changed copies. Like `replace`, they keep the spec, the cardinality and the depth.
 
     def after(self, *inputs: Stage, **fields: Any) -> Self:
         """The same stage, with other inputs."""
-        return dataclasses.replace(self, inputs=inputs, **fields)
+        return self.replace(inputs=inputs, **fields)
 
     def map_inputs(self, change: Callable[[Stage], Stage]) -> Self:
         return self.after(*map(change, self.inputs))

@@ -20,14 +20,16 @@ def mark_restarts(plan: Stage) -> Stage:
     Those are all but the ones that its optimiser removes, or fuses with a shuffle.
     """
 
+    if not any(isinstance(stage, Repeat) for stage in plan.walk()):
+        return plan
+    switches = options_of(plan).experimental_optimization
+
+    def is_on(switch: bool | None) -> bool:
+        return switches.apply_default_optimizations is not False if switch is None else switch
+
     def marked(stage: Stage) -> Stage:
         if not isinstance(stage, Repeat):
             return stage
-        switches = options_of(plan).experimental_optimization
-
-        def is_on(switch: bool | None) -> bool:
-            return switches.apply_default_optimizations is not False if switch is None else switch
-
         is_once = isinstance(stage.count, int) and stage.count == 1
         removed = is_once and is_on(switches.noop_elimination)
         fused = isinstance(stage.inputs[0], Shuffle) and is_on(switches.shuffle_and_repeat_fusion)
