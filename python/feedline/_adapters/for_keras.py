@@ -12,8 +12,9 @@ from feedline._adapters.keras_private import Adapter
 from feedline._adapters.leaves import dense_leaves, dense_start
 from feedline._adapters.staging import StagedIterator
 from feedline._dataset.dataset import Dataset
-from feedline._dataset.sharing.dealers import to_be_divided
-from feedline._dataset.sharing.shares import Share, divisions
+from feedline._dataset.sharing.loaders import to_be_divided
+from feedline._dataset.sharing.shares import divisions
+from feedline._plan.stage import Share
 from feedline._plan.stages.distribute import Distribute
 from feedline._values.spec import TensorSpec
 

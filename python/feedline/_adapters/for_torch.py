@@ -5,7 +5,8 @@ from __future__ import annotations
 import operator
 import uuid
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from functools import partial
+from typing import Any
 
 import torch
 from torch.utils.data import IterableDataset, get_worker_info
@@ -18,13 +19,12 @@ from feedline._dataset.dataset import Dataset
 from feedline._dataset.iterator import Snapshot
 from feedline._dataset.resume.fingerprint import Fingerprint
 from feedline._dataset.resume.reseeding import reseeded
-from feedline._dataset.sharing.dealers import plan_for_caller
-from feedline._dataset.sharing.epochs import Epochs, epochs_of
-from feedline._dataset.sharing.seeds import as_written, same_in_all_workers
+from feedline._dataset.sharing.loaders import plan_for_caller
+from feedline._dataset.sharing.shares import as_written
 from feedline._dataset.sharing.watch import Sharing, Watch
+from feedline._dataset.sharing.workers import epochs_of, same_in_all_workers
 from feedline._plan import worker_split
-from feedline._plan.node import Node
-from feedline._plan.passes import counters_of
+from feedline._plan.stage import Stage
 from feedline._program.seeds import Root
 
 
@@ -60,22 +60,17 @@ class TorchDataset(IterableDataset[Any]):
         worker = get_worker_info()
         if worker is not None:
             return self._start_in_worker(worker, plan, converter)
-        epoch = self._begin(plan)
         if self._device is None and not (self._pins and torch.cuda.is_available()):
-            return TorchIterator(self, dataset, epoch, converter.start, 0)
+            return TorchIterator(self, dataset, plan, converter.start, 0)
         uploader = Uploader(converter, self._device)
-        return TorchIterator(self, dataset, epoch, uploader.start, self._prefetch)
+        return TorchIterator(self, dataset, plan, uploader.start, self._prefetch)
 
-    def _begin(self, plan: Node) -> _Epoch:
-        return _Epoch(self._epochs, self._epochs.begin(), Sharing(plan, counters_of(plan)))
-
-    def _start_in_worker(self, worker: Any, plan: Node, converter: Converter) -> TorchIterator:
+    def _start_in_worker(self, worker: Any, plan: Stage, converter: Converter) -> TorchIterator:
         if self._device is not None or self._pins:
             raise ValueError(
                 "A DataLoader's workers cannot pin tensors or put them on a device. Give "
                 "pin_memory to the DataLoader instead of to_torch, or use num_workers=0."
             )
-        epoch = self._begin(plan)
         if worker.id == 1 and not worker_split.can_split(plan):
             failures.warn(
                 "Only the DataLoader's first worker is used. Python code decides which elements "
@@ -84,7 +79,7 @@ class TorchDataset(IterableDataset[Any]):
                 errors.PerformanceWarning,
             )
         share = Dataset(worker_split.share_of(plan, worker.id, worker.num_workers))
-        iterator = TorchIterator(self, share, epoch, converter.start, 0)
+        iterator = TorchIterator(self, share, plan, converter.start, 0)
         iterator._warns_if_empty = worker.id == 0  # there may be fewer batches than workers
         return iterator
 
@@ -101,7 +96,8 @@ class TorchDataset(IterableDataset[Any]):
         """
         if operator.index(epoch) < 0:
             raise ValueError(f"epoch must be at least 0, not {epoch}.")
-        self._epochs.set_next(operator.index(epoch))
+        with self._epochs.edit() as count:
+            count.counter.move_to(operator.index(epoch))
 
     def __len__(self) -> int:
         return len(self._dataset)
@@ -111,7 +107,8 @@ class TorchDataset(IterableDataset[Any]):
 
     def _adopt_loaded_seeds(self) -> None:
         """A state brings the seeds that were drawn for it, and may have been loaded in workers."""
-        saved = self._epochs.seeds(self._name)
+        with self._epochs.edit() as count:
+            saved = count.seeds.get(self._name)
         if saved is not None:
             plan = self._dataset._node
             roots = Fingerprint(plan).seeds
@@ -121,36 +118,25 @@ class TorchDataset(IterableDataset[Any]):
 
     def _go_on_from(self, epoch: int, seeds: Mapping[Root, int]) -> None:
         roots = Fingerprint(self._dataset._node).seeds
-        self._epochs.set_seeds(self._name, [seeds.get(root, root.value) for root in roots])
-        self._epochs.set_next(epoch + 1)
-
-
-class _Epoch(NamedTuple):
-    """One that has begun, and the count that it was taken from."""
-
-    epochs: Epochs
-    number: int
-    sharing: Sharing  # of the whole plan, of which a worker runs a part
-
-    def peeked(self) -> None:
-        self.epochs.peeked(self.number)
-
-    def looped(self) -> None:
-        self.epochs.looped()
+        with self._epochs.edit() as count:
+            count.seeds[self._name] = [seeds.get(root, root.value) for root in roots]
+            count.counter.move_to(epoch + 1)
 
 
 class TorchIterator(BurstIterator):
     """One epoch, or one worker's share of it."""
 
     def __init__(
-        self, owner: TorchDataset, dataset: Dataset, epoch: _Epoch, start: Start, depth: int
+        self, owner: TorchDataset, dataset: Dataset, whole: Stage, start: Start, depth: int
     ) -> None:
-        super().__init__(dataset, epoch.number, start, depth)
+        """In a worker, `dataset` is its part of the `whole` plan."""
+        epoch = owner._epochs.begin()
+        super().__init__(dataset, epoch, start, depth)
         self._owner = owner
-        self._next_passes = self._compiled.passes_in_epoch(epoch.number + 1)
+        self._next_passes = self._compiled.passes_in_epoch(epoch + 1)
         # Workers read ahead, so they cannot tell a peek from a loop.
-        count = epoch if get_worker_info() is None else None
-        self._watch = Watch(epoch.sharing, self._first_passes, count)
+        note = partial(owner._epochs.note, epoch) if get_worker_info() is None else None
+        self._watch = Watch(Sharing(whole, whole.counters()), self._first_passes, note)
 
     def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
         """Continues from a saved position. The next loop is then the epoch after the saved one.
@@ -168,7 +154,7 @@ class TorchIterator(BurstIterator):
         adopted = {} if self._overlaps else dict(zip(roots, seeds, strict=True))
         self._owner._go_on_from(epoch, adopted)
 
-    def _as_written(self) -> Node:
+    def _as_written(self) -> Stage:
         plan, worker = as_written(self._owner._dataset._node), get_worker_info()
         return worker_split.share_of(plan, worker.id, worker.num_workers) if worker else plan
 

@@ -28,11 +28,10 @@ from feedline._dataset.iterator import Iterator, NumpyIterator
 from feedline._dataset.losses import loss_logger
 from feedline._dataset.probing import first_elements
 from feedline._dataset.selections import safely_selected
-from feedline._dataset.sharing.dealers import plan_for_caller
-from feedline._dataset.sharing.seeds import safely_distributed
-from feedline._dataset.sharing.workers import Handover, require_known_place
+from feedline._dataset.sharing.loaders import plan_for_caller
+from feedline._dataset.sharing.workers import Inheritance, require_known_place
 from feedline._dataset.single_element import read_single_element
-from feedline._dataset.views import zip_attrs
+from feedline._dataset.views import lined_up
 from feedline._plan.binding import as_tensor, cardinality_of, with_parameters
 from feedline._plan.stage import INFINITE, UNKNOWN, Stage
 from feedline._plan.stages.arguments import integer_setting
@@ -278,7 +277,7 @@ class Dataset(DatasetBase):
             [(0, 5), (1, 6), (2, 7)]
         """
         plan = zipped(zip_arguments(args, datasets))
-        return Dataset(plan.replace(**zip_attrs(plan.inputs)))
+        return Dataset(lined_up(plan))
 
     def enumerate(self, start: Count = 0, name: str | None = None) -> Dataset:
         """Pairs each element with its number, as `(number, element)`.
@@ -732,7 +731,7 @@ class Dataset(DatasetBase):
             [1, 3, 0]
         """
         share = distribute(self._node, rank, world_size, remainder, require_known_place)
-        return Dataset(safely_distributed(share))
+        return Dataset(safely_selected(share))
 
     def batch(
         self,
@@ -1268,7 +1267,7 @@ class Dataset(DatasetBase):
         return f"<{type(self).__name__} element_spec={self._node.spec!r}{index}>"
 
     def __getstate__(self) -> dict[str, Any]:
-        carried = {"_keyring": keyring(), "_handover": Handover(self._node)}
+        carried = {"_keyring": keyring(), "_inheritance": Inheritance(self._node)}
         plan = plan_for_caller(self._node)
         return {**vars(self), "_node": plan, "_compiled": None, "_access": None, **carried}
 

@@ -12,7 +12,7 @@ from feedline._base import errors, failures
 from feedline._dataset.compiled import Compiled
 from feedline._dataset.losses import Skipped, loss_from_core
 from feedline._dataset.optional import Optional
-from feedline._dataset.sharing.seeds import as_written, may_overlap
+from feedline._dataset.sharing.shares import as_written, may_overlap
 from feedline._dataset.sharing.watch import Watch
 from feedline._dataset.stats import Stats, collect
 from feedline._plan.counters import counter_lock
@@ -208,7 +208,7 @@ class Iterator:
         with counter_lock:
             if self._counts:
                 for counter, begun in zip(ours.counters, at.counters, strict=True):
-                    counter.begun, counter.peeks = begun, None
+                    counter.move_to(begun)
             native = now.start_at(
                 at.passes + at.marks, at.progress, plain=self._plain, counts=self._counts
             )

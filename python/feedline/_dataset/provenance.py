@@ -14,22 +14,23 @@ import numpy as np
 
 from feedline._base import dtypes, errors, failures, urls
 from feedline._dataset.resume import files
-from feedline._dataset.resume.fingerprint import Fingerprint
-from feedline._dataset.sharing.seeds import split_orders
+from feedline._dataset.resume.fingerprint import Fingerprint, operation_settings
+from feedline._dataset.sharing.shares import split_orders, stage_roots
 from feedline._dataset.value_digest import ValueDigest
-from feedline._plan.node import HINTS, Counter, Node
+from feedline._plan.counters import EpochCounter
+from feedline._plan.stage import Stage
+from feedline._plan.stages.cache import Cache
 from feedline._plan.stages.nested import DatasetBase
-from feedline._program.program import Operation, Program, find
+from feedline._program.program import Operation, Program
 from feedline._program.seeds import Drawn
 from feedline._storage import file_system, sidecars
 from feedline._values.dispatch import apply_all
 from feedline._values.tensor import Eager, Symbolic, Tensor
 
-_HINTS = {"names", "label", "parallel_calls", "depth", "access", "on_loss", "advice", "store"}
 _MOST_IN_A_FOLDER = 10_000
 
 
-def provenance(plan: Node, prefix: str) -> str | Tensor:
+def provenance(plan: Stage, prefix: str) -> str | Tensor:
     """`prefix` and two lines: a digest of the plan, and one of its files unless all are gone.
 
     A tensor, if the plan depends on a function's arguments.
@@ -37,8 +38,8 @@ def provenance(plan: Node, prefix: str) -> str | Tensor:
     walk, opened = _PlanDigest(), Fingerprint(plan).paths
     # The rest of a split order is used elsewhere, so another run's draw would overlap with it.
     split = split_orders(list(plan.walk()))
-    seeds = [node.attrs["seeds"] for node in plan.walk() if node in split]
-    first = prefix + walk.with_surroundings([plan, list(map(int, find(seeds, Drawn)))], opened)
+    seeds = [root.value for stage in plan.walk() if stage in split for root in stage_roots(stage)]
+    first = prefix + walk.with_surroundings([plan, seeds], opened)
     statuses = _statuses(opened)
     last = f"\n{walk.of([statuses, files.describe(opened)]).hex()}" if any(statuses) else "\n"
     if walk.opaque:
@@ -89,15 +90,15 @@ class _PlanDigest(ValueDigest):
     def parts(self, value: Any) -> Iterator[Any]:
         if isinstance(value, DatasetBase):
             yield value._node
-        elif isinstance(value, Node):
-            while value.kind in (*HINTS, "cache"):
+        elif isinstance(value, Stage):
+            while value.is_hint or isinstance(value, Cache):
                 value = value.inputs[0]
-            yield value.kind, _settings(value.attrs), value.inputs
+            yield value.name, value.settings("cache"), value.inputs
         elif isinstance(value, Program):
             program = value.compacted()
             yield program.inputs, program.constants, program.outputs
             for operation, inputs, outputs in program.calls:
-                yield operation.name, _settings(operation.attrs), inputs, outputs
+                yield operation.name, operation_settings(operation), inputs, outputs
         elif isinstance(value, Drawn):  # without a seed, an earlier run's draws are as good as any
             yield None if value.root.differs_by_process else int(value)
         elif isinstance(value, Symbolic):
@@ -105,12 +106,8 @@ class _PlanDigest(ValueDigest):
             yield len(self.arguments)
         elif isinstance(value, Eager) and value.dtype is not dtypes.variant:
             yield value._array
-        elif not isinstance(value, Counter):
+        elif not isinstance(value, EpochCounter):
             yield from super().parts(value)
-
-
-def _settings(attrs: dict[str, Any]) -> dict[str, Any]:
-    return {name: attrs[name] for name in sorted(attrs.keys() - _HINTS)}
 
 
 def _statuses(paths: Sequence[bytes]) -> list[tuple[Any, ...] | None]:

@@ -3,52 +3,53 @@
 from __future__ import annotations
 
 import gc
-import math
 import weakref
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from feedline._base.failures import ShapeError
 from feedline._dataset.sharing.history import History, history_of
-from feedline._dataset.sharing.shares import Share, share_at
 from feedline._dataset.views import View, views_in
-from feedline._plan.node import INFINITE, Counter, Node, counter_lock
-from feedline._plan.positions import ONE_TO_ONE
+from feedline._plan.counters import EpochCounter, counter_lock
+from feedline._plan.stage import INFINITE, Share, Stage
+from feedline._plan.stages.bases import Seeded
+from feedline._plan.stages.batch import Batch
+from feedline._plan.stages.cache import Cache
+from feedline._plan.stages.concatenate import Mixture
+from feedline._plan.stages.repeat import Repeat
+from feedline._plan.stages.selection import Cut, Shard, Skip
+from feedline._plan.stages.zip import Zip
 
 # Stages that choose by a pattern of positions are compared on so many.
 POSITIONS = 1000
-
-_ADVICE = (
-    "that is shuffled anew in each epoch, so elements of one part would leak into the other. Split "
-    "a fixed order, with shuffle(..., reshuffle_each_iteration=False) or list_files(..., "
-    "shuffle=False), and shuffle the training part afterwards."
-)
+_ALL = range(2**62)
 
 
 class _Range(NamedTuple):
     """The positions that takes and skips have chosen of a shuffle's order."""
 
-    start: float
-    end: float
+    start: int
+    stop: int
     batch_size: int
-    stages: tuple[Any, ...]  # what else a position depends on
+    stages: tuple[object, ...]  # what else a position depends on
 
     def adjoins(self, other: _Range) -> bool:
-        return self.end == other.start or other.end == self.start
+        return self.stop == other.start or other.stop == self.start
 
     def is_near(self, other: _Range) -> bool:
         """Allows for sizes that were rounded, and for a third part between the two."""
-        first, second = sorted([self[:2], other[:2]])
-        length, gap = first[1] - first[0], second[0] - first[1]
-        return self.stages == other.stages and -length / 16 <= gap <= 2 * length < math.inf
+        (start, stop), (next_start, _) = sorted([self[:2], other[:2]])
+        length, gap = stop - start, next_start - stop
+        return self.stages == other.stages and -length / 16 <= gap <= 2 * length
 
 
 @dataclass
 class _Parts:
     """Those that were made of one shuffle."""
 
-    shuffle: weakref.ref[Node]
+    shuffle: weakref.ref[Seeded]
     ranges: dict[_Range, int] = field(default_factory=dict)  # with the epochs begun by then
     read: set[_Range] = field(default_factory=set)
     patterns: dict[frozenset[int], bool] = field(default_factory=dict)  # True for shards
@@ -56,93 +57,75 @@ class _Parts:
     def are_split(self, new: _Range, old: _Range) -> bool:
         """A part that has been read was a look, unless the new one is just the rest."""
         if old in self.read:
-            return new.adjoins(old) and old.end - old.start > old.batch_size
+            return new.adjoins(old) and old.stop - old.start > old.batch_size
         return new.adjoins(old) or new.is_near(old)
 
 
-_parts: weakref.WeakKeyDictionary[History, _Parts] = weakref.WeakKeyDictionary()
+_parts = weakref.WeakKeyDictionary[History, _Parts]()
 
 
-def _parts_of(view: View) -> _Parts:
-    history = history_of(view.shuffle.attrs["counter"])
-    return _parts.setdefault(history, _Parts(weakref.ref(view.shuffle)))
-
-
-def _single_epochs(plan: Node) -> list[View]:
-    views = (view for view in views_in(plan) if view.shuffle.attrs["counter"] is not None)
-    return [view for view in views if view.shuffle.cardinality != INFINITE]
-
-
-def refuse_leaking_range(node: Node) -> None:
-    """Call it for each new take and skip."""
-    for view in _single_epochs(node):
-        counter, new = view.shuffle.attrs["counter"], dict(_ranges(view)).get(node)
-        if new is None:
+def refuse_leaking_range(stage: Cut) -> None:
+    for view in _finite_views(stage):
+        if (new := _ranges(view).get(stage)) is None:
             continue
         with counter_lock:
-            parts = _parts_of(view)
+            parts, epoch = _parts_of(view), view.counter.begun
             epochs = {begun for old, begun in parts.ranges.items() if parts.are_split(new, old)}
-            if view.cache is not None and epochs == {counter.begun}:  # none has been read yet
-                view.keep_pass(counter.begun)
-            if epochs and view.kept_pass is None:
-                raise ShapeError(f"take and skip split a dataset {_ADVICE}")
-            parts.ranges.setdefault(new, counter.begun)
+            if epochs == {epoch}:  # none has been read yet
+                view.keep_epoch(epoch)
+            if epochs and view.kept_epoch is None:
+                raise _refusal("take and skip split")
+            parts.ranges.setdefault(new, epoch)
             parts.read.discard(new)
 
 
-def refuse_leaking_pattern(node: Node, positions: list[int]) -> None:
-    """Call it for a new stage that keeps these of its input's first `POSITIONS` elements."""
-    for view in _single_epochs(node):
-        before = [each for each in view.path[1:] if each.kind not in (*ONE_TO_ONE, "zip", "cache")]
-        counts = [each.attrs["count"] if each.kind == "skip" else None for each in before]
-        skipped = [count for count in counts if isinstance(count, int)]
-        if len(skipped) < len(counts):
+def refuse_leaking_pattern(stage: Stage, positions: list[int]) -> None:
+    """For a new stage that keeps these of its input's first `POSITIONS` elements."""
+    is_shard = isinstance(stage, Shard)
+    for view in _finite_views(stage):
+        between = [each for each in view.path[:-1] if not _keeps_positions(each)]
+        skips = [x.count for x in between if isinstance(x, Skip) and isinstance(x.count, int)]
+        if len(skips) < len(between):
             continue
-        new = frozenset(position + sum(skipped) for position in positions)
+        new = frozenset(position + sum(skips) for position in positions)
         with counter_lock:
             patterns = _parts_of(view).patterns
             # One process may read all shards, as it would for all ranks.
-            others = (old for old in patterns if not (patterns[old] and share_at(node)))
+            others = (old for old in patterns if not (patterns[old] and is_shard))
             if any(old != new and old.isdisjoint(new) for old in others):
-                view.keep_pass(view.shuffle.attrs["counter"].begun)
-                if view.kept_pass is None:
-                    raise ShapeError(f"{node.kind} splits a dataset {_ADVICE}")
-            patterns[new] = share_at(node) is not None
+                view.keep_epoch(view.counter.begun)
+                if view.kept_epoch is None:
+                    raise _refusal(f"{stage.name} splits")
+            patterns[new] = is_shard
 
 
-def begin_reading(plan: Node, epochs: Mapping[Counter, int]) -> None:
+def begin_reading(plan: Stage, epochs: Mapping[EpochCounter, int]) -> None:
     """Notes which parts are read, and refuses the splits that only a whole plan shows."""
-    views = _single_epochs(plan)
+    views = _finite_views(plan)
     for view in views:
-        ranges = dict(_ranges(view))
-        if not ranges:
+        if not (ranges := _ranges(view)):
             continue
         with counter_lock:
-            if plan in ranges:
-                _parts_of(view).read.update(ranges.values())
-        is_repeated = any(node.kind == "repeat" and node not in ranges for node in view.path)
-        is_reshuffled = epochs.get(view.shuffle.attrs["counter"]) or is_repeated
+            _parts_of(view).read.update(ranges.values() if plan in ranges else ())
+        is_repeated = any(isinstance(each, Repeat) and each not in ranges for each in view.path)
+        is_reshuffled = (is_repeated or epochs.get(view.counter)) and not view.cache
         own = list(ranges.values())[-1]
-        if is_reshuffled and view.cache is None and _rest_is_built_apart(view, own):
+        if is_reshuffled and _rest_is_built_apart(view, own):
             gc.collect()  # the other dataset may be out of use
             if _rest_is_built_apart(view, own):
-                raise ShapeError(f"take and skip split two equal copies of a dataset {_ADVICE}")
+                raise _refusal("take and skip split two equal copies of")
     _refuse_folds(views)
 
 
 def _rest_is_built_apart(view: View, own: _Range) -> bool:
     """Whether the rest is taken of an equal shuffle, as when a function builds it for each part."""
     with counter_lock:
-        rests = [
-            parts.shuffle()
-            for parts in list(_parts.values())
-            if parts is not _parts_of(view) and any(map(own.adjoins, parts.ranges))
-        ]
-    seeds = view.shuffle.attrs["seeds"]
-    equal = [each for each in rests if each and list(each.attrs["seeds"]) == list(seeds)]
-    if not (equal and view.shuffle.attrs["seeded"]):
+        others = [parts for parts in list(_parts.values()) if parts is not _parts_of(view)]
+        rests = [parts.shuffle() for parts in others if any(map(own.adjoins, parts.ranges))]
+    equal = [each for each in rests if each and list(each.seeds) == list(view.shuffle.seeds)]
+    if not (equal and view.shuffle.seeded):
         return False
-    from feedline._dataset.resume.fingerprint import Fingerprint  # most runs never need it
+    from feedline._dataset.resume.fingerprint import Fingerprint  # keeps the first pipeline fast
 
     ours, *theirs = ((each.stages, each.paths) for each in map(Fingerprint, [view.shuffle, *equal]))
     return ours in theirs
@@ -150,40 +133,54 @@ def _rest_is_built_apart(view: View, own: _Range) -> bool:
 
 def _refuse_folds(views: list[View]) -> None:
     """Some shards are joined into a training set, and another is kept apart from them."""
-    joined: dict[History, set[Share]] = {}
+    joined: dict[History, set[Share]] = defaultdict(set)
     for view in views:
-        shares = (share_at(node) for node in view.path if node.kind == "shard")
-        is_joined = any(node.kind in ("concatenate", "choose") for node in view.path)
-        if is_joined and view.cache is None and (share := next(shares, None)):
-            joined.setdefault(history_of(view.shuffle.attrs["counter"]), set()).add(share)
+        if any(isinstance(each, Mixture) for each in view.path) and not view.cache:
+            shares = [each.share for each in view.path if isinstance(each, Shard) and each.share]
+            joined[history_of(view.counter)].update(shares[:1])
     for history, own in joined.items():
-        totals = {share.total for share in own}
-        others = (each for each in history.readers - own if isinstance(each, Share))
-        if len(own) > 1 and any(share.total in totals for share in others):
-            raise ShapeError(f"shard makes folds of a dataset {_ADVICE}")
+        others = {each.total for each in history.readers - own if isinstance(each, Share)}
+        if len(own) > 1 and any(share.total in others for share in own):
+            raise _refusal("shard makes folds of")
 
 
-def _ranges(view: View) -> Iterator[tuple[Node, _Range]]:
+def _ranges(view: View) -> dict[Stage, _Range]:
     """Each stage that gives a known part of one epoch, from the first take or skip on."""
-    start, end, size, unit = 0.0, math.inf, 1, 1
-    stages: list[Any] = [view.shuffle.cardinality]
-    for node in reversed(view.path):
-        count: Any = node.attrs.get("size" if node.kind == "batch" else "count")
-        if node.kind in ("take", "skip", "batch", "repeat") and not isinstance(count, int):
-            return
-        if node.kind == "repeat" and count != 1:
-            return
-        is_cut = (start, end) != (0, math.inf)
-        if node.kind == "batch":
-            size *= count
-        elif node.kind == "take" and count >= 0:
-            end = min(end, start + count * size)
-        elif node.kind == "skip":
-            start += count * size if count >= 0 else math.inf
-        elif node.kind not in (*ONE_TO_ONE, "take", "repeat", "cache", "zip"):
-            if is_cut:
-                return
-            stages.append(node.kind)
-        if start < end and (start, end) != (0, math.inf):
-            unit = size if node.kind in ("take", "skip") else unit
-            yield node, _Range(start, end, unit, tuple(stages))
+    ranges: dict[Stage, _Range] = {}
+    positions, part, stages = _ALL, None, list[object]([view.shuffle.cardinality])
+    for stage in view.path:
+        if isinstance(stage, Cut) and (kept := stage.kept()) and positions[kept]:
+            positions = positions[kept]
+            if positions.start or positions.stop < _ALL.stop:
+                part = _Range(positions.start, positions.stop, positions.step, tuple(stages))
+        elif isinstance(stage, Batch) and isinstance(stage.size, int):
+            positions = positions[:: stage.size]
+        elif not _keeps_positions(stage):
+            if part or isinstance(stage, (Cut, Batch, Repeat)):
+                break
+            stages.append(stage.name)
+        if part:
+            ranges[stage] = part
+    return ranges
+
+
+def _keeps_positions(stage: Stage) -> bool:
+    is_once = isinstance(stage, Repeat) and isinstance(stage.count, int) and stage.count == 1
+    return stage.one_to_one or is_once or isinstance(stage, (Cache, Zip))
+
+
+def _finite_views(plan: Stage) -> list[View]:
+    views = (view for view in views_in(plan) if view.shuffle.counter)
+    return [view for view in views if view.shuffle.cardinality != INFINITE]
+
+
+def _parts_of(view: View) -> _Parts:
+    return _parts.setdefault(history_of(view.counter), _Parts(weakref.ref(view.shuffle)))
+
+
+def _refusal(beginning: str) -> ShapeError:
+    return ShapeError(
+        f"{beginning} a dataset that is shuffled anew in each epoch, so elements of one part would "
+        "leak into the other. Split a fixed order, with shuffle(..., reshuffle_each_iteration="
+        "False) or list_files(..., shuffle=False), and shuffle the training part afterwards."
+    )

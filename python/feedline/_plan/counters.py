@@ -25,10 +25,25 @@ class EpochCounter:
 
     def __init__(self) -> None:
         self.begun = 0
-        self.peeks: list[int] | None = None  # the epochs of which only one element was asked for
+        self._peeks: list[int] = []  # the epochs of the last two peeks since a loop
         # By these, a DataLoader's worker knows one that it has inherited.
         self.process = os.getpid()
         self.name = f"{self.process}-{next(self._serials)}"
+
+    @property
+    def next_for_share(self) -> int:
+        """The epoch that the next iteration of a share begins.
+
+        A peek, which asks for one element, must not put a rank ahead of the others, so its epoch
+        comes again. That holds once in a row, so `next(iter(ds))` at each step still moves on.
+        """
+        return self._peeks[0] if len(self._peeks) == 1 else self.begun
+
+    def note(self, epoch: int, is_peek: bool) -> None:
+        self._peeks = [*self._peeks, epoch][-2:] if is_peek else []
+
+    def move_to(self, epoch: int) -> None:
+        self.begun, self._peeks = epoch, []
 
 
 def new_counter() -> EpochCounter | None:

@@ -19,7 +19,7 @@ from feedline._plan.stages.call_numbers import Number
 from feedline._plan.stages.files import FileSource, Records
 from feedline._plan.stages.generator import Generator
 from feedline._plan.stages.mapping import Map
-from feedline._program.program import Program, substitute
+from feedline._program.program import Operation, Program, substitute
 from feedline._program.seeds import Drawn, Root
 from feedline._values.tensor import Eager
 
@@ -166,13 +166,15 @@ class Fingerprint:
 
         parts: list[Any] = [numbered(program.inputs)]
         for operation, inputs, outputs in program.calls:
-            attrs = {
-                name: substitute(value, self._describe)
-                for name, value in sorted(operation.attrs.items())
-                if name not in ("label", "access") and not _is_unset(value)
-            }
+            attrs = substitute(operation_settings(operation), self._describe)
             parts.append([operation.name, attrs, numbered(inputs), numbered(outputs)])
         return digest([*parts, numbered(program.outputs)])
+
+
+def operation_settings(operation: Operation) -> dict[str, Any]:
+    """The attributes that its results depend on, as `Stage.settings` gives a stage's."""
+    attrs = sorted(operation.attrs.items())
+    return {name: x for name, x in attrs if name not in ("label", "access") and not _is_unset(x)}
 
 
 def _is_unset(value: Any) -> bool:

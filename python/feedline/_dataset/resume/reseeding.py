@@ -1,60 +1,61 @@
-"""Gives a plan the seeds that were drawn for it in another process."""
+"""Gives a plan other seeds than were drawn for it."""
 
 from __future__ import annotations
 
-from collections.abc import Container, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
-from feedline._dataset.cache_files import file_description
-from feedline._plan.node import Counter, Node
-from feedline._program.program import Program, substitute
+from feedline._dataset.sharing.shares import deciding
+from feedline._plan.stage import Stage
+from feedline._plan.stages.cache import Cache
+from feedline._program.program import substitute
 from feedline._program.seeds import Drawn, Draws, Root
 from feedline._values.tensor import Eager
 
 
-def reseeded(
-    plan: Node,
-    seeds: Mapping[Root, Root],
-    settings: Mapping[Node, Any] | None = None,
-    counters: Mapping[Counter, Counter] | None = None,
-    kept: Container[Node] = (),
-    *,
-    is_restored: bool = True,
-) -> Node:
-    """`plan`, as if it had drawn each value of `seeds` in place of its key, and had `settings`.
+def reseeded(plan: Stage, roots: Mapping[Root, Root]) -> Stage:
+    """`plan`, as if it had drawn each value of `roots` in place of its key.
 
-    It shares the plan's counters, except those that `counters` replaces. The plans in `kept`
-    stay as they are. If it `is_restored`, its caches in memory are empty. If not, a cache file that
-    was filled with the old seeds does not serve it.
+    It shares the plan's counters. Its caches are empty, since their elements may have changed.
     """
-    stores: dict[int, Any] = {}
+    changes, stores = {}, dict[int, Any]()
+    for stage in deciding(plan, values_matter=True):
+        changes[stage] = with_roots(stage, roots)
+        store: Any = stage.store if isinstance(stage, Cache) else None
+        if isinstance(store, Eager):
+            emptied = stores.setdefault(id(store), store.emptied())  # type: ignore[attr-defined]
+            changes[stage] = stage.replace(store=emptied)
+    return with_changes(plan, changes)
+
+
+def with_roots(stage: Stage, roots: Mapping[Root, Root]) -> Stage:
+    """Reseeds one stage and its function, but not the plans before it or within it."""
 
     def changed(value: Any) -> Any:
         if isinstance(value, Drawn):
-            return value.from_root(seeds.get(value.root, value.root))
-        if isinstance(value, Counter):
-            return (counters or {}).get(value, value)
-        if isinstance(value, Node) and value not in kept:
-            inputs = tuple(map(changed, value.inputs))
-            attrs = substitute(value.attrs | (settings or {}).get(value, {}), changed)
-            if is_restored and isinstance(store := attrs.get("store"), Eager):
-                attrs["store"] = stores.setdefault(id(store), store.emptied())  # type: ignore[attr-defined]
-            description = attrs.get("description")
-            if not is_restored and isinstance(description, str) and description:
-                attrs["description"] = file_description(inputs[0])
-            return value.replace(inputs=inputs, attrs=attrs)
-        if isinstance(value, Program):
-            return value.with_calls(
-                call._replace(
-                    operation=call.operation.with_attrs(**substitute(call.operation.attrs, changed))
-                )
-                for call in value.calls
-            )
+            return value.from_root(roots.get(value.root, value.root))
         if isinstance(draws := getattr(value, "draws", None), Draws):
-            twin = draws.copy()
-            twin.salt = changed(draws.salt)
-            return value.with_draws(twin)
+            draws = draws.copy()
+            draws.salt = changed(draws.salt)
+            return value.with_draws(draws)
         return value
 
-    result: Node = changed(plan)
-    return result
+    stage = stage.map_settings(changed)
+    return stage.map_operations(lambda each: each.with_attrs(**substitute(each.attrs, changed)))
+
+
+def with_changes(
+    plan: Stage,
+    changes: Mapping[Stage, Stage],
+    follow: Callable[[Stage], Stage] = lambda stage: stage,
+) -> Stage:
+    """`plan` with other settings for some stages, which may be in its functions' plans too.
+
+    Each stage whose input has changed goes through `follow`. The rest stay the same objects.
+    """
+    stage = changes.get(plan, plan)
+    inner = {each: with_changes(each, changes, follow) for each in stage.inner_plans()}
+    if any(old is not new for old, new in inner.items()):
+        stage = stage.map_inner_plans(inner.__getitem__)
+    inputs = tuple(with_changes(each, changes, follow) for each in plan.inputs)
+    return stage if inputs == plan.inputs else follow(stage.after(*inputs))

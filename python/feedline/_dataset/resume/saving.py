@@ -13,8 +13,9 @@ from feedline._dataset.resume.fingerprint import Fingerprint
 from feedline._dataset.resume.ranks import Shared
 from feedline._dataset.resume.reseeding import reseeded
 from feedline._dataset.resume.state import Progress, State
-from feedline._plan.node import Node
-from feedline._plan.passes import counters_of, inner_plans
+from feedline._dataset.sharing.shares import deciding
+from feedline._plan.stage import Stage
+from feedline._plan.stages.cache import Cache
 from feedline._program.seeds import Root
 
 
@@ -27,15 +28,15 @@ class Position(NamedTuple):
 
 
 class Restored(NamedTuple):
-    plan: Node  # with the saved seeds, for all later iterations
-    remainder: Node  # for this one
+    plan: Stage  # with the saved seeds, for all later iterations
+    remainder: Stage  # for this one
     position: Position
 
 
 class Saver:
     """Saves and restores the positions of one plan."""
 
-    def __init__(self, plan: Node) -> None:
+    def __init__(self, plan: Stage) -> None:
         self._plan = plan
         self._shared = Shared.of(plan)
         self._fingerprint = Fingerprint(plan, self._shared.settings if self._shared else ())
@@ -65,14 +66,15 @@ class Saver:
         """Whether the state comes from other stages than this plan's."""
         saved = state.decode(encoded)
         difference = self._fingerprint.difference(saved.stages, self._comparable_stages(saved))
-        return bool(difference) or len(saved.counters) != len(counters_of(self._plan))
+        return bool(difference) or len(saved.counters) != len(self._plan.counters())
 
     def restore(self, encoded: Any, counters: int, marks: int) -> Restored:
         """`counters` and `marks` are how many of each an iteration of the plan has."""
         saved = state.decode(encoded)
         self._refuse_if_foreign(saved, counters, marks)
         plan, seeds = self._plan, self._saved_seeds(saved)
-        if any(ours.value != theirs.value for ours, theirs in seeds.items()) or _has_cache(plan):
+        has_cache = any(isinstance(stage, Cache) for stage in deciding(plan, values_matter=True))
+        if has_cache or any(ours.value != theirs.value for ours, theirs in seeds.items()):
             plan = reseeded(plan, seeds)
         remainder, offset, progress = plan, 0, saved.progress
         if shared := Shared.of(plan):
@@ -113,9 +115,3 @@ class Saver:
 
 def _refusal(origin: str, difference: str) -> Exception:
     return errors.FailedPreconditionError(f"The iterator state comes from {origin}: {difference}.")
-
-
-def _has_cache(plan: Node) -> bool:
-    return any(
-        node.kind == "cache" or any(map(_has_cache, inner_plans(node))) for node in plan.walk()
-    )

@@ -31,8 +31,8 @@ class State(NamedTuple):
     seeds: list[int]
     seed_stages: list[int]  # the stage that each was drawn for
     counters: list[int]  # where the next iteration starts
-    passes: list[int]  # where this one started
-    marks: list[int]  # how long the passes of its repeats were
+    passes: list[int]  # the epochs in which this one started
+    marks: list[int]  # how long the epochs of its repeats were
     progress: Progress
     # With `distribute` at level 3: the world size, the batch size, and the number of elements
     # that all ranks together had taken before `progress` began to count.

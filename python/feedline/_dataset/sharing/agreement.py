@@ -11,6 +11,7 @@ import json
 import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 from feedline._base import errors, ranks
@@ -19,19 +20,23 @@ from feedline._dataset.resume.digest import digest, spread
 from feedline._dataset.resume.fingerprint import Fingerprint
 from feedline._dataset.sharing.channel import Channel
 from feedline._dataset.sharing.shares import (
-    SHARE_SETTINGS,
-    Share,
     deciding,
     deciding_counters,
-    operation_roots,
+    traced_roots,
     varies_by_epoch,
 )
-from feedline._plan.node import Counter, Node
+from feedline._plan.counters import EpochCounter
+from feedline._plan.stage import Share, Stage
+from feedline._plan.stages.bases import Seeded
+from feedline._plan.stages.cache import Cache
+from feedline._plan.stages.distribute import Distribute
 from feedline._program.program import find
 
 # So many elements are more than a look, which a rank may take alone at whatever it likes.
 _LOOP = 8
 _MOST_SIZES = 1024
+# Settings that may differ between ranks, or that are compared on their own.
+_OWN_SETTINGS = ("rank", "index", "seeds")
 
 # For each way in which streams may differ: what is wrong, and what to do.
 _FAULTS = {
@@ -48,7 +53,7 @@ _FAULTS = {
         "Give each shuffle and random operation there the same seed= on every rank, or call "
         "random.set_seed with the same number on all of them before you build it.",
     ),
-    "passes": (
+    "epochs": (
         "are in different epochs",
         "One of them has begun more loops. To look at some elements on one rank, use "
         "dataset.iterator(epoch=0), which does not count. With to_torch, you can also call "
@@ -63,7 +68,7 @@ class Stream(NamedTuple):
     pipeline: str
     files: str
     seeds: str
-    passes: str = ""
+    epochs: str = ""
 
 
 class Progress(NamedTuple):
@@ -82,38 +87,39 @@ class Progress(NamedTuple):
 class Agreement:
     """What the ranks that run one plan must have in common."""
 
-    def __init__(self, divisions: Mapping[Node, Share], counters: list[Counter]) -> None:
+    def __init__(self, divisions: Mapping[Stage, Share], counters: list[EpochCounter]) -> None:
         self._last, self._share = list(divisions.items())[-1]
         self._stream = _stream_of(list(divisions))
-        counted = {counter for node in divisions for counter in deciding_counters(node)}
-        for node in deciding(self._last):
-            if node.kind == "cache" and varies_by_epoch(node):
-                counted.update(note for _, note in node.attrs["filled_from"])
+        counted = {counter for stage in divisions for counter in deciding_counters(stage)}
+        for stage in deciding(self._last):
+            if isinstance(stage, Cache) and varies_by_epoch(stage):
+                counted.update(kept for _, kept in stage.filled_from)
         self._counters = [at for at, counter in enumerate(counters) if counter in counted]
 
-    def report(self, channel: Channel, passes: Sequence[int]) -> Report | None:
+    def report(self, channel: Channel, epochs: Sequence[int]) -> Report | None:
         if self._share == (channel.rank, channel.world_size):
-            board = "all"
-        elif self._last.kind == "distribute":
+            prefix = "all"
+        elif isinstance(self._last, Distribute):
             # Several groups of ranks may each divide data of their own.
-            board = f"{self._share.total}/{self._stream.pipeline}{self._stream.files}"
+            prefix = f"{self._share.total}/{self._stream.pipeline}{self._stream.files}"
         else:
             return None  # a shard need not be a rank's
-        stream = self._stream._replace(passes=digest([passes[at] for at in self._counters]))
-        return Report(channel, board, self._share, stream, self._last.kind)
+        stream = self._stream._replace(epochs=digest([epochs[at] for at in self._counters]))
+        divider = "the framework's division" if self._last.is_hint else self._last.name
+        return Report(channel, prefix, self._share, stream, divider)
 
 
 class Report:
     """Posts one iteration's progress at ever longer intervals, and compares it."""
 
     def __init__(
-        self, channel: Channel, board: str, share: Share, stream: Stream, divider: str
+        self, channel: Channel, prefix: str, share: Share, stream: Stream, divider: str
     ) -> None:
         self._channel: Channel | None = channel
-        self._board = board
+        self._prefix = prefix
         self._share = share
         self._stream = stream
-        self._divider = divider if divider in SHARE_SETTINGS else "the framework's division"
+        self._divider = divider
         self._due = 1
         worker = ranks.loader_worker()
         self._workers: int = 1 if worker is None else worker.num_workers
@@ -140,14 +146,14 @@ class Report:
             progress = Progress(elements, progress.is_whole or earlier.is_whole)
             if posts:
                 channel.put(self._key(own, self._stream), json.dumps(progress))
-                channel.put(f"{self._board}/latest/{own}", json.dumps(self._stream))
+                channel.put(f"{self._prefix}/latest/{own}", json.dumps(self._stream))
             for other in {(own - 1) % total, (own + 1) % total}:
                 self._compare_with(channel, other, progress)
         except RuntimeError:
             self._channel = None
 
     def _compare_with(self, channel: Channel, other: int, progress: Progress) -> None:
-        posted = channel.get(f"{self._board}/latest/{other}")
+        posted = channel.get(f"{self._prefix}/latest/{other}")
         ours = self._stream
         if posted is None or (theirs := Stream(*json.loads(posted))) == ours:
             return
@@ -171,34 +177,30 @@ class Report:
         return Progress(*json.loads(channel.get(self._key(rank, stream)) or "[]"))
 
     def _key(self, rank: int, stream: Stream) -> str:
-        return f"{self._board}/progress/{rank}/{''.join(stream)}"
+        return f"{self._prefix}/progress/{rank}/{''.join(stream)}"
 
 
-def _stream_of(divisions: list[Node]) -> Stream:
+def _stream_of(divisions: list[Stage]) -> Stream:
     stages: list[str] = []
     paths: list[bytes] = []
     seeds: list[int] = []
     for division in divisions:
-        nodes = list(deciding(division))
-        plan = _only(set(nodes), division)
-        free = [(node, "seeds") for node in (*plan.walk(), *nodes)]
-        free += [(node, name) for node in plan.walk() for name, _ in SHARE_SETTINGS.values()]
+        kept = list(deciding(division))
+        plan = _only(set(kept), division)
+        free = [(each, name) for each in (*plan.walk(), *kept) for name in _OWN_SETTINGS]
         fingerprint = Fingerprint(plan, free, may_name_files=True)
         stages += fingerprint.stages
         paths += fingerprint.paths
-        for node in nodes:
-            seeds += find(node.attrs.get("seeds"), int)
-            seeds += [root.value for root in operation_roots(node)]
+        seeds += find([each.seeds for each in kept if isinstance(each, Seeded)], int)
+        seeds += [root.value for each in kept for root in traced_roots(each)]
     # Each machine may keep the files in a folder of its own.
     names = [os.path.basename(identity(path)) for path in paths]
     sizes = [_local_size(paths[at]) for at in spread(len(paths), _MOST_SIZES)]
     return Stream(digest(stages), digest([names, sizes]), digest(seeds))
 
 
-def _only(kept: set[Node], node: Node) -> Node:
-    if node not in kept:
-        return _only(kept, node.inputs[0])
-    return node.replace(inputs=tuple(_only(kept, each) for each in node.inputs))
+def _only(kept: set[Stage], stage: Stage) -> Stage:
+    return stage.map_inputs(partial(_only, kept)) if stage in kept else _only(kept, stage.inputs[0])
 
 
 def _local_size(path: bytes) -> int | None:

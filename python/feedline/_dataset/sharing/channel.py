@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from feedline._base import ranks
 from feedline._base.framework_internals import jax_store, torch_store
 
-_PATIENCE = timedelta(seconds=5)
+_TIMEOUT = timedelta(seconds=5)
 
 
 class Address(NamedTuple):
@@ -96,7 +96,7 @@ def _connect(address: Address, process: int) -> Channel | None:
     from torch.distributed import TCPStore  # type: ignore[attr-defined]
 
     try:
-        store = TCPStore(address.host, address.port, timeout=_PATIENCE)
+        store = TCPStore(address.host, address.port, timeout=_TIMEOUT)
     except RuntimeError:
         return None
     return Channel(address.rank, address.world_size, store)

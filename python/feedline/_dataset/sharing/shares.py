@@ -2,82 +2,64 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator
+from typing import TypeGuard
 
-from feedline._plan.node import Counter, Node
-from feedline._plan.passes import inner_plans, operations_of
+from feedline._plan.counters import EpochCounter
+from feedline._plan.stage import INFINITE, Share, Stage
+from feedline._plan.stages.bases import Seeded
+from feedline._plan.stages.cache import Cache
+from feedline._plan.stages.interleave import Interleave
+from feedline._plan.stages.mapping import Filter, Map
+from feedline._plan.stages.numbers import Random
+from feedline._plan.stages.selection import Cut
+from feedline._plan.stages.zip import Zip
 from feedline._program.program import find
 from feedline._program.seeds import Drawn, Root
 
-# For each stage that divides: its settings for this process's share, and for the number of shares.
-SHARE_SETTINGS = {"distribute": ("rank", "world_size"), "shard": ("index", "num_shards")}
 
-# What these give, or how many, depends on the values in their first input.
-_LOOK_AT_VALUES = {"filter", "take_while", "unique", "group", "interleave", "unbatch", "choose"}
-
-
-class Share(NamedTuple):
-    """One of several. It is also the note of a plan whose elements a framework will divide."""
-
-    number: int
-    total: int
-
-
-def share_at(node: Node) -> Share | None:
-    """The share that this stage takes, if it is one that divides."""
-    if isinstance(node.note, Share):
-        return node.note
-    number, total = (node.attrs.get(name) for name in SHARE_SETTINGS.get(node.kind, ("", "")))
-    if not (isinstance(number, int) and isinstance(total, int)):
-        return None
-    return Share(number, total) if total > 1 or node.kind == "distribute" else None
-
-
-def divisions(plan: Node) -> dict[Node, Share]:
+def divisions(plan: Stage) -> dict[Stage, Share]:
     """The stages that divide, each with its share."""
-    return {node: share for node in plan.walk() if (share := share_at(node)) is not None}
+    return {stage: stage.share for stage in plan.walk() if stage.share is not None}
 
 
-def deciding(plan: Node, values_matter: bool = False) -> Iterator[Node]:
+def deciding(plan: Stage, values_matter: bool = False) -> Iterator[Stage]:
     """The stages that have a part in which elements there are, or in their order.
 
-    A map is one only if a later stage looks at its results.
+    A map is one only if a later stage looks at its results. If `values_matter`, all stages are.
     """
-    inputs = plan.inputs
-    if plan.kind == "interleave" and inputs[0].kind == "map":
-        # It looks at the data sets that the map makes, but not at their elements.
-        makers = inputs[0]
+    if isinstance(plan, Interleave) and isinstance(makers := plan.inputs[0], Map):
+        # It looks at the datasets that the map makes, but not at their elements.
         yield from deciding(makers.inputs[0], True)
         yield makers
-        for inner in inner_plans(makers):
+        for inner in makers.inner_plans():
             yield from deciding(inner, values_matter)
     else:
-        for at, each in enumerate(inputs):
-            yield from deciding(each, values_matter or (at == 0 and plan.kind in _LOOK_AT_VALUES))
-    if plan.kind != "map" or values_matter:
+        for at, each in enumerate(plan.inputs):
+            yield from deciding(each, values_matter or (at == 0 and plan.looks_at_values))
+    if values_matter or not isinstance(plan, Map):
         yield plan
-        for inner in inner_plans(plan):
+        for inner in plan.inner_plans():
             yield from deciding(inner, True)
 
 
-def stage_roots(node: Node) -> list[Root]:
+def stage_roots(stage: Stage) -> list[Root]:
     """The numbers that were drawn for a shuffle, or another stage that chooses at random."""
-    return _roots(node.attrs.get("seeds"))
+    return _roots(stage.seeds) if isinstance(stage, Seeded) else []
 
 
-def operation_roots(node: Node) -> list[Root]:
-    """Those for the random operations in a stage's traced function."""
-    return _roots([each.attrs.get("seed") for each in operations_of(node)])
+def traced_roots(stage: Stage) -> list[Root]:
+    """The `stage_roots`, and those for the random operations in the stage's traced function."""
+    return stage_roots(stage) + _roots([each.attrs.get("seed") for each in stage.operations()])
 
 
-def python_roots(node: Node) -> list[Root]:
+def python_roots(stage: Stage) -> list[Root]:
     """Those for a stage's Python functions, which may or may not use them."""
-    values = [value for each in operations_of(node) for value in each.attrs.values()]
+    values = [value for each in stage.operations() for value in each.attrs.values()]
     return _roots([getattr(getattr(value, "draws", None), "salt", None) for value in values])
 
 
-def _roots(seeds: Any) -> list[Root]:
+def _roots(seeds: object) -> list[Root]:
     return [seed.root for seed in find(seeds, Drawn)]
 
 
@@ -85,22 +67,61 @@ def is_unseeded(roots: list[Root]) -> bool:
     return any(root.differs_by_process for root in roots)
 
 
-def draws_by_key(node: Node) -> bool:
-    """Whether it may draw from its element's key, which is another in each pass of the source."""
-    return bool(node.attrs.get("keyed")) or any(each.keyed for each in operations_of(node))
+def unseeded_choice(plan: Stage) -> str | None:
+    """What to call a stage that chooses otherwise in each process, if there is one."""
+    for stage in deciding(plan):
+        if is_unseeded(stage_roots(stage)):
+            return "random choice" if isinstance(stage, Random) else stage.name
+        if is_unseeded(traced_roots(stage)):
+            return "random operation that may decide which elements there are"
+    return None
 
 
-def varies_by_epoch(plan: Node) -> bool:
+def reshuffles(stage: Stage) -> TypeGuard[Seeded]:
+    return isinstance(stage, Seeded) and bool(stage.reshuffle)
+
+
+def draws_by_key(stage: Stage) -> bool:
+    """Whether it may draw from its element's key, which is another in each epoch of the source."""
+    is_keyed = isinstance(stage, Seeded) and bool(stage.keyed)
+    return is_keyed or any(each.keyed for each in stage.operations())
+
+
+def varies_by_epoch(plan: Stage) -> bool:
     """Whether its order may be another in the next epoch."""
-    return any(node.attrs.get("reshuffle") or draws_by_key(node) for node in deciding(plan))
+    return any(reshuffles(stage) or draws_by_key(stage) for stage in deciding(plan))
 
 
-def deciding_counters(plan: Node) -> list[Counter]:
+def deciding_counters(plan: Stage) -> list[EpochCounter]:
     """Those of the shuffles and, where a function draws by an element's key, of the sources."""
-    nodes = list(deciding(plan))
-    # What a cache holds was made in one pass, however many have been begun since.
-    cached = {each for node in nodes if node.kind == "cache" for each in node.walk()}
-    nodes = [node for node in nodes if node not in cached]
-    keys_matter = any(map(draws_by_key, nodes))
-    counted = [node for node in nodes if keys_matter or node.attrs.get("reshuffle")]
-    return list(find([node.attrs.get("counter") for node in counted], Counter))
+    stages = list(deciding(plan))
+    # What a cache holds was made in one epoch, however many have been begun since.
+    cached = _up_to(stages, Cache)
+    stages = [stage for stage in stages if stage not in cached]
+    keys_matter = any(map(draws_by_key, stages))
+    return [each.counter for each in stages if each.counter and (keys_matter or reshuffles(each))]
+
+
+def split_orders(stages: list[Stage]) -> set[Stage]:
+    """The fixed random orders of which a part is used, so that another plan may use the rest."""
+    # A filter can choose by position only after a zip, such as that of `enumerate`.
+    cut = _up_to(_up_to(stages, Filter), Zip)
+    finite = [stage for stage in stages if all(x.cardinality != INFINITE for x in stage.inputs)]
+    cut |= _up_to(finite, Cut)
+    cached = _up_to(cut, Cache)
+    orders = (stage for stage in cut if isinstance(stage, Seeded))
+    return {stage for stage in orders if stage in cached or not stage.reshuffle}
+
+
+def _up_to(stages: Iterable[Stage], last: type[Stage]) -> set[Stage]:
+    return {each for stage in stages if isinstance(stage, last) for each in stage.walk()}
+
+
+def as_written(plan: Stage) -> Stage:
+    """`plan` without the changes that keep shares disjoint, as a state of 0.1.0 describes it."""
+    return (plan.as_written or plan).map_inputs(as_written)
+
+
+def may_overlap(plan: Stage) -> bool:
+    """Whether its shares overlapped in 0.1.0, which took them from an unseeded order."""
+    return any(map(unseeded_choice, divisions(as_written(plan))))

@@ -1,10 +1,10 @@
-"""A small JSON value that a process shares with the workers that it forks or spawns."""
+"""A small dict that a process shares with the workers that it forks or spawns."""
 
 from __future__ import annotations
 
 import fcntl
-import json
 import os
+import pickle
 import tempfile
 import threading
 import weakref
@@ -25,40 +25,40 @@ def _replace_thread_lock() -> None:
 os.register_at_fork(after_in_child=_replace_thread_lock)
 
 
-class Ledger:
+class SharedDict:
     """It lives in a file without a name, so nothing is left behind by a process that is killed.
 
-    Pickled for a new process, it stays shared. Pickled or copied otherwise, it gives a new ledger
+    Pickled for a new process, it stays shared. Pickled or copied otherwise, it gives a new dict
     with the same entries.
     """
 
-    def __init__(self, entries: dict[str, Any], inherited: Any = None) -> None:
+    def __init__(self, entries: dict[Any, Any], inherited: Any = None) -> None:
         self._file = _nameless_file() if inherited is None else inherited.detach()
         weakref.finalize(self, os.close, self._file).atexit = False
         if inherited is None:
             self._write(entries)
 
     @contextmanager
-    def edit(self) -> Iterator[dict[str, Any]]:
+    def edit(self) -> Iterator[dict[Any, Any]]:
         """The entries, which may be changed. Everybody else waits until the block ends."""
         with _thread_lock:
             fcntl.lockf(self._file, fcntl.LOCK_EX)
             try:
-                entries = json.loads(os.pread(self._file, os.fstat(self._file).st_size, 0))
+                entries = pickle.loads(os.pread(self._file, os.fstat(self._file).st_size, 0))
                 yield entries
                 self._write(entries)
             finally:
                 fcntl.lockf(self._file, fcntl.LOCK_UN)
 
-    def _write(self, entries: dict[str, Any]) -> None:
-        # One write, padded over the old text, so a worker that is killed leaves it whole.
-        os.pwrite(self._file, json.dumps(entries).encode().ljust(os.fstat(self._file).st_size), 0)
+    def _write(self, entries: dict[Any, Any]) -> None:
+        # One write, so a worker that is killed leaves it whole. What follows a pickle is ignored.
+        os.pwrite(self._file, pickle.dumps(entries), 0)
 
     def __reduce__(self) -> tuple[Any, ...]:
         if context.get_spawning_popen() is not None:
-            return Ledger, ({}, reduction.DupFd(self._file))
+            return SharedDict, ({}, reduction.DupFd(self._file))
         with self.edit() as entries:
-            return Ledger, (entries,)
+            return SharedDict, (entries,)
 
 
 def _nameless_file() -> int:
