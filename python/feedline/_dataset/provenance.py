@@ -82,6 +82,11 @@ class _PlanDigest(ValueDigest):
         surroundings = [variables, named, _statuses(named), files.describe(named), stores]
         return self.of([own, surroundings, unknown]).hex()
 
+    def of(self, value: Any) -> bytes:
+        while isinstance(value, Stage) and (value.is_hint or isinstance(value, Cache)):
+            value = value.inputs[0]
+        return super().of(value)
+
     def _of_text(self, text: str | bytes) -> bytes:
         if isinstance(text, str) and urls.is_url(text):
             text = os.fsencode(text)
@@ -91,8 +96,6 @@ class _PlanDigest(ValueDigest):
         if isinstance(value, DatasetBase):
             yield value._node
         elif isinstance(value, Stage):
-            while value.is_hint or isinstance(value, Cache):
-                value = value.inputs[0]
             yield value.name, value.settings("cache"), value.inputs
         elif isinstance(value, Program):
             program = value.compacted()
