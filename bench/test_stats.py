@@ -40,7 +40,7 @@ def test_meters_cost_under_two_percent(report, files, monkeypatch, build):
     monkeypatch.setattr(
         _core, "Plan", lambda kind, attrs, inputs: plan(kind, attrs | {"meter": None}, inputs)
     )
-    bare()  # a data set keeps the plan of its first pass
+    bare()  # a dataset keeps the plan of its first epoch
     ratios = []
     for pair in range(PAIRS):
         times = {run: processor_time(run) for run in [metered, bare][:: 1 if pair % 2 else -1]}

@@ -1,6 +1,6 @@
 """Saved iterator states, through Atheris, which runs libFuzzer on Python.
 
-A changed state is refused, or else its iterator ends, having given only the data set's elements.
+A changed state is refused, or else its iterator ends, having given only the dataset's elements.
 """
 
 import contextlib

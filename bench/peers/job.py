@@ -11,7 +11,7 @@ class Job:
     workload: str
     files: list[str]
     records_per_file: int
-    passes: int
+    epochs: int
     compression: str
     batch_size: int
     shuffle_buffer: int
@@ -20,5 +20,5 @@ class Job:
 
     @property
     def stream(self):
-        """The files of all passes as one list, so that the shuffle buffer stays full."""
-        return self.files * self.passes
+        """The files of all epochs as one list, so that the shuffle buffer stays full."""
+        return self.files * self.epochs

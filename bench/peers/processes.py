@@ -30,7 +30,7 @@ class Shards:
         count = int(workloads.DATA[workload][2] * scale) // workloads.SHARDS
         return cls(workload, workloads.write(folder, workload, scale), count)
 
-    def jobs(self, setup, passes):
+    def jobs(self, setup, epochs):
         """One for each process."""
         count = CORES if setup.process_per_core else 1
         # Where there are more processes than files, several read the same one.
@@ -40,7 +40,7 @@ class Shards:
                 workload=self.workload,
                 files=files,
                 records_per_file=self.records_per_file,
-                passes=passes,
+                epochs=epochs,
                 compression=workloads.DATA[self.workload][3],
                 batch_size=workloads.PARSING[self.workload][1],
                 shuffle_buffer=workloads.SHUFFLE_BUFFERS[self.workload] // count,

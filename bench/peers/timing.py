@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from peers.processes import CORES, Process
 
 # So many that no peer is timed while it drains or refills its shuffle buffer.
-PASSES = 100 * CORES
+EPOCHS = 100 * CORES
 SAMPLING_SECONDS = 0.02
 
 
@@ -15,7 +15,7 @@ def measure(name, setup, shards, environments, seconds):
         started_at = time.monotonic()
         processes = [
             stack.enter_context(Process(name, environments, "measure", job, seconds))
-            for job in shards.jobs(setup, PASSES)
+            for job in shards.jobs(setup, EPOCHS)
         ]
         peak_bytes = 0
         while not all(process.has_replied() for process in processes):

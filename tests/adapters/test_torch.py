@@ -53,7 +53,7 @@ def epochs(dataset, count):
     return [listed(dataset.iterator(epoch=epoch)) for epoch in range(count)]
 
 
-def test_a_bare_loop_gives_the_data_sets_own_epochs(batches):
+def test_a_bare_loop_gives_the_datasets_own_epochs(batches):
     tensors = batches.to_torch()
     assert isinstance(tensors, IterableDataset)
     seen = [listed(tensors) for _ in range(3)]
@@ -202,7 +202,7 @@ def test_a_stateful_loader_goes_on_where_it_was(path, workers, persistent, steps
     assert [listed(restored), listed(restored)] == expected
 
 
-def test_states_pass_between_the_adapter_and_the_data_set(path):
+def test_states_pass_between_the_adapter_and_the_dataset(path):
     expected = epochs(augmented(path).batch(4), 4)
     plain = augmented(path).batch(4).iterator(epoch=2)
     next(plain)
@@ -216,7 +216,7 @@ def test_states_pass_between_the_adapter_and_the_data_set(path):
     assert listed(tensors) == expected[3]
 
 
-def test_the_length_is_the_data_sets(path):
+def test_the_length_is_the_datasets(path):
     assert len(DataLoader(Dataset.range(10).batch(4).to_torch(), None, num_workers=2)) == 3
     with pytest.raises(TypeError, match="indexed"):
         len(fl.data.TFRecordDataset(path).to_torch())
@@ -242,6 +242,6 @@ def test_losses_are_counted_when_they_are_passed_and_not_when_staged():
     assert (iterator.skipped.total, len(iterator.skipped)) == (2, 2)
 
 
-def test_a_loader_over_the_data_set_itself_is_told_of_the_adapter(batches):
+def test_a_loader_over_the_dataset_itself_is_told_of_the_adapter(batches):
     with pytest.raises(TypeError, match="to_torch"):
         next(iter(DataLoader(batches, None)))

@@ -84,7 +84,7 @@ def test_a_runner_refuses_a_draw_from_a_plain_tensor():
             coord.join(threads)
 
 
-def test_one_draw_may_be_kept_as_an_array_or_in_a_data_set():
+def test_one_draw_may_be_kept_as_an_array_or_in_a_dataset():
     draw = fl.random.uniform([])
     shifted = v1.data.Dataset.from_tensors(draw).map(lambda x: x + draw)
     with v1.Session() as sess:

@@ -54,7 +54,7 @@ def failing(count, *bad):
 def describe(spec):
     """A spec of either library, in a form that can be compared."""
     if type(spec).__name__ == "DatasetSpec":
-        return ["data set", describe(spec.element_spec)]
+        return ["dataset", describe(spec.element_spec)]
     if isinstance(spec, dict):
         return {key: describe(each) for key, each in spec.items()}
     if isinstance(spec, tuple):

@@ -46,7 +46,7 @@ def numbers(local, theirs, tmp_path_factory):
 
 @pytest.fixture
 def same(theirs):
-    """Checks that `read(tfds, tf, builder)` gives the same data set with either library."""
+    """Checks that `read(tfds, tf, builder)` gives the same dataset with either library."""
 
     def check(folder, read, passes=1):
         expected = read(theirs, tf, theirs.builder_from_directory(folder))
@@ -259,7 +259,7 @@ def test_load_and_as_numpy(theirs, numbers, kinds):
     assert_same(ours, expected)
 
 
-def test_a_data_set_that_was_prepared_in_order(local, theirs, same, tmp_path):
+def test_a_dataset_that_was_prepared_in_order(local, theirs, same, tmp_path):
     features, rows = theirs.features.FeaturesDict({"n": np.int32}), [{"n": n} for n in range(60)]
     folder = local.prepare(
         tmp_path, "o", features, {"train": rows}, shards=3, disable_shuffling=True

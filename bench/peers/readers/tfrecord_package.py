@@ -1,4 +1,4 @@
-"""The tfrecord package, through the loader that its PyTorch data set wraps."""
+"""The tfrecord package, through the loader that its PyTorch dataset wraps."""
 
 import numpy as np
 from tfrecord.reader import tfrecord_iterator, tfrecord_loader

@@ -35,10 +35,9 @@ class Leaf:
 
 def leaves_of(specs: Any) -> list[Leaf]:
     """In the order of `nest.flatten`."""
-    leaves, first = [], 0
-    for name, spec in _named(specs, "element"):
-        leaves.append(Leaf(name, len(leaves), spec, first))
-        first = leaves[-1].columns.stop
+    leaves: list[Leaf] = []
+    for number, (name, spec) in enumerate(_named(specs, "element")):
+        leaves.append(Leaf(name, number, spec, leaves[-1].columns.stop if leaves else 0))
     return leaves
 
 

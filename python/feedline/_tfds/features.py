@@ -51,6 +51,7 @@ class Feature:
 
     def _decoded(self, stored: Any, decoder: Any, in_sequence: bool = False) -> Any:
         """`decode_example`, or what `decoder` says, for each value if they form a sequence."""
+        function: Callable[[Any], Any]
         if isinstance(decoder, SkipDecoding):
             return stored
         if isinstance(decoder, FunctionDecoder):
@@ -175,7 +176,7 @@ class Image(Feature):
             image = decode_image(stored, self.shape[-1], self.dtype, expand_animations=is_animated)
         sizes = [-1 if length is None else length for length in self.shape]
         shape = image.shape.merge_with(self.shape)
-        attrs = {"shape": sizes, "unchecked_in_first_release": True}
+        attrs: dict[str, Any] = {"shape": sizes, "unchecked_in_first_release": True}
         checked = apply("ensure_shape", [image], self.dtype, shape, **attrs)
         checked.set_shape(self.shape)
         return checked

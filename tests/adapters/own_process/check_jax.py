@@ -23,7 +23,7 @@ def listed(batches):
     return [batch.tolist() for batch in batches]
 
 
-def test_each_loop_is_the_data_sets_next_pass():
+def test_each_loop_is_the_datasets_next_epoch():
     arrays, reference = shuffled().to_jax(), shuffled()
     assert len(arrays) == 5
     assert [listed(arrays), listed(arrays)] == [listed(reference), listed(reference)]

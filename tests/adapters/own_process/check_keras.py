@@ -61,7 +61,7 @@ def test_fit_evaluate_and_predict_see_every_record_once(pairs, steps_per_executi
     assert model.predict(test, verbose=0).ravel().tolist() == list(range(0, 2 * COUNT, 2))
 
 
-def test_an_endless_data_set_goes_on_across_epochs():
+def test_an_endless_dataset_goes_on_across_epochs():
     pairs = Dataset.range(COUNT, output_type=fl.float32).map(lambda x: (x[None], x[None]))
     endless = pairs.repeat().batch(4).to_keras()
     history = doubler().fit(endless, steps_per_epoch=2, epochs=2, verbose=0).history
