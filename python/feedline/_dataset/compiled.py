@@ -18,7 +18,6 @@ from feedline._plan.rewrites.numbering import number_calls
 from feedline._plan.stage import Stage, times
 from feedline._plan.stages.cache import Cache
 from feedline._plan.stages.hints import options_of
-from feedline._plan.stages.repeat import Repeat
 from feedline._trace.snapshot import note_new_iteration
 from feedline._values.structure import component_types
 
@@ -40,11 +39,9 @@ class Compiled:
         self._indexes = set(indexes_read_in_order(logical))
         self.node = logical
         self.optimise = optimise
-        self.counters = logical.counters()
-        self.sharing = Sharing(logical, self.counters)
         physical = planner.plan(logical, optimise=optimise)
-        repeats = (stage for stage in physical.root.walk() if isinstance(stage, Repeat))
-        self.marks = sum(stage.mark_slots for stage in repeats)
+        self.counters, self.marks = physical.counters(), physical.mark_slots()
+        self.sharing = Sharing(logical, self.counters)
         most_tasks = options_of(logical).threading.private_threadpool_size or 0
         lowering = Lowering(self.counters, optimise=optimise, most_tasks=most_tasks)
         # A dataset that is delivered as an element may outlive this, and must hold its functions.

@@ -50,7 +50,7 @@ from feedline._plan.stages.ignore_errors import ignore_errors
 from feedline._plan.stages.interleave import interleave
 from feedline._plan.stages.list_files import list_files
 from feedline._plan.stages.mapping import filtered, mapped, take_while
-from feedline._plan.stages.nested import DatasetBase, nodes_of
+from feedline._plan.stages.nested import DatasetBase, plans_of
 from feedline._plan.stages.numbers import LARGEST, counter, number_range, random_numbers
 from feedline._plan.stages.rebatch import rebatch
 from feedline._plan.stages.repeat import repeat
@@ -306,7 +306,7 @@ class Dataset(DatasetBase):
             >>> [int(x) for x in tf.data.Dataset.range(2).concatenate(tf.data.Dataset.range(3))]
             [0, 1, 0, 1, 2]
         """
-        return Dataset(concatenate(*nodes_of([self, dataset], "concatenate")))
+        return Dataset(concatenate(*plans_of([self, dataset], "concatenate")))
 
     @staticmethod
     def choose_from_datasets(
@@ -329,8 +329,8 @@ class Dataset(DatasetBase):
             >>> [int(x) for x in tf.data.Dataset.choose_from_datasets(sources, choices)]
             [10, 0, 11]
         """
-        sources = nodes_of(list(datasets), "choose_from_datasets")
-        (choices,) = nodes_of([choice_dataset], "choose_from_datasets")
+        sources = plans_of(list(datasets), "choose_from_datasets")
+        (choices,) = plans_of([choice_dataset], "choose_from_datasets")
         return Dataset(choose(sources, choices, stop_on_empty_dataset))
 
     @staticmethod
@@ -362,7 +362,7 @@ class Dataset(DatasetBase):
             >>> sorted(int(x) for x in mixed)
             [0, 1, 2, 10, 11]
         """
-        sources = nodes_of(list(datasets), "sample_from_datasets")
+        sources = plans_of(list(datasets), "sample_from_datasets")
         return Dataset(
             sample(sources, weights, seed, stop_on_empty_dataset, rerandomize_each_iteration)
         )

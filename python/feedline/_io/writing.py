@@ -27,9 +27,9 @@ from feedline._ops.parsing.features import key_bytes
 from feedline._ops.reductions import reduce_prod
 from feedline._ops.shapes import shape
 from feedline._ops.sparse import to_dense
-from feedline._plan.node import INFINITE
+from feedline._plan.stage import INFINITE
 from feedline._plan.stages.join_bytes import join_bytes
-from feedline._plan.stages.mapping import as_result, function_node
+from feedline._plan.stages.mapping import Map, as_result, function_stage
 from feedline._values.dispatch import apply
 from feedline._values.ragged import RaggedTensor
 from feedline._values.sparse import SparseTensor
@@ -98,7 +98,7 @@ def write(
         if data._node.cardinality == INFINITE:
             raise ShapeError("The dataset is endless. Use take, or leave out repeat.")
         records = data._node.cardinality if data._node.cardinality >= 0 else None
-        is_raw = data.element_spec == TensorSpec((), dtypes.string) or data._node.barren
+        is_raw = data.element_spec == TensorSpec((), dtypes.string) or data._node.only_fails
         fill, data = (write_rows, data.as_numpy_iterator()) if is_raw else (_write_dataset, data)
     elif (columns := columns_in(data)) is not None:
         fill, data, records = _write_columns, columns, _common_length(columns)
@@ -176,7 +176,7 @@ def _write_dataset(data: Any, writer: ShardWriter) -> None:
         doubles[:] = (feature for feature in values if values[feature].dtype is dtypes.float64)
         return frame, *(values[feature] for feature in doubles)
 
-    frames = function_node("map", data._node, encode, as_result)
+    frames = function_stage(Map, data._node, encode, as_result)
     kinds = dtypes.uint8, dtypes.int64, *[dtypes.float64] * len(doubles)
     spec = tuple(TensorSpec([None], dtype) for dtype in kinds)
     blocks = Dataset(join_bytes(frames, _BLOCK_BYTES, spec))

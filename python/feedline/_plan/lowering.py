@@ -50,7 +50,8 @@ class Lowering(lowering.Lowering):
             slots=len(self._counters or ()),
             skip_rules=self._skip_rules,
         )
-        return self._stage(physical.root, handover, **self.attrs({"sized_by": physical.sized_by}))
+        sized_by = physical.logical.sized_by() if handover.nested else None
+        return self._stage(physical.root, handover, **self.attrs({"sized_by": sized_by}))
 
     def _stage(self, stage: Stage, handover: Handover, **attrs: Any) -> _core.Plan:
         attrs |= stage.lower(handover)

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import enum
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from feedline._plan.counters import EpochCounter
 from feedline._plan.rewrites.bad_elements import guard_bad_elements
 from feedline._plan.rewrites.contested import mark_contested
 from feedline._plan.rewrites.distributing import distribute_early
@@ -24,6 +25,7 @@ from feedline._plan.rewrites.work import (
     work_in_place,
 )
 from feedline._plan.stage import Stage
+from feedline._plan.stages.repeat import Repeat
 
 
 class Target(enum.Flag):
@@ -66,17 +68,19 @@ REWRITES = (
 
 
 class PhysicalPlan(NamedTuple):
-    """A plan that the core can run.
-
-    Attributes:
-        root: Its last stage.
-        target: What it was made for.
-        sized_by: A value that has its length, as `Stage.sized_by` found it before the rewrites.
-    """
+    """The plan that the core runs, and the logical plan that it was made of for `target`."""
 
     root: Stage
+    logical: Stage
     target: Target
-    sized_by: Any
+
+    def counters(self) -> list[EpochCounter]:
+        """The core keeps their numbers beside the plan, and its stages refer to them by place."""
+        return self.logical.counters()
+
+    def mark_slots(self) -> int:
+        """How many more numbers it keeps, for the repeats."""
+        return sum(stage.mark_slots for stage in self.root.walk() if isinstance(stage, Repeat))
 
 
 def plan(
@@ -87,4 +91,4 @@ def plan(
     for rewrite in REWRITES:
         if target in rewrite.targets and (optimise or not rewrite.optional):
             root = rewrite.apply(root)
-    return PhysicalPlan(root, target, logical.sized_by() if target is Target.NESTED else None)
+    return PhysicalPlan(root, logical, target)

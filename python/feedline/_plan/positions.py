@@ -18,8 +18,6 @@ from feedline._plan.stages.unbatch import Unbatch
 from feedline._plan.stages.zip import Zip
 from feedline._storage.index import RecordIndex
 
-ONE_TO_ONE = ("map", "prefetch", "options")
-
 
 class Held(Stage):
     """The elements of its input, which are in memory already."""

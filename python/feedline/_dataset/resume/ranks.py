@@ -28,7 +28,7 @@ class Shared(NamedTuple):
         stage = _before_maps(plan)
         batch: Batch | None = None
         if isinstance(stage, Batch):
-            stage, batch = _before_maps(stage.inputs[0]), stage
+            batch, stage = stage, _before_maps(stage.inputs[0])
         if not isinstance(stage, Distribute):
             return None
         source = _before_maps(stage.inputs[0])

@@ -8,13 +8,13 @@ from feedline._base.failures import ShapeError
 from feedline._plan.fields import hint, setting
 from feedline._plan.stage import INFINITE, Stage
 from feedline._plan.stages.arguments import integer_setting
-from feedline._plan.stages.bases import Integer, Ordering
+from feedline._plan.stages.bases import IntSetting, Ordering
 
 
 class AssertCardinality(Ordering):
     """An epoch that finds another length raises an error that names `subject`."""
 
-    count: Integer
+    count: IntSetting
     subject: Any = setting(shown=False, in_state=False)
     advice: str = hint()
 

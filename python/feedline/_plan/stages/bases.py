@@ -12,8 +12,8 @@ from feedline._plan.stage import Parameter, Stage
 from feedline._values.tensor import Tensor
 
 # In a function, a setting may be a tensor. It becomes a parameter when the function returns.
-Integer: TypeAlias = int | Tensor | Parameter
-Flag: TypeAlias = bool | Tensor | Parameter
+IntSetting: TypeAlias = int | Tensor | Parameter
+FlagSetting: TypeAlias = bool | Tensor | Parameter
 
 
 class Source(Stage):
@@ -45,10 +45,10 @@ class Seeded(Stage):
         reshuffle: It chooses otherwise in each epoch.
     """
 
-    seeds: Sequence[Integer] = setting(shown=False)
+    seeds: Sequence[IntSetting] = setting(shown=False)
     seeded: bool = setting(shown=False, in_state=False)
-    keyed: Flag = setting(shown=False, in_state=False)
-    reshuffle: Flag
+    keyed: FlagSetting = setting(shown=False, in_state=False)
+    reshuffle: FlagSetting
     counter: EpochCounter | None = hint(default_factory=new_counter)
 
     def lower(self, handover: Handover) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from feedline._base.shape import TensorShape
 from feedline._plan.shown import shown_value
 from feedline._plan.stage import UNKNOWN, Stage
 from feedline._plan.stages.arguments import by_leaf, count_setting, flag_setting, integer_setting
-from feedline._plan.stages.bases import Flag, Integer, Step
+from feedline._plan.stages.bases import FlagSetting, IntSetting, Step
 from feedline._values.convert import convert
 from feedline._values.ragged import RaggedTensorSpec
 from feedline._values.spec import BatchRule, NoneSpec, TensorSpec, TypeSpec
@@ -26,8 +26,8 @@ LeafBatcher = Callable[[Any, int, int, "int | None"], tuple[TypeSpec, list[Batch
 class Batch(Step):
     """`rules` say how each column of a batch is made."""
 
-    size: Integer
-    drop_remainder: Flag
+    size: IntSetting
+    drop_remainder: FlagSetting
     rules: list[BatchRule]
 
     name = "batch"

@@ -15,7 +15,7 @@ from feedline._ops.shapes import ensure_shape
 from feedline._plan.fields import hint
 from feedline._plan.stage import INFINITE, UNKNOWN, Need, Stage
 from feedline._plan.stages.arguments import flag_setting
-from feedline._plan.stages.bases import Flag
+from feedline._plan.stages.bases import FlagSetting
 from feedline._plan.stages.batch import batch
 from feedline._plan.stages.concatenate import Mixture
 from feedline._plan.stages.mapping import mapped
@@ -39,7 +39,7 @@ class Choose(Mixture):
         endless: With `skip_order`, as in `Zip`.
     """
 
-    stop_on_empty: Flag
+    stop_on_empty: FlagSetting
     endless: bool = hint(default=False)
     skip_order: list[int] | None = hint(default=None)
 

@@ -10,7 +10,7 @@ from feedline._base.ranks import Place, find_place
 from feedline._plan.fields import hint, local
 from feedline._plan.stage import Share, Stage
 from feedline._plan.stages.arguments import integer_setting
-from feedline._plan.stages.bases import Flag, Integer, Ordering
+from feedline._plan.stages.bases import FlagSetting, IntSetting, Ordering
 
 
 class Distribute(Ordering):
@@ -26,8 +26,8 @@ class Distribute(Ordering):
     rank: int
     world_size: int
     remainder: str
-    group: Integer | None = None
-    drop_remainder: Flag | None = None
+    group: IntSetting | None = None
+    drop_remainder: FlagSetting | None = None
     costly: bool = hint(default=False)
     place: Place | None = local(default=None)
     resumed_at: int = local(default=0)

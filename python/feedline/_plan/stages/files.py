@@ -14,7 +14,7 @@ from feedline._ops.shapes import reshape
 from feedline._plan.fields import hint, local, setting
 from feedline._plan.stage import Parameter, Stage
 from feedline._plan.stages.arguments import count_setting, integer_setting, require_known
-from feedline._plan.stages.bases import Integer, Source
+from feedline._plan.stages.bases import IntSetting, Source
 from feedline._plan.stages.interleave import Interleave, interleave
 from feedline._plan.stages.mapping import Map, as_result, function_stage
 from feedline._plan.stages.nested import DatasetBase
@@ -75,9 +75,9 @@ class Lines(FileSource):
 class FixedLengthRecords(FileSource):
     """Records of one length, between a header and a footer."""
 
-    record_bytes: Integer
-    header_bytes: Integer
-    footer_bytes: Integer
+    record_bytes: IntSetting
+    header_bytes: IntSetting
+    footer_bytes: IntSetting
 
     name = "fixed_length_records"
 

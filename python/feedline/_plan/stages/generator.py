@@ -79,16 +79,16 @@ _numbers = itertools.count()
 
 
 class _Opener:
-    """Starts a pass. Elements that a probe has taken for good are given first, so none is lost."""
+    """Starts an epoch. Elements that a probe has used up are given first, so none is lost."""
 
     def __init__(self, generator: Callable[..., Iterable[Any]], spec: Any) -> None:
         self._generator = generator
         self._spec = spec
         self._convert = partial(_components, spec, nest.flatten(spec))
         self._backlog: _Backlog | None = None
-        self._begun_in: int | None = None  # the process where a probe began the next pass
+        self._begun_in: int | None = None  # the process where a probe began the next epoch
         # Held here and not in the core, where the garbage collector could not see them.
-        self.passes: dict[int, Iterator[list[Any]]] = {}
+        self.epochs: dict[int, Iterator[list[Any]]] = {}
 
     def __call__(self, arrays: list[Any], key: int) -> list[Any]:
         source = self._start(arrays)
@@ -128,10 +128,10 @@ class _Opener:
 
     def _new_handle(self, elements: Iterator[Any]) -> list[Any]:
         number = next(_numbers)
-        self.passes[number], _openers[number] = elements, self
-        # The core holds this array for as long as it needs the pass.
+        self.epochs[number], _openers[number] = elements, self
+        # The core holds this array for as long as it needs the epoch.
         handle = np.array(number, np.int64)
-        weakref.finalize(handle, _end_pass, number).atexit = False
+        weakref.finalize(handle, _end_epoch, number).atexit = False
         return [handle]
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -173,14 +173,14 @@ def _unless_raised(drawn: list[Any] | Exception) -> list[Any]:
     return drawn
 
 
-def _end_pass(number: int) -> None:
+def _end_epoch(number: int) -> None:
     if (opener := _openers.pop(number, None)) is not None:
-        del opener.passes[number]
+        del opener.epochs[number]
 
 
 def _step(arrays: list[Any], key: int) -> list[Any]:
     number = int(arrays[0])
-    return next(_openers[number].passes[number], [])
+    return next(_openers[number].epochs[number], [])
 
 
 def _components(spec: Any, leaves: list[TypeSpec], element: Any) -> list[Any]:

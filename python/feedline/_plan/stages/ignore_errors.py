@@ -11,13 +11,13 @@ from feedline._plan.fields import hint, local, setting
 from feedline._plan.handover import Handover
 from feedline._plan.stage import Stage
 from feedline._plan.stages.arguments import integer_setting
-from feedline._plan.stages.bases import Integer
+from feedline._plan.stages.bases import IntSetting
 
 
 class _Judging(Stage):
     """`fewest_bad` bad elements, without a good one, show that the program is wrong."""
 
-    max_errors: Integer | None = setting(in_state=False)
+    max_errors: IntSetting | None = setting(in_state=False)
     fewest_bad: int = hint(default=1)
 
     keeps_columns = True

@@ -9,7 +9,7 @@ from feedline._base.failures import DTypeError, ShapeError
 from feedline._plan.fields import local
 from feedline._plan.stage import Need, Stage
 from feedline._plan.stages.arguments import AUTOTUNE, integer_setting
-from feedline._plan.stages.bases import Integer
+from feedline._plan.stages.bases import IntSetting
 from feedline._plan.stages.mapping import Map, function_stage
 from feedline._plan.stages.nested import DatasetBase, DatasetSpec, dataset_of
 from feedline._values.tensor import Tensor
@@ -27,8 +27,8 @@ class Interleave(Stage):
             takes what needs that plan, and whether any order will do.
     """
 
-    cycle_length: Integer
-    block_length: Integer
+    cycle_length: IntSetting
+    block_length: IntSetting
     sequential: Stage | None = local(default=None)
     replacement: Callable[[str, bool], Stage] | None = local(default=None)
 

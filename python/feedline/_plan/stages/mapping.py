@@ -23,8 +23,6 @@ from feedline._values.convert import convert
 from feedline._values.spec import TensorType
 from feedline._values.tensor import Tensor
 
-PYTHON_DRAWS = "draws in Python"
-
 
 class Function(Step):
     """Runs a program for each element.
@@ -152,8 +150,3 @@ def function_stage(
         spec=traced.specs,
         only_fails=only_fails,
     )
-
-
-def function_node(kind: str, *arguments: Any) -> Stage:
-    """The old form of `function_stage` for a map."""
-    return function_stage(Map, *arguments)

@@ -64,7 +64,7 @@ def dataset_of(plan: Stage) -> DatasetBase:
     return DatasetBase._public_class(plan)
 
 
-def nodes_of(datasets: list[Any], user: str) -> list[Stage]:
+def plans_of(datasets: list[Any], user: str) -> list[Stage]:
     if not datasets:
         raise DTypeError(f"{user} needs at least one dataset.")
     for each in datasets:

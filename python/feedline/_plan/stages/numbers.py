@@ -9,7 +9,7 @@ from feedline._base.failures import ShapeError
 from feedline._ops.casts import cast
 from feedline._plan.stage import INFINITE, UNKNOWN, Stage
 from feedline._plan.stages.arguments import flag_setting, integer_setting, seed_settings
-from feedline._plan.stages.bases import Integer, Seeded, Source
+from feedline._plan.stages.bases import IntSetting, Seeded, Source
 from feedline._plan.stages.mapping import mapped
 from feedline._plan.stages.scan import scan
 from feedline._program import context, seeds as _seeds
@@ -31,9 +31,9 @@ class _Numbers(Source):
 class Range(_Numbers):
     """Without `stop`, it counts for ever."""
 
-    start: Integer
-    stop: Integer | None
-    step: Integer
+    start: IntSetting
+    stop: IntSetting | None
+    step: IntSetting
 
     name = "range"
     has_positions = True

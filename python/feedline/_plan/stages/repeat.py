@@ -13,7 +13,7 @@ from feedline._plan.fields import hint, local
 from feedline._plan.handover import Handover
 from feedline._plan.stage import INFINITE, UNKNOWN, Stage, times
 from feedline._plan.stages.arguments import integer_setting
-from feedline._plan.stages.bases import Integer, Ordering
+from feedline._plan.stages.bases import IntSetting, Ordering
 
 
 class Repeat(Ordering):
@@ -25,7 +25,7 @@ class Repeat(Ordering):
             where these stood then, so that a restore need not go through the earlier ones.
     """
 
-    count: Integer
+    count: IntSetting
     on_empty: Callable[..., Any] = hint()
     restart_at_end: bool = hint(default=False)
     marked_counters: list[EpochCounter] | None = local(default=None)

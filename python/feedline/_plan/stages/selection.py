@@ -7,7 +7,7 @@ from typing import Any
 from feedline._base.failures import ShapeError
 from feedline._plan.stage import INFINITE, UNKNOWN, Share, Stage
 from feedline._plan.stages.arguments import integer_setting
-from feedline._plan.stages.bases import Integer, Ordering
+from feedline._plan.stages.bases import IntSetting, Ordering
 
 
 class Selection(Ordering):
@@ -30,7 +30,7 @@ class Selection(Ordering):
 class Cut(Selection):
     """Keeps the elements on one side of position `count`. A negative one lies beyond the end."""
 
-    count: Integer
+    count: IntSetting
 
 
 class Take(Cut):
@@ -65,8 +65,8 @@ class Skip(Cut):
 class Shard(Selection):
     """Keeps every `num_shards`-th element."""
 
-    num_shards: Integer
-    index: Integer
+    num_shards: IntSetting
+    index: IntSetting
 
     name = "shard"
     drops_elements = True

@@ -9,7 +9,7 @@ from feedline._plan.fields import Reader, hint
 from feedline._plan.handover import Handover
 from feedline._plan.stage import UNKNOWN, Stage
 from feedline._plan.stages.arguments import integer_setting, seed_settings
-from feedline._plan.stages.bases import Integer, Ordering, Seeded
+from feedline._plan.stages.bases import IntSetting, Ordering, Seeded
 from feedline._program import seeds as _seeds
 
 
@@ -21,7 +21,7 @@ class Shuffle(Seeded, Ordering):
         early_map: The first half of a later function, which it may run if that shrinks elements.
     """
 
-    buffer_size: Integer
+    buffer_size: IntSetting
     endless: bool = hint(default=False)
     early_map: dict[str, Any] | None = hint(default=None)
 

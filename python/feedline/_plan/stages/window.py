@@ -10,17 +10,17 @@ from feedline._base import nest
 from feedline._plan.fields import setting
 from feedline._plan.stage import UNKNOWN, Need, Stage
 from feedline._plan.stages.arguments import count_setting, flag_setting
-from feedline._plan.stages.bases import Flag, Integer
+from feedline._plan.stages.bases import FlagSetting, IntSetting
 from feedline._plan.stages.nested import DatasetSpec
 
 
 class Window(Stage):
     """Gives a dataset for each of an element's values. `widths` are their numbers of columns."""
 
-    size: Integer
-    shift: Integer
-    stride: Integer
-    drop_remainder: Flag
+    size: IntSetting
+    shift: IntSetting
+    stride: IntSetting
+    drop_remainder: FlagSetting
     widths: Sequence[int] = setting(shown=False)
 
     name = "window"

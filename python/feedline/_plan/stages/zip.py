@@ -14,7 +14,7 @@ from feedline._plan.counters import EpochCounter
 from feedline._plan.fields import hint, setting
 from feedline._plan.handover import Handover
 from feedline._plan.stage import INFINITE, UNKNOWN, Need, Stage, within
-from feedline._plan.stages.nested import nodes_of
+from feedline._plan.stages.nested import plans_of
 from feedline._values.spec import TensorType
 
 
@@ -84,4 +84,4 @@ def zip_arguments(args: tuple[Any, ...], datasets: Any) -> Any:
         datasets = args[0] if len(args) == 1 else args
     if isinstance(datasets, list):
         raise TypeError("zip takes a tuple of datasets, not a list.")
-    return nest.pack_sequence_as(datasets, nodes_of(nest.flatten(datasets), "zip"))
+    return nest.pack_sequence_as(datasets, plans_of(nest.flatten(datasets), "zip"))
