@@ -3,7 +3,6 @@
 import typing as _typing
 
 from feedline._base import namespace as _namespace
-from feedline._ops.raw_bytes import length as length
 from feedline._ops.string_lists import (
     bytes_split as bytes_split,
     join as join,
@@ -18,6 +17,7 @@ from feedline._ops.string_numbers import (
     to_number as to_number,
 )
 from feedline._ops.strings import (
+    length as length,
     lower as lower,
     regex_full_match as regex_full_match,
     regex_replace as regex_replace,

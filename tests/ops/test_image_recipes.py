@@ -47,7 +47,7 @@ def test_training_has_tensorflows_distribution(monkeypatch, recipe):
     ours = draws(fl, recipe, photograph("coffee"))
     monkeypatch.setattr(image_recipes, "tf", tf)
     monkeypatch.setattr(image_recipes, "random", tf.random)
-    for module in ("crops", "distorted_box", "orientation", "random_adjustments", "resizing"):
+    for module in ("crops", "distorted_box", "orientation", "adjustments", "resizing"):
         monkeypatch.setattr(image_recipes, module, tf.image)
     theirs = draws(tf, recipe, photograph("coffee"))
     assert (ours.dtype, ours.shape) == (np.float32, (DRAWS, 8, 8, 3))

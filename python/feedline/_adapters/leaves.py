@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from feedline._adapters.staging import Start
@@ -36,20 +36,16 @@ class Leaf:
 def leaves_of(specs: Any) -> list[Leaf]:
     """In the order of `nest.flatten`."""
     leaves: list[Leaf] = []
-    for number, (name, spec) in enumerate(_named(specs, "element")):
-        leaves.append(Leaf(name, number, spec, leaves[-1].columns.stop if leaves else 0))
+    paths = nest.fold(specs, lambda spec: [""], _paths_in)
+    for path, spec in zip(paths, nest.flatten(specs), strict=True):
+        first = leaves[-1].columns.stop if leaves else 0
+        leaves.append(Leaf(f"element{path}", len(leaves), spec, first))
     return leaves
 
 
-def _named(specs: Any, name: str) -> Iterator[tuple[str, TypeSpec]]:
-    kind = nest._kind(specs)
-    if kind is None:
-        yield name, specs
-        return
-    children = nest._children(specs, kind)
-    keys = sorted(specs) if kind == "mapping" else range(len(children))
-    for key, child in zip(keys, children, strict=True):
-        yield from _named(child, f"{name}[{key!r}]")
+def _paths_in(container: Any, paths: list[list[str]]) -> list[str]:
+    keys = sorted(container) if isinstance(container, Mapping) else range(len(paths))
+    return [f"[{key!r}]{path}" for key, inner in zip(keys, paths, strict=True) for path in inner]
 
 
 def packer(specs: Any) -> Callable[[Sequence[Any]], Any]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from feedline._base import nest
@@ -34,11 +34,16 @@ def file_description(plan: Stage) -> str | Tensor:
 
 def _describe(spec: Any) -> str:
     """Part of the file's format: it must not change with the specs' `repr`."""
-    kind = nest._kind(spec)
-    if kind == "mapping":
-        return "{" + ", ".join(f"{key!a}: {_describe(spec[key])}" for key in sorted(spec)) + "}"
-    if kind is not None:
-        return "(" + ", ".join(map(_describe, nest._children(spec, kind))) + ")"
+    return str(nest.fold(spec, _describe_leaf, _describe_container))
+
+
+def _describe_container(container: Any, parts: list[str]) -> str:
+    if not isinstance(container, Mapping):
+        return "(" + ", ".join(parts) + ")"
+    return "{" + ", ".join(map("{!a}: {}".format, sorted(container), parts)) + "}"
+
+
+def _describe_leaf(spec: Any) -> str:
     return "+".join(
         dtype.name + ("[...]" if shape.rank is None else str(shape.as_list()))
         for dtype, shape in spec._component_types()

@@ -114,7 +114,7 @@ class ValueDigest:
             return
         names = bytecode.names_used(code)
         variables |= bytecode.globals_of(function)
-        self._read |= bytecode.operands(code, "LOAD_ATTR") - bytecode.tallies(code)
+        self._read |= bytecode.attributes_read(code) - bytecode.tallies(code)
         yield code, function.__defaults__, function.__kwdefaults__, vars(function)
         pending = [value for name, value in variables.items() if name not in bytecode.tallies(code)]
         modules = set()

@@ -5,14 +5,7 @@ from __future__ import annotations
 from functools import partial
 from typing import Any
 
-from feedline._ops.broadcasting import (
-    BOOL,
-    INTEGER,
-    binary,
-    on_values,
-    require,
-    unary,
-)
+from feedline._ops.broadcasting import BOOL, INTEGER, binary, on_values, require, unary
 from feedline._values.convert import convert_alike
 from feedline._values.operands import T, TensorLike
 

@@ -1,4 +1,4 @@
-"""Formats within strings: CSV, base64, compressed bytes and serialised tensors."""
+"""Formats within strings: raw values, CSV, base64, compressed bytes and serialised tensors."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from typing import Any
 from feedline._base import dtypes
 from feedline._base.failures import DTypeError, ShapeError
 from feedline._base.text import as_bytes, as_text
+from feedline._ops.static import require_choice
 from feedline._ops.string_arguments import each_string, one_string
 from feedline._program.program import Operation
 from feedline._values.convert import convert
@@ -122,10 +123,7 @@ def decode_compressed(
         errors.DataLossError: If the data is damaged or cut short.
     """
     compression = as_text(compression_type).upper()
-    if compression not in ("", "GZIP", "ZLIB"):
-        raise ShapeError(
-            f"compression_type must be 'GZIP', 'ZLIB' or '', not {compression_type!r}."
-        )
+    require_choice("compression_type", compression, ("GZIP", "ZLIB", ""))
     return each_string("decode_compressed", bytes, dtypes.string, compression=compression)
 
 
@@ -165,3 +163,41 @@ def _serialisable(dtype: dtypes.DType) -> dtypes.DType:
     if dtype is dtypes.variant:
         raise DTypeError("A variant tensor has no serialised form.")
     return dtype
+
+
+def decode_raw(
+    input_bytes: Any,
+    out_type: Any,
+    little_endian: bool = True,
+    fixed_length: Any = None,
+    name: str | None = None,
+) -> Tensor:
+    """Reads each string as an array of `out_type`, which becomes a new last axis.
+
+    Args:
+        input_bytes: Strings of one length, unless `fixed_length` is given.
+        out_type: A dtype of numbers or bools.
+        little_endian: The byte order of the stored values.
+        fixed_length: A number of bytes to which each string is cut, or padded with zeros.
+
+    Raises:
+        ValueError: If `fixed_length` is not a positive multiple of the dtype's size.
+        errors.InvalidArgumentError: If the strings differ in length, or do not hold a whole number
+            of values.
+
+    Example:
+        >>> tf.io.decode_raw(b"AB", tf.uint8).numpy().tolist()
+        [65, 66]
+    """
+    strings, dtype = convert(input_bytes, dtypes.string), dtypes.as_dtype(out_type)
+    if not dtype.size:
+        raise DTypeError(f"decode_raw cannot make values of type {dtype.name}.")
+    items = None
+    if fixed_length is not None:
+        fixed_length = operator.index(fixed_length)
+        items, rest = divmod(fixed_length, dtype.size)
+        if fixed_length < 1 or rest:
+            raise ShapeError(f"fixed_length must be a positive multiple of {dtype.size} bytes.")
+    shape = strings.shape.concatenate([items])
+    attrs = {"dtype": dtype, "big_endian": not little_endian, "fixed_length": fixed_length}
+    return apply("decode_raw", [strings], dtype, shape, **attrs)

@@ -5,13 +5,7 @@ from __future__ import annotations
 from functools import partial
 from typing import Any
 
-from feedline._ops.broadcasting import (
-    FLOAT,
-    binary,
-    on_stored_values,
-    on_values,
-    unary,
-)
+from feedline._ops.broadcasting import FLOAT, binary, on_stored_values, on_values, unary
 from feedline._values.convert import convert
 from feedline._values.operands import T, TensorLike
 from feedline._values.tensor import Tensor

@@ -23,8 +23,7 @@ from feedline._ops.broadcasting import (
 from feedline._values.convert import convert, convert_alike
 from feedline._values.dispatch import apply
 from feedline._values.operands import T, TensorLike
-from feedline._values.ragged import RaggedTensor
-from feedline._values.sparse import SparseTensor
+from feedline._values.spec import Composite
 from feedline._values.tensor import TENSORS, Tensor
 
 
@@ -64,7 +63,7 @@ def equality_operator(x: Any, y: Any, *, equal_is: bool) -> Any:
     """`==` or `!=`. None, and a tensor whose shape is known not to fit, are simply unequal."""
     if y is None:
         return not equal_is
-    if isinstance(x, TENSORS) and not isinstance(y, (RaggedTensor, SparseTensor)):
+    if isinstance(x, TENSORS) and not isinstance(y, Composite):
         y = convert(y, x.dtype)
         try:
             broadcast_shape(x.shape, y.shape)

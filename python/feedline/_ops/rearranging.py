@@ -14,8 +14,6 @@ from feedline._values.convert import convert
 from feedline._values.dispatch import apply
 from feedline._values.tensor import Tensor, zero_of
 
-_PAD_MODES = ("CONSTANT", "REFLECT", "SYMMETRIC")
-
 
 def transpose(
     a: Any, perm: Any = None, conjugate: bool = False, name: str | None = "transpose"
@@ -187,8 +185,7 @@ def pad(
         [0, 1, 2, 0, 0]
     """
     tensor, amounts = convert(tensor), static.integers(paddings, "paddings")
-    if mode.upper() not in _PAD_MODES:
-        raise ShapeError(f"mode must be one of {_PAD_MODES}, not {mode!r}.")
+    static.require_choice("mode", mode.upper(), ("CONSTANT", "REFLECT", "SYMMETRIC"))
     if isinstance(constant_values, int) and constant_values == 0:
         constant_values = zero_of(tensor.dtype)
     wanted = TensorShape([tensor.shape.rank, 2])

@@ -11,7 +11,7 @@ from feedline._base.failures import ShapeError
 from feedline._base.shape import TensorShape
 from feedline._ops import static
 from feedline._ops.composites import or_composite
-from feedline._values.convert import convert, static_sizes, static_value
+from feedline._values.convert import convert, index_dtype, static_sizes, static_value
 from feedline._values.dispatch import apply
 from feedline._values.tensor import Eager, Tensor
 
@@ -28,7 +28,7 @@ def shape(input: Any, out_type: Any = None, name: str | None = None) -> Tensor:
         >>> tf.shape(tf.zeros([2, 3])).numpy().tolist()
         [2, 3]
     """
-    tensor, dtype = convert(input), static.index_dtype(out_type)
+    tensor, dtype = convert(input), index_dtype(out_type)
     known = tensor.shape
     if known.is_fully_defined():
         return Eager(np.array(known.as_list(), dtype._numpy), dtype)
@@ -44,7 +44,7 @@ def size(input: Any, out_type: Any = None, name: str | None = None) -> Tensor:
         input: A dense, sparse or ragged tensor.
         out_type: int32, the default, or int64.
     """
-    tensor, dtype = convert(input), static.index_dtype(out_type)
+    tensor, dtype = convert(input), index_dtype(out_type)
     count = tensor.shape.num_elements()
     if count is not None:
         return Eager(np.array(count, dtype._numpy), dtype)

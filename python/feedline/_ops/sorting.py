@@ -11,7 +11,7 @@ from feedline._base.failures import ShapeError
 from feedline._ops import static
 from feedline._ops.broadcasting import BOOL, REAL, STRING, require
 from feedline._program.program import Operation
-from feedline._values.convert import convert, convert_alike
+from feedline._values.convert import convert, convert_alike, index_dtype
 from feedline._values.dispatch import apply, apply_all
 from feedline._values.tensor import Tensor
 
@@ -102,9 +102,7 @@ def top_k(
         >>> tf.math.top_k([3, 9, 5], 2).indices.numpy().tolist()
         [1, 2]
     """
-    return _sort(
-        input, -1, "DESCENDING", static.index_dtype(index_type), static.integers(k, "k", 0)
-    )
+    return _sort(input, -1, "DESCENDING", index_dtype(index_type), static.integers(k, "k", 0))
 
 
 def _sort(
@@ -145,7 +143,7 @@ def searchsorted(
     Raises:
         ValueError: If either tensor is a scalar, or `side` is unknown.
     """
-    inputs, dtype = convert_alike(sorted_sequence, values), static.index_dtype(out_type)
+    inputs, dtype = convert_alike(sorted_sequence, values), index_dtype(out_type)
     require("searchsorted", inputs[0].dtype, REAL)
     static.require_choice("side", side, ("left", "right"))
     if any(tensor.shape.rank == 0 for tensor in inputs):
@@ -182,7 +180,7 @@ def unique_with_counts(
     Raises:
         ValueError: If `x` is not a vector.
     """
-    tensor, dtype = convert(x), static.index_dtype(out_idx)
+    tensor, dtype = convert(x), index_dtype(out_idx)
     require("unique", tensor.dtype, BOOL + REAL + STRING)
     shape = static.with_rank(tensor.shape, 1, "unique needs a vector")
     outputs = [(tensor.dtype, [None]), (dtype, shape), (dtype, [None])]

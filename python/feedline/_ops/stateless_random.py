@@ -11,7 +11,7 @@ from feedline._base.shape import TensorShape
 from feedline._ops import static
 from feedline._ops.broadcasting import FLOAT, require
 from feedline._ops.casts import cast
-from feedline._values.convert import convert, static_value
+from feedline._values.convert import convert, index_dtype, static_value
 from feedline._values.dispatch import apply
 from feedline._values.tensor import Tensor
 
@@ -154,7 +154,7 @@ def stateless_categorical(
         ValueError: If `seed` is not a pair.
     """
     logits, count = convert(logits), static.integers(num_samples, "num_samples", 0)
-    dtype = static.index_dtype(dtypes.int64 if dtype is None else dtype)
+    dtype = index_dtype(dtypes.int64 if dtype is None else dtype)
     require("categorical", logits.dtype, FLOAT)
     if logits.shape.rank not in (None, 2):
         raise ShapeError(f"logits must have the shape [batch, classes], not {logits.shape}.")

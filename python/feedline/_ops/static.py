@@ -75,14 +75,6 @@ def vector(value: Any, what: str) -> Tensor:
     return _checked_when_run(tensor, 1)
 
 
-def index_dtype(dtype: Any) -> DType:
-    """The dtype that a caller wants for indices or sizes."""
-    chosen = _dtypes.int32 if dtype is None else _dtypes.as_dtype(dtype)
-    if chosen not in (_dtypes.int32, _dtypes.int64):
-        raise DTypeError(f"Indices and sizes are int32 or int64, not {chosen.name}.")
-    return chosen
-
-
 def axis_below(axis: Any, rank: int) -> int:
     """`axis`, which may count from the end, as an index below `rank`."""
     index = operator.index(axis)

@@ -1,4 +1,4 @@
-"""Counts and measures of spread, composed from reductions."""
+"""Counts, histograms and measures of spread."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from typing import Any
 from feedline._base import dtypes
 from feedline._base.failures import ShapeError
 from feedline._ops import static
-from feedline._ops.broadcasting import FLOAT, NUMBER, on_values, require
+from feedline._ops.broadcasting import FLOAT, NUMBER, REAL, on_values, require
 from feedline._ops.casts import cast
 from feedline._ops.creation import ones_like
 from feedline._ops.elementwise import maximum, minimum, squared_difference
@@ -17,7 +17,8 @@ from feedline._ops.reductions import reduce_max, reduce_mean, reduce_sum
 from feedline._ops.scans import cumsum
 from feedline._ops.segments import segment_totals
 from feedline._ops.shapes import reshape, shape
-from feedline._values.convert import convert
+from feedline._values.convert import convert, convert_alike, index_dtype
+from feedline._values.dispatch import apply
 from feedline._values.operands import T, TensorLike
 from feedline._values.tensor import Tensor, zero_of
 
@@ -146,8 +147,7 @@ def bincount(
         >>> tf.math.bincount([1, 1, 3]).numpy().tolist()
         [0, 2, 0, 1]
     """
-    if axis not in (None, 0, -1):
-        raise ShapeError(f"bincount's axis must be None, 0 or -1, not {axis}.")
+    static.require_choice("bincount's axis", axis, (None, 0, -1))
     if weights is not None and binary_output:
         raise ShapeError("bincount takes weights or binary_output, but not both.")
     ids = cast(static.integers(arr, "arr"), dtypes.int64)
@@ -171,3 +171,34 @@ def _count_rows(ids: Tensor, amounts: Tensor, bins: Tensor) -> Tensor:
     starts = cumsum(ones_like(ids), exclusive=True) * bins
     places = where(ids < 0, ids, where(ids < bins, starts + ids, rows * bins))
     return reshape(segment_totals("sum", amounts, places, rows * bins, bins=True), [rows, bins])
+
+
+def histogram_fixed_width(
+    values: Any,
+    value_range: Any,
+    nbins: Any = 100,
+    dtype: Any = dtypes.int32,
+    name: str | None = None,
+) -> Tensor:
+    """Counts values in bins of equal width.
+
+    Args:
+        values: Real numbers. Those beyond the range count for the first or the last bin.
+        value_range: The lower end of the first bin, and the upper end of the last.
+        nbins: The number of bins.
+        dtype: int32 or int64, for the counts.
+
+    Raises:
+        ValueError: If `nbins` is not positive.
+        errors.InvalidArgumentError: If a value is NaN.
+    """
+    inputs = convert_alike(values, value_range)
+    require("histogram_fixed_width", inputs[0].dtype, REAL)
+    if inputs[0].dtype not in (dtypes.int32, dtypes.float32):
+        inputs = [cast(tensor, dtypes.float64) for tensor in inputs]
+    bins = static.integers(nbins, "nbins", 0)
+    count = static.known_integer(bins)
+    if count is not None and count < 1:
+        raise ShapeError(f"nbins must be positive, not {count}.")
+    counts = apply("histogram", [*inputs, bins], dtypes.int32, [count])
+    return cast(counts, index_dtype(dtype))

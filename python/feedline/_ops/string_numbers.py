@@ -6,12 +6,12 @@ import operator
 from typing import Any
 
 from feedline._base import dtypes
-from feedline._base.failures import DTypeError, ShapeError
+from feedline._base.failures import ShapeError
 from feedline._ops.broadcasting import BOOL, INEXACT, NUMBER, STRING, on_values, require
 from feedline._ops.casts import cast
 from feedline._ops.static import require_choice
 from feedline._ops.string_arguments import each_string
-from feedline._values.convert import convert
+from feedline._values.convert import convert, dtype_among
 from feedline._values.dispatch import apply
 from feedline._values.operands import T, TensorLike
 from feedline._values.tensor import Tensor
@@ -38,9 +38,7 @@ def to_number(input: T | TensorLike, out_type: Any = dtypes.float32, name: str |
         >>> tf.strings.to_number(["12", " -3 "], tf.int32).numpy().tolist()
         [12, -3]
     """
-    dtype = dtypes.as_dtype(out_type)
-    if dtype.name not in _READABLE:
-        raise DTypeError(f"out_type must be one of {', '.join(_READABLE)}, not {dtype.name}.")
+    dtype = dtype_among(out_type, *map(dtypes.as_dtype, _READABLE))
     return each_string("string_to_number", input, dtype, dtype=dtype)
 
 

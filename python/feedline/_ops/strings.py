@@ -1,4 +1,4 @@
-"""Functions that edit or match each string of a dense or ragged tensor."""
+"""Functions that measure, edit or match each string of a dense or ragged tensor."""
 
 from __future__ import annotations
 
@@ -10,9 +10,9 @@ import numpy as np
 from feedline._base import dtypes
 from feedline._base.failures import ShapeError
 from feedline._ops.broadcasting import broadcast_shape, on_values
-from feedline._ops.static import index_dtype, merged, require_choice
+from feedline._ops.static import merged, require_choice
 from feedline._ops.string_arguments import Unit, counts_characters, each_string, one_string
-from feedline._values.convert import convert, convert_alike, static_value
+from feedline._values.convert import convert, convert_alike, index_dtype, static_value
 from feedline._values.dispatch import apply
 from feedline._values.operands import T, TensorLike
 from feedline._values.ragged import RaggedTensor
@@ -175,3 +175,21 @@ def regex_replace(
     others = regex, one_string(rewrite, "rewrite")
     attrs = {"pattern": static_value(regex), "all": bool(replace_global)}
     return each_string("regex_replace", input, dtypes.string, *others, **attrs)
+
+
+def length(input: T | TensorLike, unit: Unit = "BYTE", name: str | None = None) -> T:
+    """The length of each string, as int32.
+
+    Args:
+        input: A dense or ragged tensor of strings.
+        unit: What to count: "BYTE" or "UTF8_CHAR".
+
+    Raises:
+        ValueError: If `unit` is another.
+
+    Example:
+        >>> tf.strings.length(["abc", ""]).numpy().tolist()
+        [3, 0]
+    """
+    characters = counts_characters(unit)
+    return each_string("string_length", input, dtypes.int32, can_fail=False, characters=characters)

@@ -19,7 +19,7 @@ from feedline._values.dispatch import run_now
 from feedline._values.tensor import Array
 
 
-class Initializer:
+class KeysAndValues:
     _key_dtype: DType
     _value_dtype: DType
 
@@ -33,6 +33,8 @@ class Initializer:
         """The type of the values."""
         return self._value_dtype
 
+
+class Initializer(KeysAndValues):
     def _contents(self) -> tuple[Array, Array]:
         """Keys and values, in vectors that nothing will change."""
         raise NotImplementedError

@@ -14,7 +14,7 @@ from feedline._ops.casts import cast
 from feedline._ops.elementwise import add
 from feedline._ops.logic import equal, where
 from feedline._ops.string_numbers import as_string, to_hash_bucket_fast
-from feedline._ops.table_contents import Initializer
+from feedline._ops.table_contents import Initializer, KeysAndValues
 from feedline._values.convert import convert
 from feedline._values.dispatch import apply, run_now
 from feedline._values.operands import T, TensorLike
@@ -34,21 +34,11 @@ class _Handle(Eager):
         return _Handle, (self.keys, self.values)
 
 
-class _Table:
+class _Table(KeysAndValues):
     def __init__(self, key_dtype: DType, value_dtype: DType, name: str) -> None:
         if key_dtype not in (dtypes.string, dtypes.int32, dtypes.int64):
             raise DTypeError(f"A table's keys are string, int32 or int64, not {key_dtype.name}.")
         self._key_dtype, self._value_dtype, self._name = key_dtype, value_dtype, name
-
-    @property
-    def key_dtype(self) -> DType:
-        """The type of the keys."""
-        return self._key_dtype
-
-    @property
-    def value_dtype(self) -> DType:
-        """The type of the values."""
-        return self._value_dtype
 
     @property
     def name(self) -> str:

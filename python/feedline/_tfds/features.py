@@ -9,9 +9,8 @@ from typing import Any, NamedTuple
 from feedline._base import dtypes
 from feedline._base.dtypes import DType
 from feedline._ops.casts import bitcast
-from feedline._ops.decoders import decode_compressed
+from feedline._ops.decoders import decode_compressed, decode_raw
 from feedline._ops.image.decoding import decode_image
-from feedline._ops.raw_bytes import decode_raw
 from feedline._ops.shapes import expand_dims, reshape
 from feedline._tfds.decoders import FunctionDecoder, SkipDecoding
 from feedline._tfds.stored import Layout, Shape, Stored, lists_under

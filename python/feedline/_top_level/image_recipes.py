@@ -4,15 +4,15 @@ from collections.abc import Callable
 from typing import Any
 
 from feedline._ops import random
-from feedline._ops.image import crops, distorted_box, orientation, random_adjustments, resizing
+from feedline._ops.image import adjustments, crops, distorted_box, orientation, resizing
 from feedline._top_level import names as tf
 
 _VGG_MEANS = (123.68, 116.78, 103.94)
 _COLOUR_CHANGES: dict[str, Callable[[tf.Tensor], tf.Tensor]] = {
-    "brightness": lambda image: random_adjustments.random_brightness(image, 32 / 255),
-    "contrast": lambda image: random_adjustments.random_contrast(image, 0.5, 1.5),
-    "hue": lambda image: random_adjustments.random_hue(image, 0.2),
-    "saturation": lambda image: random_adjustments.random_saturation(image, 0.5, 1.5),
+    "brightness": lambda image: adjustments.random_brightness(image, 32 / 255),
+    "contrast": lambda image: adjustments.random_contrast(image, 0.5, 1.5),
+    "hue": lambda image: adjustments.random_hue(image, 0.2),
+    "saturation": lambda image: adjustments.random_saturation(image, 0.5, 1.5),
 }
 # The changes do not commute, so their order is drawn too.
 _FAST_ORDERS = ("brightness saturation", "saturation brightness")

@@ -28,6 +28,14 @@ from feedline._io.tensor_proto import (
     make_ndarray as make_ndarray,
     make_tensor_proto as make_tensor_proto,
 )
+from feedline._ops.assertions import (
+    Assert as Assert,
+    assert_equal as assert_equal,
+    assert_greater as assert_greater,
+    assert_less as assert_less,
+    assert_rank as assert_rank,
+)
+from feedline._ops.casts import bitcast as bitcast, cast as cast, saturate_cast as saturate_cast
 from feedline._ops.creation import (
     constant as constant,
     convert_to_tensor as convert_to_tensor,
@@ -40,6 +48,45 @@ from feedline._ops.creation import (
     zeros as zeros,
     zeros_like as zeros_like,
 )
+from feedline._ops.elementwise import (
+    abs as abs,
+    add as add,
+    add_n as add_n,
+    clip_by_value as clip_by_value,
+    divide as divide,
+    maximum as maximum,
+    minimum as minimum,
+    multiply as multiply,
+    negative as negative,
+    pow as pow,
+    realdiv as realdiv,
+    scalar_mul as scalar_mul,
+    sign as sign,
+    square as square,
+    subtract as subtract,
+    truncatediv as truncatediv,
+    truncatemod as truncatemod,
+)
+from feedline._ops.float_functions import (
+    acos as acos,
+    acosh as acosh,
+    asin as asin,
+    asinh as asinh,
+    atan as atan,
+    atan2 as atan2,
+    atanh as atanh,
+    cos as cos,
+    cosh as cosh,
+    exp as exp,
+    floor as floor,
+    round as round,
+    sigmoid as sigmoid,
+    sin as sin,
+    sinh as sinh,
+    sqrt as sqrt,
+    tan as tan,
+    tanh as tanh,
+)
 from feedline._ops.gathering import (
     boolean_mask as boolean_mask,
     gather as gather,
@@ -51,13 +98,25 @@ from feedline._ops.gathering import (
     tensor_scatter_nd_sub as tensor_scatter_nd_sub,
     tensor_scatter_nd_update as tensor_scatter_nd_update,
 )
-from feedline._ops.histograms import histogram_fixed_width as histogram_fixed_width
 from feedline._ops.indexing import slice as slice, strided_slice as strided_slice
 from feedline._ops.joining import (
     concat as concat,
     split as split,
     stack as stack,
     unstack as unstack,
+)
+from feedline._ops.linear import clip_by_norm as clip_by_norm, matmul as matmul, norm as norm
+from feedline._ops.logic import (
+    equal as equal,
+    greater as greater,
+    greater_equal as greater_equal,
+    less as less,
+    less_equal as less_equal,
+    logical_and as logical_and,
+    logical_not as logical_not,
+    logical_or as logical_or,
+    not_equal as not_equal,
+    where as where,
 )
 from feedline._ops.patterns import (
     eye as eye,
@@ -66,6 +125,7 @@ from feedline._ops.patterns import (
     one_hot as one_hot,
     sequence_mask as sequence_mask,
 )
+from feedline._ops.printing import print as print
 from feedline._ops.rearranging import (
     broadcast_to as broadcast_to,
     pad as pad,
@@ -75,6 +135,16 @@ from feedline._ops.rearranging import (
     tile as tile,
     transpose as transpose,
 )
+from feedline._ops.reductions import (
+    reduce_all as reduce_all,
+    reduce_any as reduce_any,
+    reduce_max as reduce_max,
+    reduce_mean as reduce_mean,
+    reduce_min as reduce_min,
+    reduce_prod as reduce_prod,
+    reduce_sum as reduce_sum,
+)
+from feedline._ops.scans import argmax as argmax, argmin as argmin, cumsum as cumsum
 from feedline._ops.sequences import range as range
 from feedline._ops.shapes import (
     ensure_shape as ensure_shape,
@@ -92,9 +162,32 @@ from feedline._ops.sorting import (
     unique as unique,
     unique_with_counts as unique_with_counts,
 )
+from feedline._ops.statistics import (
+    histogram_fixed_width as histogram_fixed_width,
+    reduce_logsumexp as reduce_logsumexp,
+)
 from feedline._ops.string_numbers import as_string as as_string
-from feedline._top_level.control import *  # noqa: F403
-from feedline._top_level.math import *  # noqa: F403
+from feedline._stand_ins.as_tensorflow import as_tensorflow as as_tensorflow
+from feedline._stand_ins.functions import (
+    control_dependencies as control_dependencies,
+    device as device,
+    executing_eagerly as executing_eagerly,
+    function as function,
+    group as group,
+    init_scope as init_scope,
+    name_scope as name_scope,
+    no_op as no_op,
+    stop_gradient as stop_gradient,
+)
+from feedline._trace.control.branches import case as case, cond as cond, switch_case as switch_case
+from feedline._trace.control.folds import foldl as foldl, foldr as foldr, scan as scan
+from feedline._trace.control.loops import while_loop as while_loop
+from feedline._trace.control.map_fn import map_fn as map_fn, vectorized_map as vectorized_map
+from feedline._trace.control.python_functions import (
+    numpy_function as numpy_function,
+    py_function as py_function,
+)
+from feedline._trace.control.tensor_array import TensorArray as TensorArray
 from feedline._values.ragged import (
     RaggedTensor as RaggedTensor,
     RaggedTensorSpec as RaggedTensorSpec,
@@ -110,3 +203,4 @@ bool = _dtypes.bool_
 double = float64
 half = float16
 newaxis = None
+truediv = divide

@@ -34,19 +34,19 @@ def names_used(code: CodeType) -> list[str]:
 
 def names_assigned(code: CodeType) -> frozenset[str]:
     """The attributes, the globals and the enclosing functions' variables that it assigns to."""
-    return operands(code, "STORE_ATTR", "STORE_DEREF", "STORE_GLOBAL")
+    return _operands(code, "STORE_ATTR", "STORE_DEREF", "STORE_GLOBAL")
 
 
 def assigns_items(code: CodeType) -> bool:
-    return bool(operands(code, "STORE_SUBSCR", "STORE_SLICE"))
+    return bool(_operands(code, "STORE_SUBSCR", "STORE_SLICE"))
 
 
 def attributes_read(code: CodeType) -> frozenset[str]:
-    return operands(code, "LOAD_ATTR")
+    return _operands(code, "LOAD_ATTR")
 
 
 @lru_cache(maxsize=1024)
-def operands(code: CodeType, *opnames: str) -> frozenset[str]:
+def _operands(code: CodeType, *opnames: str) -> frozenset[str]:
     steps = (step for inner in code_within(code) for step in dis.get_instructions(inner))
     return frozenset(step.argval for step in steps if step.opname in opnames)
 

@@ -62,6 +62,20 @@ def convert_alike(*values: Any) -> list[Tensor]:
     return [convert(value, first._dtype) for value in values]
 
 
+def dtype_among(dtype: Any, *allowed: DType) -> DType:
+    """An argument that must name one of the `allowed` dtypes."""
+    found = dtypes.as_dtype(dtype)
+    if found not in allowed:
+        names = " or ".join(each.name for each in allowed)
+        raise DTypeError(f"Expected {names}, not {found.name}.")
+    return found
+
+
+def index_dtype(dtype: Any) -> DType:
+    """The dtype that a caller wants for indices, sizes or row splits. None means int32."""
+    return dtype_among(dtypes.int32 if dtype is None else dtype, dtypes.int32, dtypes.int64)
+
+
 def static_value(value: Any) -> Array | None:
     """The data of a tensor or of what converts to one, or None if it is symbolic."""
     tensor = convert(value)

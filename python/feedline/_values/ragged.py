@@ -14,15 +14,15 @@ from feedline._base.dtypes import DType
 from feedline._base.failures import DTypeError, ShapeError
 from feedline._base.shape import TensorShape
 from feedline._program import context
-from feedline._values.convert import convert
+from feedline._values.convert import convert, index_dtype
 from feedline._values.dispatch import apply
 from feedline._values.operators import FUNCTIONS, Arithmetic
 from feedline._values.sparse import SparseTensor
-from feedline._values.spec import BatchRule, ShapedSpec, TensorType, TypeSpec
+from feedline._values.spec import BatchRule, Composite, ShapedSpec, TensorType, TypeSpec
 from feedline._values.tensor import Eager, Symbolic, Tensor
 
 
-class RaggedTensor(Arithmetic):
+class RaggedTensor(Composite, Arithmetic):
     """Rows of different lengths: row i is `values[row_splits[i]:row_splits[i + 1]]`.
 
     Make one with `ragged.constant`, or with one of the `from_` methods. Operators and element-wise
@@ -34,9 +34,7 @@ class RaggedTensor(Arithmetic):
         [[10, 20], [], [30]]
     """
 
-    # Tensors or delivered arrays: the innermost values, then the row splits, outermost first.
-    _parts: Sequence[Any]
-    _shape: TensorShape
+    # Its parts are the innermost values, then the row splits, outermost first.
 
     @classmethod
     def from_row_splits(
@@ -272,20 +270,6 @@ class RaggedTensor(Arithmetic):
         return len(self._parts) - 1
 
     @property
-    def dtype(self) -> DType:
-        """The type of the values."""
-        return dtypes.as_dtype(self._parts[0].dtype)
-
-    @property
-    def shape(self) -> TensorShape:
-        """The shape, with None for ragged axes and for what is not yet known."""
-        return self._shape
-
-    def get_shape(self) -> TensorShape:
-        """The same as `shape`."""
-        return self._shape
-
-    @property
     def uniform_row_length(self) -> Tensor | None:
         """The length of every row, if the shape has one."""
         length = self._shape[1]
@@ -294,12 +278,6 @@ class RaggedTensor(Arithmetic):
     @property
     def _splits_dtype(self) -> DType:
         return dtypes.as_dtype(self._parts[1].dtype)
-
-    def _components(self) -> list[Tensor]:
-        return [convert(part) for part in self._parts]
-
-    def _with_components(self, components: list[Any]) -> RaggedTensor:
-        return self._of(components, self._shape)
 
     def _levels(self) -> list[RaggedTensor]:
         """This tensor, its values, their values and so on, as long as they are ragged."""
@@ -310,7 +288,7 @@ class RaggedTensor(Arithmetic):
         return [self._shape[axis + 1] or 0 for axis in range(self.ragged_rank)]
 
     def _describe(self, what: str, shape: Any, dtype: Any = None) -> Tensor:
-        dtype = self._splits_dtype if dtype is None else splits_dtype(dtype)
+        dtype = self._splits_dtype if dtype is None else index_dtype(dtype)
         return apply("ragged_rows", self._components(), dtype, shape, what=what, dtype=dtype)
 
     def _axis(self, axis: Any) -> int:
@@ -327,7 +305,7 @@ class RaggedTensor(Arithmetic):
         """
         if self._shape[0] is None:
             return self._describe("count", (), out_type)
-        return convert(self._shape[0], splits_dtype(out_type or self._splits_dtype))
+        return convert(self._shape[0], index_dtype(out_type or self._splits_dtype))
 
     def row_starts(self, name: str | None = None) -> Tensor:
         """Where each row starts in `values`."""
@@ -375,7 +353,7 @@ class RaggedTensor(Arithmetic):
             axis: An axis, or several, to give only those sizes.
             out_type: int32 or int64. By default it is the dtype of the row splits.
         """
-        dtype = splits_dtype(out_type or self._splits_dtype)
+        dtype = index_dtype(out_type or self._splits_dtype)
         attrs: dict[str, Any] = {"least": self._uniform_lengths(), "dtype": dtype}
         bounds = apply("ragged_bounds", self._components(), dtype, [self._shape.rank], **attrs)
         return bounds if axis is None else cast(Tensor, FUNCTIONS["gather"](bounds, axis))
@@ -415,7 +393,7 @@ class RaggedTensor(Arithmetic):
             TypeError: If `dtype` is another.
         """
         parts = self._components()
-        if splits_dtype(dtype) is not self._splits_dtype:
+        if index_dtype(dtype) is not self._splits_dtype:
             levels = zip(self._levels(), parts[1:], strict=True)
             parts[1:] = [level._describe("splits", old.shape, dtype) for level, old in levels]
         return self._with_components(parts)
@@ -520,17 +498,6 @@ class RaggedTensor(Arithmetic):
         values, splits = map(np.asarray, parts)
         return (Eager(values[start:end], self.dtype) for start, end in pairwise(splits.tolist()))
 
-    def set_shape(self, shape: Any) -> None:
-        """Declares what the shape is.
-
-        Args:
-            shape: The sizes, with None for those that vary.
-
-        Raises:
-            ValueError: If the shape is known to be another.
-        """
-        self._shape = self._shape.merge_with(shape)
-
     def numpy(self) -> Any:
         """An array of objects with an array for each row, or an ordinary one if rows are alike."""
         return _rows_as_array([np.array(part) for part in self._parts])
@@ -552,13 +519,6 @@ class RaggedTensor(Arithmetic):
         if any(isinstance(part, Symbolic) for part in self._parts):
             return f"<RaggedTensor: shape={self._shape}, dtype={self.dtype.name}, traced>"
         return f"<RaggedTensor {self.to_list()}>"
-
-
-def splits_dtype(dtype: Any) -> DType:
-    found = dtypes.as_dtype(dtype)
-    if found not in (dtypes.int32, dtypes.int64):
-        raise DTypeError(f"Rows are counted in int32 or int64, not {found.name}.")
-    return found
 
 
 def splits_from_lengths(lengths: Tensor, dtype: DType) -> Tensor:
@@ -588,7 +548,7 @@ def with_splits(values: Any, splits: Tensor, length: int | None = None) -> Ragge
 def _integers(value: Any, values: Any, rank: int) -> Tensor:
     usual = values._splits_dtype if isinstance(values, RaggedTensor) else dtypes.int64
     tensor = convert(value, usual if isinstance(value, (list, tuple)) else None, hint=usual)
-    splits_dtype(tensor.dtype)
+    index_dtype(tensor.dtype)
     if tensor.shape.rank not in (None, rank):
         raise ShapeError(f"Rows cannot be described by a tensor of shape {tensor.shape} here.")
     return tensor

@@ -8,15 +8,13 @@ from typing import Any
 import numpy as np
 
 from feedline._base import dtypes
-from feedline._base.dtypes import DType
 from feedline._base.failures import ShapeError
 from feedline._base.shape import TensorShape
 from feedline._values.convert import convert, static_sizes
-from feedline._values.spec import BatchRule, ShapedSpec, TensorType, TypeSpec
-from feedline._values.tensor import Tensor
+from feedline._values.spec import BatchRule, Composite, ShapedSpec, TensorType, TypeSpec
 
 
-class SparseTensor:
+class SparseTensor(Composite):
     """A tensor that stores only the values at some coordinates.
 
     Args:
@@ -32,11 +30,12 @@ class SparseTensor:
         [[0, 5], [0, 0]]
     """
 
+    _values_at = 1
     # It is a vector with a value at every index, in order, so its values are its dense form.
     _is_full = False
 
     def __init__(self, indices: Any, values: Any, dense_shape: Any) -> None:
-        self._parts: Sequence[Any] = [
+        self._parts = [
             convert(indices, dtypes.int64),
             convert(values),
             convert(dense_shape, dtypes.int64),
@@ -77,31 +76,6 @@ class SparseTensor:
         """The shape of the whole tensor, as int64."""
         return self._parts[2]
 
-    @property
-    def dtype(self) -> DType:
-        """The type of the values."""
-        return dtypes.as_dtype(self.values.dtype)
-
-    @property
-    def shape(self) -> TensorShape:
-        """`dense_shape`, as far as it is known before the pipeline runs."""
-        return self._shape
-
-    def get_shape(self) -> TensorShape:
-        """The same as `shape`."""
-        return self._shape
-
-    def set_shape(self, shape: Any) -> None:
-        """Declares what the shape is.
-
-        Args:
-            shape: The sizes, with None for those that vary.
-
-        Raises:
-            ValueError: If the shape is known to be another.
-        """
-        self._shape = self._shape.merge_with(shape)
-
     def with_values(self, new_values: Any) -> SparseTensor:
         """The same positions with other values.
 
@@ -117,12 +91,6 @@ class SparseTensor:
 
     def _type_spec(self) -> TypeSpec:
         return SparseTensorSpec(self._shape, self.dtype)
-
-    def _components(self) -> list[Tensor]:
-        return [convert(part) for part in self._parts]
-
-    def _with_components(self, components: list[Any]) -> SparseTensor:
-        return SparseTensor._of(components, self._shape)
 
     def __repr__(self) -> str:
         return (

@@ -8,8 +8,8 @@ from __future__ import annotations
 
 import copy
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, Self
 
 from feedline._base import dtypes
 from feedline._base.dtypes import DType
@@ -20,6 +20,46 @@ from feedline._values.tensor import Tensor
 TensorType = tuple[DType, TensorShape]
 # How the core makes one component of a batch: see cpp/pipeline/batcher.h.
 BatchRule = dict[str, Any]
+
+
+class Composite:
+    """The base of sparse and ragged tensors, which are made of dense ones."""
+
+    _parts: Sequence[Any]  # tensors, or delivered arrays
+    _values_at = 0  # the place of the values among the parts
+    _shape: TensorShape
+    _of: Callable[[Sequence[Any], TensorShape], Self]
+
+    @property
+    def dtype(self) -> DType:
+        """The type of the values."""
+        return dtypes.as_dtype(self._parts[self._values_at].dtype)
+
+    @property
+    def shape(self) -> TensorShape:
+        """The shape, with None for ragged axes and for sizes that are not yet known."""
+        return self._shape
+
+    def get_shape(self) -> TensorShape:
+        """The same as `shape`."""
+        return self._shape
+
+    def set_shape(self, shape: Any) -> None:
+        """Declares what the shape is.
+
+        Args:
+            shape: The sizes, with None for those that vary.
+
+        Raises:
+            ValueError: If the shape is known to be another.
+        """
+        self._shape = self._shape.merge_with(shape)
+
+    def _components(self) -> list[Tensor]:
+        return [convert(part) for part in self._parts]
+
+    def _with_components(self, components: list[Any]) -> Self:
+        return self._of(components, self._shape)
 
 
 class TypeSpec(ABC):

@@ -10,6 +10,14 @@ from feedline._ops.image.adjustments import (
     adjust_hue as adjust_hue,
     adjust_saturation as adjust_saturation,
     per_image_standardization as per_image_standardization,
+    random_brightness as random_brightness,
+    random_contrast as random_contrast,
+    random_hue as random_hue,
+    random_saturation as random_saturation,
+    stateless_random_brightness as stateless_random_brightness,
+    stateless_random_contrast as stateless_random_contrast,
+    stateless_random_hue as stateless_random_hue,
+    stateless_random_saturation as stateless_random_saturation,
 )
 from feedline._ops.image.boxes import (
     crop_and_resize as crop_and_resize,
@@ -65,18 +73,11 @@ from feedline._ops.image.orientation import (
     stateless_random_flip_up_down as stateless_random_flip_up_down,
     transpose as transpose,
 )
-from feedline._ops.image.padded_resizing import resize_with_pad as resize_with_pad
-from feedline._ops.image.random_adjustments import (
-    random_brightness as random_brightness,
-    random_contrast as random_contrast,
-    random_hue as random_hue,
-    random_saturation as random_saturation,
-    stateless_random_brightness as stateless_random_brightness,
-    stateless_random_contrast as stateless_random_contrast,
-    stateless_random_hue as stateless_random_hue,
-    stateless_random_saturation as stateless_random_saturation,
+from feedline._ops.image.resizing import (
+    ResizeMethod as ResizeMethod,
+    resize as resize,
+    resize_with_pad as resize_with_pad,
 )
-from feedline._ops.image.resizing import ResizeMethod as ResizeMethod, resize as resize
 
 if _typing.TYPE_CHECKING:
     from feedline.image import recipes as recipes

@@ -10,6 +10,7 @@ from feedline._ops.decoders import (
     decode_base64 as decode_base64,
     decode_compressed as decode_compressed,
     decode_csv as decode_csv,
+    decode_raw as decode_raw,
     encode_base64 as encode_base64,
     parse_tensor as parse_tensor,
     serialize_tensor as serialize_tensor,
@@ -39,7 +40,6 @@ from feedline._ops.parsing.features import (
     SparseFeature as SparseFeature,
     VarLenFeature as VarLenFeature,
 )
-from feedline._ops.raw_bytes import decode_raw as decode_raw
 from feedline._ops.whole_files import (
     matching_files as matching_files,
     read_file as read_file,

@@ -1,4 +1,4 @@
-"""Brightness, contrast, hue, saturation and gamma.
+"""Brightness, contrast, hue, saturation and gamma, by a given or a random amount.
 
 Integer images are changed as floats between 0 and 1, and converted back with saturation.
 """
@@ -14,7 +14,9 @@ from feedline._ops.broadcasting import REAL, require
 from feedline._ops.casts import cast
 from feedline._ops.image.arguments import scalar
 from feedline._ops.image.conversion import through_float32, with_channels
-from feedline._values.convert import convert
+from feedline._ops.random import uniform
+from feedline._ops.stateless_random import stateless_uniform
+from feedline._values.convert import convert, static_value
 from feedline._values.dispatch import apply
 from feedline._values.tensor import Eager, Tensor
 
@@ -133,3 +135,133 @@ def _adjust(operation: str, images: Tensor, amount: Tensor) -> Tensor:
         return apply(operation, [floats, amount], floats.dtype, floats.shape)
 
     return through_float32(_images(images), change, saturate=True)
+
+
+def random_brightness(image: Any, max_delta: Any, seed: int | None = None) -> Tensor:
+    """`adjust_brightness` by up to `max_delta` either way.
+
+    Args:
+        image: An image, or a batch, all of which is changed by the same amount.
+        max_delta: The greatest change.
+        seed: An integer that makes the draw repeatable, as in `random.uniform`.
+
+    Raises:
+        ValueError: If `max_delta` is out of range.
+    """
+    return adjust_brightness(image, uniform([], *_either_way(max_delta), seed=seed))
+
+
+def random_contrast(image: Any, lower: Any, upper: Any, seed: int | None = None) -> Tensor:
+    """`adjust_contrast` by a factor between `lower` and `upper`.
+
+    Args:
+        image: An image, or a batch, all of which is changed by the same amount.
+        lower: The lowest factor.
+        upper: The limit of the factor.
+        seed: An integer that makes the draw repeatable, as in `random.uniform`.
+
+    Raises:
+        ValueError: Unless `0 <= lower < upper`.
+    """
+    return adjust_contrast(image, uniform([], *_factors(lower, upper), seed=seed))
+
+
+def random_hue(image: Any, max_delta: Any, seed: int | None = None) -> Tensor:
+    """`adjust_hue` by up to `max_delta`, which is at most 0.5, either way.
+
+    Args:
+        image: An image, or a batch, all of which is changed by the same amount.
+        max_delta: The greatest change.
+        seed: An integer that makes the draw repeatable, as in `random.uniform`.
+
+    Raises:
+        ValueError: If `max_delta` is out of range.
+    """
+    return adjust_hue(image, uniform([], *_either_way(max_delta, 0.5), seed=seed))
+
+
+def random_saturation(image: Any, lower: Any, upper: Any, seed: int | None = None) -> Tensor:
+    """`adjust_saturation` by a factor between `lower` and `upper`.
+
+    Args:
+        image: An image, or a batch, all of which is changed by the same amount.
+        lower: The lowest factor.
+        upper: The limit of the factor.
+        seed: An integer that makes the draw repeatable, as in `random.uniform`.
+
+    Raises:
+        ValueError: Unless `0 <= lower < upper`.
+    """
+    return adjust_saturation(image, uniform([], *_factors(lower, upper), seed=seed))
+
+
+def stateless_random_brightness(image: Any, max_delta: Any, seed: Any) -> Tensor:
+    """`random_brightness`, decided by `seed`, a pair of integers, and nothing else.
+
+    Args:
+        image: An image, or a batch, all of which is changed by the same amount.
+        max_delta: The greatest change.
+        seed: Two integers.
+
+    Raises:
+        ValueError: If `max_delta` is out of range.
+    """
+    return adjust_brightness(image, stateless_uniform([], seed, *_either_way(max_delta)))
+
+
+def stateless_random_contrast(image: Any, lower: Any, upper: Any, seed: Any) -> Tensor:
+    """`random_contrast`, decided by `seed`, a pair of integers, and nothing else.
+
+    Args:
+        image: An image, or a batch, all of which is changed by the same amount.
+        lower: The lowest factor.
+        upper: The limit of the factor.
+        seed: Two integers.
+
+    Raises:
+        ValueError: Unless `0 <= lower < upper`.
+    """
+    return adjust_contrast(image, stateless_uniform([], seed, *_factors(lower, upper)))
+
+
+def stateless_random_hue(image: Any, max_delta: Any, seed: Any) -> Tensor:
+    """`random_hue`, decided by `seed`, a pair of integers, and nothing else.
+
+    Args:
+        image: An image, or a batch, all of which is changed by the same amount.
+        max_delta: The greatest change.
+        seed: Two integers.
+
+    Raises:
+        ValueError: If `max_delta` is out of range.
+    """
+    return adjust_hue(image, stateless_uniform([], seed, *_either_way(max_delta, 0.5)))
+
+
+def stateless_random_saturation(image: Any, lower: Any, upper: Any, seed: Any = None) -> Tensor:
+    """`random_saturation`, decided by `seed`, a pair of integers, and nothing else.
+
+    Args:
+        image: An image, or a batch, all of which is changed by the same amount.
+        lower: The lowest factor.
+        upper: The limit of the factor.
+        seed: Two integers.
+
+    Raises:
+        ValueError: Unless `0 <= lower < upper`.
+    """
+    return adjust_saturation(image, stateless_uniform([], seed, *_factors(lower, upper)))
+
+
+def _either_way(max_delta: Any, most: float = float("inf")) -> tuple[Any, Any]:
+    known = static_value(max_delta)
+    if known is not None and not 0 <= known <= most:
+        raise ShapeError(f"max_delta must lie between 0 and {most}, but it is {known:g}.")
+    return -max_delta, max_delta
+
+
+def _factors(lower: Any, upper: Any) -> tuple[Any, Any]:
+    low, high = static_value(lower), static_value(upper)
+    if low is not None and high is not None and not 0 <= low < high:
+        raise ShapeError(f"The factors must have 0 <= lower < upper, unlike {low:g} and {high:g}.")
+    return lower, upper

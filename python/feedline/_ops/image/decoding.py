@@ -7,11 +7,12 @@ from typing import Any
 
 from feedline._base import dtypes
 from feedline._base.dtypes import DType
-from feedline._base.failures import DTypeError, ShapeError
+from feedline._base.failures import ShapeError
 from feedline._ops.image import pillow_formats
+from feedline._ops.image.arguments import with_rank
 from feedline._ops.image.conversion import convert_image_dtype
 from feedline._ops.static import require_choice
-from feedline._values.convert import convert, static_sizes
+from feedline._values.convert import convert, dtype_among, static_sizes
 from feedline._values.dispatch import apply
 from feedline._values.tensor import Tensor
 
@@ -59,15 +60,6 @@ def _decode(contents: Any, settings: dict[str, Any]) -> Tensor:
     still = [None, None, settings["channels"] or None]
     shape = {"all": [None, *still], "animated": None}.get(settings["frames"], still)
     return apply("decode_image", [_one_string(contents)], settings["dtype"], shape, **settings)
-
-
-def _one_of(dtype: Any, *allowed: DType) -> DType:
-    found = dtypes.as_dtype(dtype)
-    if found not in allowed:
-        raise DTypeError(
-            f"Expected {' or '.join(each.name for each in allowed)}, not {found.name}."
-        )
-    return found
 
 
 def decode_jpeg(
@@ -141,11 +133,7 @@ def decode_and_crop_jpeg(
     """
     recovery = try_recover_truncated, acceptable_fraction
     settings = _settings(channels, ratio, fancy_upscaling, *recovery, dct_method)
-    window = convert(crop_window, dtypes.int32)
-    if not window.shape.is_compatible_with([4]):
-        raise ShapeError(
-            f"crop_window must be [top, left, height, width], but its shape is {window.shape}."
-        )
+    window = with_rank(crop_window, "crop_window", "4", dtypes.int32)
     sizes = static_sizes(crop_window)
     shape = [*(sizes[2:] if sizes.rank == 4 else [None, None]), channels or None]
     return apply("decode_image", [_one_string(contents), window], dtypes.uint8, shape, **settings)
@@ -163,7 +151,7 @@ def extract_jpeg_shape(
     Raises:
         errors.InvalidArgumentError: If the header cannot be read.
     """
-    dtype = _one_of(output_type, dtypes.int32, dtypes.int64)
+    dtype = dtype_among(output_type, dtypes.int32, dtypes.int64)
     inputs = [_one_string(contents)]
     return apply("image_shape", inputs, dtype, [3], out_type=dtype, stored=True, **_settings())
 
@@ -188,7 +176,7 @@ def decode_png(
         >>> tf.io.decode_png(tf.io.encode_png(np.uint8([[[7], [9]]]))).numpy().tolist()
         [[[7], [9]]]
     """
-    dtype = _one_of(dtype, dtypes.uint8, dtypes.uint16)
+    dtype = dtype_among(dtype, dtypes.uint8, dtypes.uint16)
     return _decode(contents, _settings(channels, dtype=dtype))
 
 
@@ -236,7 +224,7 @@ def decode_webp(
         errors.InvalidArgumentError: If the image is damaged, is of an unknown format, or has more
             pixels than `configure(max_pixels=...)` allows.
     """
-    dtype = _one_of(dtype, dtypes.uint8)
+    dtype = dtype_among(dtype, dtypes.uint8)
     return _decode(contents, _settings(channels, dtype=dtype, frames="all"))
 
 

@@ -1,15 +1,22 @@
-"""Resizing."""
+"""Resizing, with or without padding that keeps an image's proportions."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
 
 from feedline._base import dtypes
-from feedline._base.failures import DTypeError, ShapeError
+from feedline._base.failures import ShapeError
 from feedline._base.shape import TensorShape
+from feedline._ops import static
+from feedline._ops.broadcasting import REAL, require
 from feedline._ops.casts import cast
+from feedline._ops.elementwise import maximum
+from feedline._ops.image.arguments import image_or_batch, sides, with_rank
+from feedline._ops.image.crops import pad_to_bounding_box
 from feedline._ops.static import require_choice
 from feedline._values.convert import convert, static_sizes, static_value
 from feedline._values.dispatch import apply
@@ -76,16 +83,13 @@ def resize_with_corners(
     antialias: bool = False,
 ) -> Tensor:
     """`resize`, under any of the rules for corners. TensorFlow 1 has the first four methods."""
-    images, sizes = convert(images), convert(size, dtypes.int32)
+    images, sizes = convert(images), with_rank(size, "size", "2", dtypes.int32)
     require_choice("method", method, _METHODS)
-    if not (images.dtype.is_integer or images.dtype.is_floating):
-        raise DTypeError(f"resize needs real numbers, not {images.dtype.name}.")
+    require("resize", images.dtype, REAL)
     if images.shape.rank not in (None, 3, 4):
         raise ShapeError(
             f"resize needs an image or a batch, with channels, not the shape {images.shape}."
         )
-    if not sizes.shape.is_compatible_with([2]):
-        raise ShapeError(f"size must be [height, width], but its shape is {sizes.shape}.")
     if (known := static_value(sizes)) is not None and known.min() < 1:
         raise ShapeError(f"size must be positive, not {known.tolist()}.")
     keeps_dtype = method == ResizeMethod.NEAREST_NEIGHBOR
@@ -114,3 +118,45 @@ def _resized_shape(shape: TensorShape, size: TensorShape, keep_ratio: bool) -> T
     elif keep_ratio:
         wanted = [None, None]
     return TensorShape([*batch, *wanted, channels])
+
+
+def resize_with_pad(
+    image: Any,
+    target_height: Any,
+    target_width: Any,
+    method: str = ResizeMethod.BILINEAR,
+    antialias: bool = False,
+) -> Tensor:
+    """The image, resized without distortion until it just fits the target, and centred on zeros.
+
+    The result has the dtype that `resize` gives.
+
+    Args:
+        image: An image of shape [height, width, channels], or a batch of them.
+        target_height: The height of the result.
+        target_width: The width of the result.
+        method: One of `ResizeMethod`.
+        antialias: As for `resize`.
+
+    Raises:
+        ValueError: If the image has another rank, a size is not positive, or `method` is unknown.
+    """
+    resizer = partial(resize, method=method, antialias=antialias)
+    return fitted_and_padded(image, target_height, target_width, resizer)
+
+
+def fitted_and_padded(
+    image: Any, target_height: Any, target_width: Any, resizer: Callable[[Tensor, Any], Tensor]
+) -> Tensor:
+    image = image_or_batch(image)
+    targets = (
+        static.integers(target_height, "target_height", 0),
+        static.integers(target_width, "target_width", 0),
+    )
+    rows, columns, height, width = (cast(n, dtypes.float32) for n in (*targets, *sides(image)))
+    ratio = maximum(width / columns, height / rows)
+    height, width = height / ratio, width / ratio
+    # Rounding must not take a very thin image down to no pixels at all.
+    size = [maximum(cast(side, dtypes.int32), 1) for side in (height, width)]
+    top, left = (cast(spare / 2, dtypes.int32) for spare in (rows - height, columns - width))
+    return pad_to_bounding_box(resizer(image, size), top, left, *targets)

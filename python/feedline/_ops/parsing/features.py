@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from feedline._base import dtypes
 from feedline._base.failures import DTypeError, ShapeError
+from feedline._values.convert import index_dtype
 
 STORED_DTYPES = (dtypes.string, dtypes.float32, dtypes.int64)
 # What the core calls each kind of partition.
@@ -157,11 +158,9 @@ class RaggedFeature(_RaggedFields):
     ) -> RaggedFeature:
         if value_key is not None and not (isinstance(value_key, str) and value_key):
             raise ShapeError(f"value_key must be a str that is not empty, not {value_key!r}.")
-        dtype, row_splits_dtype = dtypes.as_dtype(dtype), dtypes.as_dtype(row_splits_dtype)
+        dtype, row_splits_dtype = dtypes.as_dtype(dtype), index_dtype(row_splits_dtype)
         if dtype not in STORED_DTYPES:
             raise DTypeError(f"A feature must be float32, int64 or string, not {dtype.name}.")
-        if row_splits_dtype not in (dtypes.int32, dtypes.int64):
-            raise DTypeError(f"row_splits_dtype must be int32 or int64, not {row_splits_dtype}.")
         if not isinstance(partitions, (list, tuple)) or any(
             type(partition).__name__ not in ENCODINGS for partition in partitions
         ):

@@ -16,7 +16,7 @@ from feedline._ops.ragged.conversions import with_ragged_rank
 from feedline._ops.ragged.indexing import gather_rows
 from feedline._ops.reductions import reduce_prod
 from feedline._ops.static import known_rank
-from feedline._values.convert import convert, convert_alike
+from feedline._values.convert import convert, convert_alike, index_dtype
 from feedline._values.ragged import RaggedTensor, dense_or_ragged, divide, with_splits
 from feedline._values.sparse import SparseTensor
 
@@ -30,7 +30,7 @@ def _ragged(value: Any) -> RaggedTensor:
 
 
 def shape(input: Any, out_type: Any) -> Any:
-    dtype = static.index_dtype(out_type)
+    dtype = index_dtype(out_type)
     if isinstance(input, SparseTensor):
         return cast(input.dense_shape, dtype)
     return _ragged(input).bounding_shape(out_type=dtype)

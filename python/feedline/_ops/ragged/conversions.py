@@ -19,9 +19,9 @@ from feedline._ops.gathering import gather
 from feedline._ops.ragged.indexing import cut_rows
 from feedline._ops.static import known_rank
 from feedline._program.program import Operation
-from feedline._values.convert import convert, static_sizes
+from feedline._values.convert import convert, index_dtype, static_sizes
 from feedline._values.dispatch import apply, apply_all
-from feedline._values.ragged import RaggedTensor, divide, splits_dtype, with_splits
+from feedline._values.ragged import RaggedTensor, divide, with_splits
 from feedline._values.sparse import SparseTensor
 from feedline._values.tensor import Eager, Symbolic, Tensor, zero_of
 
@@ -94,7 +94,7 @@ def _merge(value: Any, outer: int, inner: int) -> Any:
 def from_tensor(
     tensor: Any, lengths: Any, padding: Any, ragged_rank: int, row_splits_dtype: Any
 ) -> Any:
-    tensor, dtype = convert(tensor), splits_dtype(row_splits_dtype)
+    tensor, dtype = convert(tensor), index_dtype(row_splits_dtype)
     if lengths is not None and padding is not None:
         raise ShapeError("Give lengths or padding, not both.")
     is_nested = isinstance(lengths, (list, tuple)) and any(

@@ -25,8 +25,8 @@ from feedline._ops.rearranging import broadcast_to, repeat
 from feedline._ops.scans import cumsum
 from feedline._ops.shapes import reshape, shape, size
 from feedline._ops.static import vector
-from feedline._values.convert import convert
-from feedline._values.ragged import RaggedTensor, dense_or_ragged, divide, splits_dtype, with_splits
+from feedline._values.convert import convert, index_dtype
+from feedline._values.ragged import RaggedTensor, dense_or_ragged, divide, with_splits
 from feedline._values.tensor import Eager, Tensor
 
 
@@ -97,7 +97,7 @@ def constant(
     sizes = [sum(lengths[ragged_rank]), *(found if inner is None else inner)]
     result: Any = convert(np.asarray(values).reshape(sizes), values.dtype)
     for level in reversed(lengths[1 : ragged_rank + 1]):
-        splits = convert(np.cumsum([0, *level]), splits_dtype(row_splits_dtype))
+        splits = convert(np.cumsum([0, *level]), index_dtype(row_splits_dtype))
         result = with_splits(result, splits)
     return result
 
@@ -217,7 +217,7 @@ def range(
         dtype = max((each.dtype for each in given), key=lambda own: (own.is_floating, own.size))
     start, limit, delta = (reshape(cast(each, dtype), [-1]) for each in given)
     assert_none_equal(delta, convert(0, delta.dtype), message="A range's step cannot be 0.")
-    lengths = cast(maximum(-((start - limit) // delta), 0), splits_dtype(row_splits_dtype))
+    lengths = cast(maximum(-((start - limit) // delta), 0), index_dtype(row_splits_dtype))
     start, delta = (repeat(broadcast_to(each, shape(lengths)), lengths) for each in (start, delta))
     rows = divide(start, "lengths", lengths, False)
     places = sequences.range(size(start, lengths.dtype)) - repeat(rows.row_starts(), lengths)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any
 
 from feedline._base import nest
@@ -59,17 +59,8 @@ def require_known(stages: Iterable[Stage], user: str) -> None:
 
 def by_leaf(spec: Any, given: Any, name: str, *, spread: bool) -> list[Any]:
     """What `given` has for each leaf of `spec`. With `spread`, one value serves for many."""
-    kind = nest._kind(spec)
-    if kind is None:
-        return [given]
-    parts = nest._children(spec, kind)
-    if not nest.is_nested(given) and spread:
-        children = [given] * len(parts)
-    elif isinstance(given, Mapping) if kind == "mapping" else isinstance(given, (tuple, list)):
-        if (set(given) != set(spec)) if kind == "mapping" else (len(given) != len(parts)):
-            raise ShapeError(f"{name} must be nested like an element, {spec}, but is {given}.")
-        children = list(nest._children(given, kind))
-    else:
-        raise DTypeError(f"{name} must be nested like an element, {spec}, but is {given!r}.")
-    pairs = zip(parts, children, strict=True)
-    return [leaf for part, child in pairs for leaf in by_leaf(part, child, name, spread=spread)]
+    try:
+        return nest.flatten_up_to(spec, given, spread=spread)
+    except (TypeError, ValueError) as error:
+        kind = DTypeError if isinstance(error, TypeError) else ShapeError
+        raise kind(f"{name} must be nested like an element, {spec}, but is {given!r}.") from None

@@ -126,7 +126,7 @@ class TensorArray:
     ) -> None:
         if handle is not None or flow is not None or size is None:
             raise ShapeError("A TensorArray needs a size, and takes neither a handle nor a flow.")
-        dtype, count = dtypes.as_dtype(dtype), _integers(size, "size", 0)
+        dtype, count = dtypes.as_dtype(dtype), static.integers(size, "size", 0)
         if dtype is dtypes.variant:
             raise DTypeError("A TensorArray cannot hold variants.")
         length = None if dynamic_size else static.known_integer(count)
@@ -170,7 +170,7 @@ class TensorArray:
             ValueError: If its shape does not fit that of the other items.
         """
         item = convert(value, self.dtype)
-        return self._become(self._written(_integers(index, "index", 0), item, item.shape))
+        return self._become(self._written(static.integers(index, "index", 0), item, item.shape))
 
     def scatter(self, indices: Any, value: Any, name: str | None = None) -> TensorArray:
         """The array with `value[i]` at each `indices[i]`.
@@ -183,7 +183,9 @@ class TensorArray:
             ValueError: If `value` is a scalar.
         """
         items = self._stack_of_items(value)
-        return self._become(self._written(_integers(indices, "indices", 1), items, items.shape[1:]))
+        return self._become(
+            self._written(static.vector(indices, "indices"), items, items.shape[1:])
+        )
 
     def unstack(self, value: Any, name: str | None = None) -> TensorArray:
         """An array of the slices of `value` along its first axis.
@@ -209,7 +211,7 @@ class TensorArray:
             ValueError: If `value` is a scalar.
         """
         whole = self._stack_of_items(value)
-        sizes = cast(_integers(lengths, "lengths", 1), dtypes.int32)
+        sizes = cast(static.vector(lengths, "lengths"), dtypes.int32)
         count = shapes.size(sizes)
         pieces = self._emptied(count)
         pieces._spec.infers = False
@@ -232,7 +234,7 @@ class TensorArray:
         Raises:
             errors.OpError: If an index is out of range.
         """
-        return self._read([_integers(index, "index", 0)], self.element_shape)
+        return self._read([static.integers(index, "index", 0)], self.element_shape)
 
     def gather(self, indices: Any, name: str | None = None) -> Tensor:
         """The items at `indices`, stacked.
@@ -243,7 +245,7 @@ class TensorArray:
         Raises:
             errors.OpError: If an index is out of range.
         """
-        indices = _integers(indices, "indices", 1)
+        indices = static.vector(indices, "indices")
         return self._read([indices], TensorShape([indices.shape[0]]) + self.element_shape)
 
     def stack(self, name: str | None = None) -> Tensor:
@@ -317,10 +319,3 @@ class TensorArray:
 
     def __repr__(self) -> str:
         return f"<TensorArray: element_shape={self.element_shape}, dtype={self.dtype.name}>"
-
-
-def _integers(value: Any, name: str, rank: int) -> Tensor:
-    tensor = convert(value, hint=dtypes.int32)
-    if not tensor.dtype.is_integer:
-        raise DTypeError(f"{name} must be of an integer type, not {tensor.dtype.name}.")
-    return shapes.ensure_shape(tensor, [None] * rank) if tensor.shape.rank != rank else tensor

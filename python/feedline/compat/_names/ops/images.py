@@ -9,8 +9,7 @@ import feedline as fl
 from feedline._base.failures import ShapeError
 from feedline._ops.image.arguments import BATCH, with_rank
 from feedline._ops.image.distorted_box import DistortedBox
-from feedline._ops.image.padded_resizing import fitted_and_padded
-from feedline._ops.image.resizing import Corners, resize_with_corners
+from feedline._ops.image.resizing import Corners, fitted_and_padded, resize_with_corners
 from feedline._program import context
 from feedline._program.seeds import derive
 from feedline._values.convert import convert, static_sizes
