@@ -25,7 +25,7 @@ from feedline._dataset.sharing.watch import Sharing, Watch
 from feedline._dataset.sharing.workers import epochs_of, same_in_all_workers
 from feedline._plan import worker_split
 from feedline._plan.stage import Stage
-from feedline._program.seeds import Root
+from feedline._program.draws import Root
 
 
 class TorchDataset(IterableDataset[Any]):

@@ -21,8 +21,8 @@ from feedline._plan.counters import EpochCounter
 from feedline._plan.stage import Stage
 from feedline._plan.stages.cache import Cache
 from feedline._plan.stages.nested import DatasetBase
+from feedline._program.draws import Drawn
 from feedline._program.program import Operation, Program
-from feedline._program.seeds import Drawn
 from feedline._storage import file_system, sidecars
 from feedline._values.dispatch import apply_all
 from feedline._values.tensor import Eager, Symbolic, Tensor

@@ -16,7 +16,8 @@ from feedline._ops.composites import or_composite
 from feedline._values.convert import convert
 from feedline._values.dispatch import apply
 from feedline._values.operands import T, TensorLike
-from feedline._values.spec import Composite
+from feedline._values.ragged import RaggedTensor
+from feedline._values.sparse import SparseTensor
 from feedline._values.tensor import Eager, Symbolic, Tensor, zero_of
 
 
@@ -77,7 +78,7 @@ def identity(input: T | TensorLike, name: str | None = None) -> T | Tensor:
     Args:
         input: A dense, sparse or ragged tensor.
     """
-    if isinstance(input, Composite):
+    if isinstance(input, (RaggedTensor, SparseTensor)):
         return input
     tensor = convert(input)
     result = apply("identity", [tensor], tensor.dtype, tensor.shape, can_fail=False)
@@ -90,7 +91,7 @@ def is_tensor(x: Any) -> bool:
     Args:
         x: Any value.
     """
-    return isinstance(x, (Tensor, Composite))
+    return isinstance(x, (Tensor, RaggedTensor, SparseTensor))
 
 
 def get_static_value(tensor: Any, partial: bool = False) -> Any:

@@ -13,7 +13,7 @@ from feedline._program import context
 from feedline._program.program import Operation
 from feedline._values.convert import convert
 from feedline._values.dispatch import apply
-from feedline._values.graph import identity_of
+from feedline._values.graph import Graph, identity_of
 from feedline._values.tensor import Symbolic, Tensor
 
 
@@ -23,7 +23,7 @@ def as_tensor(source: Stage) -> Tensor:
         value: Tensor = source.value
         return value
     plan, arguments = with_parameters(source)
-    graph = context.current.graph
+    graph: Graph | None = context.current.graph
     if graph is None:
         return apply("bind_plan", arguments, dtypes.variant, (), plan=number_calls(plan))
     # Recorded even without arguments, so that the plan stays open to the planner and to pickle.

@@ -11,14 +11,7 @@ from collections.abc import Hashable, Iterator
 from typing import Any
 
 from feedline._program.context import current, entered
-from feedline._program.draws import (
-    Drawn as Drawn,
-    Draws as Draws,
-    LoopTurns,
-    Root as Root,
-    derive as derive,
-    derive_key as derive_key,
-)
+from feedline._program.draws import Drawn, Draws, LoopTurns, Root, derive
 
 _LARGEST = 2**31 - 1
 _DEFAULT_GLOBAL_SEED = 87654321

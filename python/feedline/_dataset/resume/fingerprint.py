@@ -19,8 +19,8 @@ from feedline._plan.stages.call_numbers import Number
 from feedline._plan.stages.files import FileSource, Records
 from feedline._plan.stages.generator import Generator
 from feedline._plan.stages.mapping import Map
+from feedline._program.draws import Drawn, Root
 from feedline._program.program import Operation, Program, substitute
-from feedline._program.seeds import Drawn, Root
 from feedline._values.tensor import Eager
 
 # The end of a stage's line: a digest that depends on how this release traces and describes things.

@@ -16,7 +16,7 @@ from feedline._dataset.resume.state import Progress, State
 from feedline._dataset.sharing.shares import deciding
 from feedline._plan.stage import Stage
 from feedline._plan.stages.cache import Cache
-from feedline._program.seeds import Root
+from feedline._program.draws import Root
 
 
 class Position(NamedTuple):

@@ -32,7 +32,7 @@ from feedline._plan.stages.global_shuffle import GlobalShuffle
 from feedline._plan.stages.mapping import Function
 from feedline._plan.stages.numbers import Random
 from feedline._program import context, seeds
-from feedline._program.seeds import Root
+from feedline._program.draws import Root, derive
 
 _COMMON_SEED = 0x5EED
 
@@ -70,7 +70,7 @@ def with_common_seeds(plan: Stage, divider: str, *, in_job: bool) -> Stage:
     in_use = _orders_in_use(fixed, split_orders(stages), divider)
     drops_sole_seed = in_job and not own_place().can_talk
     drawn = dict.fromkeys(root for stage in stages for root in _roots(stage))
-    common = {root: _CommonRoot(seeds.derive(_COMMON_SEED, at)) for at, root in enumerate(drawn)}
+    common = {root: _CommonRoot(derive(_COMMON_SEED, at)) for at, root in enumerate(drawn)}
     roots, without_global = {}, []
     for stage in (stage for stage in stages if stage not in in_use):
         own = [root for root in traced_roots(stage) if root.differs_by_process or drops_sole_seed]

@@ -14,8 +14,8 @@ from feedline._plan.stages.mapping import Filter, Map
 from feedline._plan.stages.numbers import Random
 from feedline._plan.stages.selection import Cut
 from feedline._plan.stages.zip import Zip
+from feedline._program.draws import Drawn, Root
 from feedline._program.program import find
-from feedline._program.seeds import Drawn, Root
 
 
 def divisions(plan: Stage) -> dict[Stage, Share]:

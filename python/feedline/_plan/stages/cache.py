@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections import Counter
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, cast
 
 from feedline._base import dtypes as _dtypes
 from feedline._base.failures import DTypeError
@@ -75,8 +75,8 @@ def _filename_setting(filename: Any, suffix: str) -> bytes | Symbolic:
     if tensor.dtype is not _dtypes.string or not tensor.shape.is_compatible_with(()):
         raise DTypeError(f"filename must be one string or path, not {filename!r}.")
     if isinstance(tensor, Symbolic):
-        named: Symbolic = where(tensor == "", tensor, tensor + suffix) if suffix else tensor
-        return named
+        named: Any = where(tensor == "", tensor, tensor + suffix) if suffix else tensor
+        return cast("Symbolic", named)
     return os.fsencode(local_path(tensor.numpy(), "cache") + suffix) if tensor.numpy() else b""
 
 

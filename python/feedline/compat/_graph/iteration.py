@@ -14,6 +14,7 @@ from feedline._plan.counters import EpochCounter
 from feedline._plan.stage import Parameter, Stage
 from feedline._plan.stages.bases import Seeded
 from feedline._program import context, seeds
+from feedline._program.draws import derive
 from feedline._values import structure
 from feedline._values.spec import TensorType
 from feedline._values.tensor import Eager
@@ -46,7 +47,7 @@ class Template:
             stage = stage.map_settings(renewed)
             if isinstance(stage, Seeded) and not stage.seeded:
                 # Before `shard`, it has seeds that all processes have in common.
-                common = [seeds.derive(cast(int, seed), number) for seed in stage.seeds]
+                common = [derive(cast(int, seed), number) for seed in stage.seeds]
                 fresh = [seeds.fresh_seed() for _ in common]
                 return stage.replace(seeds=fresh if is_unseeded(stage_roots(stage)) else common)
             if not stage.inputs and stage.counter and not isinstance(stage, Seeded):

@@ -10,7 +10,7 @@ from contextlib import AbstractContextManager, ExitStack
 from typing import Any
 
 from feedline._base import dtypes, errors, nest
-from feedline._program.seeds import derive_key
+from feedline._program.draws import derive_key
 from feedline._values.sparse import SparseTensor
 from feedline._values.tensor import Eager
 from feedline.compat._graph.default_session import default_session
@@ -114,7 +114,7 @@ class Session:
             raise end from end.__cause__ or state.first_failure()
         finally:
             state.main_thread_rounds = 0
-        return nest._fill(fetches, (_value_of(leaf, arrays) for leaf in leaves), False)
+        return nest.pack_sequence_as(fetches, [_value_of(leaf, arrays) for leaf in leaves])
 
     def _checked(self, fetch: Any) -> Any:
         recording = self._state.recording

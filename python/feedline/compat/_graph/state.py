@@ -16,6 +16,7 @@ from feedline import _core
 from feedline._base import errors
 from feedline._plan.lowering import Lowering
 from feedline._program import seeds
+from feedline._program.draws import Drawn, derive, derive_key
 from feedline.compat._graph.recording import Recording
 
 # What a wait is for, as in cpp/session/watch.h.
@@ -49,8 +50,8 @@ class _SaltedLowering(Lowering):
         self._salt = salt
 
     def _leaf(self, value: Any) -> Any:
-        if isinstance(value, seeds.Drawn) and self._salt is not None:
-            return int(seeds.derive(self._salt, value))
+        if isinstance(value, Drawn) and self._salt is not None:
+            return int(derive(self._salt, value))
         return super()._leaf(value)
 
 
@@ -117,7 +118,7 @@ class SessionState:
         with self.lock:
             count = max(self._draw_counts.get(each, 0) for each in calls)
             self._draw_counts.update(dict.fromkeys(calls, count + 1))
-        return seeds.derive_key(0, count)
+        return derive_key(0, count)
 
     def new_loop(self, targets: Iterable[int]) -> Any:
         """The state of threads that repeat those calls.

@@ -11,7 +11,7 @@ from feedline._ops.image.arguments import BATCH, with_rank
 from feedline._ops.image.distorted_box import DistortedBox
 from feedline._ops.image.resizing import Corners, fitted_and_padded, resize_with_corners
 from feedline._program import context
-from feedline._program.seeds import derive
+from feedline._program.draws import derive
 from feedline._values.convert import convert, static_sizes
 from feedline._values.tensor import Tensor
 
