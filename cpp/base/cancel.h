@@ -4,6 +4,7 @@
 #include <atomic>
 
 #include "base/error.h"
+#include "base/not_copyable.h"
 
 namespace feedline {
 
@@ -26,12 +27,10 @@ class CancelFlag {
 };
 
 // While it lives, this thread works on behalf of `flag`, which may be null.
-class WorkingFor {
+class WorkingFor : NotCopyable {
  public:
   explicit WorkingFor(const CancelFlag* flag) : previous_(std::exchange(current_, flag)) {}
   ~WorkingFor() { current_ = previous_; }
-  WorkingFor(const WorkingFor&) = delete;
-  WorkingFor& operator=(const WorkingFor&) = delete;
 
   static const CancelFlag* current() { return current_; }
 

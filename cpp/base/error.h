@@ -24,7 +24,7 @@ enum class Code : uint8_t {
   kOutOfRange = 11,
   kUnimplemented = 12,
   kInternal = 13,
-  kUnavailable = 14,  // A store's fault outlasted the retries. The read can be tried again.
+  kUnavailable = 14,  // A fault that may go away: the read can be tried again.
   kDataLoss = 15,
 };
 

@@ -8,6 +8,8 @@
 #include <string>
 #include <string_view>
 
+#include "base/not_copyable.h"
+
 namespace feedline {
 
 class Limit {
@@ -39,13 +41,11 @@ extern Limit memory_limit;
 size_t work_budget();
 
 // While it lives, its holder is one of the stages or open files that read ahead.
-class ReaderShare {
+class ReaderShare : NotCopyable {
  public:
   // A `count` reserves the shares of readers that are yet to start.
   explicit ReaderShare(size_t count = 1);
   ~ReaderShare();
-  ReaderShare(const ReaderShare&) = delete;
-  ReaderShare& operator=(const ReaderShare&) = delete;
 
   // What each may read at a time, so that however many there are, they keep to `memory_limit`.
   static size_t bytes();

@@ -8,6 +8,8 @@
 #include <memory>
 #include <vector>
 
+#include "base/not_copyable.h"
+
 namespace feedline {
 
 class Footprint;
@@ -86,14 +88,12 @@ struct OverCap : std::exception {
 };
 
 // While it lives, an allocation that takes this thread over `bytes` more throws OverCap.
-class AllocationCap {
+class AllocationCap : NotCopyable {
  public:
   static constexpr size_t kNone = size_t{1} << 60;
 
   explicit AllocationCap(size_t bytes);
   ~AllocationCap();
-  AllocationCap(const AllocationCap&) = delete;
-  AllocationCap& operator=(const AllocationCap&) = delete;
 
  private:
   int64_t outer_start_;

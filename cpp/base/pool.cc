@@ -19,7 +19,6 @@
 #include "base/cancel.h"
 #include "base/cpu.h"
 #include "base/fork.h"
-#include "base/pool_size.h"
 
 namespace feedline::pool {
 namespace {
@@ -29,9 +28,10 @@ std::atomic<int> chosen_threads{0};
 std::atomic<int> sibling_processes{1};
 
 class Pool;
-thread_local const Pool* seated_in = nullptr;
+thread_local const Pool* running_in = nullptr;
 
-// A worker's time in its seat: a task, or the part of one up to a `Waiting` or after it.
+// The time for which a worker holds a slot: a task, or the part of one up to a `Waiting` or after
+// it.
 struct Stretch {
   std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now();
   int64_t sleeps = count_sleeps();
@@ -59,12 +59,13 @@ void run_as_background() {
 #endif
 }
 
+// A worker needs a *slot* to run a task. Slots beyond the cores open only while tasks block.
 class Pool {
  public:
-  int seats() const {
+  int slots() const {
     const int chosen = chosen_threads.load(std::memory_order_relaxed);
     if (chosen > 0) return chosen;
-    if (environment_seats_ > 0) return environment_seats_;
+    if (environment_slots_ > 0) return environment_slots_;
     return std::max(1, share_ / sibling_processes.load(std::memory_order_relaxed));
   }
 
@@ -73,20 +74,20 @@ class Pool {
   void submit(std::function<void()> task) {
     std::unique_lock lock(mutex_);
     queue_.push_back(std::move(task));
-    fill_a_seat(lock);
+    fill_a_slot(lock);
   }
 
-  void leave_seat() {
+  void leave_slot() {
     std::unique_lock lock(mutex_, std::defer_lock);
     end_stretch_and_lock(lock);
-    --seated_;
-    fill_a_seat(lock);
+    --running_;
+    fill_a_slot(lock);
   }
 
-  // This may overfill the seats for a moment: the next worker to finish a task then sleeps.
-  void retake_seat() {
+  // This may overfill the slots for a moment: the next worker to finish a task then sleeps.
+  void retake_slot() {
     std::unique_lock lock(mutex_);
-    ++seated_;
+    ++running_;
     unlock_and_begin_stretch(lock);
   }
 
@@ -97,21 +98,21 @@ class Pool {
     bool woken = false;
   };
 
-  bool has_spare_seats() const { return seats() > cores_; }
+  bool has_spare_slots() const { return slots() > cores_; }
 
-  int open_seats() const { return gauge_.work_blocks() ? seats() : std::min(seats(), cores_); }
+  int open_slots() const { return gauge_.work_blocks() ? slots() : std::min(slots(), cores_); }
 
-  bool work_awaits_a_seat() const { return !queue_.empty() && seated_ < seats(); }
+  bool work_awaits_a_slot() const { return !queue_.empty() && running_ < slots(); }
 
-  // A worker that finds only spare seats keeps watch.
-  void fill_a_seat(std::unique_lock<std::mutex>& lock) {
-    if (!work_awaits_a_seat() || (seated_ >= open_seats() && watched_)) return;
+  // A worker that finds only spare slots keeps watch.
+  void fill_a_slot(std::unique_lock<std::mutex>& lock) {
+    if (!work_awaits_a_slot() || (running_ >= open_slots() && watched_)) return;
     if (!asleep_.empty()) {
       // The last to fall asleep is the likeliest to find its memory in a cache.
       Sleeper& sleeper = *asleep_.back();
       asleep_.pop_back();
       sleeper.woken = true;
-      ++seated_;
+      ++running_;
       lock.unlock();
       sleeper.wake.notify_one();
       return;
@@ -119,16 +120,16 @@ class Pool {
     try {
       std::thread([this] { work(); }).detach();
       started_any_ = true;
-      ++seated_;
+      ++running_;
     } catch (const std::system_error&) {
-      // With fewer threads than seats the work still gets done.
+      // With fewer threads than slots the work still gets done.
       if (!started_any_) fail(Code::kResourceExhausted, "Could not start a worker thread.");
     }
   }
 
   void unlock_and_begin_stretch(std::unique_lock<std::mutex>& lock) const {
     lock.unlock();
-    if (has_spare_seats()) gauged_stretch.emplace();
+    if (has_spare_slots()) gauged_stretch.emplace();
   }
 
   void end_stretch_and_lock(std::unique_lock<std::mutex>& lock) {
@@ -148,7 +149,7 @@ class Pool {
     end_stretch_and_lock(lock);
   }
 
-  // Tasks that are stuck tell the gauge nothing, so one worker without a seat looks out for them.
+  // Tasks that are stuck tell the gauge nothing, so one worker without a slot looks out for them.
   void keep_watch(std::unique_lock<std::mutex>& lock) {
     watched_ = true;
     do {
@@ -156,33 +157,33 @@ class Pool {
       lock.unlock();
       std::this_thread::sleep_for(BlockingGauge::kMemory);
       lock.lock();
-      if (stretches_ended_ == ended && work_awaits_a_seat()) {
+      if (stretches_ended_ == ended && work_awaits_a_slot()) {
         gauge_.note(BlockingGauge::kMemory, /*slept=*/true);
       }
-    } while (work_awaits_a_seat() && seated_ >= open_seats());
+    } while (work_awaits_a_slot() && running_ >= open_slots());
     watched_ = false;
   }
 
-  void seat_the_rest_of_the_queue(std::unique_lock<std::mutex>& lock) {
+  void wake_workers_for_queue(std::unique_lock<std::mutex>& lock) {
     for (size_t others = queue_.size() - 1; others > 0; --others) {
-      fill_a_seat(lock);
+      fill_a_slot(lock);
       if (!lock) lock.lock();
     }
   }
 
   [[noreturn]] void work() {
-    seated_in = this;
+    running_in = this;
     run_as_background();
     Sleeper self;
     std::unique_lock lock(mutex_);
     while (true) {
-      while (!queue_.empty() && seated_ <= open_seats()) run_next(lock);
-      --seated_;
-      if (has_spare_seats() && !gauge_.work_blocks() && !watched_) {
+      while (!queue_.empty() && running_ <= open_slots()) run_next(lock);
+      --running_;
+      if (has_spare_slots() && !gauge_.work_blocks() && !watched_) {
         keep_watch(lock);
-        if (work_awaits_a_seat()) {
-          ++seated_;
-          seat_the_rest_of_the_queue(lock);
+        if (work_awaits_a_slot()) {
+          ++running_;
+          wake_workers_for_queue(lock);
           continue;
         }
       }
@@ -191,12 +192,12 @@ class Pool {
     }
   }
 
-  const int environment_seats_ = threads_from_environment();
+  const int environment_slots_ = threads_from_environment();
   const int cores_ = usable_cores();
   const int share_ = share_of_cores();
   std::mutex mutex_;
   std::deque<std::function<void()>> queue_;
-  int seated_ = 0;
+  int running_ = 0;
   BlockingGauge gauge_;
   uint64_t stretches_ended_ = 0;
   bool watched_ = false;
@@ -234,7 +235,7 @@ struct Loop {
 
 }  // namespace
 
-int threads() { return per_process<Pool>().seats(); }
+int threads() { return per_process<Pool>().slots(); }
 
 int cores() { return per_process<Pool>().cores(); }
 
@@ -244,7 +245,7 @@ int configured_threads() { return chosen_threads; }
 
 void share_cores_among(int count) { sibling_processes = std::max(1, count); }
 
-bool on_worker() { return WorkingFor::current() != nullptr || seated_in != nullptr; }
+bool on_worker() { return WorkingFor::current() != nullptr || running_in != nullptr; }
 
 void submit(std::function<void()> task) { per_process<Pool>().submit(std::move(task)); }
 
@@ -264,16 +265,16 @@ void parallel_for(int64_t count, const std::function<void(int64_t)>& body) {
   if (loop->error) std::rethrow_exception(std::exchange(loop->error, nullptr));
 }
 
-Waiting::Waiting() : gave_up_seat_(seated_in != nullptr && seated_in == &per_process<Pool>()) {
-  if (!gave_up_seat_) return;
-  seated_in = nullptr;
-  per_process<Pool>().leave_seat();
+Waiting::Waiting() : gave_up_slot_(running_in != nullptr && running_in == &per_process<Pool>()) {
+  if (!gave_up_slot_) return;
+  running_in = nullptr;
+  per_process<Pool>().leave_slot();
 }
 
 Waiting::~Waiting() {
-  if (!gave_up_seat_) return;
-  per_process<Pool>().retake_seat();
-  seated_in = &per_process<Pool>();
+  if (!gave_up_slot_) return;
+  per_process<Pool>().retake_slot();
+  running_in = &per_process<Pool>();
 }
 
 }  // namespace feedline::pool

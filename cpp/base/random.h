@@ -19,14 +19,14 @@ struct Key {
   constexpr Key(uint64_t element = 0, uint64_t call = 0) : element(element), call(call) {}
 
   // Operations that were given a seed draw from the call's number, so that they agree across
-  // data sets. The others draw from the element.
+  // datasets. The others draw from the element.
   constexpr uint64_t for_draw(bool seeded) const { return seeded && call != 0 ? call : element; }
   // For one iteration of a loop.
   constexpr Key in_loop(uint64_t iteration) const {
     return {derive_key(element, iteration), call != 0 ? derive_key(call, iteration) : 0};
   }
 
-  uint64_t element;  // From its place in its source, and the pass.
+  uint64_t element;  // From its place in its source, and the epoch.
   uint64_t call;     // From its place at the last "number" stage, or 0 if it has passed none.
 };
 
@@ -61,6 +61,12 @@ class Philox {
       key1 += 0xBB67AE85;
     }
     return words;
+  }
+
+  // The generator that TensorFlow derives from this one for an epoch that is shuffled anew.
+  Philox for_epoch(uint64_t epoch) const {
+    const std::array<uint32_t, 4> words = block(epoch / 2);
+    return {words[epoch % 2 * 2], words[epoch % 2 * 2 + 1]};
   }
 
  private:

@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "ops/attr.h"
+#include "tensor/block.h"
 
 namespace feedline::bindings {
 
@@ -44,6 +45,9 @@ enum class Delivery : uint8_t {
 };
 // Each column has one row. Memory that nothing else refers to is handed over; the rest is copied.
 py::list to_arrays(Columns columns, Delivery delivery);
+// The same for an element. Throws its error if it failed, or if a file that it came from has
+// changed.
+py::list deliver(Ref element, Delivery delivery);
 
 Attr to_attr(py::handle value);
 

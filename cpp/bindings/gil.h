@@ -7,6 +7,8 @@
 
 #include <exception>
 
+#include "base/not_copyable.h"
+
 namespace feedline::bindings {
 
 // `action` may wait for the GIL, and must hold no Python object that would be released on the way.
@@ -24,12 +26,10 @@ void outlasting_exit(const Action& action) {
 }
 
 // Releases the GIL for as long as it lives.
-class WithoutGil {
+class WithoutGil : NotCopyable {
  public:
   WithoutGil() = default;
   ~WithoutGil() { take_back(state_); }
-  WithoutGil(const WithoutGil&) = delete;
-  WithoutGil& operator=(const WithoutGil&) = delete;
 
  private:
   // Apart from the destructor, whose frame may not be unwound at all.

@@ -93,22 +93,17 @@ py::object record_offsets(const RecordLookup& lookup, int64_t first, int64_t cou
 }
 
 py::list fetch_elements(const Lookup& lookup, std::vector<int64_t> positions,
-                        const std::vector<uint64_t>& pass_keys) {
-  if (positions.size() != pass_keys.size()) invalid("Each position needs a key.");
+                        const std::vector<uint64_t>& epoch_keys) {
+  if (positions.size() != epoch_keys.size()) invalid("Each position needs a key.");
   Wanted wanted{std::move(positions), {}};
-  for (const uint64_t key : pass_keys) wanted.pass_keys.emplace_back(key, key);
+  for (const uint64_t key : epoch_keys) wanted.epoch_keys.emplace_back(key, key);
   Run run;
   {
     const WithoutGil released;
     run = lookup.fetch(std::move(wanted));
   }
   py::list elements;
-  for (Ref& ref : run) {
-    const Column& all = ref.block().origins;
-    const Column origins = all.rows() > 0 ? all.slice(ref.row(), 1) : Column();
-    elements.append(to_arrays(std::move(ref).take(), Delivery::kSubclasses));
-    check_origins(origins);
-  }
+  for (Ref& ref : run) elements.append(deliver(std::move(ref), Delivery::kSubclasses));
   release_dropped();
   return elements;
 }

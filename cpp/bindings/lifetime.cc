@@ -7,6 +7,7 @@
 #include "base/cancel.h"
 #include "base/fork.h"
 #include "base/interrupt.h"
+#include "base/not_copyable.h"
 #include "base/pool.h"
 #include "bindings/bindings.h"
 #include "bindings/gil.h"
@@ -24,7 +25,7 @@ struct Interpreter {
 
 // Python ends a thread that takes the GIL during its shutdown, so exit gives calls in flight a
 // moment to finish, and refuses new ones.
-class CallInFlight {
+class CallInFlight : NotCopyable {
  public:
   CallInFlight() {
     ++interpreter_.calls;
@@ -33,8 +34,6 @@ class CallInFlight {
     fail(Code::kCancelled, "Python is exiting.");
   }
   ~CallInFlight() { --interpreter_.calls; }
-  CallInFlight(const CallInFlight&) = delete;
-  CallInFlight& operator=(const CallInFlight&) = delete;
 
  private:
   Interpreter& interpreter_ = per_process<Interpreter>();

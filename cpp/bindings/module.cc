@@ -2,7 +2,6 @@
 #include "base/limits.h"
 #include "base/memory.h"
 #include "base/pool.h"
-#include "base/pool_size.h"
 #include "bindings/bindings.h"
 #include "example/varint.h"
 #include "record/compression.h"

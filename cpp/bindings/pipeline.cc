@@ -6,12 +6,12 @@
 #include <thread>
 
 #include "base/fork.h"
+#include "base/not_copyable.h"
 #include "base/pool.h"
 #include "bindings/bindings.h"
 #include "bindings/gil.h"
 #include "ops/program.h"
 #include "pipeline/iterator.h"
-#include "tensor/origins.h"
 
 namespace feedline::bindings {
 namespace {
@@ -35,15 +35,15 @@ void drop_promptly(std::unique_ptr<Iterator> iterator) {
 }
 
 // Any number of Python threads may call it.
-class PythonIterator {
+class PythonIterator : NotCopyable {
  public:
-  // `on_passes` is told the pass counters whenever a delivery changes them.
-  PythonIterator(std::shared_ptr<Plan> plan, std::vector<uint64_t> passes, Delivery delivery,
-                 py::function on_passes, Progress saved)
-      : iterator_(std::make_unique<Iterator>(std::move(plan), std::move(passes), saved)),
+  // `on_epochs` is told the epoch counters whenever a delivery changes them.
+  PythonIterator(std::shared_ptr<Plan> plan, std::vector<uint64_t> epochs, Delivery delivery,
+                 py::function on_epochs, Progress saved)
+      : iterator_(std::make_unique<Iterator>(std::move(plan), std::move(epochs), saved)),
         delivery_(delivery),
-        on_passes_(std::move(on_passes)) {
-    report_passes();
+        on_epochs_(std::move(on_epochs)) {
+    report_epochs();
   }
 
   ~PythonIterator() {
@@ -62,16 +62,13 @@ class PythonIterator {
     }
   }
 
-  PythonIterator(const PythonIterator&) = delete;
-  PythonIterator& operator=(const PythonIterator&) = delete;
-
   // The next element's arrays, or None at the end. A long wait calls `look_up`, which may throw.
   // Ctrl-C can take the place of the result, so the arrays are also appended to `taken`.
   py::object next(std::optional<py::list> taken, const py::object& look_up) {
     refuse_if_inherited();
     const py::object arrays = given_back_ ? std::exchange(given_back_, {}) : take(look_up);
     if (taken && !arrays.is_none()) taken->append(arrays);
-    report_passes();
+    report_epochs();
     release_dropped();
     return arrays;
   }
@@ -99,7 +96,7 @@ class PythonIterator {
     return lock && iterator_->wait_until_ready({});
   }
 
-  // The progress and the passes, as of one moment.
+  // The progress and the epochs, as of one moment.
   std::pair<ProgressFields, std::vector<uint64_t>> position() {
     refuse_if_inherited();
     std::unique_lock lock(mutex_, std::try_to_lock);
@@ -109,7 +106,7 @@ class PythonIterator {
     }
     const auto& [elements, faults, last_faults, ended, losses] =
         given_back_ ? before_last_ : iterator_->progress();
-    return {{elements, faults, last_faults, ended, losses}, iterator_->passes().begun};
+    return {{elements, faults, last_faults, ended, losses}, iterator_->epochs().begun};
   }
 
   // The seconds that `next` has waited, and each meter's elements, busy seconds and peak bytes.
@@ -130,22 +127,18 @@ class PythonIterator {
   }
 
   py::object take(const py::object& look_up) {
-    std::optional<Columns> element;
-    Column origins;
     try {
-      const std::unique_lock lock = wait_for_element(look_up);
-      origins = iterator_->next_origins();
+      std::unique_lock lock = wait_for_element(look_up);
       before_last_ = iterator_->progress();
-      element = iterator_->next();
+      std::optional<Ref> element = iterator_->next();
       ended_ = !element;
+      lock.unlock();
+      if (!element) return py::none();
+      return deliver(std::move(*element), delivery_);
     } catch (const Error&) {
-      report_passes();
+      report_epochs();
       throw;
     }
-    if (!element) return py::none();
-    py::object arrays = to_arrays(std::move(*element), delivery_);
-    check_origins(origins);
-    return arrays;
   }
 
   std::unique_lock<std::timed_mutex> wait_for_element(const py::object& look_up) {
@@ -170,20 +163,20 @@ class PythonIterator {
     return lock;
   }
 
-  void report_passes() {
+  void report_epochs() {
     std::unique_lock lock(mutex_, std::try_to_lock);
     // Whoever holds the lock reports next.
-    if (!lock || iterator_->passes().changes == reported_changes_) return;
-    const uint64_t changes = iterator_->passes().changes;
-    const std::vector<uint64_t> begun = iterator_->passes().begun;
+    if (!lock || iterator_->epochs().changes == reported_changes_) return;
+    const uint64_t changes = iterator_->epochs().changes;
+    const std::vector<uint64_t> begun = iterator_->epochs().begun;
     lock.unlock();
-    on_passes_(begun);
+    on_epochs_(begun);
     reported_changes_ = changes;
   }
 
   std::unique_ptr<Iterator> iterator_;
   Delivery delivery_;
-  py::function on_passes_;
+  py::function on_epochs_;
   std::timed_mutex mutex_;
   Progress before_last_;
   // These are guarded by the GIL.
@@ -213,6 +206,7 @@ void bind_pipeline(py::module_& module) {
     const Traits& traits = find_op(name).traits;
     return std::pair(traits.keyed, traits.impure);
   });
+  module.def("registered_stages", registered_stages);
   py::class_<Op>(module, "Op")
       .def(py::init(
           [](const std::string& name, const py::dict& attrs) { return Op(name, to_attr(attrs)); }))
@@ -224,21 +218,20 @@ void bind_pipeline(py::module_& module) {
   py::class_<Plan, Object, std::shared_ptr<Plan>>(module, "Plan")
       .def(py::init([](const std::string& kind, const py::dict& attrs,
                        const std::vector<std::shared_ptr<Plan>>& inputs) {
-        return std::make_shared<Plan>(
-            kind, to_attr(attrs),
-            std::vector<std::shared_ptr<const Plan>>(inputs.begin(), inputs.end()));
+        return std::make_shared<Plan>(kind, to_attr(attrs),
+                                      Plan::Inputs(inputs.begin(), inputs.end()));
       }));
   py::class_<SkipRule, Object, std::shared_ptr<SkipRule>>(module, "SkipRule")
       .def(py::init(
           [](const py::dict& attrs) { return std::make_shared<SkipRule>(to_attr(attrs)); }))
       .def_readwrite("is_alone", &SkipRule::is_alone);
   py::class_<PythonIterator>(module, "Iterator")
-      .def(py::init([](std::shared_ptr<Plan> plan, std::vector<uint64_t> passes, bool plain,
-                       py::function on_passes, ProgressFields saved) {
+      .def(py::init([](std::shared_ptr<Plan> plan, std::vector<uint64_t> epochs, bool plain,
+                       py::function on_epochs, ProgressFields saved) {
         const auto [elements, faults, last_faults, ended, losses] = saved;
         return std::make_unique<PythonIterator>(
-            std::move(plan), std::move(passes), plain ? Delivery::kPlain : Delivery::kSubclasses,
-            std::move(on_passes), Progress{elements, faults, last_faults, ended, losses});
+            std::move(plan), std::move(epochs), plain ? Delivery::kPlain : Delivery::kSubclasses,
+            std::move(on_epochs), Progress{elements, faults, last_faults, ended, losses});
       }))
       .def("readings", &PythonIterator::readings)
       .def("next", &PythonIterator::next, py::arg("taken") = py::none(),

@@ -1,10 +1,10 @@
 // Between numpy arrays and columns, and from Python's containers to attributes.
-#include <pybind11/numpy.h>
-
 #include <array>
 
 #include "base/bytes.h"
 #include "bindings/bindings.h"
+#include "bindings/numpy_api.h"
+#include "tensor/origins.h"
 
 namespace feedline::bindings {
 namespace {
@@ -63,14 +63,8 @@ py::object checked(PyObject* made) {
 
 // With null `data`, numpy allocates.
 py::object new_array(const Column& column, void* data, Delivery delivery) {
-  const auto& api = py::detail::npy_api::get();
-  auto* type = delivery == Delivery::kSubclasses
-                   ? reinterpret_cast<PyTypeObject*>(array_subclass.ptr())
-                   : api.PyArray_Type_;
-  const int flags = data == nullptr ? 0 : py::detail::npy_api::NPY_ARRAY_WRITEABLE_;
-  return checked(api.PyArray_NewFromDescr_(
-      type, numpy_dtype(column.dtype()).inc_ref().ptr(), column.shape().rank(),
-      reinterpret_cast<const Py_intptr_t*>(column.shape().begin()), nullptr, data, flags, nullptr));
+  const py::handle type = delivery == Delivery::kSubclasses ? array_subclass : py::handle();
+  return checked(numpy::new_array(type, numpy_dtype(column.dtype()), column.shape(), data));
 }
 
 py::object string_array(const Column& column, Delivery delivery) {
@@ -80,7 +74,7 @@ py::object string_array(const Column& column, Delivery delivery) {
     return delivery == Delivery::kPlain ? py::object(value) : bytes_subclass(value);
   }
   py::object array = new_array(column, nullptr, delivery);
-  auto* items = reinterpret_cast<PyObject**>(py::detail::array_proxy(array.ptr())->data);
+  auto* items = static_cast<PyObject**>(py::reinterpret_borrow<py::array>(array).mutable_data());
   for (const std::string_view string : strings) {
     Py_XDECREF(std::exchange(*items++, py::bytes(string).release().ptr()));
   }
@@ -88,10 +82,9 @@ py::object string_array(const Column& column, Delivery delivery) {
 }
 
 py::object number_array(const Column& column, Delivery delivery) {
-  const auto& api = py::detail::npy_api::get();
   auto* data = const_cast<char*>(column.data());
   if (column.shape().rank() == 0 && delivery == Delivery::kPlain) {
-    return checked(api.PyArray_Scalar_(data, numpy_dtype(column.dtype()).ptr(), nullptr));
+    return checked(numpy::new_scalar(numpy_dtype(column.dtype()), data));
   }
   auto owner = std::make_unique<Owner>();
   if (column.is_sole_owner() && reinterpret_cast<uintptr_t>(data) % kAlignment == 0) {
@@ -107,7 +100,7 @@ py::object number_array(const Column& column, Delivery delivery) {
     delete static_cast<Owner*>(PyCapsule_GetPointer(freed, nullptr));
   }));
   static_cast<void>(owner.release());
-  api.PyArray_SetBaseObject_(array.ptr(), capsule.release().ptr());
+  numpy::set_owner(array, std::move(capsule));
   return array;
 }
 
@@ -117,9 +110,7 @@ Column to_column(py::handle value) {
   release_dropped();  // Or the arguments of earlier calls would pile up.
   if (!py::isinstance<py::array>(value)) return value.cast<const Opaque&>().value;
   const auto array = py::reinterpret_borrow<py::array>(value);
-  constexpr int kNeeded =
-      py::detail::npy_api::NPY_ARRAY_C_CONTIGUOUS_ | py::detail::npy_api::NPY_ARRAY_ALIGNED_;
-  if ((array.flags() & kNeeded) != kNeeded) return to_column(array.attr("copy")());
+  if (!numpy::is_contiguous_and_aligned(array)) return to_column(array.attr("copy")());
   Shape shape;
   for (py::ssize_t axis = 0; axis < array.ndim(); ++axis) shape.push_back(array.shape(axis));
   const DType dtype = dtype_of(array);
@@ -142,6 +133,14 @@ py::list to_arrays(Columns columns, Delivery delivery) {
                                                           : number_array(column, delivery);
     PyList_SET_ITEM(arrays.ptr(), index, array.release().ptr());
   }
+  return arrays;
+}
+
+py::list deliver(Ref element, Delivery delivery) {
+  const Column& all = element.block().origins;
+  const Column origins = all.rows() > 0 ? all.slice(element.row(), 1) : Column();
+  py::list arrays = to_arrays(std::move(element).take(), delivery);
+  check_origins(origins);
   return arrays;
 }
 

@@ -2,18 +2,12 @@
 
 #include <algorithm>
 #include <cstring>
-#include <unordered_map>
 
 #include "ops/program.h"
 #include "tensor/rows.h"
 
 namespace feedline {
 namespace {
-
-std::unordered_map<std::string, OpDefinition>& registry() {
-  static auto* const definitions = new std::unordered_map<std::string, OpDefinition>();
-  return *definitions;
-}
 
 bool has_one_value(const Column& column) {
   if (column.is_constant()) return true;
@@ -31,17 +25,8 @@ bool can_meet(Layout layout, const Column& column) {
 
 }  // namespace
 
-Registration::Registration(OpDefinition definition) {
-  const std::string name = definition.name;
-  if (!registry().emplace(name, std::move(definition)).second) {
-    fail(Code::kInternal, "Two operations are named ", quote(name), ".");
-  }
-}
-
 const OpDefinition& find_op(const std::string& name) {
-  const auto found = registry().find(name);
-  if (found == registry().end()) fail(Code::kInternal, "No operation is named ", quote(name), ".");
-  return found->second;
+  return find_in_registry<OpDefinition>(name, "operation");
 }
 
 Op::Op(const std::string& name, const Attr& attrs)

@@ -16,6 +16,7 @@
 #include <vector>
 
 #include "base/random.h"
+#include "base/registry.h"
 #include "ops/attr.h"
 
 namespace feedline {
@@ -62,8 +63,8 @@ struct OpDefinition {
   Traits traits = {};
 };
 
-struct Registration {
-  explicit Registration(OpDefinition definition);
+struct Registration : Registered<OpDefinition> {
+  explicit Registration(const OpDefinition& definition) : Registered(definition.name, definition) {}
 };
 
 inline std::function<Kernel(const Attr&)> stateless(Columns (*kernel)(const Call&)) {

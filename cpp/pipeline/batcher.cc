@@ -5,6 +5,7 @@
 
 #include "base/random.h"
 #include "tensor/gather.h"
+#include "tensor/origins.h"
 #include "tensor/rows.h"
 #include "tensor/stack.h"
 
@@ -128,17 +129,16 @@ Ref Batcher::merge(Run run) const {
   if (failed != run.end()) return failed->share(0, key);
 
   const Block elements = gather(std::move(run));
-  Block batch;
-  batch.rows = 1;
-  batch.columns.reserve(rules_.size());
+  Columns batch;
+  batch.reserve(rules_.size());
   try {
-    for (const Rule& rule : rules_)
-      batch.columns.push_back(apply(rule, elements.columns.at(rule.column)));
-    if (!has_one_shape(elements.origins)) {
-      copy_out_of_files(batch.columns, elements.origins);
-    } else if (elements.origins.rows() > 0) {
-      batch.origins = stack_rows(elements.origins);
+    for (const Rule& rule : rules_) batch.push_back(apply(rule, elements.columns.at(rule.column)));
+    if (elements.origins.rows() == 0) return Ref::of(std::move(batch), key);
+    if (has_one_shape(elements.origins)) {
+      return Ref::of(std::move(batch), key, stack_rows(elements.origins));
     }
+    drop_origins(batch, elements.origins);
+    return Ref::of(std::move(batch), key);
   } catch (Error& error) {
     if (error.item >= 0) {
       error.blame = Blame::kData;
@@ -146,8 +146,6 @@ Ref Batcher::merge(Run run) const {
     }
     return Ref::failure(std::move(error), key);
   }
-
-  return Ref::to(std::move(batch), key);
 }
 
 }  // namespace feedline

@@ -1,4 +1,4 @@
-// Keeps the elements of one whole pass, in memory or in a file, and gives them again.
+// Keeps the elements of one whole epoch, in memory or in a file, and gives them again.
 #include <algorithm>
 #include <optional>
 
@@ -6,6 +6,7 @@
 #include "ops/op.h"
 #include "pipeline/cache_file.h"
 #include "pipeline/cache_store.h"
+#include "pipeline/counted_source.h"
 #include "pipeline/growth_watch.h"
 #include "pipeline/read_ahead.h"
 #include "tensor/gather.h"
@@ -24,30 +25,30 @@ bool has_objects(const Ref& element) {
   return std::ranges::find(columns, DType::kVariant, &Column::dtype) != columns.end();
 }
 
-// A store for each row, since each element's data set is its own.
+// A store for each row, since each element's dataset is its own.
 Columns new_store(const Call& call) {
   std::vector<Columns> rows(call.rows);
   for (Columns& row : rows) row = {Column::of_object(std::make_shared<CacheStore>())};
   return join_results(rows);
 }
 
-// The first pass: gives its input's elements, and keeps them. Keys are given anew for each pass.
+// The first epoch: gives its input's elements, and keeps them. Keys are given anew for each epoch.
 //
-// It counts a pass of "filled" at the end. That reaches later iterations only once the end is
+// It counts an epoch of "filled" at the end. That reaches later iterations only once the end is
 // delivered, so whether they use the store never depends on how far this one had read ahead.
-// "filled_from" pairs each counter of the input with one that notes where that pass began. So a
+// "filled_from" pairs each counter of the input with one that notes where that epoch began. So a
 // process that has the counters but not the elements can make the very same ones again.
 class Filler : public Stage {
  protected:
-  Filler(const StageSetup& setup, uint64_t pass_key) : pass_key_(pass_key) {
+  Filler(const StageSetup& setup, uint64_t epoch_key) : epoch_key_(epoch_key) {
     Scope scope = setup.scope;
     if (const Attr& filled = setup.attrs["filled"]; !filled.is_none()) {
-      passes_ = scope.passes;
+      epochs_ = scope.epochs;
       scope.key = 0;
       scope.repetition = 0;
       scope.repeated = 0;
       scope.call = 0;
-      std::vector<uint64_t> begun = passes_->begun;
+      std::vector<uint64_t> begun = epochs_->begun;
       const auto slot = [&](int64_t index) -> uint64_t& {
         if (index >= std::ssize(begun)) begun.resize(index + 1);
         return begun[index];
@@ -55,19 +56,19 @@ class Filler : public Stage {
       const bool again = slot(filled.integer()) > 0;
       for (const Attr& pair : setup.attrs["filled_from"].list()) {
         const std::vector<int64_t> numbers = pair.integers();
-        const uint64_t first_pass = slot(numbers.at(again ? 1 : 0));
-        slot(numbers.at(again ? 0 : 1)) = first_pass;
+        const uint64_t first_epoch = slot(numbers.at(again ? 1 : 0));
+        slot(numbers.at(again ? 0 : 1)) = first_epoch;
       }
       if (again) {
-        own_passes_.begun = std::move(begun);
-        scope.passes = &own_passes_;
+        own_epochs_.begun = std::move(begun);
+        scope.epochs = &own_epochs_;
       } else {
         with_notes_ = std::move(begun);
         with_filled_.resize(filled.integer());
         with_filled_.push_back(1);
       }
     }
-    input_ = setup.inputs.at(0)->start(scope);
+    input_ = Input(setup.inputs.at(0)->start(scope));
   }
 
   // How many of `want` to take next. Throws if there is no room for them.
@@ -75,22 +76,23 @@ class Filler : public Stage {
   virtual void keep(Run run, size_t bytes) = 0;
   virtual void finish() = 0;
 
-  void count_as_filled(bool by_this_pass) {
-    if (passes_ == nullptr) return;
-    if (by_this_pass) passes_->raise_to(with_notes_);
-    passes_->raise_to(with_filled_);
+  void count_as_filled(bool by_this_epoch) {
+    if (epochs_ == nullptr) return;
+    if (by_this_epoch) epochs_->raise_to(with_notes_);
+    epochs_->raise_to(with_filled_);
   }
 
  private:
-  void fill(Run& out, int64_t want) final {
+  Status fill(Run& out, int64_t want) final {
     try {
       Run run;
-      const bool ended = input_->pull(run, admit(want)) == 0;
+      Status status = input_.pull(run, admit(want));
       for (const Ref& ref : run)
-        out.push_back(ref.share(ref.row(), derive_key(pass_key_, next_++)));
-      if (whole_) collect(std::move(run), ended);
+        out.push_back(ref.share(ref.row(), derive_key(epoch_key_, next_++)));
+      if (whole_ && !status.paused) collect(std::move(run), status.ended());
+      return status;
     } catch (const Error&) {
-      // Part of the input is missing, so the next pass has to try again.
+      // Part of the input is missing, so the next epoch has to try again.
       whole_ = false;
       pending_.clear();
       throw;
@@ -111,13 +113,13 @@ class Filler : public Stage {
     finish();
   }
 
-  uint64_t pass_key_;
-  Passes* passes_ = nullptr;
-  Passes own_passes_;
-  // What the passes are raised to at the end.
+  uint64_t epoch_key_;
+  Epochs* epochs_ = nullptr;
+  Epochs own_epochs_;
+  // What the epochs are raised to at the end.
   std::vector<uint64_t> with_notes_;
   std::vector<uint64_t> with_filled_;
-  StagePtr input_;
+  Input input_;
   uint64_t next_ = 0;
   Run pending_;
   size_t pending_bytes_ = 0;
@@ -127,11 +129,11 @@ class Filler : public Stage {
 
 class MemoryFiller final : public Filler {
  public:
-  MemoryFiller(const StageSetup& setup, uint64_t pass)
-      : Filler(setup, derive_key(setup.scope.key, pass)),
+  MemoryFiller(const StageSetup& setup, uint64_t epoch_key)
+      : Filler(setup, epoch_key),
         store_(setup.attrs["store"].tensor()),
         filled_(setup.attrs["filled"].is_none() ? 0 : setup.attrs["filled"].integer()),
-        caches_(setup.attrs["filled"].is_none() ? nullptr : setup.scope.passes->caches),
+        caches_(setup.attrs["filled"].is_none() ? nullptr : setup.scope.epochs->caches),
         growth_(setup.attrs["length"].integer(), "cache",
                 "Give cache() a file name, or cache before the elements grow large.") {}
 
@@ -176,38 +178,30 @@ class MemoryFiller final : public Filler {
   Holding datasets_;
 };
 
-class MemoryReader final : public Stage {
+class MemoryReader final : public CountedSource {
  public:
-  MemoryReader(std::shared_ptr<const Run> elements, uint64_t pass_key)
-      : elements_(std::move(elements)), pass_key_(pass_key) {
+  MemoryReader(std::shared_ptr<const Run> elements, uint64_t epoch_key)
+      : CountedSource(elements->size()), elements_(std::move(elements)), epoch_key_(epoch_key) {
     report_memory(estimate_bytes(*elements_, 256));
   }
 
-  int64_t skip(int64_t count) override {
-    count = std::min(count, std::ssize(*elements_) - next_);
-    next_ += count;
-    return count;
-  }
-
  private:
-  void fill(Run& out, int64_t want) override {
-    const int64_t end = next_ + std::min({want, kLongestRun, std::ssize(*elements_) - next_});
-    for (; next_ < end; ++next_) {
-      const Ref& ref = (*elements_)[next_];
-      out.push_back(ref.share(ref.row(), derive_key(pass_key_, next_)));
+  void make(uint64_t first, uint64_t end, Run& out) override {
+    for (uint64_t at = first; at < end; ++at) {
+      const Ref& ref = (*elements_)[at];
+      out.push_back(ref.share(ref.row(), derive_key(epoch_key_, at)));
     }
   }
 
   std::shared_ptr<const Run> elements_;
-  uint64_t pass_key_;
-  int64_t next_ = 0;
+  uint64_t epoch_key_;
 };
 
-// A file cannot hold a failed element, so a pass that has one leaves no file.
+// A file cannot hold a failed element, so an epoch that has one leaves no file.
 class FileFiller final : public Filler {
  public:
-  FileFiller(const StageSetup& setup, uint64_t pass_key, const std::string& path)
-      : Filler(setup, pass_key), writer_(std::in_place, path, setup.attrs["description"].text()) {
+  FileFiller(const StageSetup& setup, uint64_t epoch_key, const std::string& path)
+      : Filler(setup, epoch_key), writer_(std::in_place, path, setup.attrs["description"].text()) {
     // Reading ahead may finish the file, so every attempt has to make the same elements.
     count_as_filled(true);
   }
@@ -230,53 +224,50 @@ class FileFiller final : public Filler {
 
 class FileReader final : public Stage {
  public:
-  FileReader(std::unique_ptr<CacheReader> reader, uint64_t pass_key)
-      : reader_(std::move(reader)), pass_key_(pass_key) {}
+  FileReader(std::unique_ptr<CacheReader> reader, uint64_t epoch_key)
+      : reader_(std::move(reader)), epoch_key_(epoch_key) {}
 
  private:
-  void fill(Run& out, int64_t want) override {
+  Status fill(Run& out, int64_t want) override {
     if (ready_.empty() && reader_) {
       std::unique_ptr<CacheReader> reader = std::move(reader_);  // An error ends the reading.
-      Run run;
-      Ref::append_all(reader->read(), run, [&](int64_t) { return derive_key(pass_key_, next_++); });
-      if (run.empty()) return;
-      ready_.reset(std::move(run));
-      reader_ = std::move(reader);
+      Ref::append_all(reader->read(), ready_.refill(),
+                      [&](int64_t) { return derive_key(epoch_key_, next_++); });
+      if (!ready_.empty()) reader_ = std::move(reader);
     }
-    if (!ready_.empty()) ready_.give(out, want);
+    return ready_.give(out, want);
   }
 
   std::unique_ptr<CacheReader> reader_;
-  uint64_t pass_key_;
+  uint64_t epoch_key_;
   uint64_t next_ = 0;
   RunQueue ready_;
 };
 
 StagePtr start_cache(const StageSetup& setup) {
-  const uint64_t pass = setup.scope.begin_pass(setup.attrs["counter"]);
-  const uint64_t pass_key = derive_key(setup.scope.key, pass);
+  const uint64_t epoch_key = setup.begin_epoch_key();
   if (const std::string name = setup.attrs["filename"].text(); !name.empty()) {
     const std::string path = name + ".feedline-cache";
     std::vector<DType> dtypes;
     for (const Attr& dtype : setup.attrs["dtypes"].list()) dtypes.push_back(dtype.dtype());
     auto reader = CacheReader::open(path, setup.attrs["description"].text(), std::move(dtypes));
-    if (!reader) return std::make_unique<FileFiller>(setup, pass_key, path);
+    if (!reader) return std::make_unique<FileFiller>(setup, epoch_key, path);
     const auto start = [&](const Scope&) {
-      return std::make_unique<FileReader>(std::move(reader), pass_key);
+      return std::make_unique<FileReader>(std::move(reader), epoch_key);
     };
     return std::make_unique<ReadAhead>(setup.scope, start,
                                        ReadAheadOptions{.grouping = kWholeRuns});
   }
   const Attr& filled = setup.attrs["filled"];
-  const std::vector<uint64_t>& begun = setup.scope.passes->begun;
+  const std::vector<uint64_t>& begun = setup.scope.epochs->begun;
   if (filled.is_none() || filled.integer() >= std::ssize(begun) || begun[filled.integer()] > 0) {
     const Column& store = setup.attrs["store"].tensor();
-    const std::shared_ptr<FilledCaches>& own = setup.scope.passes->caches;
+    const std::shared_ptr<FilledCaches>& own = setup.scope.epochs->caches;
     if (auto elements = own ? own->elements_of(store) : store_in(store).elements()) {
-      return std::make_unique<MemoryReader>(std::move(elements), pass_key);
+      return std::make_unique<MemoryReader>(std::move(elements), epoch_key);
     }
   }
-  return std::make_unique<MemoryFiller>(setup, pass);
+  return std::make_unique<MemoryFiller>(setup, epoch_key);
 }
 
 const StageRegistration kCache("cache", start_cache);

@@ -167,7 +167,7 @@ bool CacheReader::is_current(std::string_view description) {
   }
   if (spec_in(header.rest()) != spec_in(description)) {
     fail(Code::kFailedPrecondition, "The cache holds elements of ", spec_in(header.rest()),
-         ", but the data set's are ", spec_in(description), ". Delete it, or use another name.");
+         ", but the dataset's are ", spec_in(description), ". Delete it, or use another name.");
   }
   // The last line of `description` is empty if the pipeline's files are gone.
   return version == 1 || header.rest().starts_with(description);

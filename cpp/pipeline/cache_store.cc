@@ -30,7 +30,7 @@ std::shared_ptr<const Run> FilledCaches::elements_of(const Column& store) const 
   return store_in(store).elements();
 }
 
-void FilledCaches::share_delivered(const Passes& delivered) {
+void FilledCaches::share_delivered(const Epochs& delivered) {
   if (!has_news_) return;
   const std::lock_guard lock(mutex_);
   has_news_ = false;

@@ -10,7 +10,7 @@
 
 namespace feedline {
 
-// Shared by all iterations of a data set, and of those derived from it.
+// Shared by all iterations of a dataset, and of those derived from it.
 class CacheStore final : public Object {
  public:
   // The first offer stays.
@@ -26,15 +26,15 @@ class CacheStore final : public Object {
 const CacheStore& store_in(const Column& value);
 
 // The caches that one iteration has filled. Other iterations get the elements only once this one
-// has delivered the end of that pass, so what a cache holds never depends on reading ahead.
+// has delivered the end of that epoch, so what a cache holds never depends on reading ahead.
 class FilledCaches {
  public:
-  // `filled` is the counter that counts a pass when the end is delivered.
+  // `filled` is the counter that counts an epoch when the end is delivered.
   void add(Column store, size_t filled, std::shared_ptr<const Run> elements);
   // This iteration's own, or else the store's.
   std::shared_ptr<const Run> elements_of(const Column& store) const;
   // Only the consumer calls it.
-  void share_delivered(const Passes& delivered);
+  void share_delivered(const Epochs& delivered);
 
  private:
   struct Filled {

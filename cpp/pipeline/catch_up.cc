@@ -4,34 +4,29 @@
 #include <mutex>
 
 #include "base/pool.h"
-#include "pipeline/stall.h"
 
 namespace feedline {
 namespace {
 
-void pass_over_delivered(Stage& stage, const Progress& progress, Losses& losses) {
+void skip_delivered(Stage& stage, const Progress& progress, Losses& losses) {
   // An error that the saved iteration did not meet has cost elements, and would shift the rest.
   int64_t faults_left = progress.faults - progress.last_faults;
   for (int64_t left = progress.elements; left > 0;) {
     check_cancelled();
-    int64_t skipped = 0;
+    Status status;
     try {
-      skipped = stage.skip(left);
-    } catch (const Skipped& loss) {
-      losses.recall(loss);
-      continue;
-    } catch (const Stalled&) {
-      continue;
+      status = stage.skip(left);
     } catch (const Error&) {
       if (--faults_left < 0) throw;
       continue;
     }
-    if (skipped == 0) {
+    if (status.loss) losses.recall(*status.loss);
+    if (status.ended()) {
       fail(Code::kFailedPrecondition, "The state was saved after ", progress.elements,
-           " elements, but this time the data set ends after ", progress.elements - left,
+           " elements, but this time the dataset ends after ", progress.elements - left,
            ". Its files or its Python functions must give the same in every run.");
     }
-    left -= skipped;
+    left -= status.count;
   }
 }
 
@@ -50,7 +45,7 @@ struct CatchUp::Task {
     lock.unlock();
     try {
       const WorkingFor working_for(&cancel);
-      pass_over_delivered(stage, progress, losses);
+      skip_delivered(stage, progress, losses);
     } catch (...) {
       failure = std::current_exception();
     }

@@ -7,6 +7,7 @@
 #include <memory>
 
 #include "base/cancel.h"
+#include "base/not_copyable.h"
 #include "pipeline/losses.h"
 #include "pipeline/stage.h"
 
@@ -21,14 +22,12 @@ struct Progress {
   int64_t losses = 0;  // What ignore_errors dropped before the last element, or before the end.
 };
 
-class CatchUp {
+class CatchUp : NotCopyable {
  public:
   // Nobody else may use `stage` until this is done or gone. `cancel` must be a parent of its flags.
   CatchUp(Stage& stage, const Progress& progress, Losses& losses, CancelFlag& cancel);
   // Unless it is done, raises the flag and waits for the task.
   ~CatchUp();
-  CatchUp(const CatchUp&) = delete;
-  CatchUp& operator=(const CatchUp&) = delete;
 
   // The first call starts the task.
   bool wait_until_done(std::chrono::milliseconds patience);

@@ -8,13 +8,11 @@ namespace {
 constexpr int64_t kDatasetsInHand = 1024;
 
 // Reaches a source past the stages between, which are started on the same thread.
-class Handover {
+class Handover : NotCopyable {
  public:
   explicit Handover(std::shared_ptr<Download> begun)
       : offered(std::move(begun)), outer_(std::exchange(current, this)) {}
   ~Handover() { current = outer_; }
-  Handover(const Handover&) = delete;
-  Handover& operator=(const Handover&) = delete;
 
   static inline thread_local Handover* current = nullptr;
   std::shared_ptr<Download> offered;
@@ -41,13 +39,16 @@ std::shared_ptr<Download> download_for(const Ref& element) {
 
 }  // namespace
 
-StagePtr DatasetInput::start_next(Passes* passes, Column& dataset) {
-  // Only for a store's sake are elements made before they are needed.
-  if (input_.peek(is_remote_ ? kDatasetsInHand : 1).empty()) return nullptr;
+Status DatasetInput::peek() {
+  // Elements are made before they are needed only so that their files can be requested early.
+  return input_.peek(is_remote_ ? kDatasetsInHand : 1);
+}
+
+StagePtr DatasetInput::start_next(Epochs* epochs, Column& dataset) {
   Ref element = input_.take();
   Handover handover(early_.empty() ? nullptr : early_.front());
   if (!early_.empty()) early_.pop_front();
-  Scope scope = Scope::within(element.key(), passes);
+  Scope scope = Scope::within(element.key(), epochs);
   scope.origin = sole_origin(element);
   dataset = std::move(element).take().at(0);
   StagePtr stage = start_value(dataset, scope);
@@ -58,7 +59,7 @@ StagePtr DatasetInput::start_next(Passes* passes, Column& dataset) {
 }
 
 void DatasetInput::download_early() {
-  // Until a data set has been read to its end, only a look at the first elements may be wanted.
+  // Until a dataset has been read to its end, only a look at the first elements may be wanted.
   const bool is_steady = started_ > at_once_;
   const std::span<Ref> elements = input_.in_hand();
   const size_t count = std::min<size_t>({elements.size(), Download::kFilesAhead,

@@ -1,4 +1,4 @@
-// An input whose elements are data sets, which are started one after another. Once one of them has
+// An input whose elements are datasets, which are started one after another. Once one of them has
 // read remote files, the downloads of the next begin before their turn.
 #pragma once
 
@@ -8,7 +8,6 @@
 #include <optional>
 #include <vector>
 
-#include "pipeline/lookahead.h"
 #include "pipeline/plan.h"
 #include "record/download.h"
 
@@ -16,16 +15,18 @@ namespace feedline {
 
 class DatasetInput {
  public:
-  // `at_once` of the data sets are read side by side.
+  // `at_once` of the datasets are read side by side.
   DatasetInput(StagePtr input, int64_t at_once) : input_(std::move(input)), at_once_(at_once) {}
 
-  // Null at the end. `dataset` must outlive the stage. If the element failed, its error is thrown.
-  StagePtr start_next(Passes* passes, Column& dataset);
+  // Whether there is another dataset.
+  Status peek();
+  // Starts that one. `dataset` must outlive the stage. If the element failed, its error is thrown.
+  StagePtr start_next(Epochs* epochs, Column& dataset);
 
  private:
   void download_early();
 
-  Lookahead input_;
+  Input input_;
   int64_t at_once_;
   int64_t started_ = 0;
   bool is_remote_ = false;

@@ -6,27 +6,21 @@
 #include "ops/op.h"
 #include "pipeline/losses.h"
 #include "pipeline/plan.h"
-#include "pipeline/stall.h"
 #include "tensor/rows.h"
 
 namespace feedline {
 namespace {
 
 Columns only_element(const Column& dataset, Key key) {
-  Passes passes;
-  const StagePtr stage = start_value(dataset, Scope::within(key, &passes));
+  Epochs epochs;
+  const StagePtr stage = start_value(dataset, Scope::within(key, &epochs));
   Run run;
   Losses losses;
-  for (bool ended = false; !ended && run.size() < 2;) {
-    try {
-      losses.counting([&] { ended = stage->pull(run, 1) == 0; });
-    } catch (const Stalled&) {
-      continue;
-    }
-    if (!run.empty() && run.back().failed()) throw Error(*run.back().block().error);
+  while (run.size() < 2 && consume(*stage, run, 1, losses) > 0) {
+    if (run.back().failed()) throw Error(*run.back().block().error);
   }
   if (run.size() != 1) {
-    invalid("Expected a data set of one element, but it has ", run.empty() ? "none." : "more.");
+    invalid("Expected a dataset of one element, but it has ", run.empty() ? "none." : "more.");
   }
   return std::move(run[0]).take();
 }
@@ -68,7 +62,7 @@ const Registration kSingle({.name = "single_element",
                             .make = stateless(single_element),
                             .inputs = {Layout::kAny},
                             .traits = {.keyed = true, .heavy = true}});
-// For a data set that calls Python.
+// For a dataset that calls Python.
 const Registration kSingleInTurn({.name = "single_element_in_turn",
                                   .make = stateless(single_element),
                                   .inputs = {Layout::kAny},

@@ -11,7 +11,7 @@ namespace feedline {
 FileStage::FileStage(const StageSetup& setup)
     : paths_(setup.attrs["paths"].tensor()),
       parts_(setup.attrs["parts"]),
-      pass_key_(derive_key(setup.scope.key, setup.scope.begin_pass(setup.attrs["counter"]))) {
+      epoch_key_(setup.begin_epoch_key()) {
   if (paths_.dtype() != DType::kString)
     invalid("File names must be strings, not ", paths_.dtype(), ".");
   download_ = download_of(remote_files_in(setup.attrs));
@@ -49,21 +49,19 @@ Block FileStage::read_open_file() {
   }
 }
 
-void FileStage::fill(Run& out, int64_t want) {
+Status FileStage::fill(Run& out, int64_t want) {
   while (ready_.empty()) {
     if (!std::exchange(is_open_, false)) {
-      if (next_path_ == paths_.size()) return;
+      if (next_path_ == paths_.size()) return {};
       open_next_file();
     }
     Block block = read_open_file();
     is_open_ = block.rows > 0;
-    Run run;
-    const uint64_t file_key = derive_key(pass_key_, file_number_ + 1);
-    Ref::append_all(std::move(block), run,
+    const uint64_t file_key = derive_key(epoch_key_, file_number_ + 1);
+    Ref::append_all(std::move(block), ready_.refill(),
                     [&](int64_t) { return derive_key(file_key, position_++); });
-    ready_.reset(std::move(run));
   }
-  ready_.give(out, want);
+  return ready_.give(out, want);
 }
 
 }  // namespace feedline

@@ -11,7 +11,7 @@
 namespace feedline {
 
 // Takes "paths" (a string tensor), "counter" and perhaps "access" (see file_host.h). After an
-// error it goes on with the next file, unless it survives damage or a store was unavailable.
+// error it goes on with the next file, unless it survives damage or the error is transient.
 //
 // With "parts", the paths are a share of a longer list, whose random keys the elements keep. Each
 // then has a dict: its "file" number in that list and, unless it is whole, the fields of a
@@ -34,7 +34,7 @@ class FileStage : public Stage {
   const FilePart& part() const { return part_; }
 
  private:
-  void fill(Run& out, int64_t want) final;
+  Status fill(Run& out, int64_t want) final;
   void open_next_file();
   Block read_open_file();
 
@@ -42,7 +42,7 @@ class FileStage : public Stage {
   Attr parts_;
   std::shared_ptr<Download> download_;  // Of the remote files among them.
   const std::string* open_path_ = nullptr;
-  uint64_t pass_key_;
+  uint64_t epoch_key_;
   int64_t next_path_ = 0;
   int64_t file_number_ = 0;
   FilePart part_;

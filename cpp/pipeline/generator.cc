@@ -12,7 +12,6 @@
 #include "base/pool.h"
 #include "base/random.h"
 #include "pipeline/plan.h"
-#include "pipeline/stall.h"
 #include "tensor/gather.h"
 
 namespace feedline {
@@ -28,19 +27,18 @@ struct Producer {
     std::unique_lock lock(mutex);
     while (!ended && !error && std::ssize(made) < wanted && made_bytes < work_budget()) {
       lock.unlock();
-      Block block;
+      Columns values;
       std::exception_ptr raised;
       try {
-        block.columns = next_values();
+        values = next_values();
       } catch (...) {
         raised = std::current_exception();
       }
       lock.lock();
       error = raised;
-      if (block.columns.empty() && (!raised || handle.empty())) ended = true;
-      block.rows = 1;
-      if (!block.columns.empty()) {
-        made.push_back(Ref::to(std::move(block), derive_key(pass_key, position++)));
+      if (values.empty() && (!raised || handle.empty())) ended = true;
+      if (!values.empty()) {
+        made.push_back(Ref::of(std::move(values), derive_key(epoch_key, position++)));
         made_bytes += element_bytes(made.back());
       }
       if (starving) changed.notify_one();
@@ -50,8 +48,8 @@ struct Producer {
   }
 
   Columns next_values() {
-    if (handle.empty()) handle = open->call(arguments, pass_key);
-    return next->call(handle, pass_key);
+    if (handle.empty()) handle = open->call(arguments, epoch_key);
+    return next->call(handle, epoch_key);
   }
 
   // Used by the task. `open` gives a handle that keeps a fresh generator alive, and `next` takes
@@ -60,7 +58,7 @@ struct Producer {
   std::shared_ptr<const Callback> next;
   Columns arguments;
   Columns handle;
-  uint64_t pass_key = 0;
+  uint64_t epoch_key = 0;
   uint64_t position = 0;
 
   // Guarded by the mutex.
@@ -81,8 +79,7 @@ class Generator final : public Stage {
     producer_->open = setup.attrs["open"].object<Callback>();
     producer_->next = setup.attrs["next"].object<Callback>();
     producer_->arguments = setup.attrs["args"].tensors();
-    producer_->pass_key =
-        derive_key(setup.scope.key, setup.scope.begin_pass(setup.attrs["counter"]));
+    producer_->epoch_key = setup.begin_epoch_key();
   }
 
   ~Generator() override {
@@ -91,13 +88,13 @@ class Generator final : public Stage {
   }
 
  private:
-  void fill(Run& out, int64_t want) override {
+  Status fill(Run& out, int64_t want) override {
     Producer& producer = *producer_;
     std::unique_lock lock(producer.mutex);
     producer.wanted = std::min(want, kMostInHand);
     if (producer.made.empty() && !producer.error && !producer.ended) {
       lock.unlock();
-      wait_for_news();
+      if (!wait_for_news()) return Status::pause();
       lock.lock();
     }
     if (producer.made.empty() && producer.error) {
@@ -109,11 +106,12 @@ class Generator final : public Stage {
       out.push_back(std::move(producer.made.front()));
       producer.made.pop_front();
     }
-    gave_since_stall_ = true;
+    gave_since_pause_ = true;
+    return {};
   }
 
-  // Returns once there is an element, an error or the end.
-  void wait_for_news() {
+  // Waits for an element, an error or the end. False if the stage should pause first.
+  bool wait_for_news() {
     Producer& producer = *producer_;
     const pool::Waiting waiting;
     std::unique_lock lock(producer.mutex);
@@ -124,15 +122,16 @@ class Generator final : public Stage {
       pool::submit([shared = producer_] { shared->run(); });
     }
     producer.changed.wait_for(lock, kGathering, [&] { return !producer.running; });
-    if (!has_news() && std::exchange(gave_since_stall_, false)) throw Stalled();
+    if (!has_news() && std::exchange(gave_since_pause_, false)) return false;
     producer.starving = true;
     while (!producer.changed.wait_for(lock, kPatience, has_news)) check_cancelled();
     producer.starving = false;
+    return true;
   }
 
   std::shared_ptr<Producer> producer_ = std::make_shared<Producer>();
   // True at first, since tasks may hold elements from before this stage was started.
-  bool gave_since_stall_ = true;
+  bool gave_since_pause_ = true;
 };
 
 const StageRegistration kGenerator("generator", make_stage<Generator>);

@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "pipeline/early_map.h"
-#include "pipeline/stage.h"
+#include "pipeline/input.h"
 #include "tensor/holding.h"
 
 namespace feedline {
@@ -21,7 +21,7 @@ struct Grouping {
   bool whole_runs = false;
   // Without a size: a later stage makes batches of this many from the elements that do not fail,
   // which costs no copy if each was a group. Work adds the number that failed to `failures`.
-  int64_t cadence = 0;
+  int64_t later_batch = 0;
   std::shared_ptr<std::atomic<int64_t>> failures = nullptr;
   // With a size: the map that is all the work before the batch.
   std::optional<EarlyMap> map = std::nullopt;
@@ -35,52 +35,48 @@ class Grouper {
   Grouper(StagePtr input, Grouping grouping)
       : input_(std::move(input)), grouping_(std::move(grouping)) {}
 
-  // One batch, or else 1 to `want` elements; none at the end. If the input throws, the part of the
-  // batch that is in hand stays for the next call.
-  Run next(int64_t want) {
-    if (grouping_.cadence > 0) {
-      if (to_beat_ == 0)
-        to_beat_ = grouping_.cadence - (pulled_ - *grouping_.failures) % grouping_.cadence;
-      const int64_t count = input_->pull(group_, to_beat_);
-      pulled_ += count;
-      to_beat_ -= count;
-      return std::exchange(group_, {});
+  // Puts one batch into the empty `out`, or else 1 to `want` elements. If the input pauses or
+  // throws, the part of the batch that is in hand stays for the next call.
+  Status next(Run& out, int64_t want) {
+    if (const int64_t size = grouping_.later_batch; size > 0) {
+      if (rest_of_batch_ == 0) rest_of_batch_ = size - (pulled_ - *grouping_.failures) % size;
+      Status status = input_.pull(out, rest_of_batch_);
+      pulled_ += status.count;
+      rest_of_batch_ -= status.count;
+      return status;
     }
-    if (grouping_.size == 0) {
-      input_->pull(group_, grouping_.whole_runs ? kLongestRun : want);
-      return std::exchange(group_, {});
-    }
+    if (grouping_.size == 0) return input_.pull(out, grouping_.whole_runs ? kLongestRun : want);
     group_.reserve(std::min(grouping_.size, kLongestRun));
     while (std::ssize(group_) < grouping_.size) {
-      const int64_t count = input_->pull(group_, grouping_.size - std::ssize(group_));
-      if (count == 0) {
+      Status status = input_.pull(group_, grouping_.size - std::ssize(group_));
+      if (status.paused) return status;
+      if (status.ended()) {
         if (grouping_.drop_remainder) group_.clear();
         break;
       }
-      if (std::ssize(group_) < grouping_.size) let_wait(std::span(group_).last(count));
+      if (std::ssize(group_) < grouping_.size) let_wait(std::span(group_).last(status.count));
     }
     holding_.clear();
-    return std::exchange(group_, {});
+    out = std::exchange(group_, {});
+    return std::ssize(out);
   }
 
-  // Passes over up to `count` batches, or else elements, without making them. If the input throws,
-  // the next call must be the same.
-  int64_t skip(int64_t count) {
+  // As `Stage::skip`, for batches or else elements, which it does not make.
+  Status skip(int64_t count) {
     const int64_t size = grouping_.size;
-    if (size == 0) return input_->skip(count);
-    passed_ += std::ssize(std::exchange(group_, {}));
-    for (const int64_t wanted = std::min(count, INT64_MAX / size) * size; passed_ < wanted;) {
-      const int64_t skipped = input_->skip(wanted - passed_);
-      if (skipped == 0) break;
-      passed_ += skipped;
-    }
-    const int64_t passed = std::exchange(passed_, 0);
-    return passed / size + (passed % size > 0 && !grouping_.drop_remainder ? 1 : 0);
+    if (size == 0) return input_.skip(count);
+    skipped_ += std::ssize(std::exchange(group_, {}));
+    Status status = input_.skip_until(std::min(count, INT64_MAX / size) * size, skipped_);
+    if (status.paused) return status;
+    const int64_t skipped = std::exchange(skipped_, 0);
+    return skipped / size + (skipped % size > 0 && !grouping_.drop_remainder ? 1 : 0);
   }
 
   // Whether what comes next may be worked on together with what came last, and whether it should.
-  bool may_continue() const { return grouping_.cadence > 0 ? to_beat_ > 0 : grouping_.size == 0; }
-  bool should_continue() const { return to_beat_ > 0; }
+  bool may_continue() const {
+    return grouping_.later_batch > 0 ? rest_of_batch_ > 0 : grouping_.size == 0;
+  }
+  bool should_continue() const { return rest_of_batch_ > 0; }
 
  private:
   void let_wait(std::span<Ref> arrived) {
@@ -92,13 +88,13 @@ class Grouper {
     if (grouping_.map) grouping_.map->consider(held, holding_);
   }
 
-  StagePtr input_;
+  Input input_;
   Grouping grouping_;
   Run group_;
   Holding holding_{Holding::Users::kAll};
-  int64_t passed_ = 0;
+  int64_t skipped_ = 0;
   int64_t pulled_ = 0;
-  int64_t to_beat_ = 0;
+  int64_t rest_of_batch_ = 0;
 };
 
 }  // namespace feedline

@@ -1,7 +1,6 @@
 // The stages that deal with bad elements. _plan/bad_elements.py says where the last two go.
 #include <algorithm>
 
-#include "pipeline/lookahead.h"
 #include "pipeline/losses.h"
 #include "pipeline/plan.h"
 
@@ -12,14 +11,15 @@ bool is_bad(const Ref& ref) { return ref.failed() && ref.block().error->blame ==
 
 bool is_refused(const Ref& ref) { return ref.failed() && is_refusal(*ref.block().error); }
 
-// Gives the elements up to the first that `stops` them, and takes that one's error. Else null.
-std::shared_ptr<const Error> give_until(bool (*stops)(const Ref&), Lookahead& input, Run& out,
-                                        int64_t want) {
-  std::span<Ref> refs = input.peek(want);
-  refs = refs.first(std::min<size_t>(refs.size(), want));
+// Gives the elements up to the first that `stops` them, and takes that one's `error`.
+Status give_until(bool (*stops)(const Ref&), Input& input, Run& out, int64_t want,
+                  std::shared_ptr<const Error>& error) {
+  Status status = input.peek(want);
+  const std::span<Ref> refs = input.in_hand().first(std::min(status.count, want));
   const auto stop = std::find_if(refs.begin(), refs.end(), stops);
   input.take(stop - refs.begin(), out);
-  return stop == refs.end() ? nullptr : input.take().block().error;
+  if (stop != refs.end()) error = input.take().block().error;
+  return status;
 }
 
 // Turns each error that is blamed on the data into a loss (see losses.h).
@@ -29,11 +29,12 @@ class IgnoreErrors final : public Stage {
       : input_(setup.start_input()), rule_(setup.attrs["rule"].object<SkipRule>()) {}
 
  private:
-  void fill(Run& out, int64_t want) override {
+  Status fill(Run& out, int64_t want) override {
     const size_t before = out.size();
     std::shared_ptr<const Error> error;
     try {
-      error = give_until(is_bad, input_, out, want);
+      if (Status status = give_until(is_bad, input_, out, want, error); status.paused)
+        return status;
     } catch (const Error& thrown) {
       if (thrown.blame != Blame::kData) throw;
       error = std::make_shared<const Error>(thrown);
@@ -42,15 +43,16 @@ class IgnoreErrors final : public Stage {
     if (error) {
       if (is_refusal(*error)) refusal_ = error;
       rule_->note_bad(refusal_ ? *refusal_ : *error);
-      throw Skipped(std::move(error), rule_);
+      return Status::pause(std::make_shared<const Loss>(Loss{std::move(error), rule_}));
     }
-    // A nested data set may be a single bad record, so the consumer judges all of them together.
+    // A nested dataset may be a single bad record, so the consumer judges all of them together.
     if (out.size() == before && refusal_ && !rule_->is_nested) {
       rule_->require_good(*std::exchange(refusal_, nullptr));
     }
+    return {};
   }
 
-  Lookahead input_;
+  Input input_;
   std::shared_ptr<const SkipRule> rule_;
   std::shared_ptr<const Error> refusal_;
 };
@@ -61,24 +63,28 @@ class ThrowRefused final : public Stage {
   explicit ThrowRefused(const StageSetup& setup) : input_(setup.start_input()) {}
 
  private:
-  void fill(Run& out, int64_t want) override {
-    if (const auto error = give_until(is_refused, input_, out, want)) throw Error(*error);
+  Status fill(Run& out, int64_t want) override {
+    std::shared_ptr<const Error> error;
+    Status status = give_until(is_refused, input_, out, want, error);
+    if (error) throw Error(*error);
+    return status;
   }
 
-  Lookahead input_;
+  Input input_;
 };
 
-// Passes everything on, and raises if all of it is refused.
+// Hands everything on, and raises if all of it is refused.
 class RequireGood final : public Stage {
  public:
   explicit RequireGood(const StageSetup& setup)
       : input_(setup.start_input()), rule_(setup.attrs["rule"].object<SkipRule>()) {}
 
  private:
-  void fill(Run& out, int64_t want) override {
-    if (rule_->has_met_good()) {
-      input_->pull(out, want);
-    } else if (input_->pull(out, 1) == 0) {
+  Status fill(Run& out, int64_t want) override {
+    if (rule_->has_met_good()) return input_.pull(out, want);
+    Status status = input_.pull(out, 1);
+    if (status.paused) return status;
+    if (status.ended()) {
       if (refusal_ && !rule_->is_nested) rule_->require_good(*std::exchange(refusal_, nullptr));
     } else if (!out.back().failed()) {
       rule_->note_good();
@@ -86,9 +92,10 @@ class RequireGood final : public Stage {
       refusal_ = out.back().block().error;
       rule_->note_bad(*refusal_);
     }
+    return status;
   }
 
-  StagePtr input_;
+  Input input_;
   std::shared_ptr<const SkipRule> rule_;
   std::shared_ptr<const Error> refusal_;
 };

@@ -1,9 +1,10 @@
-// Takes turns among the data sets that its input's elements are, in TensorFlow's order.
+// Takes turns among the datasets that its input's elements are, in TensorFlow's order.
 #include <algorithm>
 #include <optional>
 
 #include "base/limits.h"
 #include "pipeline/dataset_input.h"
+#include "pipeline/lookup.h"
 #include "pipeline/plan.h"
 #include "tensor/holding.h"
 
@@ -31,17 +32,13 @@ class Interleave final : public Stage {
  private:
   struct Slot {
     // Takes all that the stage has made already, so that whole rounds can be dealt from it.
-    int64_t pull(Run& out, int64_t want) {
+    Status pull(Run& out, int64_t want) {
       if (ready.empty()) {
         const int64_t made = stage->in_hand();
         if (made <= want) return stage->pull(out, want);
-        Run run;
-        stage->pull(run, made);
-        ready.reset(std::move(run));
+        if (Status status = stage->pull(ready.refill(), made); !status) return status;
       }
-      const int64_t count = std::min(want, ready.size());
-      ready.give(out, count);
-      return count;
+      return ready.give(out, want);
     }
 
     Column dataset;
@@ -49,21 +46,24 @@ class Interleave final : public Stage {
     RunQueue ready;
   };
 
-  void fill(Run& out, int64_t want) override {
+  Status fill(Run& out, int64_t want) override {
     const size_t start = out.size();
     gathered_.clear();
     while (want > 0 && (input_ || open_slots_ > 0)) {
-      if (cursor_ == 0 && taken_ == 0 && (want -= deal_rounds(out, want)) == 0) return;
+      if (cursor_ == 0 && taken_ == 0 && (want -= deal_rounds(out, want)) == 0) break;
       if (cursor_ == slots_.size()) slots_.emplace_back();
       Slot& slot = slots_[cursor_];
       if (!slot.stage) {
-        if (input_ && out.size() > start) return;
-        if (!input_ || !open(slot)) {
+        if (input_ && out.size() > start) break;
+        if (Status status = open(slot); !status) {
+          if (status.paused) return status;
           advance();
           continue;
         }
       }
-      const int64_t pulled = slot.pull(out, std::min(want, block_length_ - taken_));
+      Status status = slot.pull(out, std::min(want, block_length_ - taken_));
+      if (status.paused) return status;
+      const int64_t pulled = status.count;
       want -= pulled;
       taken_ += pulled;
       if (pulled == 0) {
@@ -73,8 +73,9 @@ class Interleave final : public Stage {
       }
       if (pulled == 0 || taken_ == block_length_) advance();
       // Each turn may add a whole block, so a long run is cut short for its consumer to see to.
-      if (pulled > 0 && gathered_.add(std::span(out).last(pulled))) return;
+      if (pulled > 0 && gathered_.add(std::span(out).last(pulled))) break;
     }
+    return {};
   }
 
   // Gives as many whole rounds of turns as the elements in hand allow, and returns how many those
@@ -101,14 +102,13 @@ class Interleave final : public Stage {
   }
 
   // If the element failed, its error is thrown in the place of all that it would have given.
-  bool open(Slot& slot) {
-    slot.stage = input_->start_next(scope_.passes, slot.dataset);
-    if (!slot.stage) {
-      input_.reset();
-      return false;
-    }
+  Status open(Slot& slot) {
+    Status status = input_ ? input_->peek() : Status();
+    if (status.ended()) input_.reset();
+    if (!status) return status;
+    slot.stage = input_->start_next(scope_.epochs, slot.dataset);
     ++open_slots_;
-    return true;
+    return status;
   }
 
   void advance() {
@@ -118,7 +118,7 @@ class Interleave final : public Stage {
 
   int64_t cycle_length_;
   int64_t block_length_;
-  ReaderShare shares_;  // Or the first data sets to start would take all.
+  ReaderShare shares_;  // Or the first datasets to start would take all.
   Scope scope_;
   std::optional<DatasetInput> input_;
   std::vector<Slot> slots_;
@@ -128,7 +128,23 @@ class Interleave final : public Stage {
   int64_t open_slots_ = 0;
 };
 
+// For files that are read side by side. Stretch i begins at position "starts"[i]. In it the same
+// files take turns, and their first records are "firsts" from "turns"[i] to "turns"[i + 1].
+Fetch interleaved_lookup(const Attr& attrs) {
+  return [starts = attrs["starts"].integers(), turns = attrs["turns"].integers(),
+          firsts = attrs["firsts"].integers(), input = input_lookups(attrs).at(0)](Wanted wanted) {
+    for (int64_t& position : wanted.positions) {
+      const size_t stretch = part_at(starts, position);
+      const int64_t files = turns.at(stretch + 1) - turns.at(stretch);
+      const int64_t turn = position - starts[stretch];
+      position = firsts.at(turns[stretch] + turn % files) + turn / files;
+    }
+    return input(std::move(wanted));
+  };
+}
+
 const StageRegistration kInterleave("interleave", make_stage<Interleave>);
+const LookupRegistration kInterleavedLookup("interleaved", interleaved_lookup);
 
 }  // namespace
 }  // namespace feedline

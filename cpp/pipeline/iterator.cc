@@ -1,37 +1,23 @@
 #include "pipeline/iterator.h"
 
 #include "pipeline/cache_store.h"
-#include "pipeline/stall.h"
 
 namespace feedline {
-namespace {
 
-bool holds_outage(const std::exception_ptr& thrown) {
-  try {
-    std::rethrow_exception(thrown);
-  } catch (const Error& error) {
-    return is_outage(error);
-  } catch (...) {
-    return false;
-  }
-}
-
-}  // namespace
-
-Iterator::Iterator(std::shared_ptr<const Plan> plan, std::vector<uint64_t> passes, Progress saved)
+Iterator::Iterator(std::shared_ptr<const Plan> plan, std::vector<uint64_t> epochs, Progress saved)
     : plan_(std::move(plan)),
-      passes_{std::move(passes), 0, std::make_shared<FilledCaches>()},
+      epochs_{std::move(epochs), 0, std::make_shared<FilledCaches>()},
       losses_(saved.losses),
       progress_(saved),
       known_faults_(saved.last_faults) {
   // An iterator made inside a Python function may outlive the pipeline that called that function.
   const WorkingFor itself(&cancel_);
   const Charging charging(&meters_[0]);
-  root_ = plan_->start({&passes_, 0, nullptr});
+  root_ = plan_->start({&epochs_, 0, nullptr});
   ahead_ = dynamic_cast<ReadAhead*>(root_.get());
   if (ahead_ == nullptr) fail(Code::kInternal, "A plan must end in a stage that reads ahead.");
   if (saved.elements == 0 || saved.ended) return;
-  first_passes_ = passes_;
+  first_epochs_ = epochs_;
   catch_up_.emplace(*root_, saved, losses_, cancel_);
 }
 
@@ -45,12 +31,12 @@ bool Iterator::wait_until_ready(std::chrono::milliseconds patience) {
   }
   if (!ahead_->wait_until_ready(patience)) return false;
   try {
-    losses_.counting([this] { root_->pull(element_, 1); });
-    if (element_.empty()) losses_.finish();
-  } catch (const Stalled&) {
-    return false;
+    const Status status = root_->pull(element_, 1);
+    if (status.loss) losses_.count(*status.loss);
+    if (status.paused) return false;
+    if (status.ended()) losses_.finish();
   } catch (...) {
-    if (known_faults_ > 0 && !holds_outage(std::current_exception())) {
+    if (known_faults_ > 0 && !is_transient(std::current_exception())) {
       --known_faults_;
       return false;
     }
@@ -60,17 +46,12 @@ bool Iterator::wait_until_ready(std::chrono::milliseconds patience) {
   return true;
 }
 
-Column Iterator::next_origins() const {
-  if (error_ || element_.empty() || element_.back().block().origins.rows() == 0) return {};
-  return element_.back().block().origins.slice(element_.back().row(), 1);
-}
-
-std::optional<Columns> Iterator::next() {
-  passes_.caches->share_delivered(passes_);
+std::optional<Ref> Iterator::next() {
+  epochs_.caches->share_delivered(epochs_);
   if (lost_) std::rethrow_exception(lost_);
   if (error_) {
-    // A restored iterator does not meet an outage again, and would pass over another error instead.
-    const int64_t faults = holds_outage(error_) ? 0 : 1;
+    // A restored iterator does not meet a transient error again, and would skip another instead.
+    const int64_t faults = is_transient(error_) ? 0 : 1;
     progress_.faults += faults;
     progress_.last_faults += faults;
     std::rethrow_exception(std::exchange(error_, nullptr));
@@ -82,7 +63,7 @@ std::optional<Columns> Iterator::next() {
   element_.clear();
   ++progress_.elements;
   progress_.last_faults = 0;
-  return std::move(element).take();
+  return element;
 }
 
 }  // namespace feedline

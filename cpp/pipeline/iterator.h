@@ -16,22 +16,19 @@ namespace feedline {
 
 class Iterator {
  public:
-  // `passes` gives the first pass number of each counter in the plan. It goes on after `saved`,
+  // `epochs` gives the first epoch number of each counter in the plan. It goes on after `saved`,
   // which an iteration with those numbers has delivered. No thread starts yet.
-  Iterator(std::shared_ptr<const Plan> plan, std::vector<uint64_t> passes, Progress saved = {});
+  Iterator(std::shared_ptr<const Plan> plan, std::vector<uint64_t> epochs, Progress saved = {});
 
   // Whether `next` would now return without waiting.
   bool wait_until_ready(std::chrono::milliseconds patience);
 
-  // The next element's values, or nothing at the end. Throws the element's error if it has one.
-  // Call it only once `wait_until_ready` has said yes.
-  std::optional<Columns> next();
-
-  // Those of the element that `next` would now give, for `check_origins` once it is copied.
-  Column next_origins() const;
+  // The next element, which may have failed, or nothing at the end. Throws an error that belongs to
+  // no element. Call it only once `wait_until_ready` has said yes.
+  std::optional<Ref> next();
 
   // As of the last element delivered, however far the pipeline has read.
-  const Passes& passes() const { return catch_up_ ? first_passes_ : passes_; }
+  const Epochs& epochs() const { return catch_up_ ? first_epochs_ : epochs_; }
   const Progress& progress() const { return progress_; }
   const Losses& losses() const { return losses_; }
   // Any thread may read them at any time. Number 0 is the iterator's own.
@@ -40,8 +37,8 @@ class Iterator {
  private:
   Meters meters_;
   std::shared_ptr<const Plan> plan_;
-  Passes passes_;
-  Passes first_passes_;
+  Epochs epochs_;
+  Epochs first_epochs_;
   CancelFlag cancel_;
   Losses losses_;
   StagePtr root_;

@@ -36,27 +36,29 @@ class JoinBytes final : public Stage {
       : enough_(setup.attrs["bytes"].integer()), input_(setup.start_input()) {}
 
  private:
-  void fill(Run& out, int64_t /*want*/) override {
+  Status fill(Run& out, int64_t /*want*/) override {
     while (total() < enough_) {
       // As many as would fill the rest, if they are like those so far.
       const int64_t want =
           1 + (total() == 0 ? 0 : (enough_ - total()) * std::ssize(run_) / total());
-      const int64_t count = input_->pull(run_, std::min(want, kLongestRun));
-      if (count == 0) break;
+      Status status = input_.pull(run_, std::min(want, kLongestRun));
+      if (status.paused) return status;
+      if (status.ended()) break;
       while (ends_.size() < run_.size()) {
         Ref& ref = run_[ends_.size()];
         if (ref.failed()) {
           out.push_back(std::move(ref));
           run_.clear();
           ends_.clear();
-          return;
+          return {};
         }
         ends_.push_back(total() + std::ssize(text_of(ref)));
       }
-      if (total() < enough_) holding_.add_and_trim(run_, count);
+      if (total() < enough_) holding_.add_and_trim(run_, status.count);
     }
     holding_.clear();
     if (!run_.empty()) out.push_back(join(std::exchange(run_, {}), std::exchange(ends_, {})));
+    return {};
   }
 
   int64_t total() const { return ends_.empty() ? 0 : ends_.back(); }
@@ -64,27 +66,25 @@ class JoinBytes final : public Stage {
   static Ref join(Run run, const std::vector<int64_t>& ends) {
     const Key key = run.front().key();
     const Block texts = gather(std::move(run));
-    Block block;
-    block.rows = 1;
-    block.columns = {Column::allocate(DType::kUInt8, 1, {ends.back()}),
-                     Column::allocate(DType::kInt64, 1, {std::ssize(ends)})};
-    std::copy(ends.begin(), ends.end(), block.columns[1].mutable_data<int64_t>());
-    char* to = block.columns[0].mutable_data();
+    Columns joined = {Column::allocate(DType::kUInt8, 1, {ends.back()}),
+                      Column::allocate(DType::kInt64, 1, {std::ssize(ends)})};
+    std::copy(ends.begin(), ends.end(), joined[1].mutable_data<int64_t>());
+    char* to = joined[0].mutable_data();
     for (int64_t row = 0; row < texts.rows; ++row) {
       const std::string_view text = *texts.columns[0].data<std::string_view>(row);
       copy_bytes(to, text.data(), text.size());
       to += text.size();
     }
     for (const Column& numbers : std::span(texts.columns).subspan(1)) {
-      block.columns.push_back(end_to_end(numbers));
+      joined.push_back(end_to_end(numbers));
     }
     check_origins(texts.origins);
-    return Ref::to(std::move(block), key);
+    return Ref::of(std::move(joined), key);
   }
 
   int64_t enough_;
-  StagePtr input_;
-  // They outlast a call, since the input throws for each loss and before each long wait.
+  Input input_;
+  // They outlast a call, since the input may pause or throw.
   Run run_;
   std::vector<int64_t> ends_;
   Holding holding_{Holding::Users::kAll};

@@ -1,11 +1,15 @@
 // Elements by their position: what `ds[i]` and a global shuffle read from. Any thread may use it.
+//
+// A stage that can find an element by its position registers a lookup in its own file.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <string>
 #include <vector>
 
+#include "base/registry.h"
 #include "ops/attr.h"
 #include "record/record_table.h"
 #include "tensor/block.h"
@@ -13,10 +17,12 @@
 namespace feedline {
 
 struct Wanted {
+  uint64_t key_at(size_t at) const { return derive_key(epoch_keys[at], positions[at]); }
+
   std::vector<int64_t> positions;
   // An element's key is derived from its position and this, as its source would when iterated.
   // Its call is the one that position 0 would have at a "number" stage.
-  std::vector<Key> pass_keys;
+  std::vector<Key> epoch_keys;
 };
 
 class Lookup : public Object {
@@ -25,8 +31,18 @@ class Lookup : public Object {
   virtual Run fetch(Wanted wanted) const = 0;
 };
 
+// The same as a function.
+using Fetch = std::function<Run(Wanted wanted)>;
+using LookupRegistration = Registered<Fetch (*)(const Attr&)>;
+
 // `attrs` has a "kind", that kind's settings, and "inputs" of the same form.
 std::shared_ptr<const Lookup> make_lookup(const Attr& attrs);
+std::vector<Fetch> input_lookups(const Attr& attrs);
+
+// The last part that starts at or before `position`, so never an empty one.
+inline size_t part_at(const std::vector<int64_t>& starts, int64_t position) {
+  return std::upper_bound(starts.begin(), starts.end(), position) - starts.begin() - 1;
+}
 
 // Sealed records (see record/frame.h).
 class RecordLookup final : public Lookup {
@@ -42,8 +58,8 @@ class RecordLookup final : public Lookup {
   std::vector<const std::string*> paths_;
 };
 
-// Takes the tickets of a "global_shuffle" stage, and gives the elements that they stand for. In an
-// outage (see stall.h) it throws, and leaves the tickets.
-Run redeem_tickets(Run& tickets, const Lookup& lookup);
+// Replaces the placeholders of a "global_shuffle" stage with the elements that they stand for. For
+// a transient error it throws, and leaves the placeholders.
+Run fetch_shuffled(Run& placeholders, const Lookup& lookup);
 
 }  // namespace feedline

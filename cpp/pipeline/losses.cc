@@ -33,13 +33,14 @@ void SkipRule::require_good(const Error& refusal) const {
                  "program.");
 }
 
-void Losses::count(const Skipped& skipped) {
-  const SkipRule& rule = *skipped.rule;
-  if ((rule.is_alone ? total() : by_stage_[skipped.rule].losses) >= rule.max_errors) {
-    refuse_to_skip(*skipped.error, "max_errors=", rule.max_errors, " has been reached.");
+void Losses::count(const Loss& loss) {
+  const SkipRule& rule = *loss.rule;
+  if ((rule.is_alone ? total() : by_stage_[loss.rule].losses) >= rule.max_errors) {
+    refuse_to_skip(*loss.error, "max_errors=", rule.max_errors, " has been reached.");
   }
   ++total_;
-  recall(skipped);
+  recall(loss);
+  report(loss);
 }
 
 void Losses::finish() {
@@ -48,30 +49,41 @@ void Losses::finish() {
   }
 }
 
-void Losses::recall(const Skipped& skipped) {
-  Tally& tally = by_stage_[skipped.rule];
+void Losses::recall(const Loss& loss) {
+  Tally& tally = by_stage_[loss.rule];
   ++tally.losses;
-  if (!tally.refusal && is_refusal(*skipped.error)) tally.refusal = skipped.error;
+  if (!tally.refusal && is_refusal(*loss.error)) tally.refusal = loss.error;
   const std::lock_guard lock(mutex_);
   if (std::ssize(first_) >= std::min(total(), kMostListedLosses)) return;
-  first_.push_back({skipped.error->place, skipped.error->message.substr(0, kLongestReason)});
+  first_.push_back({loss.error->place, loss.error->message.substr(0, kLongestReason)});
 }
 
-void Losses::report(const Skipped& skipped) {
-  if (!skipped.rule->on_loss) return;
-  const Error& error = *skipped.error;
+void Losses::report(const Loss& loss) {
+  if (!loss.rule->on_loss) return;
+  const Error& error = *loss.error;
   Column texts = Column::allocate(DType::kString, 1, {2});
   texts.mutable_data<std::string_view>()[0] = error.place.path;
   texts.mutable_data<std::string_view>()[1] = error.message;
   Column numbers = Column::allocate(DType::kInt64, 1, {2});
   numbers.mutable_data<int64_t>()[0] = error.place.record;
   numbers.mutable_data<int64_t>()[1] = error.place.offset;
-  skipped.rule->on_loss->call({texts, numbers}, 0);
+  loss.rule->on_loss->call({texts, numbers}, 0);
 }
 
 Losses::Account Losses::account() const {
   const std::lock_guard lock(mutex_);
   return {total_, first_};
+}
+
+int64_t consume(Stage& stage, Run& out, int64_t most, Losses& losses) {
+  int64_t count = 0;
+  while (count < most) {
+    const Status status = stage.pull(out, std::min(most - count, kLongestRun));
+    if (status.ended()) break;
+    if (status.loss) losses.count(*status.loss);
+    count += status.count;
+  }
+  return count;
 }
 
 }  // namespace feedline

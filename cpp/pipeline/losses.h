@@ -1,7 +1,7 @@
 // The account of what `ignore_errors` has dropped.
 //
-// A loss is thrown down the pipeline in its turn, like an error that belongs to no element, and is
-// counted by the consumer. So the account follows what was delivered, whatever was read ahead.
+// A loss goes down the pipeline in its turn, with a pause (see Status), and the consumer counts it.
+// So the account follows what was delivered, whatever was read ahead.
 #pragma once
 
 #include <atomic>
@@ -14,7 +14,7 @@
 
 #include "base/error.h"
 #include "ops/attr.h"
-#include "pipeline/stall.h"
+#include "pipeline/stage.h"
 
 namespace feedline {
 
@@ -33,7 +33,7 @@ template <typename... Parts>
   throw std::move(error);
 }
 
-// What all passes of one stage share, on any thread.
+// What all epochs of one stage share, on any thread.
 class SkipRule final : public Object {
  public:
   explicit SkipRule(const Attr& attrs);
@@ -58,10 +58,7 @@ class SkipRule final : public Object {
   mutable std::atomic<int64_t> bad_before_good_{0};
 };
 
-struct Skipped : Stalled {
-  Skipped(std::shared_ptr<const Error> cause, std::shared_ptr<const SkipRule> its_rule)
-      : error(std::move(cause)), rule(std::move(its_rule)) {}
-
+struct Loss {
   std::shared_ptr<const Error> error;
   std::shared_ptr<const SkipRule> rule;
 };
@@ -69,35 +66,25 @@ struct Skipped : Stalled {
 // One thread at a time may count. Any may read.
 class Losses {
  public:
-  struct Loss {
+  struct Entry {
     Place place;
     std::string reason;
   };
   struct Account {
     int64_t total = 0;
-    std::vector<Loss> first;
+    std::vector<Entry> first;
   };
 
   // `total` is that of the iteration whose position is restored.
   explicit Losses(int64_t total = 0) : total_(total) {}
 
-  // Runs `pull`, and counts a loss that it throws. That is thrown on, as the Stalled that it is,
-  // unless it is one too many and becomes an error.
-  template <typename Pull>
-  void counting(const Pull& pull) {
-    try {
-      pull();
-    } catch (const Skipped& skipped) {
-      count(skipped);
-      report(skipped);
-      throw;
-    }
-  }
+  // Counts it, and tells the user. Throws if it is one too many.
+  void count(const Loss& loss);
 
   // Lists a loss that is met again while restoring. The total has it already.
-  void recall(const Skipped& skipped);
+  void recall(const Loss& loss);
 
-  // Throws, once, if a stage in nested data sets has refused all their elements.
+  // Throws, once, if a stage in nested datasets has refused all their elements.
   void finish();
 
   int64_t total() const { return total_; }
@@ -109,13 +96,16 @@ class Losses {
     std::shared_ptr<const Error> refusal;
   };
 
-  void count(const Skipped& skipped);
-  static void report(const Skipped& skipped);
+  static void report(const Loss& loss);
 
   mutable std::mutex mutex_;
   std::atomic<int64_t> total_;
-  std::vector<Loss> first_;
+  std::vector<Entry> first_;
   std::map<std::shared_ptr<const SkipRule>, Tally> by_stage_;
 };
+
+// For a consumer that can wait: pulls through all pauses until it has appended `most` elements to
+// `out`, or the stage ends. Returns how many.
+int64_t consume(Stage& stage, Run& out, int64_t most, Losses& losses);
 
 }  // namespace feedline

@@ -7,10 +7,11 @@
 
 #include "base/fork.h"
 #include "base/limits.h"
+#include "base/not_copyable.h"
 
 namespace feedline {
 
-class MemoryClaim {
+class MemoryClaim : NotCopyable {
  public:
   // Prefetching may take only half, so that an idle iterator cannot make the others work serially.
   static bool has_room(size_t bytes, bool for_prefetch) {
@@ -19,8 +20,6 @@ class MemoryClaim {
 
   MemoryClaim() = default;
   ~MemoryClaim() { set(0); }
-  MemoryClaim(const MemoryClaim&) = delete;
-  MemoryClaim& operator=(const MemoryClaim&) = delete;
 
   size_t bytes() const { return bytes_; }
   void set(size_t bytes) { claimed() += bytes - std::exchange(bytes_, bytes); }

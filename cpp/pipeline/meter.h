@@ -11,6 +11,8 @@
 #include <mutex>
 #include <vector>
 
+#include "base/not_copyable.h"
+
 namespace feedline {
 
 class Meters;
@@ -49,12 +51,10 @@ class Meters {
 };
 
 // While it lives, this thread's time goes to `meter`, or with null to none.
-class Charging {
+class Charging : NotCopyable {
  public:
   explicit Charging(Meter* meter);
   ~Charging();
-  Charging(const Charging&) = delete;
-  Charging& operator=(const Charging&) = delete;
 
   // Whether the thread was working for another meter before.
   bool switched() const { return switched_; }

@@ -1,12 +1,13 @@
 // Numbers the calls of the functions that follow, for their seeded random operations.
 #include "base/random.h"
+#include "pipeline/lookup.h"
 #include "pipeline/plan.h"
 
 namespace feedline {
 namespace {
 
-// The numbers go on from one pass of a repeat to the next, if each of its elements is made of
-// "scale" of these. Where that is not known, "scale" is 0, and each pass starts far from the last.
+// The numbers go on from one epoch of a repeat to the next, if each of its elements is made of
+// "scale" of these. Where that is not known, "scale" is 0, and each epoch starts far from the last.
 // A rank has the numbers from "start" on, "step" apart. A worker has every "workers"-th "group" of
 // the rank's.
 class Number final : public Stage {
@@ -23,21 +24,22 @@ class Number final : public Stage {
              setup.attrs["start"].integer() + before * step_;
   }
 
-  int64_t skip(int64_t count) override {
-    const int64_t skipped = input_->skip(count);
-    given_ += skipped;
-    return skipped;
+  Status discard(int64_t count) override {
+    Status status = input_->skip(count);
+    given_ += status.count;
+    return status;
   }
 
   int64_t in_hand() const override { return input_->in_hand(); }
 
  private:
-  void fill(Run& out, int64_t want) override {
-    const int64_t count = input_->pull(out, want);
-    for (Ref& ref : std::span(out).last(count)) {
-      const uint64_t passed_over = others_ == 0 ? 0 : given_ / group_ * others_;
-      ref.set_call(first_ + (given_++ + passed_over) * step_);
+  Status fill(Run& out, int64_t want) override {
+    Status status = input_->pull(out, want);
+    for (Ref& ref : std::span(out).last(status.count)) {
+      const uint64_t of_others = others_ == 0 ? 0 : given_ / group_ * others_;
+      ref.set_call(first_ + (given_++ + of_others) * step_);
     }
+    return status;
   }
 
   uint64_t step_;
@@ -48,7 +50,18 @@ class Number final : public Stage {
   uint64_t given_ = 0;
 };
 
+Fetch number_lookup(const Attr& attrs) {
+  return [input = input_lookups(attrs).at(0)](Wanted wanted) {
+    Run run = input(wanted);
+    for (size_t at = 0; at < run.size(); ++at) {
+      run[at].set_call(wanted.epoch_keys[at].call + wanted.positions[at]);
+    }
+    return run;
+  };
+}
+
 const StageRegistration kNumber("number", make_stage<Number>);
+const LookupRegistration kNumberLookup("number", number_lookup);
 
 }  // namespace
 }  // namespace feedline

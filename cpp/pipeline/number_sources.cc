@@ -2,51 +2,42 @@
 #include <algorithm>
 
 #include "base/random.h"
+#include "pipeline/counted_source.h"
+#include "pipeline/lookup.h"
 #include "pipeline/plan.h"
 
 namespace feedline {
 namespace {
 
-class Numbers : public Stage {
- public:
-  int64_t skip(int64_t count) final {
-    const uint64_t skipped = std::min<uint64_t>(count, length_ - next_);
-    next_ += skipped;
-    return static_cast<int64_t>(skipped);
-  }
-
+class Numbers : public CountedSource {
  protected:
-  Numbers(uint64_t pass_key, uint64_t length) : pass_key_(pass_key), length_(length) {}
+  Numbers(uint64_t epoch_key, uint64_t length) : CountedSource(length), epoch_key_(epoch_key) {}
 
   virtual void write(uint64_t first, std::span<int64_t> numbers) const = 0;
 
  private:
   static constexpr uint64_t kBlockRows = 1024;
 
-  void fill(Run& out, int64_t want) final {
-    if (next_ == length_) return;
-    if (next_ >= block_end_) make_block();
-    const uint64_t end = next_ + std::min<uint64_t>(want, block_end_ - next_);
-    for (; next_ < end; ++next_) {
-      const auto row = static_cast<int64_t>(next_ - block_start_);
-      out.push_back(block_.share(row, derive_key(pass_key_, next_)));
+  void make(uint64_t first, uint64_t end, Run& out) final {
+    if (first >= block_end_) make_block(first);
+    for (end = std::min(end, block_end_); first < end; ++first) {
+      const auto row = static_cast<int64_t>(first - block_start_);
+      out.push_back(block_.share(row, derive_key(epoch_key_, first)));
     }
   }
 
-  void make_block() {
-    const uint64_t rows = std::min(kBlockRows, length_ - next_);
+  void make_block(uint64_t first) {
+    const uint64_t rows = std::min(kBlockRows, length() - first);
     Block block;
     block.rows = static_cast<int64_t>(rows);
     Column& numbers = block.columns.emplace_back(Column::allocate(DType::kInt64, block.rows, {}));
-    write(next_, {numbers.mutable_data<int64_t>(), rows});
+    write(first, {numbers.mutable_data<int64_t>(), rows});
     block_ = Ref::to(std::move(block), 0);
-    block_start_ = next_;
-    block_end_ = next_ + rows;
+    block_start_ = first;
+    block_end_ = first + rows;
   }
 
-  uint64_t pass_key_;
-  uint64_t length_;
-  uint64_t next_ = 0;
+  uint64_t epoch_key_;
   Ref block_;
   uint64_t block_start_ = 0;
   uint64_t block_end_ = 0;
@@ -67,8 +58,7 @@ uint64_t range_length(const Attr& attrs) {
 class Range final : public Numbers {
  public:
   explicit Range(const StageSetup& setup)
-      : Numbers(derive_key(setup.scope.key, setup.scope.begin_pass(setup.attrs["counter"])),
-                range_length(setup.attrs)),
+      : Numbers(setup.begin_epoch_key(), range_length(setup.attrs)),
         start_(setup.attrs["start"].integer()),
         step_(setup.attrs["step"].integer()) {}
 
@@ -81,24 +71,38 @@ class Range final : public Numbers {
   uint64_t step_;
 };
 
-// TensorFlow's stream of 32-bit words for "seeds". With "reshuffle", each pass has its own.
+Fetch range_lookup(const Attr& attrs) {
+  const uint64_t start = attrs["start"].integer();
+  const uint64_t step = attrs["step"].integer();
+  return [start, step](Wanted wanted) {
+    Block block;
+    block.rows = std::ssize(wanted.positions);
+    Column& column = block.columns.emplace_back(Column::allocate(DType::kInt64, block.rows, {}));
+    auto* numbers = column.mutable_data<uint64_t>();
+    for (const int64_t position : wanted.positions) *numbers++ = start + step * position;
+    Run run;
+    Ref::append_all(std::move(block), run, [&](int64_t row) { return wanted.key_at(row); });
+    return run;
+  };
+}
+
+// TensorFlow's stream of 32-bit words for "seeds". With "reshuffle", each epoch has its own.
 class RandomWords final : public Numbers {
  public:
   explicit RandomWords(const StageSetup& setup)
       : RandomWords(setup, setup.scope.begin_shuffle(setup.attrs["counter"])) {}
 
  private:
-  RandomWords(const StageSetup& setup, uint64_t pass)
-      : Numbers(derive_key(setup.scope.key, pass), UINT64_MAX), stream_(stream_for(setup, pass)) {}
+  RandomWords(const StageSetup& setup, uint64_t epoch)
+      : Numbers(derive_key(setup.scope.key, epoch), UINT64_MAX),
+        stream_(stream_for(setup, epoch)) {}
 
-  static Philox stream_for(const StageSetup& setup, uint64_t pass) {
+  static Philox stream_for(const StageSetup& setup, uint64_t epoch) {
     const std::vector<int64_t> seeds = setup.attrs["seeds"].integers();
     const bool reshuffle = setup.attrs["reshuffle"].flag();
     const uint64_t variation = reshuffle && setup.attrs["keyed"].flag() ? setup.scope.key : 0;
     const Philox stream(seeds.at(0) ^ variation, seeds.at(1));
-    if (!reshuffle) return stream;
-    const std::array<uint32_t, 4> words = stream.block(pass / 2);
-    return {words[pass % 2 * 2], words[pass % 2 * 2 + 1]};
+    return reshuffle ? stream.for_epoch(epoch) : stream;
   }
 
   void write(uint64_t first, std::span<int64_t> numbers) const override {
@@ -114,6 +118,7 @@ class RandomWords final : public Numbers {
 
 const StageRegistration kRange("range", make_stage<Range>);
 const StageRegistration kRandom("random", make_stage<RandomWords>);
+const LookupRegistration kRangeLookup("range", range_lookup);
 
 }  // namespace
 }  // namespace feedline

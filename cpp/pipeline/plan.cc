@@ -1,7 +1,5 @@
 #include "pipeline/plan.h"
 
-#include <unordered_map>
-
 #include "base/random.h"
 #include "ops/op.h"
 #include "pipeline/meter.h"
@@ -9,19 +7,6 @@
 
 namespace feedline {
 namespace {
-
-using Factory = StagePtr (*)(const StageSetup&);
-
-std::unordered_map<std::string, Factory>& registry() {
-  static auto* const factories = new std::unordered_map<std::string, Factory>();
-  return *factories;
-}
-
-Factory find_factory(const std::string& kind) {
-  const auto found = registry().find(kind);
-  if (found == registry().end()) fail(Code::kInternal, "No stage is named ", quote(kind), ".");
-  return found->second;
-}
 
 size_t bytes_kept_alive(const Column& column) {
   Footprint footprint;
@@ -36,7 +21,7 @@ struct BoundPlan final : DatasetValue {
     return plan->start(bound);
   }
 
-  // "sized_by" is a data set of the same length, or a tensor with a slice for each element.
+  // "sized_by" is a dataset of the same length, or a tensor with a slice for each element.
   int64_t length() const override {
     const std::optional<Column> measure =
         plan->attrs()["sized_by"].bound(*arguments).optional_tensor();
@@ -57,7 +42,7 @@ struct BoundPlan final : DatasetValue {
     return bytes;
   }
 
-  // Arguments that many data sets share, such as constants, keep nothing else alive, and stay.
+  // Arguments that many datasets share, such as constants, keep nothing else alive, and stay.
   std::shared_ptr<const Object> detached() const override {
     Columns copies = *arguments;
     for (Column& argument : copies) {
@@ -72,7 +57,7 @@ struct BoundPlan final : DatasetValue {
   std::shared_ptr<const Columns> arguments;
 };
 
-// Makes a data set of "plan", with the inputs as its arguments.
+// Makes a dataset of "plan", with the inputs as its arguments.
 Kernel make_bind(const Attr& attrs) {
   return [plan = attrs["plan"].object<Plan>()](const Call& call) -> Columns {
     auto value = std::make_shared<BoundPlan>();
@@ -86,7 +71,7 @@ const Registration kBind({.name = "bind_plan", .make = make_bind, .inputs = {Lay
 
 }  // namespace
 
-void Passes::raise_to(const std::vector<uint64_t>& others) {
+void Epochs::raise_to(const std::vector<uint64_t>& others) {
   if (begun.size() < others.size()) begun.resize(others.size());
   for (size_t index = 0; index < others.size(); ++index) {
     if (others[index] <= begun[index]) continue;
@@ -95,25 +80,25 @@ void Passes::raise_to(const std::vector<uint64_t>& others) {
   }
 }
 
-Scope Scope::within(Key key, Passes* passes) {
+Scope Scope::within(Key key, Epochs* epochs) {
   Scope scope;
-  scope.passes = passes;
+  scope.epochs = epochs;
   scope.key = key.element;
   scope.call = key.for_draw(true);
   return scope;
 }
 
-uint64_t Scope::begin_pass(const Attr& counter) const {
+uint64_t Scope::begin_epoch(const Attr& counter) const {
   if (counter.is_none()) return 0;
   const auto index = static_cast<size_t>(counter.integer());
-  // A data set that is a value may be run apart from the plan whose counters it names.
-  if (index >= passes->begun.size()) passes->begun.resize(index + 1);
-  ++passes->changes;
-  return passes->begun[index]++;
+  // A dataset that is a value may be run apart from the plan whose counters it names.
+  if (index >= epochs->begun.size()) epochs->begun.resize(index + 1);
+  ++epochs->changes;
+  return epochs->begun[index]++;
 }
 
 uint64_t Scope::begin_shuffle(const Attr& counter) const {
-  return counter.is_none() ? repetition : begin_pass(counter);
+  return counter.is_none() ? repetition : begin_epoch(counter);
 }
 
 uint64_t Scope::first_call() const { return derive_key(call, repetition); }
@@ -124,16 +109,22 @@ Scope Scope::branch(uint64_t number) const {
   return branched;
 }
 
-Scope Scope::counting_in(Passes* own) const {
+Scope Scope::counting_in(Epochs* own) const {
   Scope apart = *this;
-  apart.passes = own;
+  apart.epochs = own;
   return apart;
 }
 
 StagePtr StageSetup::start_input(size_t index) const { return inputs.at(index)->start(scope); }
 
-Plan::Plan(const std::string& kind, Attr attrs, std::vector<std::shared_ptr<const Plan>> inputs)
-    : factory_(find_factory(kind)), attrs_(std::move(attrs)), inputs_(std::move(inputs)) {}
+uint64_t StageSetup::begin_epoch_key() const {
+  return derive_key(scope.key, scope.begin_epoch(attrs["counter"]));
+}
+
+Plan::Plan(const std::string& kind, Attr attrs, Inputs inputs)
+    : factory_(find_in_registry<StageFactory>(kind, "stage")),
+      attrs_(std::move(attrs)),
+      inputs_(std::move(inputs)) {}
 
 StagePtr Plan::start(const Scope& scope) const {
   Meter* meter = Meter::current();
@@ -144,10 +135,10 @@ StagePtr Plan::start(const Scope& scope) const {
   return factory_({attrs_.bound(*scope.arguments), inputs_, scope});
 }
 
-StageRegistration::StageRegistration(const std::string& kind, Factory factory) {
-  if (!registry().emplace(kind, factory).second) {
-    fail(Code::kInternal, "Two stages are named ", quote(kind), ".");
-  }
+std::vector<std::string> registered_stages() {
+  std::vector<std::string> kinds;
+  for (const auto& [kind, factory] : registry<StageFactory>()) kinds.push_back(kind);
+  return kinds;
 }
 
 const DatasetValue* dataset_in(const Column& value, int64_t row) {
@@ -162,7 +153,7 @@ int64_t length_of_value(const Column& value) {
 
 StagePtr start_value(const Column& value, const Scope& scope) {
   const DatasetValue* dataset = dataset_in(value, 0);
-  if (dataset == nullptr) invalid("Expected a data set, but found a ", value.dtype(), " tensor.");
+  if (dataset == nullptr) invalid("Expected a dataset, but found a ", value.dtype(), " tensor.");
   return dataset->start(scope);
 }
 

@@ -3,6 +3,8 @@
 // To add a stage, register it in the file that holds its class:
 //
 //   const StageRegistration kTake("take", make_stage<Take>);
+//
+// Its test file then gives a case in STAGE_CASES, for tests/core/test_stream_protocol.py.
 #pragma once
 
 #include <cstdint>
@@ -11,16 +13,17 @@
 #include <string>
 #include <vector>
 
+#include "base/registry.h"
 #include "ops/attr.h"
-#include "pipeline/stage.h"
+#include "pipeline/input.h"
 
 namespace feedline {
 
 class FilledCaches;
 
-// How many passes each source and each shuffle has begun. Stages that run on one thread share one
-// of these. A stage that reads ahead gives its input a copy, and passes on changes as it delivers.
-struct Passes {
+// How many epochs each source and each shuffle has begun. Stages that run on one thread share one
+// of these. A stage that reads ahead gives its input a copy, and hands on changes as it delivers.
+struct Epochs {
   void raise_to(const std::vector<uint64_t>& others);
 
   std::vector<uint64_t> begun;
@@ -30,28 +33,28 @@ struct Passes {
 
 // What a stage is started with. It is cheap to copy.
 struct Scope {
-  // For a data set that a function made of the element with that key.
-  static Scope within(Key key, Passes* passes);
+  // For a dataset that a function made of the element with that key.
+  static Scope within(Key key, Epochs* epochs);
 
-  // Begins a pass of the counter that `counter` names, and returns its number. A stage that is
-  // made inside a function has no counter, and is always in pass 0.
-  uint64_t begin_pass(const Attr& counter) const;
+  // Begins an epoch of the counter that `counter` names, and returns its number. A stage that is
+  // made inside a function has no counter, and is always in epoch 0.
+  uint64_t begin_epoch(const Attr& counter) const;
   // The same for a random order. Without a counter, there is still a new one in each `repetition`.
   uint64_t begin_shuffle(const Attr& counter) const;
-  // The number of the first call in this pass, far from those of any other pass.
+  // The number of the first call in this epoch, far from those of any other epoch.
   uint64_t first_call() const;
   // For an input whose keys must differ from those of its siblings.
   Scope branch(uint64_t number) const;
-  // For an input that counts its passes in a copy.
-  Scope counting_in(Passes* own) const;
+  // For an input that counts its epochs in a copy.
+  Scope counting_in(Epochs* own) const;
 
-  Passes* passes = nullptr;  // Outlives the stage.
+  Epochs* epochs = nullptr;  // Outlives the stage.
   uint64_t key = 0;          // Sources derive their elements' keys from it.
   std::shared_ptr<const Columns> arguments;
-  Origin origin = {};       // Of the element that the data set was made of, if that is one record.
-  uint64_t repetition = 0;  // Counts the passes of the repeats that follow, within one data set.
-  uint64_t repeated = 0;    // The elements that those repeats have given in their earlier passes.
-  uint64_t call = 0;        // Of the function that made the data set. "number" goes on from it.
+  Origin origin = {};       // Of the element that the dataset was made of, if that is one record.
+  uint64_t repetition = 0;  // Counts the epochs of the repeats that follow, within one dataset.
+  uint64_t repeated = 0;    // The elements that those repeats have given in their earlier epochs.
+  uint64_t call = 0;        // Of the function that made the dataset. "number" goes on from it.
 };
 
 class Plan;
@@ -59,16 +62,23 @@ class Plan;
 // A stage's share of its plan.
 struct StageSetup {
   StagePtr start_input(size_t index = 0) const;
+  // For a source: begins an epoch of "counter", and returns the key that its elements' keys come
+  // from.
+  uint64_t begin_epoch_key() const;
 
   const Attr& attrs;  // With arguments in place of parameters. Only valid during the start.
   const std::vector<std::shared_ptr<const Plan>>& inputs;
   const Scope& scope;
 };
 
+using StageFactory = StagePtr (*)(const StageSetup&);
+
 // Immutable, and shared between threads.
 class Plan final : public Object {
  public:
-  Plan(const std::string& kind, Attr attrs, std::vector<std::shared_ptr<const Plan>> inputs);
+  using Inputs = std::vector<std::shared_ptr<const Plan>>;
+
+  Plan(const std::string& kind, Attr attrs, Inputs inputs);
 
   // Starting a stage starts its inputs, but reads nothing.
   StagePtr start(const Scope& scope) const;
@@ -77,14 +87,14 @@ class Plan final : public Object {
   const Attr& source_attrs() const { return inputs_.empty() ? attrs_ : inputs_[0]->source_attrs(); }
 
  private:
-  StagePtr (*factory_)(const StageSetup&);
+  StageFactory factory_;
   Attr attrs_;
-  std::vector<std::shared_ptr<const Plan>> inputs_;
+  Inputs inputs_;
 };
 
-struct StageRegistration {
-  StageRegistration(const std::string& kind, StagePtr (*factory)(const StageSetup&));
-};
+using StageRegistration = Registered<StageFactory>;
+
+std::vector<std::string> registered_stages();
 
 template <typename T>
 StagePtr make_stage(const StageSetup& setup) {
@@ -93,7 +103,7 @@ StagePtr make_stage(const StageSetup& setup) {
 
 inline constexpr int64_t kUnknownLength = -2;
 
-// A data set as a value: what an item of a variant column points to.
+// A dataset as a value: what an item of a variant column points to.
 struct DatasetValue : Object {
   virtual StagePtr start(const Scope& scope) const = 0;
   virtual int64_t length() const { return kUnknownLength; }
@@ -103,10 +113,10 @@ struct DatasetValue : Object {
 
 // Null if that row of `value` holds something else.
 const DatasetValue* dataset_in(const Column& value, int64_t row);
-// The length of the data set in row 0 of `value`, if that is known without reading it.
+// The length of the dataset in row 0 of `value`, if that is known without reading it.
 int64_t length_of_value(const Column& value);
 
-// Starts the data set in row 0 of `value`, which must outlive the stage.
+// Starts the dataset in row 0 of `value`, which must outlive the stage.
 StagePtr start_value(const Column& value, const Scope& scope);
 
 }  // namespace feedline

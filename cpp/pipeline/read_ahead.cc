@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <optional>
 
+#include "base/finally.h"
 #include "base/pool.h"
-#include "base/pool_size.h"
 #include "pipeline/meter.h"
-#include "record/bus_guard.h"
 #include "tensor/gather.h"
 #include "tensor/holding.h"
+#include "tensor/origins.h"
 
 namespace feedline {
 namespace {
@@ -51,11 +51,11 @@ size_t settle_results(Units& units, size_t value_bytes) {
 }  // namespace
 
 ReadAhead::ReadAhead(const Scope& scope, const StartInput& start_input, ReadAheadOptions options)
-    : options_(std::move(options)), input_passes_(*scope.passes), passes_(scope.passes) {
+    : options_(std::move(options)), input_epochs_(*scope.epochs), epochs_(scope.epochs) {
   const WorkingFor working_for(&cancel_);
-  input_ = Grouper(start_input(scope.counting_in(&input_passes_)), options_.grouping);
-  passes_->raise_to(input_passes_.begun);
-  reported_changes_ = input_passes_.changes;
+  input_ = Grouper(start_input(scope.counting_in(&input_epochs_)), options_.grouping);
+  epochs_->raise_to(input_epochs_.begun);
+  reported_changes_ = input_epochs_.changes;
   gate_->stage = this;
 }
 
@@ -74,7 +74,7 @@ size_t ReadAhead::next_place() const {
 }
 
 bool ReadAhead::has_room() const {
-  if (put_off_ == 0 && (pulling_ || input_ended_ || paused_)) return false;
+  if (put_off_ == 0 && (pulling_ || input_ended_ || suspended_)) return false;
   if (options_.parallelism > 0 && running_ >= options_.parallelism) return false;
   const size_t tasks = next_place();
   // Any other consumer runs the task that it needs itself.
@@ -120,7 +120,7 @@ void ReadAhead::run_task(std::unique_lock<std::mutex>& lock) {
   const int64_t target = target_;
   lock.unlock();
 
-  BusGuard::renew();
+  protect_reads();
   const WorkingFor working_for(&cancel_);
   std::optional<Charging> charging(meter());
   const auto start = Clock::now();
@@ -169,21 +169,18 @@ int64_t ReadAhead::pull_units(Task& task, int64_t target) {
     Unit unit;
     const bool continues = !task.units.empty() && input_.may_continue();
     try {
-      unit.run = input_.next(target - pulled);
-      unit.end = unit.run.empty();
-    } catch (const Error& error) {
-      unit.error = std::current_exception();
-      unit.outage = is_outage(error);
+      unit.status = input_.next(unit.run, target - pulled);
+      unit.end = unit.status.ended();
     } catch (...) {
-      unit.error = std::current_exception();
+      unit.keep_current_error();
     }
-    if (input_passes_.changes != reported_changes_) unit.passes = input_passes_.begun;
-    reported_changes_ = input_passes_.changes;
+    if (input_epochs_.changes != reported_changes_) unit.epochs = input_epochs_.begun;
+    reported_changes_ = input_epochs_.changes;
     pulled += std::ssize(unit.run);
     bytes += estimate_bytes(unit.run, 1);
     const bool last =
         unit.run.empty() || bytes >= budget_ || (pulled >= target && !input_.should_continue());
-    if (continues && !unit.run.empty() && unit.passes.empty()) {
+    if (continues && !unit.run.empty() && unit.epochs.empty()) {
       Run& run = task.units.back().run;
       run.insert(run.end(), std::move_iterator(unit.run.begin()),
                  std::move_iterator(unit.run.end()));
@@ -204,11 +201,8 @@ size_t ReadAhead::work_on(Task& task, std::vector<Unit>& left) const {
   for (; unit != task.units.end() && pieces.empty() && bytes < budget_; ++unit) {
     try {
       unit->run = options_.work.finish({std::exchange(unit->run, {}), unit->steps_done}, pieces);
-    } catch (const Error& error) {
-      unit->error = std::current_exception();
-      unit->outage = is_outage(error);
     } catch (...) {
-      unit->error = std::current_exception();
+      unit->keep_current_error();
     }
     bytes += estimate_bytes(unit->run);
   }
@@ -250,8 +244,8 @@ void ReadAhead::learn(int64_t pulled, int64_t made, size_t bytes, std::chrono::n
 }
 
 bool ReadAhead::advance() {
-  while (ready_.empty() && !ready_error_ && !ended_) {
-    if (std::exchange(has_told_of_outage_, false)) {
+  while (!has_ready()) {
+    if (std::exchange(gave_transient_error_, false)) {
       const std::lock_guard lock(gate_->mutex);
       ++attempt_;
     }
@@ -271,11 +265,12 @@ bool ReadAhead::advance() {
       if (!stocked) schedule(lock);
     }
     Unit& unit = current_->units[next_unit_++];
-    if (!unit.passes.empty()) passes_->raise_to(unit.passes);
-    if (unit.outage && current_->attempt != attempt_) continue;
-    has_told_of_outage_ = unit.outage;
-    ready_.reset(std::move(unit.run));
+    if (!unit.epochs.empty()) epochs_->raise_to(unit.epochs);
+    if (unit.transient && current_->attempt != attempt_) continue;
+    gave_transient_error_ = unit.transient;
+    ready_.refill() = std::move(unit.run);
     ready_error_ = std::move(unit.error);
+    ready_status_ = std::move(unit.status);
     ended_ = unit.end;
   }
   return true;
@@ -297,41 +292,32 @@ bool ReadAhead::wait_until_ready(std::chrono::milliseconds patience) {
 }
 
 void ReadAhead::resume() {
-  if (!paused_ || dropping_) return;
+  if (!suspended_ || dropping_) return;
   const std::lock_guard lock(gate_->mutex);
-  paused_ = false;
+  suspended_ = false;
 }
 
-int64_t ReadAhead::skip(int64_t count) {
-  if (!options_.skippable) return Stage::skip(count);
-  const bool holds_any = !ready_.empty() || ready_error_ || ended_ ||
-                         (current_ && next_unit_ < current_->units.size());
+Status ReadAhead::discard(int64_t count) {
+  if (!options_.skippable) return Stage::discard(count);
+  const bool holds_any = has_ready() || (current_ && next_unit_ < current_->units.size());
   std::unique_lock lock(gate_->mutex);
   const bool idle = !holds_any && window_.empty();
   // A short way is not worth letting the window run dry.
-  if (idle || count >= kLongestRun / std::max<int64_t>(options_.grouping.size, 1)) paused_ = true;
+  if (idle || count >= kLongestRun / std::max<int64_t>(options_.grouping.size, 1))
+    suspended_ = true;
   lock.unlock();
 
-  std::exception_ptr error;
-  int64_t skipped = 0;
   dropping_ = true;
-  try {
-    if (idle) {
-      const WorkingFor working_for(&cancel_);
-      skipped = input_.skip(count);
-    } else {
-      skipped = Stage::skip(count);
-    }
-  } catch (...) {
-    error = std::current_exception();
-  }
-  dropping_ = false;
-  if (idle) passes_->raise_to(input_passes_.begun);
-  if (error) std::rethrow_exception(error);
-  return skipped;
+  const Finally finally([&] {
+    dropping_ = false;
+    if (idle) epochs_->raise_to(input_epochs_.begun);
+  });
+  if (!idle) return Stage::discard(count);
+  const WorkingFor working_for(&cancel_);
+  return input_.skip(count);
 }
 
-void ReadAhead::fill(Run& out, int64_t want) {
+Status ReadAhead::fill(Run& out, int64_t want) {
   resume();
   while (!advance()) {
     check_cancelled();
@@ -345,7 +331,8 @@ void ReadAhead::fill(Run& out, int64_t want) {
     }
   }
   if (ready_error_) std::rethrow_exception(std::exchange(ready_error_, nullptr));
-  ready_.give(out, want);
+  if (ready_status_.paused) return std::exchange(ready_status_, {});
+  return ready_.give(out, want);
 }
 
 }  // namespace feedline

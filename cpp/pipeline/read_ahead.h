@@ -45,19 +45,23 @@ class ReadAhead final : public Stage {
   // stay responsive and so does no work itself.
   bool wait_until_ready(std::chrono::milliseconds patience);
 
-  // Skippable work is not done, other than what was under way.
-  int64_t skip(int64_t count) override;
   int64_t in_hand() const override { return ready_error_ ? 0 : ready_.size(); }
 
  private:
-  // Elements, or an error that belongs to none, or the end.
+  // Elements, or an error that belongs to none, or a pause, or the end.
   struct Unit {
     Run run;
     std::exception_ptr error;
+    Status status;  // Of the pull.
     bool end = false;
-    std::vector<uint64_t> passes;  // As they stood after it was pulled, if they had changed.
+    std::vector<uint64_t> epochs;  // As they stood after it was pulled, if they had changed.
     size_t steps_done = 0;
-    bool outage = false;  // The error is one.
+    bool transient = false;  // Of the error.
+
+    void keep_current_error() {
+      error = std::current_exception();
+      transient = is_transient(error);
+    }
   };
   struct Task {
     std::vector<Unit> units;
@@ -73,9 +77,14 @@ class ReadAhead final : public Stage {
     ReadAhead* stage = nullptr;
   };
 
-  void fill(Run& out, int64_t want) override;
+  Status fill(Run& out, int64_t want) override;
+  // Skippable work is not done, other than what was under way.
+  Status discard(int64_t count) override;
   // Moves on to the next unit that has something to deliver. False if that needs waiting.
   bool advance();
+  bool has_ready() const {
+    return !ready_.empty() || ready_error_ || ready_status_.paused || ended_;
+  }
   void resume();
 
   // These are called with the gate locked.
@@ -98,7 +107,7 @@ class ReadAhead final : public Stage {
   CancelFlag cancel_{WorkingFor::current()};
 
   // Used by the task whose turn it is.
-  Passes input_passes_;
+  Epochs input_epochs_;
   uint64_t reported_changes_ = 0;
   Grouper input_;
 
@@ -108,25 +117,26 @@ class ReadAhead final : public Stage {
   bool pulling_ = false;
   bool scheduled_ = false;
   bool input_ended_ = false;
-  bool paused_ = false;  // Only the consumer changes it, so it may read it unlocked.
+  bool suspended_ = false;  // Only the consumer changes it, so it may read it unlocked.
   int64_t running_ = 0;
   int64_t target_ = 1;  // Elements to pull for a task.
   size_t task_bytes_ = 0;
   size_t task_claim_ = 0;    // The heap memory that the last task's results keep alive.
   size_t window_claim_ = 0;  // The same for all in the window that are done.
   int64_t put_off_ = 0;
-  // How often the consumer has asked again after an outage. What failed before that is old news.
+  // How often the consumer has asked again after a transient error. Earlier ones are dropped.
   int64_t attempt_ = 0;  // Only the consumer changes it.
   bool consumer_is_outside_ = false;
   int64_t task_elements_ = 0;
 
   // Used by the consumer.
-  Passes* passes_;
+  Epochs* epochs_;
   std::unique_ptr<Task> current_;
   size_t next_unit_ = 0;
   RunQueue ready_;
   std::exception_ptr ready_error_;
-  bool has_told_of_outage_ = false;
+  Status ready_status_;
+  bool gave_transient_error_ = false;
   bool ended_ = false;
   bool dropping_ = false;
 };

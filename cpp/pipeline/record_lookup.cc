@@ -6,6 +6,13 @@
 #include "tensor/origins.h"
 
 namespace feedline {
+namespace {
+
+const LookupRegistration kRecordLookup("records", [](const Attr& attrs) -> Fetch {
+  return std::bind_front(&RecordLookup::fetch, attrs["table"].object<RecordLookup>());
+});
+
+}  // namespace
 
 void RecordLookup::add(IndexedPath file, FileIndex index) {
   paths_.push_back(intern_path(file.path));
@@ -30,7 +37,7 @@ Run RecordLookup::fetch(Wanted wanted) const {
   const Column places = block.origins;
   Run run;
   Ref::append_all(std::move(block), run, [&](int64_t row) {
-    const uint64_t file_key = derive_key(wanted.pass_keys[row], found.files[row] + 1);
+    const uint64_t file_key = derive_key(wanted.epoch_keys[row], found.files[row] + 1);
     return derive_key(file_key, found.records[row].record);
   });
   for (size_t row = 0; row < run.size(); ++row) {

@@ -30,13 +30,11 @@ int64_t most_held(const StageSetup& setup) {
 
 Philox generator_for(const StageSetup& setup) {
   const std::vector<int64_t> seeds = setup.attrs["seeds"].integers();
-  // A stage made inside a function has no passes. Unless it was seeded, its key varies the order.
+  // A stage made inside a function has no epochs. Unless it was seeded, its key varies the order.
   const uint64_t variation = setup.attrs["keyed"].flag() ? setup.scope.key : 0;
   const Philox stream(seeds.at(0) ^ variation, seeds.at(1));
   if (!setup.attrs["reshuffle"].flag()) return stream;
-  const uint64_t pass = setup.scope.begin_shuffle(setup.attrs["counter"]);
-  const std::array<uint32_t, 4> words = stream.block(pass / 2);
-  return {words[pass % 2 * 2], words[pass % 2 * 2 + 1]};
+  return stream.for_epoch(setup.scope.begin_shuffle(setup.attrs["counter"]));
 }
 
 // A queue in a ring that grows with what arrives, since the size asked for may be vast.
@@ -109,17 +107,18 @@ class Shuffle final : public Stage {
     if (capacity_ < 1) invalid("The shuffle buffer size must be at least 1, not ", capacity_, ".");
   }
 
+ private:
   // An input without end need not give the elements that would come and go.
-  int64_t skip(int64_t count) override {
+  Status discard(int64_t count) override {
     if (!leap_) {
       const bool is_far = count / 4 >= capacity_ && count < INT64_MAX / 2;
-      if (!endless_ || !input_ || buffer_.size() > 0 || !is_far) return Stage::skip(count);
+      if (!endless_ || !input_.is_open() || buffer_.size() > 0 || !is_far)
+        return Stage::discard(count);
       plan_leap(count);
     }
-    return land() ? count : 0;
+    return land(count);
   }
 
- private:
   // The elements that are in the buffer after a leap, by their positions in the input.
   struct Leap {
     std::vector<std::pair<int64_t, size_t>> needed;  // A position and a place, the last one first.
@@ -151,21 +150,22 @@ class Shuffle final : public Stage {
     leap_->end = count + capacity_ - 1;
   }
 
-  // False if the input is empty. After an error it goes on where it was.
-  bool land() {
+  // Collects those elements. After a pause or an error it goes on where it was.
+  Status land(int64_t count) {
     Leap& leap = *leap_;
     while (leap.position < leap.end) {
       const int64_t gap =
           (leap.needed.empty() ? leap.end : leap.needed.back().first) - leap.position;
       arrived_.clear();
-      const int64_t moved = gap > 0 ? input_->skip(gap) : input_->pull(arrived_, 1);
-      if (moved == 0) {
+      Status status = gap > 0 ? input_.skip(gap) : input_.pull(arrived_, 1);
+      if (status.paused) return status;
+      if (status.ended()) {
         const int64_t seen = std::exchange(leap_, nullptr)->position;
-        input_.reset();
-        if (seen == 0) return false;
-        fail(Code::kFailedPrecondition, "A data set without end ended after ", seen, " elements.");
+        input_.close();
+        if (seen == 0) return status;
+        fail(Code::kFailedPrecondition, "A dataset without end ended after ", seen, " elements.");
       }
-      leap.position += moved;
+      leap.position += status.count;
       if (gap > 0) continue;
       note_arrivals();
       Ref* const kept = &leap.buffer[leap.needed.back().second];
@@ -176,13 +176,14 @@ class Shuffle final : public Stage {
     }
     for (Ref& ref : leap.buffer) buffer_.push_back(std::move(ref));
     leap_.reset();
-    return true;
+    return count;
   }
 
-  void fill(Run& out, int64_t want) override {
+  Status fill(Run& out, int64_t want) override {
     // Between calls the buffer is one short, so that no element is read before it is needed.
-    while (input_ && static_cast<int64_t>(buffer_.size()) < capacity_ - 1) {
-      pull_input(growth_.admit(capacity_ - 1 - static_cast<int64_t>(buffer_.size())));
+    while (input_.is_open() && static_cast<int64_t>(buffer_.size()) < capacity_ - 1) {
+      const int64_t room = capacity_ - 1 - static_cast<int64_t>(buffer_.size());
+      if (Status status = pull_input(growth_.admit(room)); status.paused) return status;
       filled_bytes_ += estimate_bytes(arrived_);
       for (Ref& ref : arrived_) buffer_.push_back(std::move(ref));
       if (is_due_) trim_buffer();
@@ -190,11 +191,12 @@ class Shuffle final : public Stage {
       report_memory(held);
       growth_.set(static_cast<int64_t>(buffer_.size()), std::min(filled_bytes_, held));
     }
-    if (input_) pull_input(want);
-    if (!input_) {
+    Status status = input_.is_open() ? pull_input(want) : Status();
+    if (status.paused) return status;
+    if (status.ended()) {
       for (; want > 0 && buffer_.size() > 0; --want)
         out.push_back(buffer_.remove(draw(buffer_.size())));
-      return;
+      return {};
     }
     places_.resize(arrived_.size());
     for (uint32_t& place : places_) place = draw(capacity_);
@@ -205,12 +207,15 @@ class Shuffle final : public Stage {
       std::move(arrived_.begin(), arrived_.end(), std::back_inserter(out));
     }
     if (is_due_) trim_buffer();
+    return status;
   }
 
-  void pull_input(int64_t want) {
+  Status pull_input(int64_t want) {
     arrived_.clear();
-    if (input_->pull(arrived_, std::min(want, kLongestRun)) == 0) input_.reset();
-    note_arrivals();
+    Status status = input_.pull(arrived_, std::min(want, kLongestRun));
+    if (status.ended()) input_.close();
+    if (!status.paused) note_arrivals();
+    return status;
   }
 
   void note_arrivals() {
@@ -241,7 +246,7 @@ class Shuffle final : public Stage {
   bool endless_;
   GrowthWatch growth_;
   Philox generator_;
-  StagePtr input_;
+  Input input_;
   RefRing buffer_;
   std::unique_ptr<Leap> leap_;
   Run arrived_;

@@ -8,6 +8,16 @@
 
 namespace feedline {
 
+bool is_transient(const std::exception_ptr& thrown) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const Error& error) {
+    return is_transient(error);
+  } catch (...) {
+    return false;
+  }
+}
+
 Stage::Stage() : meter_(Meter::current()) {}
 
 Stage::~Stage() { report_memory(0); }
@@ -18,18 +28,25 @@ void Stage::report_memory(size_t bytes) {
   if (meter_ != nullptr && change != 0) meter_->add_bytes(change);
 }
 
-int64_t Stage::pull(Run& out, int64_t want) {
-  if (postponed_) std::rethrow_exception(std::exchange(postponed_, nullptr));
-  if (ended_) return 0;
+Status Stage::take_answer() {
+  if (postponed_error_) std::rethrow_exception(std::exchange(postponed_error_, nullptr));
+  return std::exchange(postponed_pause_, {});
+}
+
+Status Stage::pull(Run& out, int64_t want) {
+  if (has_answer()) return take_answer();
   check_cancelled();
   // The consumer works for no meter: it only takes what is ready, and counts that itself.
   const Charging charging(Meter::current() == nullptr ? nullptr : meter_);
   const size_t before = out.size();
   try {
-    fill(out, want);
+    if (Status status = fill(out, want); status.paused) {
+      if (out.size() == before) return status;
+      postponed_pause_ = std::move(status);
+    }
   } catch (...) {
     if (out.size() == before) throw;
-    postponed_ = std::current_exception();
+    postponed_error_ = std::current_exception();
   }
   ended_ = out.size() == before;
   const auto count = static_cast<int64_t>(out.size() - before);
@@ -40,21 +57,24 @@ int64_t Stage::pull(Run& out, int64_t want) {
   return count;
 }
 
-int64_t Stage::skip(int64_t count) {
-  Run passed;
-  const int64_t skipped = pull(passed, std::min(count, kLongestRun));
-  Ref::release_all(passed);
-  return skipped;
+Status Stage::skip(int64_t count) { return has_answer() ? take_answer() : discard(count); }
+
+Status Stage::discard(int64_t count) {
+  Run dropped;
+  Status status = pull(dropped, std::min(count, kLongestRun));
+  Ref::release_all(dropped);
+  return status;
 }
 
-void RunQueue::give(Run& out, int64_t want) {
-  const size_t count = std::min<size_t>(want, run_.size() - next_);
-  if (count == run_.size() && out.empty()) {
+int64_t RunQueue::give(Run& out, int64_t want) {
+  const int64_t count = std::min(want, size());
+  if (count > 0 && count == std::ssize(run_) && out.empty()) {
     out.swap(run_);
-    return;
+  } else {
+    const auto first = std::make_move_iterator(run_.data() + std::exchange(next_, next_ + count));
+    out.insert(out.end(), first, first + count);
   }
-  const auto first = std::make_move_iterator(run_.data() + std::exchange(next_, next_ + count));
-  out.insert(out.end(), first, first + static_cast<int64_t>(count));
+  return count;
 }
 
 }  // namespace feedline

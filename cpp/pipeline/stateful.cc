@@ -22,33 +22,27 @@ class Scan final : public Stage {
         input_(setup.start_input()) {}
 
  private:
-  void fill(Run& out, int64_t want) override {
-    if (!fold_) {
-      if (waiting_.empty()) {
-        Run run;
-        input_->pull(run, std::min(want, kLongestRun));
-        waiting_.reset(std::move(run));
-      }
-      const int64_t stop_at = thread_bytes() + static_cast<int64_t>(work_budget());
-      for (; want > 0 && !waiting_.empty() && thread_bytes() < stop_at; --want) {
-        out.push_back(step(std::move(*waiting_.take_in_place(1))));
-      }
-      return;
+  Status fill(Run& out, int64_t want) override {
+    if (fold_) return fold(out);
+    Status status = input_.peek(want);
+    const int64_t stop_at = thread_bytes() + static_cast<int64_t>(work_budget());
+    for (want = std::min(want, status.count); want > 0 && thread_bytes() < stop_at; --want) {
+      out.push_back(step(input_.take()));
     }
-    while (input_) {
-      Run run;
-      if (input_->pull(run, kFoldedAtOnce) == 0) return end_with(element_of(state_, key_), out);
-      for (Ref& ref : run) {
-        Ref result = step(std::move(ref));
-        if (result.failed()) return end_with(std::move(result), out);
-      }
-    }
+    return status;
   }
 
-  void end_with(Ref last, Run& out) {
-    out.push_back(std::move(last));
-    state_.clear();
-    input_.reset();
+  Status fold(Run& out) {
+    while (input_.is_open()) {
+      Status status = input_.peek(kFoldedAtOnce);
+      if (status.paused) return status;
+      Ref result = status ? step(input_.take()) : Ref::of(state_, key_);
+      if (status && !result.failed()) continue;
+      out.push_back(std::move(result));
+      state_.clear();
+      input_.close();
+    }
+    return {};
   }
 
   // A failed element leaves the state as it is.
@@ -75,16 +69,8 @@ class Scan final : public Stage {
       return changed ? Ref::failure(std::move(*changed), key_) : std::move(ref);
     }
     values.erase(values.begin(), values.begin() + std::ssize(state_));
-    return element_of(std::move(values), key_,
-                      block.origins.rows() > 0 ? block.origins.slice(ref.row(), 1) : Column());
-  }
-
-  static Ref element_of(Columns columns, Key key, Column origins = {}) {
-    Block block;
-    block.rows = 1;
-    block.columns = std::move(columns);
-    block.origins = std::move(origins);
-    return Ref::to(std::move(block), key);
+    return Ref::of(std::move(values), key_,
+                   block.origins.rows() > 0 ? block.origins.slice(ref.row(), 1) : Column());
   }
 
   static constexpr int64_t kFoldedAtOnce = 64;
@@ -93,8 +79,7 @@ class Scan final : public Stage {
   Columns state_;
   bool fold_;
   Key key_;
-  StagePtr input_;
-  RunQueue waiting_;
+  Input input_;
 };
 
 // Each element ends in one more column, the predicate's verdict.
@@ -103,9 +88,9 @@ class TakeWhile final : public Stage {
   explicit TakeWhile(const StageSetup& setup) : input_(setup.start_input()) {}
 
  private:
-  void fill(Run& out, int64_t want) override {
+  Status fill(Run& out, int64_t want) override {
     Run run;
-    if (input_) input_->pull(run, want);
+    Status status = input_.pull(run, want);
     const Block* source = nullptr;
     Ref trimmed;
     for (Ref& ref : run) {
@@ -124,7 +109,8 @@ class TakeWhile final : public Stage {
         // The verdict may come of wrong bytes.
         std::optional<Error> changed = changed_origin(ref.block().origins, ref.row());
         if (changed) out.push_back(Ref::failure(std::move(*changed), ref.key()));
-        return input_.reset();
+        input_.close();
+        break;
       }
       if (std::exchange(source, &ref.block()) != &ref.block()) {
         Block block = *source;
@@ -133,9 +119,10 @@ class TakeWhile final : public Stage {
       }
       out.push_back(trimmed.share(ref.row(), ref.key()));
     }
+    return status;
   }
 
-  StagePtr input_;
+  Input input_;
 };
 
 // Elements are one column.
@@ -144,13 +131,15 @@ class Unique final : public Stage {
   explicit Unique(const StageSetup& setup) : input_(setup.start_input()) {}
 
  private:
-  void fill(Run& out, int64_t want) override {
+  Status fill(Run& out, int64_t want) override {
     const size_t before = out.size();
-    for (Run run; out.size() == before && input_->pull(run, want) > 0; run.clear()) {
+    for (Run run; out.size() == before; run.clear()) {
+      if (Status status = input_.pull(run, want); !status) return status;
       for (Ref& ref : run) {
         if (ref.failed() || seen_.insert(identity(ref)).second) out.push_back(std::move(ref));
       }
     }
+    return {};
   }
 
   static std::string identity(const Ref& ref) {
@@ -166,7 +155,7 @@ class Unique final : public Stage {
     return bytes;
   }
 
-  StagePtr input_;
+  Input input_;
   std::unordered_set<std::string> seen_;
 };
 
@@ -181,26 +170,27 @@ class AssertCardinality final : public Stage {
         input_(setup.start_input()) {}
 
  private:
-  void fill(Run& out, int64_t want) override {
-    if (!input_) return;
+  Status fill(Run& out, int64_t want) override {
+    if (!input_.is_open()) return {};
     if (seen_ == expected_) {
-      Run extra;
-      if (input_->pull(extra, 1) > 0) refuse("has more");
-      return;
+      Status status = input_.peek(1);
+      if (status) refuse("has more");
+      return status;
     }
-    int64_t pulled = 0;
+    Status status;
     try {
-      pulled = input_->pull(out, expected_ < 0 ? want : std::min(want, expected_ - seen_));
+      status = input_.pull(out, expected_ < 0 ? want : std::min(want, expected_ - seen_));
     } catch (const Error& error) {
       damaged_ = damaged_ || error.code == Code::kDataLoss;
       throw;
     }
-    seen_ += pulled;
-    if (pulled == 0 && !damaged_) refuse(join_text("ended after ", seen_));
+    seen_ += status.count;
+    if (status.ended() && !damaged_) refuse(join_text("ended after ", seen_));
+    return status;
   }
 
   [[noreturn]] void refuse(const std::string& finding) {
-    input_.reset();
+    input_.close();
     fail(Code::kFailedPrecondition, subject_, " was declared to have ",
          expected_ < 0 ? "no end" : join_text(expected_, " elements"), ", but it ", finding, ". ",
          advice_);
@@ -209,7 +199,7 @@ class AssertCardinality final : public Stage {
   int64_t expected_;
   std::string subject_;
   std::string advice_;
-  StagePtr input_;
+  Input input_;
   int64_t seen_ = 0;
   bool damaged_ = false;  // An error has then said why elements are missing.
 };

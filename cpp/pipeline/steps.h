@@ -10,8 +10,7 @@
 #include <utility>
 #include <vector>
 
-#include "pipeline/stall.h"
-#include "tensor/block.h"
+#include "pipeline/stage.h"
 
 namespace feedline {
 
@@ -26,7 +25,7 @@ using Step = std::function<Run(Run& run, bool whole)>;
 
 struct Steps {
   // The results for the front of `piece`. The rest of it goes to the front of `left`, as does
-  // all that a step leaves when it throws for an outage.
+  // all that a step leaves when it throws a transient error.
   Run finish(Piece piece, std::vector<Piece>& left) const {
     for (size_t at = piece.steps_done; at < steps.size() && !piece.run.empty(); ++at) {
       const size_t size = piece.run.size();
@@ -34,7 +33,7 @@ struct Steps {
       try {
         results = steps[at](piece.run, whole);
       } catch (const Error& error) {
-        if (is_outage(error) && !piece.run.empty()) {
+        if (is_transient(error) && !piece.run.empty()) {
           left.insert(left.begin(), Piece{std::move(piece.run), at});
         }
         throw;

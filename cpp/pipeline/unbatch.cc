@@ -4,9 +4,9 @@
 
 #include "base/bytes.h"
 #include "base/random.h"
-#include "pipeline/lookahead.h"
+#include "ops/axes.h"
 #include "pipeline/plan.h"
-#include "tensor/gather.h"
+#include "tensor/origins.h"
 
 namespace feedline {
 namespace {
@@ -54,11 +54,7 @@ Columns split_ragged(std::span<const Column> parts) {
     for (int64_t row = 0; row < own.rows(); ++row) {
       const int64_t* from = &splits[offsets[row]];
       for (int64_t index = 0; index < lengths[row]; ++index) {
-        if (level.dtype() == DType::kInt32) {
-          own.mutable_data<int32_t>(row)[index] = static_cast<int32_t>(from[index] - from[0]);
-        } else {
-          own.mutable_data<int64_t>(row)[index] = from[index] - from[0];
-        }
+        set_integer(own, row, index, from[index] - from[0]);
       }
     }
     for (int64_t& offset : offsets) offset = splits[offset];
@@ -119,18 +115,19 @@ class Unbatch final : public Stage {
     size_t width;
   };
 
-  void fill(Run& out, int64_t want) override {
+  Status fill(Run& out, int64_t want) override {
     const size_t before = out.size();
     want = std::min(want, kLongestRun);
     while (want > 0) {
       for (; want > 0 && next_ < rows_; ++next_, --want) {
         out.push_back(split_.share(next_, derive_key(split_.key(), next_)));
       }
-      if (want == 0 || (out.size() > before && input_.in_hand().empty())) return;
-      if (input_.peek(most_rows_ == 0 ? 1 : std::max<int64_t>(want / most_rows_, 1)).empty())
-        return;
+      if (want == 0 || (out.size() > before && input_.in_hand().empty())) break;
+      Status status = input_.peek(most_rows_ == 0 ? 1 : std::max<int64_t>(want / most_rows_, 1));
+      if (!status) return status;
       open(input_.take());
     }
+    return {};
   }
 
   // A batch that failed, or cannot be split, stands for one failed element.
@@ -170,14 +167,14 @@ class Unbatch final : public Stage {
       } else if (origins.shape()[0] == block.rows) {
         block.origins = split_dense(origins);
       } else {
-        copy_out_of_files(block.columns, origins);
+        drop_origins(block.columns, origins);
       }
     }
     return block;
   }
 
   std::vector<Part> parts_;
-  Lookahead input_;
+  Input input_;
   Ref split_;
   int64_t rows_ = 0;
   int64_t next_ = 0;

@@ -1,4 +1,4 @@
-// Stages that give data sets of their input's elements.
+// Stages that give datasets of their input's elements.
 #include <algorithm>
 #include <deque>
 #include <map>
@@ -6,7 +6,7 @@
 
 #include "base/random.h"
 #include "ops/op.h"
-#include "pipeline/lookahead.h"
+#include "pipeline/counted_source.h"
 #include "pipeline/plan.h"
 #include "tensor/gather.h"
 #include "tensor/holding.h"
@@ -52,21 +52,7 @@ class Members final : public Memory {
   Block block_;
 };
 
-class Rows final : public Stage {
- public:
-  Rows(Block block, uint64_t key) : all_(Ref::to(std::move(block), key)) {}
-
- private:
-  void fill(Run& out, int64_t want) override {
-    const int64_t end = next_ + std::min(want, all_.block().rows - next_);
-    for (; next_ < end; ++next_) out.push_back(all_.share(next_, derive_key(all_.key(), next_)));
-  }
-
-  Ref all_;
-  int64_t next_ = 0;
-};
-
-// Some neighbouring columns of a window's elements, as a data set.
+// Some neighbouring columns of a window's elements, as a dataset.
 struct WindowValue final : DatasetValue {
   static Column make(std::shared_ptr<Members> members, int64_t first, int64_t width) {
     auto value = std::make_shared<WindowValue>();
@@ -86,7 +72,7 @@ struct WindowValue final : DatasetValue {
   }
 
   StagePtr start(const Scope& scope) const override {
-    return std::make_unique<Rows>(own_columns(), scope.key);
+    return std::make_unique<BlockRows>(Ref::to(own_columns(), scope.key));
   }
 
   void add_parts_to(Footprint& footprint) const override { footprint.add(*members); }
@@ -106,7 +92,7 @@ struct WindowValue final : DatasetValue {
   int64_t width = 0;
 };
 
-// Gives a data set for each value in an element. "widths" has their numbers of columns.
+// Gives a dataset for each value in an element. "widths" has their numbers of columns.
 class Window final : public Stage {
  public:
   explicit Window(const StageSetup& setup)
@@ -127,13 +113,15 @@ class Window final : public Stage {
   }
 
  private:
-  void fill(Run& out, int64_t want) override {
+  Status fill(Run& out, int64_t want) override {
     for (const size_t before = out.size(); want > 0; --want) {
       while (std::ssize(buffer_) < reach_ || gap_ > 0) {
-        if (out.size() > before && input_.in_hand().empty()) return;
+        if (out.size() > before && input_.in_hand().empty()) return {};
         const int64_t missing = std::max(gap_, reach_ - std::ssize(buffer_));
         const int64_t later = (std::min(want, kLongestRun) - 1) * std::min(shift_, kLongestRun);
-        if (input_.peek(std::min(missing, kLongestRun) + later).empty()) break;
+        Status status = input_.peek(std::min(missing, kLongestRun) + later);
+        if (status.paused) return status;
+        if (status.ended()) break;
         Ref ref = input_.take();
         if (gap_ > 0) {
           --gap_;
@@ -142,12 +130,13 @@ class Window final : public Stage {
           if (holding_.add({&buffer_.back(), 1})) trim();
         }
       }
-      if (buffer_.empty() || (drop_remainder_ && std::ssize(buffer_) < reach_)) return;
+      if (buffer_.empty() || (drop_remainder_ && std::ssize(buffer_) < reach_)) break;
       out.push_back(make_window());
       const int64_t dropped = std::min<int64_t>(shift_, std::ssize(buffer_));
       buffer_.erase(buffer_.begin(), buffer_.begin() + dropped);
       gap_ = shift_ - dropped;
     }
+    return {};
   }
 
   void trim() {
@@ -165,29 +154,28 @@ class Window final : public Stage {
       run.push_back(buffer_[index].share());
     }
     const auto members = std::make_shared<Members>(std::move(run));
-    Block block;
-    block.rows = 1;
+    Columns windows;
     int64_t first = 0;
     for (const int64_t width : widths_) {
-      block.columns.push_back(WindowValue::make(members, first, width));
+      windows.push_back(WindowValue::make(members, first, width));
       first += width;
     }
-    return Ref::to(std::move(block), key);
+    return Ref::of(std::move(windows), key);
   }
 
   int64_t shift_;
   int64_t stride_;
   bool drop_remainder_;
   std::vector<int64_t> widths_;
-  Lookahead input_;
+  Input input_;
   int64_t reach_ = 0;  // From a window's first element to its last.
-  int64_t gap_ = 0;    // Elements to pass over before the next window.
+  int64_t gap_ = 0;    // Elements to skip before the next window.
   std::deque<Ref> buffer_;
   Holding holding_;
 };
 
 // Each element ends in two more columns: its group, and that group's size. Gives the group and a
-// data set as each fills up, and at the end the rest in ascending order, unless "drop_remainder".
+// dataset as each fills up, and at the end the rest in ascending order, unless "drop_remainder".
 class Group final : public Stage {
  public:
   explicit Group(const StageSetup& setup)
@@ -200,18 +188,19 @@ class Group final : public Stage {
   };
   using Groups = std::map<int64_t, Pending>;
 
-  void fill(Run& out, int64_t want) override {
+  Status fill(Run& out, int64_t want) override {
     const size_t before = out.size();
     while (std::ssize(out) - static_cast<int64_t>(before) < want) {
-      if (out.size() > before && input_.in_hand().empty()) return;
-      if (!input_.peek(std::min(want, kLongestRun) * last_size_).empty()) {
+      if (out.size() > before && input_.in_hand().empty()) break;
+      if (Status status = input_.peek(std::min(want, kLongestRun) * last_size_)) {
         add(input_.take(), out);
-      } else if (groups_.empty() || drop_remainder_) {
-        return;
+      } else if (status.paused || groups_.empty() || drop_remainder_) {
+        return status;
       } else {
         out.push_back(finish(groups_.begin()));
       }
     }
+    return {};
   }
 
   void add(Ref ref, Run& out) {
@@ -233,13 +222,11 @@ class Group final : public Stage {
     Run& run = group->second.run;
     const uint64_t key = derive_key(run.front().key(), run.size());
     const int64_t width = std::ssize(run.front().block().columns) - 2;
-    Block block;
-    block.rows = 1;
-    *block.columns.emplace_back(Column::allocate(DType::kInt64, 1, {})).mutable_data<int64_t>() =
-        group->first;
-    block.columns.push_back(WindowValue::make(std::make_shared<Members>(std::move(run)), 0, width));
+    Columns values = {Column::allocate(DType::kInt64, 1, {}),
+                      WindowValue::make(std::make_shared<Members>(std::move(run)), 0, width)};
+    *values[0].mutable_data<int64_t>() = group->first;
     groups_.erase(group);
-    return Ref::to(std::move(block), key);
+    return Ref::of(std::move(values), key);
   }
 
   void trim() {
@@ -250,13 +237,13 @@ class Group final : public Stage {
   }
 
   bool drop_remainder_;
-  Lookahead input_;
+  Input input_;
   Groups groups_;
   int64_t last_size_ = 1;
   Holding holding_;
 };
 
-// The length of a window or of a tensor's slices, and kUnknownLength for any other data set.
+// The length of a window or of a tensor's slices, and kUnknownLength for any other dataset.
 Columns window_length(const Call& call) {
   Column lengths = Column::allocate(DType::kInt64, call.rows, {});
   for (int64_t row = 0; row < call.rows; ++row) {

@@ -7,7 +7,6 @@
 #include "pipeline/batcher.h"
 #include "pipeline/lookup.h"
 #include "pipeline/read_ahead.h"
-#include "record/mapping.h"
 #include "tensor/origins.h"
 
 namespace feedline {
@@ -29,7 +28,7 @@ Run keep_chosen(Run run) {
     const Ref anchor = Ref::to(std::move(block), 0);
     // What is dropped is never checked at delivery, and its verdict may come of wrong bytes.
     const Column& origins = anchor.block().origins;
-    const bool doubtful = origins.rows() > 0 && any_may_have_changed(rows);
+    const bool doubtful = may_have_changed(origins);
     for (int64_t row = 0; row < rows; ++row, ++first) {
       if (verdicts.dtype() != DType::kBool || verdicts.shape(row).rank() != 0) {
         Error error(Code::kInvalidArgument, "A filter's predicate must return one boolean.");
@@ -50,7 +49,7 @@ Run keep_chosen(Run run) {
 Step make_step(const Attr& attrs, ReadAheadOptions& options) {
   const std::string kind = attrs["step"].text();
   Grouping& grouping = options.grouping;
-  // A map with effects is called for the elements that are passed over, unless it is "skippable".
+  // A map with effects is called for the elements that are skipped, unless it is "skippable".
   const bool is_idle_map =
       kind == "map" && (attrs["skippable"].flag() || !ElementFunction(attrs).traits().impure);
   options.skippable = options.skippable && (is_idle_map || kind == "fetch" || kind == "batch");
@@ -65,7 +64,7 @@ Step make_step(const Attr& attrs, ReadAheadOptions& options) {
   }
   if (kind == "fetch") {
     return [lookup = make_lookup(attrs["lookup"])](Run& run, bool /*whole*/) {
-      return redeem_tickets(run, *lookup);
+      return fetch_shuffled(run, *lookup);
     };
   }
   return [function = ElementFunction(attrs), filters = kind == "filter"](Run& run, bool whole) {
@@ -74,8 +73,7 @@ Step make_step(const Attr& attrs, ReadAheadOptions& options) {
   };
 }
 
-Step keep_cadence(int64_t cadence, Grouping& grouping) {
-  grouping.cadence = cadence;
+Step count_failures(Grouping& grouping) {
   grouping.failures = std::make_shared<std::atomic<int64_t>>(0);
   return [failures = grouping.failures](Run& run, bool /*whole*/) {
     // Unless some failed, the results of a light function are one block.
@@ -94,24 +92,25 @@ class WorkInTurn final : public Stage {
         work_(options.work),
         skippable_(options.skippable) {}
 
-  int64_t skip(int64_t count) override {
-    return skippable_ && ready_.empty() && left_.empty() ? input_.skip(count) : Stage::skip(count);
+ private:
+  Status discard(int64_t count) override {
+    return skippable_ && ready_.empty() && left_.empty() ? input_.skip(count)
+                                                         : Stage::discard(count);
   }
 
- private:
-  void fill(Run& out, int64_t want) override {
+  Status fill(Run& out, int64_t want) override {
     while (ready_.empty()) {
       Piece piece;
       if (left_.empty()) {
-        piece.run = input_.next(std::min(want, kLongestRun));
-        if (piece.run.empty()) return;
+        Status status = input_.next(piece.run, std::min(want, kLongestRun));
+        if (!status) return status;
       } else {
         piece = std::move(left_.front());
         left_.erase(left_.begin());
       }
-      ready_.reset(work_.finish(std::move(piece), left_));
+      ready_.refill() = work_.finish(std::move(piece), left_);
     }
-    ready_.give(out, want);
+    return ready_.give(out, want);
   }
 
   Grouper input_;
@@ -129,10 +128,11 @@ StagePtr start_work(const StageSetup& setup) {
       all.size() > 1 && all[0]["step"].text() == "map" && all[1]["step"].text() == "batch") {
     options.grouping.map.emplace(all[0], Applied::kWhole);
   }
-  if (const Attr& cadence = setup.attrs["cadence"]; !cadence.is_none()) {
-    steps.push_back(keep_cadence(cadence.integer(), options.grouping));
+  if (const Attr& size = setup.attrs["cadence"]; !size.is_none()) {
+    options.grouping.later_batch = size.integer();
+    steps.push_back(count_failures(options.grouping));
   }
-  options.work.whole = options.grouping.size > 0 || options.grouping.cadence > 0;
+  options.work.whole = options.grouping.size > 0 || options.grouping.later_batch > 0;
   if (!setup.attrs["ahead"].flag()) {
     if (steps.empty()) return setup.start_input();
     return std::make_unique<WorkInTurn>(setup.start_input(), options);
@@ -144,7 +144,14 @@ StagePtr start_work(const StageSetup& setup) {
       std::move(options));
 }
 
+Fetch map_lookup(const Attr& attrs) {
+  return [function = ElementFunction(attrs), input = input_lookups(attrs).at(0)](Wanted wanted) {
+    return function.apply(input(std::move(wanted)));
+  };
+}
+
 const StageRegistration kWork("work", start_work);
+const LookupRegistration kMapLookup("map", map_lookup);
 
 }  // namespace
 }  // namespace feedline

@@ -1,5 +1,6 @@
 // The operations on queues. Each takes the queue as its first input.
 #include "pipeline/batcher.h"
+#include "pipeline/losses.h"
 #include "pipeline/plan.h"
 #include "session/queue.h"
 #include "session/step.h"
@@ -15,20 +16,18 @@ Columns enqueue_checked(const Call& call, Run run) {
 }
 
 Columns enqueue_one(const Call& call) {
-  Block block;
-  block.rows = 1;
-  block.columns.assign(call.inputs.begin() + 1, call.inputs.end());
   Run run;
-  run.push_back(Ref::to(std::move(block), 0));
+  run.push_back(Ref::of(Columns(call.inputs.begin() + 1, call.inputs.end()), 0));
   return enqueue_checked(call, std::move(run));
 }
 
-// Takes a data set that is held in memory.
+// Takes a dataset that is held in memory.
 Columns enqueue_all(const Call& call) {
-  Passes passes;
-  const StagePtr elements = start_value(call[1], {&passes, 0, nullptr});
+  Epochs epochs;
+  const StagePtr elements = start_value(call[1], {&epochs, 0, nullptr});
   Run run;
-  while (elements->pull(run, kLongestRun) > 0) continue;
+  Losses losses;
+  consume(*elements, run, INT64_MAX, losses);
   return enqueue_checked(call, std::move(run));
 }
 

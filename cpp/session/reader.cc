@@ -2,7 +2,6 @@
 
 #include "base/pool.h"
 #include "pipeline/read_ahead.h"
-#include "pipeline/stall.h"
 #include "session/step.h"
 #include "tensor/gather.h"
 #include "tensor/origins.h"
@@ -10,14 +9,14 @@
 
 namespace feedline {
 
-// One pass over the data set of one file.
+// One iteration over the dataset of one file.
 class Reader::OpenFile {
  public:
   OpenFile(const Column& name, Column dataset)
       : name_(name.data<std::string_view>()[0]), dataset_(std::move(dataset)) {
     // It outlives the runner that happened to open it.
     const WorkingFor itself(&cancel_);
-    stage_ = start_value(dataset_, {&passes_, 0, nullptr});
+    stage_ = start_value(dataset_, {&epochs_, 0, nullptr});
   }
 
   const std::string& name() const { return name_; }
@@ -48,10 +47,10 @@ class Reader::OpenFile {
     if (ahead != nullptr && !ahead->wait_until_ready(Watch::kPatience)) return false;
     Run run;
     try {
-      ended_ =
-          stage_->pull(run, ahead == nullptr ? 1 : std::max<int64_t>(ahead->in_hand(), 1)) == 0;
-    } catch (const Stalled&) {
-      return false;
+      const Status status =
+          stage_->pull(run, ahead == nullptr ? 1 : std::max<int64_t>(ahead->in_hand(), 1));
+      if (status.paused) return false;
+      ended_ = status.ended();
     } catch (Error& error) {
       run.push_back(Ref::failure(std::move(error), 0));
     }
@@ -61,7 +60,7 @@ class Reader::OpenFile {
 
   std::string name_;
   Column dataset_;
-  Passes passes_;
+  Epochs epochs_;
   CancelFlag cancel_;
   StagePtr stage_;
   std::deque<Ref> pulled_;
@@ -130,9 +129,9 @@ Block Reader::read(Queue& names, int64_t most, bool with_keys) {
       with_keys ? keys_of_records(records)
                 : scalar_column(DType::kString, std::string_view("")).repeated(records.rows);
   lock.unlock();
-  const bool may_be_mapped = records.origins.rows() > 0;
-  records.columns = {keys, may_be_mapped ? deep_copy(records.columns[0]) : records.columns[0]};
-  check_origins(records.origins);
+  records.columns.resize(1);
+  if (records.origins.rows() > 0) drop_origins(records.columns, records.origins);
+  records.columns.insert(records.columns.begin(), keys);
   return records;
 }
 

@@ -15,7 +15,7 @@ namespace feedline {
 
 class Reader final : public Object {
  public:
-  // Takes "watch", "open" (a function from a name to a data set of records) and "key": what follows
+  // Takes "watch", "open" (a function from a name to a dataset of records) and "key": what follows
   // the name in a record's key, which is "offset", "index", "line" or "".
   explicit Reader(const Attr& attrs);
   ~Reader() override;

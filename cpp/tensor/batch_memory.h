@@ -8,6 +8,7 @@
 #include <mutex>
 #include <vector>
 
+#include "base/not_copyable.h"
 #include "tensor/column.h"
 
 namespace feedline {
@@ -20,12 +21,10 @@ class BatchMemory {
   explicit BatchMemory(int64_t rows) : rows_(rows) {}
 
   // While it lives, this thread computes that row of the batch.
-  class Turn {
+  class Turn : NotCopyable {
    public:
     Turn(BatchMemory& memory, int64_t row);
     ~Turn();
-    Turn(const Turn&) = delete;
-    Turn& operator=(const Turn&) = delete;
 
    private:
     friend BatchMemory;

@@ -2,12 +2,9 @@
 
 #include <array>
 
-#include "record/mapping.h"
 #include "tensor/origins.h"
 
 namespace feedline {
-
-const std::string* intern_path(const std::string& path) { return name_file_version(path); }
 
 void Block::locate(int64_t row, Error& found) const {
   if (origins.rows() == 0 || !found.place.path.empty()) return;

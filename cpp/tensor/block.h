@@ -77,6 +77,10 @@ class Ref {
   }
   // The reference to a block of one row.
   static Ref to(Block block, Key key) { return {new Shared(std::move(block), 1), 0, key}; }
+  // An element with these values, a row each.
+  static Ref of(Columns columns, Key key, Column origins = {}) {
+    return to({1, std::move(columns), std::move(origins), nullptr}, key);
+  }
   static Ref failure(Error error, Key key);
 
   // Another reference into the same block.
@@ -89,6 +93,7 @@ class Ref {
   const Block& block() const { return shared_->block; }
   int64_t row() const { return row_; }
   Key key() const { return key_; }
+  void set_key(Key key) { key_ = key; }
   void set_call(uint64_t call) { key_.call = call; }
   bool failed() const { return block().error != nullptr; }
   int64_t references() const { return shared_->references.load(std::memory_order_acquire); }

@@ -30,7 +30,7 @@ enum class DType : uint8_t {
   kVariant,  // Items are Handle.
 };
 
-// Something that attributes and variant values can hold: a program, a plan, a data set.
+// Something that attributes and variant values can hold: a program, a plan, a dataset.
 struct Object : Memory {
   // The size of the values that it holds.
   virtual size_t held_value_bytes() const { return 0; }

@@ -13,8 +13,6 @@ constexpr size_t kDetachedBlockBytes = size_t{256} << 10;
 struct HeldRun final : Memory {
   explicit HeldRun(Run refs) : run(std::move(refs)) {}
   ~HeldRun() override { Ref::release_all(run); }
-  HeldRun(const HeldRun&) = delete;
-  HeldRun& operator=(const HeldRun&) = delete;
 
   size_t own_bytes() const override { return run.capacity() * sizeof(Ref); }
   void add_parts_to(Footprint& footprint) const override {
@@ -90,18 +88,11 @@ Block gather(Run run) {
   return result;
 }
 
-void copy_out_of_files(Columns& columns, const Column& origins) {
-  for (Column& column : columns) {
-    if (column.dtype() == DType::kString) column = deep_copy(column);
-  }
-  check_origins(origins);
-}
-
 void append_columns(Block& joined, Block part) {
   if (joined.origins.rows() == 0) {
     joined.origins = std::move(part.origins);
   } else if (part.origins.rows() > 0) {
-    copy_out_of_files(part.columns, part.origins);
+    drop_origins(part.columns, part.origins);
   }
   std::move(part.columns.begin(), part.columns.end(), std::back_inserter(joined.columns));
 }

@@ -12,10 +12,6 @@ namespace feedline {
 // One block with the elements of `run`, which is not empty and holds no failed element.
 Block gather(Run run);
 
-// For values whose origins are dropped, and so cannot be checked at delivery. Throws if a file has
-// changed.
-void copy_out_of_files(Columns& columns, const Column& origins);
-
 // Puts the columns of `part` behind those of `joined`, as zip does. Throws if a file has changed.
 void append_columns(Block& joined, Block part);
 

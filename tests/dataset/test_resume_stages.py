@@ -1,15 +1,14 @@
 """Every kind of stage restores at every step."""
 
-import re
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from support.compare import in_python
-from support.paths import ROOT
 from support.pipelines import Dataset, failing
 from support.records import framed, save
 from support.resuming import quietly, restores_at_every_step
+from support.stages import stage_cases, stages_of_the_core
 
 import feedline as fl
 from feedline._plan import planner
@@ -167,11 +166,15 @@ def kinds_in(plan, target=planner.Target.ITERATOR):
             yield from kinds_in(inner, planner.Target.NESTED)
 
 
-def test_no_kind_of_stage_is_left_out(files):
-    sources = "".join(path.read_text() for path in ROOT.glob("cpp/*/*.cc"))
-    registered = set(re.findall(r'StageRegistration k\w+\(\s*"(\w+)"', sources))
+def test_no_kind_of_stage_is_left_out(files, tmp_path):
+    registered = stages_of_the_core()
     assert len(registered) > 20
     covered = set()
     for build in PIPELINES.values():
         covered.update(kinds_in(quietly(lambda build=build: build(files))._node))
+    # A stage with a test file of its own is restored by the case that it gives there.
+    for stage, _, make in stage_cases():
+        if stage not in covered:
+            restores_at_every_step(lambda make=make: make(tmp_path), steps=24)
+            covered.update(kinds_in(make(tmp_path)._node))
     assert registered - covered == set()

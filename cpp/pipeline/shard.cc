@@ -1,0 +1,215 @@
+// Gives one of several disjoint shares of its input, for `shard`, `distribute` and loader workers.
+//
+// The input is cut into *rounds*, which have a *share* for each of "num_shards". A share is one
+// element or, where the planner has moved this stage ahead of a batch, the "group" of elements that
+// will make one batch. The stage gives share number "index" of each round.
+//
+// With a "remainder" rule it reads a whole round before it gives its share, so at each step all
+// ranks have begun the same epochs and met the same cut files.
+#include <algorithm>
+
+#include "pipeline/plan.h"
+#include "tensor/holding.h"
+
+namespace feedline {
+namespace {
+
+class Shard final : public Stage {
+ public:
+  Shard(const StageSetup& setup, const char* index, const char* shards, bool costly)
+      : index_(setup.attrs[index].integer()),
+        shards_(setup.attrs[shards].integer()),
+        share_(setup.attrs["group"].is_none() ? 1 : setup.attrs["group"].integer()),
+        drops_short_share_(setup.attrs["drop_remainder"].flag()),
+        waits_(!setup.attrs["remainder"].is_none()),
+        pads_(waits_ && setup.attrs["remainder"].text() == "pad"),
+        drops_(waits_ && setup.attrs["remainder"].text() == "drop"),
+        sifts_(share_ == 1 && (!waits_ || shards_ <= kFewRanks) && !costly),
+        input_(setup.start_input()) {
+    if (index_ < 0 || index_ >= shards_) {
+      invalid("shard needs 0 <= index < num_shards, but got index ", index_, " of ", shards_, ".");
+    }
+    if (share_ < 1 || __builtin_mul_overflow(shards_, share_, &round_)) {
+      invalid("Cannot deal groups of ", share_, " elements to ", shards_, " shards.");
+    }
+    first_ = index_ * share_;
+  }
+
+ private:
+  // For more ranks than this, skipping is cheaper than looking at each reference. So it is
+  // for any number if the input is "costly": it works on an element when that is pulled.
+  static constexpr int64_t kFewRanks = 8;
+
+  struct Share {
+    int64_t first = 0;
+    int64_t size = 0;
+  };
+
+  Status fill(Run& out, int64_t want) override {
+    const size_t before = out.size();
+    while (ready_.empty() && out.size() == before && input_.is_open()) {
+      const bool needs_padding = pads_ && !past_first_round_;
+      Status status = sifts_ && !needs_padding ? sift(out, want) : step(out, want);
+      if (status.paused) return status;
+      if (status.ended()) finish();
+    }
+    return ready_.give(out, want);
+  }
+
+  Status discard(int64_t count) override {
+    if (waits_) return discard_rounds(count);
+    while (true) {
+      Status status = input_.skip(distance_to(count));
+      if (!status) return status;
+      const uint64_t reached = static_cast<uint64_t>(at_) + status.count;
+      const uint64_t own = own_before(reached) - own_before(at_);
+      at_ = static_cast<int64_t>(reached % round_);
+      if (own > 0) return static_cast<int64_t>(own);
+    }
+  }
+
+  Status discard_rounds(int64_t count) {
+    const bool between_rounds = input_.is_open() && past_first_round_ && at_ == 0 && ready_.empty();
+    if (!between_rounds || count < share_) return Stage::discard(std::min(count, share_));
+    const int64_t goal = std::min(count / share_, INT64_MAX / round_) * round_;
+    while (skipped_ == 0 || skipped_ % round_ != 0) {
+      Status status = input_.skip(skipped_ == 0 ? goal : round_ - skipped_ % round_);
+      if (status.paused) return status;
+      if (status.ended()) break;
+      skipped_ += status.count;
+    }
+    const int64_t skipped = std::exchange(skipped_, 0);
+    if (skipped > 0 && skipped % round_ == 0) return skipped / round_ * share_;
+    input_.close();
+    return skipped / round_ * share_ + last_share(skipped % round_).size;
+  }
+
+  // How many of our elements come before that position, which counts from the start of this round.
+  uint64_t own_before(uint64_t position) const {
+    const auto within = static_cast<int64_t>(position % round_);
+    return position / round_ * share_ + std::clamp<int64_t>(within - first_, 0, share_);
+  }
+
+  // How many elements of the input hold our next `count`, or fewer if that would overflow.
+  int64_t distance_to(int64_t count) const {
+    count = std::min(count, (INT64_MAX / round_ - 1) * share_ + 1);
+    const uint64_t last = own_before(at_) + count - 1;
+    return static_cast<int64_t>(last / share_ * round_ + first_ + last % share_ + 1 - at_);
+  }
+
+  // Pulls many rounds at once, and picks out our elements.
+  Status sift(Run& out, int64_t want) {
+    want = std::min(want, kLongestRun);
+    Status status = input_.pull(
+        pulled_, waits_ ? want * round_ - at_ : std::min(distance_to(want), kLongestRun));
+    if (!status) return status;
+    move_last(own_, out);
+    for (Ref& ref : pulled_) {
+      if (at_ == first_) out.push_back(std::move(ref));
+      if (++at_ < round_) continue;
+      at_ = 0;
+      past_first_round_ = true;
+    }
+    if (waits_ && at_ > first_) move_last(out, own_);
+    Ref::release_all(pulled_);
+    return status;
+  }
+
+  static void move_last(Run& from, Run& to) {
+    if (from.empty()) return;
+    to.push_back(std::move(from.back()));
+    from.pop_back();
+  }
+
+  // Moves on within a round. The shares of others are skipped, so no work is done on them.
+  Status step(Run& out, int64_t want) {
+    const int64_t left = first_ + share_ - at_;
+    Status status;
+    if (left <= 0) {
+      status = input_.skip(round_ - at_ + (waits_ ? 0 : first_));
+    } else if (at_ >= first_ && !waits_) {
+      status = input_.pull(out, std::min(want, left));
+    } else if (at_ >= first_) {
+      status = input_.pull(own_, left);
+      if (status.count < left) holding_.add_and_trim(own_, status.count);
+    } else if (pads_ && !past_first_round_) {
+      status = input_.pull(padding_, first_ - at_);
+      holding_.add_and_trim(padding_, status.count);
+    } else {
+      status = input_.skip(first_ - at_);
+    }
+    at_ += status.count;
+    if (at_ >= round_) {
+      at_ -= round_;
+      past_first_round_ = true;
+      holding_.clear();
+      ready_.refill() = std::exchange(own_, {});
+    }
+    return status;
+  }
+
+  void finish() {
+    input_.close();
+    if (!waits_) return;
+    const Share last = last_share(at_);
+    Run& run = ready_.refill();
+    if (last.size > 0 && last.first == first_) {
+      run = std::move(own_);
+    } else {
+      for (int64_t at = last.first; at < last.first + last.size; ++at) {
+        run.push_back(std::move(padding_.at(at)));
+      }
+    }
+    own_.clear();
+    padding_.clear();
+  }
+
+  // What this rank gets if the last round has only `count` elements. It lies in that round if it is
+  // the rank's own share, and else in the first.
+  Share last_share(int64_t count) const {
+    if (drops_short_share_) count -= count % share_;
+    const int64_t shares = count / share_ + (count % share_ > 0 ? 1 : 0);
+    const auto share_of = [&](int64_t index) -> Share {
+      return {index * share_, std::min(share_, count - index * share_)};
+    };
+    if (shares == 0 || (drops_ && shares < shards_)) return {};
+    if (index_ < shares) return share_of(index_);
+    if (!pads_) return {};
+    return past_first_round_ ? Share{(index_ - shares) * share_, share_}
+                             : share_of(index_ % shares);
+  }
+
+  int64_t index_;
+  int64_t shards_;
+  int64_t share_;
+  int64_t round_ = 0;
+  int64_t first_ = 0;  // Where our share begins in a round.
+  bool drops_short_share_;
+  bool waits_;  // For the end of each round.
+  bool pads_;
+  bool drops_;
+  bool sifts_;
+  Input input_;
+
+  int64_t at_ = 0;       // Elements of this round that have gone by.
+  int64_t skipped_ = 0;  // By an unfinished `discard_rounds`.
+  bool past_first_round_ = false;
+  Run padding_;  // The first round's shares before ours.
+  Run own_;      // Our share of this round, while it waits.
+  Holding holding_{Holding::Users::kAll};
+  Run pulled_;
+  RunQueue ready_;
+};
+
+const StageRegistration kShard("shard", [](const StageSetup& setup) -> StagePtr {
+  return std::make_unique<Shard>(setup, "index", "num_shards", setup.attrs["costly"].flag());
+});
+const StageRegistration kDistribute("distribute", [](const StageSetup& setup) -> StagePtr {
+  return std::make_unique<Shard>(setup, "rank", "world_size", setup.attrs["costly"].flag());
+});
+const StageRegistration kTakeTurns("take_turns", [](const StageSetup& setup) -> StagePtr {
+  return std::make_unique<Shard>(setup, "worker", "workers", true);
+});
+
+}  // namespace
+}  // namespace feedline
