@@ -1,13 +1,25 @@
 """What feedline must know of a job, and training frameworks have no public way to tell.
 
-Nothing here imports a framework. The jobs in tests/adapters/test_ranks.py, and the test of JAX in
-tests/dataset/test_distribute.py, fail when one of these private parts changes.
+Nothing here imports a framework. When one of these private parts changes, a test fails in
+test_ranks.py, check_keras.py or test_distribute.py.
 """
 
 from __future__ import annotations
 
 import sys
+import traceback
 from typing import Any, NamedTuple
+
+_LOADERS = {"accelerate.data_loader", "keras.src.trainers.data_adapters.torch_data_loader_adapter"}
+
+
+class Loader(NamedTuple):
+    """A framework's loader, which divides a dataset's elements among the ranks itself."""
+
+    framework: str
+    rank: int
+    world_size: int
+    all_ranks_read: bool  # or else the first reads for all
 
 
 class Store(NamedTuple):
@@ -41,3 +53,21 @@ def torch_store() -> Store | None:
     while hasattr(store, "underlying_store"):
         store = store.underlying_store
     return Store(c10d.get_rank(), c10d.get_world_size(), store)
+
+
+def calling_loader() -> Loader | None:
+    """The loader on the call stack, if there is one."""
+    if not any(name in sys.modules for name in _LOADERS):
+        return None
+    for frame, _ in traceback.walk_stack(sys._getframe()):
+        if frame.f_globals.get("__name__") in _LOADERS:
+            caller: Any = frame.f_locals.get("self")
+            match type(caller).__name__:
+                case "DataLoaderDispatcher":
+                    state = sys.modules["accelerate"].PartialState()
+                    return Loader("Accelerate", state.process_index, state.num_processes, False)
+                case "IterableDatasetShard":
+                    return Loader("Accelerate", caller.process_index, caller.num_processes, True)
+                case "ShardedIterableDataset":
+                    return Loader("Keras", caller.data_shard_id, caller.num_data_shards, True)
+    return None

@@ -1,7 +1,11 @@
+from types import SimpleNamespace
+
 import keras
 import numpy as np
 import pytest
+from keras.src.trainers.data_adapters import torch_data_loader_adapter
 from support.records import framed, save
+from torch.utils.data import DataLoader
 
 import feedline as fl
 
@@ -124,3 +128,15 @@ def test_what_keras_cannot_take_is_refused(monkeypatch):
     monkeypatch.setattr(keras.backend, "backend", lambda: "tensorflow")
     with pytest.raises(ValueError, match="KERAS_BACKEND"):
         Dataset.range(4).batch(2).to_keras()
+
+
+def test_keras_does_not_divide_a_data_loader_a_second_time(monkeypatch):
+    seen = []
+    for rank in (0, 1):
+        place = SimpleNamespace(auto_shard_dataset=True, num_data_shards=2, data_shard_id=rank)
+        library = SimpleNamespace(distribution=lambda place=place: place)
+        monkeypatch.setattr(torch_data_loader_adapter, "distribution_lib", library)
+        batches = Dataset.range(8).distribute(rank, 2).batch(2).to_torch()
+        adapter = torch_data_loader_adapter.TorchDataLoaderAdapter(DataLoader(batches, None))
+        seen.append(np.ravel(list(adapter.get_numpy_iterator())).tolist())
+    assert seen == [[0, 1, 4, 5], [2, 3, 6, 7]]

@@ -6,12 +6,10 @@ recognised on the call stack, which a forked worker inherits and a spawned one i
 
 from __future__ import annotations
 
-import sys
-import traceback
 import weakref
-from typing import Any, NamedTuple
 
 from feedline._base import errors
+from feedline._base.framework_internals import Loader, calling_loader
 from feedline._base.options import Options
 from feedline._dataset.sharing.seeds import with_common_seeds, with_fixed_orders
 from feedline._dataset.sharing.shares import divisions
@@ -21,28 +19,19 @@ from feedline._plan.stages.distribute import Distribute
 from feedline._plan.stages.hints import WithOptions, with_options
 from feedline._plan.stages.selection import Cut, Shard
 
-_MODULES = {"accelerate.data_loader", "keras.src.trainers.data_adapters.torch_data_loader_adapter"}
-
-
-class _Loader(NamedTuple):
-    framework: str
-    share: Share
-    all_ranks_read: bool  # or else the first reads for all
-
-
-_undivided_plans = weakref.WeakKeyDictionary[Stage, tuple[_Loader, Stage]]()
+_undivided_plans = weakref.WeakKeyDictionary[Stage, tuple[Loader, Stage]]()
 
 
 def plan_for_caller(plan: Stage) -> Stage:
     """The plan to run. If such a loader is asking, it gives the elements of all ranks."""
-    loader = _calling_loader()
+    loader = calling_loader()
     is_prepared = isinstance(plan, WithOptions) and plan.divided
-    if loader is None or loader.share.total == 1 or is_prepared:
+    if loader is None or loader.world_size == 1 or is_prepared:
         return with_fixed_orders(plan)
     if plan not in _undivided_plans or _undivided_plans[plan][0] != loader:
         whole = _undivided(plan, loader)[0]
         if loader.all_ranks_read:
-            whole = to_be_divided(whole, loader.framework, loader.share)
+            whole = to_be_divided(whole, loader.framework, Share(loader.rank, loader.world_size))
         if whole is plan:
             return with_fixed_orders(plan)
         # A copy, since the entry would never go if it held its own key.
@@ -56,32 +45,12 @@ def to_be_divided(plan: Stage, divider: str, share: Share) -> Stage:
     return with_options(plan, Options()).replace(divided=share)
 
 
-def _calling_loader() -> _Loader | None:
-    if not any(name in sys.modules for name in _MODULES):
-        return None
-    for frame, _ in traceback.walk_stack(sys._getframe()):
-        if frame.f_globals.get("__name__") in _MODULES:
-            caller: Any = frame.f_locals.get("self")
-            match type(caller).__name__:
-                case "DataLoaderDispatcher":
-                    state = sys.modules["accelerate"].PartialState()
-                    share = Share(state.process_index, state.num_processes)
-                    return _Loader("Accelerate", share, all_ranks_read=False)
-                case "IterableDatasetShard":
-                    share = Share(caller.process_index, caller.num_processes)
-                    return _Loader("Accelerate", share, all_ranks_read=True)
-                case "ShardedIterableDataset":
-                    share = Share(caller.data_shard_id, caller.num_data_shards)
-                    return _Loader("Keras", share, all_ranks_read=True)
-    return None
-
-
-def _undivided(stage: Stage, loader: _Loader) -> tuple[Stage, int]:
+def _undivided(stage: Stage, loader: Loader) -> tuple[Stage, int]:
     """The plan without `distribute`, and the number of shares that it then holds."""
     if not divisions(stage):
         return stage, 1
-    if isinstance(stage, Shard) and stage.share == loader.share:
-        number, total = loader.share
+    if isinstance(stage, Shard) and stage.share == (loader.rank, loader.world_size):
+        number, total = loader.rank, loader.world_size
         raise errors.FailedPreconditionError(
             f"{loader.framework} divides a loader's elements among the {total} ranks, so after "
             f"shard({total}, {number}) most would never be seen. Use distribute() in place of "
