@@ -133,10 +133,10 @@ class TorchIterator(BurstIterator):
         epoch = owner._epochs.begin()
         super().__init__(dataset, epoch, start, depth)
         self._owner = owner
-        self._next_passes = self._compiled.passes_in_epoch(epoch + 1)
+        self._next_counts = self._compiled.counts_in_epoch(epoch + 1)
         # Workers read ahead, so they cannot tell a peek from a loop.
         note = partial(owner._epochs.note, epoch) if get_worker_info() is None else None
-        self._watch = Watch(Sharing(whole, whole.counters()), self._first_passes, note)
+        self._watch = Watch(Sharing(whole, whole.counters()), self._first_counts, note)
 
     def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
         """Continues from a saved position. The next loop is then the epoch after the saved one.
@@ -146,10 +146,10 @@ class TorchIterator(BurstIterator):
         """
         roots = Fingerprint(self._compiled.node).seeds
         super().load_state_dict(state_dict)
-        first, second = map(self._compiled.passes_in_epoch, (0, 1))
-        counts = zip(self._first_passes, first, second, strict=True)
+        first, second = map(self._compiled.counts_in_epoch, (0, 1))
+        counts = zip(self._first_counts, first, second, strict=True)
         epoch = min((max(at - a, 0) // (b - a) for at, a, b in counts if b > a), default=0)
-        self._next_passes = self._compiled.passes_in_epoch(epoch + 1)
+        self._next_counts = self._compiled.counts_in_epoch(epoch + 1)
         seeds = (root.value for root in Fingerprint(self._compiled.node).seeds)
         adopted = {} if self._overlaps else dict(zip(roots, seeds, strict=True))
         self._owner._go_on_from(epoch, adopted)
@@ -160,4 +160,4 @@ class TorchIterator(BurstIterator):
 
     def _snapshot(self) -> Snapshot:
         # So that a plain iterator that loads the state also goes on with the next epoch.
-        return super()._snapshot()[0], self._next_passes
+        return super()._snapshot()[0], self._next_counts

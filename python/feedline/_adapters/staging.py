@@ -33,8 +33,8 @@ class StagedIterator(NumpyIterator):
 
     def __init__(self, dataset: Dataset, epoch: int | None, start: Start, depth: int) -> None:
         compiled = dataset._compile()
-        passes = None if epoch is None else compiled.passes_in_epoch(epoch)
-        super().__init__(compiled, passes, dataset._adopt)
+        counts = None if epoch is None else compiled.counts_in_epoch(epoch)
+        super().__init__(compiled, counts, dataset._adopt)
         self._start = start
         self._depth = depth
         self._staged: deque[_Staged] = deque()

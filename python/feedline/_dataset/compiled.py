@@ -51,40 +51,40 @@ class Compiled:
         self.stages = lowering.stages
         self._callbacks = lowering.callbacks
 
-    def prepare(self, passes: Sequence[int] | None) -> tuple[list[int], Watch]:
+    def prepare(self, counts: Sequence[int] | None) -> tuple[list[int], Watch]:
         """Comes before `start`, under `counter_lock`: where the iteration begins, and its watch."""
-        count = self.sharing.begin() if passes is None else None
-        first = self.passes() if passes is None else list(passes)
-        return first, Watch(self.sharing, first, count)
+        note = self.sharing.begin() if counts is None else None
+        first = self.counts() if counts is None else list(counts)
+        return first, Watch(self.sharing, first, note)
 
-    def start(self, *, plain: bool, passes: Sequence[int] | None = None) -> _core.Iterator:
-        """Starts the next iteration or, given `passes`, one that leaves the counters alone."""
+    def start(self, *, plain: bool, counts: Sequence[int] | None = None) -> _core.Iterator:
+        """Starts the next iteration or, given `counts`, one that leaves the counters alone."""
         with counter_lock:
-            first = self.passes() if passes is None else passes
-            return self.start_at(first, (0, 0, 0, False, 0), plain=plain, counts=passes is None)
+            first = self.counts() if counts is None else counts
+            return self.start_at(first, (0, 0, 0, False, 0), plain=plain, advances=counts is None)
 
     def start_at(
         self,
-        passes: Sequence[int],
+        counts: Sequence[int],
         progress: tuple[int, int, int, bool, int],
         *,
         plain: bool,
-        counts: bool,
+        advances: bool,
     ) -> _core.Iterator:
-        """Goes on after `progress`. If it `counts`, the counters advance with what it delivers."""
+        """Goes on after `progress`. If it `advances`, the counters follow what it delivers."""
         self.sharing.confirm_places()
         for index in self._indexes:
             index.require_same_sizes()
-        on_passes = partial(_advance, self.counters if counts else [])
+        on_counts = partial(_advance, self.counters if advances else [])
         note_new_iteration()
-        iterator = _Iterator(self._plan, passes, plain, on_passes, progress)
+        iterator = _Iterator(self._plan, counts, plain, on_counts, progress)
         iterator.callbacks = self._callbacks
         return iterator
 
-    def passes(self) -> list[int]:
+    def counts(self) -> list[int]:
         return [counter.begun for counter in self.counters]
 
-    def passes_in_epoch(self, epoch: int) -> list[int]:
+    def counts_in_epoch(self, epoch: int) -> list[int]:
         """Where the counters would stand after `epoch` whole iterations."""
         plan = number_calls(mark_restarts(self.node))
         begun = dict(times(plan.epochs_begun(whole=True), epoch))

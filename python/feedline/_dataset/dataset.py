@@ -1107,10 +1107,10 @@ class Dataset(DatasetBase):
             return iter(self)
         number = integer_setting(epoch, "epoch")
         compiled = self._compile()
-        passes = compiled.passes_in_epoch(number)
-        if number < 0 or any(each >= 2**62 for each in passes):
+        counts = compiled.counts_in_epoch(number)
+        if number < 0 or any(each >= 2**62 for each in counts):
             raise ValueError(f"epoch must be at least 0 and far below 2**63, not {number}.")
-        return Iterator(compiled, passes, self._adopt)
+        return Iterator(compiled, counts, self._adopt)
 
     def as_numpy_iterator(self) -> NumpyIterator:
         """Starts the next epoch, and yields plain numpy arrays, numpy scalars and `bytes`.

@@ -45,13 +45,13 @@ class Iterator:
     def __init__(
         self,
         compiled: Compiled,
-        passes: Sequence[int] | None = None,
+        counts: Sequence[int] | None = None,
         adopt: Callable[[Compiled], None] | None = None,
     ) -> None:
         # When a state is loaded, `adopt` gives the dataset a plan that has the saved seeds.
         self._compiled = compiled
         self._adopt = adopt
-        self._counts = passes is None
+        self._advances = counts is None
         self._offset = 0
         self._overlaps = False
         self._marks = compiled.marks
@@ -61,8 +61,8 @@ class Iterator:
         self._started = time.perf_counter()
         self._build = structure.builder(compiled.spec, plain=self._plain)
         with counter_lock:
-            self._first_passes, watch = compiled.prepare(passes)
-            self._native = compiled.start(plain=self._plain, passes=passes)
+            self._first_counts, watch = compiled.prepare(counts)
+            self._native = compiled.start(plain=self._plain, counts=counts)
         self._watch: Watch | None = watch
 
     @property
@@ -170,14 +170,14 @@ class Iterator:
         compiled = self._compiled
         (progress, begun), counters = self._snapshot()
         marks = (begun[len(compiled.counters) :] + [0] * self._marks)[: self._marks]
-        position = Position(counters, self._first_passes, marks, Progress(*progress), self._offset)
+        position = Position(counters, self._first_counts, marks, Progress(*progress), self._offset)
         return compiled.saver.save(position, self._old_release or _core.VERSION)
 
     def _snapshot(self) -> Snapshot:
         """The part of a state that changes with each element."""
         position = self._native.position()
         with counter_lock:
-            return position, self._compiled.passes()
+            return position, self._compiled.counts()
 
     def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
         """Continues from a saved position, which may come from another process.
@@ -206,18 +206,18 @@ class Iterator:
         later = ours if plan is ours.node else Compiled(plan, optimise=ours.optimise)
         now = later if remainder is plan else Compiled(remainder, optimise=ours.optimise)
         with counter_lock:
-            if self._counts:
+            if self._advances:
                 for counter, begun in zip(ours.counters, at.counters, strict=True):
                     counter.move_to(begun)
             native = now.start_at(
-                at.passes + at.marks, at.progress, plain=self._plain, counts=self._counts
+                at.passes + at.marks, at.progress, plain=self._plain, advances=self._advances
             )
         # Shards that overlapped in 0.1.0 stay as they were, but only until this epoch ends.
         self._overlaps = is_old and may_overlap(ours.node)
         if self._adopt is not None and not self._overlaps:
             self._adopt(later)
         self._compiled, self._native, self._stages = later, native, now.stages
-        self._first_passes, self._offset, self._marks = at.passes, at.offset, marks
+        self._first_counts, self._offset, self._marks = at.passes, at.offset, marks
         self._old_release = "0.1.0" if is_old else None
         self._watch = None if self._overlaps else Watch(later.sharing, at.passes, None)
         self._started = time.perf_counter()

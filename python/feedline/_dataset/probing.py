@@ -35,7 +35,7 @@ def first_elements(source: Stage) -> Callable[[], list[Any] | None]:
         _refuse_pipes(stage)
         _refuse_other_losses(stage.settings())
     compiled = Compiled(source.transform(_sparing_generator))
-    iterator = compiled.start(plain=True, passes=compiled.passes())
+    iterator = compiled.start(plain=True, counts=compiled.counts())
 
     def next_element() -> list[Any] | None:
         components = iterator.next()
