@@ -15,6 +15,7 @@ from feedline._plan.lowering import Lowering
 from feedline._plan.positions import by_position, indexes_of
 from feedline._plan.stage import Stage
 from feedline._program import seeds as _seeds
+from feedline._program.draws import derive, derive_key
 from feedline._values import structure
 
 _IMPORTED_IN = os.getpid()
@@ -36,7 +37,7 @@ class Access:
             return []
         size_pool_for_worker()
         first = _access_key()
-        keys = [_seeds.derive_key(first, turn) for turn in range(len(positions))]
+        keys = [derive_key(first, turn) for turn in range(len(positions))]
         return [self._build(each) for each in self._lookup.fetch(positions, keys)]
 
     def _position(self, index: Any) -> int:
@@ -60,7 +61,7 @@ def _access_key() -> int:
     key = _seeds.operation_seed(None)
     torch_data, children = sys.modules.get("torch.utils.data"), sys.modules.get("multiprocessing")
     if torch_data is not None and (worker := torch_data.get_worker_info()) is not None:
-        return _seeds.derive(key, worker.seed)
+        return derive(key, worker.seed)
     is_child = children is not None and children.parent_process() is not None
     return _seeds.fresh_seed() if is_child or os.getpid() != _IMPORTED_IN else key
 
