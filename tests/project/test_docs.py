@@ -75,3 +75,14 @@ def test_anchors_lead_to_headings():
     ]
     assert links
     assert [(page.name, anchor) for page, anchor in links if anchor not in anchors_of(page)] == []
+
+
+def test_the_excerpts_are_what_the_source_has():
+    """An excerpt starts with a comment that names its file. A comment of three dots is a gap."""
+    page = (ROOT / "docs/architecture.md").read_text()
+    excerpts = re.findall(r"```\w+\n(?:#|//) In (\S+)\n(.*?)```", page, re.DOTALL)
+    assert excerpts
+    for name, excerpt in excerpts:
+        source = iter(line.strip() for line in (ROOT / name).read_text().splitlines())
+        for line in map(str.strip, excerpt.splitlines()):
+            assert line in ("", "# ...", "// ...") or line in source, f"{name} lacks: {line}"
