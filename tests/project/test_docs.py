@@ -52,18 +52,22 @@ def test_the_commands_run(tmp_path, monkeypatch):
         assert status == 0 and out, f"{line}: {err}"
 
 
+def prose_of(page):
+    return re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL)
+
+
 def test_links_lead_somewhere():
     links = [
         page.parent / target
         for page in PAGES
-        for target in re.findall(r"\]\(([^)#:]+)[)#]", page.read_text())
+        for target in re.findall(r"\]\(([^)#:]+)[)#]", prose_of(page))
     ]
     assert links
     assert [link for link in links if not link.exists()] == []
 
 
 def anchors_of(page):
-    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    headings = re.findall(r"^#+ (.*)", prose_of(page), re.MULTILINE)
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
@@ -71,7 +75,7 @@ def test_anchors_lead_to_headings():
     links = [
         (page.parent / target if target else page, anchor)
         for page in PAGES
-        for target, anchor in re.findall(r"\]\(([^)#:]*)#([^)]+)\)", page.read_text())
+        for target, anchor in re.findall(r"\]\(([^)#:]*)#([^)]+)\)", prose_of(page))
     ]
     assert links
     assert [(page.name, anchor) for page, anchor in links if anchor not in anchors_of(page)] == []
