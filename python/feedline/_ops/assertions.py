@@ -15,6 +15,7 @@ from feedline._base import dtypes
 from feedline._base.failures import DTypeError, ShapeError
 from feedline._ops import elementwise, float_functions, logic, shapes
 from feedline._ops.printing import as_text
+from feedline._ops.static import one_value
 from feedline._program.program import Operation
 from feedline._values.convert import convert, convert_alike
 from feedline._values.dispatch import apply_all
@@ -37,9 +38,7 @@ def Assert(
     Example:
         >>> tf.Assert(tf.constant(3) > 0, ["The label must be positive."])
     """
-    verdict = convert(condition, dtypes.bool_)
-    if verdict.shape.num_elements() not in (None, 1):
-        raise ShapeError(f"condition must be one value, but it has the shape {verdict.shape}.")
+    verdict = one_value(condition, "condition", dtypes.bool_)
     _require(verdict, ["Assertion failed:", *data], summarize)
 
 

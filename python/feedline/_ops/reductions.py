@@ -178,10 +178,7 @@ def _known_axes(axes: Tensor, rank: int | None) -> list[int] | None:
     items = static.known_items(axes)
     if rank is None or items is None or None in items:
         return None
-    indices = [static.axis_below(item, rank) for item in items]
-    if len(set(indices)) < len(indices):
-        raise ShapeError(f"An axis is listed twice in {items}.")
-    return indices
+    return cast("list[int]", static.distinct_axes(items, rank))
 
 
 def _reduce_dense(operation: str, tensor: Tensor, axes: Tensor | None, keepdims: bool) -> Tensor:

@@ -54,8 +54,7 @@ def to_dense(
     parts = _parts_of(sp_input)
     dtype = sp_input.dtype
     default = zero_of(dtype) if default_value is None else convert(default_value, dtype)
-    if not default.shape.is_compatible_with(()):
-        raise ShapeError(f"default_value must be a scalar, not of shape {default.shape}.")
+    static.with_rank(default.shape, 0, "default_value must be a scalar")
     if sp_input._is_full and sp_input.shape[0] is None:
         return parts[1]
     validate = bool(validate_indices)

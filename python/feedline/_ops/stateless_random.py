@@ -15,7 +15,6 @@ from feedline._values.convert import convert, index_dtype, static_value
 from feedline._values.dispatch import apply
 from feedline._values.tensor import Tensor
 
-_INDEX_DTYPES = (dtypes.int32, dtypes.int64)
 # Philox's number in TensorFlow's `Algorithm`, and that of the automatic choice.
 _PHILOX = (None, "auto_select", "philox", 1, 3)
 
@@ -156,8 +155,7 @@ def stateless_categorical(
     logits, count = convert(logits), static.integers(num_samples, "num_samples", 0)
     dtype = index_dtype(dtypes.int64 if dtype is None else dtype)
     require("categorical", logits.dtype, FLOAT)
-    if logits.shape.rank not in (None, 2):
-        raise ShapeError(f"logits must have the shape [batch, classes], not {logits.shape}.")
+    static.with_rank(logits.shape, 2, "logits must be [batch, classes]")
     shape = [logits.shape[0], static.known_shape(count)[0]]
     classes = apply("random_categorical", [_seed(seed), logits, count], dtypes.int64, shape)
     return cast(classes, dtype)
@@ -207,8 +205,7 @@ def _seed(seed: Any, alg: Any = None) -> Tensor:
     if getattr(alg, "value", alg) not in _PHILOX:
         raise ShapeError(f"The only algorithm is Philox: pass 'philox', not {alg!r}.")
     pair = convert(seed)
-    if pair.dtype not in _INDEX_DTYPES:
-        raise DTypeError(f"A stateless seed must be int32 or int64, not {pair.dtype.name}.")
+    index_dtype(pair.dtype)
     if not pair.shape.is_compatible_with([2]):
         raise ShapeError(f"A stateless seed must have the shape [2], not {pair.shape}.")
     return pair

@@ -68,6 +68,14 @@ def known_rank(value: Any) -> int:
     return int(value.shape.rank)
 
 
+def one_value(value: Any, what: str, dtype: DType | None = None) -> Tensor:
+    """An argument that must hold one item, whatever its rank."""
+    tensor = convert(value, dtype)
+    if tensor.shape.num_elements() not in (None, 1):
+        raise ShapeError(f"{what} must be one value, but it has the shape {tensor.shape}.")
+    return tensor
+
+
 def vector(value: Any, what: str) -> Tensor:
     """An argument that must be a vector of integers."""
     tensor = integers(value, what)

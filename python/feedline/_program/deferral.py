@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Container, Iterable
 
-from feedline._program.program import Call, Operation, Program, find
+from feedline._program.program import Call, Program
 
 # What these make is many times as large as what they take.
 _DECODERS = ("decode_image", "decode_compressed")
@@ -24,12 +24,7 @@ def spread_laziness(program: Program) -> Program:
 
 
 def decodes(program: Program) -> bool:
-    return any(call.operation.lazy and _is_decoder(call.operation) for call in program.calls)
-
-
-def _is_decoder(operation: Operation) -> bool:
-    inner = (call.operation for each in find(operation.attrs, Program) for call in each.calls)
-    return operation.name in _DECODERS or any(map(_is_decoder, inner))
+    return any(call.operation.lazy and call.operation.runs(*_DECODERS) for call in program.calls)
 
 
 def defer(
@@ -45,7 +40,7 @@ def defer(
     movable: set[int] = set()
     derived: set[int] = set()
     for at, (operation, inputs, outputs) in enumerate(program.calls):
-        follows = not derived.isdisjoint(inputs) or _is_decoder(operation)
+        follows = not derived.isdisjoint(inputs) or operation.runs(*_DECODERS)
         fits = not operation.keyed and (failing or not operation.can_fail)
         if fits and (operation.name == "bind_plan" or (operation.lazy and follows)):
             movable.add(at)

@@ -49,7 +49,8 @@ def fuse_images(program: Program, *, final: bool = True) -> Program:
 
     `final` says that the program's results are the element's.
     """
-    if not _decodes_or_resizes(program):
+    # Such a program takes its elements one at a time in any case, as a fused chain does.
+    if not any(call.operation.runs("decode_image", "resize_image") for call in program.calls):
         return program
     program = _with_tails_in_branches(_shapes_from_headers(program))
 
@@ -71,15 +72,6 @@ def fuse_images(program: Program, *, final: bool = True) -> Program:
         return _with_inner_programs(call, lambda inner: fuse_images(inner, final=passes_on))
 
     return program.with_calls(fused_inside(calls[index]) for index in sorted(calls))
-
-
-def _decodes_or_resizes(program: Program) -> bool:
-    """Such a program takes its elements one at a time in any case, as a fused chain does."""
-    return any(
-        call.operation.name in ("decode_image", "resize_image")
-        or any(map(_decodes_or_resizes, find(call.operation.attrs, Program)))
-        for call in program.calls
-    )
 
 
 def _with_inner_programs(call: Call, change: Callable[[Program], Program]) -> Call:

@@ -62,6 +62,11 @@ class Operation:
         duplicate.before_shuffle = True
         return duplicate
 
+    def runs(self, *names: str) -> bool:
+        """Whether it is one of the operations `names`, or holds a program that has one."""
+        inner = (call.operation for each in find(self.attrs, Program) for call in each.calls)
+        return self.name in names or any(operation.runs(*names) for operation in inner)
+
     @property
     def droppable(self) -> bool:
         return self.lazy or not (self.effect or self.can_fail)

@@ -17,6 +17,7 @@ import numpy as np
 
 from feedline._trace import bytecode
 from feedline._trace.callables import is_installed
+from feedline._trace.holders import ATOMS, MOST_ITEMS
 
 _GENERATOR_MAKERS = {"default_rng", "RandomState", "Generator", "PCG64"}
 _UNSEEN_SOURCES = {*_GENERATOR_MAKERS, "Random", "SystemRandom", "urandom", "secrets", "uuid4"}
@@ -24,9 +25,8 @@ _DRAWS = ("random", "getrandbits")  # on which all the others in `random` are bu
 _WITHOUT_DRAWS = {"feedline", *sys.stdlib_module_names}
 # Their own code draws from no generators but the global ones, and those that it is given.
 _LIBRARIES = {"numpy", "torch", *_WITHOUT_DRAWS}
-_PLAIN = {type(None), bool, int, float, str, bytes, np.ndarray}
+_PLAIN = {*ATOMS, np.ndarray}
 _MOST_OBJECTS = 1000
-_MOST_ITEMS = 64  # of one container
 _MOST_COMPARISONS = 1000
 _SOURCES = ("random", "numpy.random", "torch")
 
@@ -196,7 +196,7 @@ def _children(value: Any) -> list[Any]:
 
 def _unless_data(items: Collection[Any]) -> list[Any]:
     """A long container is taken for data, unless it starts with a generator."""
-    is_data = len(items) > _MOST_ITEMS and not any(_state_readers([next(iter(items))]))
+    is_data = len(items) > MOST_ITEMS and not any(_state_readers([next(iter(items))]))
     return [] if is_data else list(items)
 
 

@@ -90,9 +90,7 @@ class Holder:
 
     def differences(self, first: Entries, second: Entries) -> list[Any]:
         """The keys whose entries are not the same objects."""
-        if first.keys() == second.keys() and all(
-            map(operator.is_, first.values(), second.values())
-        ):
+        if first.keys() == second.keys() and _are_same(first.values(), second.values()):
             return []
         keys = {**first, **second}
         return [key for key in keys if first.get(key, MISSING) is not second.get(key, MISSING)]
@@ -243,12 +241,11 @@ class Items(Holder):
         (value.update if isinstance(value, set) else value.extend)(entry)
 
     def write_back(self, key: Any, old: Any, new: Any) -> None:
-        grew = len(new) > len(old) and all(map(operator.is_, old, new))
+        grew = len(new) > len(old) and _are_same(old, new[: len(old)])
         self.write(self.value, key, (*self.value, *new[len(old) :]) if grew else new)
 
     def differences(self, first: Entries, second: Entries) -> list[Any]:
-        old, new = first["items"], second["items"]
-        return [] if len(old) == len(new) and all(map(operator.is_, old, new)) else ["items"]
+        return [] if _are_same(first["items"], second["items"]) else ["items"]
 
     def is_large(self) -> bool:
         return len(self.value) > _MOST_QUICK_ENTRIES
@@ -319,6 +316,10 @@ class Numbers(Data):
 
     def is_large(self) -> bool:
         return bool(self.value.nbytes > 1 << 14)
+
+
+def _are_same(first: Collection[Any], second: Collection[Any]) -> bool:
+    return len(first) == len(second) and all(map(operator.is_, first, second))
 
 
 def holder_for(value: Any, path: tuple[Any, ...]) -> Holder | None:

@@ -203,7 +203,7 @@ class _Copier:
         if id(value) not in self._copies:
             holder = self._reach.holders.get(id(value))
             if holder is not None:
-                self._fill(holder, self._blank(holder))
+                self._fill(holder)
             elif type(value) is FunctionType:
                 self._copy_function(value)
             else:
@@ -218,8 +218,8 @@ class _Copier:
             self._copies.setdefault(id(holder.value), holder.blank_copy(*classes))
         return self._copies[id(holder.value)]
 
-    def _fill(self, holder: Holder, copy: Any) -> None:
-        present = holder.read(holder.value)
+    def _fill(self, holder: Holder) -> None:
+        copy, present = self._blank(holder), holder.read(holder.value)
         for key in {**holder.then, **present}:
             entry = (present if key in holder.own else holder.then).get(key, MISSING)
             is_items = isinstance(holder, holders.Items)
@@ -244,4 +244,4 @@ class _Copier:
         copy.__kwdefaults__ = self.copy(function.__kwdefaults__)
         copy.__dict__ = function.__dict__
         for holder in fresh:
-            self._fill(holder, self._copies[id(holder.value)])
+            self._fill(holder)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any, cast
 
@@ -169,11 +169,7 @@ class RaggedTensor(Composite, Arithmetic):
         Raises:
             errors.InvalidArgumentError: If the rows do not fit the values.
         """
-        return _nested(
-            flat_values,
-            nested_row_splits,
-            lambda values, by: divide(values, "splits", by, validate),
-        )
+        return _nested(flat_values, "splits", nested_row_splits, validate)
 
     @classmethod
     def from_nested_row_lengths(
@@ -194,11 +190,7 @@ class RaggedTensor(Composite, Arithmetic):
         Raises:
             errors.InvalidArgumentError: If the rows do not fit the values.
         """
-        return _nested(
-            flat_values,
-            nested_row_lengths,
-            lambda values, by: divide(values, "lengths", by, validate),
-        )
+        return _nested(flat_values, "lengths", nested_row_lengths, validate)
 
     @classmethod
     def from_nested_value_rowids(
@@ -221,14 +213,7 @@ class RaggedTensor(Composite, Arithmetic):
         Raises:
             errors.InvalidArgumentError: If the rows do not fit the values.
         """
-        counts = [None] * len(nested_value_rowids) if nested_nrows is None else list(nested_nrows)
-        if len(counts) != len(nested_value_rowids):
-            raise ShapeError("nested_nrows must be as long as nested_value_rowids.")
-        return _nested(
-            flat_values,
-            nested_value_rowids,
-            lambda values, by: divide(values, "rowids", by, validate, counts.pop()),
-        )
+        return _nested(flat_values, "rowids", nested_value_rowids, validate, nested_nrows)
 
     @classmethod
     def _of(cls, parts: Sequence[Any], shape: TensorShape) -> RaggedTensor:
@@ -583,12 +568,15 @@ def divide(
     return with_splits(values, splits, length)
 
 
-def _nested(values: Any, partitions: Any, add_level: Callable[[Any, Any], Any]) -> Any:
+def _nested(values: Any, encoding: str, partitions: Any, validate: bool, nrows: Any = None) -> Any:
     if not isinstance(partitions, (list, tuple)):
         raise DTypeError(f"Expected a list with a tensor for each ragged axis, not {partitions!r}.")
+    counts = [None] * len(partitions) if nrows is None else list(nrows)
+    if len(counts) != len(partitions):
+        raise ShapeError("nested_nrows must be as long as nested_value_rowids.")
     values = dense_or_ragged(values)
     for partition in reversed(partitions):
-        values = add_level(values, partition)
+        values = divide(values, encoding, partition, validate, counts.pop())
     return values
 
 

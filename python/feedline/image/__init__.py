@@ -8,15 +8,18 @@ from feedline._ops.image.adjustments import (
     adjust_contrast as adjust_contrast,
     adjust_gamma as adjust_gamma,
     adjust_hue as adjust_hue,
+    adjust_jpeg_quality as adjust_jpeg_quality,
     adjust_saturation as adjust_saturation,
     per_image_standardization as per_image_standardization,
     random_brightness as random_brightness,
     random_contrast as random_contrast,
     random_hue as random_hue,
+    random_jpeg_quality as random_jpeg_quality,
     random_saturation as random_saturation,
     stateless_random_brightness as stateless_random_brightness,
     stateless_random_contrast as stateless_random_contrast,
     stateless_random_hue as stateless_random_hue,
+    stateless_random_jpeg_quality as stateless_random_jpeg_quality,
     stateless_random_saturation as stateless_random_saturation,
 )
 from feedline._ops.image.boxes import (
@@ -58,11 +61,6 @@ from feedline._ops.image.distorted_box import (
     stateless_sample_distorted_bounding_box as stateless_sample_distorted_bounding_box,
 )
 from feedline._ops.image.encoding import encode_jpeg as encode_jpeg, encode_png as encode_png
-from feedline._ops.image.jpeg_quality import (
-    adjust_jpeg_quality as adjust_jpeg_quality,
-    random_jpeg_quality as random_jpeg_quality,
-    stateless_random_jpeg_quality as stateless_random_jpeg_quality,
-)
 from feedline._ops.image.orientation import (
     flip_left_right as flip_left_right,
     flip_up_down as flip_up_down,

@@ -7,6 +7,7 @@ from typing import Any
 from feedline._base import dtypes
 from feedline._base.failures import ShapeError
 from feedline._base.shape import TensorShape
+from feedline._ops import static
 from feedline._ops.broadcasting import REAL, require
 from feedline._ops.casts import cast
 from feedline._ops.shapes import shape
@@ -42,8 +43,7 @@ def scalar(value: Any, what: str) -> Tensor:
     """One real number, as a float32."""
     tensor = convert(value, hint=dtypes.float32)
     require(what, tensor.dtype, REAL)
-    if tensor.shape.rank not in (None, 0):
-        raise ShapeError(f"{what} must be one number, but has the shape {tensor.shape}.")
+    static.with_rank(tensor.shape, 0, f"{what} must be one number")
     return cast(tensor, dtypes.float32)
 
 

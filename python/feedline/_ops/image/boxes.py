@@ -63,14 +63,10 @@ def crop_and_resize(
     size = with_rank(static.integers(crop_size, "crop_size"), "crop_size", "2")
     counts = [each.shape[0] for each in (boxes, indices) if each.shape.rank]
     count = next((known for known in counts if known is not None), None)
+    pixels = images if images.dtype is dtypes.uint8 else cast(images, dtypes.float32)
     return apply(
         "crop_and_resize",
-        [
-            images if images.dtype is dtypes.uint8 else cast(images, "float32"),
-            boxes,
-            indices,
-            size,
-        ],
+        [pixels, boxes, indices, size],
         dtypes.float32,
         [count, *static.known_shape(size).with_rank(2), images.shape[-1]],
         nearest=method == "nearest",

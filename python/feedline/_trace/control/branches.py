@@ -9,10 +9,10 @@ from typing import Any
 from feedline._base import dtypes, nest
 from feedline._base.failures import DTypeError, ShapeError
 from feedline._ops.assertions import Assert
+from feedline._ops.static import one_value
 from feedline._program import context
 from feedline._trace.tracer import branch, truth
 from feedline._values import structure
-from feedline._values.convert import convert
 from feedline._values.tensor import Tensor
 
 Branch = Callable[[], Any]
@@ -43,7 +43,7 @@ def cond(
         1
     """
     _require_functions([true_fn, false_fn])
-    return _either(truth(_single(pred, "pred")), true_fn, false_fn, strict=True)
+    return _either(truth(one_value(pred, "pred")), true_fn, false_fn, strict=True)
 
 
 def case(
@@ -68,7 +68,7 @@ def case(
     pairs = list(pred_fn_pairs.items() if isinstance(pred_fn_pairs, Mapping) else pred_fn_pairs)
     if not pairs or any(not isinstance(pair, tuple) or len(pair) != 2 for pair in pairs):
         raise DTypeError("pred_fn_pairs must be a list of (predicate, function) tuples.")
-    tests = [_single(convert(test, dtypes.bool_), "A predicate") for test, _ in pairs]
+    tests = [one_value(test, "A predicate", dtypes.bool_) for test, _ in pairs]
     bodies = [body for _, body in pairs]
     _require_functions([*bodies, default or bodies[-1]])
     if exclusive:
@@ -96,7 +96,7 @@ def switch_case(
         TypeError: If the index is not an integer, or the functions return different kinds of value.
         ValueError: If the numbers have gaps.
     """
-    index = _single(branch_index, "branch_index")
+    index = one_value(branch_index, "branch_index")
     if not index.dtype.is_integer:
         raise DTypeError(f"branch_index must be an integer, not {index.dtype.name}.")
     entries = list(branch_fns.items() if isinstance(branch_fns, Mapping) else branch_fns)
@@ -107,13 +107,6 @@ def switch_case(
         raise ShapeError(f"branch_fns must be numbered from 0 without gaps, not {numbers}.")
     bodies = [dict(entries)[number] for number in numbers]
     return _choose(index, bodies if default is None else [*bodies, default])
-
-
-def _single(value: Any, name: str) -> Tensor:
-    tensor = convert(value)
-    if tensor.shape.num_elements() not in (None, 1):
-        raise ShapeError(f"{name} must be one value, but it has the shape {tensor.shape}.")
-    return tensor
 
 
 def _require_functions(bodies: list[Any]) -> None:

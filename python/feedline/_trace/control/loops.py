@@ -9,6 +9,7 @@ from typing import Any
 from feedline._base import nest
 from feedline._base.failures import DTypeError, ShapeError
 from feedline._base.shape import TensorShape
+from feedline._ops.static import one_value
 from feedline._program import context
 from feedline._program.context import current
 from feedline._program.draws import Draws, LoopTurns, derive_key
@@ -146,10 +147,7 @@ class _Loop:
             )
 
     def _test(self, variables: Any) -> Tensor:
-        verdict = convert(self._cond(*variables))
-        if verdict.shape.num_elements() not in (None, 1):
-            raise ShapeError(f"cond must return one value, not the shape {verdict.shape}.")
-        return tracer.truth(verdict)
+        return tracer.truth(one_value(self._cond(*variables), "The result of cond"))
 
     def _step(self, variables: Any) -> Any:
         result = self._body(*variables)

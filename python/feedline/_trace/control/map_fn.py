@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -62,8 +62,7 @@ def map_fn(
     if not callable(fn):
         raise DTypeError(f"fn must be a function, not {fn!r}.")
     signature = dtype if fn_output_signature is None else fn_output_signature
-    slices = _SliceMap(fn, nest.map_structure(_sliceable, elems), signature)
-    return slices.result(slices.record() if context.is_tracing() else slices.run())
+    return _SliceMap(fn, elems, signature).result()
 
 
 def vectorized_map(
@@ -81,8 +80,7 @@ def vectorized_map(
         TypeError: If `fn` returns something other than it should.
         ValueError: If `elems` holds scalars, or tensors of different lengths.
     """
-    slices = _SliceMap(fn, nest.map_structure(_sliceable, elems), _ANY)
-    return slices.result(slices.record() if context.is_tracing() else slices.run())
+    return _SliceMap(fn, elems, _ANY).result()
 
 
 _ANY = object()  # in place of a signature: whatever the function returns
@@ -114,7 +112,7 @@ class _SliceMap:
 
     def __init__(self, fn: Callable[[Any], Any], elems: Any, signature: Any) -> None:
         self._fn = fn
-        self._elems = elems
+        self._elems = elems = nest.map_structure(_sliceable, elems)
         self._draws = nested_draws()
         self._specs: Any = None
         if signature is None:
@@ -152,8 +150,8 @@ class _SliceMap:
             joining.concat(parts, 0) if flag else joining.stack(parts) for flag, parts in columns
         ]
 
-    def result(self, components: Sequence[Tensor]) -> Any:
-        parts, leaves = iter(components), []
+    def result(self) -> Any:
+        parts, leaves = iter(self.record() if context.is_tracing() else self.run()), []
         for spec in nest.flatten(self._specs):
             values: Any = next(parts)
             if isinstance(spec, RaggedTensorSpec):

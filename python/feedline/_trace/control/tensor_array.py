@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from feedline._base import dtypes
@@ -24,24 +25,16 @@ from feedline._values.tensor import Eager, Tensor
 _HANDLE = (dtypes.variant, TensorShape(()))
 
 
+@dataclass(eq=False, repr=False)
 class TensorArraySpec(TypeSpec):
     """`written` is what the items written so far have in common, or None before the first."""
 
-    def __init__(
-        self,
-        declared: TensorShape,
-        dtype: DType,
-        grows: bool,
-        infers: bool,
-        length: int | None,
-        written: TensorShape | None = None,
-    ) -> None:
-        self.declared = declared
-        self.dtype = dtype
-        self.grows = grows
-        self.infers = infers
-        self.length = length
-        self.written = written
+    declared: TensorShape
+    dtype: DType
+    grows: bool
+    infers: bool
+    length: int | None
+    written: TensorShape | None = None
 
     @property
     def item_shape(self) -> TensorShape:
