@@ -88,21 +88,29 @@ def _entry(name: str, value: Any) -> str:
         signature = f"```python\n{last}{public.signature_text(value)}\n```"
         summary, _, rest = (inspect.getdoc(value) or "").partition("\n\n")
         return f"## {last}\n\n{signature}\n\n{summary}" + (rest and f"\n\n```text\n{rest}\n```")
-    options: dict[str, object] = {}
+    options: dict[str, object] = {"heading": last, "toc_label": last}
     if inspect.isclass(value):
         members = public.members_of(value) + public.attributes_of(value)
         own = [each for each in members if not public.is_inherited(value, each)]
         options["members"] = options["inherited_members"] = own or False
         options["merge_init_into_class"] = bool(public.signature_text(value))
-    entry = f"::: feedline.{name}\n    options: {json.dumps(options)}"
+    entry = f"::: {_path_in_source(name, value)}\n    options: {json.dumps(options)}"
     bases = public.public_bases(value) if inspect.isclass(value) else []
     return entry + "".join(f"\n\n`{last}` derives from `feedline.{base}`." for base in bases[:1])
 
 
+def _path_in_source(name: str, value: Any) -> str:
+    """`compat.v1` loads names on first use, so its source does not say where they come from."""
+    if not name.startswith(public.V1):
+        return f"feedline.{name}"
+    original = inspect.unwrap(value)
+    return f"{original.__module__}.{original.__qualname__}"
+
+
 def _is_made_at_run_time(value: Any) -> bool:
-    """mkdocstrings reads the source, where such a value has no `def` or `class` of its own."""
+    """mkdocstrings reads the source, which does not show the signature of such a value."""
     if inspect.isclass(value):
-        return not public.own_bases(value)
+        return not public.own_bases(value) or issubclass(value, tuple)
     if not inspect.isfunction(value):
         return True
     return "<locals>" in inspect.unwrap(value).__code__.co_qualname
