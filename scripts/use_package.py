@@ -18,6 +18,8 @@ def check_files():
     package = Path(tf.__file__).parent
     assert package.is_relative_to(sys.prefix), f"{package} is not the installed copy"
     assert (package / "py.typed").exists() and (package / "_core.pyi").exists()
+    for name in tf.__all__:
+        getattr(tf, name)
     licensed = [file.parent.name for file in metadata.files("feedline") if "licenses" in file.parts]
     for library in BUNDLED:
         assert any(name.startswith(library) for name in licensed), f"{library} has no licence"
@@ -48,7 +50,7 @@ def check_loaded_libraries():
     for library in BUNDLED:
         files = [file for file in loaded if file.name.startswith(library)]
         print(f"{library} is loaded from", *files)
-        assert [file.parent.name for file in files] in (["feedline.libs"], ["feedline"])
+        assert [file.parent.name for file in files] in (["feedline.libs"], ["_libs"])
 
 
 check_files()
