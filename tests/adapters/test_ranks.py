@@ -53,7 +53,7 @@ def test_ranks_of_a_process_group(tmp_path):
         "a_peek_through_workers": "ranks 0 and 1 are in different epochs",
     }.items():
         assert words in errors_in(seen.pop(scene)), scene
-    assert len(seen) == 13
+    assert len(seen) == 15
     for scene, (first, second) in seen.items():
         assert not errors_in([first, second]), scene
         assert (len(first), sorted(first + second)) == (48, ALL), scene

@@ -185,6 +185,14 @@ def test_a_shard_of_an_unseeded_fixed_order_that_has_been_read_is_refused(order)
         whole.skip(12).shard(2, 0)
 
 
+def test_a_fixed_order_that_one_rank_has_read_under_a_global_seed_is_refused():
+    fl.random.set_seed(1)
+    whole = numbers().shuffle(60, seed=1).cache()
+    listed(whole)
+    with pytest.raises(ValueError, match="has been read or split"):
+        whole.distribute(0, 3)
+
+
 def test_a_mixture_may_be_looked_at_before_it_is_sharded():
     mixtures = [Dataset.sample_from_datasets(halves()) for _ in RANKS]
     next(iter(mixtures[0]))

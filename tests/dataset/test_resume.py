@@ -240,8 +240,8 @@ def training(paths, buffer=5, seed=1, size=4, factor=2.0):
         (lambda p: training(p, seed=None), "seeds=.*drawn"),
         (lambda p: training(p, size=8), r"batch\(size=4.*batch\(size=8"),
         (lambda p: training(p, factor=3.0), r"map\(scale\) computes something else"),
-        (lambda p: training(p).repeat(), "only this data set ends in repeat"),
-        (lambda p: training(p[:1]), r"read 2 file\(s\), and this data set reads 1"),
+        (lambda p: training(p).repeat(), "only this dataset ends in repeat"),
+        (lambda p: training(p[:1]), r"read 2 file\(s\), and this dataset reads 1"),
         (lambda p: training(p[::-1]), "names or their order differ, first at .*part-1"),
     ],
 )

@@ -57,6 +57,14 @@ def own_global_seeds_before_shard():
 
 
 @scene
+def one_rank_reads_a_fixed_order():
+    fl.random.set_seed(1)
+    whole = Dataset.range(96).shuffle(94, seed=1).cache()
+    alone(lambda: list(whole))
+    return ids(whole.distribute().batch(4))
+
+
+@scene
 def one_rank_is_epochs_ahead():
     ds, seen = shuffled(1).distribute().batch(4), []
     alone(lambda: seen.extend(ids(ds) for _ in range(3)))
@@ -125,6 +133,12 @@ def accelerate_dispatches_from_workers():
 @scene
 def accelerate_dispatches_from_a_wrapper():
     return ids(prepared(DataLoader(Wrapper(shuffled(7).distribute()), 8)))
+
+
+@scene
+def accelerate_dispatches_with_state():
+    batches = loader(shuffled(14).distribute().batch(8), 0)
+    return ids(prepared(batches, use_stateful_dataloader=True))
 
 
 @scene

@@ -38,7 +38,7 @@ def describe(paths: Sequence[bytes]) -> dict[str, Any]:
 def difference(saved: dict[str, Any], paths: Sequence[bytes], found: dict[str, Any]) -> str | None:
     """How the files that `found` describes differ from the saved ones, if they do."""
     if saved["count"] != found["count"]:
-        return f"it read {saved['count']} file(s), and this data set reads {found['count']}"
+        return f"it read {saved['count']} file(s), and this dataset reads {found['count']}"
     for aspect in _ASPECTS:
         for index, group in enumerate(_groups(paths)):
             place = slice(index * DIGEST_LENGTH, (index + 1) * DIGEST_LENGTH)

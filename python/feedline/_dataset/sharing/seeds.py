@@ -67,8 +67,8 @@ def with_common_seeds(plan: Stage, divider: str, *, in_job: bool) -> Stage:
             f"feedline.random, or move the function after {divider}."
         )
     fixed = _fixed_orders(stages)
-    in_use = _orders_in_use(fixed, split_orders(stages), divider)
     drops_sole_seed = in_job and not own_place().can_talk
+    in_use = _orders_in_use(fixed, split_orders(stages), divider, drops_sole_seed)
     drawn = dict.fromkeys(root for stage in stages for root in _roots(stage))
     common = {root: _CommonRoot(derive(_COMMON_SEED, at)) for at, root in enumerate(drawn)}
     roots, without_global = {}, []
@@ -114,28 +114,36 @@ def _fixed_orders(stages: list[Stage]) -> dict[Stage, EpochCounter]:
     return fixed
 
 
-def _orders_in_use(fixed: dict[Stage, EpochCounter], split: set[Stage], divider: str) -> set[Stage]:
+def _orders_in_use(
+    fixed: dict[Stage, EpochCounter], split: set[Stage], divider: str, drops_sole_seed: bool
+) -> set[Stage]:
     """Those that must keep their seeds, since elements were or will be chosen by them elsewhere."""
     place, in_use = own_place(), set()
     for stage, counter in fixed.items():
         # A mixture is fixed by default, and not in order to split it.
         if isinstance(stage, Random) and stage not in split and counter is stage.counter:
             continue
-        is_inherited, differs = counter.process != os.getpid(), is_unseeded(traced_roots(stage))
-        # Another program can repeat a split that has a seed.
-        if is_inherited or history_of(counter).is_read or (stage in split and not differs):
+        roots = [root for root in traced_roots(stage) if not isinstance(root, _CommonRoot)]
+        is_inherited = counter.process != os.getpid()
+        is_read = is_inherited or history_of(counter).is_read
+        if is_unseeded(roots):
+            is_kept = is_read
+            is_refused = is_read and not (is_inherited and place.world_size == 1)
+        elif stage in split:  # another program can repeat it
+            is_kept = True
+            is_refused = place.world_size > 1 and drops_sole_seed and _has_global_seed(stage)
+        else:
+            # Ranks that can compare a seed all keep it, whichever of them has read the order.
+            is_kept = is_read or (place.can_talk and _has_global_seed(stage))
+            is_refused = is_read and drops_sole_seed and bool(roots or _has_global_seed(stage))
+        if is_refused:
+            raise ShapeError(
+                f"{divider} follows a fixed random order that each process may draw differently, "
+                "and that has been read or split. Give the shuffle a seed=. If the ranks have "
+                "formed no process group, also call random.set_seed only after the shuffle."
+            )
+        if is_kept:
             in_use.add(stage)
-            if place.world_size == 1:
-                differs = differs and not is_inherited
-            elif not place.can_talk:
-                differs = differs or _has_global_seed(stage)
-            if differs:
-                raise ShapeError(
-                    f"{divider} follows a fixed random order that each process may draw "
-                    "differently, and that has been read or split. Give the shuffle a seed=. If "
-                    "the ranks have formed no process group, also call random.set_seed only after "
-                    "the shuffle."
-                )
     return in_use
 
 
