@@ -3,10 +3,27 @@
 import typing as _typing
 
 from feedline import _core
-from feedline._adapters import binding as _binding  # noqa: F401
 from feedline._base import namespace as _namespace
 
 __version__ = _core.VERSION
+
+
+def _adapter(package: str) -> _typing.Any:
+    """The class behind `Dataset.to_torch` and its like. Each imports its optional framework."""
+    if package == "torch":
+        from feedline._adapters.for_torch import TorchDataset
+
+        return TorchDataset
+    if package == "jax":
+        from feedline._adapters.for_jax import JaxDataset
+
+        return JaxDataset
+    from feedline._adapters.for_keras import KerasDataset
+
+    return KerasDataset
+
+
+_namespace.load_adapter = _adapter
 
 # Namespaces are loaded when they are first used, so a program pays only for those that it needs.
 if _typing.TYPE_CHECKING:

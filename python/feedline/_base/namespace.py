@@ -9,6 +9,9 @@ from typing import Any, NoReturn
 
 _PACKAGE = "feedline"
 
+# The package sets this, since the adapters are a later layer than the `Dataset` that asks for one.
+load_adapter: Callable[[str], Callable[..., Any]]
+
 _V1 = "compat.v1"
 USE_V1 = f"TensorFlow 1's names are in `import {_PACKAGE}.{_V1} as tf`."
 

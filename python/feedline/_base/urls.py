@@ -17,7 +17,6 @@ import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple, TypeAlias
-from urllib.parse import quote, unquote_to_bytes, urlsplit
 
 from feedline import _core
 
@@ -294,6 +293,8 @@ def _split(url: str) -> tuple[str, list[str], _Secret, str]:
 
 
 def _authority(rest: str) -> str:
+    from urllib.parse import quote, unquote_to_bytes, urlsplit  # slow to import
+
     # Quoted, since `urlsplit` drops some characters, and refuses brackets in a password.
     quoted = urlsplit("//" + quote(os.fsencode(rest), safe="/?")).netloc
     return os.fsdecode(unquote_to_bytes(quoted))

@@ -8,6 +8,8 @@ import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Protocol
 
+from feedline._base import namespace
+
 if TYPE_CHECKING:
     from torch.utils.data import IterableDataset
 
@@ -27,16 +29,12 @@ if TYPE_CHECKING:
         def num_batches(self) -> int | None: ...
 
 
-# `_adapters/binding.py` sets these: for each package, a function that imports its adapter's class.
-loaders: dict[str, Callable[[], Callable[..., Any]]] = {}
-
-
 def adapter(package: str) -> Callable[..., Any]:
     """The class that hands a dataset to `package`."""
     if sys.modules.get(package) is None and importlib.util.find_spec(package) is None:
         message = f"to_{package} needs {package}: pip install {package}"
         raise ModuleNotFoundError(message, name=package)
-    return loaders[package]()
+    return namespace.load_adapter(package)
 
 
 def prefetch_depth(prefetch: int) -> int:

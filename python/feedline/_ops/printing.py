@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import sys
 from typing import Any
 
@@ -111,6 +110,8 @@ def as_text(array: Array, edge_items: int, depth: int = 0) -> str:
     if array.ndim == 0:
         item = array.item()
         if isinstance(item, bytes):
+            import json  # slow to import
+
             text = item.decode("utf-8", "backslashreplace")
             return json.dumps(text, ensure_ascii=False) if depth else text
         return f"{item:.9g}" if isinstance(item, float) else str(+item)
