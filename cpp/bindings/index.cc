@@ -7,7 +7,6 @@
 #include "bindings/gil.h"
 #include "pipeline/lookup.h"
 #include "record/file_host.h"
-#include "tensor/origins.h"
 
 namespace feedline::bindings {
 namespace {

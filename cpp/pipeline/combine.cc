@@ -276,8 +276,7 @@ class Choose final : public Stage {
       return out.size() == before || !input.in_hand().empty();
     };
     while (want > 0 && left_ > 0 && ready(inputs_[0])) {
-      Status status = inputs_[0].peek(want);
-      if (!status) return status.paused ? status : close();
+      if (Status status = inputs_[0].peek(want); !status) return status.paused ? status : close();
       const Ref& next = inputs_[0].in_hand()[0];
       if (next.failed()) return inputs_[0].pull(out, 1);
       const int64_t choice = next.block().columns.at(0).integer(next.row());
@@ -287,7 +286,7 @@ class Choose final : public Stage {
       }
       Input& chosen = inputs_[choice + 1];
       if (!ready(chosen)) break;
-      status = chosen.peek(std::min(want, kLookahead));
+      Status status = chosen.peek(std::min(want, kLookahead));
       if (status.paused) return status;
       inputs_[0].take();
       if (status) {

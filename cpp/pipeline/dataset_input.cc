@@ -33,7 +33,7 @@ std::shared_ptr<Download> download_for(const Ref& element) {
   const DatasetValue* dataset = dataset_in(element.block().columns.at(0), element.row());
   const Attr source = dataset == nullptr ? Attr() : dataset->source_attrs();
   if (source.is_none() || source["paths"].is_none()) return nullptr;
-  std::vector<Download::Wanted> files = remote_files_in(source);
+  std::vector<Download::Wanted> files = hosted_files_in(source);
   return files.empty() ? nullptr : std::make_shared<Download>(std::move(files));
 }
 
@@ -41,7 +41,7 @@ std::shared_ptr<Download> download_for(const Ref& element) {
 
 Status DatasetInput::peek() {
   // Elements are made before they are needed only so that their files can be requested early.
-  return input_.peek(is_remote_ ? kDatasetsInHand : 1);
+  return input_.peek(is_hosted_ ? kDatasetsInHand : 1);
 }
 
 StagePtr DatasetInput::start_next(Epochs* epochs, Column& dataset) {
@@ -53,8 +53,8 @@ StagePtr DatasetInput::start_next(Epochs* epochs, Column& dataset) {
   dataset = std::move(element).take().at(0);
   StagePtr stage = start_value(dataset, scope);
   ++started_;
-  is_remote_ = is_remote_ || handover.was_asked;
-  if (is_remote_) download_early();
+  is_hosted_ = is_hosted_ || handover.was_asked;
+  if (is_hosted_) download_early();
   return stage;
 }
 
@@ -83,7 +83,7 @@ FilePart part_in(const Attr& parts, size_t path) {
   return {part["first_record"].integer(), part["start"].integer(), part["end"].integer()};
 }
 
-std::vector<Download::Wanted> remote_files_in(const Attr& attrs) {
+std::vector<Download::Wanted> hosted_files_in(const Attr& attrs) {
   if (attrs["paths"].tensor().dtype() != DType::kString) return {};
   const auto paths = attrs["paths"].tensor().items<std::string_view>();
   const std::string access = attrs["access"].is_none() ? "" : attrs["access"].text();

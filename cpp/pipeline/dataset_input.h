@@ -1,5 +1,5 @@
 // An input whose elements are datasets, which are started one after another. Once one of them has
-// read remote files, the downloads of the next begin before their turn.
+// read hosted files, the downloads of the next begin before their turn.
 #pragma once
 
 #include <cstdint>
@@ -29,14 +29,14 @@ class DatasetInput {
   Input input_;
   int64_t at_once_;
   int64_t started_ = 0;
-  bool is_remote_ = false;
-  // For the first elements in hand. Null for one that reads no remote file.
+  bool is_hosted_ = false;
+  // For the first elements in hand. Null for one that reads no hosted file.
   std::deque<std::shared_ptr<Download>> early_;
   std::optional<uint64_t> usual_size_;
 };
 
-// The remote files among the "paths" of a source, with its "access" (see file_host.h).
-std::vector<Download::Wanted> remote_files_in(const Attr& attrs);
+// The hosted files among the "paths" of a source, with its "access" (see file_host.h).
+std::vector<Download::Wanted> hosted_files_in(const Attr& attrs);
 // What a source's "parts" (see FileStage) ask for of that one of its paths.
 FilePart part_in(const Attr& parts, size_t path);
 

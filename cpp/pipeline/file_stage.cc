@@ -14,7 +14,7 @@ FileStage::FileStage(const StageSetup& setup)
       epoch_key_(setup.begin_epoch_key()) {
   if (paths_.dtype() != DType::kString)
     invalid("File names must be strings, not ", paths_.dtype(), ".");
-  download_ = download_of(remote_files_in(setup.attrs));
+  download_ = download_of(hosted_files_in(setup.attrs));
 }
 
 void FileStage::open_next_file() {
@@ -22,9 +22,9 @@ void FileStage::open_next_file() {
   part_ = part_in(parts_, next_path_);
   position_ = part_.first_record;
   open_path_ = intern_path(plain_name(paths_.data<std::string_view>()[next_path_++]));
-  const bool remote = is_hosted(*open_path_);
-  if (remote) download_->next_file();
-  open(*open_path_, remote ? download_ : nullptr);
+  const bool hosted = is_hosted(*open_path_);
+  if (hosted) download_->next_file();
+  open(*open_path_, hosted ? download_ : nullptr);
 }
 
 Block FileStage::block_of(std::span<const std::string_view> strings, Owner owner) {

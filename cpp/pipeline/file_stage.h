@@ -40,7 +40,7 @@ class FileStage : public Stage {
 
   Column paths_;
   Attr parts_;
-  std::shared_ptr<Download> download_;  // Of the remote files among them.
+  std::shared_ptr<Download> download_;  // Of the hosted files among them.
   const std::string* open_path_ = nullptr;
   uint64_t epoch_key_;
   int64_t next_path_ = 0;

@@ -1,7 +1,6 @@
 // A shuffle of all positions. The stage only gives numbered placeholders, which cost next to
 // nothing to make or to skip. For each that is left after the ordering stages, a worker finds its
 // position in the permutation, and fetches that element.
-#include <algorithm>
 
 #include "pipeline/counted_source.h"
 #include "pipeline/lookup.h"

@@ -1,7 +1,6 @@
 // Sources whose elements are already in memory.
 #include <algorithm>
 
-#include "base/random.h"
 #include "pipeline/counted_source.h"
 #include "pipeline/lookup.h"
 #include "pipeline/losses.h"

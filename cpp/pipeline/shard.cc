@@ -16,15 +16,15 @@ namespace {
 
 class Shard final : public Stage {
  public:
-  Shard(const StageSetup& setup, const char* index, const char* shards, bool costly)
-      : index_(setup.attrs[index].integer()),
-        shards_(setup.attrs[shards].integer()),
+  explicit Shard(const StageSetup& setup)
+      : index_(setup.attrs["index"].integer()),
+        shards_(setup.attrs["num_shards"].integer()),
         share_(setup.attrs["group"].is_none() ? 1 : setup.attrs["group"].integer()),
         drops_short_share_(setup.attrs["drop_remainder"].flag()),
         waits_(!setup.attrs["remainder"].is_none()),
         pads_(waits_ && setup.attrs["remainder"].text() == "pad"),
         drops_(waits_ && setup.attrs["remainder"].text() == "drop"),
-        sifts_(share_ == 1 && (!waits_ || shards_ <= kFewRanks) && !costly),
+        sifts_(share_ == 1 && (!waits_ || shards_ <= kFewRanks) && !setup.attrs["costly"].flag()),
         input_(setup.start_input()) {
     if (index_ < 0 || index_ >= shards_) {
       invalid("shard needs 0 <= index < num_shards, but got index ", index_, " of ", shards_, ".");
@@ -104,12 +104,13 @@ class Shard final : public Stage {
         pulled_, waits_ ? want * round_ - at_ : std::min(distance_to(want), kLongestRun));
     if (!status) return status;
     move_last(own_, out);
-    for (Ref& ref : pulled_) {
-      if (at_ == first_) out.push_back(std::move(ref));
-      if (++at_ < round_) continue;
-      at_ = 0;
-      past_first_round_ = true;
+    const int64_t to_first = first_ - at_ + (at_ > first_ ? round_ : 0);
+    for (uint64_t at = to_first; at < pulled_.size(); at += round_) {
+      out.push_back(std::move(pulled_[at]));
     }
+    const uint64_t reached = at_ + pulled_.size();
+    past_first_round_ = past_first_round_ || reached >= static_cast<uint64_t>(round_);
+    at_ = static_cast<int64_t>(reached % round_);
     if (waits_ && at_ > first_) move_last(out, own_);
     Ref::release_all(pulled_);
     return status;
@@ -201,15 +202,7 @@ class Shard final : public Stage {
   RunQueue ready_;
 };
 
-const StageRegistration kShard("shard", [](const StageSetup& setup) -> StagePtr {
-  return std::make_unique<Shard>(setup, "index", "num_shards", setup.attrs["costly"].flag());
-});
-const StageRegistration kDistribute("distribute", [](const StageSetup& setup) -> StagePtr {
-  return std::make_unique<Shard>(setup, "rank", "world_size", setup.attrs["costly"].flag());
-});
-const StageRegistration kTakeTurns("take_turns", [](const StageSetup& setup) -> StagePtr {
-  return std::make_unique<Shard>(setup, "worker", "workers", true);
-});
+const StageRegistration kShard("shard", make_stage<Shard>);
 
 }  // namespace
 }  // namespace feedline

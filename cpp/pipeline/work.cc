@@ -128,7 +128,7 @@ StagePtr start_work(const StageSetup& setup) {
       all.size() > 1 && all[0]["step"].text() == "map" && all[1]["step"].text() == "batch") {
     options.grouping.map.emplace(all[0], Applied::kWhole);
   }
-  if (const Attr& size = setup.attrs["cadence"]; !size.is_none()) {
+  if (const Attr& size = setup.attrs["later_batch"]; !size.is_none()) {
     options.grouping.later_batch = size.integer();
     steps.push_back(count_failures(options.grouping));
   }

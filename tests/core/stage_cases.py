@@ -53,11 +53,11 @@ STAGE_CASES = {
     "choose": lambda _: mixture(stop_on_empty_dataset=False),
     "choose: until one is empty": lambda _: mixture(stop_on_empty_dataset=True),
     "concatenate": lambda _: numbers(9).concatenate(numbers(0)).concatenate(with_bad_elements()),
-    "distribute: pad": lambda _: numbers(200).distribute(2, 3),
-    "distribute: drop": lambda _: numbers(200).distribute(0, 3, remainder="drop"),
-    "distribute: keep": lambda _: numbers(200).distribute(1, 3, remainder="keep"),
-    "distribute: many ranks": lambda _: numbers(700).distribute(9, 11),
-    "distribute: batches": lambda _: numbers(200).batch(4).distribute(2, 3),
+    "shard: distribute, pad": lambda _: numbers(200).distribute(2, 3),
+    "shard: distribute, drop": lambda _: numbers(200).distribute(0, 3, remainder="drop"),
+    "shard: distribute, keep": lambda _: numbers(200).distribute(1, 3, remainder="keep"),
+    "shard: distribute, many ranks": lambda _: numbers(700).distribute(9, 11),
+    "shard: distribute, batches": lambda _: numbers(200).batch(4).distribute(2, 3),
     "fixed_length_records": lambda folder: fl.data.FixedLengthRecordDataset(
         save(folder / "a", bytes(range(200))), 2
     ),
@@ -90,8 +90,8 @@ STAGE_CASES = {
     "skip": lambda _: numbers().skip(20),
     "slices": lambda _: Dataset.from_tensor_slices(np.arange(70)),
     "take": lambda _: numbers().take(70),
-    "take_turns": lambda _: _core.Plan(
-        "take_turns", {"worker": 1, "workers": 3, "group": 4}, [core_range()]
+    "shard: of a worker": lambda _: _core.Plan(
+        "shard", {"index": 1, "num_shards": 3, "group": 4, "costly": True}, [core_range()]
     ),
     "take_while": lambda _: with_bad_elements().take_while(lambda number: number < 80),
     "throw_refused": lambda _: with_bad_elements().take(70).ignore_errors(),

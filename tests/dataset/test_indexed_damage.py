@@ -31,7 +31,9 @@ def short_records_only():
 def test_a_global_shuffle_loses_only_the_damaged_records(damaged):
     shuffled = Records(damaged).global_shuffle(1, False).map(lambda record: record + b".")
     dataset = shuffled.ignore_errors().batch(4)
-    assert 4 in [getattr(each, "cadence", 0) for each in planner.plan(dataset._node).root.walk()]
+    assert 4 in [
+        getattr(each, "later_batch", 0) for each in planner.plan(dataset._node).root.walk()
+    ]
     assert listed(dataset) == listed(dataset, planned=False)
     iterator = dataset.as_numpy_iterator()
     found = [number for batch in iterator for number in numbers(batch)]
@@ -72,7 +74,7 @@ def test_a_file_that_is_cut_under_a_data_set_is_not_skipped(tmp_path, in_use, in
     os.truncate(path, offset_of(1000) + into)
     iterator = iter(records.global_shuffle(1).ignore_errors())
     for _ in range(50):
-        with pytest.raises(fl.errors.OpError, match=r"shortened|make the data set again"):
+        with pytest.raises(fl.errors.OpError, match=r"shortened|make the dataset again"):
             list(iterator)
     assert iterator.skipped.total == 0
 

@@ -161,7 +161,7 @@ def test_restores_with_any_number_of_threads(name, files, threads):
 
 def kinds_in(plan, target=planner.Target.ITERATOR):
     for stage in planner.plan(plan, target).root.walk():
-        yield stage.name
+        yield stage.core_name
         for inner in stage.inner_plans():
             yield from kinds_in(inner, planner.Target.NESTED)
 

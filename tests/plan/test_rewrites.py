@@ -169,7 +169,10 @@ def test_read_ahead_of_consumer():
 
 def test_align_with_batches():
     before, after = around("align_with_batches", numbers().map(double).ignore_errors().batch(4))
-    assert (values(before, "cadence"), values(after, "cadence")) == ([None, None], [4, None])
+    assert (values(before, "later_batch"), values(after, "later_batch")) == (
+        [None, None],
+        [4, None],
+    )
 
 
 def test_tune_programs(tmp_path):

@@ -59,7 +59,7 @@ class Lowering(lowering.Lowering):
         if stage.is_metered and not handover.nested:
             self.stages.append(stage)
             attrs["meter"] = len(self.stages)
-        return _core.Plan(stage.name, attrs, inputs)
+        return _core.Plan(stage.core_name, attrs, inputs)
 
     def _leaf(self, value: Any) -> Any:
         if isinstance(value, Stage):

@@ -56,7 +56,7 @@ class Stage(Frozen):
     in_turn: bool = setting(default=False, shown=False)
     as_written: Stage | None = local(default=None)
 
-    # Its name in the core, in saved states and in `explain`.
+    # Its name in saved states and in `explain`.
     name: ClassVar[str]
     # It only chooses and orders its input's elements, so a pure map may as well come after it.
     only_orders: ClassVar[bool] = False
@@ -174,8 +174,13 @@ class Stage(Frozen):
         """The fields that `reader` may see, by name."""
         return {name: getattr(self, name) for name in self._names[reader]}
 
+    @property
+    def core_name(self) -> str:
+        """The stage of the core that runs it."""
+        return self.name
+
     def lower(self, handover: Handover) -> dict[str, Any]:
-        """The attributes that the core's stage of this name is started with."""
+        """The attributes that the core's stage is started with."""
         return handover.convert(self.settings())
 
     @property

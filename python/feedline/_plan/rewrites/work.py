@@ -89,7 +89,7 @@ def _aligned(stage: Stage) -> Stage:
             inputs=[IgnoreErrors(inputs=[Work(ahead=True, steps=[*steps, Map() as last]) as maps])],
         ) if maps.pure and maps.only_maps:
             last = last.replace(stacked=batch.only_stacks)
-            maps = maps.replace(steps=(*steps, last), cadence=batch.size)
+            maps = maps.replace(steps=(*steps, last), later_batch=batch.size)
             return stage.after(stage.inputs[0].after(maps))
     return stage
 

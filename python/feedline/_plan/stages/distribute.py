@@ -8,6 +8,7 @@ from typing import Any
 from feedline._base.failures import ShapeError
 from feedline._base.ranks import Place, find_place
 from feedline._plan.fields import hint, local
+from feedline._plan.handover import Handover
 from feedline._plan.stage import Share, Stage
 from feedline._plan.stages.arguments import integer_setting
 from feedline._plan.stages.bases import FlagSetting, IntSetting, Ordering
@@ -33,6 +34,7 @@ class Distribute(Ordering):
     resumed_at: int = local(default=0)
 
     name = "distribute"
+    core_name = "shard"
 
     def length(self) -> int:
         if (length := self.inputs[0].cardinality) < 0:
@@ -44,6 +46,9 @@ class Distribute(Ordering):
     def share(self) -> Share:
         return Share(self.rank, self.world_size)
 
+    def lower(self, handover: Handover) -> dict[str, Any]:
+        return super().lower(handover) | {"index": self.rank, "num_shards": self.world_size}
+
 
 class TakeTurns(Ordering):
     """Keeps the elements of one of a loader's workers, which take `group` each in turn."""
@@ -53,6 +58,11 @@ class TakeTurns(Ordering):
     group: int
 
     name = "take_turns"
+    core_name = "shard"
+
+    def lower(self, handover: Handover) -> dict[str, Any]:
+        share = {"index": self.worker, "num_shards": self.workers}
+        return super().lower(handover) | share | {"costly": True}
 
 
 def distribute(

@@ -18,14 +18,14 @@ class Work(Stage):
         ahead: It runs on the pool before it is asked, and not on the thread that asks.
         parallelism: How many tasks may run at once. 0 is any number.
         read_ahead: How many elements the user asked to keep ready.
-        cadence: The size of the batches that its good elements will be put into.
+        later_batch: The size of the batches that its good elements will be put into.
     """
 
     steps: tuple[Step, ...] = local(default=())
     ahead: bool = True
     parallelism: int = 0
     read_ahead: int = local(default=0)
-    cadence: int | None = None
+    later_batch: int | None = None
 
     name = "work"
 
