@@ -16,6 +16,7 @@ _LARGEST_EXACT = 2**24  # up to here float32 has every whole number
 # Values within this share of their size are told apart by their last digits. For Unix times that is
 # about twenty months.
 _NARROW_RANGE = 1 / 32
+_SAMPLED = 256
 
 
 def require_exact(key: Any, integers: Array) -> None:
@@ -57,7 +58,9 @@ class _Seen(NamedTuple):
 
 def _seen_in(items: Array, has_fraction: bool) -> _Seen:
     has_fraction = has_fraction or bool((np.trunc(items) != items)[~np.isnan(items)].any())
-    if not items.size or max(items.max(), -items.min()) <= _LARGEST_EXACT:
+    # Among fractions, large values matter only as a majority, which a sample shows.
+    sample = items[:: items.size // _SAMPLED + 1] if has_fraction else items
+    if (np.abs(sample) <= _LARGEST_EXACT).all():
         return _Seen(has_fraction, items.size)
     sizes = np.abs(items)
     large = items[(sizes > _LARGEST_EXACT) & (sizes <= _LARGEST_INTEGER)]
@@ -76,8 +79,8 @@ class RoundingCheck:
     """Finds the float64 features in which float32 would lose whole units that matter.
 
     They matter if all values are whole, or if the values are large and close together. Other
-    measurements keep the seven digits that anyone expects of float32. All records are judged
-    together, so that the verdict does not depend on how they come in blocks.
+    measurements keep the seven digits that anyone expects of float32. The verdict is about
+    all records together, not about each block.
     """
 
     def __init__(self) -> None:
