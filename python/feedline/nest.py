@@ -1,4 +1,4 @@
-"""Functions over nested lists, tuples and dicts, such as the elements of a data set."""
+"""Functions over nested lists, tuples and dicts, such as the elements of a dataset."""
 
 import typing as _typing
 

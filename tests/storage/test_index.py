@@ -291,7 +291,7 @@ def test_a_file_that_changes_under_a_data_set(tmp_path):
     save(Path(replaced), framed([b"new"] * 3))
     os.remove(removed)
     assert ds[1] == payload(1)
-    with pytest.raises(fl.errors.FailedPreconditionError, match="make the data set again"):
+    with pytest.raises(fl.errors.FailedPreconditionError, match="make the dataset again"):
         ds[4]
     with pytest.raises(fl.errors.NotFoundError):
         ds[7]

@@ -40,7 +40,7 @@ _ADVICE = {
     "features, give their names to `decode.PartialDecoding`.": "tfds.features",
     "It is out of scope: feedline only reads what TFDS has prepared. Write a split as a string, "
     "such as 'train[:80%]'.": "tfds.core tfds.download",
-    "Use `load`, whose data sets can be indexed: `ds[i]`.": "tfds.data_source",
+    "Use `load`, whose datasets can be indexed: `ds[i]`.": "tfds.data_source",
     "feedline is always eager: remove the call.": "enable_eager_execution",
     "Use Python's logging module.": "get_logger",
     USE_V1: (
