@@ -5,7 +5,7 @@
 #include <cstring>
 #include <span>
 
-#include "base/cpu.h"
+#include "tensor/vectorised.h"
 
 namespace feedline::image {
 namespace {
@@ -19,32 +19,13 @@ Terms terms_at(const Filter& filter, size_t position) {
 }
 
 template <typename T>
-[[gnu::always_inline]] inline void sum_rows(const char* pixels, size_t items, Terms terms,
-                                            float* __restrict line) {
+void sum_rows(const char* pixels, size_t items, Terms terms, float* __restrict line) {
   std::fill_n(line, items, 0.0F);
   for (const auto [index, weight] : terms) {
     const T* row = reinterpret_cast<const T*>(pixels) + index * items;
     for (size_t item = 0; item < items; ++item)
       line[item] += weight * static_cast<float>(row[item]);
   }
-}
-
-#if defined(__x86_64__)
-template <typename T>
-__attribute__((target("avx2"))) void sum_rows_avx2(const char* pixels, size_t items, Terms terms,
-                                                   float* line) {
-  sum_rows<T>(pixels, items, terms, line);
-}
-#endif
-
-template <typename T>
-auto* choose_sum_rows() {
-#if defined(__x86_64__)
-  if (cpu_features().avx2) return &sum_rows_avx2<T>;
-#endif
-  return +[](const char* pixels, size_t items, Terms terms, float* line) {
-    sum_rows<T>(pixels, items, terms, line);
-  };
 }
 
 // Takes four channels at a time, so it reads up to three items past `line` and writes as many past
@@ -67,7 +48,8 @@ void sum_columns(const float* line, size_t channels, const Filter& filter, float
 
 void apply_filters(const char* pixels, DType dtype, const Extent& extent, const Filter& vertical,
                    const Filter& horizontal, float* out) {
-  auto* const sum = dtype == DType::kUInt8 ? choose_sum_rows<uint8_t>() : choose_sum_rows<float>();
+  auto* const sum =
+      dtype == DType::kUInt8 ? vectorised<&sum_rows<uint8_t>>() : vectorised<&sum_rows<float>>();
   const size_t items = extent.width * extent.channels;
   const size_t result_items = (horizontal.starts.size() - 1) * extent.channels;
   std::vector<float> line(items + 3);

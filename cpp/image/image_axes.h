@@ -3,11 +3,12 @@
 
 #include <cstdint>
 
-#include "tensor/shape.h"
+#include "image/region.h"
 
 namespace feedline::image {
 
-struct ImageAxes {
+// The sizes of each image, and how many there are.
+struct ImageAxes : Extent {
   // The last three axes are an image's, and any before them count images.
   explicit ImageAxes(const Shape& shape) {
     const int rank = shape.rank();
@@ -38,9 +39,6 @@ struct ImageAxes {
   int64_t items() const { return height * width * channels; }
 
   int64_t count = 1;
-  int64_t height;
-  int64_t width;
-  int64_t channels;
 };
 
 }  // namespace feedline::image

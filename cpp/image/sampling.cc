@@ -42,11 +42,6 @@ struct Axis {
   float scale;
 };
 
-// Without a call of the C library, which std::floor needs on plain x86-64.
-int64_t floor_of(float value) {
-  const auto whole = static_cast<int64_t>(value);
-  return whole - (static_cast<float>(whole) > value ? 1 : 0);
-}
 int64_t ceil_of(float value) { return -floor_of(-value); }
 
 double keys_cubic(double x, double a) {

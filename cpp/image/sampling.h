@@ -9,6 +9,12 @@
 
 namespace feedline::image {
 
+// Without a call of the C library, which std::floor needs on plain x86-64.
+inline int64_t floor_of(float value) {
+  const auto whole = static_cast<int64_t>(value);
+  return whole - (static_cast<float>(whole) > value ? 1 : 0);
+}
+
 enum class Method : uint8_t {
   kBilinear,
   kNearest,

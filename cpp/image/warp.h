@@ -8,6 +8,7 @@
 #include <type_traits>
 
 #include "image/image_axes.h"
+#include "image/sampling.h"
 
 namespace feedline::image {
 
@@ -81,12 +82,6 @@ class Warp {
     for (int64_t channel = 0; channel < axes_.channels; ++channel) to[channel] = from[channel];
   }
 
-  // std::floor is a call into the C library on plain x86-64.
-  static int64_t whole_below(float at) {
-    const auto whole = static_cast<int64_t>(at);
-    return whole - (static_cast<float>(whole) > at ? 1 : 0);
-  }
-
   // Halves go away from zero.
   static int64_t nearest_whole(float at) {
     return static_cast<int64_t>(static_cast<double>(at) + std::copysign(0.5, at));
@@ -95,8 +90,8 @@ class Warp {
   void sample(float y, float x, T* to) const {
     if (!(std::abs(y) < 0x1p40F && std::abs(x) < 0x1p40F)) return copy_pixel(outside_, to);
     if (!bilinear_) return copy_pixel(pixel_at(nearest_whole(y), nearest_whole(x)), to);
-    const int64_t row = whole_below(y);
-    const int64_t column = whole_below(x);
+    const int64_t row = floor_of(y);
+    const int64_t column = floor_of(x);
     const auto top = static_cast<float>(row);
     const auto left = static_cast<float>(column);
     const T* top_left = pixel_at(row, column);

@@ -3,7 +3,7 @@
 // To add one, register it in the file that holds its kernel:
 //
 //   Columns negate(const Call& call) { ... }
-//   const Registration kNegate({.name = "negate", .make = stateless(negate)});
+//   const Registration kNegate("negate", stateless(negate));
 //
 // A kernel just throws when any row is bad. The executor then finds out which by running fewer
 // rows, so a kernel must give the same result for a row whatever rows are beside it.
@@ -54,21 +54,36 @@ struct Traits {
   bool impure = false;  // It has effects: each row is run alone, exactly once, in its turn.
 };
 
+inline constexpr Traits kHeavy = {.heavy = true};
+
+// Called once for each use in a program, so the place to read attributes and build tables.
+using KernelMaker = std::function<Kernel(const Attr&)>;
+
 struct OpDefinition {
-  std::string name;
-  // Called once for each use in a program, so the place to read attributes and build tables.
-  std::function<Kernel(const Attr&)> make;
-  // The last entry also applies to any further inputs.
-  std::vector<Layout> inputs = {Layout::kPacked};
-  Traits traits = {};
+  KernelMaker make;
+  std::vector<Layout> inputs;  // The last entry also applies to any further inputs.
+  Traits traits;
 };
 
 struct Registration : Registered<OpDefinition> {
-  explicit Registration(const OpDefinition& definition) : Registered(definition.name, definition) {}
+  Registration(const std::string& name, const KernelMaker& make,
+               const std::vector<Layout>& inputs = {Layout::kPacked}, Traits traits = {})
+      : Registered(name, {make, inputs, traits}) {}
 };
 
-inline std::function<Kernel(const Attr&)> stateless(Columns (*kernel)(const Call&)) {
+inline KernelMaker stateless(Columns (*kernel)(const Call&)) {
   return [kernel](const Attr&) { return kernel; };
+}
+
+// For a kernel that does enough work in a call to look its attributes up each time.
+inline KernelMaker with_attrs(Columns (*kernel)(const Call&, const Attr&)) {
+  return [kernel](const Attr& attrs) { return std::bind(kernel, std::placeholders::_1, attrs); };
+}
+
+// For a class that is made of the attributes, and then called.
+template <typename T>
+Kernel make_kernel(const Attr& attrs) {
+  return T(attrs);
 }
 
 const OpDefinition& find_op(const std::string& name);

@@ -271,9 +271,7 @@ StagePtr start_cache(const StageSetup& setup) {
 }
 
 const StageRegistration kCache("cache", start_cache);
-const Registration kNewStore({.name = "new_cache",
-                              .make = stateless(new_store),
-                              .traits = {.keyed = true}});
+const Registration kNewStore("new_cache", stateless(new_store), {Layout::kPacked}, {.keyed = true});
 
 }  // namespace
 }  // namespace feedline

@@ -58,18 +58,13 @@ Columns weighted_choices(const Call& call) {
   return {choices};
 }
 
-const Registration kSingle({.name = "single_element",
-                            .make = stateless(single_element),
-                            .inputs = {Layout::kAny},
-                            .traits = {.keyed = true, .heavy = true}});
+const Registration kSingle("single_element", stateless(single_element), {Layout::kAny},
+                           {.keyed = true, .heavy = true});
 // For a dataset that calls Python.
-const Registration kSingleInTurn({.name = "single_element_in_turn",
-                                  .make = stateless(single_element),
-                                  .inputs = {Layout::kAny},
-                                  .traits = {.keyed = true, .impure = true}});
-const Registration kChoices({.name = "weighted_choices",
-                             .make = stateless(weighted_choices),
-                             .inputs = {Layout::kPacked, Layout::kAny}});
+const Registration kSingleInTurn("single_element_in_turn", stateless(single_element),
+                                 {Layout::kAny}, {.keyed = true, .impure = true});
+const Registration kChoices("weighted_choices", stateless(weighted_choices),
+                            {Layout::kPacked, Layout::kAny});
 
 }  // namespace
 }  // namespace feedline

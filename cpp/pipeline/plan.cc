@@ -67,7 +67,7 @@ Kernel make_bind(const Attr& attrs) {
   };
 }
 
-const Registration kBind({.name = "bind_plan", .make = make_bind, .inputs = {Layout::kShared}});
+const Registration kBind("bind_plan", make_bind, {Layout::kShared});
 
 }  // namespace
 

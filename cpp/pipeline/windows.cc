@@ -254,7 +254,7 @@ Columns window_length(const Call& call) {
 
 const StageRegistration kWindow("window", make_stage<Window>);
 const StageRegistration kGroup("group", make_stage<Group>);
-const Registration kLength({.name = "window_length", .make = stateless(window_length)});
+const Registration kLength("window_length", stateless(window_length));
 
 }  // namespace
 }  // namespace feedline

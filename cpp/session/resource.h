@@ -25,8 +25,8 @@ Kernel make_resource(const Attr& attrs) {
 }
 
 // An operation that uses resources, and so runs for one row at a time.
-inline OpDefinition with_effects(std::string name, std::function<Kernel(const Attr&)> make) {
-  return {std::move(name), std::move(make), {Layout::kAny}, {.impure = true}};
+inline Registration with_effects(const std::string& name, const KernelMaker& make) {
+  return {name, make, {Layout::kAny}, {.impure = true}};
 }
 
 template <typename T>

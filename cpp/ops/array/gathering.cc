@@ -79,7 +79,9 @@ Columns gather(const Call& call, int64_t batch_dims) {
   return {result};
 }
 
-Columns gather_nd(const Call& call, int64_t batch_dims, bool lenient) {
+Columns gather_nd(const Call& call, const Attr& attrs) {
+  const int64_t batch_dims = attrs["batch_dims"].integer();
+  const bool lenient = attrs["lenient"].flag();
   const Column& params = call[0];
   const Column& indices = call[1];
   Column result =
@@ -142,7 +144,8 @@ Columns boolean_mask(const Call& call) {
 }
 
 // Takes the tensor, and one count for all positions on the axis or one for each.
-Columns repeat(const Call& call, int64_t wanted_axis) {
+Columns repeat(const Call& call, const Attr& attrs) {
+  const int64_t wanted_axis = attrs["axis"].integer();
   const Column& input = call[0];
   const Column& counts = call[1];
   const auto count_at = [&](int64_t row, int64_t at) {
@@ -182,25 +185,11 @@ Kernel make_gather(const Attr& attrs) {
   return [batch = attrs["batch_dims"].integer()](const Call& call) { return gather(call, batch); };
 }
 
-Kernel make_gather_nd(const Attr& attrs) {
-  return [batch = attrs["batch_dims"].integer(), lenient = attrs["lenient"].flag()](
-             const Call& call) { return gather_nd(call, batch, lenient); };
-}
-
-Kernel make_repeat(const Attr& attrs) {
-  return [axis = attrs["axis"].integer()](const Call& call) { return repeat(call, axis); };
-}
-
-const Registration kGather({.name = "gather",
-                            .make = make_gather,
-                            .inputs = {Layout::kAny, Layout::kAny, Layout::kShared}});
-const Registration kGatherNd({.name = "gather_nd",
-                              .make = make_gather_nd,
-                              .inputs = {Layout::kAny}});
-const Registration kBooleanMask({.name = "boolean_mask",
-                                 .make = stateless(boolean_mask),
-                                 .inputs = {Layout::kAny, Layout::kAny, Layout::kShared}});
-const Registration kRepeat({.name = "repeat", .make = make_repeat, .inputs = {Layout::kAny}});
+const Registration kGather("gather", make_gather, {Layout::kAny, Layout::kAny, Layout::kShared});
+const Registration kGatherNd("gather_nd", with_attrs(gather_nd), {Layout::kAny});
+const Registration kBooleanMask("boolean_mask", stateless(boolean_mask),
+                                {Layout::kAny, Layout::kAny, Layout::kShared});
+const Registration kRepeat("repeat", with_attrs(repeat), {Layout::kAny});
 
 }  // namespace
 }  // namespace feedline

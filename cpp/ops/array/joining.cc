@@ -75,10 +75,8 @@ Kernel make_stack(const Attr& attrs) {
   };
 }
 
-const Registration kConcat({.name = "concat",
-                            .make = stateless(concat),
-                            .inputs = {Layout::kShared, Layout::kAny}});
-const Registration kStack({.name = "stack", .make = make_stack, .inputs = {Layout::kAny}});
+const Registration kConcat("concat", stateless(concat), {Layout::kShared, Layout::kAny});
+const Registration kStack("stack", make_stack, {Layout::kAny});
 
 }  // namespace
 }  // namespace feedline

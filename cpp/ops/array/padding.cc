@@ -127,8 +127,8 @@ Columns roll(const Call& call) {
   return {result};
 }
 
-const Registration kPad({.name = "pad", .make = make_pad, .inputs = {Layout::kAny}});
-const Registration kRoll({.name = "roll", .make = stateless(roll), .inputs = {Layout::kAny}});
+const Registration kPad("pad", make_pad, {Layout::kAny});
+const Registration kRoll("roll", stateless(roll), {Layout::kAny});
 
 }  // namespace
 }  // namespace feedline

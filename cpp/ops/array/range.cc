@@ -64,7 +64,7 @@ Columns range(const Call& call) {
   }
 }
 
-const Registration kRange({.name = "range", .make = stateless(range), .inputs = {Layout::kAny}});
+const Registration kRange("range", stateless(range), {Layout::kAny});
 
 }  // namespace
 }  // namespace feedline

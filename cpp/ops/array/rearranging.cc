@@ -106,17 +106,13 @@ Window fill(const Call& call, int64_t row) {
   return broadcast_to(call, row);
 }
 
-OpDefinition definition(const char* name, Window (*window_of)(const Call&, int64_t)) {
-  return {.name = name, .make = windowed(window_of), .inputs = {Layout::kAny}};
-}
-
-const Registration kExpandDims(definition("expand_dims", expand_dims));
-const Registration kSqueeze(definition("squeeze", squeeze));
-const Registration kTranspose(definition("transpose", transpose));
-const Registration kReverse(definition("reverse", reverse));
-const Registration kTile(definition("tile", tile));
-const Registration kBroadcastTo(definition("broadcast_to", broadcast_to));
-const Registration kFill(definition("fill", fill));
+const Registration kExpandDims("expand_dims", windowed(expand_dims), {Layout::kAny});
+const Registration kSqueeze("squeeze", windowed(squeeze), {Layout::kAny});
+const Registration kTranspose("transpose", windowed(transpose), {Layout::kAny});
+const Registration kReverse("reverse", windowed(reverse), {Layout::kAny});
+const Registration kTile("tile", windowed(tile), {Layout::kAny});
+const Registration kBroadcastTo("broadcast_to", windowed(broadcast_to), {Layout::kAny});
+const Registration kFill("fill", windowed(fill), {Layout::kAny});
 
 }  // namespace
 }  // namespace feedline

@@ -40,9 +40,7 @@ Columns reshape(const Call& call) {
   return {Column::view(input.dtype(), std::move(cells), input.storage())};
 }
 
-const Registration kReshape({.name = "reshape",
-                             .make = stateless(reshape),
-                             .inputs = {Layout::kAny, Layout::kShared}});
+const Registration kReshape("reshape", stateless(reshape), {Layout::kAny, Layout::kShared});
 
 }  // namespace
 }  // namespace feedline

@@ -108,12 +108,8 @@ Kernel make_one_hot(const Attr& attrs) {
   return [axis = attrs["axis"].integer()](const Call& call) { return one_hot(call, axis); };
 }
 
-const Registration kScatterNd({.name = "scatter_nd",
-                               .make = make_scatter_nd,
-                               .inputs = {Layout::kAny}});
-const Registration kOneHot({.name = "one_hot",
-                            .make = make_one_hot,
-                            .inputs = {Layout::kAny, Layout::kShared, Layout::kAny}});
+const Registration kScatterNd("scatter_nd", make_scatter_nd, {Layout::kAny});
+const Registration kOneHot("one_hot", make_one_hot, {Layout::kAny, Layout::kShared, Layout::kAny});
 
 }  // namespace
 }  // namespace feedline

@@ -49,14 +49,10 @@ Kernel make_ensure_shape(const Attr& attrs) {
 
 Columns identity(const Call& call) { return {call[0]}; }
 
-const Registration kShape({.name = "shape", .make = make_shape, .inputs = {Layout::kAny}});
-const Registration kSize({.name = "size", .make = make_size, .inputs = {Layout::kAny}});
-const Registration kEnsureShape({.name = "ensure_shape",
-                                 .make = make_ensure_shape,
-                                 .inputs = {Layout::kAny}});
-const Registration kIdentity({.name = "identity",
-                              .make = stateless(identity),
-                              .inputs = {Layout::kAny}});
+const Registration kShape("shape", make_shape, {Layout::kAny});
+const Registration kSize("size", make_size, {Layout::kAny});
+const Registration kEnsureShape("ensure_shape", make_ensure_shape, {Layout::kAny});
+const Registration kIdentity("identity", stateless(identity), {Layout::kAny});
 
 }  // namespace
 }  // namespace feedline

@@ -177,12 +177,10 @@ Kernel make_split(const Attr& attrs) {
   };
 }
 
-const Registration kSlice({.name = "slice", .make = windowed(slice), .inputs = {Layout::kAny}});
-const Registration kSubscript({.name = "subscript",
-                               .make = [](const Attr& attrs) { return Subscript(attrs); },
-                               .inputs = {Layout::kAny}});
-const Registration kUnstack({.name = "unstack", .make = make_unstack, .inputs = {Layout::kAny}});
-const Registration kSplit({.name = "split", .make = make_split, .inputs = {Layout::kAny}});
+const Registration kSlice("slice", windowed(slice), {Layout::kAny});
+const Registration kSubscript("subscript", make_kernel<Subscript>, {Layout::kAny});
+const Registration kUnstack("unstack", make_unstack, {Layout::kAny});
+const Registration kSplit("split", make_split, {Layout::kAny});
 
 }  // namespace
 }  // namespace feedline

@@ -41,65 +41,58 @@ void read_keys(const Column& column, int64_t row, std::vector<uint64_t>& keys) {
   });
 }
 
+void sort_row(const Column& input, int64_t row, int axis, uint64_t flip, Column& values,
+              Column& indices) {
+  const Shape& shape = input.shape(row);
+  const int64_t length = shape[axis];
+  const int64_t kept = values.shape(row)[axis];
+  const int64_t inner = span_of(shape, axis + 1, shape.rank());
+  const size_t item = item_size(input.dtype());
+  std::vector<uint64_t> keys;
+  read_keys(input, row, keys);
+  std::vector<std::pair<uint64_t, int64_t>> line(length);
+  for (int64_t number = 0; number < input.size(row) / length; ++number) {
+    const int64_t from = number / inner * length * inner + number % inner;
+    const int64_t to = number / inner * kept * inner + number % inner;
+    for (int64_t at = 0; at < length; ++at) line[at] = {keys[from + at * inner] ^ flip, at};
+    std::nth_element(line.begin(), line.begin() + kept, line.end());
+    std::sort(line.begin(), line.begin() + kept);
+    for (int64_t at = 0; at < kept; ++at) {
+      set_integer(indices, row, to + at * inner, line[at].second);
+      copy_bytes(values.mutable_data(row) + (to + at * inner) * item,
+                 input.data(row) + (from + line[at].second * inner) * item, item);
+    }
+  }
+}
+
 // Gives the sorted items and where each came from. Equal items keep their order. A second input
 // says how many to keep.
-struct Sort {
-  explicit Sort(const Attr& attrs)
-      : wanted_axis(attrs["axis"].integer()),
-        flip(attrs["descending"].flag() ? UINT64_MAX : 0),
-        index_dtype(attrs["dtype"].dtype()) {}
-
-  Columns operator()(const Call& call) const {
-    const Column& input = call[0];
-    const auto shape_of = [&](int64_t row) {
-      Shape shape = input.shape(row);
-      int64_t& length = shape[axis_below(wanted_axis, shape.rank())];
-      const int64_t kept = call.inputs.size() > 1 ? call[1].integer(row) : length;
-      if (kept < 0 || kept > length) invalid("Cannot take the top ", kept, " of ", length, ".");
-      length = kept;
-      return shape;
-    };
-    Column values = allocate_rows(input.dtype(), call.rows, false, shape_of);
-    Column indices = allocate_rows(index_dtype, call.rows, false, shape_of);
-    for (int64_t row = 0; row < call.rows; ++row) {
-      if (values.size(row) > 0) sort_row(input, row, values, indices);
-    }
-    return {values, indices};
+Columns sort(const Call& call, const Attr& attrs) {
+  const Column& input = call[0];
+  const auto axis_of = [&input, wanted = attrs["axis"].integer()](int64_t row) {
+    return axis_below(wanted, input.shape(row).rank());
+  };
+  Column values = allocate_rows(input.dtype(), call.rows, false, [&](int64_t row) {
+    Shape shape = input.shape(row);
+    int64_t& length = shape[axis_of(row)];
+    const int64_t kept = call.inputs.size() > 1 ? call[1].integer(row) : length;
+    if (kept < 0 || kept > length) invalid("Cannot take the top ", kept, " of ", length, ".");
+    length = kept;
+    return shape;
+  });
+  Column indices = allocate_like(attrs["dtype"].dtype(), values);
+  const uint64_t flip = attrs["descending"].flag() ? UINT64_MAX : 0;
+  for (int64_t row = 0; row < call.rows; ++row) {
+    if (values.size(row) > 0) sort_row(input, row, axis_of(row), flip, values, indices);
   }
-
-  void sort_row(const Column& input, int64_t row, Column& values, Column& indices) const {
-    const Shape& shape = input.shape(row);
-    const int axis = axis_below(wanted_axis, shape.rank());
-    const int64_t length = shape[axis];
-    const int64_t kept = values.shape(row)[axis];
-    const int64_t inner = span_of(shape, axis + 1, shape.rank());
-    const size_t item = item_size(input.dtype());
-    std::vector<uint64_t> keys;
-    read_keys(input, row, keys);
-    std::vector<std::pair<uint64_t, int64_t>> line(length);
-    for (int64_t number = 0; number < input.size(row) / length; ++number) {
-      const int64_t from = number / inner * length * inner + number % inner;
-      const int64_t to = number / inner * kept * inner + number % inner;
-      for (int64_t at = 0; at < length; ++at) line[at] = {keys[from + at * inner] ^ flip, at};
-      std::nth_element(line.begin(), line.begin() + kept, line.end());
-      std::sort(line.begin(), line.begin() + kept);
-      for (int64_t at = 0; at < kept; ++at) {
-        set_integer(indices, row, to + at * inner, line[at].second);
-        copy_bytes(values.mutable_data(row) + (to + at * inner) * item,
-                   input.data(row) + (from + line[at].second * inner) * item, item);
-      }
-    }
-  }
-
-  int64_t wanted_axis;
-  uint64_t flip;
-  DType index_dtype;
-};
+  return {values, indices};
+}
 
 // Takes the sorted sequences and the values to find in each.
-Columns search_sorted(const Call& call, bool right, DType dtype) {
+Columns search_sorted(const Call& call, const Attr& attrs) {
+  const bool right = attrs["right"].flag();
   require_dtype(call[1], call[0].dtype());
-  Column result = allocate_like(dtype, call[1]);
+  Column result = allocate_like(attrs["dtype"].dtype(), call[1]);
   std::vector<uint64_t> sorted;
   std::vector<uint64_t> sought;
   for (int64_t row = 0; row < call.rows; ++row) {
@@ -149,7 +142,8 @@ std::vector<Distinct> find_distinct(const Column& input, int64_t row, Column& nu
 }
 
 // Gives the distinct items, each item's number among them, and how often each appears.
-Columns unique(const Call& call, DType dtype) {
+Columns unique(const Call& call, const Attr& attrs) {
+  const DType dtype = attrs["dtype"].dtype();
   const Column& input = call[0];
   Column numbers = allocate_rows(dtype, call.rows, !input.has_cells(), [&](int64_t row) {
     const Shape& shape = input.shape(row);
@@ -175,23 +169,9 @@ Columns unique(const Call& call, DType dtype) {
   return {values, numbers, counts};
 }
 
-Kernel make_search_sorted(const Attr& attrs) {
-  return [right = attrs["right"].flag(), dtype = attrs["dtype"].dtype()](const Call& call) {
-    return search_sorted(call, right, dtype);
-  };
-}
-
-Kernel make_unique(const Attr& attrs) {
-  return [dtype = attrs["dtype"].dtype()](const Call& call) { return unique(call, dtype); };
-}
-
-const Registration kSort({.name = "sort",
-                          .make = [](const Attr& attrs) { return Sort(attrs); },
-                          .inputs = {Layout::kAny}});
-const Registration kSearchSorted({.name = "searchsorted",
-                                  .make = make_search_sorted,
-                                  .inputs = {Layout::kAny}});
-const Registration kUnique({.name = "unique", .make = make_unique, .inputs = {Layout::kAny}});
+const Registration kSort("sort", with_attrs(sort), {Layout::kAny});
+const Registration kSearchSorted("searchsorted", with_attrs(search_sorted), {Layout::kAny});
+const Registration kUnique("unique", with_attrs(unique), {Layout::kAny});
 
 }  // namespace
 }  // namespace feedline

@@ -134,7 +134,7 @@ Column take_windows(const Call& call, const std::function<Window(int64_t row)>& 
   return Column::view(input.dtype(), std::move(cells), input.storage());
 }
 
-std::function<Kernel(const Attr&)> windowed(Window (*window_of)(const Call&, int64_t row)) {
+KernelMaker windowed(Window (*window_of)(const Call&, int64_t row)) {
   return [window_of](const Attr&) {
     return [window_of](const Call& call) -> Columns {
       return {take_windows(call, [&](int64_t row) { return window_of(call, row); })};

@@ -49,6 +49,6 @@ class Window {
 Column take_windows(const Call& call, const std::function<Window(int64_t row)>& window_of);
 
 // The kernel of an operation that is one window and has no attributes.
-std::function<Kernel(const Attr&)> windowed(Window (*window_of)(const Call&, int64_t row));
+KernelMaker windowed(Window (*window_of)(const Call&, int64_t row));
 
 }  // namespace feedline

@@ -23,7 +23,7 @@ Kernel make_assert(const Attr& attrs) {
   };
 }
 
-const Registration kAssert({.name = "assert", .make = make_assert, .inputs = {Layout::kAny}});
+const Registration kAssert("assert", make_assert, {Layout::kAny});
 
 }  // namespace
 }  // namespace feedline

@@ -1,6 +1,6 @@
 // Operations that hand rows to other code: a program's branches, and Python.
+#include "ops/control/subsets.h"
 #include "ops/program.h"
-#include "tensor/rows.h"
 
 namespace feedline {
 namespace {
@@ -28,24 +28,13 @@ Kernel make_branch(const Attr& attrs) {
     std::vector<Columns> results(branches.size());
     for (size_t branch = 0; branch < branches.size(); ++branch) {
       if (rows_of[branch].empty()) continue;
-      Columns inputs;
-      for (const Column& input : call.inputs.subspan(1)) {
-        inputs.push_back(select_rows(input, rows_of[branch]));
-      }
+      Columns inputs = select_all(call.inputs.subspan(1), rows_of[branch]);
       std::vector<Key> keys;
       for (const int64_t row : rows_of[branch]) keys.push_back(call.keys[row]);
       results[branch] = branches[branch]->run(std::move(inputs), keys);
       if (std::ssize(keys) == call.rows) return std::move(results[branch]);
     }
-
-    Columns outputs;
-    std::vector<RowRange> ranges;
-    for (size_t index = 0; index < results[places[0].first].size(); ++index) {
-      ranges.clear();
-      for (const auto& [branch, row] : places) ranges.push_back({&results[branch][index], row, 1});
-      outputs.push_back(join_rows(ranges));
-    }
-    return outputs;
+    return in_order(results, places);
   };
 }
 
@@ -56,10 +45,9 @@ Kernel make_python(const Attr& attrs) {
   };
 }
 
-const Registration kBranch({.name = "branch", .make = make_branch, .inputs = {Layout::kAny}});
-const Registration kPython({.name = "python",
-                            .make = make_python,
-                            .traits = {.keyed = true, .impure = true}});
+const Registration kBranch("branch", make_branch, {Layout::kAny});
+const Registration kPython("python", make_python, {Layout::kPacked},
+                           {.keyed = true, .impure = true});
 
 }  // namespace
 }  // namespace feedline

@@ -138,9 +138,7 @@ class MapSlices {
   Columns empties_;
 };
 
-const Registration kMap({.name = "map_fn",
-                         .make = [](const Attr& attrs) -> Kernel { return MapSlices(attrs); },
-                         .inputs = {Layout::kAny}});
+const Registration kMap("map_fn", make_kernel<MapSlices>, {Layout::kAny});
 
 }  // namespace
 }  // namespace feedline

@@ -226,14 +226,10 @@ class Reader {
   bool concat_;
 };
 
-const Registration kNew({.name = "array_new", .make = stateless(array_new)});
-const Registration kSize({.name = "array_size",
-                          .make = stateless(array_size),
-                          .inputs = {Layout::kAny}});
-const Registration kWrite({.name = "array_write", .make = make_write, .inputs = {Layout::kAny}});
-const Registration kRead({.name = "array_read",
-                          .make = [](const Attr& attrs) -> Kernel { return Reader(attrs); },
-                          .inputs = {Layout::kAny}});
+const Registration kNew("array_new", stateless(array_new));
+const Registration kSize("array_size", stateless(array_size), {Layout::kAny});
+const Registration kWrite("array_write", make_write, {Layout::kAny});
+const Registration kRead("array_read", make_kernel<Reader>, {Layout::kAny});
 
 }  // namespace
 

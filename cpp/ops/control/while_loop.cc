@@ -4,9 +4,9 @@
 
 #include "base/cancel.h"
 #include "base/random.h"
+#include "ops/control/subsets.h"
 #include "ops/control/tensor_array.h"
 #include "ops/program.h"
-#include "tensor/rows.h"
 
 namespace feedline {
 namespace {
@@ -19,12 +19,6 @@ Column detached(const Column& column) {
   if (column.dtype() == DType::kVariant) return detach_arrays(column);
   return column.is_constant() ? deep_copy(column.slice(0, 1)).repeated(column.rows())
                               : deep_copy(column);
-}
-
-Columns select_all(std::span<const Column> columns, std::span<const int64_t> rows) {
-  Columns selected;
-  for (const Column& column : columns) selected.push_back(select_rows(column, rows));
-  return selected;
 }
 
 bool holds(const Column& verdicts, int64_t row) {
@@ -48,7 +42,7 @@ class Loop {
     std::vector<int64_t> rows(call.rows);  // The row of the call that each row of `values` is.
     std::iota(rows.begin(), rows.end(), 0);
     std::vector<Columns> results;
-    std::vector<Place> places(call.rows);
+    std::vector<std::pair<size_t, int64_t>> places(call.rows);
     std::vector<Key> keys;
     std::vector<int64_t> going;
     std::vector<int64_t> done;
@@ -72,7 +66,7 @@ class Loop {
       }
       if (!done.empty()) {
         results.push_back(select_all(std::span(values).first(count_), done));
-        if (going.empty()) return in_order(results, places);
+        if (going.empty()) return results.size() == 1 ? results[0] : in_order(results, places);
         values = select_all(values, going);
         rows.resize(going.size());
         keys.resize(going.size());
@@ -86,31 +80,12 @@ class Loop {
   }
 
  private:
-  struct Place {
-    size_t result;
-    int64_t row;
-  };
-
-  Columns in_order(std::vector<Columns>& results, std::span<const Place> places) const {
-    if (results.size() == 1) return std::move(results[0]);
-    Columns outputs;
-    std::vector<RowRange> ranges;
-    for (size_t index = 0; index < count_; ++index) {
-      ranges.clear();
-      for (const auto& [result, row] : places) ranges.push_back({&results[result][index], row, 1});
-      outputs.push_back(join_rows(ranges));
-    }
-    return outputs;
-  }
-
   std::shared_ptr<const Program> condition_;
   std::shared_ptr<const Program> body_;
   size_t count_;
 };
 
-const Registration kWhile({.name = "while_loop",
-                           .make = [](const Attr& attrs) -> Kernel { return Loop(attrs); },
-                           .inputs = {Layout::kAny}});
+const Registration kWhile("while_loop", make_kernel<Loop>, {Layout::kAny});
 
 }  // namespace
 }  // namespace feedline

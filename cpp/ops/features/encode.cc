@@ -94,10 +94,8 @@ Kernel make_encode_block(const Attr& attrs) {
   };
 }
 
-const Registration kExample({.name = "encode_example",
-                             .make = make_encode_example,
-                             .inputs = {Layout::kAny}});
-const Registration kBlock({.name = "encode_block", .make = make_encode_block});
+const Registration kExample("encode_example", make_encode_example, {Layout::kAny});
+const Registration kBlock("encode_block", make_encode_block);
 
 }  // namespace
 }  // namespace feedline

@@ -128,9 +128,8 @@ class Parse {
   std::shared_ptr<const Callback> advise_;
 };
 
-const Registration kUnseal({.name = "unseal", .make = stateless(unseal_records)});
-const Registration kParse({.name = "parse",
-                           .make = [](const Attr& attrs) { return Parse(attrs); }});
+const Registration kUnseal("unseal", stateless(unseal_records));
+const Registration kParse("parse", make_kernel<Parse>);
 
 }  // namespace
 }  // namespace feedline

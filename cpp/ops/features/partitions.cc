@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <array>
 
+#include "ops/axes.h"
 #include "ops/features/row_splits.h"
-#include "ops/op.h"
 #include "tensor/rows.h"
 
 namespace feedline {
@@ -22,12 +22,6 @@ Encoding encoding_named(const std::string& name) {
   const auto* found = std::find(kNames.begin(), kNames.end(), name);
   if (found == kNames.end()) fail(Code::kInternal, "No such partition.");
   return static_cast<Encoding>(found - kNames.begin());
-}
-
-int64_t add(int64_t a, int64_t b) {
-  int64_t sum = 0;
-  if (__builtin_add_overflow(a, b, &sum)) invalid("A row ends beyond the range of int64.");
-  return sum;
 }
 
 void check_row_count(int64_t rows, int64_t values) {
@@ -75,7 +69,7 @@ class Partition {
         const int64_t length = call[0].integer(row);
         if (length < 0) invalid("A row length is negative: ", length, ".");
         const int64_t total = has_rows || length == 0 ? rows : count / length;
-        while (std::ssize(splits) <= total) splits.push_back(add(splits.back(), length));
+        while (std::ssize(splits) <= total) splits.push_back(add_sizes(splits.back(), length));
         if (validate_) check_splits(splits, 0, count);
       } else {
         append(read_partition(call[0], row), 0, count, splits);
@@ -168,7 +162,7 @@ class Partition {
     }
     for (size_t index = has_start ? 1 : 0; index < partition.size(); ++index) {
       splits.push_back(
-          add(encoding_ == Encoding::kLengths ? splits.back() : start, partition[index]));
+          add_sizes(encoding_ == Encoding::kLengths ? splits.back() : start, partition[index]));
     }
     if (encoding_ == Encoding::kStarts && !partition.empty()) splits.push_back(start + count);
     if (validate_) check_splits(std::span(splits).subspan(first), start, count);
@@ -216,7 +210,7 @@ Kernel make_splits_from_lengths(const Attr& attrs) {
       splits.push_back(0);
       for (const int64_t length : call[0].items<int64_t>(row)) {
         if (length < 0) invalid("A row length is negative: ", length, ".");
-        total = add(total, length);
+        total = add_sizes(total, length);
         splits.push_back(total);
       }
       splits.end_row();
@@ -225,19 +219,12 @@ Kernel make_splits_from_lengths(const Attr& attrs) {
   };
 }
 
-const Registration kRowSplits({.name = "row_splits",
-                               .make = make_row_splits,
-                               .inputs = {Layout::kAny}});
+const Registration kRowSplits("row_splits", make_row_splits, {Layout::kAny});
 // The other three take the parser's results.
-const Registration kSplitGroups({.name = "split_groups",
-                                 .make = make_split_groups,
-                                 .inputs = {Layout::kAny}});
-const Registration kDivideLengths({.name = "divide_lengths",
-                                   .make = make_divide_lengths,
-                                   .inputs = {Layout::kAny}});
-const Registration kSplitsFromLengths({.name = "splits_from_lengths",
-                                       .make = make_splits_from_lengths,
-                                       .inputs = {Layout::kAny}});
+const Registration kSplitGroups("split_groups", make_split_groups, {Layout::kAny});
+const Registration kDivideLengths("divide_lengths", make_divide_lengths, {Layout::kAny});
+const Registration kSplitsFromLengths("splits_from_lengths", make_splits_from_lengths,
+                                      {Layout::kAny});
 
 }  // namespace
 }  // namespace feedline

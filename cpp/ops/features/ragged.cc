@@ -231,22 +231,12 @@ Columns common_splits(const Call& call) {
   return {call[0]};
 }
 
-const Registration kCommonSplits({.name = "common_splits",
-                                  .make = stateless(common_splits),
-                                  .inputs = {Layout::kAny}});
-const Registration kRows({.name = "ragged_rows", .make = make_rows, .inputs = {Layout::kAny}});
-const Registration kBounds({.name = "ragged_bounds",
-                            .make = make_bounds,
-                            .inputs = {Layout::kAny}});
-const Registration kToDense({.name = "ragged_to_dense",
-                             .make = make_to_dense,
-                             .inputs = {Layout::kAny}});
-const Registration kGather({.name = "ragged_gather",
-                            .make = stateless(ragged_gather),
-                            .inputs = {Layout::kAny}});
-const Registration kSlice({.name = "ragged_slice",
-                           .make = stateless(ragged_slice),
-                           .inputs = {Layout::kAny}});
+const Registration kCommonSplits("common_splits", stateless(common_splits), {Layout::kAny});
+const Registration kRows("ragged_rows", make_rows, {Layout::kAny});
+const Registration kBounds("ragged_bounds", make_bounds, {Layout::kAny});
+const Registration kToDense("ragged_to_dense", make_to_dense, {Layout::kAny});
+const Registration kGather("ragged_gather", stateless(ragged_gather), {Layout::kAny});
+const Registration kSlice("ragged_slice", stateless(ragged_slice), {Layout::kAny});
 
 }  // namespace
 }  // namespace feedline

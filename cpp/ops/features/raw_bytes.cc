@@ -106,10 +106,8 @@ Kernel make_length(const Attr& attrs) {
   };
 }
 
-const Registration kDecodeRaw({.name = "decode_raw",
-                               .make = [](const Attr& attrs) { return DecodeRaw(attrs); },
-                               .inputs = {Layout::kAny}});
-const Registration kLength({.name = "string_length", .make = make_length});
+const Registration kDecodeRaw("decode_raw", make_kernel<DecodeRaw>, {Layout::kAny});
+const Registration kLength("string_length", make_length);
 
 }  // namespace
 }  // namespace feedline

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/bytes.h"
+#include "ops/axes.h"
 
 namespace feedline {
 
@@ -49,13 +50,11 @@ RaggedRow::RaggedRow(std::span<const Column> parts, int64_t row)
 }
 
 Column pick_entries(const Column& values, const Column& picked) {
-  std::vector<Shape> shapes;
+  Column result = allocate_rows(values.dtype(), values.rows(), false, [&](int64_t row) {
+    return values.shape(row).from(1).with_leading(picked.size(row));
+  });
   for (int64_t row = 0; row < values.rows(); ++row) {
-    shapes.push_back(values.shape(row).from(1).with_leading(picked.size(row)));
-  }
-  Column result = Column::allocate(values.dtype(), shapes);
-  for (int64_t row = 0; row < values.rows(); ++row) {
-    const size_t bytes = shapes[row].from(1).size() * item_size(values.dtype());
+    const size_t bytes = values.shape(row).from(1).size() * item_size(values.dtype());
     const char* from = values.data(row);
     char* to = result.mutable_data(row);
     for (const int64_t entry : picked.items<int64_t>(row)) {

@@ -219,18 +219,10 @@ Kernel make_sparse_to_dense(const Attr& attrs) {
   };
 }
 
-const Registration kLayout({.name = "sparse_layout",
-                            .make = stateless(sparse_layout),
-                            .inputs = {Layout::kAny}});
-const Registration kFeature({.name = "sparse_feature",
-                             .make = [](const Attr& attrs) { return SparseFeatureLayout(attrs); },
-                             .inputs = {Layout::kAny}});
-const Registration kReorder({.name = "sparse_reorder",
-                             .make = stateless(sparse_reorder),
-                             .inputs = {Layout::kAny}});
-const Registration kSparseToDense({.name = "sparse_to_dense",
-                                   .make = make_sparse_to_dense,
-                                   .inputs = {Layout::kAny}});
+const Registration kLayout("sparse_layout", stateless(sparse_layout), {Layout::kAny});
+const Registration kFeature("sparse_feature", make_kernel<SparseFeatureLayout>, {Layout::kAny});
+const Registration kReorder("sparse_reorder", stateless(sparse_reorder), {Layout::kAny});
+const Registration kSparseToDense("sparse_to_dense", make_sparse_to_dense, {Layout::kAny});
 
 }  // namespace
 }  // namespace feedline

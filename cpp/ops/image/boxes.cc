@@ -169,13 +169,9 @@ Columns draw_boxes(const Call& call) {
   return {result};
 }
 
-const Registration kCropAndResize({.name = "crop_and_resize",
-                                   .make = [](const Attr& attrs) { return CropAndResize(attrs); },
-                                   .inputs = {Layout::kAny},
-                                   .traits = {.heavy = true}});
-const Registration kDrawBoxes({.name = "draw_boxes",
-                               .make = stateless(draw_boxes),
-                               .inputs = {Layout::kUniform}});
+const Registration kCropAndResize("crop_and_resize", make_kernel<CropAndResize>, {Layout::kAny},
+                                  kHeavy);
+const Registration kDrawBoxes("draw_boxes", stateless(draw_boxes), {Layout::kUniform});
 
 }  // namespace
 }  // namespace feedline

@@ -251,10 +251,7 @@ class Chain {
   bool final_;
 };
 
-const Registration kChain({.name = "image_chain",
-                           .make = [](const Attr& attrs) { return Chain(attrs); },
-                           .inputs = {Layout::kAny},
-                           .traits = {.heavy = true}});
+const Registration kChain("image_chain", make_kernel<Chain>, {Layout::kAny}, kHeavy);
 
 }  // namespace
 }  // namespace feedline

@@ -107,21 +107,14 @@ Kernel make_mix(const Attr& attrs) {
 }
 
 // Rows are read where they lie: they are large, and packing them would be one more pass.
-const Registration kHue({.name = "adjust_hue",
-                         .make = stateless(adjust_pixels<image::adjust_hue>),
-                         .inputs = {Layout::kAny}});
-const Registration kSaturation({.name = "adjust_saturation",
-                                .make = stateless(adjust_pixels<image::adjust_saturation>),
-                                .inputs = {Layout::kAny}});
-const Registration kContrast({.name = "adjust_contrast",
-                              .make = stateless(contrast),
-                              .inputs = {Layout::kAny}});
-const Registration kStandardise({.name = "standardise_image",
-                                 .make = stateless(standardise_images),
-                                 .inputs = {Layout::kAny}});
-const Registration kToHsv({.name = "rgb_to_hsv", .make = stateless(to_hsv)});
-const Registration kFromHsv({.name = "hsv_to_rgb", .make = stateless(from_hsv)});
-const Registration kMix({.name = "mix_channels", .make = make_mix});
+const Registration kHue("adjust_hue", stateless(adjust_pixels<image::adjust_hue>), {Layout::kAny});
+const Registration kSaturation("adjust_saturation",
+                               stateless(adjust_pixels<image::adjust_saturation>), {Layout::kAny});
+const Registration kContrast("adjust_contrast", stateless(contrast), {Layout::kAny});
+const Registration kStandardise("standardise_image", stateless(standardise_images), {Layout::kAny});
+const Registration kToHsv("rgb_to_hsv", stateless(to_hsv));
+const Registration kFromHsv("hsv_to_rgb", stateless(from_hsv));
+const Registration kMix("mix_channels", make_mix);
 
 }  // namespace
 }  // namespace feedline

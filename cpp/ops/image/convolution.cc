@@ -109,7 +109,7 @@ class Convolution {
 };
 
 // Takes images and a filter, both float32 or both float64.
-Columns depthwise(const Attr& attrs, const Call& call) {
+Columns depthwise(const Call& call, const Attr& attrs) {
   const ImageAxes from = ImageAxes::of_batch(call[0].shape());
   const Shape& filter = call[1].shape();
   if (filter.rank() != 4 || filter[2] != from.channels || filter[0] < 1 || filter[1] < 1) {
@@ -137,11 +137,8 @@ Columns depthwise(const Attr& attrs, const Call& call) {
   return {result};
 }
 
-const Registration kDepthwise(
-    {.name = "depthwise_conv2d",
-     .make = [](const Attr& attrs) { return std::bind_front(depthwise, attrs); },
-     .inputs = {Layout::kUniform},
-     .traits = {.heavy = true}});
+const Registration kDepthwise("depthwise_conv2d", with_attrs(depthwise), {Layout::kUniform},
+                              kHeavy);
 
 }  // namespace
 }  // namespace feedline

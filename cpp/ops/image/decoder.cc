@@ -7,6 +7,7 @@
 #include "image/format.h"
 #include "image/pass.h"
 #include "image/png_codec.h"
+#include "ops/axes.h"
 #include "tensor/rows.h"
 
 namespace feedline {
@@ -52,12 +53,7 @@ Column cropped(const Column& pixels, const Column& windows, int64_t row) {
 
 Column shape_column(const Shape& shape, DType dtype) {
   Column result = Column::allocate(dtype, 1, {shape.rank()});
-  if (dtype == DType::kInt64) {
-    std::copy(shape.begin(), shape.end(), result.mutable_data<int64_t>());
-  } else {
-    std::transform(shape.begin(), shape.end(), result.mutable_data<int32_t>(),
-                   [](int64_t size) { return static_cast<int32_t>(size); });
-  }
+  for (int axis = 0; axis < shape.rank(); ++axis) set_integer(result, 0, axis, shape[axis]);
   return result;
 }
 
@@ -100,12 +96,9 @@ Columns is_jpeg(const Call& call) {
   return {result};
 }
 
-const Registration kDecode({.name = "decode_image",
-                            .make = make_decode,
-                            .inputs = {Layout::kAny},
-                            .traits = {.heavy = true}});
-const Registration kShape({.name = "image_shape", .make = make_shape, .inputs = {Layout::kAny}});
-const Registration kIsJpeg({.name = "is_jpeg", .make = stateless(is_jpeg)});
+const Registration kDecode("decode_image", make_decode, {Layout::kAny}, kHeavy);
+const Registration kShape("image_shape", make_shape, {Layout::kAny});
+const Registration kIsJpeg("is_jpeg", stateless(is_jpeg));
 
 }  // namespace
 

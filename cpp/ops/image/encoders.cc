@@ -64,14 +64,9 @@ Kernel make_encode_png(const Attr& attrs) {
   };
 }
 
-const Registration kEncodeJpeg({.name = "encode_jpeg",
-                                .make = make_encode_jpeg,
-                                .inputs = {Layout::kUniform, Layout::kAny},
-                                .traits = {.heavy = true}});
-const Registration kEncodePng({.name = "encode_png",
-                               .make = make_encode_png,
-                               .inputs = {Layout::kUniform},
-                               .traits = {.heavy = true}});
+const Registration kEncodeJpeg("encode_jpeg", make_encode_jpeg, {Layout::kUniform, Layout::kAny},
+                               kHeavy);
+const Registration kEncodePng("encode_png", make_encode_png, {Layout::kUniform}, kHeavy);
 
 }  // namespace
 }  // namespace feedline

@@ -41,9 +41,8 @@ Columns histogram(const Call& call) {
   return {counts};
 }
 
-const Registration kHistogram({.name = "histogram",
-                               .make = stateless(histogram),
-                               .inputs = {Layout::kAny, Layout::kAny, Layout::kShared}});
+const Registration kHistogram("histogram", stateless(histogram),
+                              {Layout::kAny, Layout::kAny, Layout::kShared});
 
 }  // namespace
 }  // namespace feedline

@@ -2,14 +2,36 @@
 #include <algorithm>
 
 #include "image/image_axes.h"
-#include "image/orientation.h"
+#include "ops/array/window.h"
 #include "ops/op.h"
 
 namespace feedline {
 namespace {
 
 using image::ImageAxes;
-using image::Orientation;
+
+// The source is flipped first, and then transposed.
+struct Orientation {
+  bool operator==(const Orientation&) const = default;
+
+  bool left_right = false;
+  bool up_down = false;
+  bool transposed = false;
+};
+
+Window window_of(const ImageAxes& axes, Orientation orientation) {
+  const int64_t line = axes.width * axes.channels;
+  const int64_t down = orientation.up_down ? -line : line;
+  const int64_t across = orientation.left_right ? -axes.channels : axes.channels;
+  Window window;
+  if (orientation.up_down) window.skip(axes.items() - line);
+  if (orientation.left_right) window.skip(line - axes.channels);
+  if (!orientation.transposed) window.add_axis(axes.height, down);
+  window.add_axis(axes.width, across);
+  if (orientation.transposed) window.add_axis(axes.height, down);
+  window.add_axis(axes.channels, 1);
+  return window;
+}
 
 // Says what becomes of one image of one row. A row's images are all transposed, or none is.
 using Choice = std::function<Orientation(int64_t row, int64_t image)>;
@@ -34,11 +56,11 @@ Columns reoriented(const Column& images, const Choice& choose) {
   Column result = Column::allocate(images.dtype(), shapes);
   for (int64_t row = 0; row < images.rows(); ++row) {
     const ImageAxes axes(images.shape(row));
-    const auto pixel_bytes = axes.channels * static_cast<int64_t>(item_size(images.dtype()));
+    const size_t item = item_size(images.dtype());
     for (int64_t image = 0; image < axes.count; ++image) {
-      const int64_t at = image * axes.height * axes.width * pixel_bytes;
-      image::reorient(images.data(row) + at, axes.height, axes.width, pixel_bytes,
-                      choose(row, image), result.mutable_data(row) + at);
+      const size_t at = image * axes.items() * item;
+      const Window window = window_of(axes, choose(row, image));
+      window.copy(images.data(row) + at, result.mutable_data(row) + at, item, 1, 0);
     }
   }
   return {result};
@@ -75,16 +97,10 @@ Columns rot90(const Call& call) {
   });
 }
 
-const Registration kLeftRight({.name = "flip_left_right",
-                               .make = stateless(flip_left_right),
-                               .inputs = {Layout::kAny}});
-const Registration kUpDown({.name = "flip_up_down",
-                            .make = stateless(flip_up_down),
-                            .inputs = {Layout::kAny}});
-const Registration kTranspose({.name = "transpose_image",
-                               .make = stateless(transpose_image),
-                               .inputs = {Layout::kAny}});
-const Registration kRot90({.name = "rot90", .make = stateless(rot90), .inputs = {Layout::kAny}});
+const Registration kLeftRight("flip_left_right", stateless(flip_left_right), {Layout::kAny});
+const Registration kUpDown("flip_up_down", stateless(flip_up_down), {Layout::kAny});
+const Registration kTranspose("transpose_image", stateless(transpose_image), {Layout::kAny});
+const Registration kRot90("rot90", stateless(rot90), {Layout::kAny});
 
 }  // namespace
 }  // namespace feedline

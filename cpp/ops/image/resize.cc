@@ -49,10 +49,7 @@ Kernel make_resize(const Attr& attrs) {
   };
 }
 
-const Registration kResize({.name = "resize_image",
-                            .make = make_resize,
-                            .inputs = {Layout::kAny},
-                            .traits = {.heavy = true}});
+const Registration kResize("resize_image", make_resize, {Layout::kAny}, kHeavy);
 
 }  // namespace
 

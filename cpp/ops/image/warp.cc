@@ -1,20 +1,18 @@
 // Projective transforms of a batch of images.
 #include "image/warp.h"
-#include "ops/op.h"
+#include "ops/axes.h"
 
 namespace feedline {
 namespace {
 
 using image::ImageAxes;
 
-// Takes images, their transforms, the result's height and width, and the value for beyond the edge.
-struct Projection {
-  explicit Projection(const Attr& attrs)
-      : fill(static_cast<image::Fill>(attrs["fill"].integer())),
-        bilinear(attrs["bilinear"].flag()) {}
-
-  template <typename T>
-  void render(const Call& call, int64_t row, Column& result) const {
+template <typename T>
+void render(const Call& call, const Attr& attrs, Column& result) {
+  const auto fill = static_cast<image::Fill>(attrs["fill"].integer());
+  const bool bilinear = attrs["bilinear"].flag();
+  for (int64_t row = 0; row < call.rows; ++row) {
+    if (result.size(row) == 0) continue;
     const ImageAxes from(call[0].shape(row));
     const ImageAxes to(result.shape(row));
     const std::vector<T> outside(from.channels, image::narrow_pixel<T>(*call[3].data<float>(row)));
@@ -25,48 +23,35 @@ struct Projection {
                   result.mutable_data<T>(row) + at * to.items());
     }
   }
+}
 
-  Columns operator()(const Call& call) const {
-    std::vector<Shape> shapes;
-    for (int64_t row = 0; row < call.rows; ++row) {
-      const ImageAxes axes = ImageAxes::of_batch(call[0].shape(row));
-      if (call[1].shape(row) != Shape{1, 8} && call[1].shape(row) != Shape{axes.count, 8}) {
-        invalid("transforms must have the shape [1, 8] or [", axes.count, ", 8], not ",
-                call[1].shape(row), ".");
-      }
-      const Shape size(call[2].integers(row));
-      if (size.rank() != 2 || std::min(size[0], size[1]) < 1) {
-        invalid("output_shape must be a positive height and width, not ", size, ".");
-      }
-      if (call[3].size(row) != 1) invalid("fill_value must be one number.");
-      shapes.push_back({axes.count, size[0], size[1], axes.channels});
+// Takes images, their transforms, the result's height and width, and the value for beyond the edge.
+Columns project(const Call& call, const Attr& attrs) {
+  const DType dtype = call[0].dtype();
+  Column result = allocate_rows(dtype, call.rows, false, [&](int64_t row) {
+    const ImageAxes axes = ImageAxes::of_batch(call[0].shape(row));
+    if (call[1].shape(row) != Shape{1, 8} && call[1].shape(row) != Shape{axes.count, 8}) {
+      invalid("transforms must have the shape [1, 8] or [", axes.count, ", 8], not ",
+              call[1].shape(row), ".");
     }
-    Column result = Column::allocate(call[0].dtype(), shapes);
-    for (int64_t row = 0; row < call.rows; ++row) {
-      if (result.size(row) == 0) continue;
-      if (result.dtype() == DType::kUInt8) {
-        render<uint8_t>(call, row, result);
-      } else if (result.dtype() == DType::kFloat32) {
-        render<float>(call, row, result);
-      } else if (result.dtype() == DType::kFloat64) {
-        render<double>(call, row, result);
-      } else if (result.dtype() == DType::kInt64) {
-        render<int64_t>(call, row, result);
-      } else {
-        invalid("Images of ", result.dtype(), " cannot be transformed.");
-      }
+    const Shape size(call[2].integers(row));
+    if (size.rank() != 2 || std::min(size[0], size[1]) < 1) {
+      invalid("output_shape must be a positive height and width, not ", size, ".");
     }
-    return {result};
-  }
+    if (call[3].size(row) != 1) invalid("fill_value must be one number.");
+    return Shape{axes.count, size[0], size[1], axes.channels};
+  });
+  const auto render_all = dtype == DType::kUInt8     ? &render<uint8_t>
+                          : dtype == DType::kFloat32 ? &render<float>
+                          : dtype == DType::kFloat64 ? &render<double>
+                          : dtype == DType::kInt64   ? &render<int64_t>
+                                                     : nullptr;
+  if (render_all == nullptr) invalid("Images of ", dtype, " cannot be transformed.");
+  render_all(call, attrs, result);
+  return {result};
+}
 
-  image::Fill fill;
-  bool bilinear;
-};
-
-const Registration kProjection({.name = "projective_transform",
-                                .make = [](const Attr& attrs) { return Projection(attrs); },
-                                .inputs = {Layout::kAny},
-                                .traits = {.heavy = true}});
+const Registration kProjection("projective_transform", with_attrs(project), {Layout::kAny}, kHeavy);
 
 }  // namespace
 }  // namespace feedline

@@ -19,12 +19,10 @@ using image::Rectangle;
 constexpr int64_t kLargestSide = std::numeric_limits<int32_t>::max();
 
 // Four inputs, from `first` on, that place a box in an image.
-struct Box {
+struct Box : image::Window {
   Box(const Call& call, size_t first, int64_t row)
-      : top(call[first].integer(row)),
-        left(call[first + 1].integer(row)),
-        height(call[first + 2].integer(row)),
-        width(call[first + 3].integer(row)) {
+      : image::Window{call[first].integer(row), call[first + 1].integer(row),
+                      call[first + 2].integer(row), call[first + 3].integer(row)} {
     if (top < 0 || left < 0) {
       invalid("Offsets cannot be negative, but they are ", top, " and ", left, ".");
     }
@@ -40,11 +38,6 @@ struct Box {
               " do not fit into ", outer_height, " by ", outer_width, ".");
     }
   }
-
-  int64_t top;
-  int64_t left;
-  int64_t height;
-  int64_t width;
 };
 
 // Takes an image's shape and a box. Gives the `begin` and `size` of the slice.
@@ -203,24 +196,15 @@ class DistortedBox {
   bool seeded_;
 };
 
-Kernel make_distorted_box(const Attr& attrs) { return DistortedBox(attrs); }
-
-const Registration kCropWindow({.name = "crop_window",
-                                .make = stateless(crop_window),
-                                .inputs = {Layout::kUniform, Layout::kAny}});
-const Registration kRandomCrop({.name = "random_crop_begin",
-                                .make = stateless(random_crop_begin),
-                                .inputs = {Layout::kUniform, Layout::kAny}});
-const Registration kPad({.name = "pad_image",
-                         .make = stateless(pad_image),
-                         .inputs = {Layout::kAny}});
-const Registration kDistorted({.name = "distorted_box",
-                               .make = make_distorted_box,
-                               .inputs = {Layout::kAny},
-                               .traits = {.keyed = true}});
-const Registration kStatelessDistorted({.name = "stateless_distorted_box",
-                                        .make = make_distorted_box,
-                                        .inputs = {Layout::kAny}});
+const Registration kCropWindow("crop_window", stateless(crop_window),
+                               {Layout::kUniform, Layout::kAny});
+const Registration kRandomCrop("random_crop_begin", stateless(random_crop_begin),
+                               {Layout::kUniform, Layout::kAny});
+const Registration kPad("pad_image", stateless(pad_image), {Layout::kAny});
+const Registration kDistorted("distorted_box", make_kernel<DistortedBox>, {Layout::kAny},
+                              {.keyed = true});
+const Registration kStatelessDistorted("stateless_distorted_box", make_kernel<DistortedBox>,
+                                       {Layout::kAny});
 
 }  // namespace
 }  // namespace feedline

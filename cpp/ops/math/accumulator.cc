@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <array>
 
-#include "base/bytes.h"
 #include "ops/math/arithmetic.h"
 #include "tensor/cast.h"
 #include "tensor/dispatch.h"
+#include "tensor/stack.h"
 #include "tensor/vectorised.h"
 
 namespace feedline {
@@ -66,8 +66,7 @@ void fill_totals(Column& totals, const Column& initial) {
   char value[sizeof(SixteenBytes)];
   cast_items(initial.dtype(), initial.data(), totals.dtype(), value, 1);
   const size_t size = item_size(totals.dtype());
-  char* const end = totals.mutable_data() + value_bytes(totals);
-  for (char* to = totals.mutable_data(); to != end; to += size) copy_bytes(to, value, size);
+  fill_items(totals.mutable_data(), static_cast<int64_t>(value_bytes(totals) / size), value, size);
 }
 
 int resolve_axis(int64_t axis, const Shape& shape) {

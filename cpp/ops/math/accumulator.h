@@ -27,16 +27,4 @@ void fill_totals(Column& totals, const Column& initial);
 // An axis that may count from the end, as an index.
 int resolve_axis(int64_t axis, const Shape& shape);
 
-// A tensor seen as [outer, length, inner], where `length` is the size of one axis.
-struct AroundAxis {
-  AroundAxis(const Shape& shape, int axis)
-      : outer(Shape(std::span(shape.begin(), axis)).size()),
-        length(shape[axis]),
-        inner(shape.from(axis + 1).size()) {}
-
-  int64_t outer;
-  int64_t length;
-  int64_t inner;
-};
-
 }  // namespace feedline

@@ -1,54 +1,49 @@
 // Running totals and the places of extremes, along the one axis that the second input names.
 #include <limits>
 
+#include "ops/axes.h"
 #include "ops/math/accumulator.h"
 #include "ops/math/arithmetic.h"
-#include "ops/op.h"
 #include "tensor/cast.h"
 #include "tensor/dispatch.h"
 
 namespace feedline {
 namespace {
 
-struct Scan {
-  explicit Scan(const Attr& attrs)
-      : multiplies(attrs["operation"].text() == "prod"),
-        exclusive(attrs["exclusive"].flag()),
-        reverse(attrs["reverse"].flag()) {}
+// The lines of a tensor that run along one axis.
+struct Lines {
+  Lines(const Shape& shape, int axis) : length(shape[axis]), stride(shape.from(axis + 1).size()) {}
 
-  template <typename T>
-  void scan_line(const T* from, T* to, int64_t length, int64_t stride) const {
-    T total = multiplies ? 1 : 0;
-    for (int64_t step = 0; step < length; ++step) {
-      const int64_t at = (reverse ? length - 1 - step : step) * stride;
-      const T next = multiplies ? kMultiply(total, from[at]) : kAdd(total, from[at]);
-      to[at] = exclusive ? total : next;
-      total = next;
-    }
-  }
+  int64_t start_of(int64_t line) const { return line / stride * length * stride + line % stride; }
 
-  Columns operator()(const Call& call) const {
-    const Column items = cast(call[0], wide_dtype(call[0].dtype()));
-    const int axis = resolve_axis(call[1].integer(), items.shape());
-    if (items.size() == 0) return {call[0]};
-    const AroundAxis sizes(items.shape(), axis);
-    Column totals = Column::allocate(items.dtype(), call.rows, items.shape());
-    visit_wide(items.dtype(), [&]<typename T>(Type<T>) {
-      for (int64_t outer = 0; outer < call.rows * sizes.outer; ++outer) {
-        for (int64_t inner = 0; inner < sizes.inner; ++inner) {
-          const int64_t first = outer * sizes.length * sizes.inner + inner;
-          scan_line(items.data<T>() + first, totals.mutable_data<T>() + first, sizes.length,
-                    sizes.inner);
-        }
-      }
-    });
-    return {cast(totals, call[0].dtype())};
-  }
-
-  bool multiplies;
-  bool exclusive;
-  bool reverse;
+  int64_t length;
+  int64_t stride;
 };
+
+Columns running_total(const Call& call, const Attr& attrs) {
+  const bool multiplies = attrs["operation"].text() == "prod";
+  const bool exclusive = attrs["exclusive"].flag();
+  const bool reverse = attrs["reverse"].flag();
+  const Column items = cast(call[0], wide_dtype(call[0].dtype()));
+  const Lines lines(items.shape(), resolve_axis(call[1].integer(), items.shape()));
+  if (items.size() == 0) return {call[0]};
+  Column totals = Column::allocate(items.dtype(), call.rows, items.shape());
+  visit_wide(items.dtype(), [&]<typename T>(Type<T>) {
+    const T* from = items.data<T>();
+    T* to = totals.mutable_data<T>();
+    for (int64_t line = 0; line < call.rows * items.size() / lines.length; ++line) {
+      T total = multiplies ? 1 : 0;
+      const int64_t first = lines.start_of(line);
+      for (int64_t step = 0; step < lines.length; ++step) {
+        const int64_t at = first + (reverse ? lines.length - 1 - step : step) * lines.stride;
+        const T next = multiplies ? kMultiply(total, from[at]) : kAdd(total, from[at]);
+        to[at] = exclusive ? total : next;
+        total = next;
+      }
+    }
+  });
+  return {cast(totals, call[0].dtype())};
+}
 
 // The first of equal items wins, and NaN only where there is nothing else.
 template <typename T>
@@ -71,19 +66,17 @@ Kernel make_arg_extreme(const Attr& attrs) {
   return [highest = attrs["highest"].flag()](const Call& call) -> Columns {
     const Column items = cast(call[0], wide_dtype(call[0].dtype()));
     const int axis = resolve_axis(call[1].integer(), items.shape());
-    const AroundAxis sizes(items.shape(), axis);
-    if (sizes.length == 0) {
+    const Lines lines(items.shape(), axis);
+    if (lines.length == 0) {
       invalid("Axis ", axis, " of the shape ", items.shape(), " is empty, so it has no extreme.");
     }
-    Shape shape(std::span(items.shape().begin(), axis));
-    for (const int64_t size : items.shape().from(axis + 1)) shape.push_back(size);
-    Column places = Column::allocate(DType::kInt64, call.rows, shape);
+    Column places =
+        Column::allocate(DType::kInt64, call.rows, spliced(items.shape(), axis, axis + 1, {}));
     visit_wide(items.dtype(), [&]<typename T>(Type<T>) {
       if constexpr (Real<T>) {
         for (int64_t at = 0; at < call.rows * places.size(); ++at) {
-          const int64_t first = at / sizes.inner * sizes.length * sizes.inner + at % sizes.inner;
-          places.mutable_data<int64_t>()[at] =
-              place_of_extreme(items.data<T>() + first, sizes.length, sizes.inner, highest);
+          places.mutable_data<int64_t>()[at] = place_of_extreme(
+              items.data<T>() + lines.start_of(at), lines.length, lines.stride, highest);
         }
       } else {
         invalid("Complex numbers have no order.");
@@ -93,12 +86,9 @@ Kernel make_arg_extreme(const Attr& attrs) {
   };
 }
 
-const Registration kScan({.name = "running_total",
-                          .make = [](const Attr& attrs) { return Scan(attrs); },
-                          .inputs = {Layout::kPacked, Layout::kShared}});
-const Registration kArgExtreme({.name = "arg_extreme",
-                                .make = make_arg_extreme,
-                                .inputs = {Layout::kPacked, Layout::kShared}});
+const Registration kScan("running_total", with_attrs(running_total),
+                         {Layout::kPacked, Layout::kShared});
+const Registration kArgExtreme("arg_extreme", make_arg_extreme, {Layout::kPacked, Layout::kShared});
 
 }  // namespace
 }  // namespace feedline

@@ -118,7 +118,7 @@ Kernel make_binary(const Attr& attrs) {
   };
 }
 
-const Registration kBinary({.name = "binary", .make = make_binary, .inputs = {Layout::kAny}});
+const Registration kBinary("binary", make_binary, {Layout::kAny});
 
 }  // namespace
 }  // namespace feedline

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "base/bytes.h"
+#include "ops/axes.h"
 #include "ops/math/walk.h"
 #include "tensor/cast.h"
 #include "tensor/dispatch.h"
@@ -105,15 +106,6 @@ Shape result_shape(std::span<const Column> operands, int64_t row) {
   return shape;
 }
 
-Column allocate_result(DType dtype, std::span<const Column> operands, bool row_by_row) {
-  const int64_t rows = operands[0].rows();
-  if (!row_by_row) return Column::allocate(dtype, rows, result_shape(operands, 0));
-  std::vector<Shape> shapes;
-  shapes.reserve(rows);
-  for (int64_t row = 0; row < rows; ++row) shapes.push_back(result_shape(operands, row));
-  return Column::allocate(dtype, shapes);
-}
-
 }  // namespace
 
 Shape broadcast_shapes(const Shape& first, const Shape& second) {
@@ -131,9 +123,9 @@ Shape broadcast_shapes(const Shape& first, const Shape& second) {
 }
 
 Column map_items(const Elementwise& operation, std::span<const Column> operands) {
-  const bool row_by_row =
-      std::any_of(operands.begin(), operands.end(), std::mem_fn(&Column::has_cells));
-  Column result = allocate_result(operation.result, operands, row_by_row);
+  const bool row_by_row = any_cells(operands);
+  Column result = allocate_rows(operation.result, operands[0].rows(), !row_by_row,
+                                [&operands](int64_t row) { return result_shape(operands, row); });
   alignas(kAlignment) char buffers[kMostOperands][kReaderBytes];
   std::optional<Reader> readers[kMostOperands];
   for (size_t at = 0; at < operands.size(); ++at) {

@@ -41,8 +41,8 @@ Kernel make_bitcast(const Attr& attrs) {
   };
 }
 
-const Registration kCast({.name = "cast", .make = make_cast, .inputs = {Layout::kAny}});
-const Registration kBitcast({.name = "bitcast", .make = make_bitcast});
+const Registration kCast("cast", make_cast, {Layout::kAny});
+const Registration kBitcast("bitcast", make_bitcast);
 
 }  // namespace
 }  // namespace feedline

@@ -8,7 +8,7 @@
 #include <numbers>
 
 #include "base/random.h"
-#include "tensor/column.h"
+#include "ops/axes.h"
 
 namespace feedline {
 
@@ -25,15 +25,10 @@ struct Stream {
     if (seeds.shape(row) != Shape{2}) {
       invalid("A stateless seed must have the shape [2], not ", seeds.shape(row), ".");
     }
-    std::array<int64_t, 2> seed{};
-    if (seeds.dtype() == DType::kInt64) {
-      std::copy_n(seeds.data<int64_t>(row), 2, seed.begin());
-    } else if (seeds.dtype() == DType::kInt32) {
-      std::copy_n(seeds.data<int32_t>(row), 2, seed.begin());
-    } else {
+    if (seeds.dtype() != DType::kInt32 && seeds.dtype() != DType::kInt64) {
       invalid("A stateless seed must be int32 or int64, not ", seeds.dtype(), ".");
     }
-    *this = Stream(seed[0], seed[1]);
+    *this = Stream(integer_at(seeds, row, 0), integer_at(seeds, row, 1));
   }
 
   Philox open(uint64_t first_block = 0) const { return {key, number, first_block}; }

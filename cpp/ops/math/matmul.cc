@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/bytes.h"
+#include "ops/array/window.h"
 #include "ops/math/arithmetic.h"
 #include "ops/math/broadcast.h"
 #include "ops/math/walk.h"
@@ -55,22 +55,21 @@ Column prepared(const Column& factor, bool transposed) {
     const int64_t width = shape[shape.rank() - 1];
     std::swap(shape[shape.rank() - 2], shape[shape.rank() - 1]);
     const Column source = std::exchange(result, Column::allocate(result.dtype(), rows, shape));
-    const size_t size = item_size(source.dtype());
-    const char* from = source.data();
-    for (int64_t first = 0; first < rows * source.size(); first += height * width) {
-      for (int64_t y = 0; y < height; ++y) {
-        for (int64_t x = 0; x < width; ++x, from += size) {
-          copy_bytes(result.mutable_data() + (first + x * height + y) * size, from, size);
-        }
-      }
-    }
+    Window window;
+    window.add_axis(width, 1);
+    window.add_axis(height, width);
+    const int64_t matrices = rows * batch_of(shape).size();
+    if (matrices > 0)
+      window.copy(source.data(), result.mutable_data(), item_size(source.dtype()), matrices,
+                  height * width);
   }
   return factor.is_constant() ? result.repeated(factor.rows()) : result;
 }
 
-Columns matmul(const Call& call, bool transpose_a, bool transpose_b) {
-  const Column a = prepared(call[0], transpose_a);
-  const Column b = prepared(call[1], transpose_b);
+Columns matmul(const Call& call, const Attr& attrs) {
+  const Attr::List& transposed = attrs["transposed"].list();
+  const Column a = prepared(call[0], transposed.at(0).flag());
+  const Column b = prepared(call[1], transposed.at(1).flag());
   const DType dtype = a.dtype();
   if (b.dtype() != dtype) invalid("matmul needs one dtype, not ", dtype, " and ", b.dtype(), ".");
   const int a_rank = a.shape().rank();
@@ -102,13 +101,7 @@ Columns matmul(const Call& call, bool transpose_a, bool transpose_b) {
   return {cast(product, call[0].dtype())};
 }
 
-Kernel make_matmul(const Attr& attrs) {
-  return [transposed = attrs["transposed"].integers()](const Call& call) {
-    return matmul(call, transposed.at(0) != 0, transposed.at(1) != 0);
-  };
-}
-
-const Registration kMatmul({.name = "matmul", .make = make_matmul, .inputs = {Layout::kUniform}});
+const Registration kMatmul("matmul", with_attrs(matmul), {Layout::kUniform});
 
 }  // namespace
 }  // namespace feedline

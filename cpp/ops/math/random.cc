@@ -158,16 +158,11 @@ Columns gamma_draws(const Call& call) {
   return {values};
 }
 
-const Registration kSeed({.name = "random_seed", .make = make_seed, .traits = {.keyed = true}});
-const Registration kFloats({.name = "random_floats",
-                            .make = make_floats,
-                            .inputs = {Layout::kAny}});
-const Registration kIntegers({.name = "random_integers",
-                              .make = make_integers,
-                              .inputs = {Layout::kAny}});
-const Registration kGamma({.name = "random_gamma",
-                           .make = stateless(gamma_draws),
-                           .inputs = {Layout::kAny, Layout::kShared, Layout::kUniform}});
+const Registration kSeed("random_seed", make_seed, {Layout::kPacked}, {.keyed = true});
+const Registration kFloats("random_floats", make_floats, {Layout::kAny});
+const Registration kIntegers("random_integers", make_integers, {Layout::kAny});
+const Registration kGamma("random_gamma", stateless(gamma_draws),
+                          {Layout::kAny, Layout::kShared, Layout::kUniform});
 
 }  // namespace
 }  // namespace feedline

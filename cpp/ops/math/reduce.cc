@@ -3,9 +3,9 @@
 #include <bitset>
 #include <optional>
 
+#include "ops/axes.h"
 #include "ops/math/accumulator.h"
 #include "ops/math/walk.h"
-#include "ops/op.h"
 #include "tensor/cast.h"
 #include "tensor/dispatch.h"
 
@@ -73,16 +73,15 @@ class Reduce {
   }
 
   Column allocate(DType dtype, const Column& input, const Listed& listed) const {
-    std::vector<Shape> shapes(input.has_cells() ? input.rows() : 1);
-    for (int64_t row = 0; row < std::ssize(shapes); ++row) {
+    Column totals = allocate_rows(dtype, input.rows(), !input.has_cells(), [&](int64_t row) {
       const Shape& shape = input.shape(row);
       const Axes axes = axes_of(shape, listed);
+      Shape kept;
       for (int axis = 0; axis < shape.rank(); ++axis) {
-        if (!axes[axis] || keeps_axes_) shapes[row].push_back(axes[axis] ? 1 : shape[axis]);
+        if (!axes[axis] || keeps_axes_) kept.push_back(axes[axis] ? 1 : shape[axis]);
       }
-    }
-    Column totals = input.has_cells() ? Column::allocate(dtype, shapes)
-                                      : Column::allocate(dtype, input.rows(), shapes[0]);
+      return kept;
+    });
     fill_totals(totals, initial_);
     return totals;
   }
@@ -103,9 +102,7 @@ class Reduce {
   bool keeps_axes_;
 };
 
-const Registration kReduce({.name = "reduce",
-                            .make = [](const Attr& attrs) { return Reduce(attrs); },
-                            .inputs = {Layout::kAny, Layout::kShared}});
+const Registration kReduce("reduce", make_kernel<Reduce>, {Layout::kAny, Layout::kShared});
 
 }  // namespace
 }  // namespace feedline

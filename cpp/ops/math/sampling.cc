@@ -63,12 +63,9 @@ Columns categorical(const Call& call) {
   return {result};
 }
 
-const Registration kShuffle({.name = "random_shuffle",
-                             .make = stateless(shuffle),
-                             .inputs = {Layout::kAny, Layout::kUniform}});
-const Registration kCategorical({.name = "random_categorical",
-                                 .make = stateless(categorical),
-                                 .inputs = {Layout::kAny, Layout::kUniform, Layout::kShared}});
+const Registration kShuffle("random_shuffle", stateless(shuffle), {Layout::kAny, Layout::kUniform});
+const Registration kCategorical("random_categorical", stateless(categorical),
+                                {Layout::kAny, Layout::kUniform, Layout::kShared});
 
 }  // namespace
 }  // namespace feedline

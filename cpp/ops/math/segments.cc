@@ -1,8 +1,8 @@
 // Totals of the items that share an id.
 #include <algorithm>
 
+#include "ops/axes.h"
 #include "ops/math/accumulator.h"
-#include "ops/op.h"
 #include "tensor/cast.h"
 
 namespace feedline {
@@ -16,9 +16,7 @@ Kernel make_segments(const Attr& attrs) {
     const Accumulator accumulator(operation, call[0].dtype());
     const Column items = cast(call[0], total_dtype(call[0].dtype()));
     const Column ids = cast(call[1], DType::kInt64);
-    std::vector<Shape> shapes;
-    shapes.reserve(call.rows);
-    for (int64_t row = 0; row < call.rows; ++row) {
+    Column totals = allocate_rows(items.dtype(), call.rows, false, [&](int64_t row) {
       const Shape& shape = items.shape(row);
       const Shape& leading = ids.shape(row);
       if (leading.rank() > shape.rank() ||
@@ -26,13 +24,12 @@ Kernel make_segments(const Attr& attrs) {
         invalid("The shape of the data, ", shape, ", must start with that of the ids, ", leading,
                 ".");
       }
-      shapes.push_back(shape.from(leading.rank()).with_leading(call[2].integer(row)));
-    }
-    Column totals = Column::allocate(items.dtype(), shapes);
+      return shape.from(leading.rank()).with_leading(call[2].integer(row));
+    });
     fill_totals(totals, initial);
     for (int64_t row = 0; row < call.rows; ++row) {
-      const int64_t count = shapes[row][0];
-      const int64_t piece = shapes[row].from(1).size();
+      const int64_t count = totals.shape(row)[0];
+      const int64_t piece = totals.shape(row).from(1).size();
       const size_t piece_bytes = piece * item_size(items.dtype());
       const char* from = items.data(row);
       for (const int64_t id : ids.items<int64_t>(row)) {
@@ -48,9 +45,7 @@ Kernel make_segments(const Attr& attrs) {
   };
 }
 
-const Registration kSegments({.name = "segment_totals",
-                              .make = make_segments,
-                              .inputs = {Layout::kAny}});
+const Registration kSegments("segment_totals", make_segments, {Layout::kAny});
 
 }  // namespace
 }  // namespace feedline

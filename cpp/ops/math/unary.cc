@@ -74,7 +74,7 @@ Kernel make_unary(const Attr& attrs) {
   };
 }
 
-const Registration kUnary({.name = "unary", .make = make_unary, .inputs = {Layout::kAny}});
+const Registration kUnary("unary", make_unary, {Layout::kAny});
 
 }  // namespace
 }  // namespace feedline

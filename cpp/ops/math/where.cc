@@ -2,8 +2,8 @@
 #include <algorithm>
 
 #include "base/bytes.h"
+#include "ops/axes.h"
 #include "ops/math/broadcast.h"
-#include "ops/op.h"
 #include "tensor/dispatch.h"
 
 namespace feedline {
@@ -35,14 +35,11 @@ Columns choose(const Call& call) {
 Columns true_coordinates(const Call& call) {
   const Column& mask = call[0];
   if (mask.dtype() != DType::kBool) invalid("Expected a bool mask, but found ", mask.dtype(), ".");
-  std::vector<Shape> shapes;
-  shapes.reserve(call.rows);
-  for (int64_t row = 0; row < call.rows; ++row) {
+  Column result = allocate_rows(DType::kInt64, call.rows, false, [&](int64_t row) {
     const auto items = mask.items<uint8_t>(row);
     const int64_t found = std::ssize(items) - std::count(items.begin(), items.end(), 0);
-    shapes.push_back({found, mask.shape(row).rank()});
-  }
-  Column result = Column::allocate(DType::kInt64, shapes);
+    return Shape{found, mask.shape(row).rank()};
+  });
   for (int64_t row = 0; row < call.rows; ++row) {
     const Shape& shape = mask.shape(row);
     std::array<int64_t, Shape::kMaxRank> place{};
@@ -57,10 +54,9 @@ Columns true_coordinates(const Call& call) {
   return {result};
 }
 
-const Registration kChoose({.name = "choose", .make = stateless(choose), .inputs = {Layout::kAny}});
-const Registration kTrueCoordinates({.name = "true_coordinates",
-                                     .make = stateless(true_coordinates),
-                                     .inputs = {Layout::kAny}});
+const Registration kChoose("choose", stateless(choose), {Layout::kAny});
+const Registration kTrueCoordinates("true_coordinates", stateless(true_coordinates),
+                                    {Layout::kAny});
 
 }  // namespace
 }  // namespace feedline

@@ -96,9 +96,7 @@ class AsString {
   std::chars_format format_;
 };
 
-const Registration kAsString({.name = "as_string",
-                              .make = [](const Attr& attrs) { return AsString(attrs); },
-                              .inputs = {Layout::kAny}});
+const Registration kAsString("as_string", make_kernel<AsString>, {Layout::kAny});
 
 }  // namespace
 }  // namespace feedline

@@ -3,7 +3,6 @@
 
 #include "base/bytes.h"
 #include "ops/strings/items.h"
-#include "ops/strings/to_number.h"
 
 namespace feedline {
 namespace {
@@ -196,9 +195,8 @@ class DecodeCsv {
   std::vector<int64_t> selected_;  // Empty for all.
 };
 
-const Registration kDecodeCsv({.name = "decode_csv",
-                               .make = [](const Attr& attrs) { return DecodeCsv(attrs); },
-                               .inputs = {Layout::kAny, Layout::kShared}});
+const Registration kDecodeCsv("decode_csv", make_kernel<DecodeCsv>,
+                              {Layout::kAny, Layout::kShared});
 
 }  // namespace
 }  // namespace feedline

@@ -93,16 +93,9 @@ Kernel make_inflate(const Attr& attrs) {
   };
 }
 
-const Registration kEncode({.name = "encode_base64",
-                            .make = make_encode,
-                            .inputs = {Layout::kAny}});
-const Registration kDecode({.name = "decode_base64",
-                            .make = stateless(decode),
-                            .inputs = {Layout::kAny}});
-const Registration kInflate({.name = "decode_compressed",
-                             .make = make_inflate,
-                             .inputs = {Layout::kAny},
-                             .traits = {.heavy = true}});
+const Registration kEncode("encode_base64", make_encode, {Layout::kAny});
+const Registration kDecode("decode_base64", stateless(decode), {Layout::kAny});
+const Registration kInflate("decode_compressed", make_inflate, {Layout::kAny}, kHeavy);
 
 }  // namespace
 }  // namespace feedline

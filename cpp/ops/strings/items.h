@@ -66,4 +66,13 @@ inline std::string_view stripped(std::string_view text) {
   return text;
 }
 
+// Writes one item to `to`, or returns false. Spaces may surround the number.
+using NumberParser = bool (*)(std::string_view text, void* to);
+
+// For float32, float64 and integers of 32 and 64 bits.
+NumberParser number_parser(DType dtype);
+
+// A sentence or two that say why `text` was refused.
+std::string explain_bad_number(std::string_view text, DType dtype);
+
 }  // namespace feedline

@@ -22,7 +22,8 @@ std::string_view joined(int64_t count, std::string_view separator, Arena& arena,
   return {start, size};
 }
 
-Columns join(const Call& call, std::string_view separator) {
+Columns join(const Call& call, const Attr& attrs) {
+  const std::string separator = attrs["separator"].text();
   std::vector<Shape> shapes(call.rows);
   for (int64_t row = 0; row < call.rows; ++row) {
     for (const Column& input : call.inputs) {
@@ -49,7 +50,7 @@ Columns join(const Call& call, std::string_view separator) {
 }
 
 // Some of a shape's axes, to be counted through with the one that was added first going fastest.
-struct Walk {
+struct AxisCounter {
   void add(const Shape& shape, int axis) {
     sizes.push_back(shape[axis]);
     strides.push_back(shape.from(axis + 1).size());
@@ -84,13 +85,15 @@ struct Reduction {
     }
   }
 
-  Walk reduced;
-  Walk kept;
+  AxisCounter reduced;
+  AxisCounter kept;
   Shape result;
 };
 
 // A second input gives the axes.
-Columns reduce_join(const Call& call, std::string_view separator, bool keep_dims) {
+Columns reduce_join(const Call& call, const Attr& attrs) {
+  const std::string separator = attrs["separator"].text();
+  const bool keep_dims = attrs["keepdims"].flag();
   const bool has_axes = call.inputs.size() > 1;
   const std::vector<int64_t> axes = has_axes ? call[1].integers() : std::vector<int64_t>();
   Arena arena;
@@ -114,7 +117,8 @@ Columns reduce_join(const Call& call, std::string_view separator, bool keep_dims
 }
 
 // Takes a vector of strings and row splits.
-Columns join_lists(const Call& call, std::string_view separator) {
+Columns join_lists(const Call& call, const Attr& attrs) {
+  const std::string separator = attrs["separator"].text();
   std::vector<int64_t> counts(call.rows);
   for (int64_t row = 0; row < call.rows; ++row) counts[row] = call[1].size(row) - 1;
   Arena arena;
@@ -136,28 +140,10 @@ Columns join_lists(const Call& call, std::string_view separator) {
   return {result};
 }
 
-std::function<Kernel(const Attr&)> with_separator(Columns (*kernel)(const Call&,
-                                                                    std::string_view)) {
-  return [kernel](const Attr& attrs) -> Kernel {
-    return
-        [kernel, text = attrs["separator"].text()](const Call& call) { return kernel(call, text); };
-  };
-}
-
-Kernel make_reduce_join(const Attr& attrs) {
-  return [separator = attrs["separator"].text(), keep = attrs["keepdims"].flag()](
-             const Call& call) { return reduce_join(call, separator, keep); };
-}
-
-const Registration kJoin({.name = "string_join",
-                          .make = with_separator(join),
-                          .inputs = {Layout::kAny}});
-const Registration kReduceJoin({.name = "reduce_join",
-                                .make = make_reduce_join,
-                                .inputs = {Layout::kAny, Layout::kShared}});
-const Registration kJoinLists({.name = "join_string_lists",
-                               .make = with_separator(join_lists),
-                               .inputs = {Layout::kAny}});
+const Registration kJoin("string_join", with_attrs(join), {Layout::kAny});
+const Registration kReduceJoin("reduce_join", with_attrs(reduce_join),
+                               {Layout::kAny, Layout::kShared});
+const Registration kJoinLists("join_string_lists", with_attrs(join_lists), {Layout::kAny});
 
 }  // namespace
 }  // namespace feedline

@@ -98,9 +98,7 @@ class ChangeCase {
   Column ignorable_;
 };
 
-const Registration kChangeCase({.name = "change_case",
-                                .make = [](const Attr& attrs) { return ChangeCase(attrs); },
-                                .inputs = {Layout::kAny}});
+const Registration kChangeCase("change_case", make_kernel<ChangeCase>, {Layout::kAny});
 
 }  // namespace
 }  // namespace feedline

@@ -119,13 +119,9 @@ Kernel make_lookup(const Attr& attrs) {
   };
 }
 
-const Registration kHashBucket({.name = "hash_bucket",
-                                .make = make_hash_bucket,
-                                .inputs = {Layout::kAny}});
-const Registration kBuildTable({.name = "build_table", .make = stateless(build_table)});
-const Registration kLookup({.name = "table_lookup",
-                            .make = make_lookup,
-                            .inputs = {Layout::kAny, Layout::kShared}});
+const Registration kHashBucket("hash_bucket", make_hash_bucket, {Layout::kAny});
+const Registration kBuildTable("build_table", stateless(build_table));
+const Registration kLookup("table_lookup", make_lookup, {Layout::kAny, Layout::kShared});
 
 }  // namespace
 }  // namespace feedline

@@ -28,7 +28,7 @@ Columns pack_strings(const Call& call) {
   return {ends, bytes};
 }
 
-const Registration kPackStrings({.name = "pack_strings", .make = stateless(pack_strings)});
+const Registration kPackStrings("pack_strings", stateless(pack_strings));
 
 }  // namespace
 }  // namespace feedline

@@ -185,7 +185,7 @@ Kernel make_parse(const Attr& attrs) {
   };
 }
 
-const Registration kParse({.name = "parse_tensor", .make = make_parse, .inputs = {Layout::kAny}});
+const Registration kParse("parse_tensor", make_parse, {Layout::kAny});
 
 }  // namespace
 }  // namespace feedline::tensor_proto

@@ -60,9 +60,7 @@ Columns serialize(const Call& call) {
   return {result};
 }
 
-const Registration kSerialize({.name = "serialize_tensor",
-                               .make = stateless(serialize),
-                               .inputs = {Layout::kAny}});
+const Registration kSerialize("serialize_tensor", stateless(serialize), {Layout::kAny});
 
 }  // namespace
 }  // namespace feedline::tensor_proto

@@ -101,20 +101,18 @@ Kernel make_split(const Attr& attrs) {
 }
 
 // Each byte of the second input is a separator. With none, each byte of the text is a piece.
-Kernel make_split_at_any(const Attr& attrs) {
-  return
-      [keeps_empty = attrs["keep_empty"].flag(), rank = attrs["rank"].integer()](const Call& call) {
-        const std::string_view separators = scalar_string(call[1], 0, "sep");
-        const auto cut = [&](std::string_view text, Strings& pieces) {
-          if (separators.empty() || text.empty()) return split_into_bytes(text, pieces);
-          for (size_t start = 0; start <= text.size();) {
-            const size_t stop = std::min(text.find_first_of(separators, start), text.size());
-            if (keeps_empty || stop > start) pieces.push_back(text.substr(start, stop - start));
-            start = stop + 1;
-          }
-        };
-        return cut_all<std::string_view>(call[0], rank, DType::kString, cut);
-      };
+Columns split_at_any(const Call& call, const Attr& attrs) {
+  const bool keeps_empty = attrs["keep_empty"].flag();
+  const std::string_view separators = scalar_string(call[1], 0, "sep");
+  const auto cut = [&](std::string_view text, Strings& pieces) {
+    if (separators.empty() || text.empty()) return split_into_bytes(text, pieces);
+    for (size_t start = 0; start <= text.size();) {
+      const size_t stop = std::min(text.find_first_of(separators, start), text.size());
+      if (keeps_empty || stop > start) pieces.push_back(text.substr(start, stop - start));
+      start = stop + 1;
+    }
+  };
+  return cut_all<std::string_view>(call[0], attrs["rank"].integer(), DType::kString, cut);
 }
 
 Kernel make_bytes_split(const Attr& attrs) {
@@ -174,18 +172,11 @@ class Characters {
   int32_t replacement_;
 };
 
-const Registration kSplit({.name = "string_split",
-                           .make = make_split,
-                           .inputs = {Layout::kAny, Layout::kShared}});
-const Registration kSplitAtAny({.name = "split_at_any_byte",
-                                .make = make_split_at_any,
-                                .inputs = {Layout::kAny, Layout::kShared}});
-const Registration kBytesSplit({.name = "bytes_split",
-                                .make = make_bytes_split,
-                                .inputs = {Layout::kAny}});
-const Registration kCharacters({.name = "unicode_characters",
-                                .make = [](const Attr& attrs) { return Characters(attrs); },
-                                .inputs = {Layout::kAny}});
+const Registration kSplit("string_split", make_split, {Layout::kAny, Layout::kShared});
+const Registration kSplitAtAny("split_at_any_byte", with_attrs(split_at_any),
+                               {Layout::kAny, Layout::kShared});
+const Registration kBytesSplit("bytes_split", make_bytes_split, {Layout::kAny});
+const Registration kCharacters("unicode_characters", make_kernel<Characters>, {Layout::kAny});
 
 }  // namespace
 }  // namespace feedline

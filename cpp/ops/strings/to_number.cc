@@ -1,5 +1,4 @@
-#include "ops/strings/to_number.h"
-
+// Numbers from text, the same in every locale.
 #include <charconv>
 #include <clocale>
 #include <cstdlib>
@@ -92,9 +91,7 @@ Kernel make_to_number(const Attr& attrs) {
   };
 }
 
-const Registration kToNumber({.name = "string_to_number",
-                              .make = make_to_number,
-                              .inputs = {Layout::kAny}});
+const Registration kToNumber("string_to_number", make_to_number, {Layout::kAny});
 
 }  // namespace
 

@@ -15,20 +15,17 @@ std::string path_at(const Column& names, int64_t row) {
   return plain_name(scalar_string(names, row, "filename"));
 }
 
-// For a kernel that also takes the attribute "access", which is for the host (see file_host.h).
-std::function<Kernel(const Attr&)> accessing(Columns (*kernel)(const Call&, const std::string&)) {
-  return [kernel](const Attr& attrs) {
-    const std::string access = attrs["access"].is_none() ? "" : attrs["access"].text();
-    return [kernel, access](const Call& call) { return kernel(call, access); };
-  };
+// The attribute "access" is for the host (see file_host.h).
+std::string access_of(const Attr& attrs) {
+  return attrs["access"].is_none() ? "" : attrs["access"].text();
 }
 
-Columns read_file(const Call& call, const std::string& access) {
+Columns read_file(const Call& call, const Attr& attrs) {
   Column contents = Column::allocate(DType::kString, call.rows, {});
   Arena arena;
   for (int64_t row = 0; row < call.rows; ++row) {
     // A copy, since a mapping would change when the file is written again.
-    const auto source = open_file(path_at(call[0], row), 0, access);
+    const auto source = open_file(path_at(call[0], row), 0, access_of(attrs));
     const std::string_view copy = arena.copy(source->peek(SIZE_MAX).bytes);
     source->consume(copy.size());  // Throws if it was, meanwhile.
     *contents.mutable_data<std::string_view>(row) = copy;
@@ -69,12 +66,12 @@ void write_local_file(const std::string& path, std::string_view contents) {
   if (!file.close()) fail_with_errno("write the file", path);
 }
 
-Columns write_file(const Call& call, const std::string& access) {
+Columns write_file(const Call& call, const Attr& attrs) {
   for (int64_t row = 0; row < call.rows; ++row) {
     const std::string path = path_at(call[0], row);
     const std::string_view contents = scalar_string(call[1], row, "contents");
     if (is_hosted(path)) {
-      file_host().write(path, access, contents);
+      file_host().write(path, access_of(attrs), contents);
     } else {
       write_local_file(path, contents);
     }
@@ -83,15 +80,11 @@ Columns write_file(const Call& call, const std::string& access) {
 }
 
 // Keyed, so that even a constant name is read when each element is made.
-const Registration kReadFile({.name = "read_file",
-                              .make = accessing(read_file),
-                              .inputs = {Layout::kAny},
-                              .traits = {.keyed = true, .heavy = true}});
-const Registration kReadLines({.name = "read_lines", .make = stateless(read_lines)});
-const Registration kWriteFile({.name = "write_file",
-                               .make = accessing(write_file),
-                               .inputs = {Layout::kAny},
-                               .traits = {.impure = true}});
+const Registration kReadFile("read_file", with_attrs(read_file), {Layout::kAny},
+                             {.keyed = true, .heavy = true});
+const Registration kReadLines("read_lines", stateless(read_lines));
+const Registration kWriteFile("write_file", with_attrs(write_file), {Layout::kAny},
+                              {.impure = true});
 
 }  // namespace
 }  // namespace feedline
