@@ -44,6 +44,13 @@ def test_it_cannot_be_changed(stage):
 def test_a_misspelt_field_is_an_error(stage):
     with pytest.raises(TypeError, match="plane"):
         stage.replace(plane=2)
+    with pytest.raises(TypeError, match="plane"):
+        Example(stage.inputs, plain=1, plane=2)
+
+
+def test_a_missing_field_is_an_error(stage):
+    with pytest.raises(TypeError, match="plain"):
+        Example(stage.inputs)
 
 
 def test_a_copy_keeps_the_depth_that_seeds_random_operations(stage):

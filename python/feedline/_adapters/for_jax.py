@@ -14,7 +14,7 @@ from feedline._adapters.leaves import Leaf, dense_leaves, dense_start
 from feedline._adapters.staging import StagedIterator
 from feedline._base import nest
 from feedline._dataset.dataset import Dataset
-from feedline._plan.stages.arguments import by_leaf
+from feedline._plan.fields import by_leaf
 
 
 class JaxDataset:

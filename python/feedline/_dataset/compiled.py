@@ -12,12 +12,12 @@ from feedline._dataset.sharing.watch import Sharing, Watch
 from feedline._plan import planner
 from feedline._plan.counters import EpochCounter, counter_lock
 from feedline._plan.lowering import Lowering
-from feedline._plan.positions import indexes_read_in_order
 from feedline._plan.rewrites.epochs import mark_restarts
 from feedline._plan.rewrites.numbering import number_calls
 from feedline._plan.stage import Stage, times
 from feedline._plan.stages.cache import Cache
 from feedline._plan.stages.hints import options_of
+from feedline._plan.stages.positions import indexes_read_in_order
 from feedline._trace.snapshot import note_new_iteration
 from feedline._values.structure import component_types
 

@@ -32,35 +32,30 @@ from feedline._dataset.sharing.loaders import plan_for_caller
 from feedline._dataset.sharing.workers import Inheritance, require_known_place
 from feedline._dataset.single_element import read_single_element
 from feedline._dataset.views import lined_up
-from feedline._plan.binding import as_tensor, cardinality_of, with_parameters
+from feedline._plan.binding import as_tensor, cardinality_of, single_element, with_parameters
+from feedline._plan.fields import integer_setting
 from feedline._plan.stage import INFINITE, UNKNOWN, Stage
-from feedline._plan.stages.arguments import integer_setting
-from feedline._plan.stages.batch import batch, padded_batch
+from feedline._plan.stages.batch import batch, padded_batch, ragged_batch, sparse_batch
 from feedline._plan.stages.cache import cache
 from feedline._plan.stages.choose import choose, sample
-from feedline._plan.stages.composite_batch import ragged_batch, sparse_batch
 from feedline._plan.stages.concatenate import concatenate
 from feedline._plan.stages.distribute import distribute
-from feedline._plan.stages.files import with_checked_names
+from feedline._plan.stages.files import list_files, with_checked_names
 from feedline._plan.stages.generator import from_generator
 from feedline._plan.stages.global_shuffle import global_shuffle
-from feedline._plan.stages.groups import bucket_by_sequence_length, group_by_window
+from feedline._plan.stages.groups import bucket_by_sequence_length, group_by_window, rebatch
 from feedline._plan.stages.hints import options_of, prefetch, with_options
 from feedline._plan.stages.ignore_errors import ignore_errors
 from feedline._plan.stages.interleave import interleave
-from feedline._plan.stages.list_files import list_files
 from feedline._plan.stages.mapping import filtered, mapped, take_while
 from feedline._plan.stages.nested import DatasetBase, plans_of
 from feedline._plan.stages.numbers import LARGEST, counter, number_range, random_numbers
-from feedline._plan.stages.rebatch import rebatch
 from feedline._plan.stages.repeat import repeat
 from feedline._plan.stages.scan import scan
-from feedline._plan.stages.selection import shard, skip, take
+from feedline._plan.stages.selection import shard, skip, take, unique
 from feedline._plan.stages.shuffle import shuffle
-from feedline._plan.stages.single_element import single_element
 from feedline._plan.stages.tensors import from_tensor_slices, from_tensors
 from feedline._plan.stages.unbatch import unbatch
-from feedline._plan.stages.unique import unique
 from feedline._plan.stages.window import window
 from feedline._plan.stages.zip import zip_arguments, zipped
 from feedline._program import context

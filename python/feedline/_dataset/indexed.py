@@ -10,10 +10,11 @@ from typing import Any
 
 from feedline import _core
 from feedline._base.settings import size_pool_for_worker
-from feedline._plan import lookups, planner
+from feedline._plan import planner
 from feedline._plan.lowering import Lowering
-from feedline._plan.positions import by_position, indexes_of
 from feedline._plan.stage import Stage
+from feedline._plan.stages import lookups
+from feedline._plan.stages.positions import by_position, indexes_of
 from feedline._program import seeds as _seeds
 from feedline._program.draws import derive, derive_key
 from feedline._values import structure

@@ -12,10 +12,7 @@ import numpy as np
 
 from feedline._base import errors
 from feedline._dataset.compiled import Compiled
-from feedline._plan.stage import Stage
-from feedline._plan.stages.files import FileSource
-from feedline._plan.stages.generator import Generator
-from feedline._plan.stages.interleave import Interleave
+from feedline._plan.stages import FileSource, Generator, Interleave, Stage
 from feedline._program.program import Program, find
 from feedline._trace.callables import name_of
 from feedline._trace.reachable import Reachable

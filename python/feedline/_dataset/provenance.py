@@ -18,8 +18,7 @@ from feedline._dataset.resume.fingerprint import Fingerprint, operation_settings
 from feedline._dataset.sharing.shares import split_orders, stage_roots
 from feedline._dataset.value_digest import ValueDigest
 from feedline._plan.counters import EpochCounter
-from feedline._plan.stage import Stage
-from feedline._plan.stages.cache import Cache
+from feedline._plan.stages import Cache, Stage
 from feedline._plan.stages.nested import DatasetBase
 from feedline._program.draws import Drawn
 from feedline._program.program import Operation, Program

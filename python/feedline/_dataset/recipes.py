@@ -17,9 +17,9 @@ from feedline._dataset.dataset import Dataset
 from feedline._dataset.files import TFRecordDataset
 from feedline._dataset.function_forms import Transformation
 from feedline._ops.parsing.examples import parse_example
+from feedline._plan.fields import AUTOTUNE
 from feedline._plan.stages import from_list as lists
-from feedline._plan.stages.arguments import AUTOTUNE
-from feedline._plan.stages.assert_cardinality import expected_length, with_length
+from feedline._plan.stages.hints import expected_length, with_length
 from feedline._values.spec import TensorSpec
 
 

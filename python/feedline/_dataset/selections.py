@@ -20,16 +20,9 @@ from feedline._dataset.sharing.shares import (
     varies_by_epoch,
 )
 from feedline._plan.counters import counter_lock
-from feedline._plan.stage import Share, Stage
-from feedline._plan.stages.bases import Seeded
-from feedline._plan.stages.distribute import Distribute
-from feedline._plan.stages.mapping import Filter
-from feedline._plan.stages.numbers import Range
+from feedline._plan.stage import Seeded, Share, Stage
+from feedline._plan.stages import Distribute, Filter, Range, Shuffle, Slices, Window, Zip
 from feedline._plan.stages.selection import Cut, Shard, Skip, Take, take
-from feedline._plan.stages.shuffle import Shuffle
-from feedline._plan.stages.tensors import Slices
-from feedline._plan.stages.window import Window
-from feedline._plan.stages.zip import Zip
 from feedline._program import context
 from feedline._program.program import Program
 from feedline._program.seeds import fresh_seed

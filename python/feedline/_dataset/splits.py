@@ -13,14 +13,8 @@ from feedline._base.failures import ShapeError
 from feedline._dataset.sharing.history import History, history_of
 from feedline._dataset.views import View, views_in
 from feedline._plan.counters import EpochCounter, counter_lock
-from feedline._plan.stage import INFINITE, Share, Stage
-from feedline._plan.stages.bases import Seeded
-from feedline._plan.stages.batch import Batch
-from feedline._plan.stages.cache import Cache
-from feedline._plan.stages.concatenate import Mixture
-from feedline._plan.stages.repeat import Repeat
-from feedline._plan.stages.selection import Cut, Shard, Skip
-from feedline._plan.stages.zip import Zip
+from feedline._plan.stage import INFINITE, Seeded, Share, Stage
+from feedline._plan.stages import Batch, Cache, Cut, Mixture, Repeat, Shard, Skip, Zip
 
 # Stages that choose by a pattern of positions are compared on so many.
 POSITIONS = 1000

@@ -15,11 +15,7 @@ from feedline._dataset.sharing.history import History, history_of
 from feedline._dataset.sharing.seeds import has_common_seed, with_fixed_orders
 from feedline._dataset.sharing.shares import reshuffles
 from feedline._plan.counters import EpochCounter, counter_lock
-from feedline._plan.stage import Stage
-from feedline._plan.stages.bases import Seeded
-from feedline._plan.stages.batch import Batch
-from feedline._plan.stages.cache import Cache
-from feedline._plan.stages.repeat import Repeat
+from feedline._plan.stages import Batch, Cache, Repeat, Seeded, Stage
 
 
 class View(NamedTuple):

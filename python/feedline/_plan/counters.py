@@ -1,7 +1,5 @@
 """Counts of epochs. They are all that changes while a plan is in use."""
 
-from __future__ import annotations
-
 import itertools
 import os
 import threading

@@ -1,15 +1,14 @@
 """The physical plan, as text."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
+from typing import Any
 
 from feedline._plan import planner
+from feedline._plan.fields import Parameter, shown_value
 from feedline._plan.planner import Target
-from feedline._plan.shown import shown_settings
-from feedline._plan.stage import Stage
-from feedline._plan.stages.work import Work
+from feedline._plan.stages import Stage, Work
 from feedline._program.program import Operation, Program, find
+from feedline._values.tensor import Eager
 
 
 def explain(logical: Stage) -> str:
@@ -29,7 +28,7 @@ def _stage_lines(stage: Stage) -> Iterator[str]:
     if isinstance(stage, Work):
         yield from _work_lines(stage)
     elif stage.is_explained:
-        yield f"{stage.name}({shown_settings(stage)})"
+        yield f"{stage.name}({_shown_settings(stage)})"
         for program in find(stage.settings("explain"), Program):
             yield from _indented(_program_lines(program))
 
@@ -74,3 +73,17 @@ def _describe(operation: Operation) -> str:
         "python": "runs in Python, for each element",
     }
     return str(operation.attrs.get("label") or names.get(operation.name, operation.name))
+
+
+def _shown_settings(stage: Stage) -> str:
+    """Those that are numbers, words or tensors."""
+    listed = stage.settings("explain").items()
+    return ", ".join(f"{name}={shown_value(value)}" for name, value in listed if _is_plain(value))
+
+
+def _is_plain(value: Any) -> bool:
+    if isinstance(value, list):
+        return bool(value) and all(map(_is_plain, value))
+    return isinstance(value, (int, float, Eager, Parameter)) or (
+        isinstance(value, str) and value != ""
+    )

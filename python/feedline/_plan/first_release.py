@@ -1,12 +1,6 @@
 """Plans that behave as in release 0.1.0, for the rest of an iteration that was saved there."""
 
-from __future__ import annotations
-
-from feedline._plan.stage import Stage
-from feedline._plan.stages.call_numbers import Number
-from feedline._plan.stages.files import Records
-from feedline._plan.stages.ignore_errors import IgnoreErrors
-from feedline._plan.stages.zip import Zip
+from feedline._plan.stages import IgnoreErrors, Number, Records, Stage, Zip
 from feedline._program.program import Operation
 
 

@@ -1,16 +1,14 @@
 """Hands plans to the core."""
 
-from __future__ import annotations
-
 import weakref
 from typing import Any
 
 from feedline import _core
 from feedline._plan import planner
 from feedline._plan.counters import EpochCounter
-from feedline._plan.handover import Handover
+from feedline._plan.fields import Parameter
 from feedline._plan.planner import PhysicalPlan, Target
-from feedline._plan.stage import Parameter, Stage
+from feedline._plan.stage import Handover, Stage
 from feedline._program import lowering
 
 

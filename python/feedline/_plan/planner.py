@@ -1,31 +1,18 @@
 """From a logical plan, as the user wrote it, to the physical plan that the core runs."""
 
-from __future__ import annotations
-
 import enum
 from collections.abc import Callable
 from typing import NamedTuple
 
 from feedline._plan.counters import EpochCounter
+from feedline._plan.rewrites import work
 from feedline._plan.rewrites.bad_elements import guard_bad_elements
-from feedline._plan.rewrites.contested import mark_contested
-from feedline._plan.rewrites.distributing import distribute_early
-from feedline._plan.rewrites.early_maps import offer_maps_to_shuffles
-from feedline._plan.rewrites.epochs import mark_restarts, prepare_skipping
-from feedline._plan.rewrites.fetching import sink_fetches, split_global_shuffles
+from feedline._plan.rewrites.choosing import distribute_early, sink_fetches, split_global_shuffles
+from feedline._plan.rewrites.epochs import mark_contested, mark_restarts, prepare_skipping
 from feedline._plan.rewrites.numbering import number_calls
-from feedline._plan.rewrites.sinking import sink_maps
+from feedline._plan.rewrites.sinking import offer_maps_to_shuffles, sink_maps
 from feedline._plan.rewrites.unread_columns import drop_unread_columns
-from feedline._plan.rewrites.work import (
-    align_with_batches,
-    fuse_work,
-    make_work,
-    read_ahead_of_consumer,
-    tune_programs,
-    work_in_place,
-)
-from feedline._plan.stage import Stage
-from feedline._plan.stages.repeat import Repeat
+from feedline._plan.stages import Repeat, Stage
 
 
 class Target(enum.Flag):
@@ -58,12 +45,12 @@ REWRITES = (
     Rewrite(sink_fetches, Target.STREAM, optional=True),
     Rewrite(drop_unread_columns, Target.STREAM, optional=True),
     Rewrite(offer_maps_to_shuffles, Target.STREAM, optional=True),
-    Rewrite(make_work, Target.STREAM),
-    Rewrite(work_in_place, Target.NESTED),
-    Rewrite(fuse_work, Target.STREAM, optional=True),
-    Rewrite(read_ahead_of_consumer, Target.ITERATOR),
-    Rewrite(align_with_batches, Target.STREAM, optional=True),
-    Rewrite(tune_programs, Target.ANY, optional=True),
+    Rewrite(work.make_work, Target.STREAM),
+    Rewrite(work.work_in_place, Target.NESTED),
+    Rewrite(work.fuse_work, Target.STREAM, optional=True),
+    Rewrite(work.read_ahead_of_consumer, Target.ITERATOR),
+    Rewrite(work.align_with_batches, Target.STREAM, optional=True),
+    Rewrite(work.tune_programs, Target.ANY, optional=True),
 )
 
 

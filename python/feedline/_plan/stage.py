@@ -1,17 +1,28 @@
-"""What every stage answers. A plan is a stage together with the tree of its inputs."""
+"""The base classes of stages. A plan is a stage together with the tree of its inputs."""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple, Self, TypeAlias
 
-from feedline._plan.counters import EpochCounter
-from feedline._plan.fields import Frozen, Reader, hint, local, setting
-from feedline._plan.handover import Handover
+from feedline import _core
+from feedline._plan.counters import EpochCounter, new_counter
+from feedline._plan.fields import (
+    FlagSetting,
+    Frozen,
+    IntSetting,
+    flag_setting,
+    hint,
+    local,
+    setting,
+)
+from feedline._program import context, seeds as _seeds
 from feedline._program.program import Operation, Program, find, substitute
 from feedline._values.spec import TensorType
 from feedline._values.structure import component_types
+from feedline._values.tensor import Symbolic
 
 INFINITE = -1
 UNKNOWN = -2
@@ -28,6 +39,27 @@ class Share(NamedTuple):
 
     number: int
     total: int
+
+
+@dataclass
+class Handover:
+    """The circumstances in which one plan is handed to the core.
+
+    Attributes:
+        convert: Gives the core's form of some settings.
+        nested: Another stage runs the plan, and not an iterator.
+        counts_epochs: False for an eager call, whose datasets behave as if made in a function.
+        most_tasks: How many tasks a stage may run at once. 0 is no limit.
+        slots: How many numbers an iteration keeps so far: the epochs, and then the repeats' marks.
+        skip_rules: Those of the `ignore_errors` stages so far.
+    """
+
+    convert: Callable[[dict[str, Any]], dict[str, Any]]
+    nested: bool = False
+    counts_epochs: bool = False
+    most_tasks: int = 0
+    slots: int = 0
+    skip_rules: list[_core.SkipRule] = field(default_factory=list)
 
 
 class Stage(Frozen):
@@ -170,10 +202,6 @@ class Stage(Frozen):
 
     # How others see it.
 
-    def settings(self, reader: Reader = "core") -> dict[str, Any]:
-        """The fields that `reader` may see, by name."""
-        return {name: getattr(self, name) for name in self._names[reader]}
-
     @property
     def core_name(self) -> str:
         """The stage of the core that runs it."""
@@ -282,8 +310,92 @@ def times(epochs: Counter[EpochCounter], factor: int) -> Counter[EpochCounter]:
     return Counter({counter: count * factor for counter, count in epochs.items()})
 
 
-class Parameter:
-    """In the plan of a dataset that a function returns: the tensor that it is bound to."""
+class Source(Stage):
+    """A stage without inputs. Its elements' keys, and so their random values, follow its epoch."""
 
-    def __init__(self, index: int) -> None:
-        self.index = index
+    counter: EpochCounter | None = hint(default_factory=new_counter)
+
+    # Its elements are data that those of another input of a zip could belong to.
+    gives_data: ClassVar[bool] = True
+
+
+class Ordering(Stage):
+    """A stage that only chooses and orders its input's elements, without looking at them."""
+
+    only_orders = keeps_columns = passes_encoded = skips_on_demand = True
+    looks_at_values = False
+
+    @property
+    def forwards_skips(self) -> bool:
+        return True
+
+
+class Seeded(Stage):
+    """A stage that chooses at random.
+
+    Attributes:
+        seeded: The user gave a seed, or had set the global one.
+        keyed: It was made in a function, and draws from the key of that function's element.
+        reshuffle: It chooses otherwise in each epoch.
+    """
+
+    seeds: Sequence[IntSetting] = setting(shown=False)
+    seeded: bool = setting(shown=False, in_state=False)
+    keyed: FlagSetting = setting(shown=False, in_state=False)
+    reshuffle: FlagSetting
+    counter: EpochCounter | None = hint(default_factory=new_counter)
+
+    def lower(self, handover: Handover) -> dict[str, Any]:
+        attrs = super().lower(handover)
+        if self.counter is not None and not handover.counts_epochs:
+            attrs["keyed"] = attrs["reshuffle"]
+        return attrs
+
+
+class Step(Stage):
+    """A stage that the core runs as part of a `Work`.
+
+    Attributes:
+        names: Those of the user's functions in it.
+        parallel_calls: How many calls with effects may run at once. 0 is any number, and None one.
+        read_ahead: How many elements the user asked to keep ready.
+        skippable: It need not run for elements that are passed over, even if it has effects.
+        stacked: The batch that follows stacks all of its results.
+    """
+
+    names: Sequence[str] = local(default=())
+    parallel_calls: int | None = local(default=None)
+    read_ahead: int = local(default=0)
+    skippable: bool = setting(default=False, shown=False)
+    stacked: bool = hint(default=False)
+
+    skips_on_demand = passes_encoded = True
+
+    @property
+    def is_light(self) -> bool:
+        """Whether it is less work than handing it to another thread."""
+        return False
+
+    @property
+    def title(self) -> str:
+        return f"{self.name}({', '.join(self.names)})"
+
+
+def seed_settings(seeds: tuple[Any, Any] | None, reshuffle: Any) -> dict[str, Any]:
+    """Those of a `Seeded`. Without `seeds` it draws some, and in a function varies by element."""
+    reshuffle = reshuffle is None or flag_setting(reshuffle)
+    return {
+        "seeds": seeds or (_seeds.fresh_seed(), _seeds.fresh_seed()),
+        "seeded": seeds is not None,
+        "keyed": seeds is None and context.in_function() and reshuffle,
+        "reshuffle": reshuffle,
+    }
+
+
+def require_known(stages: Iterable[Stage], user: str) -> None:
+    """Refuses settings that are symbolic. `user` is what cannot work with them."""
+    if list(find([each.settings() for each in stages], Symbolic)):
+        raise TypeError(
+            f"{user} needs files and lengths that are known when the dataset is built, not ones "
+            "that depend on a function's arguments."
+        )

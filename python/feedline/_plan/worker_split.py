@@ -4,17 +4,10 @@ Worker i of n gives elements i, i + n and so on. The stage that picks them goes 
 so that a worker does no work on the others' elements.
 """
 
-from __future__ import annotations
-
-from feedline._plan.rewrites.contested import mark_contested
+from feedline._plan.rewrites.epochs import mark_contested
 from feedline._plan.rewrites.moving import on_demand, with_maps_last
 from feedline._plan.rewrites.numbering import number_calls
-from feedline._plan.stage import Stage
-from feedline._plan.stages.batch import Batch
-from feedline._plan.stages.call_numbers import Number
-from feedline._plan.stages.concatenate import Concatenate
-from feedline._plan.stages.distribute import TakeTurns
-from feedline._plan.stages.selection import Take
+from feedline._plan.stages import Batch, Concatenate, Number, Stage, Take, TakeTurns
 
 
 def can_split(stage: Stage) -> bool:

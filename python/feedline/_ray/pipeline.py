@@ -17,8 +17,7 @@ from feedline._dataset.probing import first_elements
 from feedline._io.reading import read
 from feedline._ops.parsing.features import RaggedFeature, VarLenFeature
 from feedline._plan.first_release import element_keyed
-from feedline._plan.stage import Stage
-from feedline._plan.stages.files import Records
+from feedline._plan.stages import Records, Stage
 from feedline._ray.splitting import Part
 from feedline._ray.to_arrow import Tables
 from feedline._values.convert import convert

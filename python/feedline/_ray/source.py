@@ -14,7 +14,7 @@ from ray.data.block import BlockMetadata
 
 from feedline._base import errors
 from feedline._base.urls import Credentials, StorageOptions, shown
-from feedline._plan.stages.arguments import count_setting
+from feedline._plan.fields import count_setting
 from feedline._ray.pipeline import Pipeline
 from feedline._ray.settings import TaskSettings
 from feedline._ray.splitting import File, Part, divide, group, require_unchanged, share_of, whole

@@ -16,9 +16,9 @@ from feedline._ops.gathering import gather
 from feedline._ops.sorting import searchsorted
 from feedline._ops.string_lists import join
 from feedline._ops.string_numbers import as_string
-from feedline._plan.positions import by_position, indexes_of, picked
 from feedline._plan.stage import Stage
 from feedline._plan.stages.files import read_records, with_index
+from feedline._plan.stages.positions import by_position, indexes_of, picked
 from feedline._storage.index import RecordIndex
 from feedline._tfds.folder import Folder
 from feedline._tfds.splits import FileInstruction

@@ -11,7 +11,7 @@ import numpy as np
 from feedline._base import failures
 from feedline._dataset.dataset import Dataset
 from feedline._dataset.files import TFRecordDataset
-from feedline._plan.stages.assert_cardinality import with_length
+from feedline._plan.stages.hints import with_length
 from feedline._tfds.folder import Folder
 from feedline._tfds.indexed_shards import WRONG_LENGTH_ADVICE, IndexedShards, id_prefix, record_id
 from feedline._tfds.read_config import NOT_GIVEN, ReadConfig

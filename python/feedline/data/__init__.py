@@ -12,7 +12,7 @@ from feedline._dataset.files import (
 )
 from feedline._dataset.iterator import Iterator as Iterator, NumpyIterator as NumpyIterator
 from feedline._plan import stage as _stage
-from feedline._plan.stages.arguments import AUTOTUNE as AUTOTUNE
+from feedline._plan.fields import AUTOTUNE as AUTOTUNE
 from feedline._plan.stages.nested import DatasetSpec as DatasetSpec
 
 INFINITE_CARDINALITY = _stage.INFINITE

@@ -43,7 +43,7 @@ from feedline._dataset.recipes import (
     shuffle_and_repeat as shuffle_and_repeat,
 )
 from feedline._plan import stage as _stage
-from feedline._plan.stages.arguments import AUTOTUNE as AUTOTUNE
+from feedline._plan.fields import AUTOTUNE as AUTOTUNE
 from feedline._plan.stages.pad_to_cardinality import pad_to_cardinality as pad_to_cardinality
 
 INFINITE_CARDINALITY = _stage.INFINITE

@@ -13,12 +13,8 @@ import numpy as np
 from feedline._base.dtypes import DType
 from feedline._base.urls import is_url, with_access
 from feedline._dataset.resume.digest import digest, sample_of
-from feedline._plan.stage import Parameter, Stage
-from feedline._plan.stages.bases import Step
-from feedline._plan.stages.call_numbers import Number
-from feedline._plan.stages.files import FileSource, Records
-from feedline._plan.stages.generator import Generator
-from feedline._plan.stages.mapping import Map
+from feedline._plan.fields import Parameter
+from feedline._plan.stages import FileSource, Generator, Map, Number, Records, Stage, Step
 from feedline._program.draws import Drawn, Root
 from feedline._program.program import Operation, Program, substitute
 from feedline._values.tensor import Eager

@@ -6,11 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from feedline._dataset.resume.ranks import Shared
 from feedline._plan import planner
-from feedline._plan.stage import Stage
-from feedline._plan.stages.concatenate import Mixture
-from feedline._plan.stages.files import FileSource
-from feedline._plan.stages.repeat import Repeat
-from feedline._plan.stages.work import Work
+from feedline._plan.stages import FileSource, Mixture, Repeat, Stage, Work
 
 
 def describe(plan: Stage) -> list[str]:

@@ -6,12 +6,7 @@ from typing import NamedTuple
 
 from feedline._dataset.resume.state import Progress, malformed
 from feedline._plan.stage import UNKNOWN, Stage
-from feedline._plan.stages.batch import Batch
-from feedline._plan.stages.distribute import Distribute
-from feedline._plan.stages.global_shuffle import GlobalShuffle
-from feedline._plan.stages.mapping import Map
-from feedline._plan.stages.repeat import Repeat
-from feedline._plan.stages.selection import Skip
+from feedline._plan.stages import Batch, Distribute, GlobalShuffle, Map, Repeat, Skip
 
 _LARGEST = 2**63 - 1
 

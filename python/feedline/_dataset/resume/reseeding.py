@@ -6,8 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from feedline._dataset.sharing.shares import deciding
-from feedline._plan.stage import Stage
-from feedline._plan.stages.cache import Cache
+from feedline._plan.stages import Cache, Stage
 from feedline._program.draws import Drawn, Draws, Root
 from feedline._program.program import substitute
 from feedline._values.tensor import Eager

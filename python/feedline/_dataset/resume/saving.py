@@ -14,8 +14,7 @@ from feedline._dataset.resume.ranks import Shared
 from feedline._dataset.resume.reseeding import reseeded
 from feedline._dataset.resume.state import Progress, State
 from feedline._dataset.sharing.shares import deciding
-from feedline._plan.stage import Stage
-from feedline._plan.stages.cache import Cache
+from feedline._plan.stages import Cache, Stage
 from feedline._program.draws import Root
 
 

@@ -26,10 +26,8 @@ from feedline._dataset.sharing.shares import (
     varies_by_epoch,
 )
 from feedline._plan.counters import EpochCounter
-from feedline._plan.stage import Share, Stage
-from feedline._plan.stages.bases import Seeded
-from feedline._plan.stages.cache import Cache
-from feedline._plan.stages.distribute import Distribute
+from feedline._plan.stage import Seeded, Share, Stage
+from feedline._plan.stages import Cache, Distribute
 from feedline._program.program import find
 
 # So many elements are more than a look, which a rank may take alone at whatever it likes.

@@ -14,10 +14,8 @@ from feedline._base.options import Options
 from feedline._dataset.sharing.seeds import with_common_seeds, with_fixed_orders
 from feedline._dataset.sharing.shares import divisions
 from feedline._plan.stage import Share, Stage
-from feedline._plan.stages.cache import Cache
-from feedline._plan.stages.distribute import Distribute
+from feedline._plan.stages import Cache, Cut, Distribute, Shard
 from feedline._plan.stages.hints import WithOptions, with_options
-from feedline._plan.stages.selection import Cut, Shard
 
 _undivided_plans = weakref.WeakKeyDictionary[Stage, tuple[Loader, Stage]]()
 

@@ -25,12 +25,7 @@ from feedline._dataset.sharing.shares import (
     traced_roots,
 )
 from feedline._plan.counters import EpochCounter
-from feedline._plan.stage import Stage
-from feedline._plan.stages.bases import Seeded
-from feedline._plan.stages.cache import Cache
-from feedline._plan.stages.global_shuffle import GlobalShuffle
-from feedline._plan.stages.mapping import Function
-from feedline._plan.stages.numbers import Random
+from feedline._plan.stages import Cache, Function, GlobalShuffle, Random, Seeded, Stage
 from feedline._program import context, seeds
 from feedline._program.draws import Root, derive
 

@@ -6,14 +6,8 @@ from collections.abc import Iterable, Iterator
 from typing import TypeGuard
 
 from feedline._plan.counters import EpochCounter
-from feedline._plan.stage import INFINITE, Share, Stage
-from feedline._plan.stages.bases import Seeded
-from feedline._plan.stages.cache import Cache
-from feedline._plan.stages.interleave import Interleave
-from feedline._plan.stages.mapping import Filter, Map
-from feedline._plan.stages.numbers import Random
-from feedline._plan.stages.selection import Cut
-from feedline._plan.stages.zip import Zip
+from feedline._plan.stage import INFINITE, Seeded, Share, Stage
+from feedline._plan.stages import Cache, Cut, Filter, Interleave, Map, Random, Zip
 from feedline._program.draws import Drawn, Root
 from feedline._program.program import find
 

@@ -12,9 +12,7 @@ from feedline._dataset.sharing.channel import open_channel
 from feedline._dataset.sharing.history import history_of
 from feedline._dataset.sharing.shares import divisions, varies_by_epoch
 from feedline._plan.counters import EpochCounter, counter_lock
-from feedline._plan.stage import Stage
-from feedline._plan.stages.cache import Cache
-from feedline._plan.stages.selection import Take
+from feedline._plan.stages import Cache, Stage, Take
 
 if TYPE_CHECKING:
     from feedline._dataset.sharing.agreement import Agreement, Report

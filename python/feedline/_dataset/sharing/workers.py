@@ -24,8 +24,7 @@ from feedline._dataset.sharing.shares import (
     unseeded_choice,
 )
 from feedline._plan.counters import EpochCounter
-from feedline._plan.stage import Stage
-from feedline._plan.stages.distribute import Distribute
+from feedline._plan.stages import Distribute, Stage
 
 if TYPE_CHECKING:
     from feedline._dataset.sharing.epochs import Epochs

@@ -1,13 +1,7 @@
 """Keeps `ignore_errors` from changing more than which bad elements are dropped."""
 
-from __future__ import annotations
-
-from feedline._plan.stage import Stage
-from feedline._plan.stages.bases import Source
-from feedline._plan.stages.concatenate import Mixture
-from feedline._plan.stages.ignore_errors import Guard, IgnoreErrors, RequireGood, ThrowRefused
-from feedline._plan.stages.selection import Cut
-from feedline._plan.stages.zip import Zip
+from feedline._plan.stage import Source, Stage
+from feedline._plan.stages import Cut, Guard, IgnoreErrors, Mixture, RequireGood, ThrowRefused, Zip
 
 
 def guard_bad_elements(stage: Stage, skipper: IgnoreErrors | None = None) -> Stage:

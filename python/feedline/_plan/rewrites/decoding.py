@@ -3,8 +3,6 @@
 A map is cut in two, its early part stays, and the stage handles that part's columns instead.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
 from typing import Any
@@ -13,16 +11,11 @@ import numpy as np
 
 from feedline._base import dtypes
 from feedline._base.shape import TensorShape
+from feedline._plan.fields import Parameter
 from feedline._plan.rewrites.moving import added_map, identity, is_pure_map, spec_of
-from feedline._plan.stage import Parameter, Stage
-from feedline._plan.stages.bases import Step
-from feedline._plan.stages.batch import Batch
-from feedline._plan.stages.concatenate import Mixture
-from feedline._plan.stages.ignore_errors import IgnoreErrors
+from feedline._plan.stage import Stage, Step
+from feedline._plan.stages import Batch, FromValue, IgnoreErrors, Mixture, Window, Zip
 from feedline._plan.stages.mapping import Filter, Function, Map
-from feedline._plan.stages.nested import FromValue
-from feedline._plan.stages.window import Window
-from feedline._plan.stages.zip import Zip
 from feedline._program.deferral import cut, decodes, defer, part
 from feedline._program.program import Call, Operation, Program
 from feedline._values.spec import TensorType

@@ -1,17 +1,12 @@
 """Tells stages how to count epochs, and how to pass over elements when a position is restored."""
 
-from __future__ import annotations
-
 from collections import Counter
+from collections.abc import Callable, Iterable
 
 from feedline._plan.counters import EpochCounter
-from feedline._plan.stage import INFINITE, Stage
-from feedline._plan.stages.cache import Cache
-from feedline._plan.stages.choose import Choose
+from feedline._plan.stage import INFINITE, Seeded, Stage
+from feedline._plan.stages import Cache, Choose, Repeat, Shuffle, Zip
 from feedline._plan.stages.hints import options_of
-from feedline._plan.stages.repeat import Repeat
-from feedline._plan.stages.shuffle import Shuffle
-from feedline._plan.stages.zip import Zip
 
 
 def mark_restarts(plan: Stage) -> Stage:
@@ -58,9 +53,11 @@ def prepare_skipping(
     return stage.after(*[prepare_skipping(each, once, shared) for each in stage.inputs])
 
 
-def _shared_counters(stage: Stage) -> set[EpochCounter]:
+def _shared_counters(
+    stage: Stage, counters: Callable[[Stage], Iterable[EpochCounter]] = Stage.counters
+) -> set[EpochCounter]:
     inputs = stage.inputs if stage.inputs_compete else ()
-    uses = Counter(counter for each in inputs for counter in each.counters())
+    uses = Counter(counter for each in inputs for counter in counters(each))
     return {counter for counter, count in uses.items() if count > 1}
 
 
@@ -84,3 +81,35 @@ def _begins_epochs_later(plan: Stage) -> bool:
         or any(inner.counters() for inner in stage.inner_plans())
         for stage in plan.walk()
     )
+
+
+def mark_contested(stage: Stage, contested: frozenset[EpochCounter] = frozenset()) -> Stage:
+    """Sets `in_turn` on each stage that may begin an epoch that another branch also counts.
+
+    In a mixture of `s.repeat()` and `s.map(f).repeat()`, each new epoch takes the next number of
+    one counter, whichever branch needs it first. A stage that reads ahead counts in a copy, so both
+    would use the same number.
+    """
+    contested |= _shared_counters(stage, _counters)
+    stage = stage.after(*[mark_contested(each, contested) for each in stage.inputs])
+    if contested and contested & _begun_while_running(stage):
+        return stage.replace(in_turn=True)
+    return stage
+
+
+def _counters(plan: Stage) -> set[EpochCounter]:
+    """Those whose numbers decide an order, rather than only keys."""
+    found: set[EpochCounter] = set()
+    for stage in plan.walk():
+        if isinstance(stage, Seeded) and stage.counter is not None:
+            found.add(stage.counter)
+        found.update(*map(_counters, stage.inner_plans()))
+    return found
+
+
+def _begun_while_running(plan: Stage) -> set[EpochCounter]:
+    found: set[EpochCounter] = set()
+    for stage in plan.walk():
+        restarted = stage.inputs if stage.starts_inputs_later else ()
+        found.update(*map(_counters, [*restarted, *stage.inner_plans()]))
+    return found

@@ -1,14 +1,11 @@
 """Changes to the datasets that a function makes, which several rewrites use."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from feedline._plan.fields import Parameter
 from feedline._plan.rewrites.moving import spec_of
-from feedline._plan.stage import Parameter, Stage
-from feedline._plan.stages.mapping import Map
-from feedline._plan.stages.nested import FromValue, Inlined
+from feedline._plan.stages import FromValue, Inlined, Map, Stage
 from feedline._program.program import Call, Program
 
 

@@ -1,15 +1,9 @@
 """Moves of maps that several rewrites make."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import TypeGuard
 
-from feedline._plan.stage import Stage
-from feedline._plan.stages.bases import Step
-from feedline._plan.stages.call_numbers import Number
-from feedline._plan.stages.mapping import Map
-from feedline._plan.stages.shuffle import Shuffle
+from feedline._plan.stages import Map, Number, Shuffle, Stage, Step
 from feedline._program.program import Program
 from feedline._values.spec import TensorSpec, TensorType
 
@@ -29,13 +23,6 @@ def moved_past(step: Step, stage: Stage) -> Step:
         return step
     calls = [call._replace(operation=call.operation.past_shuffle()) for call in step.program.calls]
     return step.replace(program=step.program.with_calls(calls))
-
-
-def may_shrink(program: Program) -> bool:
-    """Whether it has calls from before a shuffle that do more than verify checksums."""
-    return any(
-        call.operation.before_shuffle and call.operation.name != "unseal" for call in program.calls
-    )
 
 
 def with_maps_last(stage: Stage) -> Stage:

@@ -11,16 +11,8 @@ from typing import NamedTuple
 
 from feedline._plan.rewrites.inner_plans import hoist_inner_maps
 from feedline._plan.stage import Stage
-from feedline._plan.stages.batch import Batch
-from feedline._plan.stages.cache import Cache
-from feedline._plan.stages.call_numbers import Number
-from feedline._plan.stages.distribute import Distribute
+from feedline._plan.stages import Batch, Cache, Distribute, Map, Number, Repeat, Shuffle, Take, Zip
 from feedline._plan.stages.interleave import Interleave
-from feedline._plan.stages.mapping import Map
-from feedline._plan.stages.repeat import Repeat
-from feedline._plan.stages.selection import Take
-from feedline._plan.stages.shuffle import Shuffle
-from feedline._plan.stages.zip import Zip
 
 
 class _Place(NamedTuple):

@@ -4,20 +4,15 @@ Such a column keeps its place and its dtype, and holds a blank: one constant sca
 has to be renumbered, and where two inputs meet it does not matter if only one has the blank.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 
 from feedline._base import dtypes
 from feedline._base.shape import TensorShape
+from feedline._plan.fields import Parameter
 from feedline._plan.rewrites.moving import added_map, identity
-from feedline._plan.stage import Need, Parameter, Stage, within
-from feedline._plan.stages.batch import Batch
-from feedline._plan.stages.mapping import Filter, Function, Map
-from feedline._plan.stages.nested import FromValue
-from feedline._plan.stages.scan import Scan
-from feedline._plan.stages.tensors import Slices
+from feedline._plan.stage import Need, Stage, within
+from feedline._plan.stages import Batch, Filter, FromValue, Function, Map, Scan, Slices
 from feedline._program.deferral import spread_laziness
 from feedline._program.program import Call, Program, find
 from feedline._values.spec import TensorType

@@ -1,16 +1,8 @@
 """Puts maps, filters and batches into `Work` stages, each of which the core runs as one task."""
 
-from __future__ import annotations
-
-from feedline._plan.stage import Stage
-from feedline._plan.stages.bases import Step
-from feedline._plan.stages.batch import Batch
-from feedline._plan.stages.files import FileSource
-from feedline._plan.stages.global_shuffle import Fetch
-from feedline._plan.stages.hints import Prefetch
+from feedline._plan.stage import Stage, Step
+from feedline._plan.stages import Batch, Fetch, FileSource, Function, Map, Prefetch, Work
 from feedline._plan.stages.ignore_errors import IgnoreErrors
-from feedline._plan.stages.mapping import Function, Map
-from feedline._plan.stages.work import Work
 from feedline._program import fusion
 
 

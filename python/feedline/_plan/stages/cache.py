@@ -1,7 +1,5 @@
 """The stage that keeps the elements of an epoch."""
 
-from __future__ import annotations
-
 import os
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -12,9 +10,8 @@ from feedline._base.failures import DTypeError
 from feedline._base.paths import local_path
 from feedline._ops.logic import where
 from feedline._plan.counters import EpochCounter, new_counter
-from feedline._plan.fields import hint, setting
-from feedline._plan.handover import Handover
-from feedline._plan.stage import Parameter, Stage
+from feedline._plan.fields import Parameter, hint, setting
+from feedline._plan.stage import Handover, Stage
 from feedline._values import structure
 from feedline._values.convert import convert
 from feedline._values.dispatch import apply

@@ -1,7 +1,5 @@
 """Stages that take each element from one of several inputs."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
@@ -12,10 +10,8 @@ from feedline._base import dtypes
 from feedline._base.failures import DTypeError, ShapeError
 from feedline._ops.casts import cast
 from feedline._ops.shapes import ensure_shape
-from feedline._plan.fields import hint
+from feedline._plan.fields import FlagSetting, flag_setting, hint
 from feedline._plan.stage import INFINITE, UNKNOWN, Need, Stage
-from feedline._plan.stages.arguments import flag_setting
-from feedline._plan.stages.bases import FlagSetting
 from feedline._plan.stages.batch import batch
 from feedline._plan.stages.concatenate import Mixture
 from feedline._plan.stages.mapping import mapped

@@ -1,7 +1,5 @@
 """The stage that gives its inputs one after another."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
@@ -37,8 +35,8 @@ class Concatenate(Mixture):
     """Gives all of one input, and then all of the next."""
 
     name = "concatenate"
-    starts_inputs_later = skips_on_demand = True
-    looks_at_values = False
+    forwards_skips = starts_inputs_later = skips_on_demand = True
+    inputs_compete = looks_at_values = False
 
     def length(self) -> int:
         lengths = [each.cardinality for each in self.inputs]
@@ -46,14 +44,6 @@ class Concatenate(Mixture):
 
     def input_needs(self, need: dict[int, Need]) -> Sequence[Need]:
         return [need] * len(self.inputs)
-
-    @property
-    def forwards_skips(self) -> bool:
-        return True
-
-    @property
-    def inputs_compete(self) -> bool:
-        return False
 
     def epochs_begun(self, *, whole: bool) -> Counter[EpochCounter]:
         return (

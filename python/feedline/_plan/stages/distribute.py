@@ -1,17 +1,12 @@
 """Stages that keep one process's share of the elements."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 
 from feedline._base.failures import ShapeError
 from feedline._base.ranks import Place, find_place
-from feedline._plan.fields import hint, local
-from feedline._plan.handover import Handover
-from feedline._plan.stage import Share, Stage
-from feedline._plan.stages.arguments import integer_setting
-from feedline._plan.stages.bases import FlagSetting, IntSetting, Ordering
+from feedline._plan.fields import FlagSetting, IntSetting, hint, integer_setting, local
+from feedline._plan.stage import Handover, Ordering, Share, Stage
 
 
 class Distribute(Ordering):

@@ -1,4 +1,4 @@
-"""Sources that read files."""
+"""Sources that list and read files."""
 
 from __future__ import annotations
 
@@ -9,16 +9,23 @@ from typing import Any, Literal
 
 from feedline._base import dtypes
 from feedline._base.failures import DTypeError, ShapeError
-from feedline._base.urls import StorageOptions, access_for_reading
+from feedline._base.urls import Listing, StorageOptions, access_for_reading
 from feedline._ops.shapes import reshape
-from feedline._plan.fields import hint, local, setting
-from feedline._plan.stage import Parameter, Stage
-from feedline._plan.stages.arguments import count_setting, integer_setting, require_known
-from feedline._plan.stages.bases import IntSetting, Source
+from feedline._plan.fields import (
+    IntSetting,
+    Parameter,
+    count_setting,
+    hint,
+    integer_setting,
+    local,
+    setting,
+)
+from feedline._plan.stage import Source, Stage, require_known
 from feedline._plan.stages.interleave import Interleave, interleave
 from feedline._plan.stages.mapping import Map, as_result, function_stage
 from feedline._plan.stages.nested import DatasetBase
 from feedline._plan.stages.selection import Cut
+from feedline._plan.stages.shuffle import shuffle
 from feedline._plan.stages.tensors import Slices, from_tensor_slices
 from feedline._program.program import find
 from feedline._storage import files
@@ -213,3 +220,12 @@ def with_index(files: Stage) -> Stage:
 
 def _margin(size: Any, name: str) -> Any:
     return 0 if size is None else count_setting(size, name, least=0)
+
+
+def list_files(
+    file_pattern: Any, shuffled: bool | None, seed: Any, storage_options: StorageOptions
+) -> Stage:
+    names = files.match_files(file_pattern, storage_options)
+    stage = from_tensor_slices(convert(list(map(os.fsencode, names)), dtypes.string))
+    stage = stage.replace(listing=Listing(names))
+    return shuffle(stage, len(names), seed) if shuffled is None or shuffled else stage

@@ -1,7 +1,5 @@
 """The source of a list of elements whose shapes may differ."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from functools import reduce
 from typing import Any

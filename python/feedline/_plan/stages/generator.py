@@ -16,9 +16,8 @@ import numpy as np
 
 from feedline._base import dtypes, errors, nest
 from feedline._base.failures import DTypeError, ShapeError
-from feedline._plan.stage import Stage
-from feedline._plan.stages.arguments import by_leaf
-from feedline._plan.stages.bases import Source
+from feedline._plan.fields import by_leaf
+from feedline._plan.stage import Source, Stage
 from feedline._trace.callables import name_of
 from feedline._trace.reachable import Reachable
 from feedline._values import structure
@@ -35,11 +34,8 @@ class Generator(Source):
     args: list[Any]
 
     name = "generator"
+    pure = False
     computes = True
-
-    @property
-    def pure(self) -> bool:
-        return False
 
 
 def from_generator(

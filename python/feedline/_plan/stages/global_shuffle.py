@@ -1,17 +1,12 @@
 """The stage that reads all elements in a random order, and the two that it is run as."""
 
-from __future__ import annotations
-
 from typing import Any
 
-from feedline._plan import lookups
 from feedline._plan.counters import EpochCounter
-from feedline._plan.fields import Reader, hint, local
-from feedline._plan.handover import Handover
-from feedline._plan.positions import by_position
-from feedline._plan.stage import Stage
-from feedline._plan.stages.arguments import integer_setting, seed_settings
-from feedline._plan.stages.bases import Seeded, Step
+from feedline._plan.fields import Reader, hint, integer_setting, local
+from feedline._plan.stage import Handover, Seeded, Stage, Step, seed_settings
+from feedline._plan.stages.lookups import describe
+from feedline._plan.stages.positions import by_position
 from feedline._program import seeds
 from feedline._program.program import Program
 
@@ -33,10 +28,7 @@ class Permutation(Seeded):
     source_counter: EpochCounter | None = hint()
 
     name = "global_shuffle"
-
-    @property
-    def forwards_skips(self) -> bool:
-        return True
+    forwards_skips = True
 
     def settings(self, reader: Reader = "core") -> dict[str, Any]:
         return {**super().settings(reader), "length": self.cardinality}
@@ -48,17 +40,13 @@ class Fetch(Step):
     source: Stage = local()
 
     name = "fetch"
-    keeps_length = True
-
-    @property
-    def forwards_skips(self) -> bool:
-        return True
+    forwards_skips = keeps_length = True
 
     def programs(self) -> list[Program]:
         return [program for stage in self.source.walk() for program in stage.programs()]
 
     def lower(self, handover: Handover) -> dict[str, Any]:
-        return handover.convert({"lookup": lookups.describe(self.source)})
+        return handover.convert({"lookup": describe(self.source)})
 
 
 def global_shuffle(source: Stage, seed: Any, reshuffle_each_iteration: bool | None) -> Stage:

@@ -1,6 +1,4 @@
-"""Stages that put elements into groups and buckets."""
-
-from __future__ import annotations
+"""Stages that put elements into groups, buckets and batches of changing sizes."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -15,14 +13,15 @@ from feedline._ops.casts import cast
 from feedline._ops.gathering import gather
 from feedline._ops.reductions import reduce_sum
 from feedline._ops.shapes import reshape
+from feedline._plan.binding import single_element
+from feedline._plan.fields import by_leaf, count_setting, integer_setting
 from feedline._plan.stage import INFINITE, UNKNOWN, Need, Stage
-from feedline._plan.stages.arguments import by_leaf, count_setting, integer_setting
 from feedline._plan.stages.batch import batch, padded_batch, padded_sizes
 from feedline._plan.stages.interleave import interleave
 from feedline._plan.stages.mapping import Map, function_stage, mapped
 from feedline._plan.stages.nested import DatasetBase, DatasetSpec
 from feedline._plan.stages.numbers import LARGEST, number_range
-from feedline._plan.stages.single_element import single_element
+from feedline._plan.stages.unbatch import leading_size, unbatch
 from feedline._plan.stages.window import need_of_windows
 from feedline._plan.stages.zip import zipped
 from feedline._values.convert import convert
@@ -98,7 +97,7 @@ def bucket_by_sequence_length(
     return mapped(groups, make_batch)
 
 
-def batches_in_turn(rows: Stage, sizes: list[int], drop_remainder: bool) -> Stage:
+def _batches_in_turn(rows: Stage, sizes: list[int], drop_remainder: bool) -> Stage:
     """Batches of each of `sizes` in turn."""
     size_at = np.repeat(np.array(sizes, np.int64), sizes)
     # All have one key, and a window takes its size from its first element.
@@ -148,3 +147,20 @@ def _filled_in(spec: Any, padded_shapes: Any, size: Tensor) -> Any:
         for leaf, shape in zip(nest.flatten(spec), given, strict=True)
     ]
     return nest.pack_sequence_as(spec, shapes)
+
+
+def rebatch(source: Stage, batch_size: Any, drop_remainder: Any) -> Stage:
+    given = convert(batch_size)
+    listed = np.asarray(given).ravel() if given.shape.rank else [batch_size]
+    sizes = [count_setting(size, "batch_size") for size in listed]
+    if not sizes:
+        raise ShapeError("batch_size must hold at least one size.")
+    rows = unbatch(source)
+    if rows.only_fails:
+        return rows
+    if len(sizes) > 1 and len(set(sizes)) > 1:
+        return _batches_in_turn(rows, sizes, bool(drop_remainder))
+    known = leading_size(source.spec)
+    divides = known is not None and isinstance(sizes[0], int) and known % sizes[0] == 0
+    batches = batch(rows, sizes[0], divides or drop_remainder)
+    return batches.replace(cardinality=UNKNOWN)

@@ -1,16 +1,12 @@
-"""Stages that change no element."""
-
-from __future__ import annotations
+"""Stages that give all of their input's elements, unchanged and in order."""
 
 from functools import reduce
 from typing import Any
 
 from feedline._base.failures import ShapeError
 from feedline._base.options import Options
-from feedline._plan.fields import local
-from feedline._plan.stage import Share, Stage
-from feedline._plan.stages.arguments import integer_setting
-from feedline._plan.stages.bases import Ordering, Step
+from feedline._plan.fields import IntSetting, hint, integer_setting, local, setting
+from feedline._plan.stage import INFINITE, Ordering, Share, Stage, Step
 
 
 class Prefetch(Step):
@@ -52,3 +48,49 @@ def options_of(plan: Stage) -> Options:
     """All the options set in a plan. Later ones win."""
     given = (stage.options for stage in plan.walk() if isinstance(stage, WithOptions))
     return reduce(Options.merge, given, Options())
+
+
+class Number(Ordering):
+    """Puts on each element the number of the call that a later function makes for it.
+
+    Attributes:
+        scale: How many of its elements make one of the repeats that follow. 0 if that is unknown.
+        start: With `step`, this rank's calls among those of all ranks.
+        worker: With `workers` and `group`, as in `TakeTurns`.
+    """
+
+    scale: int
+    start: int
+    step: int
+    worker: int = 0
+    workers: int = 1
+    group: int = 1
+
+    name = "number"
+    keeps_length = in_step = True
+    is_explained = is_metered = False
+
+
+class AssertCardinality(Ordering):
+    """An epoch that finds another length raises an error that names `subject`."""
+
+    count: IntSetting
+    subject: Any = setting(shown=False, in_state=False)
+    advice: str = hint()
+
+    name = "assert_cardinality"
+    forwards_skips = False
+
+    def length(self) -> int:
+        return self.count if isinstance(self.count, int) else self.inputs[0].cardinality
+
+
+def expected_length(expected_cardinality: Any) -> Any:
+    count = integer_setting(expected_cardinality, "expected_cardinality")
+    if isinstance(count, int) and count < INFINITE:
+        raise ShapeError(f"Expected a length or INFINITE_CARDINALITY, but got {count}.")
+    return count
+
+
+def with_length(source: Stage, count: Any, subject: Any, advice: str) -> Stage:
+    return AssertCardinality((source,), count=count, subject=subject, advice=advice)

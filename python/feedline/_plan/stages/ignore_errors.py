@@ -1,17 +1,12 @@
 """The stage that drops bad data, and those that a rewrite adds before it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 
 from feedline import _core
 from feedline._base.failures import ShapeError
-from feedline._plan.fields import hint, local, setting
-from feedline._plan.handover import Handover
-from feedline._plan.stage import Stage
-from feedline._plan.stages.arguments import integer_setting
-from feedline._plan.stages.bases import IntSetting
+from feedline._plan.fields import IntSetting, hint, integer_setting, local, setting
+from feedline._plan.stage import Handover, Stage
 
 
 class _Judging(Stage):

@@ -1,15 +1,11 @@
 """The stage that makes a dataset of each element, and takes turns among them."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from feedline._base.failures import DTypeError, ShapeError
-from feedline._plan.fields import local
+from feedline._plan.fields import AUTOTUNE, IntSetting, integer_setting, local
 from feedline._plan.stage import Need, Stage
-from feedline._plan.stages.arguments import AUTOTUNE, integer_setting
-from feedline._plan.stages.bases import IntSetting
 from feedline._plan.stages.mapping import Map, function_stage
 from feedline._plan.stages.nested import DatasetBase, DatasetSpec, dataset_of
 from feedline._values.tensor import Tensor

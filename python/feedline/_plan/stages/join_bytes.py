@@ -1,7 +1,5 @@
 """The stage that joins strings into blocks, for writing."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from feedline._plan.stage import Stage

@@ -1,16 +1,12 @@
 """Stages that call a function on each element."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from feedline._base import dtypes
 from feedline._base.failures import DTypeError, ShapeError
-from feedline._plan.fields import hint, local
-from feedline._plan.stage import UNKNOWN, Need, Stage
-from feedline._plan.stages.arguments import AUTOTUNE, integer_setting
-from feedline._plan.stages.bases import Step
+from feedline._plan.fields import AUTOTUNE, hint, integer_setting, local
+from feedline._plan.stage import UNKNOWN, Need, Stage, Step
 from feedline._plan.stages.nested import dataset_of
 from feedline._program.context import NeedsPython
 from feedline._program.program import Program

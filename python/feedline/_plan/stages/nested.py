@@ -12,8 +12,7 @@ from feedline._base import dtypes, nest
 from feedline._base.failures import DTypeError
 from feedline._base.shape import TensorShape
 from feedline._plan.fields import setting
-from feedline._plan.stage import Stage
-from feedline._plan.stages.bases import Ordering, Source
+from feedline._plan.stage import Ordering, Source, Stage
 from feedline._values import structure
 from feedline._values.spec import TensorType, TypeSpec, spec_of
 from feedline._values.tensor import Eager, Tensor

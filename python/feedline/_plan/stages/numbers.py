@@ -1,15 +1,12 @@
 """Sources of numbers."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from feedline._base import dtypes
 from feedline._base.failures import ShapeError
 from feedline._ops.casts import cast
-from feedline._plan.stage import INFINITE, UNKNOWN, Stage
-from feedline._plan.stages.arguments import flag_setting, integer_setting, seed_settings
-from feedline._plan.stages.bases import IntSetting, Seeded, Source
+from feedline._plan.fields import IntSetting, flag_setting, integer_setting
+from feedline._plan.stage import INFINITE, UNKNOWN, Seeded, Source, Stage, seed_settings
 from feedline._plan.stages.mapping import mapped
 from feedline._plan.stages.scan import scan
 from feedline._program import context, seeds as _seeds

@@ -1,7 +1,5 @@
 """The stage that fills a dataset up to a given length."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, SupportsIndex
 
@@ -9,10 +7,8 @@ from feedline._base import nest
 from feedline._base.failures import ShapeError
 from feedline._ops.creation import zeros
 from feedline._plan.counters import EpochCounter, new_counter
-from feedline._plan.fields import hint, setting
+from feedline._plan.fields import IntSetting, count_setting, hint, setting
 from feedline._plan.stage import INFINITE, UNKNOWN, Stage
-from feedline._plan.stages.arguments import count_setting
-from feedline._plan.stages.bases import IntSetting
 from feedline._plan.stages.mapping import mapped
 from feedline._plan.stages.nested import DatasetBase, dataset_of
 from feedline._program import context
@@ -29,14 +25,11 @@ class PadToCardinality(Stage):
     counter: EpochCounter | None = hint(default_factory=new_counter)
 
     name = "pad_to_cardinality"
+    forwards_skips = True
     looks_at_values = False
 
     def length(self) -> int:
         return self.count if isinstance(self.count, int) else UNKNOWN
-
-    @property
-    def forwards_skips(self) -> bool:
-        return True
 
 
 def pad_to_cardinality(

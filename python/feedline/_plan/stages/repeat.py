@@ -1,7 +1,5 @@
 """The stage that reads its input again and again."""
 
-from __future__ import annotations
-
 import warnings
 from collections import Counter
 from collections.abc import Callable
@@ -9,11 +7,8 @@ from typing import Any
 
 from feedline._base import failures
 from feedline._plan.counters import EpochCounter
-from feedline._plan.fields import hint, local
-from feedline._plan.handover import Handover
-from feedline._plan.stage import INFINITE, UNKNOWN, Stage, times
-from feedline._plan.stages.arguments import integer_setting
-from feedline._plan.stages.bases import IntSetting, Ordering
+from feedline._plan.fields import IntSetting, hint, integer_setting, local
+from feedline._plan.stage import INFINITE, UNKNOWN, Handover, Ordering, Stage, times
 
 
 class Repeat(Ordering):

@@ -1,7 +1,5 @@
 """The stage that carries a state from one element to the next."""
 
-from __future__ import annotations
-
 import copy
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -10,8 +8,8 @@ from typing import Any
 from feedline._base import nest
 from feedline._base.failures import DTypeError
 from feedline._base.shape import TensorShape
+from feedline._plan.fields import by_leaf
 from feedline._plan.stage import Stage
-from feedline._plan.stages.arguments import by_leaf
 from feedline._plan.stages.concatenate import concatenate
 from feedline._plan.stages.nested import dataset_of
 from feedline._plan.stages.tensors import from_tensors

@@ -1,13 +1,12 @@
-"""Stages that keep elements by their position."""
-
-from __future__ import annotations
+"""Stages that keep some elements: by their position, or the first of each value."""
 
 from typing import Any
 
-from feedline._base.failures import ShapeError
-from feedline._plan.stage import INFINITE, UNKNOWN, Share, Stage
-from feedline._plan.stages.arguments import integer_setting
-from feedline._plan.stages.bases import IntSetting, Ordering
+from feedline._base import dtypes
+from feedline._base.failures import DTypeError, ShapeError
+from feedline._plan.fields import IntSetting, integer_setting
+from feedline._plan.stage import INFINITE, UNKNOWN, Ordering, Share, Stage
+from feedline._values.spec import TensorSpec
 
 
 class Selection(Ordering):
@@ -94,3 +93,17 @@ def shard(source: Stage, num_shards: Any, index: Any) -> Stage:
     if isinstance(shards, int) and isinstance(index, int) and not 0 <= index < shards:
         raise ShapeError(f"shard needs 0 <= index < num_shards, not {index} of {shards}.")
     return Shard((source,), num_shards=shards, index=index)
+
+
+class Unique(Stage):
+    """Gives each element the first time that it appears."""
+
+    name = "unique"
+
+
+def unique(source: Stage) -> Stage:
+    spec = source.spec
+    comparable = (dtypes.int32, dtypes.int64, dtypes.string)
+    if not source.only_fails and not (type(spec) is TensorSpec and spec.dtype in comparable):
+        raise DTypeError(f"unique takes one int32, int64 or string tensor, not {spec}.")
+    return Unique((source,))

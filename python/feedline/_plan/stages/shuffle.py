@@ -1,15 +1,10 @@
 """The stage that draws elements at random from a buffer."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from feedline._base.failures import ShapeError
-from feedline._plan.fields import Reader, hint
-from feedline._plan.handover import Handover
-from feedline._plan.stage import UNKNOWN, Stage
-from feedline._plan.stages.arguments import integer_setting, seed_settings
-from feedline._plan.stages.bases import IntSetting, Ordering, Seeded
+from feedline._plan.fields import IntSetting, Reader, hint, integer_setting
+from feedline._plan.stage import UNKNOWN, Handover, Ordering, Seeded, Stage, seed_settings
 from feedline._program import seeds as _seeds
 
 

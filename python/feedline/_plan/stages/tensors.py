@@ -1,7 +1,5 @@
 """Sources of values in memory."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import reduce
 from typing import Any
@@ -9,8 +7,7 @@ from typing import Any
 from feedline._base import nest
 from feedline._base.urls import Listing
 from feedline._plan.fields import hint, local
-from feedline._plan.stage import UNKNOWN, Stage
-from feedline._plan.stages.bases import Source
+from feedline._plan.stage import UNKNOWN, Source, Stage
 from feedline._plan.stages.concatenate import concatenate
 from feedline._plan.stages.mapping import mapped
 from feedline._plan.stages.nested import DatasetBase

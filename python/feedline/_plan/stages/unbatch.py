@@ -1,7 +1,5 @@
 """The stage that makes several elements of one."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from feedline._base import nest

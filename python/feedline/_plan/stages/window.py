@@ -1,16 +1,12 @@
 """The stage that puts neighbouring elements into windows."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
 from typing import Any
 
 from feedline._base import nest
-from feedline._plan.fields import setting
+from feedline._plan.fields import FlagSetting, IntSetting, count_setting, flag_setting, setting
 from feedline._plan.stage import UNKNOWN, Need, Stage
-from feedline._plan.stages.arguments import count_setting, flag_setting
-from feedline._plan.stages.bases import FlagSetting, IntSetting
 from feedline._plan.stages.nested import DatasetSpec
 
 

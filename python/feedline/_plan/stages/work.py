@@ -1,13 +1,9 @@
 """The stage of a physical plan that works on values."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from feedline._plan.fields import local
-from feedline._plan.handover import Handover
-from feedline._plan.stage import Stage
-from feedline._plan.stages.bases import Step
+from feedline._plan.stage import Handover, Stage, Step
 from feedline._program.program import Program
 
 

@@ -1,7 +1,5 @@
 """The stage that takes an element from each of several inputs."""
 
-from __future__ import annotations
-
 import operator
 from collections import Counter
 from collections.abc import Sequence
@@ -12,8 +10,7 @@ from typing import Any
 from feedline._base import nest
 from feedline._plan.counters import EpochCounter
 from feedline._plan.fields import hint, setting
-from feedline._plan.handover import Handover
-from feedline._plan.stage import INFINITE, UNKNOWN, Need, Stage, within
+from feedline._plan.stage import INFINITE, UNKNOWN, Handover, Need, Stage, within
 from feedline._plan.stages.nested import plans_of
 from feedline._values.spec import TensorType
 

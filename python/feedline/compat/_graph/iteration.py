@@ -11,8 +11,8 @@ from feedline._dataset.probing import as_array
 from feedline._dataset.sharing.shares import is_unseeded, stage_roots
 from feedline._plan.binding import with_parameters
 from feedline._plan.counters import EpochCounter
-from feedline._plan.stage import Parameter, Stage
-from feedline._plan.stages.bases import Seeded
+from feedline._plan.fields import Parameter
+from feedline._plan.stage import Seeded, Stage
 from feedline._program import context, seeds
 from feedline._program.draws import derive
 from feedline._values import structure

@@ -9,7 +9,7 @@ from typing import Any
 from feedline._base import dtypes, errors, nest
 from feedline._base.failures import DTypeError
 from feedline._dataset.dataset import Dataset
-from feedline._plan.stages.arguments import by_leaf
+from feedline._plan.fields import by_leaf
 from feedline._values import structure
 from feedline._values.convert import convert
 from feedline._values.sparse import SparseTensor, SparseTensorSpec

@@ -10,7 +10,7 @@ import numpy as np
 from feedline._base import dtypes, nest
 from feedline._base.failures import ShapeError
 from feedline._base.shape import TensorShape
-from feedline._plan.stages.arguments import by_leaf
+from feedline._plan.fields import by_leaf
 from feedline._program import context
 from feedline._values.convert import convert
 from feedline._values.tensor import Eager, Symbolic

@@ -1,15 +1,11 @@
 """Which plans can give an element by its position, and how long they are."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 import numpy as np
 import numpy.typing as npt
 
-from feedline._plan.stage import INFINITE, UNKNOWN, Stage
-from feedline._plan.stages.arguments import require_known
-from feedline._plan.stages.bases import Ordering
+from feedline._plan.stage import INFINITE, UNKNOWN, Ordering, Stage, require_known
 from feedline._plan.stages.concatenate import Concatenate
 from feedline._plan.stages.files import Records
 from feedline._plan.stages.interleave import Interleave

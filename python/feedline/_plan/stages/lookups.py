@@ -1,7 +1,5 @@
 """From plans that can give an element by its position to the core's lookups."""
 
-from __future__ import annotations
-
 import heapq
 from collections import defaultdict
 from itertools import accumulate, pairwise
@@ -9,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from feedline._plan.positions import Held, Picked, SideBySide, indexes_of
 from feedline._plan.stage import INFINITE, Stage
 from feedline._plan.stages.concatenate import Concatenate
 from feedline._plan.stages.files import Records
+from feedline._plan.stages.positions import Held, Picked, SideBySide, indexes_of
 from feedline._plan.stages.selection import Selection
 from feedline._plan.stages.tensors import FromTensors
 from feedline._storage.index import RecordIndex
