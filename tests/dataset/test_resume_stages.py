@@ -12,7 +12,7 @@ from support.stages import stage_cases, stages_of_the_core
 
 import feedline as fl
 from feedline._plan import planner
-from feedline._plan.stages.join_bytes import join_bytes
+from feedline._plan.stages.join_bytes import JoinBytes
 from feedline._plan.worker_split import share_of
 
 Records = fl.data.TFRecordDataset
@@ -58,7 +58,7 @@ def twice(dataset):
 
 def joined(records):
     spec = fl.TensorSpec([None], fl.uint8), fl.TensorSpec([None], fl.int64)
-    return Dataset(join_bytes(records._node, 8, spec))
+    return Dataset(JoinBytes((records._node,), bytes=8, spec=spec))
 
 
 def skipping(files, max_errors=None):

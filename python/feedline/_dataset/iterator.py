@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Mapping, Sequence
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from feedline import _core
 from feedline._base import errors, failures
@@ -14,12 +14,14 @@ from feedline._dataset.losses import Skipped, loss_from_core
 from feedline._dataset.optional import Optional
 from feedline._dataset.sharing.shares import as_written, may_overlap
 from feedline._dataset.sharing.watch import Watch
-from feedline._dataset.stats import Stats, collect
 from feedline._plan.counters import counter_lock
 from feedline._plan.first_release import element_keyed, skipping_as_first_release
 from feedline._plan.stage import Stage
 from feedline._program.context import current
 from feedline._values import delivered, structure
+
+if TYPE_CHECKING:
+    from feedline._dataset.stats import Stats
 
 # The core's position, and then the values of the plan's epoch counters.
 Snapshot = tuple[tuple[tuple[int, int, int, bool, int], list[int]], list[int]]
@@ -145,6 +147,8 @@ class Iterator:
             >>> iterator.stats().stages[-1].elements
             3
         """
+        from feedline._dataset.stats import collect  # slow to import
+
         return collect(self._stages, self._native, time.perf_counter() - self._started)
 
     def state_dict(self) -> dict[str, Any]:

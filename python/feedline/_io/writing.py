@@ -28,7 +28,7 @@ from feedline._ops.reductions import reduce_prod
 from feedline._ops.shapes import shape
 from feedline._ops.sparse import to_dense
 from feedline._plan.stage import INFINITE
-from feedline._plan.stages.join_bytes import join_bytes
+from feedline._plan.stages.join_bytes import JoinBytes
 from feedline._plan.stages.mapping import Map, as_result, function_stage
 from feedline._values.dispatch import apply
 from feedline._values.ragged import RaggedTensor
@@ -179,7 +179,7 @@ def _write_dataset(data: Any, writer: ShardWriter) -> None:
     frames = function_stage(Map, data._node, encode, as_result)
     kinds = dtypes.uint8, dtypes.int64, *[dtypes.float64] * len(doubles)
     spec = tuple(TensorSpec([None], dtype) for dtype in kinds)
-    blocks = Dataset(join_bytes(frames, _BLOCK_BYTES, spec))
+    blocks = Dataset(JoinBytes((frames,), bytes=_BLOCK_BYTES, spec=spec))
     rounding = RoundingCheck()
     for joined, ends, *columns in blocks.as_numpy_iterator():
         for (key, is_list), items in zip(doubles, columns, strict=True):

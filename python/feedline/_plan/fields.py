@@ -74,7 +74,12 @@ class Frozen:
 
     def settings(self, reader: Reader = "core") -> dict[str, Any]:
         """The fields that `reader` may see, by name."""
-        return {name: getattr(self, name) for name in _names_for(type(self), reader)}
+        return {name: getattr(self, name) for name in self._names_for(reader)}
+
+    @classmethod
+    @functools.cache
+    def _names_for(cls, reader: Reader) -> list[str]:
+        return [each.name for each in dataclasses.fields(cls) if each.metadata.get(reader, True)]
 
     def replace(self, **fields: Any) -> Self:
         """As `dataclasses.replace`, which is too slow for the many copies that rewrites make."""
@@ -83,11 +88,6 @@ class Frozen:
         if len(vars(twin)) > len(vars(self)):
             raise TypeError(f"{type(self).__name__} has no field {fields.keys() - vars(self)}.")
         return twin
-
-
-@functools.cache
-def _names_for(cls: Any, reader: Reader) -> list[str]:
-    return [each.name for each in dataclasses.fields(cls) if each.metadata.get(reader, True)]
 
 
 class Parameter:

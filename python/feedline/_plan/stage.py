@@ -102,8 +102,6 @@ class Stage(Frozen):
     in_step: ClassVar[bool] = False
     # No element depends on it.
     is_hint: ClassVar[bool] = False
-    # Which elements it gives may depend on the values in its first input.
-    looks_at_values: ClassVar[bool] = True
     # It drops good elements, so that a few bad ones may be all that is left.
     drops_elements: ClassVar[bool] = False
     # A bad element must keep its place in it, even if `ignore_errors` follows.
@@ -169,6 +167,11 @@ class Stage(Frozen):
     def share(self) -> Share | None:
         """The part that it takes, if it divides the elements among processes."""
         return None
+
+    @property
+    def looks_at_values(self) -> bool:
+        """Whether the values in its first input may decide which elements it gives."""
+        return not (self.only_orders or self.in_step)
 
     # What running it does.
 
@@ -323,7 +326,6 @@ class Ordering(Stage):
     """A stage that only chooses and orders its input's elements, without looking at them."""
 
     only_orders = keeps_columns = passes_encoded = skips_on_demand = True
-    looks_at_values = False
 
     @property
     def forwards_skips(self) -> bool:

@@ -44,7 +44,6 @@ class Batch(Step):
 
     name = "batch"
     forwards_skips = in_step = True
-    looks_at_values = False
 
     def length(self) -> int:
         length = self.inputs[0].cardinality

@@ -14,7 +14,6 @@ class Prefetch(Step):
 
     name = "prefetch"
     is_hint = one_to_one = in_step = keeps_length = keeps_columns = True
-    looks_at_values = False
 
 
 class WithOptions(Ordering):

@@ -1,7 +1,5 @@
 """The stage that joins strings into blocks, for writing."""
 
-from typing import Any
-
 from feedline._plan.stage import Stage
 
 
@@ -11,7 +9,3 @@ class JoinBytes(Stage):
     bytes: int
 
     name = "join_bytes"
-
-
-def join_bytes(source: Stage, block_bytes: int, spec: Any) -> Stage:
-    return JoinBytes((source,), bytes=block_bytes, spec=spec)

@@ -51,7 +51,6 @@ class Map(Function):
 
     name = "map"
     one_to_one = in_step = keeps_length = True
-    looks_at_values = False
 
     @property
     def forwards_skips(self) -> bool:

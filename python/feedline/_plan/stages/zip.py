@@ -37,7 +37,6 @@ class Zip(Stage):
 
     name = "zip"
     in_step = holds_places = passes_encoded = skips_on_demand = True
-    looks_at_values = False
 
     def length(self) -> int:
         lengths = {each.cardinality for each in self.inputs}
