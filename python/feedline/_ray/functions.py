@@ -56,8 +56,8 @@ def read_tfrecords(
     Example:
         >>> paths = fl.io.write("numbers", {"number": range(5)})
         >>> rows = fl.ray.read_tfrecords(paths, map=lambda row: {"twice": row["number"] * 2})
-        >>> rows.sum("twice")
-        20
+        >>> sorted(row["twice"] for row in rows.take_all())
+        [0, 2, 4, 6, 8]
     """
     _require_ray("read_tfrecords")
     from feedline._ray import pipeline, source
