@@ -2,6 +2,7 @@ import pickle
 
 import pytest
 import tensorflow as tf
+from support.records import run_python
 
 import feedline as fl
 
@@ -46,3 +47,15 @@ def test_pickling_keeps_the_place(error):
 def test_a_message_alone_is_enough(name):
     error = getattr(fl.errors, name)("from a worker")
     assert (str(error), error.message, error.node_def) == ("from a worker", "from a worker", None)
+
+
+def test_cloudpickle_keeps_the_class_in_a_process_that_never_named_it():
+    source = """
+        import feedline as fl
+        from ray import cloudpickle
+        try:
+            list(fl.data.TFRecordDataset("no such file"))
+        except Exception as error:
+            print(cloudpickle.dumps(error).hex())
+    """
+    assert type(pickle.loads(bytes.fromhex(run_python(source)))) is fl.errors.NotFoundError

@@ -74,7 +74,16 @@ class OpError(Exception):
         self.offset = offset
 
     def __reduce__(self) -> tuple[Any, ...]:
+        # Unless `feedline.errors` has been imported, cloudpickle would make a copy of the class,
+        # which no `except` in the receiving process would match.
+        name = type(self).__name__
+        if globals().get(name) is type(self):
+            return _error_named, (name, self.message), self.__dict__
         return type(self), (self.message,), self.__dict__
+
+
+def _error_named(name: str, message: str) -> Any:
+    return globals()[name](message)
 
 
 class _CodedError(OpError):
