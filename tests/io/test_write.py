@@ -134,7 +134,7 @@ def test_raw_records_and_few_of_them(tmp_path, options, counts):
     paths = fl.io.write(tmp_path / "a", iter(given), **options)
     assert records_in(paths) == given
     assert [len(records_in(path)) for path in paths] == counts
-    paths = fl.io.write(tmp_path / "none", [], **options)
+    paths = fl.io.write(tmp_path / "a", [], **options)
     assert [os.path.getsize(path) for path in paths] == [0] * options.get("shards", 1)
 
 

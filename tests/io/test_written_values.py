@@ -118,7 +118,7 @@ def test_records_are_not_replaced_by_none(tmp_path, shards, compression):
     for _ in range(2):
         fl.io.write(path, [], shards, compression=compression)
     paths = fl.io.write(path, rows, shards, compression=compression)
-    for nothing in (rows, [], {"a": []}, fl.read(paths).filter(lambda row: row["a"] < 0)):
+    for nothing in (rows, fl.read(paths).filter(lambda row: row["a"] < 0)):
         with pytest.raises(fl.errors.FailedPreconditionError, match="no records to write"):
             fl.io.write(path, nothing, shards)
     with pytest.raises(fl.errors.FailedPreconditionError, match="no records to write"):

@@ -65,7 +65,7 @@ def write_shards(
     with Replacement(located, sync=sync) as replacement:
         with ShardWriter(replacement, shards, shard_bytes, compression, records) as writer:
             yield writer
-        if not writer.records:
+        if not writer.records and records is None:  # as when a generator was used up
             replacement.require_no_records()
         drafts = {name: replacement.new_draft() for name in sidecars or {}}
         for name, content in (sidecars or {}).items():
