@@ -96,7 +96,8 @@ def write_tfrecords(
 
     Raises:
         TypeError: `dataset` is no Ray dataset, or a column's type differs between blocks.
-        FailedPreconditionError: The driver does not see a file that a task wrote.
+        FailedPreconditionError: The driver does not see a file that a task wrote, or there are no
+            rows and the earlier shards hold records.
 
     Example:
         >>> import ray

@@ -214,9 +214,17 @@ def test_a_failed_write_changes_nothing_and_a_whole_one_replaces(tmp_path):
     assert ids_in(old) == [1, 2, 3]
 
     nothing = read_tfrecords(old).filter(lambda row: False)
-    (empty,) = write_tfrecords(nothing, tmp_path / "data")
-    assert [(str(path), path.stat().st_size) for path in tmp_path.iterdir()] == [(empty, 0)]
+    with pytest.raises(fl.errors.FailedPreconditionError, match="no records to write"):
+        write_tfrecords(nothing, tmp_path / "data")
+    assert ids_in(old) == [1, 2, 3]
+
+    folder = tmp_path / "new"
+    (empty,) = write_tfrecords(nothing, folder / "data")
+    assert [(str(path), path.stat().st_size) for path in folder.iterdir()] == [(empty, 0)]
     assert read_tfrecords(empty, raw=True).count() == 0
+
+    (new,) = write_tfrecords(ray.data.from_arrow(pa.table({"id": [4]})), tmp_path / "data")
+    assert (list(map(str, tmp_path.glob("data*"))), ids_in([new])) == ([new], [4])
 
 
 def test_tasks_write_and_read_a_store_with_the_drivers_options(shard, tmp_path):
