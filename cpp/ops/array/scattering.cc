@@ -59,16 +59,15 @@ Column scatter(const Column& tensor, const Column& indices, const Column& update
 }
 
 // Takes the tensor, the indices and the updates.
-Kernel make_scatter_nd(const Attr& attrs) {
-  return [name = attrs["combine"].text(),
-          lenient = attrs["lenient"].flag()](const Call& call) -> Columns {
-    const DType dtype = call[0].dtype();
-    require_dtype(call[2], dtype);
-    const DType working = name == "update" ? dtype : wide_dtype(dtype);
-    const Combine combine = combine_named(name, working);
-    return {cast(scatter(cast(call[0], working), call[1], cast(call[2], working), combine, lenient),
-                 dtype)};
-  };
+Columns scatter_nd(const Call& call, const Attr& attrs) {
+  const std::string name = attrs["combine"].text();
+  const bool lenient = attrs["lenient"].flag();
+  const DType dtype = call[0].dtype();
+  require_dtype(call[2], dtype);
+  const DType working = name == "update" ? dtype : wide_dtype(dtype);
+  const Combine combine = combine_named(name, working);
+  return {cast(scatter(cast(call[0], working), call[1], cast(call[2], working), combine, lenient),
+               dtype)};
 }
 
 // Takes the indices, the depth, the value for a match and the value for the rest.
@@ -108,7 +107,7 @@ Kernel make_one_hot(const Attr& attrs) {
   return [axis = attrs["axis"].integer()](const Call& call) { return one_hot(call, axis); };
 }
 
-const Registration kScatterNd("scatter_nd", make_scatter_nd, {Layout::kAny});
+const Registration kScatterNd("scatter_nd", with_attrs(scatter_nd), {Layout::kAny});
 const Registration kOneHot("one_hot", make_one_hot, {Layout::kAny, Layout::kShared, Layout::kAny});
 
 }  // namespace

@@ -1,4 +1,6 @@
 // Operations that look at a tensor's shape and not at its values.
+#include <algorithm>
+
 #include "ops/axes.h"
 
 namespace feedline {
@@ -37,11 +39,9 @@ Kernel make_ensure_shape(const Attr& attrs) {
   return [wanted = attrs["shape"].shape()](const Call& call) -> Columns {
     for (int64_t row = 0; row < (call[0].has_cells() ? call.rows : 1); ++row) {
       const Shape& shape = call[0].shape(row);
-      bool fits = shape.rank() == wanted.rank();
-      for (int axis = 0; fits && axis < shape.rank(); ++axis) {
-        fits = wanted[axis] < 0 || wanted[axis] == shape[axis];
-      }
-      if (!fits) invalid("Expected the shape ", wanted, ", but found ", shape, ".");
+      const auto fits = [](int64_t size, int64_t asked) { return asked < 0 || asked == size; };
+      if (std::equal(shape.begin(), shape.end(), wanted.begin(), wanted.end(), fits)) continue;
+      invalid("Expected the shape ", wanted, ", but found ", shape, ".");
     }
     return {call[0]};
   };

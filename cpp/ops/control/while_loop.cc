@@ -30,62 +30,52 @@ bool holds(const Column& verdicts, int64_t row) {
 
 // Takes the most iterations, then "count" loop variables, then any other values that "condition"
 // and "body" read. Each iteration has a random key of its own.
-class Loop {
- public:
-  explicit Loop(const Attr& attrs)
-      : condition_(attrs["condition"].object<Program>()),
-        body_(attrs["body"].object<Program>()),
-        count_(attrs["count"].integer()) {}
+Columns while_loop(const Call& call, const Attr& attrs) {
+  const auto condition = attrs["condition"].object<Program>();
+  const auto body = attrs["body"].object<Program>();
+  const size_t count = attrs["count"].integer();
+  Columns values(call.inputs.begin() + 1, call.inputs.end());
+  std::vector<int64_t> rows(call.rows);  // The row of the call that each row of `values` is.
+  std::iota(rows.begin(), rows.end(), 0);
+  std::vector<Columns> results;
+  std::vector<std::pair<size_t, int64_t>> places(call.rows);
+  std::vector<Key> keys;
+  std::vector<int64_t> going;
+  std::vector<int64_t> done;
 
-  Columns operator()(const Call& call) const {
-    Columns values(call.inputs.begin() + 1, call.inputs.end());
-    std::vector<int64_t> rows(call.rows);  // The row of the call that each row of `values` is.
-    std::iota(rows.begin(), rows.end(), 0);
-    std::vector<Columns> results;
-    std::vector<std::pair<size_t, int64_t>> places(call.rows);
-    std::vector<Key> keys;
-    std::vector<int64_t> going;
-    std::vector<int64_t> done;
-
-    for (int64_t iteration = 0;; ++iteration) {
-      check_cancelled();
-      keys.clear();
-      for (const int64_t row : rows) keys.push_back(call.keys[row].in_loop(iteration));
-      const Column verdicts = condition_->run(values, keys).at(0);
-      going.clear();
-      done.clear();
-      for (int64_t at = 0; at < std::ssize(rows); ++at) {
-        if (holds(verdicts, at) && iteration < call[0].integer(rows[at])) {
-          rows[going.size()] = rows[at];
-          keys[going.size()] = keys[at];
-          going.push_back(at);
-        } else {
-          places[rows[at]] = {results.size(), std::ssize(done)};
-          done.push_back(at);
-        }
-      }
-      if (!done.empty()) {
-        results.push_back(select_all(std::span(values).first(count_), done));
-        if (going.empty()) return results.size() == 1 ? results[0] : in_order(results, places);
-        values = select_all(values, going);
-        rows.resize(going.size());
-        keys.resize(going.size());
-      }
-      Columns next = body_->run(values, keys);
-      const bool detach = (iteration + 1) % kDetachPeriod == 0;
-      for (size_t index = 0; index < count_; ++index) {
-        values[index] = detach ? detached(next.at(index)) : std::move(next.at(index));
+  for (int64_t iteration = 0;; ++iteration) {
+    check_cancelled();
+    keys.clear();
+    for (const int64_t row : rows) keys.push_back(call.keys[row].in_loop(iteration));
+    const Column verdicts = condition->run(values, keys).at(0);
+    going.clear();
+    done.clear();
+    for (int64_t at = 0; at < std::ssize(rows); ++at) {
+      if (holds(verdicts, at) && iteration < call[0].integer(rows[at])) {
+        rows[going.size()] = rows[at];
+        keys[going.size()] = keys[at];
+        going.push_back(at);
+      } else {
+        places[rows[at]] = {results.size(), std::ssize(done)};
+        done.push_back(at);
       }
     }
+    if (!done.empty()) {
+      results.push_back(select_all(std::span(values).first(count), done));
+      if (going.empty()) return results.size() == 1 ? results[0] : in_order(results, places);
+      values = select_all(values, going);
+      rows.resize(going.size());
+      keys.resize(going.size());
+    }
+    Columns next = body->run(values, keys);
+    const bool detach = (iteration + 1) % kDetachPeriod == 0;
+    for (size_t index = 0; index < count; ++index) {
+      values[index] = detach ? detached(next.at(index)) : std::move(next.at(index));
+    }
   }
+}
 
- private:
-  std::shared_ptr<const Program> condition_;
-  std::shared_ptr<const Program> body_;
-  size_t count_;
-};
-
-const Registration kWhile("while_loop", make_kernel<Loop>, {Layout::kAny});
+const Registration kWhile("while_loop", with_attrs(while_loop), {Layout::kAny});
 
 }  // namespace
 }  // namespace feedline

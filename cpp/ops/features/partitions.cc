@@ -184,21 +184,20 @@ Kernel make_split_groups(const Attr& attrs) {
 }
 
 // How many rows of one length each group of values makes.
-Kernel make_divide_lengths(const Attr& attrs) {
-  return [length = attrs["length"].integer(), key = attrs["key"].text()](const Call& call) {
-    Column rows = allocate_like(DType::kInt64, call[0]);
-    for (int64_t row = 0; row < call.rows; ++row) {
-      auto* to = rows.mutable_data<int64_t>(row);
-      for (const int64_t count : call[0].items<int64_t>(row)) {
-        if (length < 1 || count % length != 0) {
-          invalid("Feature ", quote(key), " holds ", count, " values or rows, which do not make ",
-                  "rows of ", length, ".");
-        }
-        *to++ = count / length;
+Columns divide_lengths(const Call& call, const Attr& attrs) {
+  const int64_t length = attrs["length"].integer();
+  Column rows = allocate_like(DType::kInt64, call[0]);
+  for (int64_t row = 0; row < call.rows; ++row) {
+    auto* to = rows.mutable_data<int64_t>(row);
+    for (const int64_t count : call[0].items<int64_t>(row)) {
+      if (length < 1 || count % length != 0) {
+        invalid("Feature ", quote(attrs["key"].text()), " holds ", count,
+                " values or rows, which do not make ", "rows of ", length, ".");
       }
+      *to++ = count / length;
     }
-    return Columns{rows};
-  };
+  }
+  return {rows};
 }
 
 // Takes int64 lengths.
@@ -222,7 +221,7 @@ Kernel make_splits_from_lengths(const Attr& attrs) {
 const Registration kRowSplits("row_splits", make_row_splits, {Layout::kAny});
 // The other three take the parser's results.
 const Registration kSplitGroups("split_groups", make_split_groups, {Layout::kAny});
-const Registration kDivideLengths("divide_lengths", make_divide_lengths, {Layout::kAny});
+const Registration kDivideLengths("divide_lengths", with_attrs(divide_lengths), {Layout::kAny});
 const Registration kSplitsFromLengths("splits_from_lengths", make_splits_from_lengths,
                                       {Layout::kAny});
 

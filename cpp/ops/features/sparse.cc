@@ -115,58 +115,51 @@ Columns sparse_reorder(const Call& call) {
   return {pick_entries(call[0], picked), pick_entries(call[1], picked)};
 }
 
+// The number of entries in a row. `keys` are those of the values, and then of each axis.
+int64_t checked_count(const Call& call, int64_t row, const Attr::List& keys) {
+  const auto lengths = call[0].items<int64_t>(row);
+  for (size_t key = 1; key < keys.size(); ++key) {
+    const auto* own = call[2 * key].data<int64_t>(row);
+    const auto [expected, found] = std::mismatch(lengths.begin(), lengths.end(), own);
+    if (expected == lengths.end()) continue;
+    Error error(Code::kInvalidArgument,
+                join_text("Feature ", quote(keys[key].text()), " holds ", *found, " indices, but ",
+                          quote(keys[0].text()), " holds ", *expected,
+                          " values. A SparseFeature needs as many of each."));
+    if (call[0].shape(row).rank() == 1) error.item = found - own;
+    throw std::move(error);
+  }
+  return std::accumulate(lengths.begin(), lengths.end(), int64_t{0});
+}
+
 // Takes the parser's lengths for the values, and then its coordinates and lengths for each axis.
 // Gives the indices and the dense shape, with a first axis for a vector of records.
-class SparseFeatureLayout {
- public:
-  explicit SparseFeatureLayout(const Attr& attrs)
-      : keys_(attrs["keys"].list()), sizes_(attrs["sizes"].integers()) {}
-
-  Columns operator()(const Call& call) const {
-    const int batch_axes = call[0].shape().rank();
-    const int64_t rank = batch_axes + std::ssize(sizes_);
-    std::vector<int64_t> counts(call.rows);
-    for (int64_t row = 0; row < call.rows; ++row) counts[row] = checked_count(call, row);
-    Column indices = Column::allocate_ragged(DType::kInt64, counts, {rank});
-    Column dense_shape = Column::allocate(DType::kInt64, call.rows, {rank});
-    for (int64_t row = 0; row < call.rows; ++row) {
-      auto* shape = dense_shape.mutable_data<int64_t>(row);
-      if (batch_axes == 1) *shape++ = call[0].size(row);
-      std::copy(sizes_.begin(), sizes_.end(), shape);
-      auto* to = indices.mutable_data<int64_t>(row);
-      int64_t entry = 0;
-      for (int64_t record = 0; record < call[0].size(row); ++record) {
-        for (const int64_t end = entry + call[0].data<int64_t>(row)[record]; entry < end; ++entry) {
-          if (batch_axes == 1) *to++ = record;
-          for (size_t axis = 0; axis < sizes_.size(); ++axis) {
-            *to++ = call[1 + 2 * axis].data<int64_t>(row)[entry];
-          }
+Columns sparse_feature(const Call& call, const Attr& attrs) {
+  const Attr::List& keys = attrs["keys"].list();
+  const std::vector<int64_t> sizes = attrs["sizes"].integers();
+  const int batch_axes = call[0].shape().rank();
+  const int64_t rank = batch_axes + std::ssize(sizes);
+  std::vector<int64_t> counts(call.rows);
+  for (int64_t row = 0; row < call.rows; ++row) counts[row] = checked_count(call, row, keys);
+  Column indices = Column::allocate_ragged(DType::kInt64, counts, {rank});
+  Column dense_shape = Column::allocate(DType::kInt64, call.rows, {rank});
+  for (int64_t row = 0; row < call.rows; ++row) {
+    auto* shape = dense_shape.mutable_data<int64_t>(row);
+    if (batch_axes == 1) *shape++ = call[0].size(row);
+    std::copy(sizes.begin(), sizes.end(), shape);
+    auto* to = indices.mutable_data<int64_t>(row);
+    int64_t entry = 0;
+    for (int64_t record = 0; record < call[0].size(row); ++record) {
+      for (const int64_t end = entry + call[0].data<int64_t>(row)[record]; entry < end; ++entry) {
+        if (batch_axes == 1) *to++ = record;
+        for (size_t axis = 0; axis < sizes.size(); ++axis) {
+          *to++ = call[1 + 2 * axis].data<int64_t>(row)[entry];
         }
       }
     }
-    return {indices, dense_shape};
   }
-
- private:
-  int64_t checked_count(const Call& call, int64_t row) const {
-    const auto lengths = call[0].items<int64_t>(row);
-    for (size_t axis = 0; axis < sizes_.size(); ++axis) {
-      const auto* own = call[2 + 2 * axis].data<int64_t>(row);
-      const auto [expected, found] = std::mismatch(lengths.begin(), lengths.end(), own);
-      if (expected == lengths.end()) continue;
-      Error error(Code::kInvalidArgument,
-                  join_text("Feature ", quote(keys_[axis + 1].text()), " holds ", *found,
-                            " indices, but ", quote(keys_[0].text()), " holds ", *expected,
-                            " values. A SparseFeature needs as many of each."));
-      if (call[0].shape(row).rank() == 1) error.item = found - own;
-      throw std::move(error);
-    }
-    return std::accumulate(lengths.begin(), lengths.end(), int64_t{0});
-  }
-
-  Attr::List keys_;  // Of the values, and then of each axis.
-  std::vector<int64_t> sizes_;
-};
+  return {indices, dense_shape};
+}
 
 [[noreturn]] void fail_index(const int64_t* index, const Shape& shape, const char* why) {
   invalid("The index ", Shape(std::span(index, shape.rank())), " of a sparse tensor of shape ",
@@ -220,7 +213,7 @@ Kernel make_sparse_to_dense(const Attr& attrs) {
 }
 
 const Registration kLayout("sparse_layout", stateless(sparse_layout), {Layout::kAny});
-const Registration kFeature("sparse_feature", make_kernel<SparseFeatureLayout>, {Layout::kAny});
+const Registration kFeature("sparse_feature", with_attrs(sparse_feature), {Layout::kAny});
 const Registration kReorder("sparse_reorder", stateless(sparse_reorder), {Layout::kAny});
 const Registration kSparseToDense("sparse_to_dense", make_sparse_to_dense, {Layout::kAny});
 

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "image/image_axes.h"
-#include "ops/op.h"
+#include "ops/axes.h"
 
 namespace feedline {
 namespace {
@@ -42,35 +42,34 @@ std::vector<Neighbours> spread(float start, float end, int64_t count, int64_t si
   return points;
 }
 
-// Takes uint8 or float32 images, boxes, the image of each box, and the crops' height and width.
-struct CropAndResize {
-  explicit CropAndResize(const Attr& attrs)
-      : nearest(attrs["nearest"].flag()), outside(static_cast<float>(attrs["outside"].real())) {}
-
-  template <typename T>
-  void cut(const T* pixels, const ImageAxes& from, const float* box, const ImageAxes& to,
-           float* out) const {
-    const auto columns = spread(box[1], box[3], to.width, from.width, from.channels, nearest);
-    const int64_t line = from.width * from.channels;
-    for (const Neighbours& y : spread(box[0], box[2], to.height, from.height, line, nearest)) {
-      for (const Neighbours& x : columns) {
-        if (!y.inside || !x.inside) {
-          out = std::fill_n(out, from.channels, outside);
-          continue;
-        }
-        const auto blend = [this](float first, float second, float share) {
-          return nearest ? first : first + (second - first) * share;
-        };
-        for (const T* at = pixels; at < pixels + from.channels; ++at) {
-          const float upper = blend(at[y.before + x.before], at[y.before + x.after], x.share);
-          const float lower = blend(at[y.after + x.before], at[y.after + x.after], x.share);
-          *out++ = blend(upper, lower, y.share);
-        }
+template <typename T>
+void cut_box(const T* pixels, const ImageAxes& from, const float* box, const ImageAxes& to,
+             bool nearest, float outside, float* out) {
+  const auto blend = [nearest](float first, float second, float share) {
+    return nearest ? first : first + (second - first) * share;
+  };
+  const auto columns = spread(box[1], box[3], to.width, from.width, from.channels, nearest);
+  const int64_t line = from.width * from.channels;
+  for (const Neighbours& y : spread(box[0], box[2], to.height, from.height, line, nearest)) {
+    for (const Neighbours& x : columns) {
+      if (!y.inside || !x.inside) {
+        out = std::fill_n(out, from.channels, outside);
+        continue;
+      }
+      for (const T* at = pixels; at < pixels + from.channels; ++at) {
+        const float upper = blend(at[y.before + x.before], at[y.before + x.after], x.share);
+        const float lower = blend(at[y.after + x.before], at[y.after + x.after], x.share);
+        *out++ = blend(upper, lower, y.share);
       }
     }
   }
+}
 
-  static Shape result_shape(const Call& call, int64_t row) {
+// Takes uint8 or float32 images, boxes, the image of each box, and the crops' height and width.
+Columns crop_and_resize(const Call& call, const Attr& attrs) {
+  const bool nearest = attrs["nearest"].flag();
+  const auto outside = static_cast<float>(attrs["outside"].real());
+  Column result = allocate_rows(DType::kFloat32, call.rows, false, [&](int64_t row) {
     const int64_t channels = ImageAxes::of_batch(call[0].shape(row)).channels;
     const int64_t boxes = call[2].size(row);
     if (call[1].shape(row) != Shape{boxes, 4} && boxes + call[1].size(row) > 0) {
@@ -82,37 +81,29 @@ struct CropAndResize {
     if (size.rank() != 2 || std::min(size[0], size[1]) < 1) {
       invalid("crop_size must be a positive height and width, not ", size, ".");
     }
-    return {boxes, size[0], size[1], channels};
-  }
-
-  Columns operator()(const Call& call) const {
-    std::vector<Shape> shapes;
-    for (int64_t row = 0; row < call.rows; ++row) shapes.push_back(result_shape(call, row));
-    Column result = Column::allocate(DType::kFloat32, shapes);
-    for (int64_t row = 0; row < call.rows; ++row) {
-      const ImageAxes from = ImageAxes::with_pixels(call[0].shape(row));
-      const ImageAxes to(shapes[row]);
-      const float* box = call[1].data<float>(row);
-      auto* out = result.mutable_data<float>(row);
-      for (const int64_t index : call[2].integers(row)) {
-        if (index < 0 || index >= from.count) {
-          invalid("box_indices names image ", index, ", but there are ", from.count, ".");
-        }
-        if (call[0].dtype() == DType::kUInt8) {
-          cut(call[0].data<uint8_t>(row) + index * from.items(), from, box, to, out);
-        } else {
-          cut(call[0].data<float>(row) + index * from.items(), from, box, to, out);
-        }
-        box += 4;
-        out += to.items();
+    return Shape{boxes, size[0], size[1], channels};
+  });
+  for (int64_t row = 0; row < call.rows; ++row) {
+    const ImageAxes from = ImageAxes::with_pixels(call[0].shape(row));
+    const ImageAxes to(result.shape(row));
+    const float* box = call[1].data<float>(row);
+    auto* out = result.mutable_data<float>(row);
+    for (const int64_t index : call[2].integers(row)) {
+      if (index < 0 || index >= from.count) {
+        invalid("box_indices names image ", index, ", but there are ", from.count, ".");
       }
+      const int64_t first = index * from.items();
+      if (call[0].dtype() == DType::kUInt8) {
+        cut_box(call[0].data<uint8_t>(row) + first, from, box, to, nearest, outside, out);
+      } else {
+        cut_box(call[0].data<float>(row) + first, from, box, to, nearest, outside, out);
+      }
+      box += 4;
+      out += to.items();
     }
-    return {result};
   }
-
-  bool nearest;
-  float outside;
-};
+  return {result};
+}
 
 constexpr float kWhite = 1;
 
@@ -169,7 +160,7 @@ Columns draw_boxes(const Call& call) {
   return {result};
 }
 
-const Registration kCropAndResize("crop_and_resize", make_kernel<CropAndResize>, {Layout::kAny},
+const Registration kCropAndResize("crop_and_resize", with_attrs(crop_and_resize), {Layout::kAny},
                                   kHeavy);
 const Registration kDrawBoxes("draw_boxes", stateless(draw_boxes), {Layout::kUniform});
 

@@ -92,18 +92,17 @@ Columns from_hsv(const Call& call) {
 }
 
 // "weights" has three float64 for each channel of the result.
-Kernel make_mix(const Attr& attrs) {
-  return [table = attrs["weights"].tensor()](const Call& call) {
-    const auto mix = [weights = table.items<double>()]<typename T>(const T* from, T* to) {
-      for (size_t at = 0; at < weights.size(); at += 3) {
-        const auto term = [&](size_t channel) {
-          return from[channel] * static_cast<T>(weights[at + channel]);
-        };
-        *to++ = term(0) + term(1) + term(2);
-      }
-    };
-    return convert_pixels(call[0], table.size() / 3, mix);
+Columns mix_channels(const Call& call, const Attr& attrs) {
+  const Column& table = attrs["weights"].tensor();
+  const auto mix = [weights = table.items<double>()]<typename T>(const T* from, T* to) {
+    for (size_t at = 0; at < weights.size(); at += 3) {
+      const auto term = [&](size_t channel) {
+        return from[channel] * static_cast<T>(weights[at + channel]);
+      };
+      *to++ = term(0) + term(1) + term(2);
+    }
   };
+  return convert_pixels(call[0], table.size() / 3, mix);
 }
 
 // Rows are read where they lie: they are large, and packing them would be one more pass.
@@ -114,7 +113,7 @@ const Registration kContrast("adjust_contrast", stateless(contrast), {Layout::kA
 const Registration kStandardise("standardise_image", stateless(standardise_images), {Layout::kAny});
 const Registration kToHsv("rgb_to_hsv", stateless(to_hsv));
 const Registration kFromHsv("hsv_to_rgb", stateless(from_hsv));
-const Registration kMix("mix_channels", make_mix);
+const Registration kMix("mix_channels", with_attrs(mix_channels));
 
 }  // namespace
 }  // namespace feedline

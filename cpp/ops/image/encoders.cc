@@ -30,43 +30,40 @@ Columns encode_each(const Call& call, const Encode& encode) {
 }
 
 // The second input is the quality. "channels" is what the format demands, or 0.
-Kernel make_encode_jpeg(const Attr& attrs) {
-  const image::JpegStyle common{.progressive = attrs["progressive"].flag(),
-                                .optimize_size = attrs["optimize_size"].flag(),
-                                .chroma_downsampling = attrs["chroma_downsampling"].flag(),
-                                .density_in_cm = attrs["density_in_cm"].flag(),
-                                .x_density = static_cast<uint16_t>(attrs["x_density"].integer()),
-                                .y_density = static_cast<uint16_t>(attrs["y_density"].integer()),
-                                .xmp_metadata = attrs["xmp_metadata"].text()};
-  return [common, channels = attrs["channels"].integer()](const Call& call) {
-    const Shape& shape = call[0].shape();
-    if (shape.rank() != 3 ||
-        (channels == 0 ? shape[2] != 1 && shape[2] != 3 : shape[2] != channels)) {
-      invalid("encode_jpeg needs one image with ", channels == 0 ? "1 or 3" : join_text(channels),
-              " channel(s), not the shape ", shape, ".");
-    }
-    return encode_each(call, [&](const char* pixels, const image::Extent& extent, int64_t row) {
-      const int64_t quality = call[1].integer(row);
-      if (quality < 0 || quality > 100) invalid("quality must be 0 to 100, not ", quality, ".");
-      image::JpegStyle style = common;
-      style.quality = static_cast<int>(quality);
-      return image::encode_jpeg(reinterpret_cast<const uint8_t*>(pixels), extent, style);
-    });
-  };
+Columns jpeg_files(const Call& call, const Attr& attrs) {
+  const Shape& shape = call[0].shape();
+  const int64_t channels = attrs["channels"].integer();
+  if (shape.rank() != 3 ||
+      (channels == 0 ? shape[2] != 1 && shape[2] != 3 : shape[2] != channels)) {
+    invalid("encode_jpeg needs one image with ", channels == 0 ? "1 or 3" : join_text(channels),
+            " channel(s), not the shape ", shape, ".");
+  }
+  return encode_each(call, [&](const char* pixels, const image::Extent& extent, int64_t row) {
+    const int64_t quality = call[1].integer(row);
+    if (quality < 0 || quality > 100) invalid("quality must be 0 to 100, not ", quality, ".");
+    const image::JpegStyle style{.quality = static_cast<int>(quality),
+                                 .progressive = attrs["progressive"].flag(),
+                                 .optimize_size = attrs["optimize_size"].flag(),
+                                 .chroma_downsampling = attrs["chroma_downsampling"].flag(),
+                                 .density_in_cm = attrs["density_in_cm"].flag(),
+                                 .x_density = static_cast<uint16_t>(attrs["x_density"].integer()),
+                                 .y_density = static_cast<uint16_t>(attrs["y_density"].integer()),
+                                 .xmp_metadata = attrs["xmp_metadata"].text()};
+    return image::encode_jpeg(reinterpret_cast<const uint8_t*>(pixels), extent, style);
+  });
 }
 
-Kernel make_encode_png(const Attr& attrs) {
-  return [compression = static_cast<int>(attrs["compression"].integer())](const Call& call) {
-    return encode_each(call, [&](const char* pixels, const image::Extent& extent, int64_t) {
-      if (extent.channels > 4) invalid("PNG has 1 to 4 channels, not ", extent.channels, ".");
-      return image::encode_png(pixels, extent, call[0].dtype() == DType::kUInt16, compression);
-    });
-  };
+Columns png_files(const Call& call, const Attr& attrs) {
+  const auto compression = static_cast<int>(attrs["compression"].integer());
+  return encode_each(call, [&](const char* pixels, const image::Extent& extent, int64_t) {
+    if (extent.channels > 4) invalid("PNG has 1 to 4 channels, not ", extent.channels, ".");
+    return image::encode_png(pixels, extent, call[0].dtype() == DType::kUInt16, compression);
+  });
 }
 
-const Registration kEncodeJpeg("encode_jpeg", make_encode_jpeg, {Layout::kUniform, Layout::kAny},
-                               kHeavy);
-const Registration kEncodePng("encode_png", make_encode_png, {Layout::kUniform}, kHeavy);
+const Registration kEncodeJpeg("encode_jpeg", with_attrs(jpeg_files),
+                               {Layout::kUniform, Layout::kAny}, kHeavy);
+const Registration kEncodePng("encode_png", with_attrs(png_files), {Layout::kUniform}, kHeavy);
 
 }  // namespace
 }  // namespace feedline

@@ -1,6 +1,7 @@
 #include "ops/image/resize.h"
 
 #include "image/filtering.h"
+#include "image/image_axes.h"
 #include "image/pass.h"
 #include "ops/op.h"
 #include "tensor/rows.h"
@@ -14,15 +15,14 @@ Column resize_row(const image::ResizeRule& rule, const Call& call, int64_t row) 
   if (shape.rank() != 3 && shape.rank() != 4) {
     invalid("resize needs an image or a batch of them, with channels, not the shape ", shape, ".");
   }
-  const Shape one = shape.from(shape.rank() - 3);
-  const image::Extent from{one[0], one[1], one[2]};
+  const image::ImageAxes from(shape);
   const image::Extent to = resized_extent(rule, from, call[1], row);
   const DType dtype = call[0].dtype();
-  const int64_t count = shape.rank() == 4 ? shape[0] : 1;
+  const int64_t count = from.count;
   Column images = Column::allocate(rule.method == image::Method::kNearest ? dtype : DType::kFloat32,
                                    count, to.shape());
   const auto source = [&](int64_t index) {
-    return call[0].data(row) + index * one.size() * item_size(dtype);
+    return call[0].data(row) + index * from.items() * item_size(dtype);
   };
   if (count > 0 && rule.has_taps()) {
     image::Pass pass(dtype, from);
@@ -41,15 +41,14 @@ Column resize_row(const image::ResizeRule& rule, const Call& call, int64_t row) 
   return shape.rank() == 4 ? images.reshaped(1, to.shape().with_leading(count)) : images;
 }
 
-Kernel make_resize(const Attr& attrs) {
-  return [rule = read_resize_rule(attrs)](const Call& call) {
-    std::vector<Columns> results(call.rows);
-    for (int64_t row = 0; row < call.rows; ++row) results[row] = {resize_row(rule, call, row)};
-    return join_results(results);
-  };
+Columns resize_images(const Call& call, const Attr& attrs) {
+  const image::ResizeRule rule = read_resize_rule(attrs);
+  std::vector<Columns> results(call.rows);
+  for (int64_t row = 0; row < call.rows; ++row) results[row] = {resize_row(rule, call, row)};
+  return join_results(results);
 }
 
-const Registration kResize("resize_image", make_resize, {Layout::kAny}, kHeavy);
+const Registration kResize("resize_image", with_attrs(resize_images), {Layout::kAny}, kHeavy);
 
 }  // namespace
 

@@ -62,33 +62,33 @@ int64_t place_of_extreme(const T* items, int64_t length, int64_t stride, bool hi
   return best;
 }
 
-Kernel make_arg_extreme(const Attr& attrs) {
-  return [highest = attrs["highest"].flag()](const Call& call) -> Columns {
-    const Column items = cast(call[0], wide_dtype(call[0].dtype()));
-    const int axis = resolve_axis(call[1].integer(), items.shape());
-    const Lines lines(items.shape(), axis);
-    if (lines.length == 0) {
-      invalid("Axis ", axis, " of the shape ", items.shape(), " is empty, so it has no extreme.");
-    }
-    Column places =
-        Column::allocate(DType::kInt64, call.rows, spliced(items.shape(), axis, axis + 1, {}));
-    visit_wide(items.dtype(), [&]<typename T>(Type<T>) {
-      if constexpr (Real<T>) {
-        for (int64_t at = 0; at < call.rows * places.size(); ++at) {
-          places.mutable_data<int64_t>()[at] = place_of_extreme(
-              items.data<T>() + lines.start_of(at), lines.length, lines.stride, highest);
-        }
-      } else {
-        invalid("Complex numbers have no order.");
+Columns arg_extreme(const Call& call, const Attr& attrs) {
+  const bool highest = attrs["highest"].flag();
+  const Column items = cast(call[0], wide_dtype(call[0].dtype()));
+  const int axis = resolve_axis(call[1].integer(), items.shape());
+  const Lines lines(items.shape(), axis);
+  if (lines.length == 0) {
+    invalid("Axis ", axis, " of the shape ", items.shape(), " is empty, so it has no extreme.");
+  }
+  Column places =
+      Column::allocate(DType::kInt64, call.rows, spliced(items.shape(), axis, axis + 1, {}));
+  visit_wide(items.dtype(), [&]<typename T>(Type<T>) {
+    if constexpr (Real<T>) {
+      for (int64_t at = 0; at < call.rows * places.size(); ++at) {
+        places.mutable_data<int64_t>()[at] = place_of_extreme(items.data<T>() + lines.start_of(at),
+                                                              lines.length, lines.stride, highest);
       }
-    });
-    return {places};
-  };
+    } else {
+      invalid("Complex numbers have no order.");
+    }
+  });
+  return {places};
 }
 
 const Registration kScan("running_total", with_attrs(running_total),
                          {Layout::kPacked, Layout::kShared});
-const Registration kArgExtreme("arg_extreme", make_arg_extreme, {Layout::kPacked, Layout::kShared});
+const Registration kArgExtreme("arg_extreme", with_attrs(arg_extreme),
+                               {Layout::kPacked, Layout::kShared});
 
 }  // namespace
 }  // namespace feedline

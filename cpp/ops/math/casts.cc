@@ -27,22 +27,21 @@ Shape bitcast_shape(const Shape& shape, DType from, DType to) {
   return result;
 }
 
-Kernel make_bitcast(const Attr& attrs) {
-  return [dtype = attrs["dtype"].dtype()](const Call& call) -> Columns {
-    const Column& input = call[0];
-    if (is_indirect(input.dtype()) || is_indirect(dtype) || dtype == DType::kBool) {
-      invalid("Cannot bitcast ", input.dtype(), " to ", dtype, ".");
-    }
-    // A copy, since the bytes may not be aligned for the new dtype.
-    Column result =
-        Column::allocate(dtype, call.rows, bitcast_shape(input.shape(), input.dtype(), dtype));
-    copy_bytes(result.mutable_data(), input.data(), call.rows * input.row_bytes());
-    return {result};
-  };
+Columns bitcast(const Call& call, const Attr& attrs) {
+  const DType dtype = attrs["dtype"].dtype();
+  const Column& input = call[0];
+  if (is_indirect(input.dtype()) || is_indirect(dtype) || dtype == DType::kBool) {
+    invalid("Cannot bitcast ", input.dtype(), " to ", dtype, ".");
+  }
+  // A copy, since the bytes may not be aligned for the new dtype.
+  Column result =
+      Column::allocate(dtype, call.rows, bitcast_shape(input.shape(), input.dtype(), dtype));
+  copy_bytes(result.mutable_data(), input.data(), call.rows * input.row_bytes());
+  return {result};
 }
 
 const Registration kCast("cast", make_cast, {Layout::kAny});
-const Registration kBitcast("bitcast", make_bitcast);
+const Registration kBitcast("bitcast", with_attrs(bitcast));
 
 }  // namespace
 }  // namespace feedline

@@ -53,12 +53,11 @@ std::string_view decode_base64(std::string_view text, Arena& arena) {
   return {start, size};
 }
 
-Kernel make_encode(const Attr& attrs) {
-  return [pad = attrs["pad"].flag()](const Call& call) -> Columns {
-    return {make_strings(call[0], [pad](std::string_view bytes, Arena& arena) {
-      return encode_base64(bytes, pad, arena);
-    })};
-  };
+Columns encode(const Call& call, const Attr& attrs) {
+  const bool pad = attrs["pad"].flag();
+  return {make_strings(call[0], [pad](std::string_view bytes, Arena& arena) {
+    return encode_base64(bytes, pad, arena);
+  })};
 }
 
 Columns decode(const Call& call) { return {make_strings(call[0], decode_base64)}; }
@@ -93,7 +92,7 @@ Kernel make_inflate(const Attr& attrs) {
   };
 }
 
-const Registration kEncode("encode_base64", make_encode, {Layout::kAny});
+const Registration kEncode("encode_base64", with_attrs(encode), {Layout::kAny});
 const Registration kDecode("decode_base64", stateless(decode), {Layout::kAny});
 const Registration kInflate("decode_compressed", make_inflate, {Layout::kAny}, kHeavy);
 

@@ -115,68 +115,51 @@ Columns split_at_any(const Call& call, const Attr& attrs) {
   return cut_all<std::string_view>(call[0], attrs["rank"].integer(), DType::kString, cut);
 }
 
-Kernel make_bytes_split(const Attr& attrs) {
-  return [rank = attrs["rank"].integer()](const Call& call) {
-    return cut_all<std::string_view>(call[0], rank, DType::kString, split_into_bytes);
-  };
+Columns bytes_split(const Call& call, const Attr& attrs) {
+  const int64_t rank = attrs["rank"].integer();
+  return cut_all<std::string_view>(call[0], rank, DType::kString, split_into_bytes);
 }
 
-class Characters {
- public:
-  explicit Characters(const Attr& attrs)
-      : rank_(attrs["rank"].integer()),
-        as_strings_(attrs["as_strings"].flag()),
-        strict_(attrs["errors"].text() == "strict"),
-        dropping_(attrs["errors"].text() == "ignore"),
-        replaces_controls_(attrs["replace_controls"].flag()),
-        replacement_(static_cast<int32_t>(attrs["replacement"].integer())) {}
-
-  Columns operator()(const Call& call) const {
-    if (!as_strings_) {
-      return cut_all<int32_t>(call[0], rank_, DType::kInt32, [&](auto text, auto& codes) {
-        decode(text, [&](int32_t code) { codes.push_back(code); });
-      });
-    }
-    Arena arena;
-    Columns results =
-        cut_all<std::string_view>(call[0], rank_, DType::kString, [&](auto text, auto& pieces) {
-          decode(text, [&](int32_t code) {
-            std::string character;
-            append_character(character, code);
-            pieces.push_back(arena.copy(character));
-          });
-        });
-    results[0].set_referents(arena.release());
-    return results;
-  }
-
- private:
-  template <typename Give>
-  void decode(std::string_view text, const Give& give) const {
+Columns split_characters(const Call& call, const Attr& attrs) {
+  const int64_t rank = attrs["rank"].integer();
+  const bool strict = attrs["errors"].text() == "strict";
+  const bool dropping = attrs["errors"].text() == "ignore";
+  const bool replaces_controls = attrs["replace_controls"].flag();
+  const auto replacement = static_cast<int32_t>(attrs["replacement"].integer());
+  const auto decode = [&](std::string_view text, const auto& give) {
     for (std::string_view rest = text; !rest.empty();) {
       const size_t offset = text.size() - rest.size();
       const int32_t code = take_character(rest);
-      if (code == kMalformed && strict_) {
+      if (code == kMalformed && strict) {
         invalid("The string is not valid UTF-8 at byte ", offset, ": ", quote(text), ".");
       }
-      const bool bad = code == kMalformed || (replaces_controls_ && code < ' ');
-      if (!bad || !dropping_) give(bad ? replacement_ : code);
+      const bool bad = code == kMalformed || (replaces_controls && code < ' ');
+      if (!bad || !dropping) give(bad ? replacement : code);
     }
+  };
+  if (!attrs["as_strings"].flag()) {
+    return cut_all<int32_t>(call[0], rank, DType::kInt32, [&](auto text, auto& codes) {
+      decode(text, [&](int32_t code) { codes.push_back(code); });
+    });
   }
-
-  int64_t rank_;
-  bool as_strings_;
-  bool strict_;
-  bool dropping_;
-  bool replaces_controls_;
-  int32_t replacement_;
-};
+  Arena arena;
+  const auto cut = [&](std::string_view text, Strings& pieces) {
+    decode(text, [&](int32_t code) {
+      std::string character;
+      append_character(character, code);
+      pieces.push_back(arena.copy(character));
+    });
+  };
+  Columns results = cut_all<std::string_view>(call[0], rank, DType::kString, cut);
+  results[0].set_referents(arena.release());
+  return results;
+}
 
 const Registration kSplit("string_split", make_split, {Layout::kAny, Layout::kShared});
 const Registration kSplitAtAny("split_at_any_byte", with_attrs(split_at_any),
                                {Layout::kAny, Layout::kShared});
-const Registration kBytesSplit("bytes_split", make_bytes_split, {Layout::kAny});
-const Registration kCharacters("unicode_characters", make_kernel<Characters>, {Layout::kAny});
+const Registration kBytesSplit("bytes_split", with_attrs(bytes_split), {Layout::kAny});
+const Registration kCharacters("unicode_characters", with_attrs(split_characters), {Layout::kAny});
 
 }  // namespace
 }  // namespace feedline
