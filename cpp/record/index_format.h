@@ -1,4 +1,4 @@
-// The bytes of an index file (see docs/indexing.md), and of other tools' text indexes.
+// The bytes of an index file (see docs/formats.md), and of other tools' text indexes.
 // The functions that read accept any bytes.
 #pragma once
 
