@@ -24,11 +24,12 @@ StorageOptions: TypeAlias = "Mapping[str, Any] | None"
 
 _HANDLE = re.compile(r"~[0-9a-f]{16}@")
 _HANDLES = re.compile(rf"(?<=://)(?:{_HANDLE.pattern})+")
-_SIGNING = re.compile(
-    r"x-amz-|x-goog-|s[a-z]{1,4}=|[^=]*(signature|expires|token|key-?(pair-)?id|accessid|policy)",
-    re.IGNORECASE,
+# These two are compiled on first use, which local files never make.
+_SIGNING = (
+    r"(?i)x-amz-|x-goog-|s[a-z]{1,4}=|"
+    r"[^=]*(signature|expires|token|key-?(pair-)?id|accessid|policy)"
 )
-_SECRET_OPTION = re.compile(r"key|secret|token|password|credential|auth|headers", re.IGNORECASE)
+_SECRET_OPTION = r"(?i)key|secret|token|password|credential|auth|headers"
 # Handles that mean the same in every process.
 _NO_OPTIONS, _AS_LISTED = f"~{'0' * 16}@", f"~{'f' * 16}@"
 
@@ -189,7 +190,7 @@ def identity(path: bytes) -> bytes:
         return path
     scheme, handles, secret, location = _split(os.fsdecode(path))
     query = next((_secrets[handle] for handle in handles if handle in _secrets), secret).query
-    kept = "&".join(part for part in query[1:].split("&") if not _SIGNING.match(part))
+    kept = "&".join(part for part in query[1:].split("&") if not re.match(_SIGNING, part))
     return os.fsencode(f"{scheme}://{location}{'?' if kept else ''}{kept}")
 
 
@@ -262,7 +263,7 @@ def _without_secrets(options: dict[str, Any]) -> dict[str, Any]:
     return {
         name: _without_secrets(value) if type(value) is dict else value
         for name, value in options.items()
-        if not _SECRET_OPTION.search(str(name))
+        if not re.search(_SECRET_OPTION, str(name))
     }
 
 
