@@ -83,3 +83,12 @@ def test_a_cache_file_of_version_1_is_read_instead_of_its_input(tmp_path):
     cached = fl.data.Dataset.range(0).map(cached_element).cache(tmp_path / "cache_v1")
     assert_same(list(cached), list(fl.data.Dataset.range(4).map(cached_element)))
     assert [np.asarray(each[1]).tolist() for each in cached][2] == [b"0", b"1"]
+
+
+def test_a_cache_file_of_version_2_is_read_and_not_filled_again(tmp_path):
+    stored = Path(shutil.copy(KEPT / "cache_v2.feedline-cache", tmp_path))
+    inode = stored.stat().st_ino
+    assert list(fl.data.Dataset.range(4).cache(tmp_path / "cache_v2")) == [0, 1, 2, 3]
+    assert stored.stat().st_ino == inode
+    assert list(fl.data.Dataset.range(5).cache(tmp_path / "cache_v2")) == [0, 1, 2, 3, 4]
+    assert stored.stat().st_ino != inode
