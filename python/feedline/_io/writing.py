@@ -87,7 +87,8 @@ def write(
             units of numbers such as ids or times. Those are integers among floats, float64
             features of whole numbers, and float64 features of large numbers close together.
         ValueError: The dataset is endless, or the columns differ in length.
-        FailedPreconditionError: `data` is empty, and the shards to be replaced hold records.
+        FailedPreconditionError: `data` has no known length and turns out to be empty, and the
+            shards to be replaced hold records.
 
     Example:
         >>> fl.io.write("digits/train", {"label": [3, 1, 4]}, shards=2)
