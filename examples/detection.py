@@ -3,7 +3,7 @@
     python examples/detection.py PICTURE.png
 
 The images are parts of scikit-image's photograph of Greek coins, from the Brooklyn Museum's
-collection. A threshold finds their boxes. The features are named as in most detection data sets.
+collection. A threshold finds their boxes. The features are named as in most detection datasets.
 """
 
 from __future__ import annotations

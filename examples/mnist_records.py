@@ -30,7 +30,7 @@ Split = tuple[np.ndarray, np.ndarray]
 
 
 class Data(NamedTuple):
-    """Both data sets give batches of flat images, from 0 to 1, and their labels."""
+    """Both datasets give batches of flat images, from 0 to 1, and their labels."""
 
     train: tf.data.Dataset
     test: tf.data.Dataset

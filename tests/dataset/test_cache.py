@@ -10,7 +10,7 @@ import feedline as fl
 
 
 class Counted:
-    """A data set of `range(count)` that knows how often it was started."""
+    """A dataset of `range(count)` that knows how often it was started."""
 
     def __init__(self, count):
         self.passes = 0

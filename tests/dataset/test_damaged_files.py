@@ -11,7 +11,7 @@ from support.records import framed, header, outcomes, save
 
 import feedline as fl
 
-pytestmark = pytest.mark.filterwarnings("ignore:The data set gave no elements")
+pytestmark = pytest.mark.filterwarnings("ignore:The dataset gave no elements")
 
 RECORDS = [b"first", b"", b"third\0\0", b"x" * 48, b"y" * 48, b"z" * 48, b"last"]
 INNER = framed([b"inner %d" % number for number in range(6)])

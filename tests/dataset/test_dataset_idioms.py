@@ -1,4 +1,4 @@
-"""Ways of using data sets that are common in published input pipelines."""
+"""Ways of using datasets that are common in published input pipelines."""
 
 import collections
 

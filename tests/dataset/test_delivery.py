@@ -104,7 +104,7 @@ def test_explain_shows_what_is_fused(tmp_path):
     assert "1 only checked" in text and "verifying checksums" in text and "Python" not in text
     with pytest.warns(fl.errors.PerformanceWarning):
         slow = Dataset.from_tensor_slices([1]).map(lambda x: int(x))
-    assert "runs in Python" in slow.explain()
+    assert "runs in Python" in slow.explain() and "random" not in slow.explain()
 
 
 def test_importing_loads_no_framework_and_starts_no_thread():

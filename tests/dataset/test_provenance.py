@@ -20,7 +20,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*run in Python:feedline.errors.
 
 @pytest.fixture
 def cache(tmp_path):
-    """Gives a data set's values through one cache file, and whether that file was served."""
+    """Gives a dataset's values through one cache file, and whether that file was served."""
     path = tmp_path / "kept.feedline-cache"
 
     def through(dataset):
@@ -82,7 +82,7 @@ PIPELINES = {
     "setting": Dataset.range,
     "constant": lambda n: Dataset.range(4).map(lambda x: x * n),
     "filter": lambda n: Dataset.range(9).filter(lambda x: x % n == 0),
-    "inner data set": lambda n: Dataset.range(2).flat_map(lambda x: Dataset.range(x + n)),
+    "inner dataset": lambda n: Dataset.range(2).flat_map(lambda x: Dataset.range(x + n)),
     "one item": by_one_item,
     "table": by_table,
     "shuffle's seed": lambda n: Dataset.range(9).shuffle(9, seed=n),

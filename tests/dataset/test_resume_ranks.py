@@ -17,7 +17,7 @@ def augment(number):
 
 
 def job(ranks, size, count=48, epochs=None, remainder="pad", function=augment):
-    """The data set of each rank."""
+    """The dataset of each rank."""
 
     def build(rank):
         numbers = Dataset.range(count).global_shuffle(3)

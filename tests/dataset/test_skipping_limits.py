@@ -66,7 +66,7 @@ def test_one_bad_file_among_good_ones_is_skipped(tmp_path):
     assert values(Records(paths).map(number).ignore_errors()) == [0, 1, 2]
 
 
-@pytest.mark.filterwarnings("ignore:The data set gave no elements")
+@pytest.mark.filterwarnings("ignore:The dataset gave no elements")
 def test_a_filter_may_leave_nothing_but_a_bad_element():
     assert values(failing(20, 3).filter(lambda x: x > 100).ignore_errors()) == []
 
@@ -106,7 +106,7 @@ def test_take_counts_as_in_tensorflow():
     assert values(build(fl)) == values(build(tf)) == [1, 2, 3]
 
 
-@pytest.mark.filterwarnings("ignore:The data set gave no elements")
+@pytest.mark.filterwarnings("ignore:The dataset gave no elements")
 @pytest.mark.parametrize("count", range(9))
 def test_take_and_skip_divide_the_good_elements(count):
     numbers, good = failing(10, 0, 3, 4, 9), [1, 2, 5, 6, 7, 8]

@@ -122,7 +122,7 @@ PIPELINES = {
     "from_list of other shapes": lambda m, D: m.data.experimental.from_list(
         [{"a": [1, 2], "b": [["x"]]}, {"a": [3], "b": "y"}, {"a": np.zeros(0, "i4"), "b": ["z"]}]
     ),
-    "from_list of data sets": lambda m, D: m.data.experimental.from_list(
+    "from_list of datasets": lambda m, D: m.data.experimental.from_list(
         [D.range(2), D.range(3)]
     ).flat_map(lambda inner: inner),
     "function forms": lambda m, D: (

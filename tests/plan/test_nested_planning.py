@@ -1,4 +1,4 @@
-"""Through nested data sets, only what is used is decoded, and as late as can be."""
+"""Through nested datasets, only what is used is decoded, and as late as can be."""
 
 import pickle
 import random

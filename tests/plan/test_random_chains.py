@@ -1,6 +1,6 @@
 """Random chains of stages give the same in TensorFlow, planned, and as they were written.
 
-A link takes the module, a data set of int64 scalars and a random generator. It makes a data set of
+A link takes the module, a dataset of int64 scalars and a random generator. It makes a dataset of
 any elements, which are then boiled down to scalars again, so that any link can follow any other.
 """
 
@@ -140,7 +140,7 @@ def boiled_down(m, dataset):
 
 
 def build(m, seed):
-    """The data set, and the name, spec and length of each of its links."""
+    """The dataset, and the name, spec and length of each of its links."""
     r = random.Random(seed)
     names = [*r.choices(list(LINKS), k=r.randint(1, 3)), list(LINKS)[seed % len(LINKS)]]
     if "cache" in names:  # two iterators cannot fill one cache in TensorFlow

@@ -1,1 +1,1 @@
-"""Plans: how a data set is described, rewritten and handed to the core."""
+"""Plans: how a dataset is described, rewritten and handed to the core."""

@@ -47,8 +47,11 @@ def _work_lines(work: Work) -> Iterator[str]:
 
 def _program_lines(program: Program) -> Iterator[str]:
     """Operations on one line, and then the branches and datasets within them."""
-    if program.calls:
-        yield ", ".join(_describe(call.operation) for call in program.calls)
+    operations = [call.operation for call in program.calls]
+    if [each.name for each in operations] == ["random_seed", "python"]:
+        del operations[0]  # Every function that runs in Python is told the number of its call.
+    if operations:
+        yield ", ".join(map(_describe, operations))
     for call in program.calls:
         for inner in find(call.operation.attrs, (Program, Stage)):
             if isinstance(inner, Stage):
