@@ -129,11 +129,8 @@ class BurstIterator(StagedIterator):
 
 def _bytes_of(component: Any) -> int:
     # The size of strings is not known without a walk over them, so they count as large.
-    return (
-        _BURST_BYTES
-        if isinstance(component, bytes) or component.dtype == object
-        else int(component.nbytes)
-    )
+    is_text = isinstance(component, bytes) or component.dtype == object
+    return _BURST_BYTES if is_text else int(component.nbytes)
 
 
 def _raise(errors: list[Exception]) -> NoReturn:

@@ -86,10 +86,18 @@ def _error_named(name: str, message: str) -> Any:
     return globals()[name](message)
 
 
+_TYPE_BY_CODE: dict[int, type[OpError]] = {}
+
+
 class _CodedError(OpError):
     """An error whose class fixes its code."""
 
     _code: ClassVar[int]
+
+    def __init_subclass__(cls, code: int | None = None, **keywords: Any) -> None:
+        super().__init_subclass__(**keywords)
+        if code is not None:
+            cls._code, _TYPE_BY_CODE[code] = code, cls
 
     def __init__(
         self,
@@ -106,100 +114,68 @@ class _CodedError(OpError):
         )
 
 
-class CancelledError(_CodedError):
+class CancelledError(_CodedError, code=CANCELLED):
     """The work was stopped before it finished."""
 
-    _code = CANCELLED
 
-
-class UnknownError(_CodedError):
+class UnknownError(_CodedError, code=UNKNOWN):
     """A failure that fits no other class."""
 
-    _code = UNKNOWN
 
-
-class InvalidArgumentError(_CodedError):
+class InvalidArgumentError(_CodedError, code=INVALID_ARGUMENT):
     """An argument or a record is not what the operation needs."""
 
-    _code = INVALID_ARGUMENT
 
-
-class DeadlineExceededError(_CodedError):
+class DeadlineExceededError(_CodedError, code=DEADLINE_EXCEEDED):
     """The time allowed ran out."""
 
-    _code = DEADLINE_EXCEEDED
 
-
-class NotFoundError(_CodedError):
+class NotFoundError(_CodedError, code=NOT_FOUND):
     """A file or folder does not exist."""
 
-    _code = NOT_FOUND
 
-
-class AlreadyExistsError(_CodedError):
+class AlreadyExistsError(_CodedError, code=ALREADY_EXISTS):
     """A file is in the way of the one to be made."""
 
-    _code = ALREADY_EXISTS
 
-
-class PermissionDeniedError(_CodedError):
+class PermissionDeniedError(_CodedError, code=PERMISSION_DENIED):
     """Access was refused."""
 
-    _code = PERMISSION_DENIED
 
-
-class ResourceExhaustedError(_CodedError):
+class ResourceExhaustedError(_CodedError, code=RESOURCE_EXHAUSTED):
     """Memory, disk space or file handles ran out."""
 
-    _code = RESOURCE_EXHAUSTED
 
-
-class FailedPreconditionError(_CodedError):
+class FailedPreconditionError(_CodedError, code=FAILED_PRECONDITION):
     """The target is in the wrong state, such as a folder where a file is needed."""
 
-    _code = FAILED_PRECONDITION
 
-
-class AbortedError(_CodedError):
+class AbortedError(_CodedError, code=ABORTED):
     """The work was given up because of a conflict with other work."""
 
-    _code = ABORTED
 
-
-class OutOfRangeError(_CodedError):
+class OutOfRangeError(_CodedError, code=OUT_OF_RANGE):
     """There is no more input."""
 
-    _code = OUT_OF_RANGE
 
-
-class UnimplementedError(_CodedError):
+class UnimplementedError(_CodedError, code=UNIMPLEMENTED):
     """The request is valid, but feedline does not support it."""
 
-    _code = UNIMPLEMENTED
 
-
-class InternalError(_CodedError):
+class InternalError(_CodedError, code=INTERNAL):
     """A fault in feedline itself."""
 
-    _code = INTERNAL
 
-
-class UnavailableError(_CodedError):
+class UnavailableError(_CodedError, code=UNAVAILABLE):
     """A resource cannot be reached now. Trying again may work."""
 
-    _code = UNAVAILABLE
 
-
-class DataLossError(_CodedError):
+class DataLossError(_CodedError, code=DATA_LOSS):
     """A file is damaged, cut short, or not in the expected format."""
 
-    _code = DATA_LOSS
 
-
-class UnauthenticatedError(_CodedError):
+class UnauthenticatedError(_CodedError, code=UNAUTHENTICATED):
     """A store did not accept the credentials."""
-
-    _code = UNAUTHENTICATED
 
 
 class OperatorNotAllowedInGraphError(TypeError):
@@ -211,9 +187,6 @@ class PerformanceWarning(UserWarning):
 
     `warnings.simplefilter("error", PerformanceWarning)` forbids that.
     """
-
-
-_TYPE_BY_CODE: dict[int, type[OpError]] = {cls._code: cls for cls in _CodedError.__subclasses__()}
 
 
 def exception_type_from_error_code(error_code: int) -> type[OpError]:

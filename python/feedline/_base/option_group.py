@@ -81,14 +81,11 @@ class OptionGroup:
     def _frozen_copy(self: _Group) -> _Group:
         """An independent copy that refuses assignment, as do its subgroups."""
         result = self._copy()
-        result._freeze()
-        return result
-
-    def _freeze(self) -> None:
-        vars(self)["_frozen"] = True
-        for value in vars(self).values():
+        for name, value in vars(result).items():
             if isinstance(value, OptionGroup):
-                value._freeze()
+                vars(result)[name] = value._frozen_copy()
+        vars(result)["_frozen"] = True
+        return result
 
     def __setattr__(self, name: str, value: object) -> None:
         if self._frozen:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
-from typing import Any, SupportsIndex, overload
+from functools import reduce
+from typing import Any, SupportsIndex, cast, overload
 
 from feedline._base.dimension import Dimension, as_size
 
@@ -71,14 +73,7 @@ class TensorShape:
 
     def num_elements(self) -> int | None:
         """The product of the sizes, or None if any is unknown."""
-        if self._dims is None:
-            return None
-        count = 1
-        for size in self._dims:
-            if size is None:
-                return None
-            count *= size
-        return count
+        return math.prod(cast("tuple[int, ...]", self._dims)) if self.is_fully_defined() else None
 
     def is_fully_defined(self) -> bool:
         """Whether the rank and every size are known."""
@@ -142,12 +137,9 @@ class TensorShape:
         Args:
             others: `TensorShape`s. If one is anything else, the result is None.
         """
-        common = self
-        for other in others:
-            if not isinstance(other, TensorShape):
-                return None
-            common = common.most_specific_compatible_shape(other)
-        return common
+        if not all(isinstance(other, TensorShape) for other in others):
+            return None
+        return reduce(TensorShape.most_specific_compatible_shape, others, self)
 
     def concatenate(self, other: object) -> TensorShape:
         """Returns these axes followed by those of `other`. An unknown rank stays unknown.

@@ -115,7 +115,7 @@ def _describe(key: Key, feature: Feature) -> dict[str, Any]:
 
 def _spec(whole: Profile) -> str | None:
     """Code that makes the spec, from the features that have one type."""
-    survey = Survey.of(
+    survey = Survey(
         whole.records - (whole.others.records if whole.others else 0),
         [(*key, each.tally) for key, each in whole.features.items() if len(each.kinds) < 2],
     )

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cached_property, partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from feedline import _core
-from feedline._base import dtypes
+from feedline._base import dtypes, errors
 from feedline._dataset.sharing.watch import Sharing, Watch
 from feedline._plan import planner
 from feedline._plan.counters import EpochCounter, counter_lock
@@ -19,7 +21,8 @@ from feedline._plan.stages.cache import Cache
 from feedline._plan.stages.hints import options_of
 from feedline._plan.stages.positions import indexes_read_in_order
 from feedline._trace.snapshot import note_new_iteration
-from feedline._values.structure import component_types
+from feedline._values.structure import component_types, from_components
+from feedline._values.tensor import Eager
 
 if TYPE_CHECKING:
     from feedline._dataset.resume.saving import Saver
@@ -72,7 +75,8 @@ class Compiled:
         advances: bool,
     ) -> _core.Iterator:
         """Goes on after `progress`. If it `advances`, the counters follow what it delivers."""
-        self.sharing.confirm_places()
+        for place in self.sharing.places:
+            place.confirm()
         for index in self._indexes:
             index.require_same_sizes()
         on_counts = partial(_advance, self.counters if advances else [])
@@ -80,6 +84,20 @@ class Compiled:
         iterator = _Iterator(self._plan, counts, plain, on_counts, progress)
         iterator.callbacks = self._callbacks
         return iterator
+
+    def single_element(self) -> Any:
+        """Runs the next iteration, which must have exactly one element."""
+        with counter_lock:
+            _, watch = self.prepare(None)
+            iterator = self.start(plain=True)
+        watch.request()
+        watch.end()
+        components = iterator.next()
+        if components is None or iterator.next() is not None:
+            found = "none" if components is None else "more"
+            message = f"Expected a dataset of one element, but it has {found}."
+            raise errors.InvalidArgumentError(message)
+        return from_components(self.spec, [Eager.of(as_array(each)) for each in components])
 
     def counts(self) -> list[int]:
         return [counter.begun for counter in self.counters]
@@ -100,6 +118,13 @@ class Compiled:
         from feedline._dataset.resume.saving import Saver  # most runs never need it
 
         return Saver(self.node)
+
+
+def as_array(value: Any) -> Any:
+    """A component as `as_numpy_iterator` gives it, but with an array in place of a scalar."""
+    if isinstance(value, bytes):
+        return np.array(value, object)
+    return np.asarray(value) if isinstance(value, np.generic) else value
 
 
 def _advance(counters: list[EpochCounter], begun: list[int]) -> None:

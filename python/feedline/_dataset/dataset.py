@@ -30,7 +30,6 @@ from feedline._dataset.probing import first_elements
 from feedline._dataset.selections import safely_selected
 from feedline._dataset.sharing.loaders import plan_for_caller
 from feedline._dataset.sharing.workers import Inheritance, require_known_place
-from feedline._dataset.single_element import read_single_element
 from feedline._dataset.views import lined_up
 from feedline._plan.binding import as_tensor, cardinality_of, single_element, with_parameters
 from feedline._plan.fields import integer_setting
@@ -1161,9 +1160,9 @@ class Dataset(DatasetBase):
             >>> tf.data.Dataset.range(3).batch(3).get_single_element().numpy().tolist()
             [0, 1, 2]
         """
-        if context.is_tracing() or context.in_function():
-            return single_element(self._node)
-        return read_single_element(self._compile())
+        if context.is_eager():
+            return self._compile().single_element()
+        return single_element(self._node)
 
     def __getitem__(self, index: SupportsIndex) -> Any:
         """Returns the element at a position, in the form in which iteration yields it.

@@ -58,7 +58,6 @@ class Iterator:
         self._overlaps = False
         self._marks = compiled.marks
         self._old_release: str | None = None  # the earlier release whose rules this epoch follows
-        self._spec = compiled.spec
         self._stages = compiled.stages
         self._started = time.perf_counter()
         self._build = structure.builder(compiled.spec, plain=self._plain)
@@ -70,7 +69,7 @@ class Iterator:
     @property
     def element_spec(self) -> Any:
         """The specs of the elements, nested as they are."""
-        return self._spec
+        return self._compiled.spec
 
     @property
     def skipped(self) -> Skipped:
@@ -134,7 +133,7 @@ class Iterator:
 
     def get_next_as_optional(self) -> Optional:
         """Returns an `Optional` that holds the next element, or is empty if the epoch has ended."""
-        optional = Optional.empty(self._spec)
+        optional = Optional.empty(self._compiled.spec)
         optional._values += islice(self, 1)  # in one step, so that Ctrl-C cannot lose it
         return optional
 

@@ -8,22 +8,13 @@ import stat
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
 from feedline._base import errors
-from feedline._dataset.compiled import Compiled
+from feedline._dataset.compiled import Compiled, as_array
 from feedline._plan.stages import FileSource, Generator, Interleave, Stage
 from feedline._program.program import Program, find
 from feedline._trace.callables import name_of
 from feedline._trace.reachable import Reachable
 from feedline._values.tensor import Eager
-
-
-def as_array(value: Any) -> Any:
-    """A component as `as_numpy_iterator` gives it, but with an array in place of a scalar."""
-    if isinstance(value, bytes):
-        return np.array(value, object)
-    return np.asarray(value) if isinstance(value, np.generic) else value
 
 
 def first_elements(source: Stage) -> Callable[[], list[Any] | None]:

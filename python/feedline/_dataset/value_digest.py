@@ -86,9 +86,8 @@ class ValueDigest:
             yield value.func
         elif isinstance(value, types.GeneratorType):
             if frame := value.gi_frame:
-                variables = frame.f_globals.keys() & bytecode.names_used(frame.f_code)
                 yield frame.f_code, frame.f_lasti, dict(frame.f_locals)
-                yield [frame.f_globals[name] for name in sorted(variables)]
+                yield list(bytecode.globals_of(frame.f_code, frame.f_globals).values())
         elif isinstance(value, types.ModuleType):
             yield _release_of(value.__name__)
         elif isinstance(value, type):
@@ -113,7 +112,7 @@ class ValueDigest:
             yield _release_of(function.__module__), function.__qualname__, variables
             return
         names = bytecode.names_used(code)
-        variables |= bytecode.globals_of(function)
+        variables |= bytecode.globals_of(code, function.__globals__)
         self._read |= bytecode.attributes_read(code) - bytecode.tallies(code)
         yield code, function.__defaults__, function.__kwdefaults__, vars(function)
         pending = [value for name, value in variables.items() if name not in bytecode.tallies(code)]

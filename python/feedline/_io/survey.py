@@ -77,22 +77,15 @@ def _as_code(value: Any) -> str:
 class Survey:
     """What was seen of all features. It is not changed, so threads may share it."""
 
-    def __init__(self) -> None:
-        self.records = 0
+    def __init__(self, records: int = 0, tallies: Iterable[tuple[bool, str, Tally]] = ()) -> None:
+        """Each of `tallies` comes after whether it is of a feature list, and after its key."""
+        self.records = records
         self._tallies: tuple[dict[str, Tally], dict[str, Tally]] = ({}, {})
-
-    @classmethod
-    def of(cls, records: int, tallies: Iterable[tuple[bool, str, Tally]]) -> Survey:
-        """From tallies made elsewhere, each after whether it is of a feature list, and its key."""
-        survey = cls()
-        survey.records = records
         for is_list, key, tally in tallies:
-            survey._tallies[is_list][key] = tally
-        return survey
+            self._tallies[is_list][key] = tally
 
     def including(self, records: list[bytes]) -> Survey:
-        survey = Survey()
-        survey.records = self.records + len(records)
+        survey = Survey(self.records + len(records))
         found = _core.survey(np.array(records, object))
         for tallies, old, new in zip(survey._tallies, self._tallies, found, strict=True):
             tallies.update(old)

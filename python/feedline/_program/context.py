@@ -78,6 +78,11 @@ def in_function() -> bool:
     return current.draws is not None
 
 
+def is_eager() -> bool:
+    """Whether this is ordinary code, outside any trace and any pipeline's function."""
+    return current.graph is None and current.draws is None
+
+
 def needs_python(reason: str) -> NoReturn:
     """Gives up the current trace. `reason` completes "It cannot be traced, because ..."."""
     if current.demands is None:

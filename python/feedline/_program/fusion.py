@@ -87,11 +87,5 @@ def pad_while_parsing(program: Program, rules: Sequence[dict[str, Any]]) -> Prog
 
 def tuned(program: Program) -> Program:
     """The program after the rewrites that each one of a plan gets."""
-    for rewrite in (
-        drop_unused,
-        verify_while_parsing,
-        name_image_features,
-        image_fusion.fuse_images,
-    ):
-        program = rewrite(program)
-    return program
+    program = verify_while_parsing(drop_unused(program))
+    return image_fusion.fuse_images(name_image_features(program))

@@ -61,7 +61,8 @@ def fuse_images(program: Program, *, final: bool = True) -> Program:
     for chain, reader in _chains(program):
         steps = [_image_first(calls.pop(index), slot) for slot, index in chain.items()]
         decodes = steps[0].operation.name == "decode_image"
-        if decodes and reader in calls and _is_passed_on(steps[-1].outputs[0], calls[reader]):
+        is_branch = reader in calls and calls[reader].operation.name == "branch"
+        if decodes and is_branch and steps[-1].outputs[0] in calls[reader].inputs[1:]:
             calls[reader] = _into_branches(program, steps, calls[reader])
         else:
             fused = _fused(steps, is_final(steps[-1])) if len(steps) > 1 else steps[0]
@@ -205,10 +206,6 @@ def _ends_in_step(side: Program) -> bool:
 def _image_first(call: Call, image: int) -> Call:
     """Only a sum or a product can have it second, and those are the same either way round."""
     return call if call.inputs[0] == image else call._replace(inputs=call.inputs[::-1])
-
-
-def _is_passed_on(slot: int, call: Call) -> bool:
-    return call.operation.name == "branch" and slot in call.inputs[1:]
 
 
 def _into_branches(program: Program, steps: Sequence[Call], branch: Call) -> Call:

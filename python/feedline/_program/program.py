@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -106,10 +107,7 @@ class Program:
 
     def uses(self) -> dict[int, int]:
         """How often each slot is read, by a call or as an output."""
-        counts: dict[int, int] = {}
-        for slot in (*self.outputs, *(slot for call in self.calls for slot in call.inputs)):
-            counts[slot] = counts.get(slot, 0) + 1
-        return counts
+        return Counter([*self.outputs, *(slot for call in self.calls for slot in call.inputs)])
 
     def with_calls(self, calls: Iterable[Call]) -> Program:
         return Program(self.types, self.inputs, self.constants, calls, self.outputs)

@@ -96,14 +96,8 @@ class Pipeline:
         # Every task gets a copy, so it lists no files. Calls that each task numbered from 0
         # would give all tasks the same draws.
         self._plan = _reading(element_keyed(batches._node), [])
-
-    @property
-    def schema(self) -> pa.Schema:
-        return self._tables.schema
-
-    @property
-    def compression(self) -> str:
-        return str(_source_of(self._plan).compression)
+        self.schema: pa.Schema = self._tables.schema
+        self.compression = str(_source_of(self._plan).compression)
 
     def tables(self, parts: Sequence[Part], epoch: int) -> Iterator[pa.Table]:
         batches = Dataset(_reading(self._plan, parts)).iterator(epoch=epoch)

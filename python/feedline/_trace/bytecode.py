@@ -77,7 +77,6 @@ def closure_of(function: FunctionType) -> dict[str, Any]:
     return values
 
 
-def globals_of(function: FunctionType) -> dict[str, Any]:
-    """The globals that `function` may read."""
-    variables = function.__globals__
-    return {name: variables[name] for name in names_used(function.__code__) if name in variables}
+def globals_of(code: CodeType, variables: dict[str, Any]) -> dict[str, Any]:
+    """Those of a module's `variables` that `code` may read, sorted by name."""
+    return {name: variables[name] for name in names_used(code) if name in variables}

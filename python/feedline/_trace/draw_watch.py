@@ -210,12 +210,8 @@ def _seen_by(code: CodeType, namespace: dict[str, Any], own: list[Any]) -> list[
     starts = [package[:end] for end in range(len(package) + 1)]
     paths = (".".join(filter(None, [*start, name])) for start in starts for name in names)
     imported = map(sys.modules.get, paths)
-    return _with_module_members([*own, *map(namespace.get, names), *imported], names)
-
-
-def _with_module_members(values: list[Any], names: Sequence[str]) -> list[Any]:
-    """Adds what `names` mean in the modules among `values`, and in the modules among those."""
-    searched = set()
+    values, searched = [*own, *map(namespace.get, names), *imported], set()
+    # Adds what the names mean in the modules among these, and in the modules among those.
     for value in values:
         if type(value) is ModuleType and value not in searched and not _is_library(value.__name__):
             searched.add(value)

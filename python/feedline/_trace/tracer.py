@@ -91,6 +91,7 @@ def _run_once(body: Body, parameters: Sequence[TensorType], outcomes: Sequence[b
 def _replay(paths: list[Run], depth: int, known: dict[int, Tensor]) -> Any:
     """Records what `paths` do after their first `depth` tests, on which they all agree."""
     graph, result = paths[0]
+    known = dict(known)  # each branch, and each run of it, adds its own
     target = current.graph
     assert target is not None
     start = graph.decisions[depth - 1].calls_before if depth else 0
@@ -114,9 +115,8 @@ def _replay(paths: list[Run], depth: int, known: dict[int, Tensor]) -> Any:
     if fork is None:
         return nest.map_structure(partial(_moved, graph, tensor_at), result)
     sides = [[p for p in paths if p.graph.decisions[depth].outcome is way] for way in (False, True)]
-    return branch(
-        truth(tensor_at(fork.slot)), [partial(_replay_side, s, depth + 1, known) for s in sides]
-    )
+    bodies = [partial(_replay, side, depth + 1, known) for side in sides]
+    return branch(truth(tensor_at(fork.slot)), bodies)
 
 
 def _stretch(graph: Graph, depth: int) -> Any:
@@ -126,10 +126,6 @@ def _stretch(graph: Graph, depth: int) -> Any:
     start = graph.decisions[depth - 1].calls_before if depth else 0
     end, slot, _ = graph.decisions[depth]
     return slot, [(op.name, inputs, outputs) for op, inputs, outputs in graph.calls[start:end]]
-
-
-def _replay_side(paths: list[Run], depth: int, known: dict[int, Tensor]) -> Any:
-    return _replay(paths, depth, dict(known))
 
 
 def _common_type(paths: list[Run], slot: int) -> TensorType:

@@ -38,7 +38,8 @@ def convert(value: Any, dtype: DType | None = None, hint: DType | None = None) -
         if not value.is_fully_defined():
             raise ShapeError(f"The shape {value} is only partly known. Use shape(tensor).")
         sizes = value.as_list()
-        return convert(sizes or np.zeros(0, np.int32), dtype or _integer_or_none(hint))
+        dtype = dtype or (hint if hint is not None and hint.is_integer else None)
+        return convert(sizes or np.zeros(0, np.int32), dtype)
     if isinstance(value, _SEQUENCES) and (inner := first_tensor(value)) is not None:
         return _stack_nested(value, dtype or inner._dtype, dtype not in (None, inner._dtype))
     if hasattr(value, "__array__") and not isinstance(value, _TEXT):
@@ -92,10 +93,6 @@ def static_sizes(sizes: Any) -> TensorShape:
         return TensorShape([None if n is None or n < 0 else n for n in known])
     items = sizes if isinstance(sizes, _SEQUENCES) else np.asarray(convert(sizes)).ravel()
     return TensorShape([None if isinstance(n, Symbolic) or n < 0 else int(n) for n in items])
-
-
-def _integer_or_none(dtype: DType | None) -> DType | None:
-    return dtype if dtype is not None and dtype.is_integer else None
 
 
 def first_tensor(values: Any) -> Tensor | None:

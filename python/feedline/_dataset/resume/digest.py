@@ -5,13 +5,11 @@ from __future__ import annotations
 import hashlib
 import json
 from collections.abc import Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from feedline._base.urls import identity
-
-T = TypeVar("T")
 
 DIGEST_LENGTH = 8
 _SAMPLED_ITEMS = 4096

@@ -11,6 +11,7 @@ import json
 import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
@@ -107,17 +108,17 @@ class Agreement:
         return Report(channel, prefix, self._share, stream, divider)
 
 
+@dataclass(eq=False)
 class Report:
     """Posts one iteration's progress at ever longer intervals, and compares it."""
 
-    def __init__(
-        self, channel: Channel, prefix: str, share: Share, stream: Stream, divider: str
-    ) -> None:
-        self._channel: Channel | None = channel
-        self._prefix = prefix
-        self._share = share
-        self._stream = stream
-        self._divider = divider
+    _channel: Channel | None  # None once the store is gone
+    _prefix: str
+    _share: Share
+    _stream: Stream
+    _divider: str
+
+    def __post_init__(self) -> None:
         self._due = 1
         worker = ranks.loader_worker()
         self._workers: int = 1 if worker is None else worker.num_workers

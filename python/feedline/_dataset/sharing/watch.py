@@ -28,7 +28,7 @@ class Sharing:
         self._plan = plan
         self._counters = counters
         self._divisions = divisions(plan)
-        self._places = workers.places_of(plan)
+        self.places = workers.places_of(plan)
         caches = [stage for stage in plan.walk() if isinstance(stage, Cache)]
         self._filled = [cache.filled for cache in caches if cache.filled]
         # A cache uses counters to remember which epoch it keeps. Those count nothing.
@@ -44,10 +44,6 @@ class Sharing:
         from feedline._dataset.sharing.agreement import Agreement  # keeps `import feedline` fast
 
         return Agreement(self._divisions, self._counters)
-
-    def confirm_places(self) -> None:
-        for place in self._places:
-            place.confirm()
 
     def begin(self) -> NotePeek:
         """Sets the counters for an iteration that is about to start. Hold `counter_lock`."""

@@ -69,10 +69,7 @@ def while_loop(
     limit = convert(_NO_LIMIT if maximum_iterations is None else maximum_iterations)
     if not limit.dtype.is_integer or limit.shape.rank:
         raise DTypeError(f"maximum_iterations must be one integer, not {maximum_iterations!r}.")
-    if not context.in_function() and not context.is_tracing():
-        start = loop_vars
-    else:
-        start = nest.map_structure(structure.as_element, loop_vars)
+    start = loop_vars if context.is_eager() else nest.map_structure(structure.as_element, loop_vars)
     loop = _Loop(cond, body, start)
     if context.is_tracing():
         return loop.record(limit, shape_invariants)
@@ -160,8 +157,7 @@ class _Loop:
             raise DTypeError(f"body must return variables like loop_vars. {error}") from None
         pairs = zip(nest.flatten(self._start), nest.flatten(result), strict=True)
         # Outside a function, TensorFlow gives the variables nested as the body returned them.
-        is_eager = not context.in_function() and not context.is_tracing()
-        model = result if is_eager else self._start
+        model = result if context.is_eager() else self._start
         return nest.pack_sequence_as(model, [_like(*pair) for pair in pairs])
 
 

@@ -36,10 +36,6 @@ class TensorArraySpec(TypeSpec):
     length: int | None
     written: TensorShape | None = None
 
-    @property
-    def item_shape(self) -> TensorShape:
-        return self.declared.merge_with(self.written if self.infers else None)
-
     def having_written(self, shape: TensorShape | None) -> TensorArraySpec:
         spec = copy.copy(self)
         if shape is not None:
@@ -144,7 +140,7 @@ class TensorArray:
     @property
     def element_shape(self) -> TensorShape:
         """What is known of the items' shape."""
-        return self._spec.item_shape
+        return self._spec.declared.merge_with(self._spec.written if self._spec.infers else None)
 
     def size(self, name: str | None = None) -> Tensor:
         """The number of items, as an int32."""
@@ -285,7 +281,7 @@ class TensorArray:
 
     def _become(self, changed: TensorArray) -> TensorArray:
         """Outside a pipeline's function the array itself changes, as in eager TensorFlow."""
-        if context.in_function() or context.is_tracing():
+        if not context.is_eager():
             return changed
         self._spec, self._handle = changed._spec, changed._handle
         return self

@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from typing import Any, cast
 
 from feedline._base import errors
+from feedline._dataset.compiled import as_array
 from feedline._dataset.dataset import Dataset
-from feedline._dataset.probing import as_array
 from feedline._dataset.sharing.shares import is_unseeded, stage_roots
 from feedline._plan.binding import with_parameters
 from feedline._plan.counters import EpochCounter
