@@ -3,10 +3,12 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "example/encoder.h"
 #include "record/record_reader.h"
 
 namespace feedline {
@@ -47,5 +49,16 @@ class Scan {
   Spot spot_{};
   bool ended_ = false;
 };
+
+// Framed records in bulk, for copying them from file to file.
+
+// The size of the block's records with their frames.
+size_t framed_size(const ScannedRecords& block);
+
+Frames copy_frames(const ScannedRecords& block);
+
+// The frames at `rows`, out of those that end at `ends` in `bytes`.
+Frames take_frames(std::string_view bytes, std::span<const int64_t> ends,
+                   std::span<const int64_t> rows);
 
 }  // namespace feedline

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 
 #include "base/error.h"
 #include "base/not_copyable.h"
@@ -46,6 +47,25 @@ struct Cancelled : std::exception {};
 inline void check_cancelled() {
   const CancelFlag* flag = WorkingFor::current();
   if (flag != nullptr && flag->raised()) throw Cancelled();
+}
+
+// Lets Ctrl-C end a wait on a thread that the host language has called into the core.
+
+// The longest that a thread should sleep between two calls of check_interrupted.
+constexpr std::chrono::milliseconds kBetweenInterruptChecks{40};
+
+// Set by the bindings. It runs the host's signal handlers, and throws what they raise.
+inline std::atomic<void (*)()> run_signal_handlers{nullptr};
+
+// Every wait that may last for ever calls this. Throws if the work was cancelled or interrupted.
+inline void check_interrupted() {
+  check_cancelled();
+  // Asking the host takes its lock, which a busy pipe should not wait for after each read.
+  thread_local std::chrono::steady_clock::time_point due;
+  const auto now = std::chrono::steady_clock::now();
+  if (now < due) return;
+  due = now + kBetweenInterruptChecks;
+  if (const auto run = run_signal_handlers.load()) run();
 }
 
 }  // namespace feedline

@@ -17,7 +17,7 @@
 #include <sys/auxv.h>
 #endif
 
-#include "base/cgroup.h"
+#include "base/limits.h"
 
 namespace feedline {
 namespace {

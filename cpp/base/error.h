@@ -101,4 +101,13 @@ template <typename... Parts>
 // Quotes bytes from a file for a message: control characters are escaped, long text is cut.
 std::string quote(std::string_view bytes);
 
+// An error about a file, or about one of its records.
+template <typename... Parts>
+Error error_at(const Place& place, Code code, Blame blame, const Parts&... parts) {
+  Error error(code, join_text(parts...));
+  error.blame = blame;
+  error.place = place;
+  return error;
+}
+
 }  // namespace feedline

@@ -7,6 +7,7 @@
 #include <new>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/not_copyable.h"
 
@@ -70,5 +71,9 @@ class OutOfMemory : public std::bad_alloc {
  private:
   std::string message_;
 };
+
+// The folders whose limits for `controller` ("cpu", "memory") bind this process, in either version
+// of control groups. Some may not exist.
+std::vector<std::string> cgroup_folders(const std::string& controller);
 
 }  // namespace feedline

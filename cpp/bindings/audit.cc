@@ -1,6 +1,6 @@
 // Scanning and profiling files, for the command. One Python thread at a time uses each object.
-#include "audit/frames.h"
 #include "audit/profile.h"
+#include "audit/scan.h"
 #include "bindings/bindings.h"
 #include "bindings/gil.h"
 

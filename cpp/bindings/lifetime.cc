@@ -6,7 +6,6 @@
 
 #include "base/cancel.h"
 #include "base/fork.h"
-#include "base/interrupt.h"
 #include "base/not_copyable.h"
 #include "base/pool.h"
 #include "bindings/bindings.h"

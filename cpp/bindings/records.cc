@@ -1,8 +1,8 @@
 // Writing records, and surveying them.
 #include <mutex>
 
+#include "base/cancel.h"
 #include "base/fork.h"
-#include "base/interrupt.h"
 #include "bindings/bindings.h"
 #include "bindings/gil.h"
 #include "example/survey.h"

@@ -81,11 +81,7 @@ void Epochs::raise_to(const std::vector<uint64_t>& others) {
 }
 
 Scope Scope::within(Key key, Epochs* epochs) {
-  Scope scope;
-  scope.epochs = epochs;
-  scope.key = key.element;
-  scope.call = key.for_draw(true);
-  return scope;
+  return {.epochs = epochs, .key = key.element, .arguments = nullptr, .call = key.for_draw(true)};
 }
 
 uint64_t Scope::begin_epoch(const Attr& counter) const {

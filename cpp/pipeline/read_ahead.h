@@ -5,21 +5,98 @@
 // each element is worked on by the core that just touched it.
 #pragma once
 
+#include <algorithm>
+#include <atomic>
 #include <chrono>
 #include <condition_variable>
+#include <cstddef>
 #include <deque>
 #include <functional>
+#include <iterator>
 #include <memory>
 #include <mutex>
+#include <utility>
 #include <vector>
 
 #include "base/cancel.h"
+#include "base/fork.h"
+#include "base/limits.h"
+#include "base/not_copyable.h"
 #include "pipeline/grouper.h"
-#include "pipeline/memory_claim.h"
 #include "pipeline/plan.h"
-#include "pipeline/steps.h"
+#include "pipeline/stage.h"
 
 namespace feedline {
+
+// Elements may grow without warning, so a step stops once its results have filled a budget. What
+// it has not reached is left in pieces, to be finished when there is room.
+struct Piece {
+  Run run;
+  size_t steps_done = 0;
+};
+
+// Takes elements from the front of `run`, and gives their results. It takes at least one, and all
+// if it is asked for the `whole`.
+using Step = std::function<Run(Run& run, bool whole)>;
+
+// The work that a stage does on its elements. Any thread may use it.
+struct Steps {
+  // The results for the front of `piece`. The rest of it goes to the front of `left`, as does
+  // all that a step leaves when it throws a transient error.
+  Run finish(Piece piece, std::vector<Piece>& left) const {
+    for (size_t at = piece.steps_done; at < steps.size() && !piece.run.empty(); ++at) {
+      const size_t size = piece.run.size();
+      Run results;
+      try {
+        results = steps[at](piece.run, whole);
+      } catch (const Error& error) {
+        if (is_transient(error) && !piece.run.empty()) {
+          left.insert(left.begin(), Piece{std::move(piece.run), at});
+        }
+        throw;
+      }
+      // Pieces double in size, since the elements may also turn small again.
+      auto place = left.begin();
+      auto next = std::make_move_iterator(piece.run.begin());
+      for (size_t rest = piece.run.size(), count = size - rest; rest > 0; count *= 2) {
+        count = std::min(count, rest);
+        const auto first = std::exchange(next, next + static_cast<int64_t>(count));
+        place = std::next(left.insert(place, Piece{Run(first, next), at}));
+        rest -= count;
+      }
+      piece.run = std::move(results);
+    }
+    return std::move(piece.run);
+  }
+
+  bool empty() const { return steps.empty(); }
+
+  std::vector<Step> steps;
+  bool whole = false;  // Each run is for one batch, and so cannot be divided.
+};
+
+// The process's account of what has been read ahead, which `memory_limit` bounds.
+class MemoryClaim : NotCopyable {
+ public:
+  // Prefetching may take only half, so that an idle iterator cannot make the others work serially.
+  static bool has_room(size_t bytes, bool for_prefetch) {
+    return claimed() + bytes <= memory_limit.get() / (for_prefetch ? 2 : 1);
+  }
+
+  MemoryClaim() = default;
+  ~MemoryClaim() { set(0); }
+
+  size_t bytes() const { return bytes_; }
+  void set(size_t bytes) { claimed() += bytes - std::exchange(bytes_, bytes); }
+
+ private:
+  struct Account {
+    std::atomic<size_t> bytes{0};
+  };
+  static std::atomic<size_t>& claimed() { return per_process<Account>().bytes; }
+
+  size_t bytes_ = 0;
+};
 
 struct ReadAheadOptions {
   // Turns a group into the elements to deliver, on any thread. May be empty, to deliver it as is.

@@ -1,8 +1,10 @@
 // Stages that choose elements by their position.
 #include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <vector>
 
 #include "base/cancel.h"
-#include "pipeline/epoch_marks.h"
 #include "pipeline/lookup.h"
 #include "pipeline/plan.h"
 
@@ -69,6 +71,79 @@ Fetch stride_lookup(const Attr& attrs) {
     return input(std::move(wanted));
   };
 }
+
+// What `repeat` learns about its epochs, so that a restored iteration can leap over whole ones.
+//
+// The marks are further slots among an iteration's epochs. They only ever grow, so they reach the
+// consumer as epoch numbers do: with the elements, however far the pipeline has read.
+class EpochMarks {
+ public:
+  // The start of an epoch, and the number of elements before it.
+  struct Mark {
+    int64_t epoch;
+    int64_t given;
+  };
+
+  // `attrs` has the first "slot", and the "counters" that an epoch may use. With none, it is idle.
+  EpochMarks(const Attr& attrs, Epochs* epochs) : epochs_(epochs) {
+    if (attrs.is_none()) return;
+    counters_ = attrs["counters"].integers();
+    slot_ = attrs["slot"].integer();
+    width_ = 2 + counters_.size();
+    if (epochs_->begun.size() < slot_ + 2 * width_) epochs_->begun.resize(slot_ + 2 * width_);
+  }
+
+  // Call it before the epoch is started.
+  void note(Mark mark) {
+    // A restored iteration knows the epochs that it replays.
+    if (width_ == 0 || static_cast<uint64_t>(mark.epoch) <= newer()[0]) return;
+    Numbers next = {static_cast<uint64_t>(mark.epoch), static_cast<uint64_t>(mark.given)};
+    for (const int64_t counter : counters_) next.push_back(epochs_->begun.at(counter));
+    const uint64_t alike = newer()[0] - older()[0];
+    for (size_t index = 0; index < width_; ++index) {
+      if ((next[index] - newer()[index]) * alike == newer()[index] - older()[index]) continue;
+      std::copy_n(newer(), width_, older());
+      break;
+    }
+    std::copy(next.begin(), next.end(), newer());
+    ++epochs_->changes;
+  }
+
+  // Finds the last epoch known to begin after `now` and before element number `target`, and sets
+  // the counters to where they stood then.
+  std::optional<Mark> leap(Mark now, int64_t target) {
+    if (width_ == 0 || newer()[0] <= older()[0]) return std::nullopt;
+    // It stops short of `target`, since errors may lie between that element and the one before it.
+    if (static_cast<uint64_t>(target) <= older()[1]) return std::nullopt;
+    const uint64_t alike = newer()[0] - older()[0];
+    const uint64_t length = (newer()[1] - older()[1]) / alike;
+    const uint64_t steps = length == 0 ? 0 : std::min(alike, (target - 1 - older()[1]) / length);
+    const auto at = [&](size_t index) {
+      return older()[index] + (newer()[index] - older()[index]) / alike * steps;
+    };
+    const Mark mark = {static_cast<int64_t>(at(0)), static_cast<int64_t>(at(1))};
+    if (mark.epoch <= now.epoch || mark.given < now.given) return std::nullopt;
+    for (size_t index = 0; index < counters_.size(); ++index) {
+      uint64_t& begun = epochs_->begun.at(counters_[index]);
+      begun = std::max(begun, at(2 + index));
+    }
+    ++epochs_->changes;
+    return mark;
+  }
+
+ private:
+  // A mark's epoch, its elements, and then its counters. Two are kept. The epochs between them are
+  // all alike, so each of those can be worked out.
+  using Numbers = std::vector<uint64_t>;
+
+  uint64_t* older() const { return &epochs_->begun[slot_]; }
+  uint64_t* newer() const { return older() + width_; }
+
+  Epochs* epochs_;
+  std::vector<int64_t> counters_;
+  size_t slot_ = 0;
+  size_t width_ = 0;
+};
 
 // With "restart_at_end", the input is started once more after the last epoch, as TensorFlow does:
 // that uses up an epoch number.

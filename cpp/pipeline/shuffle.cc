@@ -1,6 +1,5 @@
 // A shuffle buffer of references, whose seeded order is TensorFlow's.
 #include <algorithm>
-#include <bit>
 #include <numeric>
 #include <optional>
 

@@ -5,17 +5,16 @@
 #include <string_view>
 
 #include "base/fork.h"
+#include "base/not_copyable.h"
 
 namespace feedline {
 
 // Write the content to `draft()`, a hidden file in the same folder, and then commit. A file that is
 // replaced keeps its permissions, and a link to it stays a link. For one thread.
-class AtomicFile {
+class AtomicFile : NotCopyable {
  public:
   explicit AtomicFile(std::string path);
   ~AtomicFile() { discard(); }
-  AtomicFile(const AtomicFile&) = delete;
-  AtomicFile& operator=(const AtomicFile&) = delete;
 
   const std::string& draft() const { return draft_; }
   // Puts `bytes` into the draft, for a caller that has them all at once.

@@ -6,9 +6,11 @@
 #include <cstddef>
 #include <string_view>
 
+#include "base/not_copyable.h"
+
 namespace feedline {
 
-class BusGuard {
+class BusGuard : NotCopyable {
  public:
   // It also bounds the number of mappings: Linux allows a process 65,530 of all kinds.
   static constexpr size_t kMostAtOnce = 8192;
@@ -16,8 +18,6 @@ class BusGuard {
   // `memory` is a whole mapping, which must outlive the guard.
   explicit BusGuard(std::string_view memory);
   ~BusGuard();
-  BusGuard(const BusGuard&) = delete;
-  BusGuard& operator=(const BusGuard&) = delete;
 
   // False if there were too many guards already: the memory must then not be touched.
   bool active() const { return slot_ < kMostAtOnce; }

@@ -13,9 +13,9 @@
 #include <thread>
 #include <utility>
 
-#include "base/interrupt.h"
+#include "base/cancel.h"
+#include "base/error.h"
 #include "base/pool.h"
-#include "record/file_error.h"
 
 namespace feedline {
 

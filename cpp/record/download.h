@@ -9,12 +9,13 @@
 #include <string>
 #include <vector>
 
+#include "base/not_copyable.h"
+#include "record/byte_source.h"
 #include "record/file_host.h"
-#include "record/file_part.h"
 
 namespace feedline {
 
-class Download : public std::enable_shared_from_this<Download> {
+class Download : public std::enable_shared_from_this<Download>, NotCopyable {
  public:
   struct Wanted {
     std::string name;
@@ -31,8 +32,6 @@ class Download : public std::enable_shared_from_this<Download> {
   // It starts before the first of them.
   explicit Download(std::vector<Wanted> wanted);
   ~Download();
-  Download(const Download&) = delete;
-  Download& operator=(const Download&) = delete;
 
   // At that one file. Null unless `path` is hosted.
   static std::shared_ptr<Download> of(const std::string& path, const std::string& access = {});

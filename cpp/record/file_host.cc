@@ -5,9 +5,8 @@
 #include <cctype>
 
 #include "base/cancel.h"
-#include "base/interrupt.h"
+#include "base/error.h"
 #include "base/pool.h"
-#include "record/file_error.h"
 
 namespace feedline {
 namespace {

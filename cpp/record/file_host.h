@@ -4,7 +4,6 @@
 #pragma once
 
 #include <condition_variable>
-#include <cstdint>
 #include <functional>
 #include <memory>
 #include <mutex>
@@ -78,10 +77,6 @@ void set_file_host(const FileHost* host);
 const FileHost& file_host();
 
 TransferPtr start_transfer(Transfer::Request request);
-
-// What `open_ranges` gives for a hosted file.
-std::unique_ptr<RangeSource> open_hosted_ranges(const std::string& name,
-                                                std::optional<FileFacts> version);
 
 Error unsteady_store_error(const std::string& path);
 

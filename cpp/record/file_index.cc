@@ -4,8 +4,8 @@
 #include <array>
 
 #include "base/cancel.h"
+#include "base/error.h"
 #include "record/atomic_file.h"
-#include "record/file_error.h"
 #include "record/record_reader.h"
 
 namespace feedline {

@@ -1,14 +1,93 @@
-// Local files as range sources.
+// Hosted and local files as range sources.
 #include <sys/mman.h>
 #include <sys/stat.h>
 
+#include <algorithm>
+#include <vector>
+
 #include "record/descriptor.h"
 #include "record/file_host.h"
+#include "record/index_format.h"
 #include "record/mapping.h"
 #include "record/range_source.h"
 
 namespace feedline {
 namespace {
+
+// Fetching this much for nothing costs less than another request.
+constexpr uint64_t kBridgedGap = uint64_t{128} << 10;
+constexpr uint64_t kLargestJoined = uint64_t{4} << 20;
+
+bool is_sound_frame(std::string_view bytes) {
+  return bytes.size() >= kHeaderSize + kFooterSize && begins_frame(bytes, bytes.size()) &&
+         is_intact(bytes.substr(kHeaderSize));
+}
+
+// A range is given only once its checksums vouch for it, or two fetches in a row agree.
+class HostedRanges final : public RangeSource {
+ public:
+  HostedRanges(std::string name, FileFacts version)
+      : RangeSource(version), name_(std::move(name)) {}
+
+  bool has_version_tag() const override { return facts().modified != 0; }
+  size_t affordable_reads() const override { return 4; }
+
+  void read(std::span<const ByteRange> ranges, std::span<std::string_view> found,
+            Arena& arena) const override {
+    std::fill(found.begin(), found.end(), std::string_view());
+    std::vector<Doubt> doubts;
+    for (size_t at = 0; at < ranges.size(); ++at) {
+      const uint64_t left = facts().size - std::min(ranges[at].offset, facts().size);
+      const ByteRange range{ranges[at].offset, std::min(ranges[at].size, left)};
+      if (range.size > 0) doubts.push_back({range, &found[at]});
+    }
+    for (int fetches = 0; !doubts.empty(); ++fetches) {
+      if (fetches > kMostRefetches) throw unsteady_store_error(name_);
+      doubts = fetch(doubts, arena);
+    }
+  }
+
+ private:
+  struct Doubt {
+    ByteRange range;
+    std::string_view* found;
+  };
+
+  // Gives those that are still in doubt.
+  std::vector<Doubt> fetch(const std::vector<Doubt>& wanted, Arena& arena) const {
+    std::vector<TransferPtr> transfers;
+    std::vector<size_t> ends;
+    for (size_t first = 0, end = 0; first < wanted.size(); first = end) {
+      ByteRange joined = wanted[first].range;
+      while (++end < wanted.size() && joined.size < kLargestJoined) {
+        const ByteRange& next = wanted[end].range;
+        if (next.offset < joined.offset) break;
+        if (next.offset > joined.offset + joined.size + kBridgedGap) break;
+        joined.size = std::max(joined.size, next.offset + next.size - joined.offset);
+      }
+      transfers.push_back(std::make_shared<Transfer>(Transfer::Request{name_, joined, facts()}));
+      ends.push_back(end);
+    }
+    file_host().start(transfers);
+
+    std::vector<Doubt> doubts;
+    for (size_t number = 0, at = 0; number < transfers.size(); ++number) {
+      const TransferPtr transfer = std::move(transfers[number]);
+      const std::string_view joined = transfer->wait().chunk.bytes;
+      for (; at < ends[number]; ++at) {
+        const auto& [range, found] = wanted[at];
+        const std::string_view bytes =
+            joined.substr(range.offset - transfer->request().range.offset, range.size);
+        if (bytes == *found) continue;
+        *found = arena.copy(bytes);
+        if (!is_sound_frame(bytes)) doubts.push_back(wanted[at]);
+      }
+    }
+    return doubts;
+  }
+
+  std::string name_;
+};
 
 class PreadRanges final : public RangeSource {
  public:
@@ -53,7 +132,10 @@ class PreadRanges final : public RangeSource {
 
 std::unique_ptr<RangeSource> open_ranges(const std::string& path, bool map,
                                          std::optional<FileFacts> expected) {
-  if (is_hosted(path)) return open_hosted_ranges(path, expected);
+  if (is_hosted(path)) {
+    if (!expected) expected = start_transfer({path, {0, 1}, {}})->wait().version;
+    return std::make_unique<HostedRanges>(path, *expected);
+  }
   if (map) BusGuard::renew();
   Descriptor file(path, O_RDONLY);
   const struct stat status = file.status(path);

@@ -6,14 +6,31 @@
 // such a file. What is found depends on the file's bytes alone, not on how they arrive.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string_view>
 
 #include "record/byte_source.h"
-#include "record/frame_run.h"
+#include "record/frame.h"
 
 namespace feedline {
+
+// No record is this long, so a header that says so is damaged whatever its checksum.
+inline constexpr uint64_t kImpossibleLength = uint64_t{1} << 40;
+inline constexpr size_t kEmptyFrame = kHeaderSize + kFooterSize;
+
+// Whether there is a valid header at `at`, which may lie beyond the end.
+bool starts_frame(std::string_view bytes, size_t at);
+bool has_intact_payload(const char* header, size_t length);
+
+// Frames that follow one another, each with a valid header.
+struct FrameRun {
+  size_t start = 0;
+  size_t last = 0;  // Where the last frame starts.
+  size_t end = 0;   // Beyond the bytes if that frame is cut.
+  size_t frames = 0;
+};
 
 // Whether `bytes` start with a whole record, of whose header the length or its checksum is intact.
 bool has_recoverable_header(std::string_view bytes);

@@ -13,6 +13,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/not_copyable.h"
 #include "record/file_index.h"
 
 namespace feedline {
@@ -25,7 +26,7 @@ struct RecordRequest {
   std::shared_ptr<const Error> error;
 };
 
-class IndexedFile {
+class IndexedFile : NotCopyable {
  public:
   // The file and its index, where both are in the address space.
   struct Addresses {
@@ -35,8 +36,6 @@ class IndexedFile {
 
   IndexedFile(IndexedPath file, FileIndex index);
   ~IndexedFile();
-  IndexedFile(const IndexedFile&) = delete;
-  IndexedFile& operator=(const IndexedFile&) = delete;
 
   const std::string& path() const { return file_.path; }
   const IndexHeader& header() const { return header_; }

@@ -12,6 +12,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/not_copyable.h"
 #include "record/bus_guard.h"
 #include "record/descriptor.h"
 
@@ -19,7 +20,7 @@ namespace feedline {
 
 struct FileVersion;
 
-class Mapping {
+class Mapping : NotCopyable {
  public:
   // The first `size` bytes of `file`, which may then be closed. Null if it has to be read instead:
   // it is empty or on a network mount, or too many files are mapped.
@@ -37,8 +38,6 @@ class Mapping {
   void look_for_edit() const;
 
   ~Mapping();
-  Mapping(const Mapping&) = delete;
-  Mapping& operator=(const Mapping&) = delete;
 
  private:
   struct Pages {

@@ -8,8 +8,7 @@
 #include "base/limits.h"
 #include "base/utf8.h"
 #include "record/download.h"
-#include "record/file_error.h"
-#include "record/text_check.h"
+#include "record/file_kind.h"
 
 namespace feedline {
 namespace {

@@ -9,7 +9,6 @@
 
 #include "record/byte_source.h"
 #include "record/compression.h"
-#include "record/file_part.h"
 #include "record/frame_finder.h"
 
 namespace feedline {

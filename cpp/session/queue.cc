@@ -28,7 +28,7 @@ bool fits_sizes(const Shape& shape, const Attr::List& sizes) {
 }  // namespace
 
 // A place in a line. It is made and destroyed with the lock held.
-class Queue::Turn {
+class Queue::Turn : NotCopyable {
  public:
   Turn(Queue& queue, Awaited what, int64_t count)
       : awaited(what),
@@ -41,8 +41,6 @@ class Queue::Turn {
     std::erase(line_, this);
     queue_.wake_those_in_front();
   }
-  Turn(const Turn&) = delete;
-  Turn& operator=(const Turn&) = delete;
 
   // Returns, or throws, with the lock held.
   void wait(std::unique_lock<std::mutex>& lock) {

@@ -3,7 +3,7 @@
 #include "pipeline/losses.h"
 #include "pipeline/plan.h"
 #include "session/queue.h"
-#include "session/step.h"
+#include "session/resource.h"
 
 namespace feedline {
 namespace {

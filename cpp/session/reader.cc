@@ -2,7 +2,7 @@
 
 #include "base/pool.h"
 #include "pipeline/read_ahead.h"
-#include "session/step.h"
+#include "session/resource.h"
 #include "tensor/gather.h"
 #include "tensor/origins.h"
 #include "tensor/rows.h"

@@ -8,19 +8,18 @@
 #include <mutex>
 
 #include "base/fork.h"
+#include "base/not_copyable.h"
 #include "pipeline/apply.h"
 #include "session/queue.h"
 
 namespace feedline {
 
-class Reader final : public Object {
+class Reader final : public Object, NotCopyable {
  public:
   // Takes "watch", "open" (a function from a name to a dataset of records) and "key": what follows
   // the name in a record's key, which is "offset", "index", "line" or "".
   explicit Reader(const Attr& attrs);
   ~Reader() override;
-  Reader(const Reader&) = delete;
-  Reader& operator=(const Reader&) = delete;
 
   // The keys and the values of 1 to `most` records: fewer only before an error or a file's end.
   // The keys are empty unless they are asked for.

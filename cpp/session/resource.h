@@ -36,4 +36,8 @@ Column scalar_column(DType dtype, T value) {
   return column;
 }
 
+// Says where the values that this run has just read came from, as a column of one row. If it reads
+// only once, an error in the data then names the record.
+void note_origins(Column origins);
+
 }  // namespace feedline

@@ -1,10 +1,9 @@
 // The operations that run a session's programs: once, or again and again for a queue runner.
-#include "session/step.h"
-
 #include <algorithm>
 
 #include "base/pool.h"
 #include "session/reader.h"
+#include "session/resource.h"
 
 namespace feedline {
 namespace {

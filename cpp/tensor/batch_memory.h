@@ -6,7 +6,6 @@
 
 #include <cstdint>
 #include <mutex>
-#include <vector>
 
 #include "base/not_copyable.h"
 #include "tensor/column.h"

@@ -1,7 +1,6 @@
 // From references back to values.
 #pragma once
 
-#include <cstdint>
 #include <span>
 #include <vector>
 

@@ -19,7 +19,7 @@ from feedline._program import seeds
 from feedline._program.draws import Drawn, derive, derive_key
 from feedline.compat._graph.recording import Recording
 
-# What a wait is for, as in cpp/session/watch.h.
+# What a wait is for, as in cpp/session/queue.h.
 _ELEMENTS, _ROOM = 0, 1
 # A waiting thread checks 25 times a second. Another thread may be about to start the runners.
 _ROUNDS_WITH_MAIN_THREAD = 50
