@@ -1,7 +1,6 @@
 #include "image/filtering.h"
 
 #include <algorithm>
-#include <array>
 #include <cstring>
 #include <span>
 

@@ -12,7 +12,6 @@
 #include <chrono>
 #include <cstdint>
 #include <ctime>
-#include <functional>
 #include <mutex>
 #include <unordered_map>
 #include <utility>

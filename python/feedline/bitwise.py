@@ -1,7 +1,5 @@
 """Element-wise functions on the bits of integers."""
 
-import typing as _typing
-
 from feedline._base import namespace as _namespace
 from feedline._ops.bits import (
     bitwise_and as bitwise_and,
@@ -12,5 +10,4 @@ from feedline._ops.bits import (
     right_shift as right_shift,
 )
 
-if not _typing.TYPE_CHECKING:
-    __getattr__ = _namespace.guard(__name__)
+_namespace.guard(__name__)

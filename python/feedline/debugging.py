@@ -1,7 +1,5 @@
 """Assertions. In a pipeline's function they check every element."""
 
-import typing as _typing
-
 from feedline._base import namespace as _namespace
 from feedline._ops.assertions import (
     Assert as Assert,
@@ -29,5 +27,4 @@ from feedline._ops.assertions import (
     is_numeric_tensor as is_numeric_tensor,
 )
 
-if not _typing.TYPE_CHECKING:
-    __getattr__ = _namespace.guard(__name__)
+_namespace.guard(__name__)

@@ -1,7 +1,5 @@
 """The types of items, and conversion between them."""
 
-import typing as _typing
-
 from feedline._base import dtypes as _dtypes, namespace as _namespace
 from feedline._base.dtypes import (
     DType as DType,
@@ -29,5 +27,4 @@ bool = _dtypes.bool_
 double = float64
 half = float16
 
-if not _typing.TYPE_CHECKING:
-    __getattr__ = _namespace.guard(__name__)
+_namespace.guard(__name__)

@@ -1,7 +1,5 @@
 """Exceptions and warnings. The exceptions have TensorFlow's names and codes."""
 
-import typing as _typing
-
 from feedline._base import namespace as _namespace
 from feedline._base.errors import (
     ABORTED as ABORTED,
@@ -43,5 +41,4 @@ from feedline._base.errors import (
     exception_type_from_error_code as exception_type_from_error_code,
 )
 
-if not _typing.TYPE_CHECKING:
-    __getattr__ = _namespace.guard(__name__)
+_namespace.guard(__name__)

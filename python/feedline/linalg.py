@@ -1,7 +1,5 @@
 """Matrix products and norms."""
 
-import typing as _typing
-
 from feedline._base import namespace as _namespace
 from feedline._ops.linear import (
     l2_normalize as l2_normalize,
@@ -11,5 +9,4 @@ from feedline._ops.linear import (
     normalize as normalize,
 )
 
-if not _typing.TYPE_CHECKING:
-    __getattr__ = _namespace.guard(__name__)
+_namespace.guard(__name__)

@@ -1,7 +1,5 @@
 """Tables from keys to values."""
 
-import typing as _typing
-
 from feedline._base import namespace as _namespace
 from feedline._ops.table_contents import (
     KeyValueTensorInitializer as KeyValueTensorInitializer,
@@ -13,5 +11,4 @@ from feedline._ops.tables import (
     StaticVocabularyTable as StaticVocabularyTable,
 )
 
-if not _typing.TYPE_CHECKING:
-    __getattr__ = _namespace.guard(__name__)
+_namespace.guard(__name__)

@@ -1,7 +1,5 @@
 """Element-wise mathematics and reductions."""
 
-import typing as _typing
-
 from feedline._base import namespace as _namespace
 from feedline._ops.activations import log_softmax as log_softmax, softmax as softmax
 from feedline._ops.elementwise import (
@@ -104,5 +102,4 @@ from feedline._ops.statistics import (
 mod = floormod
 truediv = divide
 
-if not _typing.TYPE_CHECKING:
-    __getattr__ = _namespace.guard(__name__)
+_namespace.guard(__name__)

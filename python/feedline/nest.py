@@ -1,7 +1,5 @@
 """Functions over nested lists, tuples and dicts, such as the elements of a dataset."""
 
-import typing as _typing
-
 from feedline._base import namespace as _namespace
 from feedline._base.nest import (
     assert_same_structure,
@@ -13,5 +11,4 @@ from feedline._base.nest import (
 
 __all__ = ["assert_same_structure", "flatten", "is_nested", "map_structure", "pack_sequence_as"]
 
-if not _typing.TYPE_CHECKING:
-    __getattr__ = _namespace.guard(__name__)
+_namespace.guard(__name__)

@@ -1,7 +1,5 @@
 """Making ragged tensors, and applying functions to them."""
 
-import typing as _typing
-
 from feedline._base import namespace as _namespace
 from feedline._ops.ragged.functions import (
     boolean_mask as boolean_mask,
@@ -13,5 +11,4 @@ from feedline._ops.ragged.functions import (
     stack as stack,
 )
 
-if not _typing.TYPE_CHECKING:
-    __getattr__ = _namespace.guard(__name__)
+_namespace.guard(__name__)

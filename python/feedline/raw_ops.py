@@ -1,12 +1,9 @@
 """Operations that TensorFlow has under no other name. They take keyword arguments only."""
 
-import typing as _typing
-
 from feedline._base import namespace as _namespace
 from feedline._ops.image.warps import (
     ImageProjectiveTransformV2 as ImageProjectiveTransformV2,
     ImageProjectiveTransformV3 as ImageProjectiveTransformV3,
 )
 
-if not _typing.TYPE_CHECKING:
-    __getattr__ = _namespace.guard(__name__)
+_namespace.guard(__name__)

@@ -1,12 +1,9 @@
 """TFRecord files as a source and a sink of Ray Data. Ray is imported when a function is called."""
 
-import typing as _typing
-
 from feedline._base import namespace as _namespace
 from feedline._ray.functions import (
     read_tfrecords as read_tfrecords,
     write_tfrecords as write_tfrecords,
 )
 
-if not _typing.TYPE_CHECKING:
-    __getattr__ = _namespace.guard(__name__)
+_namespace.guard(__name__)

@@ -1,7 +1,5 @@
 """Sparse tensors."""
 
-import typing as _typing
-
 from feedline._base import namespace as _namespace
 from feedline._ops.sparse import (
     concat as concat,
@@ -20,5 +18,4 @@ from feedline._ops.sparse import (
 )
 from feedline._values.sparse import SparseTensor as SparseTensor
 
-if not _typing.TYPE_CHECKING:
-    __getattr__ = _namespace.guard(__name__)
+_namespace.guard(__name__)

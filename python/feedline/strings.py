@@ -1,7 +1,5 @@
 """Functions on string tensors."""
 
-import typing as _typing
-
 from feedline._base import namespace as _namespace
 from feedline._ops.string_lists import (
     bytes_split as bytes_split,
@@ -26,5 +24,4 @@ from feedline._ops.strings import (
     upper as upper,
 )
 
-if not _typing.TYPE_CHECKING:
-    __getattr__ = _namespace.guard(__name__)
+_namespace.guard(__name__)

@@ -19,4 +19,4 @@ SequenceExample = _message(
     "SequenceExample", "A record of sequences, in `feature_lists`, and their shared `context`."
 )
 
-__getattr__ = _namespace.guard(__name__)
+_namespace.guard(__name__)

@@ -1,7 +1,5 @@
 #include "ops/features/row_splits.h"
 
-#include <algorithm>
-
 #include "base/bytes.h"
 #include "ops/axes.h"
 

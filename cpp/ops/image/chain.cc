@@ -4,7 +4,6 @@
 // that it needs. A step that does not plainly fit runs as the operation it was. So odd arguments
 // give the results and the errors that they would without fusion.
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <map>
 #include <optional>

@@ -1,5 +1,4 @@
 // Flipping, turning and transposing images.
-#include <algorithm>
 
 #include "image/image_axes.h"
 #include "ops/array/window.h"

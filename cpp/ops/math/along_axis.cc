@@ -1,5 +1,4 @@
 // Running totals and the places of extremes, along the one axis that the second input names.
-#include <limits>
 
 #include "ops/axes.h"
 #include "ops/math/accumulator.h"

@@ -1,7 +1,6 @@
 // Operations that join strings.
 #include <algorithm>
 
-#include "base/bytes.h"
 #include "ops/strings/items.h"
 
 namespace feedline {

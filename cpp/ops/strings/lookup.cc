@@ -2,7 +2,6 @@
 #include <farmhash.h>
 
 #include <bit>
-#include <cstring>
 
 #include "base/bytes.h"
 #include "ops/strings/items.h"

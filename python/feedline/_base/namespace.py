@@ -96,13 +96,13 @@ def missing_name(namespace: str, name: str) -> AttributeError:
     )
 
 
-def guard(module_name: str) -> Callable[[str], NoReturn]:
-    """A `__getattr__` for a public module, which raises `missing_name`."""
+def guard(module_name: str) -> None:
+    """Makes a public module raise `missing_name` for what it lacks. Type checkers do not see it."""
 
     def refuse(name: str) -> NoReturn:
         raise missing_name(module_name, name)
 
-    return refuse
+    vars(sys.modules[module_name])["__getattr__"] = refuse
 
 
 def lazy(

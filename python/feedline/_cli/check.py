@@ -1,7 +1,5 @@
 """`feedline check`."""
 
-from __future__ import annotations
-
 import argparse
 import ast
 import os

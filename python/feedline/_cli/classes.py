@@ -1,7 +1,5 @@
 """Numbering the classes of `feedline pack`, alike in every split of a dataset."""
 
-from __future__ import annotations
-
 import os
 from collections import Counter
 

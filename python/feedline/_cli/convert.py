@@ -1,7 +1,5 @@
 """`feedline convert`."""
 
-from __future__ import annotations
-
 import argparse
 import tempfile
 from collections.abc import Generator, Iterator

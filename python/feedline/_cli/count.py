@@ -1,7 +1,5 @@
 """`feedline count`."""
 
-from __future__ import annotations
-
 import argparse
 
 from feedline._base import errors

@@ -1,7 +1,5 @@
 """Decoding many images on all cores, to learn which of them are sound."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Where results are written: never over an input, and not unasked over an earlier result."""
 
-from __future__ import annotations
-
 import argparse
 import os
 from collections.abc import Iterable, Iterator, Sequence

@@ -1,7 +1,5 @@
 """`feedline head`."""
 
-from __future__ import annotations
-
 import argparse
 import base64
 from itertools import islice

@@ -1,7 +1,5 @@
 """`feedline index`."""
 
-from __future__ import annotations
-
 import argparse
 import os
 from collections import Counter

@@ -1,7 +1,5 @@
 """From the names on the command line to the files to read."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator, Sequence
 from itertools import islice

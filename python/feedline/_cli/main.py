@@ -1,7 +1,5 @@
 """Choosing the subcommand, and turning its end into an exit status."""
 
-from __future__ import annotations
-
 import argparse
 import importlib
 import os

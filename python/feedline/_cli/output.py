@@ -1,7 +1,5 @@
 """All that the command prints goes through here, and is escaped on its way."""
 
-from __future__ import annotations
-
 import codecs
 import sys
 from collections.abc import Collection, Iterator, Sequence

@@ -1,7 +1,5 @@
 """`feedline pack`."""
 
-from __future__ import annotations
-
 import argparse
 import os
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Finding a record's image, label and boxes by the names and layouts that people use."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Iterable

@@ -1,7 +1,5 @@
 """`feedline recover`."""
 
-from __future__ import annotations
-
 import argparse
 
 from feedline._base.urls import shown

@@ -1,7 +1,5 @@
 """Reading files block by block, several at a time, with their faults in place."""
 
-from __future__ import annotations
-
 import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence

@@ -1,7 +1,5 @@
 """Drawing a contact sheet. This alone needs Pillow."""
 
-from __future__ import annotations
-
 import math
 import subprocess
 import zlib

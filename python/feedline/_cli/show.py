@@ -1,7 +1,5 @@
 """`feedline show`."""
 
-from __future__ import annotations
-
 import argparse
 import importlib.util
 import os

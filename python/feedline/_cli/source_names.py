@@ -1,7 +1,5 @@
 """Finding the TensorFlow names that Python source uses, and looking them up in feedline."""
 
-from __future__ import annotations
-
 import ast
 import re
 from collections import ChainMap

@@ -1,7 +1,5 @@
 """Numbers, names and bytes as text that is safe to print."""
 
-from __future__ import annotations
-
 import json
 import re
 from typing import Any

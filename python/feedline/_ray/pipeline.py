@@ -1,7 +1,5 @@
 """The native pipeline that each task runs on its parts."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence

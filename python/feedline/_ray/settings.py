@@ -1,7 +1,5 @@
 """What a Ray task takes over from the driver."""
 
-from __future__ import annotations
-
 import math
 import os
 from collections.abc import Iterable, Iterator

@@ -1,7 +1,5 @@
 """The data source: it plans the tasks on the driver, and runs each on a worker."""
 
-from __future__ import annotations
-
 import inspect
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any

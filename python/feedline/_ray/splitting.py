@@ -4,8 +4,6 @@ A boundary is never guessed from the bytes at some offset, since a payload may i
 frames. It comes from the file's index, and the reader checks that it arrives there.
 """
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """From elements to Arrow tables. The core fills the buffers, which are only wrapped here."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 from typing import Any

@@ -1,26 +1,5 @@
 """The names at the top of the package. Each `as` marks one as public."""
 
-from feedline._base import dtypes as _dtypes
-from feedline._base.dtypes import (
-    DType as DType,
-    as_dtype as as_dtype,
-    bfloat16 as bfloat16,
-    complex64 as complex64,
-    complex128 as complex128,
-    float16 as float16,
-    float32 as float32,
-    float64 as float64,
-    int8 as int8,
-    int16 as int16,
-    int32 as int32,
-    int64 as int64,
-    string as string,
-    uint8 as uint8,
-    uint16 as uint16,
-    uint32 as uint32,
-    uint64 as uint64,
-    variant as variant,
-)
 from feedline._base.settings import build_info as build_info, configure as configure
 from feedline._base.shape import TensorShape as TensorShape
 from feedline._io.reading import read as read
@@ -35,7 +14,7 @@ from feedline._ops.assertions import (
     assert_less as assert_less,
     assert_rank as assert_rank,
 )
-from feedline._ops.casts import bitcast as bitcast, cast as cast, saturate_cast as saturate_cast
+from feedline._ops.casts import bitcast as bitcast
 from feedline._ops.creation import (
     constant as constant,
     convert_to_tensor as convert_to_tensor,
@@ -198,9 +177,7 @@ from feedline._values.sparse import (
 )
 from feedline._values.spec import TensorSpec as TensorSpec, TypeSpec as TypeSpec
 from feedline._values.tensor import Tensor as Tensor
+from feedline.dtypes import *  # noqa: F403
 
-bool = _dtypes.bool_
-double = float64
-half = float16
 newaxis = None
 truediv = divide

@@ -1,7 +1,5 @@
 """Types for the functions that give a ragged or sparse result if they get such an operand."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any

@@ -1,12 +1,9 @@
 """Stand-ins for directives to AutoGraph."""
 
-import typing as _typing
-
 from feedline._base import namespace as _namespace
 from feedline._stand_ins.functions import (
     do_not_convert as do_not_convert,
     set_loop_options as set_loop_options,
 )
 
-if not _typing.TYPE_CHECKING:
-    __getattr__ = _namespace.guard(__name__)
+_namespace.guard(__name__)

@@ -1,7 +1,5 @@
 """Stand-ins for TensorFlow's settings, under their older names."""
 
-import typing as _typing
-
 from feedline._base import namespace as _namespace
 from feedline._stand_ins.devices import (
     enable_op_determinism as enable_op_determinism,
@@ -12,5 +10,4 @@ from feedline._stand_ins.devices import (
     set_visible_devices as set_visible_devices,
 )
 
-if not _typing.TYPE_CHECKING:
-    __getattr__ = _namespace.guard(__name__)
+_namespace.guard(__name__)

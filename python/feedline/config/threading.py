@@ -1,7 +1,5 @@
 """Stand-ins for the sizes of TensorFlow's thread pools."""
 
-import typing as _typing
-
 from feedline._base import namespace as _namespace
 from feedline._stand_ins.devices import (
     get_inter_op_parallelism_threads as get_inter_op_parallelism_threads,
@@ -10,5 +8,4 @@ from feedline._stand_ins.devices import (
     set_intra_op_parallelism_threads as set_intra_op_parallelism_threads,
 )
 
-if not _typing.TYPE_CHECKING:
-    __getattr__ = _namespace.guard(__name__)
+_namespace.guard(__name__)

@@ -1,7 +1,5 @@
 """Names that TensorFlow keeps under `tf.data.experimental`."""
 
-import typing as _typing
-
 from feedline._base import namespace as _namespace
 from feedline._base.options import (
     AutoShardPolicy as AutoShardPolicy,
@@ -49,5 +47,4 @@ from feedline._plan.stages.pad_to_cardinality import pad_to_cardinality as pad_t
 INFINITE_CARDINALITY = _stage.INFINITE
 UNKNOWN_CARDINALITY = _stage.UNKNOWN
 
-if not _typing.TYPE_CHECKING:
-    __getattr__ = _namespace.guard(__name__)
+_namespace.guard(__name__)

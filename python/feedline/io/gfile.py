@@ -4,42 +4,22 @@ Paths are `str`, `bytes` or path objects, and come back as `str`. They may be UR
 `storage_options` go to fsspec.
 """
 
-import typing as _typing
-
 from feedline._base import namespace as _namespace
-from feedline._storage.gfile import GFile
+from feedline._storage.gfile import GFile as GFile
 from feedline._storage.gfile_functions import (
-    copy,
-    exists,
-    glob,
-    isdir,
-    join,
-    listdir,
-    makedirs,
-    mkdir,
-    remove,
-    rename,
-    rmtree,
-    stat,
-    walk,
+    copy as copy,
+    exists as exists,
+    glob as glob,
+    isdir as isdir,
+    join as join,
+    listdir as listdir,
+    makedirs as makedirs,
+    mkdir as mkdir,
+    remove as remove,
+    rename as rename,
+    rmtree as rmtree,
+    stat as stat,
+    walk as walk,
 )
 
-__all__ = [
-    "GFile",
-    "copy",
-    "exists",
-    "glob",
-    "isdir",
-    "join",
-    "listdir",
-    "makedirs",
-    "mkdir",
-    "remove",
-    "rename",
-    "rmtree",
-    "stat",
-    "walk",
-]
-
-if not _typing.TYPE_CHECKING:
-    __getattr__ = _namespace.guard(__name__)
+_namespace.guard(__name__)

@@ -1,7 +1,5 @@
 """Random numbers that do not depend on threads."""
 
-import typing as _typing
-
 from feedline._base import namespace as _namespace
 from feedline._ops.random import (
     categorical as categorical,
@@ -22,5 +20,4 @@ from feedline._ops.stateless_random import (
 from feedline._program.seeds import set_seed as set_seed
 from feedline.random import experimental as experimental
 
-if not _typing.TYPE_CHECKING:
-    __getattr__ = _namespace.guard(__name__)
+_namespace.guard(__name__)

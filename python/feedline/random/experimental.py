@@ -1,7 +1,5 @@
 """Random functions under the names that TensorFlow first gave them."""
 
-import typing as _typing
-
 from feedline._base import namespace as _namespace
 from feedline._ops import stateless_random as _stateless
 from feedline._ops.stateless_random import stateless_shuffle as stateless_shuffle
@@ -9,5 +7,4 @@ from feedline._ops.stateless_random import stateless_shuffle as stateless_shuffl
 stateless_fold_in = _stateless.fold_in
 stateless_split = _stateless.split
 
-if not _typing.TYPE_CHECKING:
-    __getattr__ = _namespace.guard(__name__)
+_namespace.guard(__name__)

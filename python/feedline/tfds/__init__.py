@@ -3,8 +3,6 @@
 It downloads and prepares nothing.
 """
 
-import typing as _typing
-
 from feedline._base import namespace as _namespace
 from feedline._tfds.as_numpy import as_numpy as as_numpy
 from feedline._tfds.loading import (
@@ -20,5 +18,4 @@ from feedline._tfds.splits import (
 )
 from feedline.tfds import decode as decode
 
-if not _typing.TYPE_CHECKING:
-    __getattr__ = _namespace.guard(__name__)
+_namespace.guard(__name__)

@@ -1,7 +1,5 @@
 """What `decoders=` takes, to change how features are decoded."""
 
-import typing as _typing
-
 from feedline._base import namespace as _namespace
 from feedline._tfds.decoders import (
     PartialDecoding as PartialDecoding,
@@ -9,5 +7,4 @@ from feedline._tfds.decoders import (
     make_decoder as make_decoder,
 )
 
-if not _typing.TYPE_CHECKING:
-    __getattr__ = _namespace.guard(__name__)
+_namespace.guard(__name__)

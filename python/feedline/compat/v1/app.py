@@ -4,4 +4,4 @@ from feedline._base import namespace as _namespace
 from feedline.compat._names.command_line import run
 from feedline.compat.v1 import flags
 
-__getattr__ = _namespace.guard(__name__)
+_namespace.guard(__name__)

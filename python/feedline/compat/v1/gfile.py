@@ -18,4 +18,4 @@ Rename = _as_v1(_gfile.rename, "oldname:src newname:dst overwrite")
 Stat = _as_v1(_gfile.stat, "filename:path")
 Walk = _as_v1(_gfile.walk, "top in_order:topdown")
 
-__getattr__ = _namespace.guard(__name__)
+_namespace.guard(__name__)

@@ -20,4 +20,4 @@ from feedline.compat._names.log import (
     warning as warn,
 )
 
-__getattr__ = _namespace.guard(__name__)
+_namespace.guard(__name__)

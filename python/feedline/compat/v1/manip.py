@@ -3,4 +3,4 @@
 from feedline._base import namespace as _namespace
 from feedline.compat.v1 import gather_nd, reshape, reverse, roll, scatter_nd, tile
 
-__getattr__ = _namespace.guard(__name__)
+_namespace.guard(__name__)

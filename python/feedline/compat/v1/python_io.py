@@ -8,4 +8,4 @@ from feedline.compat.v1.io import (
     tf_record_iterator,
 )
 
-__getattr__ = _namespace.guard(__name__)
+_namespace.guard(__name__)

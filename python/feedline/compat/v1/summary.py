@@ -13,4 +13,4 @@ scalar = _summary("name tensor", collections=None, family=None)
 text = _summary("name tensor", collections=None)
 
 _layering.add_to_graph(__name__)
-__getattr__ = _namespace.guard(__name__)
+_namespace.guard(__name__)

@@ -34,4 +34,4 @@ from feedline.compat.v1.data.experimental import (
     unique,
 )
 
-__getattr__ = _namespace.guard(__name__)
+_namespace.guard(__name__)

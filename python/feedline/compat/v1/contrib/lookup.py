@@ -10,4 +10,4 @@ from feedline.compat._names.tables import (
 )
 from feedline.lookup import KeyValueTensorInitializer, TextFileIndex, TextFileInitializer
 
-__getattr__ = _namespace.guard(__name__)
+_namespace.guard(__name__)

@@ -3,4 +3,4 @@
 from feedline._base import namespace as _namespace
 from feedline.compat._graph.runners import QueueRunner, add_queue_runner, start_queue_runners
 
-__getattr__ = _namespace.guard(__name__)
+_namespace.guard(__name__)
