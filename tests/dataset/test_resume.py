@@ -120,7 +120,7 @@ def test_a_restore_in_the_ninetieth_epoch_does_not_go_through_the_others(finish)
     original = advanced(finish(counted_passes([])).take(101), 100)
     opened = []
     dataset = finish(counted_passes(opened)).take(101)
-    assert "earlier passes" not in dataset.explain()
+    assert "earlier epochs" not in dataset.explain()
     assert_same(list(restored(dataset, original.state_dict())), list(original))
     assert len(opened) < 20
 
@@ -132,7 +132,7 @@ def test_a_restore_in_the_ninetieth_epoch_does_not_go_through_the_others(finish)
         (lambda ds: ds.map(lambda x: x).batch(2).shuffle(3), "level 1, by replay, because shuffle"),
         (lambda ds: ds.map(in_python(lambda x: x)), "level 1, by replay, because map(untraceable)"),
         (lambda ds: ds.repeat().filter(lambda x: True), "<lambda>) comes after it"),
-        (lambda ds: Dataset.zip(ds.repeat(), ds.repeat()), "earlier passes of repeat"),
+        (lambda ds: Dataset.zip(ds.repeat(), ds.repeat()), "earlier epochs of repeat"),
     ],
 )
 def test_explain_says_what_a_restore_costs(tmp_path, build, words):

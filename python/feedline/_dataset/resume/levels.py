@@ -21,7 +21,7 @@ def describe(plan: Stage) -> list[str]:
     else:
         lines = [f"resume: level 1, by replay, because {_title(costly)} needs every element"]
     if reason := _why_unbounded(planned, replayed):
-        lines.append(f"    it goes through all earlier passes of repeat, because {reason}")
+        lines.append(f"    it goes through all earlier epochs of repeat, because {reason}")
     return lines
 
 
