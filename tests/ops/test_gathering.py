@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 from support.compare import fails_like_tf, same_as_tf
 
+import feedline as fl
+
 CUBES = [(np.arange(n * 12, dtype=np.float32).reshape(2, 3, 2 * n),) for n in (2, 1)]
 TOKENS = [(np.array(row, np.int64),) for row in ([2, 0, 1, 0], [], [1])]
 MATRIX = np.arange(6).reshape(2, 3)
@@ -38,6 +40,13 @@ def test_gather_nd():
         )
 
     same_as_tf(take, *CUBES)
+
+
+@pytest.mark.parametrize("share", [0, 0.05, 0.5, 1])
+def test_boolean_mask_of_every_length(share):
+    for length in range(40):
+        mask = np.random.default_rng(length).random(length) < share
+        assert fl.boolean_mask(np.arange(length), mask).numpy().tolist() == [*mask.nonzero()[0]]
 
 
 def test_boolean_mask():

@@ -106,6 +106,23 @@ Columns gather_nd(const Call& call, const Attr& attrs) {
   return {result};
 }
 
+// Writes the places of the true flags, and returns their number. Masks often have long false runs,
+// as over padding, which it passes over a word at a time.
+size_t find_true(std::span<const uint8_t> flags, int64_t* places) {
+  size_t found = 0;
+  const auto note = [&](size_t at) {
+    places[found] = static_cast<int64_t>(at);
+    found += flags[at] != 0 ? 1 : 0;
+  };
+  size_t at = 0;
+  for (; at + 8 <= flags.size(); at += 8) {
+    if (load<uint64_t>(&flags[at]) == 0) continue;
+    for (size_t step = 0; step < 8; ++step) note(at + step);
+  }
+  for (; at < flags.size(); ++at) note(at);
+  return found;
+}
+
 // Takes the tensor, the mask and the first axis that the mask covers.
 Columns boolean_mask(const Call& call) {
   const Column& input = call[0];
@@ -129,11 +146,7 @@ Columns boolean_mask(const Call& call) {
     if (result.size(row) == 0) continue;
     const auto flags = mask.items<uint8_t>(row);
     places.resize(flags.size());
-    size_t kept = 0;
-    for (int64_t at = 0; at < std::ssize(flags); ++at) {
-      places[kept] = at;
-      kept += flags[at] != 0 ? 1 : 0;
-    }
+    const size_t kept = find_true(flags, places.data());
     const size_t piece = bytes_from(result, row, axis + 1);
     char* to = result.mutable_data(row);
     for (int64_t turn = 0, turns = span_of(input.shape(row), 0, axis); turn < turns; ++turn) {
