@@ -1,7 +1,5 @@
 """`as_numpy`."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 

@@ -1,7 +1,5 @@
 """A prepared folder, as the object that gives its datasets."""
 
-from __future__ import annotations
-
 from functools import cache
 from typing import Any
 

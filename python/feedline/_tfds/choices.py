@@ -1,7 +1,5 @@
 """Matches the `decoders` that a user gives with the features, before anything is traced."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 

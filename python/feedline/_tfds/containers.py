@@ -1,7 +1,5 @@
 """The kinds of feature that hold others."""
 
-from __future__ import annotations
-
 import textwrap
 from collections.abc import Callable, ItemsView, Iterator, KeysView, ValuesView
 from typing import Any

@@ -1,7 +1,5 @@
 """What users give in the place of a feature's own decoding."""
 
-from __future__ import annotations
-
 import dataclasses
 import functools
 from collections.abc import Callable

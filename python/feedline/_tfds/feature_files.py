@@ -4,8 +4,6 @@ The current form is a message with "pythonClassName" and a field for the kind. T
 "type" and "content", which is a dict of arguments or such a field's message.
 """
 
-from __future__ import annotations
-
 import json
 import re
 from functools import partial, reduce

@@ -1,7 +1,5 @@
 """The kinds of feature that hold one value, under the names and attributes that TFDS has."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any, NamedTuple

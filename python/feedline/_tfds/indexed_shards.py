@@ -1,7 +1,5 @@
 """The same records as `read_shards` gives, in a plan that finds each by its position."""
 
-from __future__ import annotations
-
 import dataclasses
 import os
 from collections.abc import Sequence

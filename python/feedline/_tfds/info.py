@@ -1,7 +1,5 @@
 """What `dataset_info.json` says of a dataset."""
 
-from __future__ import annotations
-
 import textwrap
 from functools import cached_property
 from typing import Any

@@ -1,7 +1,5 @@
 """The records of a selection of shards, in the order that TFDS gives them."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 from typing import Any

@@ -1,7 +1,5 @@
 """The kind of feature that is delivered as a nested dataset, such as an episode's steps."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 

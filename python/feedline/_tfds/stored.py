@@ -1,7 +1,5 @@
 """How TFDS lays a feature's tensors out in an `Example`, and how they are parsed back."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
