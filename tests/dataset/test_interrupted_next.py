@@ -1,5 +1,6 @@
 """Ctrl-C during `next` costs no element, in any kind of iterator."""
 
+import gc
 import signal
 import sys
 import time
@@ -40,11 +41,13 @@ def interrupted_at(moment, call):
         if event in ("call", "c_return") and next(moments) == moment:
             raise KeyboardInterrupt
 
+    gc.disable()  # Its callbacks would swallow the interrupt.
     sys.setprofile(profile)
     try:
         return call()
     finally:
         sys.setprofile(None)
+        gc.enable()
 
 
 @pytest.mark.parametrize("before", [0, 3])

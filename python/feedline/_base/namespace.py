@@ -5,7 +5,7 @@ from __future__ import annotations
 import importlib.util
 import sys
 from collections.abc import Callable
-from typing import Any, NoReturn
+from typing import Any
 
 _PACKAGE = "feedline"
 
@@ -99,7 +99,9 @@ def missing_name(namespace: str, name: str) -> AttributeError:
 def guard(module_name: str) -> None:
     """Makes a public module raise `missing_name` for what it lacks. Type checkers do not see it."""
 
-    def refuse(name: str) -> NoReturn:
+    def refuse(name: str) -> list[str]:
+        if name == "__all__":
+            return [each for each in vars(sys.modules[module_name]) if not each.startswith("_")]
         raise missing_name(module_name, name)
 
     vars(sys.modules[module_name])["__getattr__"] = refuse
