@@ -6,8 +6,6 @@ from feedline._ops.string_lists import (
     join as join,
     reduce_join as reduce_join,
     split as split,
-    unicode_decode as unicode_decode,
-    unicode_split as unicode_split,
 )
 from feedline._ops.string_numbers import (
     as_string as as_string,
@@ -22,6 +20,14 @@ from feedline._ops.strings import (
     strip as strip,
     substr as substr,
     upper as upper,
+)
+from feedline._ops.unicode import (
+    unicode_decode as unicode_decode,
+    unicode_decode_with_offsets as unicode_decode_with_offsets,
+    unicode_encode as unicode_encode,
+    unicode_split as unicode_split,
+    unicode_split_with_offsets as unicode_split_with_offsets,
+    unicode_transcode as unicode_transcode,
 )
 
 _namespace.guard(__name__)

@@ -248,3 +248,14 @@ print(*kinds())
         "GraphTensor GraphTensor False",
         "Eager Eager True",
     ]
+
+
+def test_the_inputs_of_an_operation_can_be_fed():
+    v1 = fl.compat.v1
+    with v1.Graph().as_default(), v1.Session() as session:
+        variable, value = v1.Variable(0.0), v1.placeholder(v1.float32, [])
+        setter = v1.assign(variable, value)
+        assert [id(each) for each in setter.op.inputs] == [id(variable), id(value)]
+        assert session.run(setter, {setter.op.inputs[1]: 3.0}) == 3.0
+        assert session.run((value + 2).op.inputs[1]) == 2.0
+        assert value.op.inputs == ()

@@ -93,3 +93,14 @@ def test_an_eager_loop_gives_what_its_body_returned():
 
 def test_case_does_not_unpack_in_a_function_that_is_called_eagerly():
     assert fl.function(lambda x: fl.case([(x > 0, lambda: [x])], lambda: [x]))(1) == [1]
+
+
+def test_type_spec_from_value():
+    rows = fl.ragged.constant([[1], [2, 3]])
+    assert fl.type_spec_from_value(rows) == fl.RaggedTensorSpec([2, None], fl.int32)
+    assert fl.type_spec_from_value([0.5]) == fl.TensorSpec([1], fl.float32)
+    specs = []
+    dataset = fl.data.Dataset.from_tensor_slices(rows)
+    dataset.map(lambda row: specs.append(fl.type_spec_from_value(row)) or row)
+    assert specs[0] == fl.TensorSpec([None], fl.int32)
+    assert fl.type_spec_from_value(dataset) == fl.data.DatasetSpec(dataset.element_spec)

@@ -6,8 +6,8 @@
 #include <numeric>
 
 #include "base/bytes.h"
-#include "base/utf8.h"
 #include "ops/strings/items.h"
+#include "ops/strings/unicode.h"
 
 namespace feedline {
 namespace {
@@ -120,33 +120,27 @@ Columns bytes_split(const Call& call, const Attr& attrs) {
   return cut_all<std::string_view>(call[0], rank, DType::kString, split_into_bytes);
 }
 
+// "give" says what stands for each character: its "code", its "offset" or its "string".
 Columns split_characters(const Call& call, const Attr& attrs) {
   const int64_t rank = attrs["rank"].integer();
-  const bool strict = attrs["errors"].text() == "strict";
-  const bool dropping = attrs["errors"].text() == "ignore";
-  const bool replaces_controls = attrs["replace_controls"].flag();
-  const auto replacement = static_cast<int32_t>(attrs["replacement"].integer());
-  const auto decode = [&](std::string_view text, const auto& give) {
-    for (std::string_view rest = text; !rest.empty();) {
-      const size_t offset = text.size() - rest.size();
-      const int32_t code = take_character(rest);
-      if (code == kMalformed && strict) {
-        invalid("The string is not valid UTF-8 at byte ", offset, ": ", quote(text), ".");
-      }
-      const bool bad = code == kMalformed || (replaces_controls && code < ' ');
-      if (!bad || !dropping) give(bad ? replacement : code);
-    }
-  };
-  if (!attrs["as_strings"].flag()) {
+  const TextDecoder decoder(attrs);
+  const std::string give = attrs["give"].text();
+  if (give == "code") {
     return cut_all<int32_t>(call[0], rank, DType::kInt32, [&](auto text, auto& codes) {
-      decode(text, [&](int32_t code) { codes.push_back(code); });
+      decoder.decode(text, [&](int32_t code, int64_t /*offset*/) { codes.push_back(code); });
     });
   }
+  if (give == "offset") {
+    return cut_all<int64_t>(call[0], rank, DType::kInt64, [&](auto text, auto& offsets) {
+      decoder.decode(text, [&](int32_t /*code*/, int64_t offset) { offsets.push_back(offset); });
+    });
+  }
+  const TextEncoder encoder(attrs);
   Arena arena;
   const auto cut = [&](std::string_view text, Strings& pieces) {
-    decode(text, [&](int32_t code) {
+    decoder.decode(text, [&](int32_t code, int64_t /*offset*/) {
       std::string character;
-      append_character(character, code);
+      encoder.append(character, code);
       pieces.push_back(arena.copy(character));
     });
   };

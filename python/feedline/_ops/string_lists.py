@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from typing import Any, Literal, cast
+from typing import Any, cast
 
 import numpy as np
 
@@ -20,7 +20,6 @@ from feedline._ops.static import (
     known_items,
     merged,
     reduced,
-    require_choice,
     total,
     unknown_sizes,
 )
@@ -33,7 +32,7 @@ from feedline._values.ragged import RaggedTensor
 from feedline._values.tensor import Tensor
 
 
-def _cut(operation: str, input: Any, dtype: DType, *others: Tensor, **attrs: Any) -> Any:
+def cut(operation: str, input: Any, dtype: DType, /, *others: Tensor, **attrs: Any) -> Any:
     """Adds a ragged axis for the pieces of each string. A scalar gives a dense vector."""
     is_ragged = isinstance(input, RaggedTensor)
     strings, *outer = input._components() if is_ragged else [input]
@@ -69,13 +68,13 @@ def split(input: Any, sep: Any = None, maxsplit: int = -1, name: str | None = No
         [[b'a', b'b'], [b'c']]
     """
     separator = one_string("" if sep is None else sep, "sep")
-    return _cut("string_split", input, dtypes.string, separator, maxsplit=operator.index(maxsplit))
+    return cut("string_split", input, dtypes.string, separator, maxsplit=operator.index(maxsplit))
 
 
 def split_at_any_byte(input: Any, separators: Any, keep_empty: bool) -> Any:
     """`split`, where each byte of `separators` cuts. An empty string has no parts."""
     cuts = one_string(separators, "sep")
-    return _cut("split_at_any_byte", input, dtypes.string, cuts, keep_empty=keep_empty)
+    return cut("split_at_any_byte", input, dtypes.string, cuts, keep_empty=keep_empty)
 
 
 def bytes_split(input: Any, name: str | None = None) -> Any:
@@ -84,67 +83,7 @@ def bytes_split(input: Any, name: str | None = None) -> Any:
     Args:
         input: A dense or ragged tensor of strings.
     """
-    return _cut("bytes_split", input, dtypes.string)
-
-
-def unicode_decode(
-    input: Any,
-    input_encoding: str,
-    errors: Literal["replace", "ignore", "strict"] = "replace",
-    replacement_char: int = 0xFFFD,
-    replace_control_characters: bool = False,
-    name: str | None = None,
-) -> Any:
-    """The code points of each string, as int32 along a new, ragged axis.
-
-    Args:
-        input: A dense or ragged tensor of strings.
-        input_encoding: Must be "UTF-8".
-        errors: What malformed bytes do. "replace" gives `replacement_char`, "ignore" gives nothing,
-            and "strict" raises.
-        replacement_char: The code point that stands for malformed bytes.
-        replace_control_characters: Also replaces or ignores the codes below 32.
-
-    Raises:
-        ValueError: If `input_encoding` or `errors` is another.
-        errors.InvalidArgumentError: If a string is malformed, and `errors` is "strict".
-    """
-    attrs = _decoding(input_encoding, errors, replacement_char)
-    controls = bool(replace_control_characters)
-    return _cut("unicode_characters", input, dtypes.int32, replace_controls=controls, **attrs)
-
-
-def unicode_split(
-    input: Any,
-    input_encoding: str,
-    errors: Literal["replace", "ignore", "strict"] = "replace",
-    replacement_char: int = 0xFFFD,
-    name: str | None = None,
-) -> Any:
-    """`unicode_decode`, with each character as a string.
-
-    Args:
-        input: A dense or ragged tensor of strings.
-        input_encoding: Must be "UTF-8".
-        errors: What malformed bytes do. "replace" gives `replacement_char`, "ignore" gives nothing,
-            and "strict" raises.
-        replacement_char: The code point that stands for malformed bytes.
-
-    Raises:
-        ValueError: If `input_encoding` or `errors` is another.
-        errors.InvalidArgumentError: If a string is malformed, and `errors` is "strict".
-    """
-    attrs = _decoding(input_encoding, errors, replacement_char)
-    return _cut("unicode_characters", input, dtypes.string, as_strings=True, **attrs)
-
-
-def _decoding(encoding: str, errors: str, replacement: int) -> dict[str, Any]:
-    if str(encoding).lower() not in ("utf-8", "utf8", "utf_8"):
-        raise ShapeError(f"input_encoding must be 'UTF-8', not {encoding!r}.")
-    require_choice("errors", errors, ("replace", "ignore", "strict"))
-    if not 0 <= operator.index(replacement) <= 0x10FFFF:
-        raise ShapeError(f"replacement_char must be a code point, not {replacement}.")
-    return {"errors": errors, "replacement": replacement}
+    return cut("bytes_split", input, dtypes.string)
 
 
 def join(inputs: Any, separator: str | bytes = "", name: str | None = None) -> Any:

@@ -175,7 +175,11 @@ from feedline._values.sparse import (
     SparseTensor as SparseTensor,
     SparseTensorSpec as SparseTensorSpec,
 )
-from feedline._values.spec import TensorSpec as TensorSpec, TypeSpec as TypeSpec
+from feedline._values.spec import (
+    TensorSpec as TensorSpec,
+    TypeSpec as TypeSpec,
+    type_spec_from_value as type_spec_from_value,
+)
 from feedline._values.tensor import Tensor as Tensor
 from feedline.dtypes import *  # noqa: F403
 

@@ -15,7 +15,7 @@ from feedline._base import dtypes
 from feedline._base.dtypes import DType
 from feedline._base.shape import TensorShape
 from feedline._values.convert import convert
-from feedline._values.tensor import Tensor
+from feedline._values.tensor import TENSORS, Tensor
 
 TensorType = tuple[DType, TensorShape]
 # How the core makes one component of a batch: see cpp/pipeline/batcher.h.
@@ -260,6 +260,21 @@ class NoneSpec(TypeSpec):
 
     def _batched(self, size: int | None) -> TypeSpec:
         return self
+
+
+def type_spec_from_value(value: Any) -> TypeSpec:
+    """The spec that describes `value`.
+
+    Args:
+        value: A dense, sparse or ragged tensor, a dataset, or what converts to a tensor.
+
+    Example:
+        >>> tf.type_spec_from_value([1, 2])
+        TensorSpec(shape=(2,), dtype=tf.int32, name=None)
+    """
+    spec = spec_of(value)
+    # A row of a ragged tensor is itself dense.
+    return TensorSpec.from_tensor(value) if isinstance(value, TENSORS) else spec
 
 
 def spec_of(value: Any) -> TypeSpec:

@@ -49,6 +49,7 @@ class Recording(Trace):
         self.named: dict[str, Symbolic] = {}
         self.one_shots: dict[bytes, Any] = {}  # the dataset of each, by its string handle
         self.finalized = False
+        self.tensors: dict[int, Symbolic] = {}  # what the program holds for each slot
         self._lock = threading.RLock()
         self._producers: dict[int, int] = {}
         self._controls: dict[int, tuple[int, ...]] = {}
@@ -62,7 +63,9 @@ class Recording(Trace):
     def _new_tensor(self, tensor_type: TensorType) -> Symbolic:
         with self._lock:
             self.types.append(tensor_type)
-            return self._tensor_class(self, len(self.types) - 1)
+            slot = len(self.types) - 1
+            self.tensors[slot] = self._tensor_class(self, slot)
+            return self.tensors[slot]
 
     def placeholder(self, tensor_type: TensorType) -> Symbolic:
         self._require_unfinished()

@@ -138,6 +138,16 @@ class Operation:
         """A label."""
         return self._name
 
+    @property
+    def inputs(self) -> tuple[Tensor, ...]:
+        """The tensors that it takes. Of the operations that a function makes, it is the last."""
+        recording = self._recording
+        slots = [slot for call in self._calls for slot in recording.calls[call].inputs]
+        found = [recording.externals.get(slot, recording.tensors[slot]) for slot in slots]
+        return tuple(
+            Constant(each._array, each.dtype) if type(each) is Eager else each for each in found
+        )
+
     def run(self, feed_dict: Any = None, session: Any = None) -> None:
         """Does it in `session`, or in the default session."""
         session_or_default(session).run(self, feed_dict)

@@ -103,6 +103,7 @@ class Variable(Stateful, GraphTensor):
             super().__init__(recording, self._read(self._initial_value.dtype, declared)._slot)
             self._initializer: Operation = self.assign(self._initial_value, read_value=False)
         recording.give_name(self, name)
+        recording.tensors[self._handle._slot] = self
         graph.add_to_collections(
             keys + [GraphKeys.TRAINABLE_VARIABLES] * (trainable is not False), self
         )
@@ -135,7 +136,9 @@ class Variable(Stateful, GraphTensor):
 
     @in_graph
     def _change(self, name: str, value: Any, *, read_value: bool, **attrs: Any) -> Any:
-        value = ensure_shape(convert(value, self.dtype), self.shape)
+        value = convert(value, self.dtype)
+        if not value.shape.is_subtype_of(self.shape):
+            value = ensure_shape(value, self.shape)
         changed = record_call(name, [self._handle, value], [(self.dtype, self.shape)], **attrs)[0]
         return changed if read_value else group(changed)
 
