@@ -1,6 +1,6 @@
 """Runs the `>>>` examples in the installed TensorFlow's docstrings with both libraries.
 
-    python tests/isolation.py python scripts/tensorflow_examples [NAMESPACE...] [--verbose] [--match TEXT]
+    python tests/isolation.py python scripts/tensorflow_examples [--verbose] [NAMESPACE...]
 
 An example is a statement whose result a docstring shows, with the statements that lead up to it.
 What it displays, prints and assigns is compared with what TensorFlow gives when it runs the same.

@@ -117,10 +117,8 @@ if __name__ == "__main__":
     import tensorflow
 
     kept = Path(sys.argv[1])
-    results = []
+    folder, results = kept.parent / "files", []
     for docstring in find_docstrings(tensorflow):
         runs = range(RUNS if MAY_BE_RANDOM.search(docstring.source) else 1)
-        results.append(
-            (docstring, [run(docstring, tensorflow, kept.parent / "files") for _ in runs])
-        )
+        results.append((docstring, [run(docstring, tensorflow, folder) for _ in runs]))
     kept.write_bytes(pickle.dumps(results))
