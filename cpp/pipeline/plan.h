@@ -30,6 +30,13 @@ struct Epochs {
   std::shared_ptr<FilledCaches> caches = nullptr;  // Those of the iteration, if there is one.
 };
 
+// One of the `count` runs of a plan that together give each element of its sources once. A source
+// that can divide itself gives only the share of its lane.
+struct Lane {
+  int64_t index = 0;
+  int64_t count = 1;
+};
+
 // What a stage is started with. It is cheap to copy.
 struct Scope {
   // For a dataset that a function made of the element with that key.
@@ -54,6 +61,7 @@ struct Scope {
   uint64_t repetition = 0;  // Counts the epochs of the repeats that follow, within one dataset.
   uint64_t repeated = 0;    // The elements that those repeats have given in their earlier epochs.
   uint64_t call = 0;        // Of the function that made the dataset. "number" goes on from it.
+  Lane lane = {};
 };
 
 class Plan;
