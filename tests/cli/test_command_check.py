@@ -1,9 +1,13 @@
 """`feedline check`."""
 
+import contextlib
+import runpy
 import textwrap
 
 import pytest
 from support.command import run
+
+import feedline as fl
 
 
 def missing(tmp_path, source):
@@ -125,3 +129,34 @@ def test_a_file_that_cannot_be_read_does_not_stop_the_rest(tmp_path):
     assert lines[5:] == [
         "2 TensorFlow names in 1 file; feedline lacks 1. 4 files could not be checked."
     ]
+
+
+def test_tfds_private_modules_and_companions_are_checked(tmp_path):
+    source = """
+        import tensorflow_datasets as tfds, tensorflow_text, tf_keras
+        from tensorflow_datasets.core.dataset_builder import DatasetBuilder
+        from tensorflow.python.ops import array_ops
+        tfds.load, tfds.features.Image, tfds.core.utils, array_ops.reshape
+        tfds.lode, array_ops.lacking, tensorflow_text.BertTokenizer
+    """
+    names = ["tensorflow_text.BertTokenizer", "tf.python.ops.array_ops.lacking", "tfds.lode"]
+    assert missing(tmp_path, source) == [(6, name) for name in names]
+
+
+@pytest.mark.parametrize(
+    ("line", "flags", "outcome", "runs"),
+    [
+        ("tf.cast(1, tf.int8)", [], "`feedline run` has all", True),
+        ("class Model(tf.keras.Model): pass", [], "unless it calls", True),
+        ("tf.placeholder", [], "TensorFlow 1. `feedline run --v1` has all", False),
+        ("tf.placeholder", ["--v1"], "`feedline run --v1` has all", True),
+        ("tf.io.parse_exampel", [], "will stop", False),
+    ],
+)
+def test_it_predicts_what_run_does(tmp_path, line, flags, outcome, runs):
+    path = tmp_path / "pipeline.py"
+    path.write_text(f"import tensorflow as tf\n{line}")
+    assert outcome in run("check", path, "--json", *flags).json["outcome"]
+    stops = contextlib.nullcontext() if runs else pytest.raises(AttributeError)
+    with stops, fl.as_tensorflow(v1=bool(flags)):
+        runpy.run_path(str(path))

@@ -115,6 +115,8 @@ def test_nothing_leaks_into_a_namespace():
     def has_leaked(name, value):
         if isinstance(value, ModuleType):
             return not value.__name__.startswith("feedline") or "._" in value.__name__
+        if name.startswith("tfds.typing."):  # aliases of Python's own types
+            return False
         is_foreign = callable(value) and not is_ours(value) and not in_tensorflow(name)
         return is_foreign or name.endswith("annotations")
 

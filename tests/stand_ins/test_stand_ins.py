@@ -85,8 +85,8 @@ def test_as_tensorflow_lends_feedline_and_puts_the_real_one_back(tmp_path, monke
     assert (theirs.tf, theirs.v2, theirs.io) == (fl, v2, fl.io)
     assert theirs.gfile is theirs.also_gfile is fl.io.gfile
     assert fl.io.__spec__.name == fl.io.__name__ == "feedline.io"
-    with pytest.raises(ModuleNotFoundError, match="Import Keras itself"), fl.as_tensorflow():
-        importlib.import_module("tensorflow.keras.layers")
+    with pytest.raises(ModuleNotFoundError, match="Did you mean"), fl.as_tensorflow():
+        importlib.import_module("tensorflow.io.gfiles")
     assert (tensorflow_modules(), sys.meta_path) == before
 
 
@@ -98,3 +98,65 @@ with feedline.as_tensorflow():
 assert tf is feedline and not [name for name in sys.modules if name.startswith("tensorflow")]
 """
     subprocess.run([sys.executable, "-c", program], check=True, timeout=120)
+
+
+def test_tfds_and_private_modules_are_stood_in_for():
+    with fl.as_tensorflow():
+        import tensorflow_datasets.public_api as tfds
+        from tensorflow.core.example import example_pb2
+        from tensorflow.python.data.ops import dataset_ops
+        from tensorflow.python.ops import array_ops, nccl_ops
+        from tensorflow.python.platform import gfile
+        from tensorflow_datasets.core.dataset_builder import DatasetBuilder
+        from tensorflow_datasets.core.features import Image
+    assert (tfds.load, DatasetBuilder) == (fl.tfds.load, fl.tfds.core.DatasetBuilder)
+    assert (Image, example_pb2.Example) == (fl.tfds.features.Image, fl.train.Example)
+    assert dataset_ops.DatasetV2 is fl.data.Dataset and gfile.Exists(__file__)
+    rows = fl.data.Dataset.range(2).map(lambda n: array_ops.expand_dims(n, dim=0))
+    assert_same(list(rows), [np.array([0]), np.array([1])])
+    with pytest.raises(NotImplementedError, match=r"nccl_ops\.all_sum.*private"):
+        nccl_ops.all_sum([])
+    with pytest.raises(NotImplementedError, match="private"):
+        isinstance(rows, dataset_ops.MapDataset)
+    assert not {"python", "core"} & set(dir(fl)) and "dataset_builder" not in dir(fl.tfds.core)
+
+
+MODULE_WITH_A_MODEL = """
+import typing
+import tensorflow as tf, tf_keras
+from tensorflow.keras import layers
+import tensorflow_text as text
+
+@tf_keras.utils.register_keras_serializable(package="Vision")
+class Block(layers.Layer):
+    def call(self, strategy: tf.distribute.Strategy | None) -> typing.Optional[tf.keras.Model]: ...
+
+def rows(mode):
+    assert not isinstance(tf.constant(1), (tf.Variable, tf.keras.KerasTensor))
+    return tf.data.Dataset.range(2 if mode == tf.estimator.ModeKeys.TRAIN else 1)
+
+count, reduction = len(rows("train")), tf.keras.losses.Reduction.SUM
+assert not hasattr(tf, "no_such_name")
+"""
+
+
+def test_names_for_models_fail_only_when_they_are_used():
+    theirs = {}
+    with fl.as_tensorflow():
+        exec(MODULE_WITH_A_MODEL, theirs)
+    assert theirs["count"] == 2
+    with pytest.raises(NotImplementedError, match=r"keras\.layers\.Layer.*Import Keras itself"):
+        theirs["Block"]()
+    with pytest.raises(NotImplementedError, match="numpy_function"):
+        theirs["text"].WhitespaceTokenizer()
+    with pytest.raises(NotImplementedError, match=r"Reduction\.SUM"):
+        assert theirs["reduction"] == "sum"
+    assert not hasattr(fl, "keras") and "tensorflow_text" not in sys.modules
+
+
+def test_as_tensorflow_1():
+    with fl.as_tensorflow(v1=True):
+        import tensorflow
+        import tensorflow.compat.v1 as again
+        from tensorflow.contrib import data
+    assert tensorflow is again is fl.compat.v1 and data is fl.compat.v1.contrib.data

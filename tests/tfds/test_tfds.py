@@ -331,3 +331,62 @@ def test_real_trajectories_as_robot_learning_libraries_read_them(same, bridge):
         return frames.shuffle(100, seed=2).map(decoded).batch(32)
 
     same(bridge, read)
+
+
+def test_read_instructions(same, numbers, theirs):
+    def selection(tfds):
+        part = tfds.core.ReadInstruction
+        exact = part("train", 10, 31, unit="%", rounding="pct1_dropremainder")
+        return exact + part("test", -7) + part("train", to=2, unit="shard") + "test[:50%]"
+
+    same(numbers, lambda tfds, _, builder: builder.as_dataset(selection(tfds)))
+
+    def positions(tfds):
+        splits = {"a": tfds.core.SplitInfo(name="a", shard_lengths=[7, 4], num_bytes=0)}
+        found = tfds.core.ReadInstruction.from_spec("a[25%:80%]+a[2:-1]").to_absolute(splits)
+        return [(each.splitname, each.from_, each.to) for each in found]
+
+    assert positions(fl.tfds) == positions(theirs)
+
+
+def test_features_that_a_program_makes(same, kinds):
+    def made(tfds):
+        kind = tfds.features
+        return {
+            "png": kind.Image(),
+            "with/slash": kind.ClassLabel(names=["cat", "hot dog", "été"]),
+            "float32_zlib": kind.Tensor(shape=(None, 2), dtype=np.float32, encoding="zlib"),
+            "text": kind.Text(),
+            "objects": kind.Sequence({"box": kind.BBoxFeature()}),
+            "steps": kind.Dataset({"camera": kind.Image(shape=(8, 8, 3))}),
+        }
+
+    def parsed(tfds, tf, builder):
+        records = tf.data.TFRecordDataset(list(map(str, builder.info.splits["train"].filepaths)))
+        return records.map(tfds.features.FeaturesDict(made(tfds)).deserialize_example)
+
+    def chosen(tfds, _, builder):
+        assert isinstance(builder.info.features["png"], tfds.features.Image)
+        choice = tfds.decode.PartialDecoding({**made(tfds), "steps": False})
+        return builder.as_dataset("train", decoders=choice)
+
+    same(kinds, parsed)
+    same(kinds, chosen)
+    wrong = fl.tfds.decode.PartialDecoding({"png": fl.tfds.features.Text()})
+    with pytest.raises(ValueError, match="expects Text"):
+        fl.tfds.builder_from_directory(kinds).as_dataset("train", decoders=wrong)
+
+
+def test_a_builder_class_opens_the_folder_of_its_version(numbers, tmp_path):
+    for version in ("1.2.0", "1.10.0"):
+        shutil.copytree(numbers, tmp_path / "my_rgb_rows" / "small" / version)
+
+    class MyRGBRows(fl.tfds.core.GeneratorBasedBuilder):
+        VERSION = fl.tfds.core.Version("1.2.0")
+        BUILDER_CONFIGS = (fl.tfds.core.BuilderConfig(name="small"),)
+
+    assert fl.tfds.builder_cls("my_rgb_rows") is MyRGBRows and MyRGBRows.VERSION < "1.10.0"
+    for builder in MyRGBRows(data_dir=tmp_path), fl.tfds.builder("my_rgb_rows", data_dir=tmp_path):
+        assert builder.data_dir.endswith("small/1.2.0") and len(builder.as_dataset("test")) == 25
+    with pytest.raises(ValueError, match="No class"):
+        fl.tfds.builder_cls("numbers")

@@ -178,7 +178,7 @@ def test_steps_whose_features_differ_in_length_fail_whichever_is_used(tmp_path, 
 
 
 def test_the_parts_of_tfds_that_are_left_out_say_what_to_use():
-    for name, advice in {"features": "info.features", "data_source": r"ds\[i\]"}.items():
+    for name, advice in {"download": "out of scope", "data_source": r"ds\[i\]"}.items():
         with pytest.raises(AttributeError, match=advice):
             getattr(tfds, name)
 

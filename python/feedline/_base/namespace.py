@@ -12,6 +12,10 @@ _PACKAGE = "feedline"
 # The package sets this, since the adapters are a later layer than the `Dataset` that asks for one.
 load_adapter: Callable[[str], Callable[..., Any]]
 
+# While `as_tensorflow` is at work, this makes what stands in for a name that is out of scope.
+placeholders: list[Callable[[str, str], Any]] = []
+
+OUT_OF_SCOPE = "It is out of scope"
 _V1 = "compat.v1"
 USE_V1 = f"TensorFlow 1's names are in `import {_PACKAGE}.{_V1} as tf`."
 
@@ -26,6 +30,7 @@ _ADVICE = {
         "trainable_variables contrib.cudnn_rnn contrib.distribut* contrib.estimator "
         "contrib.framework contrib.keras contrib.layers contrib.learn contrib.losses "
         "contrib.metrics contrib.opt contrib.rnn contrib.seq2seq contrib.slim contrib.tpu "
+        "contrib.nccl distribute.[!I]* IndexedSlices "
         "contrib.training nn.[a-z]* tpu train.*Optimizer train.*Hook train.*Session* "
         "train.*_decay* train.ExponentialMovingAverage train.Scaffold train.Server "
         "train.Supervisor train.piecewise_constant"
@@ -35,11 +40,10 @@ _ADVICE = {
         "GraphDef Summary import_graph_def lite saved_model summary summary.* train.Saver "
         "train.*[Cc]heckpoint* train.*_graph"
     ),
-    "It is out of scope: feedline only reads what TFDS has prepared, and `builder.info.features` "
-    "describes that. To tell a feature's kind, compare `type(feature).__name__`. To choose "
-    "features, give their names to `decode.PartialDecoding`.": "tfds.features",
-    "It is out of scope: feedline only reads what TFDS has prepared. Write a split as a string, "
-    "such as 'train[:80%]'.": "tfds.core tfds.download",
+    "It is out of scope: feedline only reads what TFDS has prepared.": (
+        "tfds.beam tfds.core.Beam* tfds.core.SplitGenerator tfds.core.lazy_imports "
+        "tfds.core.utils tfds.deprecated tfds.download tfds.features.BBox tfds.testing"
+    ),
     "Use `load`, whose datasets can be indexed: `ds[i]`.": "tfds.data_source",
     "feedline is always eager: remove the call.": "enable_eager_execution",
     "Use Python's logging module.": "get_logger",
@@ -96,13 +100,22 @@ def missing_name(namespace: str, name: str) -> AttributeError:
     )
 
 
+def missing(namespace: str, name: str) -> Any:
+    """Raises `missing_name`, unless a placeholder stands in for the name."""
+    if placeholders and not name.startswith("_"):
+        advice = _advice(namespace, name)
+        if advice.startswith(OUT_OF_SCOPE):
+            return placeholders[-1](f"{namespace}.{name}", advice)
+    raise missing_name(namespace, name)
+
+
 def guard(module_name: str) -> None:
     """Makes a public module raise `missing_name` for what it lacks. Type checkers do not see it."""
 
-    def refuse(name: str) -> list[str]:
+    def refuse(name: str) -> Any:
         if name == "__all__":
             return [each for each in vars(sys.modules[module_name]) if not each.startswith("_")]
-        raise missing_name(module_name, name)
+        return missing(module_name, name)
 
     vars(sys.modules[module_name])["__getattr__"] = refuse
 
@@ -133,9 +146,7 @@ def lazy(
             if importlib.util.find_spec(f"{package}.{name}") is not None:
                 return importlib.import_module(f"{package}.{name}")
             variables.update(offered())
-        if name not in variables:
-            raise missing_name(package, name)
-        return variables[name]
+        return variables[name] if name in variables else missing(package, name)
 
     return load, names
 

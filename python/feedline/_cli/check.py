@@ -10,7 +10,7 @@ from typing import Any
 from feedline._base.paths import local_path
 from feedline._cli.arguments import UsageError
 from feedline._cli.output import Output
-from feedline._cli.source_names import advice_for, used_names
+from feedline._cli.source_names import advice_for, in_version_1, stops_a_run, used_names
 from feedline._cli.text import counted
 from feedline._storage import glob
 
@@ -27,6 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "sources", nargs="+", metavar="SOURCE", help="Python files, globs, or folders to search"
     )
+    parser.add_argument("--v1", action="store_true", help="the program is for TensorFlow 1")
 
 
 def run(options: argparse.Namespace, out: Output) -> bool:
@@ -43,13 +44,13 @@ def run(options: argparse.Namespace, out: Output) -> bool:
                 uses = []
             for line, name in uses:
                 used.add(name)
-                if advice := advice_for(name):
+                if advice := advice_for(in_version_1(name) if options.v1 else name):
                     missing.append({"path": path, "line": line, "name": name, "advice": advice})
             bar.draw(bar.done + 1)
+    outcome = None if unreadable else _outcome(used, v1=options.v1)
     if options.json:
-        out.json(
-            {"files": len(paths), "names": len(used), "missing": missing, "unreadable": unreadable}
-        )
+        found = {"missing": missing, "unreadable": unreadable, "outcome": outcome}
+        out.json({"files": len(paths), "names": len(used), **found})
         return not missing and not unreadable
     for use in missing:
         out.line(f"{use['path']}:{use['line']}: {use['name']}: {use['advice']}")
@@ -62,7 +63,23 @@ def run(options: argparse.Namespace, out: Output) -> bool:
         f"{counted(len(paths) - len(unreadable), 'file')}; feedline lacks {lacking or 'none'}."
         + (f" {counted(len(unreadable), 'file')} could not be checked." if unreadable else "")
     )
+    if outcome and missing:
+        out.line(outcome)
     return not missing and not unreadable
+
+
+def _outcome(used: set[str], *, v1: bool) -> str:
+    """What `feedline run` will do, as far as names decide it."""
+    old = set(map(in_version_1, used))
+    command, names = ("feedline run --v1", old) if v1 else ("feedline run", used)
+    stopping = sum(map(stops_a_run, names))
+    if stopping and not any(map(stops_a_run, old)):
+        return f"This code is for TensorFlow 1. {_outcome(used, v1=True)}"
+    if stopping:
+        return f"`{command}` will stop if it reaches a missing name that is not out of scope."
+    if any(map(advice_for, names)):
+        return f"`{command}` will run it, unless it calls a name that is out of scope."
+    return f"`{command}` has all the names that it needs."
 
 
 def _expand(name: str) -> list[str]:

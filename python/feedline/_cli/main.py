@@ -19,6 +19,7 @@ from feedline._base.printable import printable
 from feedline._cli.arguments import UsageError, json_object
 from feedline._cli.output import Output
 
+# These give a result. `run` gives none, since it becomes the program that it is given.
 SUBCOMMANDS = (
     "inspect",
     "head",
@@ -54,14 +55,15 @@ def _parser() -> _Parser:
     )
     parser.add_argument("--version", action="version", version=f"feedline {__version__}")
     subparsers = parser.add_subparsers(required=True, metavar="SUBCOMMAND")
-    for name in SUBCOMMANDS:
+    for name in (*SUBCOMMANDS, "run"):
         module = importlib.import_module(f"feedline._cli.{name}")
         own = subparsers.add_parser(
             name, help=module.SUMMARY, description=module.SUMMARY, allow_abbrev=False
         )
         module.add_arguments(own)
-        own.add_argument("--json", action="store_true", help="print the result as JSON")
-        if name != "check":
+        if name in SUBCOMMANDS:
+            own.add_argument("--json", action="store_true", help="print the result as JSON")
+        if name not in ("check", "run"):
             own.add_argument(
                 "--storage-options",
                 type=json_object,

@@ -7,11 +7,13 @@ from functools import cache
 from types import ModuleType
 from typing import Any, NamedTuple
 
-import feedline
-from feedline._base.namespace import USE_V1, missing_name
+from feedline._base.namespace import OUT_OF_SCOPE, USE_V1, missing_name
 from feedline._dataset.dataset import Dataset
+from feedline._stand_ins.modules import module_for, private_module, stands_in_for
+from feedline._stand_ins.placeholders import Placeholder
 
-_ROOTS = ("tensorflow", "feedline")
+_SHORT = {"tensorflow": "tf", "tensorflow_datasets": "tfds", "feedline": "tf"}
+_LONG = {"tf": "tensorflow", "tfds": "tensorflow_datasets"}
 _V1 = "tf.compat.v1"
 _DATASETS = ("tf.data.Dataset", f"{_V1}.data.Dataset")
 _Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
@@ -19,20 +21,34 @@ _Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 
 def _look_up(name: str) -> tuple[Any, str | None]:
     """What feedline has under a name such as "tf.io.decode_raw", or else advice."""
-    owner, path = feedline, "feedline"
-    for part in name.split(".")[1:]:
+    root, *parts = name.split(".")
+    imported = _LONG.get(root, root)
+    owner = module_for(imported, v1=False)
+    path = owner.__name__
+    for part in parts:
         if not isinstance(owner, (ModuleType, type)):
             return None, None  # an attribute of some value, which source alone does not settle
         if part in getattr(owner, "__annotations__", ()) and isinstance(owner, type):
             return None, None
         try:
-            owner, path = getattr(owner, part), f"{path}.{part}"
+            imported = f"{imported}.{part}"
+            owner, path = private_module(imported) or getattr(owner, part), f"{path}.{part}"
         except ModuleNotFoundError as error:  # an optional package
             return None, f"{error.msg}."
         except AttributeError:
             advice = str(missing_name(path, part)).partition(f"{part!r}. ")[2]
             return None, advice or "It is private to TensorFlow."
+    if isinstance(owner, Placeholder) and private_module(imported) is None:
+        return None, owner.__doc__
     return owner, None
+
+
+def in_version_1(name: str) -> str:
+    """What `name` means where `tensorflow` is TensorFlow 1."""
+    root, _, rest = name.partition(".")
+    first = rest.partition(".")[0]
+    is_public = root == "tf" and private_module(f"tensorflow.{first}") is None
+    return f"{_V1}.{rest}" if is_public and not name.startswith(_V1) else name
 
 
 @cache
@@ -41,12 +57,18 @@ def advice_for(name: str) -> str | None:
     if name.endswith(".*"):
         return _look_up(name[:-2])[1] or "Import the names one by one, so that they can be checked."
     advice = _look_up(name)[1]
-    if advice is None or name.startswith(_V1):
+    if advice is None or in_version_1(name) == name:
         return advice
-    old_advice = _look_up(_V1 + name.removeprefix("tf"))[1]
+    old_advice = _look_up(in_version_1(name))[1]
     if old_advice is None:
         return f"{advice} {USE_V1}" if advice.startswith("Use feedline") else USE_V1
     return old_advice if advice == USE_V1 else advice
+
+
+def stops_a_run(name: str) -> bool:
+    """Whether `feedline run` stops where the name is reached, and not only where it is called."""
+    advice = _look_up(name.removesuffix(".*"))[1]
+    return advice is not None and not advice.startswith(OUT_OF_SCOPE)
 
 
 @cache
@@ -106,7 +128,7 @@ class _Finder(ast.NodeVisitor):
         return None
 
     def _use(self, line: int, meaning: _Meaning | None) -> None:
-        if meaning is not None and not meaning.is_instance and meaning.name != "tf":
+        if meaning is not None and not meaning.is_instance and "." in meaning.name:
             self.uses.add((line, meaning.name))
 
     def _bind(self, name: str, meaning: _Meaning | None) -> None:
@@ -199,11 +221,12 @@ class _Finder(ast.NodeVisitor):
 
 def _imported(module: str) -> _Meaning | None:
     root, dot, rest = module.partition(".")
-    return _Meaning(f"tf{dot}{rest}") if root in _ROOTS else None
+    is_known = root == "feedline" or stands_in_for(root)
+    return _Meaning(f"{_SHORT.get(root, root)}{dot}{rest}") if is_known else None
 
 
 def used_names(tree: ast.AST) -> list[tuple[int, str]]:
-    """Each use as its line and its full name, which starts with "tf." however it was imported."""
+    """Each use as its line and its full name, such as "tf.cast", however it was imported."""
     finder = _Finder()
     finder.find(tree)
     return sorted(finder.uses)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,14 +9,24 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
+from feedline._base import namespace
+from feedline._stand_ins.modules import PACKAGES, module_for, stands_in_for
+from feedline._stand_ins.placeholders import Placeholder
+
 
 @contextmanager
-def as_tensorflow() -> Iterator[None]:
-    """Makes `import tensorflow`, or the import of a part of it, give feedline in a `with` block.
+def as_tensorflow(*, v1: bool = False) -> Iterator[None]:
+    """Makes `import tensorflow` and `import tensorflow_datasets` give feedline in a `with` block.
 
     Use it to import input code that you cannot edit. A module that is first imported in the block
     keeps feedline afterwards. An `import tensorflow` that runs after the block, for example inside
     a function, gets the real TensorFlow. The block applies to all threads.
+
+    In the block, the names that only models need, such as `tf.keras` and `tf_keras`, can be
+    imported and derived from. They raise `NotImplementedError` when they are called.
+
+    Args:
+        v1: The code was written for TensorFlow 1, so `tensorflow` is `feedline.compat.v1`.
 
     Example:
         >>> with fl.as_tensorflow():
@@ -26,45 +35,69 @@ def as_tensorflow() -> Iterator[None]:
         True
     """
     hidden = _take_modules()
-    finder: Any = _Finder()
-    sys.meta_path.insert(0, finder)
+    finder = install(v1=v1)
     try:
         yield
     finally:
         sys.meta_path.remove(finder)
+        namespace.placeholders.pop()
         _take_modules()
+        finder.detach_placeholders()
         sys.modules.update(hidden)
 
 
-def _is_tensorflow(name: str) -> bool:
-    return name.partition(".")[0] == "tensorflow"
+def install(*, v1: bool) -> Any:
+    """Stands in from now on. Returns the finder that it has added."""
+    finder: Any = _Finder(v1)
+    sys.meta_path.insert(0, finder)
+    namespace.placeholders.append(Placeholder)
+    return finder
 
 
 def _take_modules() -> dict[str, ModuleType]:
-    return {name: sys.modules.pop(name) for name in list(sys.modules) if _is_tensorflow(name)}
+    """Leaves a companion package that is imported already, since it may be the program's own."""
+    names = [
+        name
+        for name, module in list(sys.modules.items())
+        if name.partition(".")[0] in PACKAGES or type(module) is Placeholder
+    ]
+    return {name: sys.modules.pop(name) for name in names}
 
 
 class _Finder:
     """Also the loader of what it finds."""
 
+    def __init__(self, v1: bool) -> None:
+        self._v1 = v1
+        self._attached: list[tuple[ModuleType, str]] = []
+
+    def detach_placeholders(self) -> None:
+        """Python makes what it imports an attribute of its parent, which may be our module."""
+        for parent, name in self._attached:
+            vars(parent).pop(name, None)
+
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        if not _is_tensorflow(name):
+        if not stands_in_for(name):
             return None
-        module: Any = importlib.import_module("feedline")
         # Raising keeps other finders from loading one of our files a second time, under this name.
         try:
-            for part in name.split(".")[1:]:
-                module = getattr(module, part)
+            module = module_for(name, v1=self._v1)
         except AttributeError as error:
             raise ModuleNotFoundError(f"No module named {name!r}: {error}", name=name) from None
         if not isinstance(module, ModuleType):
             raise ModuleNotFoundError(f"No module named {name!r}", name=name)
         loader: Any = self
-        return ModuleSpec(name, loader, loader_state=module)
+        spec = ModuleSpec(name, loader, loader_state=module)
+        # `importlib.util.find_spec` refuses an imported module that has no spec.
+        module.__spec__ = module.__spec__ or spec
+        return spec
 
     def create_module(self, spec: ModuleSpec) -> None:
         """Leaves Python to make a blank module, since it would rename ours."""
 
     def exec_module(self, module: ModuleType) -> None:
         assert module.__spec__ is not None
-        sys.modules[module.__name__] = module.__spec__.loader_state
+        found = sys.modules[module.__name__] = module.__spec__.loader_state
+        parent, _, name = module.__name__.rpartition(".")
+        if parent and isinstance(found, Placeholder):
+            self._attached.append((sys.modules[parent], name))

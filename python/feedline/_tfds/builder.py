@@ -1,35 +1,113 @@
 """A prepared folder, as the object that gives its datasets."""
 
+from __future__ import annotations
+
+import dataclasses
+import re
 from functools import cache
-from typing import Any
+from typing import Any, ClassVar
 
 from feedline._base import failures, nest
+from feedline._base.paths import AnyPath
+from feedline._base.urls import StorageOptions
 from feedline._dataset.dataset import Dataset
 from feedline._dataset.files import TFRecordDataset
 from feedline._tfds import stored
-from feedline._tfds.choices import chosen, datasets_in, require_decodable
+from feedline._tfds.choices import chosen, require_decodable
 from feedline._tfds.decoders import PartialDecoding
 from feedline._tfds.features import decode
+from feedline._tfds.finding import PREPARES_NOTHING, data_folder, find
 from feedline._tfds.folder import Folder
-from feedline._tfds.info import DatasetInfo
+from feedline._tfds.info import DatasetInfo, Version
 from feedline._tfds.read_config import ReadConfig
 from feedline._tfds.records import read_shards
 from feedline._values.tensor import Tensor
 
-PREPARES_NOTHING = "feedline downloads and prepares nothing: it reads what TFDS has prepared."
+
+@dataclasses.dataclass(eq=False)
+class BuilderConfig:
+    """One variant of a dataset. Its `name` and its `version` say which folder holds it."""
+
+    name: str
+    version: Version | str | None = None
+    release_notes: dict[str, str] | None = None
+    supported_versions: list[Version | str] = dataclasses.field(default_factory=list)
+    description: str | None = None
+    tags: list[str] = dataclasses.field(default_factory=list)
 
 
-class Builder:
+class DatasetBuilder:
     """One version of a prepared dataset, as `builder` and `builder_from_directory` return it.
+
+    A subclass that was written for TFDS opens the folder that TFDS prepared with it. feedline uses
+    its name, its `VERSION` and its `BUILDER_CONFIGS`, and never calls the methods that generate it.
+
+    Args:
+        data_dir: The folder or URL that holds prepared datasets, as for `builder`.
+        config: One of `BUILDER_CONFIGS`, or its name. By default it is the first.
+        version: By default that of the config, or else `VERSION`.
+        file_format: None or "tfrecord".
+        storage_options: Options for fsspec, if `data_dir` is a URL.
 
     Attributes:
         name: The name of the dataset.
         version: Its version, such as "1.0.0".
+        builder_config: Its variant, or None.
         data_dir: The folder that holds its shards.
         info: Its splits, its features and its description.
     """
 
-    def __init__(self, folder: Folder, file_format: Any = None) -> None:
+    VERSION: ClassVar[Version | str | None] = None
+    BUILDER_CONFIGS: ClassVar[list[BuilderConfig]] = []
+    DEFAULT_BUILDER_CONFIG_NAME: ClassVar[str | None] = None
+    name: str
+    _classes: ClassVar[dict[str, type[DatasetBuilder]]] = {}
+
+    def __init_subclass__(cls, skip_registration: bool = False) -> None:
+        if "name" not in vars(cls):
+            # A class that is called just Builder takes its name from its file.
+            file = cls.__module__.rpartition(".")[2].removesuffix("_dataset_builder")
+            words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=.)(?=[A-Z][a-z0-9])", "_", cls.__name__)
+            cls.name = file if cls.__name__ == "Builder" else words.lower()
+        if not skip_registration:
+            DatasetBuilder._classes[cls.name] = cls
+
+    def __init__(
+        self,
+        *,
+        data_dir: AnyPath | None = None,
+        config: BuilderConfig | str | None = None,
+        version: Version | str | None = None,
+        file_format: str | None = None,
+        storage_options: StorageOptions = None,
+    ) -> None:
+        if not hasattr(self, "name"):
+            raise TypeError("Get a DatasetBuilder from `builder` or `builder_from_directory`.")
+        if hasattr(self, "_as_dataset"):
+            raise NotImplementedError(f"{PREPARES_NOTHING} It cannot call your `_as_dataset`.")
+        configs = {each.name: each for each in self.BUILDER_CONFIGS}
+        config = config or self.DEFAULT_BUILDER_CONFIG_NAME or next(iter(configs), None)
+        if isinstance(config, str):
+            config = configs.get(config, BuilderConfig(config))
+        version = version or (config and config.version) or self.VERSION or "*"
+        root = data_folder(data_dir, storage_options)
+        self._open(
+            find(root, self.name, config.name if config else None, str(version)), file_format
+        )
+        self.builder_config = config
+
+    @staticmethod
+    def _of(folder: Folder, file_format: str | None) -> DatasetBuilder:
+        builder = object.__new__(DatasetBuilder)
+        builder._open(folder, file_format)
+        if name := builder.info.config_name:
+            description = builder.info.config_description
+            builder.builder_config = BuilderConfig(name, builder.version, description=description)
+        else:
+            builder.builder_config = None
+        return builder
+
+    def _open(self, folder: Folder, file_format: str | None) -> None:
         self._folder = folder
         self.info = DatasetInfo(folder)
         self.name, self.version, self.data_dir = self.info.name, self.info.version, folder.path
@@ -116,7 +194,7 @@ class Builder:
 
         layout = features._layout(first_record)
         stored.require_parsable(layout)
-        datasets = dict(datasets_in(features, layout, decoders))
+        datasets = features._datasets(layout, decoders)
 
         def element(record: Tensor) -> Any:
             return decode(features, stored.parse(record, layout, datasets), decoders)

@@ -1,28 +1,47 @@
 """Matches the `decoders` that a user gives with the features, before anything is traced."""
 
-from collections.abc import Iterator
 from typing import Any
 
+from feedline._base.shape import TensorShape
 from feedline._tfds.containers import FeaturesDict, Sequence
 from feedline._tfds.decoders import Decoder
 from feedline._tfds.features import Feature, Unsupported
 from feedline._tfds.steps import Dataset
-from feedline._tfds.stored import Layout, joined
 
 
 def chosen(feature: Feature, choice: Any) -> Feature:
     """What a `PartialDecoding` keeps of `feature`."""
     if choice is True or choice is feature:
         return feature
+    while isinstance(choice, Sequence):
+        choice = choice.feature
+    if isinstance(choice, FeaturesDict):
+        choice = dict(choice.items())
+    elif isinstance(choice, Feature):
+        return _required_to_match(feature, choice)
     if isinstance(choice, (set, frozenset, list, tuple)):
         choice = dict.fromkeys(choice, True)
     if not isinstance(choice, dict):
-        raise TypeError(f"PartialDecoding takes names, dicts and booleans, not {choice!r}.")
+        raise TypeError(
+            f"PartialDecoding takes names, features, dicts and booleans, not {choice!r}."
+        )
     if isinstance(feature, Sequence):
-        return type(feature)(chosen(feature.feature, choice), feature._length)
+        kind = Dataset if isinstance(feature, Dataset) else Sequence
+        return kind(chosen(feature.feature, choice), feature._length)
     parts = _having(feature, choice, "PartialDecoding")
     kept = {name: each for name, each in choice.items() if each is not False}
     return FeaturesDict({name: chosen(parts[name], each) for name, each in kept.items()})
+
+
+def _required_to_match(feature: Feature, expected: Feature) -> Feature:
+    found = feature
+    while isinstance(found, Sequence):
+        found = found.feature
+    if found.dtype != expected.dtype or not TensorShape(found.shape).is_compatible_with(
+        expected.shape
+    ):
+        raise ValueError(f"PartialDecoding expects {expected!r}, but the dataset has {found!r}.")
+    return feature
 
 
 def require_decodable(feature: Feature, decoders: Any) -> None:
@@ -41,21 +60,6 @@ def require_decodable(feature: Feature, decoders: Any) -> None:
             require_decodable(each, (decoders or {}).get(name))
     elif isinstance(feature, Unsupported):
         raise feature._refusal()
-
-
-def datasets_in(
-    feature: Feature, layout: Layout, decoders: Any, key: str = ""
-) -> Iterator[tuple[str, Layout]]:
-    """The key and the layout of each outermost part that is decoded to a dataset."""
-    if isinstance(decoders, Decoder):
-        return
-    if isinstance(feature, Dataset):
-        yield key, layout
-    elif isinstance(feature, FeaturesDict):
-        for name, each in feature.items():
-            yield from datasets_in(
-                each, layout[name], (decoders or {}).get(name), joined(key, name)
-            )
 
 
 def _having(feature: Feature, names: dict[str, Any], argument: str) -> FeaturesDict:

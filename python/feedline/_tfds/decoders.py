@@ -52,7 +52,8 @@ class PartialDecoding:
 
     Args:
         features: The features to keep. This is a set or a list of names, or a dict that maps each
-            name to True, to False, or to such a choice among the parts of that feature.
+            name to True, to False, or to such a choice among the parts of that feature. A
+            feature in the place of True must match the dataset's.
         decoders: The decoders for the features that are kept.
 
     Example:

@@ -5,7 +5,6 @@ The current form is a message with "pythonClassName" and a field for the kind. T
 """
 
 import json
-import re
 from functools import partial, reduce
 from typing import Any
 
@@ -78,7 +77,7 @@ class _Reader:
         if kind == "ClassLabel":
             return self._labels(field(content, "num_classes", None))
         if kind == "BBoxFeature":
-            return features.BBoxFeature(field(content, "bbox_format", None))
+            return features.BBoxFeature(bbox_format=field(content, "bbox_format", None))
         return None
 
     def _unsupported(self, kind: str, layout: Stored | None) -> Feature:
@@ -90,23 +89,23 @@ class _Reader:
         encoding = (field(content, "encoding", None) or "none").lower()
         if encoding not in ("none", "bytes", "zlib"):
             return self._unsupported(f"{kind} with the encoding {encoding!r}", None)
-        settings = _shape(content), _dtype(content), encoding, field(content, "optional", False)
-        if kind != "Audio":
-            return (features.Scalar if kind == "Scalar" else features.Tensor)(*settings)
-        audio = features.Audio(*settings)
-        audio.sample_rate = int(field(content, "sample_rate", 0) or 0) or None
-        return audio
+        shape, dtype, optional = _shape(content), _dtype(content), field(content, "optional", False)
+        if kind == "Audio":
+            rate = int(field(content, "sample_rate", 0) or 0) or None
+            return features.Audio(shape=shape, dtype=dtype, sample_rate=rate, encoding=encoding)
+        if kind == "Scalar":
+            return features.Scalar(dtype, optional=optional)
+        return features.Tensor(shape=shape, dtype=dtype, encoding=encoding, optional=optional)
 
     def _image(self, kind: str, content: Any) -> Feature:
-        dtype = _dtype(content) if field(content, "dtype", None) else dtypes.uint8
-        shape, encoding = _shape(content), field(content, "encoding_format", None) or None
-        if kind == "Video":
-            return containers.Video(features.Image(shape[1:], dtype, encoding), shape[0])
-        if len(shape) not in (3, 4):
-            raise ValueError(f"an image cannot have the shape {shape}")
-        if kind == "Image":
-            return features.Image(shape, dtype, encoding)
-        image = features.LabeledImage(shape, dtype, encoding)
+        settings: dict[str, Any] = {
+            "shape": _shape(content),
+            "dtype": _dtype(content) if field(content, "dtype", None) else dtypes.uint8,
+            "encoding_format": field(content, "encoding_format", None) or None,
+        }
+        if kind != "LabeledImage":
+            return containers.Video(**settings) if kind == "Video" else features.Image(**settings)
+        image = features.LabeledImage(labels=None, **settings)
         count = field(field(content, "label", {}), "num_classes", field(content, "labels", None))
         image._labels = self._labels(count)
         return image
@@ -114,26 +113,24 @@ class _Reader:
     def _text(self, kind: str, content: Any) -> Feature:
         if field(content, "use_encoder", False):
             return self._unsupported(f"{kind} with a text encoder", None)
-        text = features.Text((), dtypes.string, optional=field(content, "optional", False))
         if kind == "Text":
-            return text
+            return features.Text(optional=field(content, "optional", False))
         if kind == "Translation":
-            return containers.Translation(dict.fromkeys(field(content, "languages"), text))
-        pair = containers.FeaturesDict({"language": text, "translation": text})
-        return containers.TranslationVariableLanguages(pair, None)
+            return containers.Translation(field(content, "languages"))
+        return containers.TranslationVariableLanguages()
 
     def _labels(self, count: Any) -> features.ClassLabel:
         count = None if count is None else int(count)
         file = "-".join(name.replace("/", ".") for name in self._place) or "None"
-        return features.ClassLabel(
-            count, partial(_names, self._folder, f"{file}.labels.txt", count)
-        )
+        labels = features.ClassLabel(num_classes=count)
+        labels._read_names = partial(_names, self._folder, f"{file}.labels.txt", count)
+        return labels
 
 
 def _names(folder: Folder, file: str, count: int | None) -> list[str] | None:
     if not folder.has(file):
         return None
-    names = [name for line in re.split("[\r\n]", folder.text(file)) if (name := line.strip())]
+    names = features.names_in(folder.text(file))
     with folder.parsing(file):
         if count and len(names) != count:
             raise ValueError(f"it has {len(names)} names for {count} classes")

@@ -1,8 +1,9 @@
 """What `dataset_info.json` says of a dataset."""
 
+import builtins
 import textwrap
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 from feedline._tfds.feature_files import read_features
 from feedline._tfds.folder import Folder, field
@@ -10,6 +11,32 @@ from feedline._tfds.splits import FileInstruction, SplitDict, SplitInfo
 
 INFO_FILE = "dataset_info.json"
 _USUAL_TEMPLATE = "{DATASET}-{SPLIT}.{FILEFORMAT}-{SHARD_X_OF_Y}"
+
+
+class Version(str):
+    """A version such as "1.10.0". It is that string, but is ordered by its numbers."""
+
+    def __new__(
+        cls, version: str, experiments: Any = None, tfds_version_to_prepare: Any = None
+    ) -> Self:
+        return super().__new__(cls, version)
+
+    @property
+    def tuple(self) -> builtins.tuple[int, ...]:
+        """The three numbers."""
+        return tuple(map(int, self.split(".")))
+
+    def __lt__(self, other: str) -> bool:
+        return self.tuple < Version(other).tuple
+
+    def __le__(self, other: str) -> bool:
+        return self.tuple <= Version(other).tuple
+
+    def __gt__(self, other: str) -> bool:
+        return not self <= other
+
+    def __ge__(self, other: str) -> bool:
+        return not self < other
 
 
 class DatasetInfo:
@@ -21,7 +48,7 @@ class DatasetInfo:
         described = folder.json(INFO_FILE)
         with folder.parsing(INFO_FILE):
             self.name: str = field(described, "name")
-            self.version: str = field(described, "version", "")
+            self.version = Version(field(described, "version", ""))
             self.config_name: str = field(described, "config_name", "")
             self.config_description: str = field(described, "config_description", "")
             self.description: str = field(described, "description", "")
@@ -63,7 +90,7 @@ class DatasetInfo:
                 SHARD_X_OF_Y=f"{index}-of-{count}",
             )
             shards.append(FileInstruction(self._folder.path_of(file), 0, length, length))
-        return SplitInfo(name, shards, int(field(described, "num_bytes", 0)))
+        return SplitInfo._of(name, shards, int(field(described, "num_bytes", 0)))
 
     def __repr__(self) -> str:
         # Programs hash this to name a cache of statistics, so it has no addresses in it.

@@ -1,30 +1,27 @@
-"""Finds the folder of a dataset by its name."""
+"""The functions that open a prepared dataset."""
 
 from __future__ import annotations
 
-import os
 import re
-from fnmatch import fnmatchcase
 from typing import Any
 
 from feedline._base import errors
 from feedline._base.paths import AnyPath
 from feedline._base.urls import StorageOptions, shown
-from feedline._tfds.builder import PREPARES_NOTHING, Builder
-from feedline._tfds.folder import Folder, field
+from feedline._tfds.builder import DatasetBuilder
+from feedline._tfds.finding import PREPARES_NOTHING, data_folder, find, versions_in
+from feedline._tfds.folder import Folder
 from feedline._tfds.info import INFO_FILE
 from feedline._tfds.read_config import ReadConfig
 
 _NAME = re.compile(
     r"(?P<name>\w[\w.-]*)(?:/(?P<config>[^:=]+))?(?::(?P<version>[\d*]+(?:\.[\d*]+){2}))?"
 )
-_VERSION = re.compile(r"\d+\.\d+\.\d+")
-_DEFAULT_CONFIG = ".config/metadata.json"
 
 
 def builder_from_directory(
     builder_dir: AnyPath, file_format: str | None = None, *, storage_options: StorageOptions = None
-) -> Builder:
+) -> DatasetBuilder:
     """Opens the prepared dataset in a folder.
 
     Args:
@@ -48,10 +45,10 @@ def builder_from_directory(
     """
     folder = Folder(builder_dir, storage_options)
     if not folder.has(INFO_FILE):
-        versions = _versions(folder)
+        versions = versions_in(folder)
         advice = f"Pass one of its versions, {versions}." if versions else PREPARES_NOTHING
         raise errors.NotFoundError(f"{folder.path} has no {INFO_FILE}. {advice}", path=folder.path)
-    return Builder(folder, file_format)
+    return DatasetBuilder._of(folder, file_format)
 
 
 def builder(
@@ -60,7 +57,7 @@ def builder(
     try_gcs: bool = False,
     storage_options: StorageOptions = None,
     **builder_kwargs: Any,
-) -> Builder:
+) -> DatasetBuilder:
     """Opens a prepared dataset by its name.
 
     Args:
@@ -96,14 +93,33 @@ def builder(
     for key in ("config", "version"):
         if match[key] and given.setdefault(key, match[key]) != match[key]:
             raise ValueError(f"{name!r} names another {key} than {key}={given[key]!r} does.")
-    root = given.get("data_dir") or os.environ.get("TFDS_DATA_DIR") or "~/tensorflow_datasets"
-    folder = _find(
-        Folder(root, storage_options),
-        match["name"],
-        given.get("config"),
-        str(given.get("version", "*")),
-    )
-    return Builder(folder, given.get("file_format"))
+    if match["name"] in DatasetBuilder._classes:
+        return builder_cls(match["name"])(**given, storage_options=storage_options)
+    root = data_folder(given.get("data_dir"), storage_options)
+    folder = find(root, match["name"], given.get("config"), str(given.get("version", "*")))
+    return DatasetBuilder._of(folder, given.get("file_format"))
+
+
+def builder_cls(name: str) -> type[DatasetBuilder]:
+    """The subclass of `core.DatasetBuilder` that your program has defined for a dataset.
+
+    Args:
+        name: The name of the dataset, without a config or a version.
+
+    Raises:
+        ValueError: No such class has been defined. feedline has none of TFDS's own.
+    """
+    if name not in DatasetBuilder._classes:
+        raise ValueError(f"No class is defined for {name!r}. Open its folder with `builder`.")
+    return DatasetBuilder._classes[name]
+
+
+def disable_progress_bar() -> None:
+    """Does nothing: nothing is downloaded or prepared, so no bar is ever shown."""
+
+
+def enable_progress_bar() -> None:
+    """Does nothing: nothing is downloaded or prepared, so no bar is ever shown."""
 
 
 def load(
@@ -168,29 +184,3 @@ def load(
     }
     dataset = found.as_dataset(**arguments | (as_dataset_kwargs or {}))
     return (dataset, found.info) if with_info else dataset
-
-
-def _find(root: Folder, name: str, config: str | None, version: str) -> Folder:
-    folder = root.child(name)
-    if not config and folder.has(_DEFAULT_CONFIG) and not _versions(folder):
-        described = folder.json(_DEFAULT_CONFIG)
-        with folder.parsing(_DEFAULT_CONFIG):
-            config = field(described, "default_config_name")
-    folder = folder.child(config) if config else folder
-    # A store that cannot list folders can still be asked for one version.
-    for candidate in [version] if _VERSION.fullmatch(version) else reversed(_versions(folder)):
-        if fnmatchcase(candidate, version) and folder.child(candidate).has(INFO_FILE):
-            return folder.child(candidate)
-    nearest = next((each for each in (folder, root.child(name)) if each.names()), root)
-    listed = [each for each in nearest.names() if not each.startswith(".")]
-    raise errors.NotFoundError(
-        f"No prepared dataset is at {folder.path_of(version)}. {nearest.path} holds "
-        f"{listed[:20] or 'nothing'}. {PREPARES_NOTHING}",
-        path=folder.path,
-    )
-
-
-def _versions(folder: Folder) -> list[str]:
-    """From the lowest to the highest."""
-    found = filter(_VERSION.fullmatch, folder.names())
-    return sorted(found, key=lambda version: [int(number) for number in version.split(".")])

@@ -6,7 +6,7 @@ import dataclasses
 import operator
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple
 
 _TERM = re.compile(r"([\w-]+)(?:\[([^\]]*)\])?")
@@ -39,15 +39,23 @@ class FileInstruction:
 class SplitInfo:
     """A split or a selection of records: its `name`, and what is read of each shard."""
 
-    def __init__(self, name: Any, shards: Sequence[FileInstruction], num_bytes: int = 0) -> None:
+    def __init__(self, name: Any, shard_lengths: Sequence[int], num_bytes: int) -> None:
         self.name = name
         self.num_bytes = num_bytes
-        self.shard_lengths = [shard.take for shard in shards]
+        self.shard_lengths = list(shard_lengths)
         self.num_examples = sum(self.shard_lengths)
-        self.num_shards = len(shards)
-        self.filepaths = sorted(shard.filename for shard in shards)
-        self.filenames = [os.path.basename(path) for path in self.filepaths]
-        self.file_instructions = [shard for shard in shards if shard.take]
+        self.num_shards = len(self.shard_lengths)
+        self.filepaths: list[str] = []
+        self.filenames: list[str] = []
+        self.file_instructions: list[FileInstruction] = []
+
+    @classmethod
+    def _of(cls, name: Any, shards: Sequence[FileInstruction], num_bytes: int = 0) -> SplitInfo:
+        split = cls(name, [shard.take for shard in shards], num_bytes)
+        split.filepaths = sorted(shard.filename for shard in shards)
+        split.filenames = [os.path.basename(path) for path in split.filepaths]
+        split.file_instructions = [shard for shard in shards if shard.take]
+        return split
 
     def __repr__(self) -> str:
         return f"<SplitInfo num_examples={self.num_examples}, num_shards={self.num_shards}>"
@@ -58,11 +66,12 @@ class SplitDict(dict[str, SplitInfo]):
 
     @property
     def total_num_examples(self) -> int:
+        """The number of records in all splits."""
         return sum(split.num_examples for split in self.values())
 
     def __missing__(self, selection: Any) -> SplitInfo:
         ranges = _ranges(selection, self)
-        return SplitInfo(selection, [shard for each in ranges for shard in _shards(each)])
+        return SplitInfo._of(selection, [shard for each in ranges for shard in _shards(each)])
 
 
 class _Range(NamedTuple):
@@ -71,8 +80,24 @@ class _Range(NamedTuple):
     stop: int
 
 
+class _Positions(NamedTuple):
+    splitname: str
+    from_: int
+    to: int
+
+
 class Selection:
     """Records that can only be counted once the splits are known. `+` joins selections."""
+
+    @staticmethod
+    def from_spec(spec: str | Selection) -> Selection:
+        """The selection that a string such as "train[:80%]+val" describes."""
+        return _Sum((spec,))
+
+    def to_absolute(self, split_infos: Mapping[str, SplitInfo]) -> list[_Positions]:
+        """For each term its `splitname`, its first record `from_`, and the end `to`."""
+        ranges = _ranges(self, SplitDict(split_infos))
+        return [_Positions(each.split.name, each.start, each.stop) for each in ranges]
 
     def __add__(self, other: str | Selection) -> Selection:
         return _Sum((self, other))
@@ -84,6 +109,42 @@ class Selection:
 @dataclasses.dataclass(frozen=True)
 class _Sum(Selection):
     terms: tuple[str | Selection, ...]
+
+
+@dataclasses.dataclass(frozen=True)
+class ReadInstruction(Selection):
+    """A slice of a split. `ReadInstruction("train", to=80, unit="%")` is "train[:80%]".
+
+    Attributes:
+        split_name: The name of the split.
+        from_: Where the slice starts. None is the start of the split.
+        to: Where it ends. None is the end of the split.
+        unit: "abs" for records, "%" or "shard".
+        rounding: With "pct1_dropremainder", every percent has the same number of records.
+    """
+
+    split_name: str
+    from_: float | None = None
+    to: float | None = None
+    unit: str = "abs"
+    rounding: str = "closest"
+
+    def __post_init__(self) -> None:
+        if self.unit not in ("abs", "%", "shard"):
+            raise ValueError(f"unit must be 'abs', '%' or 'shard', not {self.unit!r}.")
+        if self.rounding not in ("closest", "pct1_dropremainder"):
+            raise ValueError(
+                f"rounding must be 'closest' or 'pct1_dropremainder', not {self.rounding!r}."
+            )
+
+    def _text(self, splits: SplitDict) -> str:
+        unit, scale = self.unit.removeprefix("abs"), 1
+        if unit == "%" and self.rounding == "pct1_dropremainder":
+            unit, scale = "", splits[self.split_name].num_examples // 100
+            if not scale:
+                raise ValueError(f"{self.rounding} needs a split of 100 records or more.")
+        start, stop = ("" if at is None else f"{at * scale}{unit}" for at in (self.from_, self.to))
+        return f"{self.split_name}[{start}:{stop}]"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -160,6 +221,8 @@ def _ranges(selection: Any, splits: SplitDict) -> list[_Range]:
         return [selection.of(each) for each in _ranges(selection.split, splits)]
     if isinstance(selection, _Sum):
         return [each for term in selection.terms for each in _ranges(term, splits)]
+    if isinstance(selection, ReadInstruction):
+        selection = selection._text(splits)
     if not isinstance(selection, str):
         raise TypeError(f"A split is a string or comes from even_splits, unlike {selection!r}.")
     return [each for term in selection.split("+") for each in _term(term.strip(), splits)]

@@ -22,6 +22,9 @@ class Dataset(Sequence):
     def _shape_of(self, inner: Any) -> Any:
         return inner
 
+    def _datasets(self, layout: Any, decoders: Any, key: str = "") -> dict[str, Any]:
+        return {} if isinstance(decoders, Decoder) else {key: layout}
+
     def _decoded(self, stored: Any, decoder: Any, in_sequence: bool = False) -> Any:
         if isinstance(decoder, Decoder):
             return Feature._decoded(self, stored, decoder, in_sequence)

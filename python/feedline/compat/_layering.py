@@ -9,7 +9,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from feedline._base.namespace import missing_name
+from feedline._base.namespace import missing
 from feedline.compat._graph.building import in_graph
 
 # The functions of these make tensors or datasets. The rest do their work when they are called.
@@ -55,8 +55,8 @@ def over(
         if name in aliases:
             module, original = aliases[name]
             return variables.setdefault(name, getattr(importlib.import_module(module), original))
-        if name.startswith("_") or not hasattr(base, name):
-            raise missing_name(module_name, name)
+        if name.startswith("_") or name not in dir(base):
+            return missing(module_name, name)
         return variables.setdefault(name, _exported(getattr(base, name), module_name, name))
 
     return load, names
