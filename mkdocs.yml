@@ -49,9 +49,12 @@ nav:
       - training.md
       - multi-node.md
       - resume.md
+      - debugging.md
       - slow-stage.md
       - indexing.md
       - images.md
+      - augmentation.md
+      - video.md
       - caching.md
       - damage.md
       - memory.md

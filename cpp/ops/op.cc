@@ -23,6 +23,30 @@ bool can_meet(Layout layout, const Column& column) {
   return layout == Layout::kShared ? has_one_value(column) : has_one_shape(column);
 }
 
+void add_sentence(Error& error, const std::string& sentence) {
+  const bool is_ended = error.message.ends_with('.') || error.message.ends_with('?');
+  error.message += join_text(is_ended ? " " : ". ", sentence, ".");
+}
+
+// Says which item of a vector the kernel refused. With many rows, the executor will try fewer.
+void name_item(Error& error, const Call& call) {
+  if (error.item < 0 || call.rows > 1 || call.inputs.empty()) return;
+  const Shape& shape = call[0].shape();
+  if (shape.rank() == 0) {
+    error.item = -1;  // It may have been picked from a batch, and tells nothing of its place there.
+  } else if (shape.rank() == 1 && shape[0] > 1 && error.item < shape[0]) {
+    add_sentence(error, join_text("That is at index ", error.item, " of ", shape[0], " items"));
+  }
+}
+
+// In a branch or a loop, the innermost operation is the one to name.
+void name_source(Error& error, const std::string& source) {
+  constexpr std::string_view kLead = "The operation is in ";
+  // No line of code is to blame for a damaged file.
+  if (source.empty() || error.code == Code::kDataLoss) return;
+  if (error.message.find(kLead) == std::string::npos) add_sentence(error, join_text(kLead, source));
+}
+
 }  // namespace
 
 const OpDefinition& find_op(const std::string& name) {
@@ -30,10 +54,27 @@ const OpDefinition& find_op(const std::string& name) {
 }
 
 Op::Op(const std::string& name, const Attr& attrs)
-    : definition_(&find_op(name)), kernel_(definition_->make(attrs)), traits_(definition_->traits) {
-  attrs.for_each_object([this](const Object& object) {
-    if (const auto* program = dynamic_cast<const Program*>(&object)) traits_ |= program->traits();
+    : definition_(&find_op(name)), traits_(definition_->traits) {
+  bool is_leaf = true;
+  attrs.for_each_object([&](const Object& object) {
+    if (const auto* program = dynamic_cast<const Program*>(&object)) {
+      traits_ |= program->traits();
+      is_leaf = false;
+    }
   });
+  // "made_by" has the lines of the user's code that made the operation.
+  std::string source = attrs["made_by"].is_none() ? "" : attrs["made_by"].text();
+  kernel_ = [kernel = definition_->make(attrs), source = std::move(source),
+             is_leaf](const Call& call) {
+    try {
+      return kernel(call);
+    } catch (Error& error) {
+      if (error.foreign) throw;  // It has a traceback.
+      if (is_leaf) name_item(error, call);
+      name_source(error, source);
+      throw;
+    }
+  };
 }
 
 Layout Op::layout_of(size_t input) const {

@@ -95,6 +95,7 @@ Batcher::Rule Batcher::read_rule(const Attr& attrs) {
             static_cast<size_t>(attrs["column"].integer()),
             {},
             attrs["padding"].optional_tensor()};
+  if (!attrs["name"].is_none()) rule.name = attrs["name"].text();
   if (rule.kind == Kind::kPad) rule.shape = attrs["shape"].shape();
   if (rule.padding && rule.padding->size() != 1) invalid("A padding value must be a scalar.");
   if (rule.kind == Kind::kOuterSplits) {
@@ -140,6 +141,9 @@ Ref Batcher::merge(Run run) const {
     drop_origins(batch, elements.origins);
     return Ref::of(std::move(batch), key);
   } catch (Error& error) {
+    if (batch.size() < rules_.size() && !rules_[batch.size()].name.empty()) {
+      error.message = join_text(rules_[batch.size()].name, ": ", error.message);
+    }
     if (error.item >= 0) {
       error.blame = Blame::kData;
       elements.locate(std::exchange(error.item, -1), error);

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "ops/attr.h"
@@ -35,6 +36,7 @@ class Batcher {
     std::optional<Column> padding;
     DType dtype = DType::kInt64;
     int64_t extra = 0;
+    std::string name{};  // Of its part of an element, for errors. May be empty.
   };
 
   static Rule read_rule(const Attr& attrs);

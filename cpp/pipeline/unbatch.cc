@@ -99,13 +99,17 @@ Columns split_sparse(std::span<const Column> parts) {
           shape.repeated(sizes[0])};
 }
 
-// "parts" has, for each value in an element, its "form" and its "width" in columns.
+// "parts" has, for each value in an element, its "form" and its "width" in columns. "names" has
+// what errors call each column.
 class Unbatch final : public Stage {
  public:
   explicit Unbatch(const StageSetup& setup) : input_(setup.start_input()) {
+    size_t column = 0;
     for (const Attr& part : setup.attrs["parts"].list()) {
-      parts_.push_back(
-          {part["form"].text() == "sparse", static_cast<size_t>(part["width"].integer())});
+      parts_.push_back({part["form"].text() == "sparse",
+                        static_cast<size_t>(part["width"].integer()),
+                        setup.attrs["names"].list().at(column).text()});
+      column += parts_.back().width;
     }
   }
 
@@ -113,7 +117,18 @@ class Unbatch final : public Stage {
   struct Part {
     bool sparse;
     size_t width;
+    std::string name;
   };
+
+  static Columns split_part(const Part& part, std::span<const Column> own) {
+    try {
+      if (part.sparse) return split_sparse(own);
+      return part.width == 1 ? Columns{split_dense(own[0])} : split_ragged(own);
+    } catch (Error& error) {
+      if (!part.name.empty()) error.message = join_text(part.name, ": ", error.message);
+      throw;
+    }
+  }
 
   Status fill(Run& out, int64_t want) override {
     const size_t before = out.size();
@@ -150,12 +165,10 @@ class Unbatch final : public Stage {
     for (const Part& part : parts_) {
       const auto own = rest.first(part.width);
       rest = rest.subspan(part.width);
-      const Columns rows = part.sparse       ? split_sparse(own)
-                           : part.width == 1 ? Columns{split_dense(own[0])}
-                                             : split_ragged(own);
+      const Columns rows = split_part(part, own);
       if (!block.columns.empty() && rows[0].rows() != block.rows) {
-        invalid("Cannot split an element whose tensors differ in their first size: ", block.rows,
-                " and ", rows[0].rows(), ".");
+        invalid("Cannot split an element whose tensors differ in their first size: ", parts_[0].name,
+                " has ", block.rows, ", ", part.name, " has ", rows[0].rows(), ".");
       }
       block.rows = rows[0].rows();
       block.columns.insert(block.columns.end(), rows.begin(), rows.end());

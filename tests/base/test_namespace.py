@@ -13,7 +13,7 @@ from feedline._base import namespace
     [
         (lambda: fl.keras, "Import Keras itself"),
         (lambda: fl.GradientTape, "only loads data"),
-        (lambda: fl.train.Checkpoint, "only loads data"),
+        (lambda: fl.train.Checkpoint, "state_dict"),
         (lambda: fl.FixedLenFeature, "Use feedline.io.FixedLenFeature."),
         (lambda: fl.nest.flaten, "Did you mean feedline.nest.flatten?"),
         (lambda: fl.io.gfile.MakeDirs, "Did you mean feedline.io.gfile.makedirs?"),

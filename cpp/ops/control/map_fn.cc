@@ -109,9 +109,30 @@ class MapSlices {
       for (const Column& input : call.inputs.subspan(count_)) {
         inputs.push_back(select_rows(input, rows.subspan(first, count)));
       }
-      parts.push_back(body_->run(std::move(inputs), keys.subspan(first, count)));
+      const auto own_keys = keys.subspan(first, count);
+      parts.push_back(call.rows == 1 ? run_locating(inputs, own_keys, first)
+                                     : body_->run(std::move(inputs), own_keys));
     }
     return join_results(parts);
+  }
+
+  // Runs one element's slices from `first` on. An error says which failed, which halving finds.
+  Columns run_locating(const Columns& inputs, std::span<const Key> keys, int64_t first) const {
+    try {
+      return body_->run(inputs, keys);
+    } catch (Error& error) {
+      if (error.foreign) throw;
+      const int64_t half = std::ssize(keys) / 2;
+      if (half == 0) {
+        error.item = first;
+        error.message = join_text("Slice ", first, " of map_fn: ", error.message);
+      } else {
+        run_locating(slice_all(inputs, 0, half), keys.first(half), first);
+        run_locating(slice_all(inputs, half, std::ssize(keys) - half), keys.subspan(half),
+                     first + half);
+      }
+      throw;
+    }
   }
 
   Column regroup(const Column& result, std::span<const int64_t> lengths, size_t output) const {

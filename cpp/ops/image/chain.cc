@@ -233,8 +233,13 @@ class Chain {
   // Whether any step was folded.
   bool fold_steps(Pass& pass, size_t& next, const Call& call, int64_t row) const {
     const size_t first = next;
-    while (next < steps_.size() && steps_[next].fold(pass, {call, steps_[next].arguments, row})) {
-      ++next;
+    try {
+      while (next < steps_.size() && steps_[next].fold(pass, {call, steps_[next].arguments, row})) {
+        ++next;
+      }
+    } catch (const Error&) {
+      // The step will run as its own operation, whose error names its own line.
+      return next > first;
     }
     return next > first;
   }

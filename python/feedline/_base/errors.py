@@ -126,6 +126,18 @@ class InvalidArgumentError(_CodedError, code=INVALID_ARGUMENT):
     """An argument or a record is not what the operation needs."""
 
 
+class ShapeError(InvalidArgumentError, ValueError):
+    """Shapes or values do not fit an operation.
+
+    TensorFlow raises a `ValueError` for that in a traced function, and an `InvalidArgumentError`
+    outside one. This is caught as either.
+    """
+
+
+class DTypeError(InvalidArgumentError, TypeError, ValueError):
+    """Types do not fit an operation. Like `ShapeError`, it is also a built-in exception."""
+
+
 class DeadlineExceededError(_CodedError, code=DEADLINE_EXCEEDED):
     """The time allowed ran out."""
 

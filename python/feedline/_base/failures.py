@@ -8,26 +8,14 @@ import warnings
 from types import FrameType
 
 from feedline._base import errors, urls
+from feedline._base.errors import DTypeError as DTypeError, ShapeError as ShapeError
 from feedline._base.paths import with_shards_advice
 from feedline._base.printable import printable, printable_lines
 
 _PACKAGE_FOLDER = os.path.dirname(os.path.dirname(__file__)) + os.sep
 
-
-class ProgramError(errors.InvalidArgumentError):
-    """A shape or a dtype that cannot be right. While tracing, it is raised at once.
-
-    TensorFlow raises a built-in exception for these in a traced function, and an
-    `InvalidArgumentError` outside one. The two subclasses are caught as either.
-    """
-
-
-class ShapeError(ProgramError, ValueError):
-    """Shapes or values that do not fit an operation."""
-
-
-class DTypeError(ProgramError, TypeError, ValueError):
-    """Types that do not fit an operation."""
+# A shape or a dtype that cannot be right. While tracing, these are raised at once.
+PROGRAM_ERRORS = (ShapeError, DTypeError)
 
 
 def from_core(
@@ -59,6 +47,15 @@ def from_core(
             raised.message = printable_lines(with_shards_advice(raised.message, raised.path))
         raised.args = (raised.message,)
     return raised
+
+
+def named(name: str, error: Exception) -> Exception:
+    """`error`, with its message made to begin with `name`, unless that is empty."""
+    if name:
+        error.args = (f"{printable(name)}: {error}",)
+        if isinstance(error, errors.OpError):
+            error.message = str(error)
+    return error
 
 
 def _readable(text: bytes) -> str:

@@ -5,7 +5,10 @@ from __future__ import annotations
 import importlib.util
 import sys
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
+
+_Class = TypeVar("_Class", bound=type)
+_OWN_NAMES: dict[type, str] = {}
 
 _PACKAGE = "feedline"
 
@@ -21,6 +24,10 @@ USE_V1 = f"TensorFlow 1's names are in `import {_PACKAGE}.{_V1} as tf`."
 
 # Both tables hold names relative to the package. The first has patterns, and serves compat.v1 too.
 _ADVICE = {
+    "To save an iterator's position, keep its `state_dict()` with your model's checkpoint, and "
+    "give that to `load_state_dict`. Save the model with the framework that trains it.": (
+        "train.*[Cc]heckpoint* data.experimental.make_saveable_from_iterator"
+    ),
     "It is out of scope: feedline only loads data. Import Keras itself for models, and feed it the "
     "batches.": "keras estimator feature_column initializers losses metrics optimizers",
     "It is out of scope: feedline only loads data. Build and train the model in PyTorch, JAX or "
@@ -38,7 +45,7 @@ _ADVICE = {
     "It is out of scope: feedline only loads data. Save models and logs with the framework that "
     "trains them.": (
         "GraphDef Summary import_graph_def lite saved_model summary summary.* train.Saver "
-        "train.*[Cc]heckpoint* train.*_graph"
+        "train.*_graph"
     ),
     "It is out of scope: feedline only reads what TFDS has prepared.": (
         "tfds.beam tfds.core.Beam* tfds.core.SplitGenerator tfds.core.lazy_imports "
@@ -149,6 +156,21 @@ def lazy(
         return variables[name] if name in variables else missing(package, name)
 
     return load, names
+
+
+def shown_as(name: str) -> Callable[[_Class], _Class]:
+    """Gives a private class its public name in messages, including Python's own."""
+
+    def rename(cls: _Class) -> _Class:
+        _OWN_NAMES[cls], cls.__name__ = cls.__name__, name
+        return cls
+
+    return rename
+
+
+def own_name(cls: type) -> str:
+    """The name that a class was defined with."""
+    return _OWN_NAMES.get(cls, cls.__name__)
 
 
 def _advice(namespace: str, name: str) -> str:

@@ -131,6 +131,25 @@ def flatten(structure: object, expand_composites: bool = False) -> list[Any]:
     return leaves
 
 
+def leaf_paths(structure: object, is_leaf: Callable[[Any], bool] | None = None) -> list[str]:
+    """How to reach each leaf, in the order of `flatten`, as in "['image']" or "[0].label"."""
+    kind = None if is_leaf and is_leaf(structure) else _kind(structure)
+    if kind is None:
+        return [""]
+    pairs = zip(_steps(structure, kind), _children(structure, kind), strict=True)
+    return [step + path for step, child in pairs for path in leaf_paths(child, is_leaf)]
+
+
+def _steps(node: Any, kind: str) -> list[str]:
+    if kind == "mapping":
+        return [f"[{key!r}]" for key in sorted(node)]
+    if kind == "namedtuple":
+        return [f".{name}" for name in node._fields]
+    if kind == "attrs":
+        return [f".{field.name}" for field in node.__attrs_attrs__]
+    return [f"[{index}]" for index in range(len(_children(node, kind)))]
+
+
 def pack_sequence_as(
     structure: object, flat_sequence: Sequence[Any], expand_composites: bool = False
 ) -> Any:

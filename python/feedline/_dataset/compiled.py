@@ -20,6 +20,7 @@ from feedline._plan.stage import Stage, times
 from feedline._plan.stages.cache import Cache
 from feedline._plan.stages.hints import options_of
 from feedline._plan.stages.positions import indexes_read_in_order
+from feedline._trace.debugger import note_debugger
 from feedline._trace.snapshot import note_new_iteration
 from feedline._values.structure import component_types, from_components
 from feedline._values.tensor import Eager
@@ -81,6 +82,7 @@ class Compiled:
             index.require_same_sizes()
         on_counts = partial(_advance, self.counters if advances else [])
         note_new_iteration()
+        note_debugger()
         iterator = _Iterator(self._plan, counts, plain, on_counts, progress)
         iterator.callbacks = self._callbacks
         return iterator

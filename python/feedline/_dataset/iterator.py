@@ -66,6 +66,9 @@ class Iterator:
             self._native = compiled.start(plain=self._plain, counts=counts)
         self._watch: Watch | None = watch
 
+    def __repr__(self) -> str:
+        return f"<Iterator element_spec={self.element_spec!r}>"
+
     @property
     def element_spec(self) -> Any:
         """The specs of the elements, nested as they are."""

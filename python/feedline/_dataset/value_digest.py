@@ -19,6 +19,7 @@ from typing import Any
 import numpy as np
 
 from feedline._base.failures import is_ours
+from feedline._base.namespace import own_name
 from feedline._trace import bytecode
 
 _LONGEST_PATH = 4096
@@ -57,7 +58,7 @@ class ValueDigest:
             return repr(value).encode()
         if id(value) not in self._known:
             self._known[id(value)] = b"cycle", value
-            parts = hashlib.blake2b(type(value).__name__.encode(), digest_size=16)
+            parts = hashlib.blake2b(own_name(type(value)).encode(), digest_size=16)
             for part in self.parts(value):
                 parts.update(self.of(part) + b",")
             self._known[id(value)] = parts.digest(), value

@@ -9,6 +9,7 @@ import numpy as np
 from feedline._base import dtypes
 from feedline._base.dtypes import DType
 from feedline._base.failures import DTypeError, ShapeError
+from feedline._base.namespace import shown_as
 from feedline._ops.broadcasting import on_stored_values
 from feedline._ops.casts import cast
 from feedline._ops.elementwise import add
@@ -21,6 +22,7 @@ from feedline._values.operands import T, TensorLike
 from feedline._values.tensor import Array, Eager, Tensor
 
 
+@shown_as("Tensor")
 class _Handle(Eager):
     """The core's table, as an operation's attribute. It is pickled as its contents."""
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Iterable, Iterator
+from types import FrameType
 from typing import Any, NoReturn, TypeVar
 
 from feedline._base.failures import user_line
@@ -13,18 +14,25 @@ _Item = TypeVar("_Item")
 
 
 class NeedsPython(Exception):
-    """Ends a trace: the function has to run in Python for each element."""
+    """Ends a trace: the function has to run in Python for each element.
 
-    def __init__(self, reason: str, line: tuple[str, int] | None = None) -> None:
+    `error` is an exception that ended the trace, and that may just be a mistake in the function.
+    """
+
+    def __init__(
+        self, reason: str, line: tuple[str, int] | None = None, error: Exception | None = None
+    ) -> None:
         super().__init__(reason)
         self.reason = reason
         self.line = line or user_line()
+        self.error = error
 
 
 class _Context(threading.local):
     def __init__(self) -> None:
         self.graph: Any = None  # the `Graph` that records operations; None when they run at once
         self.demands: list[NeedsPython] | None = None  # noted here, as the function may catch them
+        self.caller: FrameType | None = None  # the frame that traces the user's function
         self.draws: Draws | None = None  # set inside a pipeline's function, traced or not
         self.key: int | None = None  # of the element that a function runs for in Python
         self.call = 0  # the number of that call, if seeded operations draw from it
@@ -57,7 +65,9 @@ def running(
     """For code that runs in Python for the element with that key, and counts `draws` afresh."""
     if draws is not None:
         draws, turns = draws.copy(), turns or LoopTurns()
-    return entered(graph=None, demands=None, draws=draws, key=key, call=call, turns=turns)
+    return entered(
+        graph=None, demands=None, caller=None, draws=draws, key=key, call=call, turns=turns
+    )
 
 
 def turn_by_turn(items: Iterable[_Item]) -> Iterator[_Item]:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from typing import Any
 
 from feedline._base import dtypes
+from feedline._program.lowering import with_source
 from feedline._program.program import Call, Operation, Program, find, substitute
 
 _DECODERS = ("decode_image", "image_shape")
@@ -97,7 +98,8 @@ def _shapes_from_headers(program: Program) -> Program:
             source = already_read.setdefault((decode.outputs[0], dtype), call.outputs[0])
             if source == call.outputs[0]:
                 attrs = dict(decode.operation.attrs, out_type=dtype, label="shape from the header")
-                call = Call(Operation("image_shape", attrs), decode.inputs, call.outputs)
+                header = Operation("image_shape", attrs).made_at(decode.operation.source)
+                call = Call(header, decode.inputs, call.outputs)
             else:
                 call = Call(Operation("identity", can_fail=False), (source,), call.outputs)
         elif decode is not None and (
@@ -224,9 +226,10 @@ def _fused(steps: Sequence[Call], final: bool) -> Call:
     described: list[dict[str, Any]] = []
     for operation, (_, *arguments), _ in steps:
         places = [len(inputs) + index for index in range(len(arguments))]
-        described.append({"name": operation.name, "attrs": operation.attrs, "arguments": places})
+        attrs = with_source(operation)
+        described.append({"name": operation.name, "attrs": attrs, "arguments": places})
         inputs += arguments
     names = [step["attrs"].get("operation", step["name"]) for step in described]
     label = f"fused[{', '.join(_LABELS.get(name, name) for name in names)}]"
     operation = Operation("image_chain", {"steps": described, "final": final, "label": label})
-    return Call(operation, tuple(inputs), steps[-1].outputs)
+    return Call(operation.made_at(steps[0].operation.source), tuple(inputs), steps[-1].outputs)

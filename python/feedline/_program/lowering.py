@@ -9,7 +9,8 @@ import numpy as np
 
 from feedline import _core
 from feedline._base.dtypes import DType
-from feedline._program.program import Program, substitute
+from feedline._program.program import Operation, Program, substitute
+from feedline._program.sources import describe
 
 
 class Lowering:
@@ -35,7 +36,7 @@ def lower(value: Any, lowering: Lowering) -> Any:
 
 @lower.register
 def _lower_program(program: Program, lowering: Lowering) -> _core.Program:
-    calls = [(op.name, lowering.attrs(op.attrs), ins, outs) for op, ins, outs in program.calls]
+    calls = [(op.name, lowering.attrs(with_source(op)), *slots) for op, *slots in program.calls]
     return _core.Program(
         {
             "slots": len(program.types),
@@ -45,6 +46,13 @@ def _lower_program(program: Program, lowering: Lowering) -> _core.Program:
             "nodes": calls,
         }
     )
+
+
+def with_source(operation: Operation) -> dict[str, Any]:
+    """Its attributes, and the lines that the core names if it fails."""
+    if not operation.source:
+        return operation.attrs
+    return {**operation.attrs, "made_by": describe(operation.source)}
 
 
 def zero_array(dtype: DType) -> Any:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from feedline import _core
+from feedline._program.sources import Source
 
 
 class Operation:
@@ -20,8 +21,12 @@ class Operation:
     One that cannot fail may be dropped by the planner when a later stage ignores its results.
     So may a `lazy` one, which the planner may also put off: it raises only if its result is used.
     One that was written `before_shuffle` has been moved behind that shuffle by the planner.
+
+    `source` has the user's lines that made it, once it is in a program. That is no attribute, so
+    moving a function to another line or file does not change what the program is taken to compute.
     """
 
+    source: Source | None = None
     lazy = False
     before_shuffle = False
 
@@ -49,7 +54,13 @@ class Operation:
         attrs = {**self.attrs, **changes}
         changed = Operation(self.name, attrs, effect=self.effect, can_fail=self.can_fail)
         changed.lazy, changed.before_shuffle = self.lazy, self.before_shuffle
+        changed.source = self.source
         return changed
+
+    def made_at(self, source: Source | None) -> Operation:
+        duplicate = object.__new__(Operation)  # `copy` is too slow for each call of a trace
+        vars(duplicate).update(vars(self), source=source)
+        return duplicate
 
     def made_lazy(self) -> Operation:
         if self.lazy or self.effect:

@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
-from types import CodeType, FunctionType
+from types import CodeType, FunctionType, TracebackType
 from typing import Any
 
 _CONSTANT = r"LOAD_(CONST|SMALL_INT) [^;]*;"
@@ -62,6 +62,11 @@ def tallies(code: CodeType) -> frozenset[str]:
                 after = "".join(f"{each.opname} {each.argrepr};" for each in steps[at + 1 : at + 7])
                 loads.setdefault(step.argval, []).append(bool(_ADDITION.match(after)))
     return frozenset(name for name, each in loads.items() if all(each))
+
+
+def is_at_raise(step: TracebackType) -> bool:
+    """Whether that frame of a traceback stopped at a `raise` or an `assert` statement."""
+    return dis.opname[step.tb_frame.f_code.co_code[step.tb_lasti]] == "RAISE_VARARGS"
 
 
 def cells_of(function: FunctionType) -> dict[str, Any]:

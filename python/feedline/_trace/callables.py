@@ -12,6 +12,11 @@ def name_of(function: Any) -> str:
     return str(getattr(inner, "__name__", type(inner).__name__))
 
 
+def is_feedlines(function: Any) -> bool:
+    module = getattr(getattr(function, "func", function), "__module__", None)
+    return str(module).partition(".")[0] == "feedline"
+
+
 def is_installed(module: object) -> bool:
     """Whether the module of that name is Python's, ours or an installed package's."""
     package = str(module).partition(".")[0]

@@ -5,12 +5,13 @@ from __future__ import annotations
 import copy
 import math
 from collections.abc import Callable, Sequence
+from itertools import chain, starmap
 from typing import Any
 
 import numpy as np
 
 from feedline._base import dtypes, nest
-from feedline._base.failures import DTypeError, ShapeError
+from feedline._base.failures import DTypeError, ShapeError, named
 from feedline._program import context
 from feedline._program.draws import Draws
 from feedline._program.program import Operation
@@ -80,23 +81,29 @@ class PythonCall:
                 "of Python's numbers and lists, as in constant(value, dtype)."
             ) from None
 
-    def probe(self, arguments: Callable[[], Sequence[Any] | None]) -> None:
-        """Learns `specs` from the first call that shows them. `arguments` gives None at the end."""
+    def probe(self, arguments: Callable[[], Sequence[Any] | None]) -> set[type]:
+        """Learns `specs` from the first call that shows them. `arguments` gives None at the end.
+
+        If no call succeeds, returns the types of the exceptions.
+        """
         fewest_vague = None
+        raised: set[type] = set()
         for _ in range(_MOST_PROBES):
             try:
                 arrays = arguments()
                 if arrays is None:
-                    return
+                    break
                 result = self.evaluate(arrays, 0)
                 specs = nest.map_structure(_general_spec, result)
-            except Exception:
+            except Exception as error:
+                raised.add(type(error))
                 continue  # It will be raised when its element is delivered.
             vague = sum(map(_is_vague, nest.flatten(result)))
             if fewest_vague is None or vague < fewest_vague:
                 self.specs, fewest_vague = specs, vague
             if not vague:
-                return
+                break
+        return raised if self.specs is None else set()
 
     def as_traced(self) -> tracer.Traced:
         """A program that only makes this call. With no known result, it has no outputs."""
@@ -122,6 +129,7 @@ class Exporter:
         self._name = name
         self._leaves = nest.flatten(specs)
         self._shapes = [shape._dims for _, shape in structure.component_types(specs)]
+        self._names = structure.component_names(specs, "result")
 
     def __call__(self, result: Any) -> list[Any]:
         try:
@@ -132,19 +140,14 @@ class Exporter:
 
     def leaves(self, leaves: Sequence[Any]) -> list[Any]:
         """The same, for a result that is flat already."""
-        components: list[Tensor] = []
+        pairs = zip(self._leaves, leaves, strict=True)
         try:
-            for spec, leaf in zip(self._leaves, leaves, strict=True):
-                if type(spec) is not TensorSpec:
-                    _check_composite(spec, leaf)
-                elif type(leaf) is Eager and leaf._dtype is not spec.dtype and _is_vague(leaf):
-                    leaf = np.empty(leaf._array.shape, spec.dtype._numpy)
-                components += spec._to_components(leaf)
+            parts = structure.naming_errors(self.specs, starmap(_components_of, pairs), "result")
         except (TypeError, ValueError) as error:
             raise DTypeError(f"{self._name} returned an unexpected value. {error}") from None
-        return list(map(self._array, components, self._shapes))
+        return list(map(self._array, chain.from_iterable(parts), self._shapes, self._names))
 
-    def _array(self, tensor: Tensor, sizes: tuple[int | None, ...] | None) -> Any:
+    def _array(self, tensor: Tensor, sizes: tuple[int | None, ...] | None, name: str) -> Any:
         array = tensor._array if type(tensor) is Eager else tensor.numpy()
         if not hasattr(array, "shape"):
             return array  # an opaque value
@@ -153,10 +156,17 @@ class Exporter:
             and sizes != array.shape
             and not tensor.shape.is_compatible_with(sizes)
         ):
-            raise ShapeError(
-                f"{self._name} returned the shape {array.shape}, where {sizes} was expected."
-            )
+            message = f"{self._name} returned the shape {array.shape}, where {sizes} was expected."
+            raise named(name, ShapeError(message))
         return array
+
+
+def _components_of(spec: TypeSpec, leaf: Any) -> Sequence[Tensor]:
+    if type(spec) is not TensorSpec:
+        _check_composite(spec, leaf)
+    elif type(leaf) is Eager and leaf._dtype is not spec.dtype and _is_vague(leaf):
+        leaf = np.empty(leaf._array.shape, spec.dtype._numpy)
+    return spec._to_components(leaf)
 
 
 def _is_changed(number: float, stored: float) -> bool:

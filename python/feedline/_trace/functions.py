@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import inspect
+import sys
 import traceback
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 from feedline._base import errors, failures
 from feedline._program import context
 from feedline._program.context import NeedsPython, current
 from feedline._program.draws import Draws
-from feedline._trace import tracer
+from feedline._trace import debugger, tracer
 from feedline._trace.callables import name_of, signature_of
 from feedline._trace.draw_watch import DrawWatch
+from feedline._trace.mistakes import is_mistake
 from feedline._trace.reachable import Reachable
 from feedline._values import structure
 from feedline._values.tensor import Tensor
@@ -68,13 +70,17 @@ class UserFunction:
             return self.finish(self.function(*build(components)), components)
 
         try:
-            with context.entered(demands=demands, draws=self.draws, turns=None):
+            with context.entered(
+                demands=demands, caller=sys._getframe(), draws=self.draws, turns=None
+            ):
                 traced = tracer.trace(body, structure.component_types(self.argument_specs))
-        except (failures.ProgramError, errors.PerformanceWarning):
+        except (*failures.PROGRAM_ERRORS, errors.PerformanceWarning):
             if not demands:
                 raise
         except Exception as error:
-            demands.append(NeedsPython(f"it raised {error!r}", self._line_of(error)))
+            if not demands and is_mistake(error):
+                raise
+            demands.append(NeedsPython(f"it raised {error!r}", self._line_of(error), error))
         if demands:
             raise demands[0]
         return traced
@@ -108,22 +114,41 @@ def arguments_of(element_spec: Any) -> tuple[Any, ...]:
     return element_spec if type(element_spec) is tuple else (element_spec,)
 
 
-def give_up(function: UserFunction, demand: NeedsPython) -> None:
-    """Says that `function` will run in Python. Inside a trace, that ends the enclosing one too."""
+def give_up(
+    function: UserFunction, demand: NeedsPython, probe: Callable[[], Collection[type]]
+) -> None:
+    """Says that `function` will run in Python. Inside a trace, that ends the enclosing one too.
+
+    `probe` calls it on the first elements and, if all calls fail, gives the exceptions' types.
+    """
     if current.demands is not None:
         current.demands.append(demand)
         raise demand
-    if context.in_function():
-        return  # the enclosing function has been reported
-    filename, line = demand.line
-    if demand.reason != _DRAWS and Reachable(function.function, {}).takes_from_a_source():
+    is_outermost = not context.in_function()  # else the enclosing function has been reported
+    if (
+        is_outermost
+        and demand.reason != _DRAWS
+        and Reachable(function.function, {}).takes_from_a_source()
+    ):
         raise errors.FailedPreconditionError(
             f"{function.name} cannot be traced, and takes items from an iterator or a queue. The "
             "calls that find out what it returns would use some up. Call it through py_function "
             "or numpy_function, or zip with a dataset of those items."
+        ) from demand.error
+    raised = probe()
+    if demand.error is not None and type(demand.error) in raised:
+        raise demand.error from demand.error.__cause__  # so tracing was not what caused it
+    if is_outermost and not debugger.is_on():
+        _warn(function, demand)
+
+
+def _warn(function: UserFunction, demand: NeedsPython) -> None:
+    filename, line = demand.line
+    try:
+        failures.warn(
+            f"{function.name} cannot be traced, because {demand.reason} ({filename}, line {line}). "
+            "It will run in Python for each element, which is much slower.",
+            errors.PerformanceWarning,
         )
-    failures.warn(
-        f"{function.name} cannot be traced, because {demand.reason} ({filename}, line {line}). "
-        "It will run in Python for each element, which is much slower.",
-        errors.PerformanceWarning,
-    )
+    except errors.PerformanceWarning as warning:  # its traceback should not show the demand
+        raise warning from demand.error

@@ -10,6 +10,7 @@ from feedline._base.failures import ShapeError
 from feedline._base.shape import TensorShape
 from feedline._program import context
 from feedline._program.program import Call, Operation, Program
+from feedline._program.sources import current_source
 from feedline._values.spec import TensorType
 from feedline._values.tensor import Eager, Symbolic, Tensor
 
@@ -105,6 +106,8 @@ class Graph:
     ) -> list[Tensor]:
         input_slots = tuple(self.slot_of(tensor) for tensor in inputs)
         results = [self._new_tensor(tensor_type) for tensor_type in outputs]
+        if operation.source is None and (context.current.caller or self.is_open):
+            operation = operation.made_at(current_source(context.current.caller))
         self.calls.append(Call(operation, input_slots, tuple(each._slot for each in results)))
         return list(results)
 

@@ -2,21 +2,35 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, MappingView, Sequence
+import itertools
+from collections.abc import Callable, Iterable, MappingView, Sequence
 from operator import itemgetter
-from typing import Any
+from typing import Any, TypeVar
 
 from feedline._base import nest
+from feedline._base.failures import PROGRAM_ERRORS, named
 from feedline._values.convert import convert
 from feedline._values.spec import TensorSpec, TensorType, spec_of
 from feedline._values.tensor import Tensor
+
+_T = TypeVar("_T")
 
 Builder = Callable[[Sequence[Any]], Any]
 
 
 def as_element(value: Any) -> Any:
     """`value` with a tensor for each plain leaf. In an element a list is a tensor, not a nest."""
-    return nest.fold(value, _as_value, nest.with_children, _is_one_value)
+    numbers = itertools.count()
+
+    def converted(leaf: Any) -> Any:
+        number = next(numbers)
+        try:
+            return _as_value(leaf)
+        except PROGRAM_ERRORS as error:
+            named(leaf_names(value, _is_one_value)[number], error)
+            raise
+
+    return nest.fold(value, converted, nest.with_children, _is_one_value)
 
 
 def _is_one_value(node: Any) -> bool:
@@ -35,6 +49,31 @@ def component_types(specs: Any) -> list[TensorType]:
     return [each for spec in nest.flatten(specs) for each in spec._component_types()]
 
 
+def leaf_names(
+    specs: Any, is_leaf: Callable[[Any], bool] | None = None, whole: str = "element"
+) -> list[str]:
+    """What errors call each leaf of an element. One that is the whole element has no name."""
+    return [path and whole + path for path in nest.leaf_paths(specs, is_leaf)]
+
+
+def naming_errors(specs: Any, results: Iterable[_T], whole: str = "element") -> list[_T]:
+    """Lists a lazily computed result for each leaf of `specs`. An error is told the leaf's name."""
+    done: list[_T] = []
+    try:
+        done.extend(results)
+    except (TypeError, ValueError) as error:
+        for name in leaf_names(specs, whole=whole)[len(done) : len(done) + 1]:
+            named(name, error)
+        raise
+    return done
+
+
+def component_names(specs: Any, whole: str = "element") -> list[str]:
+    """The name of the leaf that each component belongs to."""
+    pairs = zip(leaf_names(specs, whole=whole), nest.flatten(specs), strict=True)
+    return [name for name, spec in pairs for _ in spec._component_types()]
+
+
 def to_components(specs: Any, value: Any) -> list[Tensor]:
     pairs = zip(nest.flatten(specs), nest.flatten(value), strict=True)
     return [component for spec, leaf in pairs for component in spec._to_components(leaf)]
@@ -47,7 +86,10 @@ def from_components(specs: Any, components: Sequence[Any]) -> Any:
 def common_specs(first: Any, *others: Any) -> Any:
     """The specs that fit values of all those given. Raises ValueError or TypeError if none do."""
     for other in others:
-        first = nest.map_structure(lambda a, b: a.most_specific_compatible_type(b), first, other)
+        nest.assert_same_structure(first, other)
+        pairs = zip(nest.flatten(first), nest.flatten(other), strict=True)
+        common = naming_errors(first, (a.most_specific_compatible_type(b) for a, b in pairs))
+        first = nest.pack_sequence_as(first, common)
     return first
 
 

@@ -14,6 +14,7 @@ import numpy.typing as npt
 from feedline._base import dtypes
 from feedline._base.dtypes import DType
 from feedline._base.failures import ShapeError
+from feedline._base.namespace import shown_as
 from feedline._base.shape import TensorShape
 from feedline._program import context
 from feedline._program.lowering import zero_array
@@ -96,6 +97,7 @@ class Tensor(Operators, ABC):
         return length
 
 
+@shown_as("TensorShape")
 class _ObservedShape(TensorShape):
     """The shape of one element's data. Of the other elements, only `declared` is known."""
 
@@ -103,6 +105,7 @@ class _ObservedShape(TensorShape):
     declared: TensorShape | None
 
 
+@shown_as("Tensor")
 class Eager(Tensor):
     """A tensor with data: numbers in native byte order, `bytes` objects, or one opaque value."""
 
@@ -199,6 +202,7 @@ class Eager(Tensor):
         return f"<Tensor: shape={self.shape}, dtype={self._dtype.name}, numpy={data}>"
 
 
+@shown_as("Tensor")
 class Symbolic(Tensor):
     """A slot in a graph."""
 

@@ -43,6 +43,7 @@ from feedline._dataset.recipes import (
 from feedline._plan import stage as _stage
 from feedline._plan.fields import AUTOTUNE as AUTOTUNE
 from feedline._plan.stages.pad_to_cardinality import pad_to_cardinality as pad_to_cardinality
+from feedline._trace.debugger import enable_debug_mode as enable_debug_mode
 
 INFINITE_CARDINALITY = _stage.INFINITE
 UNKNOWN_CARDINALITY = _stage.UNKNOWN

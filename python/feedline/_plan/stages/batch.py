@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import accumulate, count, repeat
 from typing import Any
 
 import numpy as np
@@ -22,13 +23,14 @@ from feedline._plan.fields import (
     integer_setting,
     shown_value,
 )
-from feedline._plan.stage import UNKNOWN, Stage, Step
+from feedline._plan.stage import UNKNOWN, Handover, Stage, Step
 from feedline._plan.stages.mapping import mapped
 from feedline._trace.functions import arguments_of
 from feedline._values.convert import convert
 from feedline._values.ragged import RaggedTensor, RaggedTensorSpec
 from feedline._values.sparse import SparseTensor, SparseTensorSpec
 from feedline._values.spec import BatchRule, NoneSpec, TensorSpec, TypeSpec
+from feedline._values.structure import component_names, naming_errors
 from feedline._values.tensor import Symbolic, Tensor
 
 # For a leaf's spec, its number, its first column and the batch size: its batched spec and rules.
@@ -52,6 +54,11 @@ class Batch(Step):
         if not (isinstance(self.size, int) and isinstance(self.drop_remainder, bool)):
             return UNKNOWN
         return length // self.size if self.drop_remainder else -(-length // self.size)
+
+    def lower(self, handover: Handover) -> dict[str, Any]:
+        attrs = super().lower(handover)
+        pairs = zip(attrs["rules"], component_names(self.spec), strict=True)
+        return attrs | {"rules": [{**rule, "name": name} for rule, name in pairs]}
 
     @property
     def only_stacks(self) -> bool:
@@ -105,13 +112,12 @@ def batch_stage(source: Stage, batch_size: Any, drop_remainder: Any, batcher: Le
     is_static = isinstance(size, int) and isinstance(drop, bool)
     if source.only_fails:
         return source
-    specs, rules, column = [], [], 0
-    for number, leaf in enumerate(nest.flatten(source.spec)):
-        spec, own_rules = batcher(leaf, number, column, size if is_static and drop else None)
-        specs.append(spec)
-        rules += own_rules
-        column += len(leaf._component_types())
-    spec = nest.pack_sequence_as(source.spec, specs)
+    leaves = nest.flatten(source.spec)
+    columns = accumulate((len(leaf._component_types()) for leaf in leaves), initial=0)
+    sizes = repeat(size if is_static and drop else None)
+    batched = naming_errors(source.spec, map(batcher, leaves, count(), columns, sizes))
+    spec = nest.pack_sequence_as(source.spec, [spec for spec, _ in batched])
+    rules = [rule for _, own in batched for rule in own]
     return Batch((source,), size=size, drop_remainder=drop, rules=rules, spec=spec)
 
 

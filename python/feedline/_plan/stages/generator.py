@@ -23,6 +23,7 @@ from feedline._trace.reachable import Reachable
 from feedline._values import structure
 from feedline._values.convert import convert
 from feedline._values.spec import TensorSpec, TypeSpec, spec_of
+from feedline._values.structure import naming_errors
 from feedline._values.tensor import Eager
 
 
@@ -181,7 +182,7 @@ def _step(arrays: list[Any], key: int) -> list[Any]:
 
 def _components(spec: Any, leaves: list[TypeSpec], element: Any) -> list[Any]:
     values = by_leaf(spec, element, "What the generator yields", spread=False)
-    return [array for pair in zip(leaves, values, strict=True) for array in _arrays_of(*pair)]
+    return [array for own in naming_errors(spec, map(_arrays_of, leaves, values)) for array in own]
 
 
 def _arrays_of(spec: TypeSpec, value: Any) -> list[Any]:

@@ -11,8 +11,7 @@ from feedline._plan.stages.nested import dataset_of
 from feedline._program.context import NeedsPython
 from feedline._program.program import Program
 from feedline._program.seeds import function_draws
-from feedline._trace import functions
-from feedline._trace.fallback import PythonCall
+from feedline._trace import debugger, debugging, functions
 from feedline._trace.functions import UserFunction
 from feedline._values import structure
 from feedline._values.convert import convert
@@ -128,11 +127,10 @@ def function_stage(
         return source
     only_fails = draws_in_python = False
     try:
-        traced = user.trace()
+        traced = debugging.trace(user)
     except NeedsPython as demand:
-        functions.give_up(user, demand)
-        call = PythonCall(user)
-        call.probe(dataset_of(source)._first_elements())
+        call = debugging.python_call(user)
+        functions.give_up(user, demand, lambda: call.probe(dataset_of(source)._first_elements()))
         traced, only_fails = call.as_traced(), call.specs is None
         draws_in_python = "draws random numbers" in demand.reason
     return stage_class(
@@ -140,7 +138,7 @@ def function_stage(
         program=traced.program,
         captures=traced.captures,
         names=[user.name],
-        parallel_calls=calls,
+        parallel_calls=None if debugger.is_on() else calls,
         draws_in_python=draws_in_python,
         spec=traced.specs,
         only_fails=only_fails,

@@ -16,7 +16,7 @@ from feedline._plan.stages.tensors import from_tensors
 from feedline._program.context import NeedsPython
 from feedline._program.program import Program
 from feedline._program.seeds import function_draws
-from feedline._trace import functions
+from feedline._trace import debugging, functions
 from feedline._trace.fallback import PythonCall
 from feedline._trace.functions import UserFunction
 from feedline._trace.tracer import Traced
@@ -59,8 +59,9 @@ def scan(source: Stage, initial: Any, function: Callable[..., Any], *, fold: boo
         traced = _trace_until_stable(taking, state_specs)
     except NeedsPython as demand:
         user = taking(nest.map_structure(_loosened, state_specs))
-        functions.give_up(user, demand)
-        traced = _in_python(user, state, None if fold else source)
+        call = debugging.python_call(user)
+        functions.give_up(user, demand, partial(_probe, call, state, source, fold=fold))
+        traced = call.as_traced()
     stage = partial(
         Scan, (source,), program=traced.program, captures=traced.captures, state=state, fold=fold
     )
@@ -69,11 +70,11 @@ def scan(source: Stage, initial: Any, function: Callable[..., Any], *, fold: boo
 
 def _next_state(specs: Any, returned: Any, arguments: Sequence[Tensor]) -> tuple[Any]:
     leaves = by_leaf(specs, returned, "The new state", spread=False)
-    state = [
+    state = (
         convert(leaf, spec.dtype) if type(spec) is TensorSpec else leaf
         for spec, leaf in zip(nest.flatten(specs), leaves, strict=True)
-    ]
-    return (nest.pack_sequence_as(specs, state),)
+    )
+    return (nest.pack_sequence_as(specs, structure.naming_errors(specs, state, "state")),)
 
 
 def _state_and_result(specs: Any, returned: Any, arguments: Sequence[Tensor]) -> tuple[Any, Any]:
@@ -94,7 +95,7 @@ def _as_dense(leaf: Any) -> Any:
 def _trace_until_stable(taking: Callable[[Any], UserFunction], specs: Any) -> Traced:
     """Forgets what it knows of the state's shapes until the function keeps to the rest."""
     while True:
-        traced = taking(specs).trace()
+        traced = debugging.trace(taking(specs))
         try:
             common = structure.common_specs(specs, traced.specs[0])
         except (TypeError, ValueError) as error:
@@ -113,16 +114,15 @@ def _loosened(spec: TypeSpec) -> TypeSpec:
     return spec
 
 
-def _in_python(user: UserFunction, state: list[Tensor], probed: Stage | None) -> Traced:
-    """The first element of `probed` shows the results' specs. A fold has no results."""
-    call = PythonCall(user)
-    state_specs = user.argument_specs[0]
-    if probed is None:
+def _probe(call: PythonCall, state: list[Tensor], source: Stage, *, fold: bool) -> set[type]:
+    """The first element of `source` shows the results' specs. A fold has no results."""
+    state_specs = call.function.argument_specs[0]
+    if fold:
         call.specs = (state_specs,)
-        return call.as_traced()
-    next_element = dataset_of(probed)._first_elements()
+        return set()
+    next_element = dataset_of(source)._first_elements()
     arrays = [each._array for each in state if isinstance(each, Eager)]
-    call.probe(lambda: None if (element := next_element()) is None else [*arrays, *element])
+    raised = call.probe(lambda: None if (each := next_element()) is None else [*arrays, *each])
     if call.specs is not None:
         call.specs = (state_specs, call.specs[1])
-    return call.as_traced()
+    return raised

@@ -3,12 +3,13 @@
 from typing import Any
 
 from feedline._base import nest
-from feedline._base.failures import DTypeError, ShapeError
-from feedline._plan.fields import local
+from feedline._base.failures import DTypeError, ShapeError, named
+from feedline._plan.fields import hint, local
 from feedline._plan.stage import UNKNOWN, Stage
 from feedline._values.ragged import RaggedTensorSpec
 from feedline._values.sparse import SparseTensorSpec
 from feedline._values.spec import NoneSpec, ShapedSpec, TensorSpec, TypeSpec
+from feedline._values.structure import component_names, leaf_names
 
 
 class Unbatch(Stage):
@@ -16,10 +17,12 @@ class Unbatch(Stage):
 
     Attributes:
         parts: The form of each of an element's values, and how many columns it takes.
+        names: What errors call each column.
         in_memory: It only slices values in memory, for `from_tensor_slices`.
     """
 
     parts: list[dict[str, Any]]
+    names: list[str] = hint()
     in_memory: bool = local(default=False)
 
     name = "unbatch"
@@ -50,20 +53,25 @@ def unbatch(source: Stage) -> Stage:
         for leaf in nest.flatten(source.spec)
         if not isinstance(leaf, NoneSpec)
     ]
-    return Unbatch((source,), parts=parts)
+    return Unbatch((source,), parts=parts, names=component_names(source.spec))
 
 
 def leading_size(spec: Any) -> int | None:
     """The first size that all of an element's values share, if it is known."""
-    shapes = [leaf.shape for leaf in nest.flatten(spec) if isinstance(leaf, ShapedSpec)]
+    pairs = zip(leaf_names(spec), nest.flatten(spec), strict=True)
+    shapes = {name: leaf.shape for name, leaf in pairs if isinstance(leaf, ShapedSpec)}
     if not shapes:
         raise DTypeError("Cannot split an element that holds no tensor.")
-    if any(shape.rank == 0 for shape in shapes):
-        raise ShapeError("Cannot split a scalar into elements.")
-    sizes = {size for shape in shapes if (size := shape[0]) is not None}
+    sizes: dict[int, str] = {}
+    for name, shape in shapes.items():
+        if shape.rank == 0:
+            raise named(name, ShapeError("Cannot split a scalar into elements."))
+        if (size := shape[0]) is not None:
+            sizes.setdefault(size, name)
     if len(sizes) > 1:
-        raise ShapeError(f"The tensors differ in their first size: {sorted(sizes)}.")
-    return sizes.pop() if sizes else None
+        found = ", ".join(f"{name} has {size}" for size, name in sizes.items())
+        raise ShapeError(f"The tensors differ in their first size: {found}.")
+    return next(iter(sizes), None)
 
 
 def _row_spec(spec: TypeSpec) -> TypeSpec:

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, NoReturn
 import numpy as np
 
 from feedline._base import nest
+from feedline._base.namespace import shown_as
 from feedline._base.shape import TensorShape
 from feedline._program import context
 from feedline._values.sparse import SparseTensor
@@ -26,6 +27,7 @@ class _Evaluable:
         return session_or_default(session).run(self, feed_dict)
 
 
+@shown_as("Tensor")
 class Constant(_Evaluable, Eager):
     """A graph's tensor whose value is known when it is built."""
 
@@ -42,6 +44,7 @@ class Constant(_Evaluable, Eager):
         return (self[index] for index in range(len(self)))
 
 
+@shown_as("Tensor")
 class GraphTensor(_Evaluable, WithOldShapes):
     """A tensor that has a value in each run of a session. As a key, it is equal only to itself."""
 
@@ -108,6 +111,7 @@ class GraphTensor(_Evaluable, WithOldShapes):
         return f"<Tensor {self.name!r}: shape={self.shape}, dtype={self._dtype.name}>"
 
 
+@shown_as("SparseTensor")
 class GraphSparseTensor(_Evaluable, SparseTensor):
     """A sparse tensor in a graph."""
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from feedline._base.dimension import Dimension, as_size
+from feedline._base.namespace import shown_as
 from feedline._base.shape import TensorShape
 from feedline._values.tensor import Symbolic
 
@@ -16,6 +17,7 @@ class _Size(int):
         return int(self)
 
 
+@shown_as("TensorShape")
 class OldShape(TensorShape):
     """An unknown size stays None, since feedline's own functions read these shapes too."""
 
@@ -32,6 +34,7 @@ class OldShape(TensorShape):
         return map(self._entry, super().__iter__())
 
 
+@shown_as("TensorShape")
 class _ShapeForPrograms(OldShape):
     __slots__ = ()
 
@@ -39,6 +42,7 @@ class _ShapeForPrograms(OldShape):
         return Dimension(None) if size is None else _Size(size)
 
 
+@shown_as("Tensor")
 class WithOldShapes(Symbolic):
     """A tensor of a graph, or of a function that is traced in one."""
 

@@ -1,0 +1,41 @@
+"""The lines of the user's code that made an operation."""
+
+from __future__ import annotations
+
+import sys
+from types import FrameType
+from typing import NamedTuple
+
+from feedline._base.failures import is_ours
+from feedline._base.printable import printable
+
+
+class Line(NamedTuple):
+    function: str
+    filename: str
+    number: int
+
+    def __str__(self) -> str:
+        return printable(f"{self.function} ({self.filename}, line {self.number})")
+
+
+# The calls that led to an operation, innermost first. Empty for one that this package made alone.
+Source = tuple[Line, ...]
+
+
+def current_source(boundary: FrameType | None) -> Source:
+    """The user's calls that are under way within `boundary`, or without one, the innermost."""
+    lines = []
+    frame: FrameType | None = sys._getframe(1)
+    while frame is not None and frame is not boundary:
+        code = frame.f_code
+        if not is_ours(code.co_filename):
+            lines.append(Line(code.co_name, code.co_filename, frame.f_lineno))
+            if boundary is None:
+                break
+        frame = frame.f_back
+    return tuple(lines)
+
+
+def describe(source: Source) -> str:
+    return ", called by ".join(map(str, source))
