@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Literal, SupportsIndex
 
 from feedline._base import dtypes, namespace
@@ -49,6 +49,7 @@ from feedline._plan.stages.interleave import interleave
 from feedline._plan.stages.mapping import filtered, mapped, take_while
 from feedline._plan.stages.nested import DatasetBase, plans_of
 from feedline._plan.stages.numbers import LARGEST, counter, number_range, random_numbers
+from feedline._plan.stages.pack import Overlong, Strategy, pack
 from feedline._plan.stages.repeat import repeat
 from feedline._plan.stages.scan import scan
 from feedline._plan.stages.selection import shard, skip, take, unique
@@ -966,6 +967,52 @@ class Dataset(DatasetBase):
         buckets = element_length_func, bucket_boundaries, bucket_batch_sizes
         padding = padded_shapes, padding_values, pad_to_bucket_boundary, no_padding
         return Dataset(bucket_by_sequence_length(self._node, *buckets, *padding, drop_remainder))
+
+    def pack(
+        self,
+        lengths: Mapping[str, SupportsIndex],
+        *,
+        strategy: Strategy = "first_fit",
+        overlong: Overlong | None = None,
+        open_rows: SupportsIndex | None = None,
+        padding_values: Any = None,
+    ) -> Dataset:
+        """Puts documents of different lengths into rows of one length, with little padding.
+
+        Each element is a document: a dict that has a sequence of tokens for each key in `lengths`.
+        A row has those keys, and two more for each. `<key>_segment_ids` numbers the row's documents
+        from 1, and is 0 for padding. `<key>_positions` counts from 0 in each of them. A document
+        has the same number under all keys. Keys that `lengths` does not name are left out, and so
+        are documents without any token.
+
+        Args:
+            lengths: The length of a row, for each key. Tokens may have any dtype and any fixed
+                shape. A scalar counts as one token, and a sparse tensor is made dense.
+            strategy: `"first_fit"` puts each document whole into the first open row that has room,
+                and so changes their order a little. `"concatenate"` joins the documents in order
+                and cuts them wherever a row ends, so only the last row has padding.
+            overlong: What to do with a document that is longer than a row. `"raise"` makes it a bad
+                element, `"split"` divides it among rows, and `"truncate"` drops the rest of it.
+                The default is `"raise"`, or `"split"` when concatenating. Each part of a divided
+                document counts as a document, and all its keys must have one length.
+            open_rows: How many rows `"first_fit"` fills at once, in all lanes together. More leave
+                less padding, and make a saved state larger. The default is 64, but at least 16 for
+                each lane. A row waits for at most four times as many rows as its lane has open.
+            padding_values: What follows the last document: one value, or a dict with values for
+                some of the keys. The default is zero, or an empty string.
+
+        Raises:
+            TypeError: The elements are not dicts, or a key holds several sequences.
+            ValueError: A key is missing, or the arguments do not fit together.
+
+        Example:
+            >>> documents = tf.data.Dataset.from_tensor_slices([3, 4, 2])
+            >>> documents = documents.map(lambda size: {"ids": tf.range(size) + 10 * size})
+            >>> row = next(iter(documents.pack({"ids": 6})))
+            >>> row["ids"].tolist(), row["ids_segment_ids"].tolist(), row["ids_positions"].tolist()
+            ([30, 31, 32, 20, 21, 0], [1, 1, 1, 2, 2, 0], [0, 1, 2, 0, 1, 0])
+        """
+        return Dataset(pack(self._node, lengths, strategy, overlong, open_rows, padding_values))
 
     def cache(self, filename: AnyPath | Tensor = "", name: str | None = None) -> Dataset:
         """Keeps the elements of the first epoch that reaches its end, and gives them in later ones.
