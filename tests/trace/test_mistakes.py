@@ -66,6 +66,8 @@ def unassigned(row):
         (lambda row: int("ten"), ValueError),
         (lambda row: [row][1], IndexError),
         (lambda row: 1 + row.get("tokenz", None), TypeError),
+        (lambda row: row["n"].numpy() + row["tokenz"], KeyError),
+        (lambda row: row["n"].numpy().itme(), AttributeError),
         (unassigned, UnboundLocalError),
         (lambda row: rows().map(lambda inner: 1 / 0), ZeroDivisionError),
     ],
@@ -75,6 +77,31 @@ def test_what_real_elements_raise_too_is_raised_at_once(function, kind):
         with pytest.raises(kind) as caught:
             build(function)
         assert "NeedsPython" not in "".join(traceback.format_exception(caught.value))
+
+
+@pytest.mark.parametrize(
+    "stage",
+    [
+        lambda ds: ds.padded_batch(2, padded_shapes=[None], padding_values=0),
+        lambda ds: ds.ragged_batch(2),
+        lambda ds: ds.sparse_batch(2, [None]),
+        lambda ds: ds.bucket_by_sequence_length(fl.size, [2], [2, 2], padded_shapes=[None]),
+        lambda ds: ds.group_by_window(lambda x: x[0], lambda _, group: group.batch(2), 2),
+        lambda ds: ds.window(2).flat_map(lambda window: window.batch(2)),
+        lambda ds: ds.unique(),
+        lambda ds: ds.rebatch(2),
+        lambda ds: ds.enumerate().map(lambda number, x: x + 1),
+        lambda ds: Dataset.zip(ds, rows()).map(lambda x, row: x[0]),
+        lambda ds: ds.apply(fl.data.experimental.pad_to_cardinality(5)),
+        lambda ds: ds.apply(fl.data.experimental.dense_to_ragged_batch(2)),
+        lambda ds: ds.concatenate(ds).shuffle(2).padded_batch(2, [None]),
+    ],
+)
+def test_a_later_stage_does_not_hide_why_every_element_fails(stage):
+    with pytest.warns(fl.errors.PerformanceWarning):
+        failing = rows().map(lambda row: {}[row["n"].numpy()])
+    with pytest.raises(KeyError):
+        list(stage(failing))
 
 
 def refuses_negatives(row):

@@ -196,8 +196,8 @@ def test_our_errors_in_python_name_the_record(tmp_path):
 
 
 def test_a_function_that_always_fails_raises_when_it_is_iterated():
-    dataset = Dataset.range(3).map(lambda n: n.numpy().no_such_attribute).batch(2)
-    with pytest.raises(AttributeError, match="no_such_attribute"):
+    dataset = Dataset.range(3).map(lambda n: {}[n.numpy()]).batch(2)
+    with pytest.raises(KeyError):
         list(dataset)
 
 

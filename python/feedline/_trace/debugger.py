@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import sys
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 from feedline._program import context
+
+_T = TypeVar("_T")
 
 _is_on = False
 _debugger: Any = None  # the trace function of the thread that last began an iteration
@@ -37,14 +38,12 @@ def note_debugger() -> None:
         _debugger = threading.gettrace() or sys.gettrace()
 
 
-@contextmanager
-def attached() -> Iterator[None]:
-    """Lets the debugger stop the current thread at its breakpoints."""
+def call(function: Callable[..., _T], *arguments: Any) -> _T:
+    """Calls `function` such that the debugger can stop the current thread at its breakpoints."""
     if _debugger is None or sys.gettrace() is not None:
-        yield
-        return
+        return function(*arguments)
     sys.settrace(_debugger)
     try:
-        yield
+        return function(*arguments)
     finally:
         sys.settrace(None)

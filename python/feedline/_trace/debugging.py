@@ -17,8 +17,7 @@ class DebuggedCall(PythonCall):
     """A call that the debugger sees."""
 
     def __call__(self, arrays: list[Any], key: int) -> list[Any]:
-        with debugger.attached():
-            return super().__call__(arrays, key)
+        return debugger.call(super().__call__, arrays, key)
 
 
 def trace(function: UserFunction) -> Traced:

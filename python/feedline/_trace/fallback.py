@@ -81,13 +81,13 @@ class PythonCall:
                 "of Python's numbers and lists, as in constant(value, dtype)."
             ) from None
 
-    def probe(self, arguments: Callable[[], Sequence[Any] | None]) -> set[type]:
+    def probe(self, arguments: Callable[[], Sequence[Any] | None]) -> list[Exception]:
         """Learns `specs` from the first call that shows them. `arguments` gives None at the end.
 
-        If no call succeeds, returns the types of the exceptions.
+        If no call succeeds, returns the exceptions.
         """
         fewest_vague = None
-        raised: set[type] = set()
+        raised = []
         for _ in range(_MOST_PROBES):
             try:
                 arrays = arguments()
@@ -96,14 +96,14 @@ class PythonCall:
                 result = self.evaluate(arrays, 0)
                 specs = nest.map_structure(_general_spec, result)
             except Exception as error:
-                raised.add(type(error))
+                raised.append(error)
                 continue  # It will be raised when its element is delivered.
             vague = sum(map(_is_vague, nest.flatten(result)))
             if fewest_vague is None or vague < fewest_vague:
                 self.specs, fewest_vague = specs, vague
             if not vague:
                 break
-        return raised if self.specs is None else set()
+        return raised if self.specs is None else []
 
     def as_traced(self) -> tracer.Traced:
         """A program that only makes this call. With no known result, it has no outputs."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 import sys
 import traceback
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from feedline._base import errors, failures
@@ -15,7 +15,7 @@ from feedline._program.draws import Draws
 from feedline._trace import debugger, tracer
 from feedline._trace.callables import name_of, signature_of
 from feedline._trace.draw_watch import DrawWatch
-from feedline._trace.mistakes import is_mistake
+from feedline._trace.mistakes import is_mistake, mistake_among
 from feedline._trace.reachable import Reachable
 from feedline._values import structure
 from feedline._values.tensor import Tensor
@@ -115,11 +115,11 @@ def arguments_of(element_spec: Any) -> tuple[Any, ...]:
 
 
 def give_up(
-    function: UserFunction, demand: NeedsPython, probe: Callable[[], Collection[type]]
+    function: UserFunction, demand: NeedsPython, probe: Callable[[], Sequence[Exception]]
 ) -> None:
     """Says that `function` will run in Python. Inside a trace, that ends the enclosing one too.
 
-    `probe` calls it on the first elements and, if all calls fail, gives the exceptions' types.
+    `probe` calls it on the first elements and, if all calls fail, gives the exceptions.
     """
     if current.demands is not None:
         current.demands.append(demand)
@@ -136,8 +136,8 @@ def give_up(
             "or numpy_function, or zip with a dataset of those items."
         ) from demand.error
     raised = probe()
-    if demand.error is not None and type(demand.error) in raised:
-        raise demand.error from demand.error.__cause__  # so tracing was not what caused it
+    if (mistake := mistake_among(demand.error, raised)) is not None:
+        raise mistake from mistake.__cause__
     if is_outermost and not debugger.is_on():
         _warn(function, demand)
 

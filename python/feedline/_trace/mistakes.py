@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from types import TracebackType
+
 from feedline._base.failures import is_ours
 from feedline._trace import bytecode
 from feedline._values.tensor import Eager
@@ -19,9 +22,35 @@ def is_mistake(error: Exception) -> bool:
     if isinstance(error, AttributeError):
         name = error.name or ""
         return not name.startswith("_") and not hasattr(Eager, name)
-    last = error.__traceback__
-    while last is not None and last.tb_next is not None:
-        last = last.tb_next
-    if last is None or is_ours(last.tb_frame.f_code.co_filename) or bytecode.is_at_raise(last):
+    last = _last_step(error)
+    if is_ours(last.tb_frame.f_code.co_filename) or bytecode.is_at_raise(last):
         return False
     return isinstance(error, (KeyError, TypeError))
+
+
+def mistake_among(traced: Exception | None, raised: Sequence[Exception]) -> Exception | None:
+    """The mistake, if any, in a function whose calls for the first elements all `raised` these.
+
+    `traced` is the exception that ended its trace, if one did.
+    """
+    if any(type(error) is type(traced) for error in raised):
+        return traced
+    if raised and all(is_mistake(error) and not _is_about_data(error) for error in raised):
+        return raised[0]
+    return None
+
+
+def _is_about_data(error: Exception) -> bool:
+    """Whether it misses a key that is not spelt out in the code, as a word of a vocabulary."""
+    if not isinstance(error, KeyError):
+        return False
+    spelt = _last_step(error).tb_frame.f_code.co_consts
+    return not any(isinstance(key, str) and key in spelt for key in error.args)
+
+
+def _last_step(error: Exception) -> TracebackType:
+    step = error.__traceback__
+    assert step is not None
+    while step.tb_next is not None:
+        step = step.tb_next
+    return step

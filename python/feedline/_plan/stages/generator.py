@@ -18,6 +18,7 @@ from feedline._base import dtypes, errors, nest
 from feedline._base.failures import DTypeError, ShapeError
 from feedline._plan.fields import by_leaf
 from feedline._plan.stage import Source, Stage
+from feedline._trace import debugger
 from feedline._trace.callables import name_of
 from feedline._trace.reachable import Reachable
 from feedline._values import structure
@@ -177,7 +178,7 @@ def _end_epoch(number: int) -> None:
 
 def _step(arrays: list[Any], key: int) -> list[Any]:
     number = int(arrays[0])
-    return next(_openers[number].epochs[number], [])
+    return debugger.call(next, _openers[number].epochs[number], [])
 
 
 def _components(spec: Any, leaves: list[TypeSpec], element: Any) -> list[Any]:

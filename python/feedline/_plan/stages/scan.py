@@ -114,12 +114,12 @@ def _loosened(spec: TypeSpec) -> TypeSpec:
     return spec
 
 
-def _probe(call: PythonCall, state: list[Tensor], source: Stage, *, fold: bool) -> set[type]:
+def _probe(call: PythonCall, state: list[Tensor], source: Stage, *, fold: bool) -> list[Exception]:
     """The first element of `source` shows the results' specs. A fold has no results."""
     state_specs = call.function.argument_specs[0]
     if fold:
         call.specs = (state_specs,)
-        return set()
+        return []
     next_element = dataset_of(source)._first_elements()
     arrays = [each._array for each in state if isinstance(each, Eager)]
     raised = call.probe(lambda: None if (each := next_element()) is None else [*arrays, *each])
