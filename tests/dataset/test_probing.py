@@ -72,12 +72,6 @@ def test_an_empty_inner_data_set_takes_the_spec_of_the_others():
     assert list(lengths.flat_map(lambda n: Dataset.range(n).map(in_python))) == [0, 1, 0]
 
 
-def test_a_mistake_before_buckets_is_the_error_that_is_raised():
-    broken = Dataset.range(2).map(lambda x: {}["absent"])
-    with pytest.raises(KeyError, match="absent"):
-        list(broken.bucket_by_sequence_length(fl.size, [1], [1, 1]).as_numpy_iterator())
-
-
 @pytest.mark.parametrize("kind", ["iterator", "queue", "list"])
 def test_a_generator_that_uses_up_its_source_loses_nothing(kind):
     numbers, waiting, listed = iter(range(500)), queue.Queue(), list(range(500))

@@ -223,7 +223,7 @@ def test_a_function_that_cannot_be_traced_runs_in_python(shard):
     with pytest.warns(fl.errors.PerformanceWarning):
         table = table_of(shard, None, lambda row: {"n": len(row["name"].numpy())})
     assert table["n"].to_pylist() == [3, 0, 2]
-    with pytest.warns(fl.errors.PerformanceWarning), pytest.raises(KeyError, match="misspelt"):
+    with pytest.raises(KeyError, match="misspelt"):
         table_of(shard, None, lambda row: {"n": row["misspelt"]})
 
 

@@ -81,6 +81,8 @@ def padded_batch(
     padding_values: Any,
     drop_remainder: Any = False,
 ) -> Stage:
+    if source.only_fails:
+        return source
     spec = source.spec
     shapes = by_leaf(spec, padded_shapes, "padded_shapes", spread=padded_shapes is None)
     values = by_leaf(spec, padding_values, "padding_values", spread=True)
@@ -171,6 +173,8 @@ def ragged_batch(
 
 
 def sparse_batch(source: Stage, batch_size: Any, row_shape: Any) -> Stage:
+    if source.only_fails:
+        return source
     spec = source.spec
     if type(spec) is not TensorSpec:
         raise DTypeError(f"sparse_batch takes one dense tensor for each element, not {spec}.")

@@ -61,6 +61,8 @@ def pad_to_cardinality(
 
     def pad(dataset: DatasetBase) -> DatasetBase:
         source = dataset._node
+        if source.only_fails:
+            return dataset
         _check_length(source.cardinality, count)
         if not isinstance(source.spec, Mapping):
             raise ShapeError(f"pad_to_cardinality needs elements that are dicts: {source.spec}.")
