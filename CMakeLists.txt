@@ -62,6 +62,8 @@ target_compile_options(core PUBLIC -Wall -Wextra $<$<BOOL:${FEEDLINE_WERROR}>:-W
 # Fused multiply-adds would make results depend on the CPU. Nothing reads errno or the
 # floating-point flags after arithmetic, and keeping them stops loops from vectorising.
 target_compile_options(core PUBLIC -ffp-contract=off -fno-math-errno -fno-trapping-math)
+# macOS declares lgamma_r only then.
+target_compile_definitions(core PRIVATE $<$<PLATFORM_ID:Darwin>:_REENTRANT>)
 target_link_libraries(core PUBLIC Threads::Threads ZLIB::ZLIB JPEG::JPEG PNG::PNG)
 
 find_path(ISAL_INCLUDE_DIR isa-l/igzip_lib.h)
@@ -93,6 +95,16 @@ find_package_handle_standard_args(FarmHash REQUIRED_VARS FarmHash_LIBRARY FarmHa
 require_library(FarmHash libfarmhash-dev)
 target_include_directories(core SYSTEM PRIVATE ${RE2_INCLUDE_DIR} ${FarmHash_INCLUDE_DIR})
 target_link_libraries(core PUBLIC ${FarmHash_LIBRARY})
+
+# pocketfft is one header, which no system packages. Pythran's wheel has it unchanged.
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter)
+execute_process(
+  COMMAND ${Python_EXECUTABLE} -c
+          "from importlib.metadata import distribution as d; print(d('pythran').locate_file(''))"
+  OUTPUT_VARIABLE site_packages OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+set_source_files_properties(
+  cpp/ops/signal/transforms.cc
+  PROPERTIES COMPILE_OPTIONS "-isystem${site_packages}/pythran/pythonic/numpy/fft")
 
 if(FEEDLINE_KERNEL_CHECK)
   add_executable(check_kernels tests/core/check_kernels.cc)

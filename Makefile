@@ -149,6 +149,13 @@ $(PEER_ENVS)/%/ready: pyproject.toml | .venv/ready
 	$(if $(filter tfx-bsl,$*),$(BIN)/python -m pip --python $(@D)/bin/python install --quiet --no-deps --group peer-$*-itself)
 	touch $@
 
+# The core needs one header from it, and none of its requirements.
+.venv/has-fft: pyproject.toml .venv/ready
+	$(BIN)/python -m pip install --quiet --no-compile --no-deps --group fft
+	touch $@
+
+.venv/has-build: .venv/has-fft
+
 .venv/has-%: pyproject.toml .venv/ready
 	$(BIN)/python -m pip install --quiet --no-compile --group $*
 	touch $@

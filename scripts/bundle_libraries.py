@@ -77,6 +77,10 @@ def bundle(wheel, destination, work):
         add_licences(root, "libre2", licences_of(re2))
     compiled_in = [file.locate() for file in metadata.files("pybind11") if file.name == "LICENSE"]
     add_licences(root, "pybind11", compiled_in)
+    # pocketfft's licence is the comment that its header starts with.
+    (header,) = (file for file in metadata.files("pythran") if file.name == "pocketfft.hpp")
+    (work / "LICENSE").write_text(header.read_text().partition("*/")[0].removeprefix("/*"))
+    add_licences(root, "pocketfft", [work / "LICENSE"])
     print(output(sys.executable, "-m", "wheel", "pack", "--dest-dir", destination, root), end="")
 
 

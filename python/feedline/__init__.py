@@ -28,6 +28,7 @@ _namespace.load_adapter = _adapter
 # Namespaces are loaded when they are first used, so a program pays only for those that it needs.
 if _typing.TYPE_CHECKING:
     from feedline import (
+        audio as audio,
         autograph as autograph,
         bitwise as bitwise,
         compat as compat,
@@ -48,6 +49,7 @@ if _typing.TYPE_CHECKING:
         random as random,
         raw_ops as raw_ops,
         ray as ray,
+        signal as signal,
         sparse as sparse,
         strings as strings,
         tfds as tfds,

@@ -48,7 +48,7 @@ constexpr auto kFloorMod = []<Real T>(T x, T y) {
   return rest != 0 && is_negative(rest) != is_negative(y) ? rest + y : rest;
 };
 
-constexpr auto kPow = []<Real T>(T x, T y) {
+constexpr auto kPow = []<Number T>(T x, T y) {
   if constexpr (std::integral<T>) {
     if (is_negative(y)) invalid("An integer has no negative powers. Cast it to a float first.");
     T power = 1;
@@ -79,6 +79,7 @@ constexpr NamedFormula kBinaryFormulas[] = {
     {"minimum", binary(kMinimum)},
     {"maximum", binary(kMaximum)},
     {"atan2", binary([]<std::floating_point T>(T y, T x) { return std::atan2(y, x); })},
+    {"nextafter", binary([]<std::floating_point T>(T x, T y) { return std::nextafter(x, y); })},
     {"equal", binary([]<typename T>(T x, T y) { return x == y; })},
     {"not_equal", binary([]<typename T>(T x, T y) { return x != y; })},
     {"less", binary([]<Ordered T>(T x, T y) { return x < y; })},

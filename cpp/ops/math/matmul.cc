@@ -1,5 +1,6 @@
-// Products of matrices, whose leading axes broadcast. Made for the small ones that prepare data.
+// Products of matrices, whose leading axes broadcast.
 #include <algorithm>
+#include <cstring>
 #include <utility>
 
 #include "ops/array/window.h"
@@ -31,6 +32,49 @@ void multiply(const void* left, const void* right, void* product, Sizes sizes) {
       const T factor = *a++;
       for (int64_t x = 0; x < sizes.width; ++x) line[x] = kAdd(line[x], kMultiply(factor, b[x]));
     }
+  }
+}
+
+using FourFloats [[gnu::vector_size(16)]] = float;
+using EightFloats [[gnu::vector_size(32)]] = float;
+
+// Computes kHeight lines of kVectors vectors, whose sums stay in registers. Each item is
+// added up in the same order as in `multiply`, so the shape of a tile does not change it.
+template <int kHeight, int kVectors, typename Vector>
+void multiply_tile(const float* a, const float* b, float* product, Sizes sizes) {
+  constexpr size_t kLanes = sizeof(Vector) / 4;
+  Vector sums[kHeight][kVectors] = {};
+  for (int64_t step = 0; step < sizes.depth; ++step, b += sizes.width) {
+    for (int64_t x = 0; x < kVectors; ++x) {
+      Vector items;
+      std::memcpy(&items, b + x * kLanes, sizeof items);
+      for (int y = 0; y < kHeight; ++y) sums[y][x] += a[y * sizes.depth + step] * items;
+    }
+  }
+  for (int y = 0; y < kHeight; ++y) std::memcpy(product + y * sizes.width, sums[y], sizeof sums[y]);
+}
+
+template <int kHeight>
+void multiply_lines(const float* a, const float* b, float* product, Sizes sizes) {
+  int64_t x = 0;
+  for (; x + 16 <= sizes.width; x += 16)
+    multiply_tile<kHeight, 2, EightFloats>(a, b + x, product + x, sizes);
+  for (; x + 4 <= sizes.width; x += 4)
+    multiply_tile<kHeight, 1, FourFloats>(a, b + x, product + x, sizes);
+  for (; x < sizes.width; ++x) multiply_tile<kHeight, 1, float>(a, b + x, product + x, sizes);
+}
+
+// Spectrograms and filters make these products large.
+void multiply_floats(const void* left, const void* right, void* result, Sizes sizes) {
+  const auto* a = static_cast<const float*>(left);
+  const auto* b = static_cast<const float*>(right);
+  auto* product = static_cast<float*>(result);
+  int64_t y = 0;
+  for (; y + 4 <= sizes.height; y += 4) {
+    multiply_lines<4>(a + y * sizes.depth, b, product + y * sizes.width, sizes);
+  }
+  for (; y < sizes.height; ++y) {
+    multiply_lines<1>(a + y * sizes.depth, b, product + y * sizes.width, sizes);
   }
 }
 
@@ -86,7 +130,7 @@ Columns matmul(const Call& call, const Attr& attrs) {
   if (product.size() == 0) return {cast(product, call[0].dtype())};
 
   const auto loop = dtype == DType::kFloat32
-                        ? vectorised<&multiply<float>>()
+                        ? vectorised<&multiply_floats>()
                         : visit_wide(dtype, []<typename T>(Type<T>) { return &multiply<T>; });
   Walk in_a = walk_matrices(a, batch);
   Walk in_b = walk_matrices(b, batch);

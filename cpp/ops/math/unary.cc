@@ -31,6 +31,12 @@ constexpr auto kTanh = []<Float T>(T x) {
   return static_cast<T>((power - 1) / (power + 1));
 };
 
+// std::lgamma writes the sign to a global variable, which threads would share.
+constexpr auto kLogGamma = []<Float T>(T x) {
+  int sign = 0;
+  return static_cast<T>(::lgamma_r(x, &sign));
+};
+
 constexpr NamedFormula kUnaryFormulas[] = {
     {"negative", unary(kNegate)},
     {"abs", unary(kAbs)},
@@ -40,18 +46,19 @@ constexpr NamedFormula kUnaryFormulas[] = {
     {"floor", unary([](Float auto x) { return std::floor(x); })},
     {"ceil", unary([](Float auto x) { return std::ceil(x); })},
     {"rint", unary([](Float auto x) { return std::rint(x); })},
-    {"sqrt", unary([](Float auto x) { return std::sqrt(x); })},
+    {"sqrt", unary([](Inexact auto x) { return std::sqrt(x); })},
     {"rsqrt", unary([](Float auto x) { return 1 / std::sqrt(x); })},
-    {"exp", unary([](Float auto x) { return std::exp(x); })},
+    {"exp", unary([](Inexact auto x) { return std::exp(x); })},
     {"expm1", unary([](Float auto x) { return std::expm1(x); })},
-    {"log", unary([](Float auto x) { return std::log(x); })},
+    {"log", unary([](Inexact auto x) { return std::log(x); })},
     {"log1p", unary([](Float auto x) { return std::log1p(x); })},
     {"sigmoid", unary([](Float auto x) { return 1 / (1 + std::exp(-x)); })},
     {"softplus", unary(kSoftplus)},
     {"erf", unary([](Float auto x) { return std::erf(x); })},
     {"erfc", unary([](Float auto x) { return std::erfc(x); })},
-    {"sin", unary([](Float auto x) { return std::sin(x); })},
-    {"cos", unary([](Float auto x) { return std::cos(x); })},
+    {"lgamma", unary(kLogGamma)},
+    {"sin", unary([](Inexact auto x) { return std::sin(x); })},
+    {"cos", unary([](Inexact auto x) { return std::cos(x); })},
     {"tan", unary([](Float auto x) { return std::tan(x); })},
     {"asin", unary([](Float auto x) { return std::asin(x); })},
     {"acos", unary([](Float auto x) { return std::acos(x); })},

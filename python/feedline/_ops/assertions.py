@@ -201,7 +201,7 @@ def assert_all_finite(x: Any, message: str, name: str | None = None) -> Tensor:
     return check_numerics(x, message)
 
 
-def _require_known(verdict: Any, data: Sequence[Any]) -> None:
+def require_known(verdict: Any, data: Sequence[Any]) -> None:
     """For a fact about shapes, which is a mistake in the program if it is known to be false."""
     verdict = convert(verdict)
     if not isinstance(verdict, Eager):
@@ -229,7 +229,7 @@ def assert_rank(x: Any, rank: Any, message: Any = None, name: str | None = None)
         errors.InvalidArgumentError: If an element's rank turns out to be wrong.
     """
     found = _rank_of(x)
-    _require_known(found == rank, [message, "Expected the rank", rank, "but found", found])
+    require_known(found == rank, [message, "Expected the rank", rank, "but found", found])
 
 
 def assert_rank_at_least(x: Any, rank: Any, message: Any = None, name: str | None = None) -> None:
@@ -245,7 +245,7 @@ def assert_rank_at_least(x: Any, rank: Any, message: Any = None, name: str | Non
         errors.InvalidArgumentError: If an element's rank turns out to be wrong.
     """
     found = _rank_of(x)
-    _require_known(found >= rank, [message, "Expected at least the rank", rank, "but found", found])
+    require_known(found >= rank, [message, "Expected at least the rank", rank, "but found", found])
 
 
 def assert_rank_in(x: Any, ranks: Any, message: Any = None, name: str | None = None) -> None:
@@ -263,7 +263,7 @@ def assert_rank_in(x: Any, ranks: Any, message: Any = None, name: str | None = N
     found, verdict, ranks = _rank_of(x), convert(False), list(ranks)
     for rank in ranks:
         verdict = logic.logical_or(verdict, found == rank)
-    _require_known(verdict, [message, "Expected a rank in", ranks, "but found", found])
+    require_known(verdict, [message, "Expected a rank in", ranks, "but found", found])
 
 
 def assert_scalar(tensor: Any, message: Any = None, name: str | None = None) -> None:
@@ -315,13 +315,13 @@ def _assert_shape(tensor: Tensor, sizes: list[Any], named: dict[Any, Tensor], da
     if tensor.shape.rank == 0 and len(sizes) == 1:
         tensor = shapes.reshape(tensor, [1])
     rank = shapes.rank(tensor)
-    _require_known(rank >= len(sizes) if is_open else rank == len(sizes), data)
+    require_known(rank >= len(sizes) if is_open else rank == len(sizes), data)
     for axis, size in enumerate(sizes, -len(sizes)):
         if size is None or (isinstance(size, str) and size == "."):
             continue
         found = shapes.shape(tensor)[axis]
         is_number = isinstance(size, (int, np.integer, Tensor))
-        _require_known(found == (size if is_number else named.setdefault(size, found)), data)
+        require_known(found == (size if is_number else named.setdefault(size, found)), data)
 
 
 def assert_type(tensor: Any, tf_type: Any, message: Any = None, name: str | None = None) -> None:

@@ -24,6 +24,7 @@ from feedline._ops.broadcasting import (
     unary,
 )
 from feedline._ops.casts import cast
+from feedline._ops.complex_numbers import part
 from feedline._ops.logic import equal, where
 from feedline._values.convert import convert, convert_alike
 from feedline._values.operands import T, TensorLike
@@ -254,7 +255,7 @@ def pow(x: T | TensorLike, y: T | TensorLike, name: str | None = None) -> T:
         ValueError: If the shapes do not broadcast.
         errors.InvalidArgumentError: If an integer has a negative exponent.
     """
-    return binary("pow", x, y, REAL)
+    return binary("pow", x, y, NUMBER)
 
 
 def minimum(x: T | TensorLike, y: T | TensorLike, name: str | None = None) -> T:
@@ -298,27 +299,39 @@ def negative(x: T | TensorLike, name: str | None = None) -> T:
 
 
 def abs(x: T | TensorLike, name: str | None = None) -> T:
-    """The size of each real item, without its sign.
+    """The distance of each item from 0. For complex numbers, the result is real.
 
     Args:
-        x: A dense, sparse or ragged tensor of real numbers.
+        x: A dense, sparse or ragged tensor of numbers.
 
     Raises:
-        TypeError: If `x` does not hold real numbers.
+        TypeError: If `x` does not hold numbers.
     """
-    return on_stored_values(partial(unary, "abs", families=REAL), x)
+
+    def dense(x: Any) -> Tensor:
+        x = convert(x)
+        return part("magnitude", x) if x.dtype.is_complex else unary("abs", x, NUMBER)
+
+    return on_stored_values(dense, x)
 
 
 def sign(x: T | TensorLike, name: str | None = None) -> T:
     """-1, 0 or 1 for each item, in its own dtype. NaN stays NaN.
 
     Args:
-        x: A dense, sparse or ragged tensor of real numbers.
+        x: A dense, sparse or ragged tensor of numbers. Complex ones are divided by their `abs`.
 
     Raises:
-        TypeError: If `x` does not hold real numbers.
+        TypeError: If `x` does not hold numbers.
     """
-    return on_stored_values(partial(unary, "sign", families=REAL), x)
+
+    def dense(x: Any) -> Tensor:
+        x = convert(x)
+        if x.dtype.is_complex:
+            return divide_no_nan(x, cast(abs(x), x.dtype))
+        return unary("sign", x, NUMBER)
+
+    return on_stored_values(dense, x)
 
 
 def square(x: T | TensorLike, name: str | None = None) -> T:

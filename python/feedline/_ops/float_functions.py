@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 from typing import Any
 
-from feedline._ops.broadcasting import FLOAT, binary, on_stored_values, on_values, unary
+from feedline._ops.broadcasting import FLOAT, INEXACT, binary, on_stored_values, on_values, unary
 from feedline._values.convert import convert
 from feedline._values.operands import T, TensorLike
 from feedline._values.tensor import Tensor
@@ -72,12 +72,12 @@ def sqrt(x: T | TensorLike, name: str | None = None) -> T:
     """The square root of each item.
 
     Args:
-        x: A dense, sparse or ragged tensor of floats.
+        x: A dense, sparse or ragged tensor of floats or complex numbers.
 
     Raises:
-        TypeError: If `x` does not hold floats.
+        TypeError: If `x` holds other values.
     """
-    return on_stored_values(partial(unary, "sqrt"), x)
+    return on_stored_values(partial(unary, "sqrt", families=INEXACT), x)
 
 
 def rsqrt(x: T | TensorLike, name: str | None = None) -> T:
@@ -96,12 +96,12 @@ def exp(x: T | TensorLike, name: str | None = None) -> T:
     """e to the power of each item.
 
     Args:
-        x: A dense or ragged tensor of floats.
+        x: A dense or ragged tensor of floats or complex numbers.
 
     Raises:
-        TypeError: If `x` does not hold floats.
+        TypeError: If `x` holds other values.
     """
-    return unary("exp", x)
+    return unary("exp", x, INEXACT)
 
 
 def expm1(x: T | TensorLike, name: str | None = None) -> T:
@@ -120,12 +120,12 @@ def log(x: T | TensorLike, name: str | None = None) -> T:
     """The natural logarithm of each item.
 
     Args:
-        x: A dense or ragged tensor of floats.
+        x: A dense or ragged tensor of floats or complex numbers.
 
     Raises:
-        TypeError: If `x` does not hold floats.
+        TypeError: If `x` holds other values.
     """
-    return unary("log", x)
+    return unary("log", x, INEXACT)
 
 
 def log1p(x: T | TensorLike, name: str | None = None) -> T:
@@ -192,24 +192,24 @@ def sin(x: T | TensorLike, name: str | None = None) -> T:
     """The sine of angles in radians.
 
     Args:
-        x: A dense or ragged tensor of floats.
+        x: A dense or ragged tensor of floats or complex numbers.
 
     Raises:
-        TypeError: If `x` does not hold floats.
+        TypeError: If `x` holds other values.
     """
-    return unary("sin", x)
+    return unary("sin", x, INEXACT)
 
 
 def cos(x: T | TensorLike, name: str | None = None) -> T:
     """The cosine of angles in radians.
 
     Args:
-        x: A dense or ragged tensor of floats.
+        x: A dense or ragged tensor of floats or complex numbers.
 
     Raises:
-        TypeError: If `x` does not hold floats.
+        TypeError: If `x` holds other values.
     """
-    return unary("cos", x)
+    return unary("cos", x, INEXACT)
 
 
 def tan(x: T | TensorLike, name: str | None = None) -> T:

@@ -8,8 +8,9 @@ from typing import Any
 from feedline._base.failures import ShapeError
 from feedline._base.shape import TensorShape
 from feedline._ops import elementwise
-from feedline._ops.broadcasting import FLOAT, REAL, broadcast_shape, require
+from feedline._ops.broadcasting import FLOAT, NUMBER, broadcast_shape, require
 from feedline._ops.casts import cast
+from feedline._ops.complex_numbers import conj
 from feedline._ops.float_functions import rsqrt, sqrt
 from feedline._ops.reductions import reduce_max, reduce_sum
 from feedline._ops.shapes import expand_dims, squeeze
@@ -35,12 +36,12 @@ def matmul(
     """The products of matrices. The axes before the last two broadcast.
 
     Args:
-        a: Real matrices, in the last two axes.
+        a: Matrices of numbers, in the last two axes.
         b: Matrices of the same dtype.
         transpose_a: Transposes each matrix of `a` first.
         transpose_b: Transposes each matrix of `b` first.
-        adjoint_a: The same as `transpose_a`.
-        adjoint_b: The same as `transpose_b`.
+        adjoint_a: Transposes and conjugates each matrix of `a` first.
+        adjoint_b: Transposes and conjugates each matrix of `b` first.
         a_is_sparse: Has no effect.
         b_is_sparse: Has no effect.
         output_type: A dtype to which both factors are cast first.
@@ -59,7 +60,8 @@ def matmul(
     if output_type is not None:
         a, b = cast(a, output_type), cast(b, output_type)
     a, b = convert_alike(a, b)
-    require("matmul", a.dtype, REAL)
+    require("matmul", a.dtype, NUMBER)
+    a, b = conj(a) if adjoint_a else a, conj(b) if adjoint_b else b
     flips = [bool(transpose_a or adjoint_a), bool(transpose_b or adjoint_b)]
     (height, depth), (other_depth, width) = map(_matrix_sizes, (a, b), flips)
     if None not in (depth, other_depth) and depth != other_depth:
@@ -92,10 +94,10 @@ def matvec(
     """The products of matrices and vectors.
 
     Args:
-        a: Real matrices, in the last two axes.
+        a: Matrices of numbers, in the last two axes.
         b: Vectors of the same dtype, in the last axis.
         transpose_a: Transposes each matrix of `a` first.
-        adjoint_a: The same as `transpose_a`.
+        adjoint_a: Transposes and conjugates each matrix of `a` first.
         a_is_sparse: Has no effect.
         b_is_sparse: Has no effect.
 

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from feedline._base.failures import DTypeError, ShapeError
+from feedline._base.failures import ShapeError
 from feedline._base.shape import TensorShape
 from feedline._ops import static
+from feedline._ops.complex_numbers import conj
 from feedline._ops.composites import or_composite
 from feedline._ops.joining import unstack
 from feedline._ops.shapes import reshape
@@ -24,10 +25,9 @@ def transpose(
         a: A dense tensor.
         perm: For each new axis, the old axis that it comes from. By default their order is
             reversed.
-        conjugate: Has no effect on real values.
+        conjugate: Also conjugates complex values.
 
     Raises:
-        TypeError: If `conjugate` is set for complex values.
         ValueError: If `perm` does not name each axis once.
 
     Example:
@@ -37,7 +37,7 @@ def transpose(
     tensor = convert(a)
     shape = tensor.shape
     if conjugate and tensor.dtype.is_complex:
-        raise DTypeError("transpose cannot conjugate complex values.")
+        tensor = conj(tensor)
     if perm is None:
         return apply("transpose", [tensor], tensor.dtype, shape[::-1] if shape else None)
     order = static.integers(perm, "perm", 1)

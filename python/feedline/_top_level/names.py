@@ -15,6 +15,8 @@ from feedline._ops.assertions import (
     assert_rank as assert_rank,
 )
 from feedline._ops.casts import bitcast as bitcast
+from feedline._ops.complex_numbers import complex as complex
+from feedline._ops.contraction import einsum as einsum, tensordot as tensordot
 from feedline._ops.creation import (
     constant as constant,
     convert_to_tensor as convert_to_tensor,

@@ -2,6 +2,7 @@
 
 from feedline._base import namespace as _namespace
 from feedline._ops.activations import log_softmax as log_softmax, softmax as softmax
+from feedline._ops.complex_numbers import angle as angle, conj as conj, imag as imag, real as real
 from feedline._ops.elementwise import (
     abs as abs,
     add as add,
@@ -91,6 +92,23 @@ from feedline._ops.segments import (
     unsorted_segment_sum as unsorted_segment_sum,
 )
 from feedline._ops.sorting import top_k as top_k
+from feedline._ops.special import (
+    bessel_i0 as bessel_i0,
+    bessel_i0e as bessel_i0e,
+    bessel_i1 as bessel_i1,
+    bessel_i1e as bessel_i1e,
+    betainc as betainc,
+    digamma as digamma,
+    erfcinv as erfcinv,
+    erfinv as erfinv,
+    igamma as igamma,
+    igammac as igammac,
+    lbeta as lbeta,
+    lgamma as lgamma,
+    ndtri as ndtri,
+    polygamma as polygamma,
+    zeta as zeta,
+)
 from feedline._ops.statistics import (
     bincount as bincount,
     count_nonzero as count_nonzero,
@@ -98,6 +116,7 @@ from feedline._ops.statistics import (
     reduce_std as reduce_std,
     reduce_variance as reduce_variance,
 )
+from feedline.math import special as special
 
 mod = floormod
 truediv = divide

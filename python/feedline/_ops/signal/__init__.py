@@ -1,0 +1,1 @@
+"""Sound: WAV files, frames, windows and spectra."""
