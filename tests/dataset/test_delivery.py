@@ -103,7 +103,7 @@ def test_explain_shows_what_is_fused(tmp_path):
     assert text.index("shuffle") < text.index("parse") < text.index("batch(2)")
     assert "1 only checked" in text and "verifying checksums" in text and "Python" not in text
     with pytest.warns(fl.errors.PerformanceWarning):
-        slow = Dataset.from_tensor_slices([1]).map(lambda x: int(x))
+        slow = Dataset.from_tensor_slices([1]).map(lambda x: int(x.numpy()))
     assert "runs in Python" in slow.explain() and "random" not in slow.explain()
 
 

@@ -148,7 +148,7 @@ def test_inside_a_function():
 
 @pytest.mark.filterwarnings("ignore::feedline.errors.PerformanceWarning")
 def test_python_functions_before_it(threads):
-    doubled = Dataset.range(9).map(lambda x: int(x) * 2)
+    doubled = Dataset.range(9).map(lambda x: x.numpy() * 2)
     order = listed(Dataset.range(9).global_shuffle(1))
     assert listed(doubled.global_shuffle(1)) == [2 * at for at in order]
     assert listed(doubled.enumerate().global_shuffle(1)) == [[at, 2 * at] for at in order]

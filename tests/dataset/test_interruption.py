@@ -89,7 +89,7 @@ def test_forks_in_the_midst_of_reading(tmp_path):
         import feedline as fl
         warnings.simplefilter("ignore")
         lengths = fl.data.TFRecordDataset(sys.argv[1]).shuffle(500).map(fl.strings.length)
-        batches = lengths.map(lambda x: int(x)).take(50).concatenate(lengths).batch(100)
+        batches = lengths.map(lambda x: int(x.numpy())).take(50).concatenate(lengths).batch(100)
         inherited = iter(batches)
         next(inherited)
 

@@ -55,7 +55,7 @@ def test_a_pipe_is_not_used_up(reads):
 
 def test_an_integer_that_outgrows_the_first_does_not_wrap():
     with pytest.raises(TypeError, match=r"1000000000000, which is no int32.*state the dtypes"):
-        list(Dataset.range(2).map(lambda x: int(x) * 10**12))
+        list(Dataset.range(2).map(lambda x: int(x.numpy()) * 10**12))
 
 
 @pytest.mark.parametrize("item", [2**24 + 1, b"word"])
@@ -117,7 +117,7 @@ def called_for_each(function):
 def test_a_source_that_cannot_be_spared_is_refused_whole(make):
     dataset = make(iter(range(3)))
     with pytest.raises(fl.errors.FailedPreconditionError, match="would use them up"):
-        dataset.map(int)
+        dataset.map(np.asarray)
     assert values(dataset) == [0, 1, 2]
 
 
@@ -125,14 +125,14 @@ def test_a_queue_that_a_function_reads_is_not_used_up():
     waiting = queue.Queue()
     waiting.put(1)
     with pytest.raises(fl.errors.FailedPreconditionError, match="would use them up"):
-        called_for_each(waiting.get).map(int)
+        called_for_each(waiting.get).map(np.asarray)
     assert waiting.qsize() == 1
 
 
 def test_a_function_that_takes_from_an_iterator_is_refused():
     labels = iter([b"a", b"b"])
     with pytest.raises(fl.errors.FailedPreconditionError, match="would use some up"):
-        Dataset.range(2).map(lambda n: (int(n), next(labels)))
+        Dataset.range(2).map(lambda n: (n.numpy(), next(labels)))
 
 
 def test_a_log_file_is_no_source(tmp_path):

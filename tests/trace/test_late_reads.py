@@ -27,7 +27,7 @@ class Scaler:
     scale = 1
 
     def __call__(self, n):
-        return int(n) * self.factor
+        return int(np.asarray(n)) * self.factor
 
     @property
     def factor(self):
@@ -52,17 +52,17 @@ class Closing(Slotted):
 
 
 def scaled_by_settings(n):
-    return int(n) * SETTINGS["scale"]
+    return int(n.numpy()) * SETTINGS["scale"]
 
 
 def module_of_helpers():
     module = types.ModuleType("helpers")
     source = """
 scale = 1
-def scaled(n): return int(n) * scale
+def scaled(n): return int(n.numpy()) * scale
 class Scaler:
     def outer(self, n): return self.inner(n)
-    def inner(self, n): return int(n) * scale
+    def inner(self, n): return int(n.numpy()) * scale
 """
     exec(source, vars(module))
     return module
@@ -75,14 +75,14 @@ class Scaler:
         (Derived, lambda x: x.__call__),
         (Scaler, lambda x: fl.function(x.__call__)),
         (lambda: type("Own", (Scaler,), {}), lambda x: x()),
-        (lambda: type("Own", (Scaler,), {}), lambda x: lambda n: int(n) * x.scale),
-        (Slotted, lambda x: lambda n: int(n) * x.scale),
-        (Slotted, lambda x: lambda n: int(n) * dataclasses.asdict(x)["scale"]),
-        (Slotted, lambda x: lambda n, held=({"a": [x]},): int(n) * held[0]["a"][0].scale),
-        (Slotted, lambda x: functools.partial(lambda n, by: int(n) * by.scale, by=x)),
-        (types.SimpleNamespace, lambda x: lambda n: int(n) * getattr(x, "scale", 1)),
-        (lambda: argparse.Namespace(scale=1), lambda x: lambda n: int(n) * x.scale),
-        (module_of_helpers, lambda x: lambda n: int(n) * x.scale),
+        (lambda: type("Own", (Scaler,), {}), lambda x: lambda n: int(n.numpy()) * x.scale),
+        (Slotted, lambda x: lambda n: int(n.numpy()) * x.scale),
+        (Slotted, lambda x: lambda n: int(n.numpy()) * dataclasses.asdict(x)["scale"]),
+        (Slotted, lambda x: lambda n, held=({"a": [x]},): int(n.numpy()) * held[0]["a"][0].scale),
+        (Slotted, lambda x: functools.partial(lambda n, by: int(n.numpy()) * by.scale, by=x)),
+        (types.SimpleNamespace, lambda x: lambda n: int(n.numpy()) * getattr(x, "scale", 1)),
+        (lambda: argparse.Namespace(scale=1), lambda x: lambda n: int(n.numpy()) * x.scale),
+        (module_of_helpers, lambda x: lambda n: int(n.numpy()) * x.scale),
         (module_of_helpers, lambda x: lambda n: x.scaled(n) + 0),
         (module_of_helpers, lambda x: x.Scaler().outer),
     ],
@@ -112,7 +112,7 @@ def test_an_attribute_is_read_as_it_was(make, function_of):
 )
 def test_an_item_is_read_as_it_was_in_every_epoch(make):
     items = make()
-    dataset = Dataset.range(3).map(lambda n: int(n) * int(items[0]))
+    dataset = Dataset.range(3).map(lambda n: int(n.numpy()) * int(items[0]))
     assert values(dataset) == [0, 1, 2]
     items[0] = 2
     assert (values(dataset), items[0]) == ([0, 1, 2], 2)
@@ -131,7 +131,7 @@ def test_an_item_is_read_as_it_was_in_every_epoch(make):
 )
 def test_a_table_is_read_as_it_was(make, read, change, rows):
     table = make(np.arange(rows))
-    dataset = Dataset.range(3).map(lambda n: int(read(table, int(n))))
+    dataset = Dataset.range(3).map(lambda n: int(read(table, int(n.numpy()))))
     assert values(dataset) == [0, 1, 2]
     change(table)
     changed = np.array(table)
@@ -143,7 +143,7 @@ def test_a_table_that_the_function_fills_stays_shared():
     table, settings = pd.DataFrame({"seen": [0, 0, 0]}), {"mark": 1}
 
     def mark(n):
-        table.loc[int(n), "seen"] = settings["mark"]
+        table.loc[int(n.numpy()), "seen"] = settings["mark"]
         return n
 
     dataset = Dataset.range(3).map(mark)
@@ -154,7 +154,7 @@ def test_a_table_that_the_function_fills_stays_shared():
 
 def test_a_change_to_a_large_array_is_refused():
     table = np.ones(300_000, int)
-    dataset = Dataset.range(3).map(lambda n: table[int(n)])
+    dataset = Dataset.range(3).map(lambda n: table[int(n.numpy())])
     assert values(dataset) == [1, 1, 1]
     table[1] = 2
     with pytest.raises(fl.errors.FailedPreconditionError, match="large array"):
@@ -167,10 +167,10 @@ def test_a_change_during_a_call_is_not_seen(change):
     waiting, changed = threading.Event(), threading.Event()
 
     def function(n):
-        if int(n) == 2:
+        if int(n.numpy()) == 2:
             waiting.set()
             changed.wait(30)
-        return int(n) * holder.scale * holder.by["a"]
+        return int(n.numpy()) * holder.scale * holder.by["a"]
 
     dataset = Dataset.range(4).map(function)
     other = threading.Thread(target=lambda: (waiting.wait(30), change(holder), changed.set()))
@@ -185,9 +185,9 @@ def test_what_the_function_changes_stays_shared():
             self.odd, self.seen, self.counts = 0, [], collections.Counter()
 
         def prepare(self, n):
-            if int(n) % 2:
+            if int(n.numpy()) % 2:
                 self.odd += 1
-                self.seen.append(int(n))
+                self.seen.append(int(n.numpy()))
                 self.counts["odd"] += 1
             return self.training
 
@@ -206,7 +206,7 @@ def test_what_the_function_changes_stays_shared():
 
 def test_a_copy_does_not_close_what_its_original_uses():
     holder = Closing()
-    dataset = Dataset.range(3).map(lambda n: int(n) * holder.scale)
+    dataset = Dataset.range(3).map(lambda n: int(n.numpy()) * holder.scale)
     holder.scale = 2
     assert values(dataset) == [0, 1, 2]
     del dataset
@@ -236,7 +236,7 @@ def test_a_setting_that_only_a_package_reads_is_read_as_it_was(nested):
     layer = torch.nn.Sequential(layer) if nested else layer
 
     def apply(n):
-        return int(layer(torch.tensor(float(n))))
+        return int(layer(torch.tensor(float(n.numpy()))))
 
     training = Dataset.range(3).map(apply)
     layer.eval()
@@ -246,7 +246,7 @@ def test_a_setting_that_only_a_package_reads_is_read_as_it_was(nested):
 
 def test_a_change_to_an_environment_variable_is_refused(monkeypatch):
     monkeypatch.setenv("SCALE", "1")
-    dataset = Dataset.range(3).map(lambda n: int(n) * int(os.environ["SCALE"]))
+    dataset = Dataset.range(3).map(lambda n: int(n.numpy()) * int(os.environ["SCALE"]))
     monkeypatch.setenv("UNREAD", "1")
     assert values(dataset) == [0, 1, 2]
     monkeypatch.setenv("SCALE", "2")

@@ -21,7 +21,7 @@ class Owner:
         return self.rows()
 
     def same(self, n):
-        return fl.constant(int(n), fl.int64)
+        return fl.constant(int(n.numpy()), fl.int64)
 
     def wrapped(self, n):
         return fl.numpy_function(lambda n: self and n, [n], fl.int64)
@@ -58,7 +58,7 @@ def test_an_object_that_owns_its_pipeline_is_freed(pipeline, keeps_iterator):
 def test_an_iterator_outlives_its_dataset(pipeline):
     iterator = iter(pipeline(Owner()).take(2000))
     gc.collect()
-    assert [int(n) for n in iterator] == list(range(2000))
+    assert [int(n.numpy()) for n in iterator] == list(range(2000))
 
 
 def test_a_delivered_dataset_outlives_the_one_that_made_it():

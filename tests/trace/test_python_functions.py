@@ -20,7 +20,7 @@ OFFSET = 1
 
 
 def add_offset(n):
-    return n * 0 + int(n) + OFFSET
+    return n * 0 + int(n.numpy()) + OFFSET
 
 
 @fl.numpy_function(Tout=fl.int64)
@@ -35,7 +35,7 @@ def tripled(n):
 
 def test_values_follow_tensorflows_rules():
     def function(n, text):
-        int(n)
+        int(n.numpy())
         alias = n
         n += 1
         assert alias == n - 1 and text == "a" and np.asarray(n).dtype == np.int64
@@ -66,18 +66,18 @@ def test_sizes_are_known_only_where_they_are_declared():
 
 
 def test_the_first_inner_data_set_does_not_fix_the_shapes():
-    dataset = Dataset.range(3).flat_map(lambda n: Dataset.from_tensors(np.zeros(int(n))))
+    dataset = Dataset.range(3).flat_map(lambda n: Dataset.from_tensors(np.zeros(int(n.numpy()))))
     assert values(dataset.map(fl.size)) == [0, 1, 2]
 
 
 @pytest.mark.parametrize(
     "function",
     [
-        lambda n: n if int(n) == 0 else fl.cast(n, fl.int32),
-        lambda n: n if int(n) == 0 else n[None],
-        lambda n: {"a": n} if int(n) == 0 else {"b": n},
-        lambda n: n if int(n) == 0 else None,
-        lambda n: None if int(n) == 0 else n,
+        lambda n: n if int(n.numpy()) == 0 else fl.cast(n, fl.int32),
+        lambda n: n if int(n.numpy()) == 0 else n[None],
+        lambda n: {"a": n} if int(n.numpy()) == 0 else {"b": n},
+        lambda n: n if int(n.numpy()) == 0 else None,
+        lambda n: None if int(n.numpy()) == 0 else n,
     ],
 )
 def test_a_result_unlike_the_first_is_an_error(function):
@@ -107,7 +107,7 @@ def test_a_variable_that_is_assigned_stays_shared():
         total += 1
 
     def function(n):
-        int(n)
+        int(n.numpy())
         count()
         return total
 
@@ -145,7 +145,7 @@ def test_probing_advances_no_epoch():
 
 def test_calls_are_in_order_and_one_at_a_time(threads):
     calls = []
-    dataset = Dataset.range(300).map(lambda n: calls.append(int(n)) or n)
+    dataset = Dataset.range(300).map(lambda n: calls.append(int(n.numpy())) or n)
     calls.clear()
     assert values(dataset) == calls == list(range(300))
 
@@ -153,7 +153,7 @@ def test_calls_are_in_order_and_one_at_a_time(threads):
 @pytest.mark.parametrize("through_numpy_function", [False, True])
 def test_num_parallel_calls_gives_several_threads(through_numpy_function):
     def meet(n):
-        if int(n) >= 0 and is_built.is_set():
+        if int(np.asarray(n)) >= 0 and is_built.is_set():
             barrier.wait(30)
         return n
 
@@ -224,7 +224,7 @@ import feedline as fl
 warnings.simplefilter("ignore")
 def slow(n):
     time.sleep(0.002)
-    return int(n)
+    return int(n.numpy())
 dataset = fl.data.Dataset.range(10**9).map(slow, num_parallel_calls=4).prefetch(64)
 for _ in range(10):
     assert next(iter(dataset)) == 0

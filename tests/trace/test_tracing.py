@@ -132,7 +132,7 @@ def test_paths_must_agree_on_what_they_return():
 def test_one_warning_names_the_line():
     def function(n):
         n = n + 1
-        return int(n) * 2
+        return n.numpy() * 2
 
     with pytest.warns(Slow) as caught:
         assert values(Dataset.range(3).map(function)) == [2, 4, 6]
@@ -150,35 +150,6 @@ def caught(n):
         return n
 
 
-def many_paths(n):
-    return sum((n if n > limit else 0 * n) for limit in range(6))
-
-
-def collatz(n):
-    steps = 0 * n
-    while n > 1:
-        n, steps = (n // 2 if n % 2 == 0 else 3 * n + 1), steps + 1
-    return steps
-
-
-def over_range(n):
-    total = 0 * n
-    for i in fl.range(n):
-        fl.autograph.experimental.set_loop_options(shape_invariants=[(total, [])])
-        total += i
-    return total
-
-
-def leaky(n):
-    row = {"x": n}
-
-    def change():
-        row["x"] += 1
-        return row["x"] if row["x"] > 3 else -row["x"]
-
-    return fl.cond(n > 0, change, lambda: n)
-
-
 def inner_function(n):
     return next(iter(Dataset.from_tensors(n).map(lambda i: i + int(i))))
 
@@ -187,14 +158,9 @@ def inner_function(n):
     ("function", "expected"),
     [
         (caught, [0, 2, 4, 6]),
-        (many_paths, [0, 1, 4, 9]),
-        (collatz, [0, 0, 1, 7]),
-        (over_range, [0, 0, 1, 3]),
-        (leaky, [0, -2, -3, 4]),
         (inner_function, [0, 2, 4, 6]),
         (lambda n: [5, 6, 7, 8][n], [5, 6, 7, 8]),
         (lambda n: np.square(n), [0, 1, 4, 9]),
-        (lambda n: len(fl.range(n)), [0, 1, 2, 3]),
         (lambda n: f"{n:02d}", [b"00", b"01", b"02", b"03"]),
     ],
 )

@@ -1319,7 +1319,8 @@ class Dataset(DatasetBase):
 
     def _compile(self) -> Compiled:
         if context.is_tracing() and with_parameters(self._node)[1]:
-            context.needs_python("it loops over a dataset that depends on the element")
+            reason = "it loops over a dataset that depends on the element"
+            context.needs_python(reason, kind=context.NeedsConversion)
         size_pool_for_worker()
         if (plan := plan_for_caller(self._node)) is not self._node:
             return Compiled(plan)

@@ -12,6 +12,9 @@ from feedline._program.draws import Draws, LoopTurns
 
 _Item = TypeVar("_Item")
 
+# The most turns of a loop over a tensor that are traced one by one, if there is a choice.
+MOST_UNROLLED = 64
+
 
 class NeedsPython(Exception):
     """Ends a trace: the function has to run in Python for each element.
@@ -28,6 +31,14 @@ class NeedsPython(Exception):
         self.error = error
 
 
+class NeedsConversion(NeedsPython):
+    """The same, unless the function can be traced once its control flow has been converted."""
+
+
+class NeedsForks(NeedsConversion):
+    """The same. Tracing the function as it is written, along each of its paths, may serve too."""
+
+
 class _Context(threading.local):
     def __init__(self) -> None:
         self.graph: Any = None  # the `Graph` that records operations; None when they run at once
@@ -37,6 +48,8 @@ class _Context(threading.local):
         self.key: int | None = None  # of the element that a function runs for in Python
         self.call = 0  # the number of that call, if seeded operations draw from it
         self.turns: LoopTurns | None = None  # set wherever equal seeds draw alike
+        self.conversion: Any = None  # the `Session`, while control flow is converted
+        self.forks = True  # whether a truth test may make the tracer run the function again
 
 
 current = _Context()
@@ -70,8 +83,15 @@ def running(
     )
 
 
-def turn_by_turn(items: Iterable[_Item]) -> Iterator[_Item]:
-    """The items of a loop over a tensor."""
+def converted(function: _Item) -> _Item:
+    """What to call in the place of a user's function."""
+    return function if current.conversion is None else current.conversion.callee(function)
+
+
+def turn_by_turn(items: Iterable[_Item], count: int) -> Iterator[_Item]:
+    """The `count` items of a loop over a tensor."""
+    if count > MOST_UNROLLED and is_tracing() and not current.forks and not current.conversion:
+        needs_python("it loops over a long tensor", kind=NeedsForks)
     loop = object()
     for item in items:
         if current.turns is not None:
@@ -93,13 +113,15 @@ def is_eager() -> bool:
     return current.graph is None and current.draws is None
 
 
-def needs_python(reason: str) -> NoReturn:
+def needs_python(
+    reason: str, line: tuple[str, int] | None = None, kind: type[NeedsPython] = NeedsPython
+) -> NoReturn:
     """Gives up the current trace. `reason` completes "It cannot be traced, because ..."."""
     if current.demands is None:
         raise TypeError(
             "This tensor belongs to a traced function, and has no value outside it. "
             "Return it from that function instead of keeping it."
         )
-    demand = NeedsPython(reason)
+    demand = kind(reason, line)
     current.demands.append(demand)
     raise demand

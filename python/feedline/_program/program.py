@@ -129,6 +129,8 @@ class Program:
         kept = []
         for call in reversed(self.calls):
             if keep(call.operation) or needed.intersection(call.outputs):
+                if call.operation.name == "branch" and not needed.issuperset(call.outputs):
+                    call = _narrowed(call, needed, keep)
                 needed.update(call.inputs)
                 kept.append(call)
         return self.with_calls(reversed(kept))
@@ -173,6 +175,33 @@ class Program:
             [Call(op, moved(inputs), moved(outputs)) for op, inputs, outputs in self.calls],
             moved(self.outputs),
         )
+
+
+def _narrowed(call: Call, needed: set[int], keep: Callable[[Operation], bool]) -> Call:
+    """A branch with only the `needed` results, and the inputs that those are made from."""
+    wanted = [at for at, slot in enumerate(call.outputs) if slot in needed]
+    branches = [
+        Program(x.types, x.inputs, x.constants, x.calls, [x.outputs[at] for at in wanted]).pruned(
+            keep
+        )
+        for x in call.operation.attrs["branches"]
+    ]
+    uses = [each.uses() for each in branches]
+    selector, *inputs = call.inputs
+    read = [
+        at
+        for at in range(len(inputs))
+        if any(each.inputs[at] in used for each, used in zip(branches, uses, strict=True))
+    ]
+    branches = [
+        Program(x.types, [x.inputs[at] for at in read], x.constants, x.calls, x.outputs)
+        for x in branches
+    ]
+    return Call(
+        call.operation.with_attrs(branches=branches),
+        (selector, *(inputs[at] for at in read)),
+        tuple(call.outputs[at] for at in wanted),
+    )
 
 
 def find(attrs: Any, wanted: Any) -> Iterator[Any]:

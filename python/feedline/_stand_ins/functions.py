@@ -15,6 +15,7 @@ from feedline._ops.creation import identity
 from feedline._program import context
 from feedline._program.seeds import function_call
 from feedline._trace.callables import signature_of
+from feedline._trace.conversion.directives import do_not_convert
 from feedline._values import structure
 from feedline._values.convert import convert
 from feedline._values.spec import TensorSpec
@@ -42,6 +43,7 @@ def function(
     Args:
         func: The function. Without it, the result is a decorator.
         input_signature: A spec for each argument. Arguments are converted to them and must fit.
+        autograph: False has the effect of `autograph.experimental.do_not_convert`.
 
     Raises:
         TypeError: `func` is not callable, or an argument of a call does not fit its spec.
@@ -52,18 +54,19 @@ def function(
         [0, 2, 4]
     """
     if func is None:
-        return functools.partial(function, input_signature=input_signature)
+        return functools.partial(function, input_signature=input_signature, autograph=autograph)
     if not callable(func):
         raise TypeError(f"func must be a function, not {func!r}.")
 
     name = object()
+    inner = func if autograph else do_not_convert(func)
 
     @functools.wraps(func)
     def wrapper(*args: Any, **kwargs: Any) -> Any:
         if input_signature is not None:
             args, kwargs = _bound_to(input_signature, func, args, kwargs)
         with function_call(name):
-            result = func(*map(_with_tensors, args), **_with_tensors(kwargs))
+            result = context.converted(inner)(*map(_with_tensors, args), **_with_tensors(kwargs))
         return nest.map_structure(structure.as_element, result)
 
     vars(wrapper).update(python_function=func, input_signature=input_signature)
@@ -144,21 +147,5 @@ def stop_gradient(input: Any, name: str | None = None) -> Any:
     return identity(input)
 
 
-def set_loop_options(
-    parallel_iterations: Any = None,
-    swap_memory: Any = None,
-    maximum_iterations: Any = None,
-    shape_invariants: Any = None,
-) -> None:
-    """Does nothing: a Python loop on a tensor runs in Python. `maximum_iterations` must be None."""
-    if maximum_iterations is not None:
-        raise DTypeError("maximum_iterations cannot end a Python loop. Use break or while_loop.")
-
-
-def do_not_convert(func: Callable[..., Any] | None = None) -> Any:
-    """A decorator that does nothing: no source code is ever rewritten."""
-    return do_not_convert if func is None else func
-
-
 def set_verbosity(level: int, alsologtostdout: bool = False) -> None:
-    """Does nothing: no source code is ever rewritten."""
+    """Does nothing: conversion logs nothing."""

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import dis
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from functools import lru_cache
 from types import CodeType, FunctionType, TracebackType
@@ -18,6 +18,29 @@ _ADDITION = re.compile(
     r"LOAD_(METHOD|ATTR) (NULL\|self \+ )?(append|extend)\b|"
     rf"({_CONSTANT}COPY ;COPY ;(BINARY_SUBSCR |BINARY_OP \[]);)?{_CONSTANT}BINARY_OP \+=;"
 )
+# These depend on the numbers and the sizes of other instructions.
+_INCIDENTAL = ("EXTENDED_ARG", "NOP")
+
+
+def outline(code: CodeType, ignored_lines: Collection[int]) -> set[tuple[Any, ...]]:
+    """What it does at each place in its text. That is equal for two compilations of one text."""
+    return {
+        (step.positions, step.opname, _operand(step, inner))
+        for inner in code_within(code)
+        for step in dis.get_instructions(inner)
+        if step.opname not in _INCIDENTAL
+        and step.positions
+        and step.positions.lineno
+        and step.positions.lineno not in ignored_lines
+    }
+
+
+def _operand(step: dis.Instruction, code: CodeType) -> Any:
+    value = code.co_consts[step.arg or 0] if step.opcode in dis.hasconst else step.argval
+    is_qualified_name = isinstance(value, str) and "<locals>" in value
+    if step.opcode in dis.hasjrel or isinstance(value, CodeType) or is_qualified_name:
+        return None
+    return value if isinstance(value, frozenset) else repr(value)
 
 
 def code_within(code: CodeType) -> Iterator[CodeType]:

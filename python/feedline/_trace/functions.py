@@ -6,6 +6,8 @@ import inspect
 import sys
 import traceback
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from feedline._base import errors, failures
@@ -14,6 +16,7 @@ from feedline._program.context import NeedsPython, current
 from feedline._program.draws import Draws
 from feedline._trace import debugger, tracer
 from feedline._trace.callables import name_of, signature_of
+from feedline._trace.conversion import runtime
 from feedline._trace.draw_watch import DrawWatch
 from feedline._trace.mistakes import is_mistake, mistake_among
 from feedline._trace.reachable import Reachable
@@ -55,30 +58,46 @@ class UserFunction:
         for attempt in range(_MOST_TRACES):
             watch = DrawWatch(self.function, closely=attempt > 0)
             with watch:
-                traced = self._trace_once()
+                traced = self._trace_somehow()
             if not watch.is_unsure:
                 break
         if watch.drew:
             raise NeedsPython(_DRAWS, self._line_of(None))
         return traced
 
-    def _trace_once(self) -> tracer.Traced:
+    def _trace_somehow(self) -> tracer.Traced:
+        """As it is written; or else converted, which takes longer; or else along each path."""
+        try:
+            return self._trace_once(forks=False)
+        except context.NeedsConversion as demand:
+            may_fork = isinstance(demand, context.NeedsForks)
+        try:
+            return self._trace_once(converts=True)
+        except NeedsPython as demand:
+            failure = NeedsPython(demand.reason, demand.line, demand.error)
+        if may_fork:
+            with suppress(NeedsPython):
+                return self._trace_once()
+        raise failure
+
+    def _trace_once(self, *, converts: bool = False, forks: bool = True) -> tracer.Traced:
         demands: list[NeedsPython] = []
         build = structure.builder(self.argument_specs)
 
         def body(*components: Tensor) -> Any:
-            return self.finish(self.function(*build(components)), components)
+            return self.finish(context.converted(self.function)(*build(components)), components)
+
+        run = partial(runtime.run_converted, body) if converts else body
+        state = {"draws": self.draws, "turns": None, "conversion": None, "forks": forks}
 
         try:
-            with context.entered(
-                demands=demands, caller=sys._getframe(), draws=self.draws, turns=None
-            ):
-                traced = tracer.trace(body, structure.component_types(self.argument_specs))
-        except (*failures.PROGRAM_ERRORS, errors.PerformanceWarning):
-            if not demands:
-                raise
+            with context.entered(demands=demands, caller=sys._getframe(), **state):
+                traced = tracer.trace(run, structure.component_types(self.argument_specs))
         except Exception as error:
-            if not demands and is_mistake(error):
+            is_sure = isinstance(error, failures.PROGRAM_ERRORS) or is_mistake(error)
+            if converts:  # That gives tensors of one type for values that are free in Python.
+                is_sure &= isinstance(error, (NameError, AttributeError))
+            if not demands and (is_sure or isinstance(error, errors.PerformanceWarning)):
                 raise
             demands.append(NeedsPython(f"it raised {error!r}", self._line_of(error), error))
         if demands:

@@ -64,6 +64,11 @@ class Holder:
         else:
             value[key] = entry
 
+    def restore(self) -> None:
+        """Gives `value` the entries that it had `then`."""
+        for key in self.differences(self.then, self.read(self.value)):
+            self.write(self.value, key, self.then.get(key, MISSING))
+
     def children(self) -> Iterator[tuple[Any, Any]]:
         """The objects that it leads to, each with a key that is the same in every process."""
         for at, (key, entry) in islice(enumerate(self.then.items()), MOST_ITEMS):
@@ -103,6 +108,10 @@ class Holder:
 
 
 class Dict(Holder):
+    def restore(self) -> None:
+        self.value.clear()  # so that the keys keep their order
+        super().restore()
+
     def getters(self) -> Getters | None:
         get = partial(dict.get, self.value)
         return [(lambda *_: len(self.value), None), *((get, key) for key in self.seen)]
@@ -201,6 +210,8 @@ class Class(Named):
     def write(self, value: Any, key: Any, entry: Any) -> None:
         if entry is not MISSING:
             setattr(value, key, entry)
+        elif key in vars(value):
+            delattr(value, key)
 
     def blank_copy(self) -> Any:
         cls = self.value
@@ -222,6 +233,8 @@ class Cell(Holder):
     def write(self, value: Any, key: Any, entry: Any) -> None:
         if entry is not MISSING:
             value.cell_contents = entry
+        else:
+            del value.cell_contents
 
     def blank_copy(self) -> Any:
         return CellType()

@@ -1,7 +1,8 @@
-"""Traces a function into a program, with a branch for each Python `if` on a tensor.
+"""Traces a function into a program.
 
-The function is run once for each way through its truth tests. The runs agree up to the test where
-they part, so that stretch is recorded once, and what follows goes into the two branches.
+Some truth tests of tensors are out of the reach of `conversion`, such as those in a function that
+has no source text. The function is then run once for each way through them. The runs agree up to
+the test where they part, so that stretch is recorded once, and the rest goes into two branches.
 """
 
 from __future__ import annotations
@@ -177,6 +178,7 @@ def branch(selector: Tensor, bodies: Sequence[Callable[[], Any]]) -> Any:
     A boolean picks the first body if false, and an integer out of range picks the last.
     """
     draws = current.draws and current.draws.nested()
+    bodies = list(map(context.converted, bodies))
     if not isinstance(selector, Symbolic):
         index = int(selector.numpy().item())
         with context.entered(draws=draws):
@@ -190,10 +192,20 @@ def branch(selector: Tensor, bodies: Sequence[Callable[[], Any]]) -> Any:
         specs = structure.common_specs(*(each.specs for each in traces))
     except (TypeError, ValueError) as error:
         raise DTypeError(f"The branches must return the same kinds of value. {error}") from None
+    outputs = apply_branches(selector, traces, structure.component_types(specs))
+    return structure.from_components(specs, outputs)
+
+
+def apply_branches(
+    selector: Tensor,
+    traces: Sequence[Traced],
+    types: Sequence[TensorType],
+    arguments: Sequence[Tensor] = (),
+) -> list[Tensor]:
+    """The outputs of the trace that `selector` picks, which have those `types`."""
     programs, captures = share_captures(traces)
     operation = Operation("branch", {"branches": programs})
-    outputs = apply_all(operation, [selector, *captures], structure.component_types(specs))
-    return structure.from_components(specs, outputs)
+    return apply_all(operation, [selector, *arguments, *captures], types)
 
 
 def _as_drawn(result: Any) -> Any:

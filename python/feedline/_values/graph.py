@@ -113,11 +113,10 @@ class Graph:
 
     def decide(self, condition: Symbolic) -> bool:
         """Answers Python's `if` on a tensor. The tracer runs the other way afterwards."""
-        if condition.shape.num_elements() not in (None, 1):
-            raise ShapeError(
-                f"A tensor of shape {condition.shape} is neither true nor false. "
-                "Use reduce_any, reduce_all or where."
-            )
+        require_one_item(condition)
+        if not context.current.forks:
+            reason = "it tests a tensor in code that cannot be converted"
+            context.needs_python(reason, kind=context.NeedsForks)
         slot = self.slot_of(condition)
         for earlier in self.decisions:
             if earlier.slot == slot:
@@ -142,6 +141,14 @@ class Graph:
         }
         program = Program(self.types, [*self.parameters, *captures], constants, self.calls, outputs)
         return program.pruned(lambda operation: operation.effect), list(captures.values())
+
+
+def require_one_item(condition: Tensor) -> None:
+    if condition.shape.num_elements() not in (None, 1):
+        raise ShapeError(
+            f"A tensor of shape {condition.shape} is neither true nor false. "
+            "Use reduce_any, reduce_all or where."
+        )
 
 
 def identity_of(tensor: Tensor) -> object:

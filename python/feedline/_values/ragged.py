@@ -476,7 +476,8 @@ class RaggedTensor(Composite, Arithmetic):
         """Yields each row."""
         rows, parts = self._shape[0], self._components()
         if rows is None:
-            context.needs_python("it loops over a ragged tensor whose number of rows varies")
+            reason = "it loops over a ragged tensor whose number of rows varies"
+            context.needs_python(reason, kind=context.NeedsConversion)
         if self.ragged_rank > 1 or not all(isinstance(part, Eager) for part in parts):
             return (self[row] for row in range(rows))
         self.row_starts()  # checks the splits

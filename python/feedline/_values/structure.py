@@ -88,9 +88,16 @@ def common_specs(first: Any, *others: Any) -> Any:
     for other in others:
         nest.assert_same_structure(first, other)
         pairs = zip(nest.flatten(first), nest.flatten(other), strict=True)
-        common = naming_errors(first, (a.most_specific_compatible_type(b) for a, b in pairs))
+        common = naming_errors(first, (_common_spec(a, b) for a, b in pairs))
         first = nest.pack_sequence_as(first, common)
     return first
+
+
+def _common_spec(first: Any, second: Any) -> Any:
+    is_dense = [getattr(spec, "value_type", None) is Tensor for spec in (first, second)]
+    if all(is_dense) and type(first) is not type(second):  # One is a row of a ragged tensor.
+        first, second = (TensorSpec.from_spec(spec) for spec in (first, second))
+    return first.most_specific_compatible_type(second)
 
 
 def builder(specs: Any, *, plain: bool = False) -> Builder:

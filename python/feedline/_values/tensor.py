@@ -93,7 +93,8 @@ class Tensor(Operators, ABC):
             raise TypeError("A scalar tensor has no length.")
         length = self.shape[0]
         if length is None:
-            context.needs_python("it takes the length of a tensor whose size varies")
+            reason = "it takes the length of a tensor whose size varies"
+            context.needs_python(reason, kind=context.NeedsConversion)
         return length
 
 
@@ -174,7 +175,9 @@ class Eager(Tensor):
 
     def __iter__(self) -> Iterator[Tensor]:
         rows = (self._array[index, ...] for index in range(len(self)))
-        return context.turn_by_turn(Eager(row, self._dtype, self._is_drawn) for row in rows)
+        return context.turn_by_turn(
+            (Eager(row, self._dtype, self._is_drawn) for row in rows), len(self)
+        )
 
     def __bool__(self) -> bool:
         if (turns := context.current.turns) is not None:  # it may be the test of a while loop
@@ -230,11 +233,15 @@ class Symbolic(Tensor):
     def _refuse(self, *args: Any, **kwargs: Any) -> NoReturn:
         context.needs_python("it asks for the value of a tensor")
 
+    def _refuse_number(self) -> NoReturn:
+        context.needs_python("it asks for the value of a tensor", kind=context.NeedsConversion)
+
     def __iter__(self) -> Iterator[Tensor]:
-        return context.turn_by_turn(self[index] for index in range(len(self)))
+        return context.turn_by_turn((self[index] for index in range(len(self))), len(self))
 
     numpy = __array__ = __dlpack__ = __dlpack_device__ = _refuse
-    __int__ = __float__ = __complex__ = __index__ = __bytes__ = __fspath__ = __format__ = _refuse
+    __int__ = __float__ = __index__ = _refuse_number
+    __complex__ = __bytes__ = __fspath__ = __format__ = _refuse
 
     def __repr__(self) -> str:
         return f"<Tensor: shape={self.shape}, dtype={self._dtype.name}, traced>"

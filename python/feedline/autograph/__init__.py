@@ -1,4 +1,4 @@
-"""Stand-ins. Python's `if` on a tensor is traced without rewriting source code."""
+"""Settings for the conversion of Python's control flow on tensors."""
 
 import typing as _typing
 

@@ -133,7 +133,7 @@ def _either(test: Tensor, if_true: Any, if_false: Any, *, strict: bool) -> Any:
     seen = []
 
     def true_branch() -> Any:
-        seen.append(if_true())
+        seen.append(context.converted(if_true)())
         return seen[-1]
 
     result = _choose(test, [if_false, true_branch])

@@ -9,6 +9,7 @@ from feedline._base import nest
 from feedline._base.failures import DTypeError, ShapeError
 from feedline._ops import shapes
 from feedline._ops.assertions import assert_equal
+from feedline._program import context
 from feedline._trace.control.loops import while_loop
 from feedline._trace.control.tensor_array import TensorArray
 from feedline._values import structure
@@ -127,7 +128,7 @@ class _Walk:
     def __init__(self, fn: Step, elems: Any, initializer: Any, reverse: bool) -> None:
         if not callable(fn):
             raise DTypeError(f"fn must be a function, not {fn!r}.")
-        self._fn = fn
+        self._fn = context.converted(fn)
         self._reverse = reverse
         self._elems = nest.map_structure(convert, elems)
         tensors = nest.flatten(self._elems)

@@ -18,7 +18,7 @@ from feedline._trace import tracer
 from feedline._values import structure
 from feedline._values.convert import convert
 from feedline._values.dispatch import apply_when_run
-from feedline._values.spec import ShapedSpec, TensorSpec, TypeSpec
+from feedline._values.spec import ShapedSpec, TensorSpec, TensorType, TypeSpec
 from feedline._values.tensor import TENSORS, Tensor
 
 _NO_LIMIT = 2**63 - 1
@@ -66,14 +66,33 @@ def while_loop(
         raise DTypeError(f"loop_vars must be a list or tuple of variables, not {loop_vars!r}.")
     if parallel_iterations < 1:
         raise DTypeError(f"parallel_iterations must be at least 1, not {parallel_iterations}.")
-    limit = convert(_NO_LIMIT if maximum_iterations is None else maximum_iterations)
-    if not limit.dtype.is_integer or limit.shape.rank:
-        raise DTypeError(f"maximum_iterations must be one integer, not {maximum_iterations!r}.")
+    limit = iteration_limit(maximum_iterations)
     start = loop_vars if context.is_eager() else nest.map_structure(structure.as_element, loop_vars)
     loop = _Loop(cond, body, start)
     if context.is_tracing():
         return loop.record(limit, shape_invariants)
     return loop.run(int(limit.numpy()))
+
+
+def iteration_limit(maximum_iterations: Any) -> Tensor:
+    limit = convert(_NO_LIMIT if maximum_iterations is None else maximum_iterations)
+    if not limit.dtype.is_integer or limit.shape.rank:
+        raise DTypeError(f"maximum_iterations must be one integer, not {maximum_iterations!r}.")
+    return limit
+
+
+def apply_loop(
+    condition: tracer.Traced,
+    body: tracer.Traced,
+    start: list[Tensor],
+    types: list[TensorType],
+    limit: Tensor,
+) -> list[Tensor]:
+    """The last values of a native loop's variables, which have those `types`."""
+    programs, captures = tracer.share_captures([condition, body])
+    attrs = {"condition": programs[0], "body": programs[1], "count": len(start)}
+    # Even on constants: it may lie in a branch that no element takes, and never end.
+    return apply_when_run(Operation("while_loop", attrs), [limit, *start, *captures], types)
 
 
 def nested_draws() -> Draws | None:
@@ -92,8 +111,8 @@ def iteration(draws: Draws | None, number: int) -> context.entered:
 
 class _Loop:
     def __init__(self, cond: Callable[..., Any], body: Callable[..., Any], start: Any) -> None:
-        self._cond = cond
-        self._body = body
+        self._cond = context.converted(cond)
+        self._body = context.converted(body)
         self._start = start
         self._cond_draws = nested_draws()
         self._body_draws = nested_draws()
@@ -123,17 +142,9 @@ class _Loop:
             if nest.flatten(wider) == nest.flatten(specs):
                 break
             specs = wider
-        programs, captures = tracer.share_captures(
-            [self._trace(self._test, specs, self._cond_draws), body]
-        )
+        condition = self._trace(self._test, specs, self._cond_draws)
         start = structure.to_components(specs, self._start)
-        attrs = {"condition": programs[0], "body": programs[1], "count": len(start)}
-        # Even on constants: it may lie in a branch that no element takes, and never end.
-        outputs = apply_when_run(
-            Operation("while_loop", attrs),
-            [limit, *start, *captures],
-            structure.component_types(specs),
-        )
+        outputs = apply_loop(condition, body, start, structure.component_types(specs), limit)
         return structure.from_components(specs, outputs)
 
     def _trace(self, function: Callable[[Any], Any], specs: Any, draws: Any) -> tracer.Traced:

@@ -111,7 +111,7 @@ class _SliceMap:
     """To the core, a ragged result is its values and row lengths, which are concatenated."""
 
     def __init__(self, fn: Callable[[Any], Any], elems: Any, signature: Any) -> None:
-        self._fn = fn
+        self._fn = context.converted(fn)
         self._elems = elems = nest.map_structure(_sliceable, elems)
         self._draws = nested_draws()
         self._specs: Any = None

@@ -1,0 +1,121 @@
+"""What Python's built-in functions do with traced tensors. Other arguments go to the originals."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+from feedline._base import dtypes
+from feedline._ops import logic, sequences, string_numbers
+from feedline._ops.assertions import Assert
+from feedline._ops.casts import cast
+from feedline._ops.shapes import reshape
+from feedline._ops.static import one_value
+from feedline._trace.conversion import expressions
+from feedline._trace.conversion.session import is_traced, session
+from feedline._trace.conversion.statements import Rows, is_dataset, least
+from feedline._values.convert import convert, first_tensor
+from feedline._values.tensor import Tensor
+
+
+def _number(value: Tensor, dtype: dtypes.DType) -> Tensor:
+    session().has_stand_ins = True
+    if one_value(value, "A tensor that becomes a number").shape.rank != 0:
+        value = reshape(value, [])
+    if value.dtype is dtypes.string:
+        return string_numbers.to_number(value, dtype)
+    if dtype.is_integer and value.dtype not in (dtypes.int32, dtypes.bool_):
+        wide = cast(value, dtypes.float64)
+        fits = (wide > dtype.min - 1.0) & (wide < dtype.max + 1.0)
+        Assert(fits, ["int() of a tensor gives an int32. Use cast for a value such as", value])
+    return cast(value, dtype)
+
+
+def _int(*args: Any, **kwargs: Any) -> Any:
+    is_ours = len(args) == 1 and not kwargs and is_traced(args[0])
+    return _number(args[0], dtypes.int32) if is_ours else int(*args, **kwargs)
+
+
+def _float(value: Any = 0.0, /) -> Any:
+    return _number(value, dtypes.float32) if is_traced(value) else float(value)
+
+
+def _bool(value: Any = False, /) -> Any:
+    return expressions.truth(value)
+
+
+def _str(*args: Any, **kwargs: Any) -> str:
+    return str(*expressions.plain(args), **kwargs)
+
+
+def _len(value: Any, /) -> Any:
+    rows = None if isinstance(value, Rows) else Rows.of(value)
+    if rows is None or isinstance(rows.length, int):
+        return len(value)
+    return _number(rows.length, dtypes.int32)
+
+
+def _range(*args: Any) -> Any:
+    if not any(map(is_traced, args)):
+        return range(*args)
+    session().has_stand_ins = True
+    return sequences.range(*args)
+
+
+def _enumerate(iterable: Any, start: Any = 0) -> Any:
+    if is_dataset(iterable):
+        return iterable.enumerate(start)
+    rows = Rows.of(iterable)
+    if rows is None or rows.is_short:
+        return enumerate(iterable, start)
+    return Rows(rows.length, lambda index: (start + index, rows.at(index)))
+
+
+def _zip(*iterables: Any, strict: bool = False) -> Any:
+    if iterables and not strict and all(map(is_dataset, iterables)):
+        return iterables[0].zip(iterables)
+    parts = [rows for rows in map(Rows.of, iterables) if rows is not None]
+    if strict or len(parts) < len(iterables) or all(rows.is_short for rows in parts):
+        return zip(*iterables, strict=strict)
+    length = functools.reduce(least, [rows.length for rows in parts])
+    return Rows(length, lambda index: tuple(rows.at(index) for rows in parts))
+
+
+def _extreme(original: Callable[..., Any], replaces: Callable[[Any, Any], Any]) -> Any:
+    def extreme(*args: Any, **kwargs: Any) -> Any:
+        values = args[0] if len(args) == 1 else args
+        if kwargs or type(values) not in (list, tuple) or not any(map(is_traced, values)):
+            return original(*args, **kwargs)
+        model = first_tensor(values)
+        assert model is not None
+        best, *others = (convert(value, model.dtype) for value in values)
+        for other in others:
+            best = logic.where(expressions.truth(replaces(other, best)), other, best)
+        return best
+
+    return extreme
+
+
+def _quantifier(original: Callable[[Any], bool], traced: Callable[[Any], Any]) -> Any:
+    """A generator is left to the original, as its later items may fail where Python stops."""
+    return lambda values, /: traced(values) if type(values) in (list, tuple) else original(values)
+
+
+REPLACEMENTS: dict[int, Callable[..., Any]] = {
+    id(original): replacement
+    for original, replacement in [
+        (int, _int),
+        (float, _float),
+        (bool, _bool),
+        (str, _str),
+        (len, _len),
+        (range, _range),
+        (enumerate, _enumerate),
+        (zip, _zip),
+        (min, _extreme(min, lambda new, best: new < best)),
+        (max, _extreme(max, lambda new, best: new > best)),
+        (any, _quantifier(any, expressions.any_of)),
+        (all, _quantifier(all, expressions.all_of)),
+    ]
+}

@@ -1,0 +1,69 @@
+"""What one run of a converted function has to remember until it ends."""
+
+from __future__ import annotations
+
+import traceback
+from collections.abc import Callable
+from typing import Any
+
+from feedline._base import failures
+from feedline._program import context
+from feedline._program.context import current
+from feedline._trace.holders import MISSING, Holder
+from feedline._values.tensor import Symbolic
+
+Slot = tuple[Holder, Any]  # an object, and the key of one of its entries
+
+
+class Session:
+    """`callee` gives the converted form of a function."""
+
+    def __init__(self, callee: Callable[[Any], Any]) -> None:
+        self.callee = callee
+        self.has_stand_ins = False  # whether a tensor stands for a number or a text of Python's
+        self.lost: dict[str, str] = {}  # variables that were left without a value, and why
+        self.escaped: Exception | None = None  # from a traced branch or loop
+        self._originals: dict[tuple[int, Any], tuple[Slot, Any]] = {}
+
+    def write(self, slot: Slot, value: Any) -> None:
+        """Changes an entry until the session ends, as the object may outlive the trace."""
+        holder, key = slot
+        self._originals.setdefault((id(holder.value), key), (slot, holder.then.get(key, MISSING)))
+        holder.write(holder.value, key, value)
+
+    def undo(self) -> None:
+        for (holder, key), value in self._originals.values():
+            holder.write(holder.value, key, value)
+
+    def check(self, error: BaseException | None) -> None:
+        """Gives up if the function might not raise `error` in Python."""
+        if isinstance(error, NameError):
+            for name, reason in self.lost.items():
+                if repr(name) in str(error):
+                    context.needs_python(reason, _line_of(error))
+        elif self.has_stand_ins and isinstance(error, TypeError | ValueError | AttributeError):
+            demand = context.NeedsPython(f"it raised {error!r}", _line_of(error), error)
+            assert current.demands is not None
+            current.demands.append(demand)
+            raise demand
+
+    def require_nothing_escaped(self) -> None:
+        if self.escaped is not None:
+            reason = f"it catches {self.escaped!r}, which only some elements raise"
+            context.needs_python(reason, _line_of(self.escaped))
+
+
+def _line_of(error: BaseException) -> tuple[str, int] | None:
+    steps = traceback.walk_tb(error.__traceback__)
+    lines = [(frame.f_code.co_filename, line) for frame, line in steps]
+    return next((each for each in reversed(lines) if not failures.is_ours(each[0])), None)
+
+
+def session() -> Session:
+    assert isinstance(current.conversion, Session)
+    return current.conversion
+
+
+def is_traced(value: Any) -> bool:
+    """Whether it is a tensor without a value, and conversion is on."""
+    return isinstance(value, Symbolic) and current.conversion is not None

@@ -1,0 +1,89 @@
+"""The variables, items and attributes that a traced branch or loop may change."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+from feedline._program import context
+from feedline._trace import holders
+from feedline._trace.conversion import jumps, layouts
+from feedline._trace.conversion.layouts import Fixed, Layout, Mismatch
+from feedline._trace.conversion.session import Slot, session
+from feedline._trace.holders import MISSING, Holder
+from feedline._trace.reachable import Path, Reachable
+
+LOST = Fixed(MISSING)
+
+
+class State(Reachable):
+    """All that the blocks can reach, as it is before any of them runs."""
+
+    def __init__(self, first: Callable[..., Any], *others: Callable[..., Any]) -> None:
+        super().__init__(partial(first, *others), {})
+        if self.takes_from_a_source():
+            context.needs_python("a tensor decides how much it takes from an iterator")
+
+    def _holder(self, value: Any, path: Path) -> Holder | None:
+        holder = super()._holder(value, path)
+        if isinstance(holder, holders.Named) and holder.settings:
+            holder.names = sorted(self._names)  # A package's object may set itself up.
+        is_slow = isinstance(holder, holders.Data) and holder.is_large()
+        return None if is_slow else holder
+
+    def changes(self) -> dict[Slot, Any]:
+        """The entries that differ from what they were, with their present values."""
+        changes = {}
+        for holder in self.holders.values():
+            now = holder.read(holder.value)
+            for key in holder.differences(holder.then, now):
+                changes[holder, key] = now.get(key, MISSING)
+        return changes
+
+    @contextmanager
+    def trial(self, changes: Iterable[tuple[Slot, Any]] = ()) -> Iterator[None]:
+        """Makes `changes` for the length of a block, and then undoes them and the block's own."""
+        try:
+            for (holder, key), value in changes:
+                holder.write(holder.value, key, value)
+            yield
+        except Exception as error:
+            session().escaped = error
+            raise
+        finally:
+            for holder in {holder for holder, _ in self.changes()}:
+                holder.restore()
+
+
+def value_at(slot: Slot) -> Fixed:
+    holder, key = slot
+    if isinstance(holder, holders.Data) or isinstance(holder.value, set | bytearray):
+        context.needs_python(f"a tensor decides whether it changes {_name_of(slot)}")
+    return layouts.fixed(holder.read(holder.value).get(key, MISSING))
+
+
+def common(slot: Slot, layout: Layout, value: Fixed) -> Layout:
+    """`layouts.common`. A variable for which there is none loses its value: few are read again."""
+    try:
+        return layouts.common(layout, value)
+    except Mismatch as mismatch:
+        reason = f"a tensor decides what {_name_of(slot)} is, and {mismatch}"
+        if not isinstance(slot[0], holders.Cell):
+            context.needs_python(reason)
+        if layout is not LOST:
+            session().lost[slot[1]] = reason
+        return LOST
+
+
+def assign(slot: Slot, layout: Layout, tensors: Iterator[Any]) -> None:
+    session().write(slot, layouts.built(layout, tensors))
+
+
+def _name_of(slot: Slot) -> str:
+    holder, key = slot
+    if isinstance(holder, holders.Cell | holders.Named):
+        return "the result" if key == jumps.RESULT else repr(key)
+    kind = type(holder.value).__name__
+    return f"the item {key!r} of a {kind}" if isinstance(holder, holders.Dict) else f"a {kind}"
