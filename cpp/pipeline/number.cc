@@ -13,7 +13,7 @@ namespace {
 class Number final : public Stage {
  public:
   explicit Number(const StageSetup& setup)
-      : step_(setup.attrs["step"].integer()),
+      : step_(setup.attrs["step"].integer() * setup.scope.lane.count),
         group_(setup.attrs["group"].integer()),
         others_(group_ * (setup.attrs["workers"].integer() - 1)),
         input_(setup.start_input()) {
@@ -22,6 +22,7 @@ class Number final : public Stage {
     const uint64_t before = scope.repeated * scale + group_ * setup.attrs["worker"].integer();
     first_ = (scale == 0 ? scope.first_call() : derive_key(scope.call, 0)) +
              setup.attrs["start"].integer() + before * step_;
+    first_ += scope.lane.index;
   }
 
   Status discard(int64_t count) override {

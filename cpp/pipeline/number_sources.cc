@@ -101,7 +101,7 @@ class RandomWords final : public Numbers {
     const std::vector<int64_t> seeds = setup.attrs["seeds"].integers();
     const bool reshuffle = setup.attrs["reshuffle"].flag();
     const uint64_t variation = reshuffle && setup.attrs["keyed"].flag() ? setup.scope.key : 0;
-    const Philox stream(seeds.at(0) ^ variation, seeds.at(1));
+    const Philox stream(seeds.at(0) ^ variation, seeds.at(1) ^ setup.scope.lane.variation());
     return reshuffle ? stream.for_epoch(epoch) : stream;
   }
 

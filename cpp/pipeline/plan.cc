@@ -89,6 +89,7 @@ uint64_t Scope::begin_epoch(const Attr& counter) const {
   const auto index = static_cast<size_t>(counter.integer());
   // A dataset that is a value may be run apart from the plan whose counters it names.
   if (index >= epochs->begun.size()) epochs->begun.resize(index + 1);
+  if (epochs->follow_keys) return distant_epoch(epochs->begun[index], key);
   ++epochs->changes;
   return epochs->begun[index]++;
 }

@@ -19,6 +19,7 @@
 namespace feedline {
 
 class FilledCaches;
+class LaneGroup;
 
 // How many epochs each source and each shuffle has begun. Stages that run on one thread share one
 // of these. A stage that reads ahead gives its input a copy, and hands on changes as it delivers.
@@ -28,13 +29,22 @@ struct Epochs {
   std::vector<uint64_t> begun;
   uint64_t changes = 0;
   std::shared_ptr<FilledCaches> caches = nullptr;  // Those of the iteration, if there is one.
+  // In a lane nothing is counted: an epoch's number follows from `begun` and the scope's key.
+  bool follow_keys = false;
 };
+
+// An epoch number that is far from those for any other arguments, and has room to count on.
+inline uint64_t distant_epoch(uint64_t begun, uint64_t key) { return derive_key(begun, key) >> 2; }
 
 // One of the `count` runs of a plan that together give each element of its sources once. A source
 // that can divide itself gives only the share of its lane.
 struct Lane {
+  // What a random stream mixes into its seed, so that each lane has its own.
+  uint64_t variation() const { return count == 1 ? 0 : derive_key(0, index); }
+
   int64_t index = 0;
   int64_t count = 1;
+  LaneGroup* group = nullptr;  // Outlives the stage. Null outside `distribute(lanes=...)`.
 };
 
 // What a stage is started with. It is cheap to copy.

@@ -122,6 +122,12 @@ class ReadAhead final : public Stage {
   // stay responsive and so does no work itself.
   bool wait_until_ready(std::chrono::milliseconds patience);
 
+  // Sets to work before the first pull.
+  void start_early() {
+    std::unique_lock lock(gate_->mutex);
+    schedule(lock);
+  }
+
   int64_t in_hand() const override { return ready_error_ ? 0 : ready_.size(); }
 
  private:

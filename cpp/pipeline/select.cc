@@ -196,8 +196,10 @@ class Repeat final : public Stage {
         given_ += std::min(status.count, INT64_MAX - given_);
         return status;
       }
+      empty_epochs_ = std::exchange(epoch_had_elements_, false) ? 0 : empty_epochs_ + 1;
+      // A lane gets a given element in one of `lane.count` epochs, so its share may well be empty.
       const bool endless_nothing =
-          count_ == INT64_MAX && !std::exchange(epoch_had_elements_, false);
+          count_ == INT64_MAX && empty_epochs_ > 32 * (scope_.lane.count - 1);
       const bool finished = ++epoch_ == count_ || endless_nothing;
       if (!finished) marks_.note({epoch_, given_});
       if (!finished || restart_at_end_) start_epoch();
@@ -217,6 +219,7 @@ class Repeat final : public Stage {
   int64_t epoch_ = 0;
   int64_t given_ = 0;
   bool epoch_had_elements_ = false;
+  int64_t empty_epochs_ = 0;  // In a row.
 };
 
 const StageRegistration kTake("take", make_stage<Take>);

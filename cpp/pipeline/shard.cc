@@ -22,7 +22,8 @@ class Shard final : public Stage {
         share_(setup.attrs["group"].is_none() ? 1 : setup.attrs["group"].integer()),
         drops_short_share_(setup.attrs["drop_remainder"].flag()),
         waits_(!setup.attrs["remainder"].is_none()),
-        pads_(waits_ && setup.attrs["remainder"].text() == "pad"),
+        masks_(waits_ && setup.attrs["remainder"].text() == "mask"),
+        pads_(masks_ || (waits_ && setup.attrs["remainder"].text() == "pad")),
         drops_(waits_ && setup.attrs["remainder"].text() == "drop"),
         sifts_(share_ == 1 && (!waits_ || shards_ <= kFewRanks) && !setup.attrs["costly"].flag()),
         input_(setup.start_input()) {
@@ -53,6 +54,7 @@ class Shard final : public Stage {
       if (status.paused) return status;
       if (status.ended()) finish();
     }
+    if (std::exchange(announces_, false)) return Status::announce_padding();
     return ready_.give(out, want);
   }
 
@@ -160,6 +162,7 @@ class Shard final : public Stage {
       for (int64_t at = last.first; at < last.first + last.size; ++at) {
         run.push_back(std::move(padding_.at(at)));
       }
+      announces_ = masks_ && last.size > 0;
     }
     own_.clear();
     padding_.clear();
@@ -187,6 +190,7 @@ class Shard final : public Stage {
   int64_t first_ = 0;  // Where our share begins in a round.
   bool drops_short_share_;
   bool waits_;  // For the end of each round.
+  bool masks_;
   bool pads_;
   bool drops_;
   bool sifts_;
@@ -195,6 +199,7 @@ class Shard final : public Stage {
   int64_t at_ = 0;       // Elements of this round that have gone by.
   int64_t skipped_ = 0;  // By an unfinished `discard_rounds`.
   bool past_first_round_ = false;
+  bool announces_ = false;  // That what is ready is padding.
   Run padding_;  // The first round's shares before ours.
   Run own_;      // Our share of this round, while it waits.
   Holding holding_{Holding::Users::kAll};

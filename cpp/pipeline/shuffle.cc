@@ -31,7 +31,7 @@ Philox generator_for(const StageSetup& setup) {
   const std::vector<int64_t> seeds = setup.attrs["seeds"].integers();
   // A stage made inside a function has no epochs. Unless it was seeded, its key varies the order.
   const uint64_t variation = setup.attrs["keyed"].flag() ? setup.scope.key : 0;
-  const Philox stream(seeds.at(0) ^ variation, seeds.at(1));
+  const Philox stream(seeds.at(0) ^ variation, seeds.at(1) ^ setup.scope.lane.variation());
   if (!setup.attrs["reshuffle"].flag()) return stream;
   return stream.for_epoch(setup.scope.begin_shuffle(setup.attrs["counter"]));
 }

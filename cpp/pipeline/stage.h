@@ -30,6 +30,12 @@ struct [[nodiscard]] Status {
     status.loss = std::move(lost);
     return status;
   }
+  // A pause that says that the next element only pads a rank's share.
+  static Status announce_padding() {
+    Status status = pause();
+    status.before_padding = true;
+    return status;
+  }
 
   // Whether there are elements.
   explicit operator bool() const { return count > 0; }
@@ -37,6 +43,7 @@ struct [[nodiscard]] Status {
 
   int64_t count;
   bool paused = false;
+  bool before_padding = false;
   std::shared_ptr<const Loss> loss;
 };
 

@@ -5,6 +5,7 @@
 
 #include "pipeline/apply.h"
 #include "pipeline/batcher.h"
+#include "pipeline/lane_group.h"
 #include "pipeline/lookup.h"
 #include "pipeline/read_ahead.h"
 #include "tensor/origins.h"
@@ -120,10 +121,18 @@ class WorkInTurn final : public Stage {
   std::vector<Piece> left_;
 };
 
+// However many lanes run a Python function, it has only as many calls at once as the user allowed.
+void limit_calls_in_lanes(const StageSetup& setup, std::vector<Step>& steps) {
+  const int64_t most = setup.attrs["ahead"].flag() ? setup.attrs["parallelism"].integer() : 1;
+  if (setup.scope.lane.group == nullptr || setup.attrs["pure"].flag() || most == 0) return;
+  for (Step& step : steps) step = setup.scope.lane.group->limited(setup, most, std::move(step));
+}
+
 StagePtr start_work(const StageSetup& setup) {
   ReadAheadOptions options{.skippable = true};
   std::vector<Step>& steps = options.work.steps;
   for (const Attr& step : setup.attrs["steps"].list()) steps.push_back(make_step(step, options));
+  limit_calls_in_lanes(setup, steps);
   if (const Attr::List& all = setup.attrs["steps"].list();
       all.size() > 1 && all[0]["step"].text() == "map" && all[1]["step"].text() == "batch") {
     options.grouping.map.emplace(all[0], Applied::kWhole);

@@ -39,6 +39,8 @@ from feedline._plan.stages.cache import cache
 from feedline._plan.stages.choose import choose, sample
 from feedline._plan.stages.concatenate import concatenate
 from feedline._plan.stages.distribute import distribute
+from feedline._plan.stages.lanes import in_lanes
+from feedline._plan.stages.mark_padding import with_padding_marked
 from feedline._plan.stages.files import list_files, with_checked_names
 from feedline._plan.stages.generator import from_generator
 from feedline._plan.stages.global_shuffle import global_shuffle
@@ -695,12 +697,16 @@ class Dataset(DatasetBase):
         self,
         rank: Integer | None = None,
         world_size: Integer | None = None,
-        remainder: Literal["pad", "drop", "keep"] = "pad",
+        remainder: Literal["pad", "drop", "keep", "mask"] = "pad",
+        *,
+        lanes: Integer | None = None,
+        mask_key: str = "valid",
     ) -> Dataset:
         """Keeps this rank's share: element `i` goes to rank `i % world_size`.
 
-        The records of other ranks are neither verified nor parsed, and no `map` runs for them,
-        unless an earlier stage such as `filter` needs their values.
+        The records of other ranks are neither verified nor parsed, and no `map` runs for them.
+        Without `lanes`, the exception is the work before a stage that needs values, such as
+        `filter`.
 
         Every rank must build the same pipeline. Ranks that share a process group compare their
         pipelines, files, seeds and epochs as they iterate, and raise `FailedPreconditionError` if
@@ -714,19 +720,37 @@ class Dataset(DatasetBase):
             world_size: The number of ranks.
             remainder: What to do when the elements do not divide evenly. "pad" repeats elements
                 from the start, and "drop" leaves out the last few, so that all ranks take the same
-                number of steps. "keep" gives each element exactly once, which suits evaluation.
+                number of steps. "keep" gives each element exactly once. "mask" pads, and adds a
+                boolean that is false for the padding. A dict gets it as one more entry, and any
+                other element becomes a pair of the element and the boolean. After `batch` there is
+                one for each row.
+            lanes: Runs all that comes before as this many lanes, each on its own share of the data,
+                and takes an element from each in turn. A rank reads and works for only its own
+                lanes. The global batches are the same on every world size that divides `lanes`,
+                and the ranks' saved states together restore on any of those.
+            mask_key: The key of the entry that "mask" adds.
 
         Raises:
             ValueError: An argument is out of range, or the ranks would see different elements. That
                 happens after an unseeded shuffle, and after an unseeded random operation in or
-                before a stage that looks at values, such as `filter`.
+                before a stage that looks at values, such as `filter`. With `lanes`, a dataset that
+                ends needs a known length, unless `remainder` is "keep".
 
         Example:
-            >>> [int(x) for x in tf.data.Dataset.range(5).distribute(rank=1, world_size=2)]
+            >>> numbers = tf.data.Dataset.range(5)
+            >>> [int(x) for x in numbers.distribute(rank=1, world_size=2)]
             [1, 3, 0]
+            >>> [(int(x), bool(valid)) for x, valid in numbers.distribute(1, 2, "mask")]
+            [(1, True), (3, True), (0, False)]
         """
-        share = distribute(self._node, rank, world_size, remainder, require_known_place)
-        return Dataset(safely_selected(share))
+
+        def divide(source: Stage) -> Stage:
+            share = distribute(source, rank, world_size, remainder, require_known_place)
+            return safely_selected(share if lanes is None else in_lanes(share, lanes))
+
+        if remainder == "mask":
+            return Dataset(with_padding_marked(self._node, mask_key, divide))
+        return Dataset(divide(self._node))
 
     def batch(
         self,

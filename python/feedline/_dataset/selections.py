@@ -22,6 +22,7 @@ from feedline._dataset.sharing.shares import (
 from feedline._plan.counters import counter_lock
 from feedline._plan.stage import Seeded, Share, Stage
 from feedline._plan.stages import Distribute, Filter, Range, Shuffle, Slices, Window, Zip
+from feedline._plan.stages.lanes import DistributeLanes
 from feedline._plan.stages.selection import Cut, Shard, Skip, Take, take
 from feedline._program import context
 from feedline._program.program import Program
@@ -75,7 +76,9 @@ def _distributed(stage: Distribute) -> Stage:
             "and records would be lost and repeated. Give it a seed= (list_files shuffles by "
             "default), or move it after distribute."
         )
-    return stage if stage.world_size == 1 else _with_common_order(stage, in_job=True)
+    # Lanes give the same order on every world size, and so need the same seeds.
+    is_alone = stage.world_size == 1 and not isinstance(stage, DistributeLanes)
+    return stage if is_alone else _with_common_order(stage, in_job=True)
 
 
 def _divided_by_hand(stage: Stage) -> Stage:

@@ -119,6 +119,11 @@ def count_setting(value: Any, name: str, least: int = 1) -> Any:
     return number
 
 
+def part_of(size: IntSetting, parts: int) -> IntSetting:
+    """The size of each part of a buffer, rounded up. A negative size stands for no limit."""
+    return -(-size // parts) if isinstance(size, int) and size > 0 else size
+
+
 def flag_setting(value: Any) -> Any:
     return value if isinstance(value, Symbolic) else bool(value)
 

@@ -9,6 +9,7 @@ from feedline._plan.rewrites import work
 from feedline._plan.rewrites.bad_elements import guard_bad_elements
 from feedline._plan.rewrites.choosing import distribute_early, sink_fetches, split_global_shuffles
 from feedline._plan.rewrites.epochs import mark_contested, mark_restarts, prepare_skipping
+from feedline._plan.rewrites.lanes import divide_among_lanes
 from feedline._plan.rewrites.numbering import number_calls
 from feedline._plan.rewrites.sinking import offer_maps_to_shuffles, sink_maps
 from feedline._plan.rewrites.unread_columns import drop_unread_columns
@@ -36,6 +37,7 @@ class Rewrite(NamedTuple):
 REWRITES = (
     Rewrite(mark_restarts, Target.ITERATOR),
     Rewrite(number_calls, Target.ITERATOR | Target.LOOKUP),
+    Rewrite(divide_among_lanes, Target.STREAM),
     Rewrite(prepare_skipping, Target.ITERATOR),
     Rewrite(guard_bad_elements, Target.STREAM),
     Rewrite(mark_contested, Target.STREAM),

@@ -16,6 +16,7 @@ from feedline._plan.fields import (
     flag_setting,
     hint,
     local,
+    part_of,
     setting,
 )
 from feedline._program import context, seeds as _seeds
@@ -142,6 +143,13 @@ class Stage(Frozen):
         """The number of elements that follows from its inputs', or INFINITE or UNKNOWN."""
         return self.inputs[0].cardinality if self.keeps_length else UNKNOWN
 
+    @property
+    def never_ends(self) -> bool:
+        """Whether it goes on for ever. Unlike `cardinality`, it sees past a filter."""
+        if self.cardinality != UNKNOWN:
+            return self.cardinality == INFINITE
+        return bool(self.inputs) and all(each.never_ends for each in self.inputs)
+
     def sized_by(self) -> Any:
         """A value whose length is this stage's, if there is one: a dataset or a sliced tensor."""
         return self.inputs[0].sized_by() if self.keeps_length else None
@@ -172,6 +180,19 @@ class Stage(Frozen):
     def looks_at_values(self) -> bool:
         """Whether the values in its first input may decide which elements it gives."""
         return not (self.only_orders or self.in_step)
+
+    @property
+    def runs_in_lanes(self) -> bool:
+        """Whether it keeps its meaning if each of several lanes runs it on a share of its inputs.
+
+        A source that says so gives only the share of its lane. For any other stage, the lanes get
+        their shares only of what it gives.
+        """
+        return False
+
+    def for_lanes(self, count: int) -> Self:
+        """The stage that each of `count` lanes runs, with its part of the buffer."""
+        return self
 
     # What running it does.
 
@@ -372,6 +393,13 @@ class Step(Stage):
     stacked: bool = hint(default=False)
 
     skips_on_demand = passes_encoded = True
+
+    @property
+    def runs_in_lanes(self) -> bool:
+        return True
+
+    def for_lanes(self, count: int) -> Self:
+        return self.replace(read_ahead=part_of(self.read_ahead, count))
 
     @property
     def is_light(self) -> bool:

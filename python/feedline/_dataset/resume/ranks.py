@@ -24,7 +24,7 @@ class Shared(NamedTuple):
         batch: Batch | None = None
         if isinstance(stage, Batch):
             batch, stage = stage, _before_maps(stage.inputs[0])
-        if not isinstance(stage, Distribute):
+        if type(stage) is not Distribute:
             return None
         source = _before_maps(stage.inputs[0])
         if isinstance(source, Repeat):

@@ -54,6 +54,11 @@ def _undivided(stage: Stage, loader: Loader) -> tuple[Stage, int]:
             f"shard({total}, {number}) most would never be seen. Use distribute() in place of "
             "shard, or leave it out."
         )
+    if isinstance(stage, Distribute) and stage.remainder == "mask":
+        raise errors.FailedPreconditionError(
+            f"{loader.framework} divides and pads a loader's elements itself, so remainder='mask' "
+            "could not mark the padding. Leave this loader out of prepare."
+        )
     inputs, counts = zip(*(_undivided(each, loader) for each in stage.inputs), strict=True)
     shares = max(counts)
     if isinstance(stage, Distribute):

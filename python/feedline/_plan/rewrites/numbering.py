@@ -13,6 +13,7 @@ from feedline._plan.rewrites.inner_plans import hoist_inner_maps
 from feedline._plan.stage import Stage
 from feedline._plan.stages import Batch, Cache, Distribute, Map, Number, Repeat, Shuffle, Take, Zip
 from feedline._plan.stages.interleave import Interleave
+from feedline._plan.stages.lanes import DistributeLanes
 
 
 class _Place(NamedTuple):
@@ -54,7 +55,8 @@ def _numbered(stage: Stage, place: _Place, *, is_wanted: bool) -> Stage:
     if isinstance(stage, Interleave) and stage.inputs[0].has_seeded_draws():
         # Their calls are counted across all inner datasets, however the files are cut.
         stage = hoist_inner_maps(stage, _seeded_maps_apart)
-    if is_wanted and not stage.one_to_one:
+    # Lanes number their own elements, so that the numbers stay with them on any world size.
+    if is_wanted and not (stage.one_to_one or isinstance(stage, DistributeLanes)):
         start, step = _calls_of_rank(stage)
         before = _numbered(stage, place, is_wanted=False)
         return Number((before,), scale=place.scale or 0, start=start, step=step)

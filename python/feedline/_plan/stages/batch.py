@@ -61,6 +61,11 @@ class Batch(Step):
         return attrs | {"rules": [{**rule, "name": name} for rule, name in pairs]}
 
     @property
+    def runs_in_lanes(self) -> bool:
+        # Each lane would drop a remainder of its own.
+        return self.drop_remainder is False or self.never_ends
+
+    @property
     def only_stacks(self) -> bool:
         return all(rule["rule"] == "stack" for rule in self.rules)
 

@@ -50,6 +50,17 @@ class Choose(Mixture):
         never_ends = all(sources) if self.stop_on_empty is not False else any(sources)
         return INFINITE if choices and never_ends else UNKNOWN
 
+    @property
+    def never_ends(self) -> bool:
+        choices, *sources = (each.never_ends for each in self.inputs)
+        return choices and (any(sources) if self.stop_on_empty is False else all(sources))
+
+    @property
+    def runs_in_lanes(self) -> bool:
+        """Each lane can draw choices of its own, but a given list of them is for all."""
+        is_drawn = all(each.runs_in_lanes for each in self.inputs[0].walk())
+        return is_drawn and (self.stop_on_empty is False or self.never_ends)
+
     def input_needs(self, need: dict[int, Need]) -> Sequence[Need]:
         return [None, *[need] * len(self.sources)]
 

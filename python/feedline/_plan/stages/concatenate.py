@@ -42,6 +42,14 @@ class Concatenate(Mixture):
         lengths = [each.cardinality for each in self.inputs]
         return INFINITE if INFINITE in lengths else UNKNOWN if UNKNOWN in lengths else sum(lengths)
 
+    @property
+    def never_ends(self) -> bool:
+        return any(each.never_ends for each in self.inputs)
+
+    @property
+    def runs_in_lanes(self) -> bool:
+        return True
+
     def input_needs(self, need: dict[int, Need]) -> Sequence[Need]:
         return [need] * len(self.inputs)
 

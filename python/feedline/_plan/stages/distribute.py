@@ -34,8 +34,12 @@ class Distribute(Ordering):
     def length(self) -> int:
         if (length := self.inputs[0].cardinality) < 0:
             return length
-        rounds, left = divmod(length, self.world_size)
-        return rounds + {"pad": left > 0, "drop": False, "keep": left > self.rank}[self.remainder]
+        return len(range(self.rank, self.evened(length, self.world_size), self.world_size))
+
+    def evened(self, length: int, shares: int) -> int:
+        """How many of `length` elements are given in all, in rounds that have that many shares."""
+        left = length % shares
+        return length + {"drop": -left, "keep": 0}.get(self.remainder, -left % shares)
 
     @property
     def share(self) -> Share:
@@ -66,9 +70,9 @@ def distribute(
     world_size: Any,
     remainder: str,
     require_known_place: Callable[[Place], None],
-) -> Stage:
-    if remainder not in ("pad", "drop", "keep"):
-        raise ShapeError(f"remainder must be 'pad', 'drop' or 'keep', not {remainder!r}.")
+) -> Distribute:
+    if remainder not in ("pad", "drop", "keep", "mask"):
+        raise ShapeError(f"remainder must be 'pad', 'drop', 'keep' or 'mask', not {remainder!r}.")
     place = find_place() if rank is None or world_size is None else None
     if place is not None:
         require_known_place(place)

@@ -14,7 +14,7 @@ from feedline._ops.gathering import gather
 from feedline._ops.reductions import reduce_sum
 from feedline._ops.shapes import reshape
 from feedline._plan.binding import single_element
-from feedline._plan.fields import by_leaf, count_setting, integer_setting
+from feedline._plan.fields import by_leaf, count_setting, integer_setting, local
 from feedline._plan.stage import INFINITE, UNKNOWN, Need, Stage
 from feedline._plan.stages.batch import batch, padded_batch, padded_sizes
 from feedline._plan.stages.interleave import interleave
@@ -35,8 +35,13 @@ class Group(Stage):
     """Gives pairs of a key and a window. Its input's last columns are the key and the size."""
 
     drop_remainder: bool
+    only_buckets: bool = local(default=False)  # any elements with one key may go together
 
     name = "group"
+
+    @property
+    def runs_in_lanes(self) -> bool:
+        return self.only_buckets and (not self.drop_remainder or self.never_ends)
 
     def length(self) -> int:
         return INFINITE if self.inputs[0].cardinality == INFINITE else UNKNOWN
@@ -82,6 +87,7 @@ def bucket_by_sequence_length(
     boundaries = np.maximum.accumulate(np.array(bounds, np.int64))
     finish = partial(_with_bucket, boundaries, np.array(sizes, np.int64))
     groups = _groups(source, element_length_func, finish, bool(drop_remainder))
+    groups = groups.replace(only_buckets=True)
 
     def make_batch(bucket: Tensor, window: DatasetBase) -> Any:
         if no_padding:

@@ -29,6 +29,10 @@ class WithOptions(Ordering):
     def share(self) -> Share | None:
         return self.divided
 
+    @property
+    def runs_in_lanes(self) -> bool:
+        return True
+
 
 def prefetch(source: Stage, buffer_size: Any) -> Stage:
     size = integer_setting(buffer_size, "buffer_size")
@@ -68,6 +72,10 @@ class Number(Ordering):
     name = "number"
     keeps_length = in_step = True
     is_explained = is_metered = False
+
+    @property
+    def runs_in_lanes(self) -> bool:
+        return True
 
 
 class AssertCardinality(Ordering):

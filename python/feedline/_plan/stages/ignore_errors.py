@@ -18,6 +18,10 @@ class _Judging(Stage):
     keeps_columns = True
     looks_at_values = False
 
+    @property
+    def runs_in_lanes(self) -> bool:
+        return True
+
     def lower(self, handover: Handover) -> dict[str, Any]:
         return {"rule": _core.SkipRule({**super().lower(handover), "nested": handover.nested})}
 

@@ -1,10 +1,10 @@
 """The stage that makes a dataset of each element, and takes turns among them."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, Self
 
 from feedline._base.failures import DTypeError, ShapeError
-from feedline._plan.fields import AUTOTUNE, IntSetting, integer_setting, local
+from feedline._plan.fields import AUTOTUNE, IntSetting, integer_setting, local, part_of
 from feedline._plan.stage import Need, Stage
 from feedline._plan.stages.mapping import Map, function_stage
 from feedline._plan.stages.nested import DatasetBase, DatasetSpec, dataset_of
@@ -34,6 +34,14 @@ class Interleave(Stage):
     def element_spec(self) -> Any:
         spec = self.inputs[0].spec
         return spec.element_spec if isinstance(spec, DatasetSpec) else ()
+
+    @property
+    def runs_in_lanes(self) -> bool:
+        # Of datasets without end, only the first `cycle_length` are ever read.
+        return not any(inner.never_ends for inner in self.inputs[0].inner_plans())
+
+    def for_lanes(self, count: int) -> Self:
+        return self.replace(cycle_length=part_of(self.cycle_length, count))
 
     def input_needs(self, need: dict[int, Need]) -> Sequence[Need]:
         return [{0: need}]

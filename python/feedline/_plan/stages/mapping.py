@@ -72,6 +72,10 @@ class TakeWhile(Stage):
 
     name = "take_while"
 
+    @property
+    def never_ends(self) -> bool:
+        return False
+
     def input_needs(self, need: dict[int, Need]) -> Sequence[Need]:
         return [{**need, len(self.column_types()): None}]
 

@@ -53,6 +53,10 @@ class Random(Seeded, _Numbers):
     def length(self) -> int:
         return INFINITE
 
+    @property
+    def runs_in_lanes(self) -> bool:
+        return True
+
 
 def number_range(*args: Any, **kwargs: Any) -> Stage:
     dtype = kwargs.pop("output_type", dtypes.int64)

@@ -39,6 +39,10 @@ class Repeat(Ordering):
         return length * self.count if length > 0 else length
 
     @property
+    def runs_in_lanes(self) -> bool:
+        return True
+
+    @property
     def restarts_input(self) -> bool:
         """Whether it may get past the first epoch of its input."""
         is_once = isinstance(self.count, int) and self.count in (0, 1)

@@ -48,6 +48,10 @@ class Take(Cut):
             return self.count
         return super().length()
 
+    @property
+    def never_ends(self) -> bool:
+        return self.kept() == slice(None) and super().never_ends
+
 
 class Skip(Cut):
     """Keeps all but the first elements."""

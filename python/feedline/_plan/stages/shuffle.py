@@ -1,9 +1,9 @@
 """The stage that draws elements at random from a buffer."""
 
-from typing import Any
+from typing import Any, Self
 
 from feedline._base.failures import ShapeError
-from feedline._plan.fields import IntSetting, Reader, hint, integer_setting
+from feedline._plan.fields import IntSetting, Reader, hint, integer_setting, part_of
 from feedline._plan.stage import UNKNOWN, Handover, Ordering, Seeded, Stage, seed_settings
 from feedline._program import seeds as _seeds
 
@@ -27,6 +27,14 @@ class Shuffle(Seeded, Ordering):
     @property
     def forwards_skips(self) -> bool:
         return self.endless
+
+    @property
+    def runs_in_lanes(self) -> bool:
+        # The shares change with each epoch, so only the whole can keep one order.
+        return self.reshuffle is True
+
+    def for_lanes(self, count: int) -> Self:
+        return self.replace(buffer_size=part_of(self.buffer_size, count))
 
     def settings(self, reader: Reader = "core") -> dict[str, Any]:
         return {"buffer_size": self.buffer_size, **super().settings(reader)}

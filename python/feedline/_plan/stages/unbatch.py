@@ -37,6 +37,10 @@ class Unbatch(Stage):
             return length
         return length * size if size else UNKNOWN
 
+    @property
+    def runs_in_lanes(self) -> bool:
+        return True
+
     def sized_by(self) -> Any:
         tensors, widths = self.inputs[0].only_element(), [part["width"] for part in self.parts]
         return tensors[sum(widths[: widths.index(1)])] if tensors and 1 in widths else None

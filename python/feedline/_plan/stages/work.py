@@ -46,5 +46,6 @@ class Work(Stage):
         return super().lower(handover) | {
             "steps": [{**step.lower(handover), "step": step.name} for step in self.steps],
             "parallelism": min(self.parallelism or most, most) if most else self.parallelism,
+            "pure": self.pure,
             "depth": self.read_ahead,
         }

@@ -1,0 +1,134 @@
+#include "pipeline/dealt_stream.h"
+
+#include <algorithm>
+
+#include "base/limits.h"
+#include "base/pool.h"
+#include "base/random.h"
+#include "pipeline/lane_group.h"
+
+namespace feedline {
+namespace {
+
+constexpr int64_t kNothingWanted = INT64_MAX;
+
+size_t bytes_held_by(const Run& run) {
+  Footprint footprint;
+  for (const Ref& ref : run) ref.add_to(footprint);
+  return footprint.heap_bytes + run.size() * sizeof(Ref);
+}
+
+}  // namespace
+
+DealtStream::DealtStream(const StageSetup& setup)
+    : plan_(setup.inputs.at(0)),
+      scope_(setup.scope),
+      first_epochs_(*setup.scope.epochs),
+      cancel_(&setup.scope.lane.group->cancel()),
+      wanted_(setup.scope.lane.group->size()) {
+  // Nothing that differs between the lanes may reach the plan. It counts its epochs as usual, from
+  // numbers that are far from those of any other epoch of the lanes.
+  scope_.lane = {};
+  scope_.repeated = 0;
+  if (scope_.repetition > 0) scope_.call = scope_.first_call();
+  first_epochs_.follow_keys = false;
+  for (const Attr& counter : setup.attrs["begins"].list()) {
+    if (counter.is_none()) continue;
+    uint64_t& begun = first_epochs_.begun.at(counter.integer());
+    if (begun > 0 || scope_.repetition > 0) begun = distant_epoch(begun, scope_.repetition);
+  }
+}
+
+size_t DealtStream::budget() { return memory_limit.get() / 4; }
+
+Status DealtStream::read(size_t place, int64_t wanted, size_t seen, int64_t want,
+                         const Take& take) {
+  std::unique_lock lock(mutex_, std::try_to_lock);
+  if (!lock) {
+    const pool::Waiting waiting;
+    lock.lock();
+  }
+  const WorkingFor all_lanes(cancel_);
+  // A lane that goes back has taken its elements out already.
+  if (wanted_[place].exchange(wanted) > wanted) {
+    readers_.clear();
+    bytes_ = 0;
+  }
+  while (true) {
+    Reader* found = reader_for(wanted);
+    Reader& reader = found != nullptr ? *found : start_reader();
+    Chunk& chunk = *std::prev(std::ranges::upper_bound(reader.chunks, wanted, {}, &Chunk::first));
+    const bool has_event = chunk.first == wanted && seen < chunk.events.size();
+    if (has_event || wanted < chunk.end() || chunk.ended) {
+      wanted_[place] = take(chunk);
+      return {};
+    }
+    drop_unneeded();
+    if (Status status = pull_chunk(reader, want); status.paused) return status;
+  }
+}
+
+void DealtStream::leave(size_t place) {
+  wanted_[place] = kNothingWanted;
+  const std::unique_lock lock(mutex_, std::try_to_lock);
+  if (lock) drop_unneeded();
+}
+
+DealtStream::Reader* DealtStream::reader_for(int64_t wanted) {
+  Reader* furthest = nullptr;
+  for (Reader& reader : readers_) {
+    if (reader.chunks.front().first > wanted) continue;
+    if (furthest == nullptr || reader.chunks.back().first > furthest->chunks.back().first) {
+      furthest = &reader;
+    }
+  }
+  return furthest;
+}
+
+DealtStream::Reader& DealtStream::start_reader() {
+  std::list<Reader> added(1);
+  Reader& reader = added.back();
+  reader.epochs = first_epochs_;
+  reader.input = Input(plan_->start(scope_.counting_in(&reader.epochs)));
+  reader.chunks.emplace_back();
+  readers_.splice(readers_.end(), added);
+  return reader;
+}
+
+Status DealtStream::pull_chunk(Reader& reader, int64_t want) {
+  Chunk& chunk = reader.chunks.back();
+  try {
+    Status status = reader.input.pull(chunk.elements, want);
+    if (status.paused && !status.loss) return status;
+    if (status.paused) chunk.events.push_back({status, nullptr});
+    chunk.ended = status.ended();
+  } catch (const Error& error) {
+    if (error.blame != Blame::kData) throw;
+    chunk.events.push_back({{}, std::current_exception()});
+  }
+  if (chunk.ended) reader.input.close();
+  if (chunk.elements.empty()) return {};
+  bytes_ += chunk.bytes = bytes_held_by(chunk.elements);
+  reader.chunks.push_back({.first = chunk.end()});
+  return {};
+}
+
+void DealtStream::drop_unneeded() {
+  int64_t least = kNothingWanted;
+  std::vector<const Reader*> used;
+  for (const int64_t wanted : wanted_) {
+    least = std::min(least, wanted);
+    if (wanted != kNothingWanted) used.push_back(reader_for(wanted));
+  }
+  for (Reader& reader : readers_) {
+    const bool is_used = std::ranges::find(used, &reader) != used.end();
+    std::deque<Chunk>& chunks = reader.chunks;
+    while (chunks.size() > 1 && (!is_used || chunks.front().end() <= least || bytes_ > budget())) {
+      bytes_ -= chunks.front().bytes;
+      chunks.pop_front();
+    }
+  }
+  readers_.remove_if([&](const Reader& each) { return std::ranges::find(used, &each) == used.end(); });
+}
+
+}  // namespace feedline
