@@ -28,7 +28,8 @@ class Deal final : public Stage {
     const int64_t wanted = own_in(round_);
     DealtStream::Event event;
     Status status = stream_->read(
-        place_, wanted, events_seen_, std::min(std::min(want, kLongestRun) * lane_.count, kLongestRun),
+        place_, wanted, events_seen_,
+        std::min(std::min(want, kLongestRun) * lane_.count, kLongestRun),
         [&](DealtStream::Chunk& chunk) {
           if (chunk.first == wanted && events_seen_ < chunk.events.size()) {
             event = chunk.events[events_seen_++];

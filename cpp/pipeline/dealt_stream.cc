@@ -128,7 +128,8 @@ void DealtStream::drop_unneeded() {
       chunks.pop_front();
     }
   }
-  readers_.remove_if([&](const Reader& each) { return std::ranges::find(used, &each) == used.end(); });
+  readers_.remove_if(
+      [&](const Reader& each) { return std::ranges::find(used, &each) == used.end(); });
 }
 
 }  // namespace feedline

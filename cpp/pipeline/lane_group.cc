@@ -14,13 +14,15 @@ constexpr size_t kMostKeptStreams = 1024;
 }  // namespace
 
 std::shared_ptr<DealtStream> LaneGroup::stream_for(const StageSetup& setup) {
-  std::vector<std::shared_ptr<DealtStream>> dropped;  // Ending one may wait, so the lock goes first.
+  std::vector<std::shared_ptr<DealtStream>>
+      dropped;  // Ending one may wait, so the lock goes first.
   const std::lock_guard lock(mutex_);
   const StreamId id(&setup.inputs, setup.scope.key);
   if (const auto found = streams_.find(id); found != streams_.end()) return found->second;
   size_t bytes = 0;
   for (const auto& [_, stream] : streams_) bytes += stream->bytes();
-  while (!by_age_.empty() && (by_age_.size() >= kMostKeptStreams || bytes > DealtStream::budget())) {
+  while (!by_age_.empty() &&
+         (by_age_.size() >= kMostKeptStreams || bytes > DealtStream::budget())) {
     dropped.push_back(std::move(streams_.extract(by_age_.front()).mapped()));
     by_age_.pop_front();
     bytes -= std::min(bytes, dropped.back()->bytes());

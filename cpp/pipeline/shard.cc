@@ -200,8 +200,8 @@ class Shard final : public Stage {
   int64_t skipped_ = 0;  // By an unfinished `discard_rounds`.
   bool past_first_round_ = false;
   bool announces_ = false;  // That what is ready is padding.
-  Run padding_;  // The first round's shares before ours.
-  Run own_;      // Our share of this round, while it waits.
+  Run padding_;             // The first round's shares before ours.
+  Run own_;                 // Our share of this round, while it waits.
   Holding holding_{Holding::Users::kAll};
   Run pulled_;
   RunQueue ready_;

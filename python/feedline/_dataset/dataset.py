@@ -39,8 +39,6 @@ from feedline._plan.stages.cache import cache
 from feedline._plan.stages.choose import choose, sample
 from feedline._plan.stages.concatenate import concatenate
 from feedline._plan.stages.distribute import distribute
-from feedline._plan.stages.lanes import in_lanes
-from feedline._plan.stages.mark_padding import with_padding_marked
 from feedline._plan.stages.files import list_files, with_checked_names
 from feedline._plan.stages.generator import from_generator
 from feedline._plan.stages.global_shuffle import global_shuffle
@@ -48,7 +46,9 @@ from feedline._plan.stages.groups import bucket_by_sequence_length, group_by_win
 from feedline._plan.stages.hints import options_of, prefetch, with_options
 from feedline._plan.stages.ignore_errors import ignore_errors
 from feedline._plan.stages.interleave import interleave
+from feedline._plan.stages.lanes import in_lanes
 from feedline._plan.stages.mapping import filtered, mapped, take_while
+from feedline._plan.stages.mark_padding import with_padding_marked
 from feedline._plan.stages.nested import DatasetBase, plans_of
 from feedline._plan.stages.numbers import LARGEST, counter, number_range, random_numbers
 from feedline._plan.stages.pack import Overlong, Strategy, pack

@@ -35,7 +35,9 @@ def _lanes(stage: DistributeLanes) -> Stage:
     else:
         lane = _in_lane(source, stage.lanes, in_order=is_dealt_last(source, stage.lanes))
     begins = counters_begun(source)
-    shuffled = {each.counter for each in source.walk() if isinstance(each, Seeded) and each.reshuffle}
+    shuffled = {
+        each.counter for each in source.walk() if isinstance(each, Seeded) and each.reshuffle
+    }
     return Lanes(
         (lane,),
         rank=stage.rank,

@@ -45,6 +45,10 @@ class Pack(Stage):
     def length(self) -> int:
         return self.inputs[0].cardinality if self.inputs[0].cardinality == INFINITE else UNKNOWN
 
+    @property
+    def runs_in_lanes(self) -> bool:
+        return True
+
     def input_needs(self, need: dict[int, Need]) -> Sequence[Need]:
         return [dict.fromkeys(key["column"] for key in self.keys)]
 
