@@ -44,19 +44,6 @@ int64_t count_disk_reads() {
   return usage.ru_inblock + usage.ru_majflt;
 }
 
-// Only advice, so a failure is left for the reader to meet.
-void fetch_span(const Mapping& mapping, size_t start) {
-  const std::string_view span = mapping.bytes().substr(start, kSpan);
-#ifdef __linux__
-  // MADV_POPULATE_READ, which older headers lack. MADV_WILLNEED would read into small pages.
-  constexpr int kAdvice = 22;
-#else
-  constexpr int kAdvice = MADV_WILLNEED;
-#endif
-  const pool::Waiting waiting;
-  madvise(const_cast<char*>(span.data()), span.size(), kAdvice);
-}
-
 // Brings a mapped file's pages from the disk ahead of its one reader, on the pool.
 //
 // The system reads ahead too, but so little that a reader about as fast as the disk keeps stalling,
@@ -84,7 +71,7 @@ class PageFetcher : NotCopyable {
     for (; asked_ < wanted && counts_.under_way < kSpansAhead; asked_ += kSpan) {
       ++counts_.under_way;
       pool::submit([counts = &counts_, weak = mapping_, start = asked_] {
-        if (const auto mapping = weak.lock()) fetch_span(*mapping, start);
+        if (const auto mapping = weak.lock()) populate_pages(mapping->bytes().substr(start, kSpan));
         --counts->under_way;
       });
     }

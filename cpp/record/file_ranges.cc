@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "base/pool.h"
 #include "record/descriptor.h"
 #include "record/file_host.h"
 #include "record/index_format.h"
@@ -154,6 +155,17 @@ void request_pages(std::string_view bytes) {
   static const auto page = static_cast<uintptr_t>(sysconf(_SC_PAGESIZE));
   const size_t before = reinterpret_cast<uintptr_t>(bytes.data()) % page;
   madvise(const_cast<char*>(bytes.data()) - before, before + bytes.size(), MADV_WILLNEED);
+}
+
+void populate_pages(std::string_view pages) {
+#ifdef __linux__
+  // MADV_POPULATE_READ, which older headers lack. MADV_WILLNEED would read into small pages.
+  constexpr int kAdvice = 22;
+#else
+  constexpr int kAdvice = MADV_WILLNEED;
+#endif
+  const pool::Waiting waiting;
+  madvise(const_cast<char*>(pages.data()), pages.size(), kAdvice);
 }
 
 }  // namespace feedline

@@ -84,5 +84,7 @@ std::unique_ptr<RangeSource> open_ranges(const std::string& path, bool map,
 
 // Starts to bring mapped bytes in from the disk, without waiting for them.
 void request_pages(std::string_view bytes);
+// Waits until they are mapped in. `pages` must start at a page. A failure is left for the reader.
+void populate_pages(std::string_view pages);
 
 }  // namespace feedline

@@ -18,6 +18,18 @@ _PACKAGE_FOLDER = os.path.dirname(os.path.dirname(__file__)) + os.sep
 PROGRAM_ERRORS = (ShapeError, DTypeError)
 
 
+def known_place(record: int, offset: int) -> tuple[int | None, int | None]:
+    """The core's numbers, with None for one that it does not know."""
+    return (record if record >= 0 else None), (offset if offset >= 0 else None)
+
+
+def place_text(record: int | None, offset: int | None) -> str:
+    """What follows a path in a message."""
+    if offset is None:
+        return ""
+    return f", {'the record' if record is None else f'record {record}'} at offset {offset}"
+
+
 def from_core(
     code: int, message: bytes, path: bytes, record: int, offset: int, raised: BaseException | None
 ) -> BaseException:
@@ -31,17 +43,16 @@ def from_core(
     if not path:
         return raised
     path = os.fsencode(urls.shown(os.fsdecode(path)))
-    place = printable(_readable(path)) + (
-        f", record {record} at offset {offset}" if record >= 0 else ""
-    )
+    numbers = known_place(record, offset)
+    place = printable(_readable(path)) + place_text(*numbers)
     if not isinstance(raised, errors.OpError):
         note = f"Raised for {place}."
         if note not in getattr(raised, "__notes__", ()):
             raised.add_note(note)
     elif raised.path is None:
         raised.path = os.fsdecode(path)
-        if record >= 0:
-            raised.record, raised.offset = record, offset
+        if offset >= 0:
+            raised.record, raised.offset = numbers
         raised.message = f"{place}: {raised.message}"
         if isinstance(raised, errors.NotFoundError) and record < 0:
             raised.message = printable_lines(with_shards_advice(raised.message, raised.path))

@@ -35,6 +35,7 @@ from feedline._plan.binding import as_tensor, cardinality_of, single_element, wi
 from feedline._plan.fields import integer_setting
 from feedline._plan.stage import INFINITE, UNKNOWN, Stage
 from feedline._plan.stages.batch import batch, padded_batch, ragged_batch, sparse_batch
+from feedline._plan.stages.block_shuffle import DEFAULT_SHUFFLE_MEMORY, block_shuffle
 from feedline._plan.stages.cache import cache
 from feedline._plan.stages.choose import choose, sample
 from feedline._plan.stages.concatenate import concatenate
@@ -620,6 +621,40 @@ class Dataset(DatasetBase):
             [0, 1, 2, 3, 4]
         """
         return Dataset(global_shuffle(self._node, seed, reshuffle_each_iteration))
+
+    def block_shuffle(
+        self,
+        seed: Integer | None = None,
+        reshuffle_each_iteration: bool | None = True,
+        *,
+        memory: Integer = DEFAULT_SHUFFLE_MEMORY,
+    ) -> Dataset:
+        """Shuffles the records of TFRecord files nearly globally, with long reads and no index.
+
+        It cuts the files into blocks, reads a window of blocks from all over the data, and shuffles
+        the records of that window. The files may be plain or compressed, and local or remote.
+
+        It works on a `TFRecordDataset`, and on what `read` and `tfds` give. Only `map`, `filter`
+        and `ignore_errors` may come between the files and this stage.
+
+        Args:
+            seed: With a seed, the order depends only on it, the files' bytes, `memory`, the epoch
+                and the number of lanes.
+            reshuffle_each_iteration: Whether each epoch has a new order.
+            memory: About how many bytes of records it holds, in all lanes together. More memory
+                mixes better, and less starts and resumes sooner. Data that fits is shuffled
+                perfectly.
+
+        Raises:
+            TypeError: The dataset does not read a list of TFRecord files.
+            ValueError: `memory` is under 1,024.
+
+        Example:
+            >>> _ = fl.io.write("digits/train", {"label": [0, 1, 2, 3, 4]})
+            >>> sorted(int(x["label"]) for x in fl.read("digits/train-*").block_shuffle(seed=1))
+            [0, 1, 2, 3, 4]
+        """
+        return Dataset(block_shuffle(self._node, seed, reshuffle_each_iteration, memory))
 
     def repeat(self, count: Integer | None = None, name: str | None = None) -> Dataset:
         """Reads the dataset several times over.

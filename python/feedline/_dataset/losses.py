@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
+from feedline._base.failures import known_place, place_text
 from feedline._base.printable import printable, printable_lines
 from feedline._base.urls import shown
 
@@ -27,13 +28,13 @@ class Loss(NamedTuple):
     reason: str
 
     def __str__(self) -> str:
-        where = "" if self.record is None else f", record {self.record} at offset {self.offset}"
+        where = place_text(self.record, self.offset)
         place = "" if self.path is None else f"{self.path}{where}: "
         return printable(place) + printable_lines(self.reason)
 
 
 def loss_from_core(path: bytes, record: int, offset: int, reason: bytes) -> Loss:
-    place: tuple[int | None, int | None] = (record, offset) if record >= 0 else (None, None)
+    place = known_place(record, offset)
     return Loss(
         shown(os.fsdecode(path)) or None, *place, reason.decode("utf-8", "backslashreplace")
     )

@@ -15,7 +15,8 @@ from feedline._ops.sorting import searchsorted
 from feedline._ops.string_lists import join
 from feedline._ops.string_numbers import as_string
 from feedline._plan.stage import Stage
-from feedline._plan.stages.files import read_records, with_index
+from feedline._plan.stages.block_shuffle import SlicedRecords
+from feedline._plan.stages.files import read_records, verified, with_index
 from feedline._plan.stages.positions import by_position, indexes_of, picked
 from feedline._storage.index import RecordIndex
 from feedline._tfds.folder import Folder
@@ -53,8 +54,7 @@ class IndexedShards:
     checks_lengths: bool
 
     def __call__(self, user: str, any_order: bool) -> Stage:
-        if self.endless:
-            raise TypeError(f"{user} needs a dataset that ends. Leave out repeat_filenames.")
+        self._require_end(user)
         if self.shuffled and not any_order:
             raise TypeError(
                 f"{user} needs each element to keep its position, which shuffle_files does not "
@@ -75,6 +75,30 @@ class IndexedShards:
         if not any_order:
             firsts, lengths = _taking_turns(firsts, lengths, self.turns)
         return picked(by_position(records._node, user), firsts, lengths)
+
+    def as_files(self, user: str) -> Stage:
+        """The same records from one source, for `block_shuffle`. Nothing is indexed."""
+        self._require_end(user)
+        if self.with_ids:
+            raise TypeError(
+                f"{user} does not count the records before the ones that it reads, which "
+                "add_tfds_id needs. Leave that out, or use global_shuffle."
+            )
+        names = [self.folder.with_credentials(shard.filename) for shard in self.shards]
+        slices = [[shard.skip, -1 if shard.takes_all else shard.take] for shard in self.shards]
+        expected = sum(shard.take for shard in self.shards) if self.checks_lengths else None
+        source = SlicedRecords(
+            paths=convert(list(map(os.fsencode, names))),
+            compression="",
+            slices=convert(np.array(slices, np.int64).ravel()),
+            expected_records=expected,
+            advice=WRONG_LENGTH_ADVICE,
+        )
+        return verified(source)
+
+    def _require_end(self, user: str) -> None:
+        if self.endless:
+            raise TypeError(f"{user} needs a dataset that ends. Leave out repeat_filenames.")
 
     def _length(self, shard: FileInstruction, index: RecordIndex, file: int) -> int:
         found = index.files[file].records

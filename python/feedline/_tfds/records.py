@@ -71,7 +71,7 @@ def read_shards(
         with_ids=config.add_tfds_id,
         checks_lengths=config.assert_cardinality,
     )
-    node = node.replace(replacement=indexed)
+    node = node.replace(replacement=indexed, as_files=indexed.as_files)
     if config.assert_cardinality and not (config.input_context or config.repeat_filenames):
         node = node.replace(cardinality=sum(shard.take for shard in shards))
     return Dataset(node) if config.options is None else Dataset(node).with_options(config.options)

@@ -25,7 +25,15 @@ from feedline._dataset.sharing.shares import (
     traced_roots,
 )
 from feedline._plan.counters import EpochCounter
-from feedline._plan.stages import Cache, Function, GlobalShuffle, Random, Seeded, Stage
+from feedline._plan.stages import (
+    BlockShuffle,
+    Cache,
+    Function,
+    GlobalShuffle,
+    Random,
+    Seeded,
+    Stage,
+)
 from feedline._program import context, seeds
 from feedline._program.draws import Root, derive
 
@@ -149,7 +157,7 @@ def _roots(stage: Stage) -> list[Root]:
 def _has_global_seed(stage: Stage) -> TypeGuard[Seeded]:
     if not (isinstance(stage, Seeded) and stage.seeded):
         return False
-    if isinstance(stage, GlobalShuffle) and not stage_roots(stage):
+    if isinstance(stage, (GlobalShuffle, BlockShuffle)) and not stage_roots(stage):
         return False
     return bool(stage.seeds[0] != seeds.without_global_seed(stage.seeds)[0])
 

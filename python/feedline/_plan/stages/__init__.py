@@ -6,6 +6,7 @@ need not be among them. The files of this folder import from each other directly
 
 from feedline._plan.stage import Seeded, Stage, Step
 from feedline._plan.stages.batch import Batch
+from feedline._plan.stages.block_shuffle import BlockShuffle
 from feedline._plan.stages.cache import Cache
 from feedline._plan.stages.choose import Choose
 from feedline._plan.stages.concatenate import Concatenate, Mixture

@@ -192,7 +192,10 @@ def verify(record: Tensor) -> Tensor:
 
 
 def read_records(paths: Tensor, compression: Any, access: str | None = None) -> Stage:
-    source = Records(paths=paths, compression=compression, access=access)
+    return verified(Records(paths=paths, compression=compression, access=access))
+
+
+def verified(source: Stage) -> Stage:
     # The payload checksum is a map like any other, so the planner moves it to the workers.
     return function_stage(Map, source, verify, as_result)
 

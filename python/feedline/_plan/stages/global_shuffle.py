@@ -50,10 +50,15 @@ class Fetch(Step):
 
 
 def global_shuffle(source: Stage, seed: Any, reshuffle_each_iteration: bool | None) -> Stage:
+    source = by_position(source, "global_shuffle", shuffled=True)
+    return GlobalShuffle((source,), **order_settings(seed, reshuffle_each_iteration))
+
+
+def order_settings(seed: Any, reshuffle_each_iteration: bool | None) -> dict[str, Any]:
+    """Those of a `Seeded` whose order all ranks must agree on."""
     # The global seed is left out of a given one, since ranks often differ in it.
     pair = seeds.seed_pair(None) if seed is None else (0, _seed_setting(seed))
-    source = by_position(source, "global_shuffle", shuffled=True)
-    return GlobalShuffle((source,), **seed_settings(pair, reshuffle_each_iteration))
+    return seed_settings(pair, reshuffle_each_iteration)
 
 
 def _seed_setting(seed: Any) -> Any:

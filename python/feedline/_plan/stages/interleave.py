@@ -21,12 +21,15 @@ class Interleave(Stage):
         sequential: If it only reads files side by side, the plan that reads them in turn.
         replacement: Gives the same elements as a plan from `by_position`, if its maker can. It
             takes what needs that plan, and whether any order will do.
+        as_files: Gives a plan of the same elements in any order, whose source reads all the files.
+            It takes what needs that plan.
     """
 
     cycle_length: IntSetting
     block_length: IntSetting
     sequential: Stage | None = local(default=None)
     replacement: Callable[[str, bool], Stage] | None = local(default=None)
+    as_files: Callable[[str], Stage] | None = local(default=None)
 
     name = "interleave"
     passes_encoded = True

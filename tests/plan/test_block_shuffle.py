@@ -1,0 +1,132 @@
+"""`block_shuffle`: which records it gives, and in what order."""
+
+import os
+from collections import Counter
+
+import numpy as np
+import pytest
+from support.block_cases import LAYOUTS, number_of, serve_files, shards, tally, write_files
+from support.records import outcomes
+
+import feedline as fl
+from feedline.data import Dataset, TFRecordDataset
+
+MEMORY = 64 << 10
+
+
+def shuffled(files, seed=1, memory=MEMORY, **keywords):
+    return TFRecordDataset(files).block_shuffle(seed, memory=memory, **keywords)
+
+
+def case(counts, **keywords):
+    return lambda folder: shuffled(write_files(folder, shards(counts, **keywords)), memory=4096)
+
+
+STAGE_CASES = {
+    "block_shuffle": case([50, 0, 30]),
+    "block_shuffle: compressed": case([50, 30], compress=[0, 1]),
+}
+
+
+@pytest.mark.filterwarnings("ignore:The dataset gave no elements")
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_each_record_comes_once_and_in_the_same_order_everywhere(layout, tmp_path, server):
+    contents = LAYOUTS[layout]()
+    paths, urls = write_files(tmp_path, contents), serve_files(server, contents)
+    for memory in (1024, MEMORY, 1 << 30):
+        assert tally(shuffled(paths, memory=memory)) == tally(TFRecordDataset(paths))
+    memory = 256 << 10 if sum(map(len, contents)) > 256 << 10 else 32 << 10
+    expected = outcomes(shuffled(paths, memory=memory))
+    fl.configure(threads=5, memory_limit=1 << 20)
+    assert outcomes(shuffled(urls, memory=memory)) == expected
+
+
+@pytest.mark.parametrize("memory", [MEMORY, 1 << 30])
+def test_each_epoch_and_each_seed_has_its_order(tmp_path, memory):
+    paths = write_files(tmp_path, shards([700, 800]))
+    dataset = shuffled(paths, memory=memory)
+    first, second = outcomes(dataset), outcomes(dataset)
+    assert first != second
+    assert outcomes(shuffled(paths, memory=memory).repeat(2)) == first + second
+    assert outcomes(shuffled(paths, 2, memory)) not in (first, second)
+    assert outcomes(shuffled(paths, None, memory)) != outcomes(shuffled(paths, None, memory))
+    fixed = shuffled(paths, memory=memory, reshuffle_each_iteration=False)
+    assert outcomes(fixed) == outcomes(fixed) == first
+
+
+@pytest.mark.parametrize(
+    ("files", "compress"), [(1, ()), (4, ()), (10, range(10)), (100, ()), (100, range(100))]
+)
+def test_data_that_is_sorted_by_class_is_mixed_throughout(tmp_path, files, compress):
+    paths = write_files(tmp_path, shards([10_000 // files] * files, size=20, compress=compress))
+    labels = np.array([number_of(each) // 1000 for each in outcomes(shuffled(paths, 1, 1 << 17))])
+    shares = np.array([np.bincount(part, minlength=10) / 500 for part in labels.reshape(-1, 500)])
+    assert shares.min() > 0.015
+    assert shares.max() < 0.2
+
+
+def test_data_that_fits_is_shuffled_uniformly(tmp_path):
+    orders = shuffled(write_files(tmp_path, shards([2, 1]))).repeat(600).batch(3)
+    counts = Counter(tuple(map(number_of, order)) for order in orders.as_numpy_iterator())
+    assert len(counts) == 6
+    assert min(counts.values()) > 65
+
+
+def test_it_goes_before_maps_and_filters_and_keeps_a_known_length(tmp_path):
+    fl.io.write(tmp_path / "train", {"x": np.arange(3000)})
+    pattern = str(tmp_path / "train-*")
+    plain = [int(row["x"]) for row in fl.read(pattern).block_shuffle(1, memory=MEMORY)]
+    assert sorted(plain) == list(range(3000)) != plain
+    dataset = fl.read(pattern, num_parallel_reads=4).map(lambda row: row["x"]).prefetch(1)
+    dataset = dataset.ignore_errors().filter(lambda x: x % 3 == 0).block_shuffle(1, memory=MEMORY)
+    assert outcomes(dataset) == [x for x in plain if x % 3 == 0]
+    assert len(fl.read(pattern, indexed=True).block_shuffle()) == 3000
+    assert "block_shuffle" in dataset.explain()
+
+
+def test_each_record_draws_its_own_random_values_in_each_epoch(tmp_path):
+    dataset = shuffled(write_files(tmp_path, shards([500, 500]))).repeat(2)
+    draws = outcomes(dataset.map(lambda _: fl.random.uniform((), dtype=fl.float64)))
+    assert len(set(draws)) == 2000
+
+
+def test_it_works_inside_a_function(tmp_path):
+    paths = write_files(tmp_path, shards([300, 400]))
+    dataset = Dataset.from_tensor_slices(paths).flat_map(lambda path: shuffled(path, None, 4096))
+    numbers = list(map(number_of, outcomes(dataset)))
+    assert sorted(numbers[:300]) + sorted(numbers[300:]) == list(range(700)) != numbers
+
+
+def test_the_first_element_of_many_files_needs_few_of_them(server):
+    urls = serve_files(server, shards([3]) * 5000)
+    next(iter(shuffled(urls, memory=1 << 20).map(lambda record: record, 1).batch(1)))
+    assert len({request.name for request in server.requests}) < 600
+
+
+def test_other_inputs_are_refused(tmp_path):
+    paths = write_files(tmp_path, shards([3]))
+    records = TFRecordDataset(paths)
+    for dataset, advice in [
+        (Dataset.range(3), "Use shuffle instead"),
+        (fl.data.TextLineDataset(paths), "Use shuffle instead"),
+        (records.take(2), "Use it before take"),
+        (records.batch(2), "Use it before batch"),
+        (records.repeat(), "Use it before repeat"),
+        (records.block_shuffle(), "follows block_shuffle"),
+        (TFRecordDataset(Dataset.list_files(paths)), "a list of names or a pattern"),
+    ]:
+        with pytest.raises(TypeError, match=advice):
+            dataset.block_shuffle()
+    for memory in (0, -1, 1000, 2**70):
+        with pytest.raises(ValueError, match="counts bytes"):
+            records.block_shuffle(memory=memory)
+    with pytest.raises(TypeError, match="must be an integer"):
+        records.block_shuffle(memory="1G")
+
+
+def test_a_missing_file_or_a_device_raises_before_the_other_records(tmp_path):
+    paths = write_files(tmp_path, shards([300]))
+    found = outcomes(shuffled([*paths, tmp_path / "gone", os.devnull]).ignore_errors())
+    assert isinstance(found[0], fl.errors.NotFoundError)
+    assert "regular file" in found[1].message
+    assert sorted(map(number_of, found[2:])) == list(range(300))
