@@ -4,6 +4,7 @@ import random
 
 import numpy as np
 import pytest
+import tensorflow as tf
 from support.compare import assert_same
 
 import feedline as fl
@@ -75,3 +76,22 @@ def test_traced_calls_match_eager_ones(name):
     iterator = iter(source.map(function))
     for case, result in zip(cases, expected, strict=True):
         assert_same(outcome(lambda: next(iterator)), result, where=f"{name}{case}")
+
+
+@pytest.mark.parametrize("batched", [False, True])
+def test_parse_example_takes_records_of_unknown_rank(batched):
+    def parsed(tf):
+        tags = tf.train.Feature(int64_list=tf.train.Int64List(value=[7, 8]))
+        record = tf.train.Example(features=tf.train.Features(feature={"tags": tags}))
+        records = tf.data.Dataset.from_generator(
+            lambda: [record.SerializeToString(), b""], tf.string
+        )
+        spec = {
+            "a": tf.io.FixedLenFeature([2], tf.int64, [1, 2]),
+            "tags": tf.io.VarLenFeature(tf.int64),
+        }
+        return (records.batch(2) if batched else records).map(
+            lambda x: tf.io.parse_example(x, spec)
+        )
+
+    assert_same(parsed(fl), parsed(tf))

@@ -19,11 +19,11 @@ class FieldCutter {
     }
   }
 
-  void start(std::string_view line) {
+  void start(std::string_view line, bool blank_is_a_field) {
     while (!line.empty() && is_line_end(line.back())) line.remove_suffix(1);
     at_ = line.data();
     end_ = at_ + line.size();
-    has_more_ = !line.empty();
+    has_more_ = blank_is_a_field || !line.empty();
   }
 
   bool has_more() const { return has_more_; }
@@ -64,8 +64,10 @@ class FieldCutter {
     size_t doubled = 0;
     for (; end_ - close >= 2 && close[1] == '"'; ++doubled) close = std::find(close + 2, end_, '"');
     if (close == end_) {
-      invalid("A quoted field is not closed. If it holds a line break, the file cannot be read ",
-              "line by line.");
+      invalid("A quoted field is not closed",
+              std::find(start, end_, '\n') == end_
+                  ? ". If it holds a line break, read the file with CsvDataset."
+                  : " by the end of the file, or within 20,000 lines and 4 MiB.");
     }
     if (close + 1 != end_ && close[1] != delimiter_) {
       invalid("A quoted field is followed by ", quote({close + 1, 1}), ", but field_delim is ",
@@ -103,7 +105,8 @@ class DecodeCsv {
       : delimiter_(attrs["delimiter"].text()[0]),
         quoting_(attrs["quoting"].flag()),
         missing_(attrs["missing"].text()),
-        selected_(attrs["selected"].integers()) {}
+        selected_(attrs["selected"].integers()),
+        fields_(attrs["fields"].is_none() ? 0 : attrs["fields"].integer()) {}
 
   Columns operator()(const Call& call) const {
     Columns results;
@@ -141,18 +144,20 @@ class DecodeCsv {
  private:
   void cut(std::string_view line, FieldCutter& cutter, const std::vector<Output>& outputs,
            std::vector<std::string_view>& fields) const {
-    cutter.start(line);
+    cutter.start(line, fields_ == 1);
     int64_t count = 0;
     size_t found = 0;
     for (; found < outputs.size() && cutter.has_more(); ++count) {
       fields[found] = cutter.next();
       if (outputs[found].field == count) ++found;
     }
-    if (found == outputs.size() && !(selected_.empty() && cutter.has_more())) return;
+    const bool is_exact = selected_.empty() || fields_ > 0;
+    if (found == outputs.size() && !is_exact) return;
     for (; cutter.has_more(); ++count) cutter.next();
-    invalid("Expected ", selected_.empty() ? "" : "at least ", outputs.back().field + 1,
-            " fields, but found ", count, ".",
-            explain_count(line, count, outputs.back().field + 1));
+    const int64_t wanted = std::max(fields_, outputs.back().field + 1);
+    if (count == wanted) return;
+    invalid("Expected ", is_exact ? "" : "at least ", wanted, " fields, but found ", count, ".",
+            explain_count(line, count, wanted));
   }
 
   std::string explain_count(std::string_view line, int64_t count, int64_t wanted) const {
@@ -193,8 +198,56 @@ class DecodeCsv {
   bool quoting_;
   std::string missing_;
   std::vector<int64_t> selected_;  // Empty for all.
+  int64_t fields_;                 // How many each line has, or 0 if that is not known.
 };
 
+// Whether a quoted field is open after `line`. A quote that starts no field is left to the decoder.
+bool ends_in_quotes(std::string_view line, char delimiter, bool is_open) {
+  size_t after_close = 0;  // A quote there is the second of a doubled one, or starts the line.
+  for (size_t at = line.find('"'); at != std::string_view::npos; at = line.find('"', at + 1)) {
+    if (is_open) {
+      is_open = false;
+      after_close = at + 1;
+    } else {
+      is_open = at == after_close || line[at - 1] == delimiter;
+    }
+  }
+  return is_open;
+}
+
+// One step from lines to records, which differ where a quoted field holds a line break.
+//
+// Takes the unfinished record, its number of lines, and the next line, which is "\n" after a file's
+// last. Gives the record so far, and its number of lines or else 0 if it is finished. One that is
+// never closed also counts as finished, so that decoding reports it.
+Kernel make_csv_step(const Attr& attrs) {
+  // Each step copies the record, so a stray quote must not take in all of a large file.
+  constexpr int64_t kMostLines = 20'000;
+  constexpr size_t kMostBytes = size_t{4} << 20;
+  return [delimiter = attrs["delimiter"].text()[0]](const Call& call) -> Columns {
+    Column records = Column::allocate(DType::kString, call.rows, {});
+    Column counts = Column::allocate(DType::kInt64, call.rows, {});
+    Arena arena;
+    bool has_joined = false;
+    for (int64_t row = 0; row < call.rows; ++row) {
+      const int64_t count = *call[1].data<int64_t>(row);
+      const std::array parts = {*call[0].data<std::string_view>(row),
+                                *call[2].data<std::string_view>(row)};
+      const std::string_view record =
+          count == 0 ? parts[1] : joined(2, "\n", arena, [&](int64_t at) { return parts[at]; });
+      const bool goes_on = parts[1] != "\n" && count < kMostLines && record.size() < kMostBytes &&
+                           ends_in_quotes(parts[1], delimiter, count > 0);
+      *records.mutable_data<std::string_view>(row) = record;
+      *counts.mutable_data<int64_t>(row) = goes_on ? count + 1 : 0;
+      has_joined = has_joined || count > 0;
+    }
+    records.set_referents(has_joined ? own_all({arena.release(), call[2].referents()})
+                                     : call[2].referents());
+    return {records, counts};
+  };
+}
+
+const Registration kCsvStep("csv_step", make_csv_step, {Layout::kAny});
 const Registration kDecodeCsv("decode_csv", make_kernel<DecodeCsv>,
                               {Layout::kAny, Layout::kShared});
 

@@ -2,6 +2,7 @@
 // as the words of sentences, still go through in one call.
 #pragma once
 
+#include <algorithm>
 #include <string_view>
 
 #include "ops/op.h"
@@ -49,6 +50,21 @@ inline Owner own_with_inputs(Arena& arena, const Call& call) {
   std::vector<Owner> owners = {arena.release()};
   for (const Column& input : call.inputs) owners.push_back(input.referents());
   return own_all(std::move(owners));
+}
+
+// Joins `part(0)` to `part(count - 1)`.
+template <typename Part>
+std::string_view joined(int64_t count, std::string_view separator, Arena& arena, const Part& part) {
+  size_t size = count == 0 ? 0 : separator.size() * (count - 1);
+  for (int64_t index = 0; index < count; ++index) size += part(index).size();
+  char* const start = arena.allocate(size);
+  char* to = start;
+  for (int64_t index = 0; index < count; ++index) {
+    if (index > 0) to = std::copy(separator.begin(), separator.end(), to);
+    const std::string_view text = part(index);
+    to = std::copy(text.begin(), text.end(), to);
+  }
+  return {start, size};
 }
 
 inline std::string_view scalar_string(const Column& column, int64_t row, const char* name) {

@@ -2,24 +2,10 @@
 #include <algorithm>
 
 #include "ops/strings/items.h"
+#include "ops/strings/lists.h"
 
 namespace feedline {
 namespace {
-
-// Joins `part(0)` to `part(count - 1)`.
-template <typename Part>
-std::string_view joined(int64_t count, std::string_view separator, Arena& arena, const Part& part) {
-  size_t size = count == 0 ? 0 : separator.size() * (count - 1);
-  for (int64_t index = 0; index < count; ++index) size += part(index).size();
-  char* const start = arena.allocate(size);
-  char* to = start;
-  for (int64_t index = 0; index < count; ++index) {
-    if (index > 0) to = std::copy(separator.begin(), separator.end(), to);
-    const std::string_view text = part(index);
-    to = std::copy(text.begin(), text.end(), to);
-  }
-  return {start, size};
-}
 
 Columns join(const Call& call, const Attr& attrs) {
   const std::string separator = attrs["separator"].text();
@@ -115,28 +101,21 @@ Columns reduce_join(const Call& call, const Attr& attrs) {
   return {result};
 }
 
-// Takes a vector of strings and row splits.
+// Takes Lists of strings.
 Columns join_lists(const Call& call, const Attr& attrs) {
   const std::string separator = attrs["separator"].text();
-  std::vector<int64_t> counts(call.rows);
-  for (int64_t row = 0; row < call.rows; ++row) counts[row] = call[1].size(row) - 1;
   Arena arena;
-  Column result = Column::allocate_ragged(DType::kString, counts, {});
+  ListRows<std::string_view> result;
   for (int64_t row = 0; row < call.rows; ++row) {
-    const auto parts = call[0].items<std::string_view>(row);
-    const std::vector<int64_t> splits = call[1].integers(row);
-    for (int64_t list = 0; list < counts[row]; ++list) {
-      const int64_t start = splits[list];
-      const int64_t end = splits[list + 1];
-      if (start < 0 || end < start || end > std::ssize(parts)) {
-        invalid("The row splits do not fit the ", parts.size(), " values.");
-      }
-      result.mutable_data<std::string_view>(row)[list] = joined(
-          end - start, separator, arena, [&](int64_t index) { return parts[start + index]; });
+    const Lists lists(call.inputs, row);
+    for (int64_t list = 0; list < lists.count(); ++list) {
+      const auto parts = lists.at<std::string_view>(list);
+      result.items.push_back(
+          joined(std::ssize(parts), separator, arena, [&](int64_t at) { return parts[at]; }));
     }
+    result.end_row();
   }
-  result.set_referents(arena.release());
-  return {result};
+  return {result.finish(DType::kString, arena.release())[0]};
 }
 
 const Registration kJoin("string_join", with_attrs(join), {Layout::kAny});

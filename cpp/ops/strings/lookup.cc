@@ -1,4 +1,4 @@
-// From keys to values: by their hash alone, or through a table.
+// From keys to values, through a table.
 #include <farmhash.h>
 
 #include <bit>
@@ -12,16 +12,6 @@ namespace {
 
 uint64_t fingerprint(std::string_view bytes) {
   return util::Fingerprint64(bytes.data(), bytes.size());
-}
-
-Kernel make_hash_bucket(const Attr& attrs) {
-  const int64_t buckets = attrs["buckets"].integer();
-  if (buckets < 1) invalid("num_buckets must be at least 1, not ", buckets, ".");
-  return [buckets](const Call& call) -> Columns {
-    return {map_items(call[0], DType::kInt64, [buckets](std::string_view text) {
-      return static_cast<int64_t>(fingerprint(text) % static_cast<uint64_t>(buckets));
-    })};
-  };
 }
 
 // A string's own bytes, or those that a number is stored in.
@@ -118,7 +108,6 @@ Kernel make_lookup(const Attr& attrs) {
   };
 }
 
-const Registration kHashBucket("hash_bucket", make_hash_bucket, {Layout::kAny});
 const Registration kBuildTable("build_table", stateless(build_table));
 const Registration kLookup("table_lookup", make_lookup, {Layout::kAny, Layout::kShared});
 

@@ -1,7 +1,7 @@
 #include "ops/strings/unicode.h"
 
-#include "ops/features/row_splits.h"
 #include "ops/strings/items.h"
+#include "ops/strings/lists.h"
 
 namespace feedline {
 namespace {
@@ -25,17 +25,14 @@ int64_t first_unit(std::string_view text, size_t size, bool big_endian) {
   return unit;
 }
 
-// Takes int32 code points, and row splits unless each string is one run of their last axis.
+// Takes Lists of int32 code points.
 Columns encode_text(const Call& call, const Attr& attrs) {
   const TextEncoder encoder(attrs);
   const BadCharacters bad(attrs);
-  const bool has_splits = call.inputs.size() > 1;
+  std::vector<Lists> rows;
   std::vector<Shape> shapes;
   for (int64_t row = 0; row < call.rows; ++row) {
-    const Shape& shape = call[0].shape(row);
-    if (shape.rank() == 0) invalid("unicode_encode takes lists of code points, not a scalar.");
-    shapes.push_back(has_splits ? Shape{std::max<int64_t>(call[1].size(row) - 1, 0)}
-                                : Shape(std::span(shape.begin(), shape.rank() - 1)));
+    shapes.push_back(rows.emplace_back(call.inputs, row).shape());
   }
   Column result = Column::allocate(DType::kString, shapes);
   Arena arena;
@@ -54,14 +51,8 @@ Columns encode_text(const Call& call, const Attr& attrs) {
     return arena.copy(text);
   };
   for (int64_t row = 0; row < call.rows; ++row) {
-    const auto codes = call[0].items<int32_t>(row);
-    const std::vector<int64_t> splits = has_splits ? call[1].integers(row) : std::vector<int64_t>();
-    if (has_splits) check_splits(splits, 0, std::ssize(codes));
-    for (int64_t item = 0; item < result.size(row); ++item) {
-      const int64_t length =
-          has_splits ? splits[item + 1] - splits[item] : std::ssize(codes) / result.size(row);
-      result.mutable_data<std::string_view>(row)[item] =
-          encoded(codes.subspan(has_splits ? splits[item] : item * length, length));
+    for (int64_t list = 0; list < rows[row].count(); ++list) {
+      result.mutable_data<std::string_view>(row)[list] = encoded(rows[row].at<int32_t>(list));
     }
   }
   result.set_referents(arena.release());

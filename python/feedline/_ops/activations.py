@@ -7,8 +7,8 @@ from typing import Any
 from feedline._ops.elementwise import maximum
 from feedline._ops.float_functions import exp, log
 from feedline._ops.reductions import reduce_max, reduce_sum
-from feedline._values.convert import convert
 from feedline._values.operands import T, TensorLike
+from feedline._values.ragged import dense_or_ragged
 from feedline._values.tensor import Tensor
 
 
@@ -55,5 +55,5 @@ def log_softmax(logits: Any, axis: Any = None, name: str | None = None) -> Tenso
 
 
 def _at_most_zero(logits: Any, axis: Any) -> Tensor:
-    tensor = convert(logits)
+    tensor = dense_or_ragged(logits)
     return tensor - reduce_max(tensor, axis, keepdims=True)

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from itertools import zip_longest
+from itertools import compress, zip_longest
 from typing import Any, cast
 
 from feedline._base import dtypes
 from feedline._base.dtypes import DType
 from feedline._base.failures import DTypeError, ShapeError
 from feedline._base.shape import TensorShape
+from feedline._program.program import Operation
 from feedline._values.convert import convert, convert_alike
-from feedline._values.dispatch import apply
+from feedline._values.dispatch import apply, apply_all
 from feedline._values.operands import T, TensorLike
-from feedline._values.ragged import RaggedTensor
+from feedline._values.ragged import RaggedTensor, dense_or_ragged
 from feedline._values.sparse import SparseTensor
 from feedline._values.tensor import Tensor
 
@@ -64,19 +65,8 @@ def on_values(function: Callable[..., Tensor], *operands: T | TensorLike) -> T:
         if any(isinstance(operand, SparseTensor) for operand in operands):
             raise DTypeError("This function takes no SparseTensor. Use its values, or to_dense.")
         return cast("T", function(*operands))
-    first = ragged[0]
-    splits = first._components()[1:]
-    for other in ragged[1:]:
-        if (other.ragged_rank, other.shape.rank) != (first.ragged_rank, first.shape.rank):
-            raise ShapeError(
-                f"Ragged tensors of shapes {first.shape} and {other.shape} cannot be combined "
-                "item by item: they need the same ragged axes."
-            )
-        splits = [
-            common_splits(*pair) for pair in zip(splits, other._components()[1:], strict=True)
-        ]
-    values = function(*(_beside_values(operand, first) for operand in operands))
-    return cast("T", first._with_components([values, *splits]))
+    values, splits, shape = _beside_each_other(list(operands), ragged)
+    return cast("T", RaggedTensor._of([function(*values), *splits], shape))
 
 
 def on_stored_values(function: Callable[[Any], Tensor], operand: T | TensorLike) -> T:
@@ -93,17 +83,62 @@ def common_splits(splits: Tensor, other: Tensor) -> Tensor:
     return apply("common_splits", [splits, other], splits.dtype, splits.shape)
 
 
-def _beside_values(operand: Any, ragged: RaggedTensor) -> Any:
-    """`operand`, in a form that broadcasts against the flat values of `ragged`."""
-    if isinstance(operand, RaggedTensor):
-        return convert(operand.flat_values)
-    shape, values = convert(operand).shape, convert(ragged.flat_values).shape
-    if shape.rank is not None and shape.rank < (values.rank or 1):
-        return operand
-    raise ShapeError(
-        f"A tensor of shape {shape} cannot be broadcast along the ragged axes of one of shape "
-        f"{ragged.shape}. Use to_tensor, or work on flat_values."
+def _beside_each_other(
+    operands: list[Any], ragged: list[RaggedTensor]
+) -> tuple[list[Any], list[Tensor], TensorShape]:
+    """Dense values that broadcast together, the row splits of the result, and its shape."""
+    first = ragged[0]
+    shapes = [dense_or_ragged(each).shape for each in operands]
+    inner = min((convert(each.flat_values).shape.rank or 1) - 1 for each in ragged)
+    has_rows = [
+        isinstance(each, RaggedTensor) or shape.rank is None or shape.rank > inner
+        for each, shape in zip(operands, shapes, strict=True)
+    ]
+    if sum(has_rows) == len(ragged) and all(_outline(each) == _outline(first) for each in ragged):
+        splits = first._components()[1:]
+        for other in ragged[1:]:
+            pairs = zip(splits, other._components()[1:], strict=True)
+            splits = [common_splits(*pair) for pair in pairs]
+        values = [convert(x.flat_values) if isinstance(x, RaggedTensor) else x for x in operands]
+        return values, splits, first.shape
+    shape = broadcast_shape(*shapes)
+    if shape.rank is None:
+        raise ShapeError("Beside a ragged tensor, all ranks must be known. Use set_shape.")
+    flats, splits = _spread(list(compress(operands, has_rows)), shape, inner)
+    values = [flats.pop(0) if own else x for x, own in zip(operands, has_rows, strict=True)]
+    return values, splits, shape
+
+
+def _outline(ragged: RaggedTensor) -> tuple[Any, ...]:
+    """Equal for ragged tensors of which neither is stretched along an outer axis."""
+    return ragged.shape.rank, [ragged.shape[axis] == 1 for axis in range(ragged.ragged_rank + 1)]
+
+
+def _spread(
+    operands: list[Any], shape: TensorShape, inner: int
+) -> tuple[list[Tensor], list[Tensor]]:
+    """Each one's flat values, broadcast on all but the `inner` axes, and their row splits."""
+    # A list takes the dtype of the values beside it. A condition's bools are not those.
+    typed = [each.dtype for each in operands if isinstance(each, RaggedTensor)]
+    hint = next((each for each in typed if not each.is_bool), None)
+    parts = [
+        each._components() if isinstance(each, RaggedTensor) else [convert(each, hint=hint)]
+        for each in operands
+    ]
+    sizes = [
+        [-1 if size is None else size for size in each.shape[1 : len(own)]] if own[1:] else []
+        for each, own in zip(operands, parts, strict=True)
+    ]
+    narrow = all(splits.dtype is dtypes.int32 for own in parts for splits in own[1:])
+    dtype, outer = dtypes.int32 if narrow else dtypes.int64, len(shape) - inner
+    types = [(own[0].dtype, [None, *own[0].shape[len(own[0].shape) - inner :]]) for own in parts]
+    attrs = {"sizes": sizes, "outer": outer, "inner": inner, "dtype": dtype}
+    results = apply_all(
+        Operation("ragged_broadcast", attrs),
+        [part for own in parts for part in own],
+        [*types, *[(dtype, [None])] * (outer - 1)],
     )
+    return results[: len(parts)], results[len(parts) :]
 
 
 def binary(

@@ -4,7 +4,17 @@ from __future__ import annotations
 
 from typing import Any
 
-from feedline._ops import bits, casts, elementwise, gathering, indexing, joining, linear, logic
+from feedline._ops import (
+    bits,
+    casts,
+    elementwise,
+    gathering,
+    indexing,
+    joining,
+    linear,
+    logic,
+    sparse_math,
+)
 from feedline._ops.composites import COMPOSITE_FORMS
 from feedline._ops.ragged import arrays, conversions, indexing as ragged_indexing
 from feedline._values.operators import FUNCTIONS
@@ -46,6 +56,7 @@ FUNCTIONS.update(
         "to_tensor": conversions.to_tensor,
         "to_sparse": conversions.to_sparse,
         "merge_dims": conversions.merge_dims,
+        "scale_sparse": sparse_math.scaled,
         "unpickle": unpickle,
     }
 )

@@ -87,6 +87,7 @@ def roll(input: Any, shift: Any, axis: Any, name: str | None = None) -> Tensor:
     return tensor
 
 
+@or_composite
 def tile(input: Any, multiples: Any, name: str | None = None) -> Tensor:
     """Joins copies of a tensor along each axis.
 

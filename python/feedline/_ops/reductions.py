@@ -6,6 +6,7 @@ stay, with size 1. Totals are kept in 64 bits, and rounded to the dtype once.
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any, cast
 
 from feedline._base import dtypes
@@ -13,6 +14,7 @@ from feedline._base.failures import ShapeError
 from feedline._ops import static
 from feedline._ops.broadcasting import BOOL, NUMBER, REAL, require
 from feedline._ops.creation import ones_like
+from feedline._ops.ragged.segments import total_along
 from feedline._ops.segments import empty_total, segment_totals
 from feedline._ops.shapes import expand_dims
 from feedline._values.convert import convert
@@ -29,8 +31,7 @@ def reduce_sum(
 
     Args:
         input_tensor: A dense or ragged tensor.
-        axis: One axis, a list of them, or None for all. A ragged tensor can be reduced over all of
-            its axes, or over any from its last ragged axis on.
+        axis: One axis, a list of them, or None for all.
         keepdims: Keeps the reduced axes, with size 1.
 
     Raises:
@@ -51,8 +52,7 @@ def reduce_prod(
 
     Args:
         input_tensor: A dense or ragged tensor.
-        axis: One axis, a list of them, or None for all. A ragged tensor can be reduced over all of
-            its axes, or over any from its last ragged axis on.
+        axis: One axis, a list of them, or None for all.
         keepdims: Keeps the reduced axes, with size 1.
 
     Raises:
@@ -69,8 +69,7 @@ def reduce_mean(
 
     Args:
         input_tensor: A dense or ragged tensor.
-        axis: One axis, a list of them, or None for all. A ragged tensor can be reduced over all of
-            its axes, or over any from its last ragged axis on.
+        axis: One axis, a list of them, or None for all.
         keepdims: Keeps the reduced axes, with size 1.
 
     Raises:
@@ -93,8 +92,7 @@ def reduce_min(
 
     Args:
         input_tensor: A dense or ragged tensor.
-        axis: One axis, a list of them, or None for all. A ragged tensor can be reduced over all of
-            its axes, or over any from its last ragged axis on.
+        axis: One axis, a list of them, or None for all.
         keepdims: Keeps the reduced axes, with size 1.
 
     Raises:
@@ -113,8 +111,7 @@ def reduce_max(
 
     Args:
         input_tensor: A dense or ragged tensor.
-        axis: One axis, a list of them, or None for all. A ragged tensor can be reduced over all of
-            its axes, or over any from its last ragged axis on.
+        axis: One axis, a list of them, or None for all.
         keepdims: Keeps the reduced axes, with size 1.
 
     Raises:
@@ -131,8 +128,7 @@ def reduce_all(
 
     Args:
         input_tensor: A dense or ragged tensor.
-        axis: One axis, a list of them, or None for all. A ragged tensor can be reduced over all of
-            its axes, or over any from its last ragged axis on.
+        axis: One axis, a list of them, or None for all.
         keepdims: Keeps the reduced axes, with size 1.
 
     Raises:
@@ -149,8 +145,7 @@ def reduce_any(
 
     Args:
         input_tensor: A dense or ragged tensor.
-        axis: One axis, a list of them, or None for all. A ragged tensor can be reduced over all of
-            its axes, or over any from its last ragged axis on.
+        axis: One axis, a list of them, or None for all.
         keepdims: Keeps the reduced axes, with size 1.
 
     Raises:
@@ -210,22 +205,13 @@ def _reduce_ragged(
         for _ in range(last if keepdims else 0):
             total = expand_dims(total, 0)
         return total
-    if indices is None or min(indices, default=last) < last:
-        raise ShapeError(
-            f"A ragged tensor of shape {ragged.shape} can be reduced over all axes, or over "
-            f"constant ones from {last} on. For others, use to_tensor first."
-        )
+    if indices is None:
+        raise ShapeError("For a ragged tensor, axis must be given as constants.")
     inner = static.integers([index - last for index in indices if index > last], "axis")
-    values = _reduce_dense(operation, values, inner, keepdims)
-    if last not in indices:
-        return ragged.with_flat_values(values)
-    rows = ragged
-    while rows.ragged_rank > 1:
-        rows = rows.values
-    totals = segment_totals(operation, values, rows.value_rowids(), rows.nrows())
-    if keepdims:
-        totals = expand_dims(totals, 1)
-    if last == 1:
-        return totals
-    outer = ragged.nested_row_splits[:-1]
-    return RaggedTensor.from_nested_row_splits(totals, outer, validate=False)
+    result: Any = ragged.with_flat_values(_reduce_dense(operation, values, inner, keepdims))
+    for index in sorted((index for index in indices if index <= last), reverse=True):
+        if isinstance(result, RaggedTensor):
+            result = total_along(partial(segment_totals, operation), result, index, keepdims)
+        else:
+            result = _reduce_dense(operation, result, convert([index]), keepdims)
+    return result

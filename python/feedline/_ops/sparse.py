@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable
+from itertools import pairwise
 from typing import Any
 
 from feedline._base import dtypes, nest
 from feedline._base.failures import DTypeError, ShapeError
 from feedline._base.shape import TensorShape
-from feedline._ops import joining, shapes, static
+from feedline._ops import joining, sequences, shapes, static
 from feedline._ops.assertions import assert_equal, assert_less_equal, assert_non_negative
 from feedline._ops.broadcasting import INTEGER, require
 from feedline._ops.casts import cast
@@ -27,7 +29,7 @@ from feedline._values.sparse import SparseTensor
 from feedline._values.tensor import Tensor, zero_of
 
 
-def _parts_of(sp_input: Any) -> list[Tensor]:
+def parts_of(sp_input: Any) -> list[Tensor]:
     if not isinstance(sp_input, SparseTensor):
         raise DTypeError(f"Expected a SparseTensor, not {sp_input!r}.")
     return sp_input._components()
@@ -51,7 +53,7 @@ def to_dense(
         >>> tf.sparse.to_dense(tf.SparseTensor([[0], [2]], [5, 6], [4])).numpy().tolist()
         [5, 0, 6, 0]
     """
-    parts = _parts_of(sp_input)
+    parts = parts_of(sp_input)
     dtype = sp_input.dtype
     default = zero_of(dtype) if default_value is None else convert(default_value, dtype)
     static.with_rank(default.shape, 0, "default_value must be a scalar")
@@ -70,7 +72,7 @@ def reorder(sp_input: Any, name: str | None = None) -> SparseTensor:
     Raises:
         TypeError: If `sp_input` is not a `SparseTensor`.
     """
-    *entries, dense_shape = _parts_of(sp_input)
+    *entries, dense_shape = parts_of(sp_input)
     types = [(part.dtype, part.shape) for part in entries]
     ordered = apply_all(Operation("sparse_reorder"), entries, types)
     return SparseTensor._of([*ordered, dense_shape], sp_input.shape)
@@ -103,7 +105,7 @@ def to_indicator(sp_input: Any, vocab_size: Any, name: str | None = None) -> Ten
         TypeError: If `sp_input` is not a `SparseTensor`.
         errors.InvalidArgumentError: If an id is out of range.
     """
-    indices, ids, dense_shape = _parts_of(sp_input)
+    indices, ids, dense_shape = parts_of(sp_input)
     require("to_indicator", ids.dtype, INTEGER)
     size = cast(static.integers(vocab_size, "vocab_size", 0), dtypes.int64)
     places = joining.concat([indices[:, :-1], cast(ids, dtypes.int64)[:, None]], 1)
@@ -122,7 +124,7 @@ def retain(sp_input: Any, to_retain: Any) -> SparseTensor:
     Raises:
         TypeError: If `sp_input` is not a `SparseTensor`.
     """
-    *entries, dense_shape = _parts_of(sp_input)
+    *entries, dense_shape = parts_of(sp_input)
     mask = shapes.ensure_shape(convert(to_retain, dtypes.bool_), [None])
     kept = [boolean_mask(part, mask) for part in entries]
     return SparseTensor._of([*kept, dense_shape], sp_input.shape)
@@ -166,7 +168,7 @@ def fill_empty_rows(
         TypeError: If `sp_input` is not a `SparseTensor`.
         ValueError: If it does not have two axes.
     """
-    indices, values, dense_shape = _parts_of(sp_input)
+    indices, values, dense_shape = parts_of(sp_input)
     static.with_rank(sp_input.shape, 2, "fill_empty_rows needs a matrix")
     rows = indices[:, 0]
     is_empty = scatter_nd(rows[:, None], ones_like(rows), dense_shape[:1]) == 0
@@ -182,8 +184,8 @@ def _int64_vector(value: Any, what: str, length: int | None = None) -> Any:
     return cast(shapes.ensure_shape(static.vector(value, what), [length]), dtypes.int64)
 
 
-def _rank_of(sp_input: Any) -> int:
-    rank = _parts_of(sp_input)[2].shape[0]
+def rank_of(sp_input: Any) -> int:
+    rank = parts_of(sp_input)[2].shape[0]
     if rank is None:
         raise ShapeError("The sparse tensor's rank must be known.")
     return int(rank)
@@ -191,6 +193,16 @@ def _rank_of(sp_input: Any) -> int:
 
 def _strides(sizes: Tensor) -> Tensor:
     return cumprod(sizes, exclusive=True, reverse=True)
+
+
+def flat_places(indices: Tensor, sizes: Tensor) -> Tensor:
+    """Where each row of `indices` lies in the row-major order of that shape."""
+    return reduce_sum(indices * _strides(sizes), 1)
+
+
+def coordinates(places: Tensor, sizes: Tensor) -> Tensor:
+    """The inverse of `flat_places`."""
+    return places[:, None] // _strides(sizes) % sizes
 
 
 def reshape(sp_input: Any, shape: Any, name: str | None = None) -> SparseTensor:
@@ -204,7 +216,7 @@ def reshape(sp_input: Any, shape: Any, name: str | None = None) -> SparseTensor:
         TypeError: If `sp_input` is not a `SparseTensor`.
         errors.InvalidArgumentError: If the new shape has another number of places.
     """
-    indices, values, old = _parts_of(sp_input)
+    indices, values, old = parts_of(sp_input)
     wanted, count = _int64_vector(shape, "A shape"), reduce_prod(old)
     is_open = wanted == -1
     given = where(is_open, 1, wanted)
@@ -212,8 +224,8 @@ def reshape(sp_input: Any, shape: Any, name: str | None = None) -> SparseTensor:
     assert_less_equal(reduce_sum(cast(is_open, dtypes.int32)), 1, "Only one size may be -1.")
     new = where(is_open, count // maximum(reduce_prod(given), 1), wanted)
     assert_equal(reduce_prod(new), count, "The new shape must have as many places as the old.")
-    places = reduce_sum(indices * _strides(old), 1, keepdims=True)
-    return SparseTensor._of([places // _strides(new) % new, values, new], static_sizes(shape))
+    moved = coordinates(flat_places(indices, old), new)
+    return SparseTensor._of([moved, values, new], static_sizes(shape))
 
 
 def expand_dims(sp_input: Any, axis: Any = None, name: str | None = None) -> SparseTensor:
@@ -227,8 +239,8 @@ def expand_dims(sp_input: Any, axis: Any = None, name: str | None = None) -> Spa
         TypeError: If `sp_input` is not a `SparseTensor`.
         ValueError: If `axis` is out of range.
     """
-    indices, values, sizes = _parts_of(sp_input)
-    at = static.axis_below(-1 if axis is None else axis, _rank_of(sp_input) + 1)
+    indices, values, sizes = parts_of(sp_input)
+    at = static.axis_below(-1 if axis is None else axis, rank_of(sp_input) + 1)
     zeros = zeros_like(values, dtypes.int64)[:, None]
     indices = joining.concat([indices[:, :at], zeros, indices[:, at:]], 1)
     sizes = joining.concat([sizes[:at], [1], sizes[at:]], 0)
@@ -246,7 +258,7 @@ def reset_shape(sp_input: Any, new_shape: Any = None) -> SparseTensor:
         TypeError: If `sp_input` is not a `SparseTensor`.
         errors.InvalidArgumentError: If `new_shape` is smaller than the old shape.
     """
-    indices, values, old = _parts_of(sp_input)
+    indices, values, old = parts_of(sp_input)
     if new_shape is None:
         return SparseTensor(indices, values, maximum(reduce_max(indices, 0), -1) + 1)
     new = _int64_vector(new_shape, "new_shape", old.shape[0])
@@ -266,8 +278,8 @@ def transpose(sp_input: Any, perm: Any = None, name: str | None = None) -> Spars
         TypeError: If `sp_input` is not a `SparseTensor`.
         ValueError: If `perm` does not name each axis once.
     """
-    indices, values, sizes = _parts_of(sp_input)
-    axes = list(range(_rank_of(sp_input)))
+    indices, values, sizes = parts_of(sp_input)
+    axes = list(range(rank_of(sp_input)))
     order = axes[::-1] if perm is None else static.vector(perm, "perm").numpy().tolist()
     if sorted(order) != axes:
         raise ShapeError(f"perm must name each of the axes {axes} once, unlike {order}.")
@@ -287,7 +299,7 @@ def slice(sp_input: Any, start: Any, size: Any, name: str | None = None) -> Spar
         TypeError: If `sp_input` is not a `SparseTensor`.
         errors.InvalidArgumentError: If a start or a size is negative.
     """
-    indices, values, sizes = _parts_of(sp_input)
+    indices, values, sizes = parts_of(sp_input)
     first = _int64_vector(start, "start", sizes.shape[0])
     wanted = _int64_vector(size, "size", sizes.shape[0])
     assert_non_negative(minimum(first, wanted), "start and size cannot be negative.")
@@ -310,13 +322,13 @@ def concat(
         errors.InvalidArgumentError: If the other sizes differ, and may not.
     """
     inputs = sp_inputs if isinstance(sp_inputs, (list, tuple)) else [sp_inputs]
-    ranks = set(map(_rank_of, inputs))
+    ranks = set(map(rank_of, inputs))
     if len(ranks) != 1:
         raise ShapeError("There must be sparse tensors to join, all of one rank.")
     rank = ranks.pop()
     at = static.axis_below(axis, rank)
     along = convert([int(each == at) for each in range(rank)], dtypes.int64)
-    indices, values, sizes = zip(*map(_parts_of, inputs), strict=True)
+    indices, values, sizes = zip(*map(parts_of, inputs), strict=True)
     others = joining.stack(sizes) * (1 - along)
     if not expand_nonconcat_dims:
         assert_equal(others, others[0], "Sizes off the axis differ. Use expand_nonconcat_dims.")
@@ -329,3 +341,48 @@ def concat(
     shape = TensorShape([None if len(each) > 1 else each.pop() for each in known])
     shape = static.resized(shape, at, static.total(each.shape[at] for each in inputs))
     return reorder(SparseTensor._of(parts, shape))
+
+
+def split(
+    sp_input: Any = None, num_split: Any = None, axis: Any = None, name: str | None = None
+) -> list[SparseTensor]:
+    """Cuts a sparse tensor along an axis. If the parts cannot be equal, the first are longer.
+
+    Args:
+        sp_input: A `SparseTensor`.
+        num_split: The number of parts.
+        axis: The axis to cut.
+
+    Raises:
+        ValueError: If `num_split` is not positive, or `axis` is out of range.
+        errors.InvalidArgumentError: If the axis is shorter than `num_split`.
+    """
+    sizes, rank = parts_of(sp_input)[2], rank_of(sp_input)
+    at, count = static.axis_below(axis, rank), operator.index(num_split)
+    if count < 1:
+        raise ShapeError(f"num_split must be at least 1, not {count}.")
+    assert_less_equal(convert(count, sizes.dtype), sizes[at], "num_split exceeds the axis.")
+    along = convert([int(each == at) for each in range(rank)], dtypes.int64)
+    short, longer = sizes[at] // count, sizes[at] % count
+    starts = [part * short + minimum(longer, part) for part in range(count + 1)]
+    return [
+        slice(sp_input, start * along, where(along == 1, end - start, sizes))
+        for start, end in pairwise(starts)
+    ]
+
+
+def eye(
+    num_rows: Any, num_columns: Any = None, dtype: Any = dtypes.float32, name: str | None = None
+) -> SparseTensor:
+    """A sparse matrix with ones on its diagonal.
+
+    Args:
+        num_rows: The number of rows.
+        num_columns: The number of columns. By default the matrix is square.
+        dtype: The dtype of the ones.
+    """
+    given = [num_rows, num_rows if num_columns is None else num_columns]
+    sizes = [cast(static.integers(each, "A size", 0), dtypes.int64) for each in given]
+    diagonal = sequences.range(minimum(*sizes))
+    indices = joining.stack([diagonal, diagonal], 1)
+    return SparseTensor(indices, ones_like(diagonal, dtype), joining.stack(sizes))

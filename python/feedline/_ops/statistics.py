@@ -20,6 +20,7 @@ from feedline._ops.shapes import reshape, shape
 from feedline._values.convert import convert, convert_alike, index_dtype
 from feedline._values.dispatch import apply
 from feedline._values.operands import T, TensorLike
+from feedline._values.ragged import RaggedTensor, dense_or_ragged
 from feedline._values.tensor import Tensor, zero_of
 
 
@@ -43,11 +44,11 @@ def moments(
 
 def reduce_variance(
     input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None
-) -> Tensor:
+) -> Any:
     """The mean squared distance of floats from their mean over `axis`.
 
     Args:
-        input_tensor: A dense tensor of floats.
+        input_tensor: A dense tensor of floats, or a ragged tensor.
         axis: One axis, a list of them, or None for all.
         keepdims: Keeps the reduced axes, with size 1.
 
@@ -55,7 +56,12 @@ def reduce_variance(
         TypeError: If the function does not take the tensor's dtype.
         ValueError: If an axis is out of range.
     """
-    x = convert(input_tensor)
+    x = dense_or_ragged(input_tensor)
+    if isinstance(x, RaggedTensor):  # whose means do not broadcast along an outer axis
+        wide = cast(x, dtypes.float64)
+        squares, mean = (reduce_mean(each, axis, keepdims) for each in (wide * wide, wide))
+        variance = maximum(squares - mean * mean, 0)
+        return cast(variance, x.dtype) if x.dtype.is_floating else variance
     require("reduce_variance", x.dtype, FLOAT)
     return reduce_mean(squared_difference(x, reduce_mean(x, axis, True)), axis, keepdims)
 
@@ -66,7 +72,7 @@ def reduce_std(
     """The standard deviation: the square root of `reduce_variance`.
 
     Args:
-        input_tensor: A dense tensor of floats.
+        input_tensor: A dense tensor of floats, or a ragged tensor.
         axis: One axis, a list of them, or None for all.
         keepdims: Keeps the reduced axes, with size 1.
 

@@ -3,17 +3,24 @@
 from __future__ import annotations
 
 import operator
+from functools import partial
 from typing import Any, cast
 
 import numpy as np
 
 from feedline._base import dtypes
 from feedline._base.dtypes import DType
-from feedline._base.failures import ShapeError
 from feedline._base.shape import TensorShape
 from feedline._base.text import as_bytes
+from feedline._ops import casts, sequences, shapes
 from feedline._ops.broadcasting import on_values
+from feedline._ops.creation import zeros_like
+from feedline._ops.gathering import gather
+from feedline._ops.ragged.segments import total_along
+from feedline._ops.reductions import reduce_prod
+from feedline._ops.segments import segment_totals
 from feedline._ops.shapes import expand_dims
+from feedline._ops.sorting import argsort
 from feedline._ops.static import (
     axis_below,
     integers,
@@ -28,7 +35,7 @@ from feedline._program.program import Operation
 from feedline._values.convert import convert
 from feedline._values.dispatch import apply, apply_all
 from feedline._values.operands import T, TensorLike
-from feedline._values.ragged import RaggedTensor
+from feedline._values.ragged import RaggedTensor, divide
 from feedline._values.tensor import Tensor
 
 
@@ -122,13 +129,12 @@ def reduce_join(
 
     Args:
         inputs: A dense or ragged tensor of strings.
-        axis: One axis, a list of axes to join in turn, or None for all. A ragged tensor can be
-            joined along its last axis, or along all.
+        axis: One axis, a list of axes to join in turn, or None for all.
         keepdims: Keeps the joined axes, with size 1.
         separator: What goes between the strings.
 
     Raises:
-        ValueError: If the tensor cannot be joined along `axis`.
+        ValueError: If an axis is out of range.
 
     Example:
         >>> tf.strings.reduce_join(["a", "b"], separator=" ").numpy()
@@ -159,16 +165,59 @@ def _join_ragged(ragged: RaggedTensor, axis: Any, keepdims: bool, between: bytes
         for _ in range(rank if keepdims else 0):
             whole = expand_dims(whole, 0)
         return whole
-    if [axis_below(each, rank) for each in np.ravel(axis)] != [rank - 1]:
-        raise ShapeError("A ragged tensor can be joined only along its last axis, or along all.")
-    if rank > len(splits) + 1:
-        values = reduce_join(values, -1, keepdims, between)
-    else:
-        lists = splits.pop()
-        count = total([lists.shape[0], -1])
-        strings = convert(values, dtypes.string)
-        values = apply(
-            "join_string_lists", [strings, lists], dtypes.string, [count], separator=between
+    axes = sorted(axis_below(each, rank) for each in np.ravel(axis))
+    if len(axes) != 1:
+        result: Any = ragged
+        for each in reversed(axes):
+            result = reduce_join(result, each, keepdims, between)
+        return result
+    if axes[0] > len(splits):
+        return ragged.with_flat_values(
+            reduce_join(values, axes[0] - len(splits), keepdims, between)
         )
-        values = expand_dims(values, 1) if keepdims else values
+    if axes[0] < rank - 1:
+        totals = partial(unsorted_segment_join, separator=between)
+        return total_along(totals, ragged, axes[0], keepdims)
+    values = _join_lists(values, splits.pop(), between)
+    values = expand_dims(values, 1) if keepdims else values
     return RaggedTensor._of([values, *splits], ragged.shape) if splits else values
+
+
+def _join_lists(values: Any, splits: Tensor, between: bytes) -> Tensor:
+    inputs, count = [convert(values, dtypes.string), splits], total([splits.shape[0], -1])
+    return apply("join_string_lists", inputs, dtypes.string, [count], separator=between)
+
+
+def unsorted_segment_join(
+    inputs: Any,
+    segment_ids: Any,
+    num_segments: Any,
+    separator: str | bytes = "",
+    name: str | None = None,
+) -> Tensor:
+    """Joins the parts of `inputs` that lie in one segment, in their order.
+
+    Args:
+        inputs: Strings, whose shape starts with that of `segment_ids`.
+        segment_ids: The segment of each part.
+        num_segments: The number of rows in the result.
+        separator: What goes between the strings.
+
+    Raises:
+        errors.InvalidArgumentError: If an id is out of range, or the shapes do not fit together.
+
+    Example:
+        >>> tf.strings.unsorted_segment_join(["a", "b", "c"], [1, 0, 1], 2).numpy().tolist()
+        [b'b', b'ac']
+    """
+    strings, ids = convert(inputs, dtypes.string), integers(segment_ids, "segment_ids")
+    # Summing zeros checks the shapes and the ids, and gives the result's shape.
+    model = segment_totals("sum", zeros_like(strings, dtypes.int32), ids, num_segments)
+    sizes, count = shapes.shape(model, dtypes.int64), shapes.size(model, dtypes.int64)
+    piece = reduce_prod(sizes[1:])
+    starts = shapes.reshape(casts.cast(ids, dtypes.int64), [-1, 1]) * piece
+    places = shapes.reshape(starts + sequences.range(piece), [-1])
+    order = argsort(places, stable=True)
+    rows = divide(order, "rowids", gather(places, order), True, count)
+    flat = gather(shapes.reshape(strings, [-1]), order)
+    return shapes.reshape(_join_lists(flat, rows.row_splits, as_bytes(separator)), sizes)

@@ -113,7 +113,41 @@ def to_hash_bucket_fast(input: T | TensorLike, num_buckets: int, name: str | Non
         >>> tf.strings.to_hash_bucket_fast(["cat", "dog"], 100).numpy().tolist()
         [96, 12]
     """
+    return _to_bucket("hash_bucket", input, num_buckets)
+
+
+def to_hash_bucket(input: T | TensorLike, num_buckets: int, name: str | None = None) -> T:
+    """`to_hash_bucket_fast` with TensorFlow's older hash, which is MurmurHash.
+
+    Args:
+        input: A dense or ragged tensor of strings.
+        num_buckets: The number of buckets.
+    """
+    return _to_bucket("murmur_bucket", input, num_buckets)
+
+
+def to_hash_bucket_strong(
+    input: T | TensorLike, num_buckets: int, key: Any, name: str | None = None
+) -> T:
+    """`to_hash_bucket_fast` with SipHash, whose collisions cannot be found without the key.
+
+    Args:
+        input: A dense or ragged tensor of strings.
+        num_buckets: The number of buckets.
+        key: Two integers.
+    """
+    if len(key) != 2:
+        raise ShapeError(f"key must be two integers, not {len(key)}.")
+    return _to_bucket("sip_bucket", input, num_buckets, key=[signed_bits(part) for part in key])
+
+
+def signed_bits(number: int) -> int:
+    """The int64 that has the lowest 64 bits of `number`."""
+    return (operator.index(number) + 2**63) % 2**64 - 2**63
+
+
+def _to_bucket(operation: str, input: T | TensorLike, num_buckets: int, **attrs: Any) -> T:
     buckets = operator.index(num_buckets)
     if not 1 <= buckets < 2**63:
         raise ShapeError(f"num_buckets must be from 1 to 2**63 - 1, not {buckets}.")
-    return each_string("hash_bucket", input, dtypes.int64, can_fail=False, buckets=buckets)
+    return each_string(operation, input, dtypes.int64, can_fail=False, buckets=buckets, **attrs)

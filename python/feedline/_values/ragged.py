@@ -504,7 +504,7 @@ class RaggedTensor(Composite, Arithmetic):
     def __repr__(self) -> str:
         if any(isinstance(part, Symbolic) for part in self._parts):
             return f"<RaggedTensor: shape={self._shape}, dtype={self.dtype.name}, traced>"
-        return f"<RaggedTensor {self.to_list()}>"
+        return f"<tf.RaggedTensor {self.to_list()}>"
 
 
 def splits_from_lengths(lengths: Tensor, dtype: DType) -> Tensor:

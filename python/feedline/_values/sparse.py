@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from feedline._base import dtypes
 from feedline._base.failures import ShapeError
 from feedline._base.shape import TensorShape
 from feedline._values.convert import convert, static_sizes
+from feedline._values.operators import FUNCTIONS
 from feedline._values.spec import BatchRule, Composite, ShapedSpec, TensorType, TypeSpec
 
 
@@ -88,6 +90,14 @@ class SparseTensor(Composite):
         sparse = SparseTensor(self.indices, new_values, self.dense_shape)
         sparse.set_shape(self._shape)
         return sparse
+
+    def __mul__(self, dense: Any) -> SparseTensor:
+        """Multiplies the values by a dense tensor, which is broadcast to this one's shape."""
+        return cast(SparseTensor, FUNCTIONS["scale_sparse"](operator.mul, self, dense))
+
+    def __truediv__(self, dense: Any) -> SparseTensor:
+        """Divides the values by a dense tensor, which is broadcast to this one's shape."""
+        return cast(SparseTensor, FUNCTIONS["scale_sparse"](operator.truediv, self, dense))
 
     def _type_spec(self) -> TypeSpec:
         return SparseTensorSpec(self._shape, self.dtype)

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Callable, Iterable, MappingView, Sequence
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 from typing import Any, TypeVar
 
 from feedline._base import nest
 from feedline._base.failures import PROGRAM_ERRORS, named
 from feedline._values.convert import convert
+from feedline._values.ragged import RaggedTensorSpec
 from feedline._values.spec import TensorSpec, TensorType, spec_of
 from feedline._values.tensor import Tensor
 
@@ -85,11 +86,19 @@ def from_components(specs: Any, components: Sequence[Any]) -> Any:
 
 def common_specs(first: Any, *others: Any) -> Any:
     """The specs that fit values of all those given. Raises ValueError or TypeError if none do."""
+    return _joined_specs(_common_spec, first, others)
+
+
+def mixed_specs(first: Any, *others: Any) -> Any:
+    """`common_specs` for datasets that are mixed. What `batch` would make ragged stays so."""
+    return _joined_specs(_mixed_spec, first, others)
+
+
+def _joined_specs(join: Callable[[Any, Any], Any], first: Any, others: Iterable[Any]) -> Any:
     for other in others:
         nest.assert_same_structure(first, other)
         pairs = zip(nest.flatten(first), nest.flatten(other), strict=True)
-        common = naming_errors(first, (_common_spec(a, b) for a, b in pairs))
-        first = nest.pack_sequence_as(first, common)
+        first = nest.pack_sequence_as(first, naming_errors(first, itertools.starmap(join, pairs)))
     return first
 
 
@@ -98,6 +107,15 @@ def _common_spec(first: Any, second: Any) -> Any:
     if all(is_dense) and type(first) is not type(second):  # One is a row of a ragged tensor.
         first, second = (TensorSpec.from_spec(spec) for spec in (first, second))
     return first.most_specific_compatible_type(second)
+
+
+def _mixed_spec(*pair: Any) -> Any:
+    rows = [each for each in pair if isinstance(each, RaggedTensorSpec) and not each.ragged_rank]
+    dense = _common_spec(*(TensorSpec.from_spec(each) if each in rows else each for each in pair))
+    if not rows or dense.shape.rank is None:
+        return dense
+    widest = max((each.row_splits_dtype for each in rows), key=attrgetter("size"))
+    return RaggedTensorSpec(dense.shape, dense.dtype, 0, widest)
 
 
 def builder(specs: Any, *, plain: bool = False) -> Builder:

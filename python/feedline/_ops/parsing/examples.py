@@ -11,10 +11,12 @@ from feedline._base.failures import DTypeError, ShapeError
 from feedline._ops.assertions import Assert
 from feedline._ops.parsing.assembly import ask_for_all, tensorflow_order
 from feedline._ops.parsing.requests import Requests
-from feedline._ops.shapes import reshape, size
+from feedline._ops.shapes import reshape, shape, size
 from feedline._program.program import Operation
 from feedline._values.convert import convert
 from feedline._values.dispatch import apply_all
+from feedline._values.ragged import RaggedTensor
+from feedline._values.sparse import SparseTensor
 from feedline._values.tensor import Tensor
 
 Features = Mapping[Any, Any]
@@ -88,7 +90,9 @@ def _parse(serialized: Any, context: Features | None, lists: Features | None, si
         if count is None:
             Assert(size(records) == 1, [f"Expected one record, but got a batch. {advice}"])
         records = reshape(records, ())
-    elif rank is None or rank > 1:
+    elif rank is None:
+        return _parse_at_any_rank(records, context, lists)
+    elif rank > 1:
         raise ShapeError(f"Records must be a scalar or a vector, not of shape {records.shape}.")
     arguments = ({} if context is None else context, {} if lists is None else lists)
     batch = tuple(records.shape)
@@ -102,6 +106,24 @@ def _parse(serialized: Any, context: Features | None, lists: Features | None, si
             _parsers.clear()
         parser = _parsers[key] = Parser(*arguments, batch)
     return parser.in_tensorflow_order(records)
+
+
+def _parse_at_any_rank(records: Tensor, context: Features | None, lists: Features | None) -> Any:
+    """Parses a vector, and drops its axis again if `records` turns out to be a scalar."""
+    dropped = 1 - size(shape(records))
+    Assert(dropped >= 0, ["Records must be a scalar or a vector, not of shape", shape(records)])
+
+    def like_records(value: Any) -> Any:
+        if isinstance(value, SparseTensor):
+            indices, values, sizes = value._components()
+            return SparseTensor(indices[:, dropped:], values, sizes[dropped:])
+        if isinstance(value, RaggedTensor):
+            Assert(dropped == 0, ["For a RaggedFeature, declare one record's shape to be []."])
+            return value
+        return reshape(value, shape(value)[dropped:])
+
+    parsed = _parse(reshape(records, [-1]), context, lists, single=False)
+    return [{key: like_records(value) for key, value in part.items()} for part in parsed]
 
 
 def parse_single_example(

@@ -8,13 +8,22 @@ from typing import Any
 
 from feedline._base import dtypes as _dtypes
 from feedline._base.failures import DTypeError, ShapeError
-from feedline._ops import creation, gathering, joining, patterns, sequences, shapes, static
-from feedline._ops.assertions import assert_equal
+from feedline._ops import (
+    creation,
+    gathering,
+    joining,
+    patterns,
+    rearranging,
+    sequences,
+    shapes,
+    static,
+)
+from feedline._ops.assertions import assert_equal, assert_non_negative
 from feedline._ops.broadcasting import common_splits
 from feedline._ops.casts import cast
 from feedline._ops.ragged.conversions import with_ragged_rank
 from feedline._ops.ragged.indexing import gather_rows
-from feedline._ops.reductions import reduce_prod
+from feedline._ops.reductions import reduce_all, reduce_prod
 from feedline._ops.static import known_rank
 from feedline._values.convert import convert, convert_alike, index_dtype
 from feedline._values.ragged import RaggedTensor, dense_or_ragged, divide, with_splits
@@ -101,8 +110,11 @@ def reverse(tensor: Any, axis: Any) -> Any:
 def gather(params: Any, indices: Any, validate_indices: Any, axis: Any, batch_dims: int) -> Any:
     params = dense_or_ragged(params)
     index = 0 if axis is None else static.axis_below(axis, known_rank(params))
+    if batch_dims < 0:
+        batch_dims += known_rank(dense_or_ragged(indices))
     if index or batch_dims:
-        raise ShapeError("With ragged tensors, gather takes only axis 0. Use to_tensor first.")
+        axis = batch_dims if axis is None else index
+        return _gather_within_rows(params, dense_or_ragged(indices), axis, batch_dims)
     if isinstance(indices, RaggedTensor):
         picked = gathering.gather(params, indices.flat_values)
         if isinstance(picked, RaggedTensor):
@@ -114,6 +126,47 @@ def gather(params: Any, indices: Any, validate_indices: Any, axis: Any, batch_di
         return gather(params, rows, None, 0, 0)
     rows = gathering.gather(sequences.range(params.nrows()), places)  # refuses negative ones
     return gather_rows(params, rows) if known_rank(places) else params[rows]
+
+
+def _gather_within_rows(params: Any, indices: Any, axis: int, batch_dims: int) -> Any:
+    if not 0 <= batch_dims <= min(axis, known_rank(indices)) or axis >= known_rank(params):
+        raise ShapeError(f"batch_dims={batch_dims} does not fit the axis {axis} or the shapes.")
+    ragged = [each for each in (params, indices) if isinstance(each, RaggedTensor)]
+    rows = with_ragged_rank(params, 1, ragged[0]._splits_dtype)
+    if axis > 1:
+        if batch_dims:
+            # Each entry of a row takes its own indices, or else those of the whole row.
+            if batch_dims > 1:
+                indices = with_ragged_rank(indices, 1, rows._splits_dtype)
+                splits = common_splits(convert(rows.row_splits), convert(indices.row_splits))
+                rows, indices = with_splits(rows.values, splits), indices.values
+            else:
+                indices = gathering.gather(indices, rows.value_rowids())
+        inner = max(batch_dims - 1, 1) if batch_dims else 0
+        picked = gathering.gather(rows.values, indices, axis=axis - 1, batch_dims=inner)
+        return rows.with_values(picked)
+    indices = cast(indices, rows._splits_dtype)
+    if not batch_dims:
+        indices = indices[None]
+    each_row = (_ALL, *[None] * (known_rank(indices) - 1))
+    is_inside = (indices >= 0) & (indices < rows.row_lengths()[each_row])
+    assert_equal(reduce_all(is_inside), True, "An index lies outside its row.")
+    return gathering.gather(rows.values, indices + rows.row_starts()[each_row])
+
+
+def tile(input: Any, multiples: Any) -> Any:
+    ragged = _ragged(input)
+    times = shapes.ensure_shape(static.vector(multiples, "multiples"), [known_rank(ragged)])
+    assert_non_negative(times, "multiples cannot be negative.")
+    return _tile_within_rows(ragged[None], cast(times, ragged._splits_dtype)).values
+
+
+def _tile_within_rows(rows: Any, times: Any) -> Any:
+    if not isinstance(rows, RaggedTensor):
+        return rearranging.tile(rows, joining.concat([[1], times], 0))
+    copies = gather_rows(rows, rearranging.repeat(sequences.range(rows.nrows()), times[0]))
+    values = _tile_within_rows(copies.values, times[1:])
+    return with_splits(values, rows.row_splits * times[0])
 
 
 def concat(values: Any, axis: Any) -> Any:

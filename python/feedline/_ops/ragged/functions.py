@@ -13,7 +13,7 @@ from feedline._base import dtypes as _dtypes, nest
 from feedline._base.failures import ShapeError
 from feedline._base.shape import TensorShape
 from feedline._ops import gathering, sequences
-from feedline._ops.assertions import assert_none_equal
+from feedline._ops.assertions import assert_equal, assert_none_equal
 from feedline._ops.broadcasting import BOOL, common_splits, require
 from feedline._ops.casts import cast
 from feedline._ops.elementwise import maximum
@@ -24,7 +24,8 @@ from feedline._ops.ragged.indexing import gather_rows
 from feedline._ops.rearranging import broadcast_to, repeat
 from feedline._ops.scans import cumsum
 from feedline._ops.shapes import reshape, shape, size
-from feedline._ops.static import vector
+from feedline._ops.sorting import argsort
+from feedline._ops.static import known_rank, vector
 from feedline._values.convert import convert, index_dtype
 from feedline._values.ragged import RaggedTensor, dense_or_ragged, divide, with_splits
 from feedline._values.tensor import Eager, Tensor
@@ -255,3 +256,35 @@ def segment_ids_to_row_splits(
     ids = convert(segment_ids, hint=_dtypes.int64)
     splits: Tensor = divide(ids, "rowids", ids, True, num_segments).row_splits
     return cast(splits, out_type or ids.dtype)
+
+
+def stack_dynamic_partitions(
+    data: Any, partitions: Any, num_partitions: Any, name: str | None = None
+) -> RaggedTensor:
+    """A ragged tensor whose row i holds the parts of `data` that are in partition i, in order.
+
+    Args:
+        data: A dense or ragged tensor, whose shape starts with that of `partitions`.
+        partitions: The number of each part's partition.
+        num_partitions: The number of rows in the result.
+
+    Raises:
+        errors.InvalidArgumentError: If a number is out of range, or the shapes do not fit together.
+
+    Example:
+        >>> tf.ragged.stack_dynamic_partitions([5, 6, 7], [1, 0, 1], 2).to_list()
+        [[6], [5, 7]]
+    """
+    data, ids = dense_or_ragged(data), dense_or_ragged(partitions)
+    if known_rank(ids) == 0:
+        data, ids = data[None], ids[None]
+    while known_rank(ids) > 1:
+        data, ids = (with_ragged_rank(each, 1, _dtypes.int64) for each in (data, ids))
+        splits = common_splits(convert(data.row_splits), convert(ids.row_splits))
+        data, ids = data.values, divide(ids.values, "splits", splits, True).values
+    dtype = data._splits_dtype if isinstance(data, RaggedTensor) else ids.dtype
+    ids, order = cast(ids, dtype), argsort(ids, stable=True)
+    count = data.nrows() if isinstance(data, RaggedTensor) else shape(data, dtype)[0]
+    assert_equal(size(ids, dtype), count, "data and partitions must be equally long.")
+    picked, ids = (gathering.gather(each, order) for each in (data, ids))
+    return divide(picked, "rowids", ids, True, cast(num_partitions, dtype))

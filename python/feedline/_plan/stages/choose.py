@@ -15,6 +15,7 @@ from feedline._plan.stage import INFINITE, UNKNOWN, Need, Stage
 from feedline._plan.stages.batch import batch
 from feedline._plan.stages.concatenate import Mixture
 from feedline._plan.stages.mapping import mapped
+from feedline._plan.stages.mixing import equally_ragged
 from feedline._plan.stages.nested import DatasetBase
 from feedline._plan.stages.numbers import random_numbers
 from feedline._plan.stages.selection import take
@@ -75,6 +76,7 @@ def choose(sources: list[Stage], choices: Stage, stop_on_empty_dataset: bool) ->
         type(spec) is TensorSpec and spec.dtype.is_integer and spec.shape.is_compatible_with(())
     ):
         raise DTypeError(f"choice_dataset must give integer scalars, not {spec}.")
+    sources = equally_ragged(sources)
     return Choose((choices, *sources), stop_on_empty=flag_setting(stop_on_empty_dataset))
 
 

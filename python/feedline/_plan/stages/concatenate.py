@@ -7,6 +7,7 @@ from typing import Any
 from feedline._base.failures import DTypeError
 from feedline._plan.counters import EpochCounter
 from feedline._plan.stage import INFINITE, UNKNOWN, Need, Stage
+from feedline._plan.stages.mixing import equally_ragged
 from feedline._values import structure
 
 
@@ -23,7 +24,7 @@ class Mixture(Stage):
     def element_spec(self) -> Any:
         specs = [each.spec for each in self.sources if not each.only_fails] or [()]
         try:
-            return structure.common_specs(*specs)
+            return structure.mixed_specs(*specs)
         except (TypeError, ValueError) as error:
             raise DTypeError(f"The datasets' elements differ in more than shape. {error}") from None
 
@@ -60,6 +61,7 @@ class Concatenate(Mixture):
 
 
 def concatenate(first: Stage, second: Stage) -> Stage:
+    first, second = equally_ragged([first, second])
     both = Concatenate((first, second))
     if not isinstance(first, Concatenate):
         return both

@@ -130,7 +130,7 @@ class DatasetSpec(TypeSpec):
         """
         if not isinstance(other, DatasetSpec):
             raise ValueError(f"{self} and {other} describe different kinds of value.")
-        return DatasetSpec(structure.common_specs(self._element_spec, other._element_spec))
+        return DatasetSpec(structure.mixed_specs(self._element_spec, other._element_spec))
 
     def _relaxed(self) -> TypeSpec:
         return DatasetSpec(nest.map_structure(lambda spec: spec._relaxed(), self._element_spec))
@@ -151,7 +151,7 @@ class DatasetSpec(TypeSpec):
             raise DTypeError(f"Expected a dataset, but got {value!r}.")
         try:
             if not value._node.only_fails:
-                structure.common_specs(self._element_spec, value._node.spec)
+                structure.mixed_specs(self._element_spec, value._node.spec)
         except (TypeError, ValueError) as error:
             raise DTypeError(f"The datasets' elements differ. {error}") from None
         return [value._as_tensor()]

@@ -135,7 +135,10 @@ __getattr__, __dir__ = _layering.over(
     sparse="sparse_concat:concat sparse_fill_empty_rows:fill_empty_rows sparse_reorder:reorder "
     "sparse_reset_shape:reset_shape sparse_reshape:reshape sparse_retain:retain "
     "sparse_slice:slice sparse_tensor_to_dense:to_dense sparse_to_indicator:to_indicator "
-    "sparse_transpose:transpose",
+    "sparse_transpose:transpose sparse_add:add sparse_maximum:maximum sparse_minimum:minimum "
+    "sparse_reduce_max:reduce_max sparse_reduce_sum:reduce_sum sparse_softmax:softmax "
+    "sparse_split:split sparse_tensor_dense_matmul:sparse_dense_matmul",
     strings="string_join:join reduce_join regex_replace string_strip:strip substr "
-    "string_to_hash_bucket_fast:to_hash_bucket_fast string_to_number:to_number",
+    "string_to_hash_bucket_fast:to_hash_bucket_fast string_to_number:to_number "
+    "string_to_hash_bucket:to_hash_bucket string_to_hash_bucket_strong:to_hash_bucket_strong",
 )
