@@ -24,7 +24,7 @@ def none_of(faults):
 
 def comparable(default):
     """A default that is one library's own object, by its name."""
-    if type(default) is object:  # a marker for "not given"
+    if type(default).__name__ in ("object", "KeywordRequired"):  # a marker for "not given"
         return None
     if isinstance(default, enum.Enum) or type(default).__name__ == "DType":
         return default.name
