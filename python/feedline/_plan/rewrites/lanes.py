@@ -64,7 +64,7 @@ def _evened(stage: DistributeLanes) -> Stage:
 def _in_lane(stage: Stage, lanes: int, *, in_order: bool) -> Stage:
     if not runs_apart(stage, lanes):
         return _dealt(stage, in_order=in_order)
-    if isinstance(stage, FileSource):
+    if isinstance(stage, FileSource) and not stage.runs_in_lanes:
         return _own_files(stage)
     inputs = [_in_lane(each, lanes, in_order=in_order) for each in stage.inputs]
     return stage.for_lanes(lanes).after(*inputs, cardinality=_length_in_lane(stage))

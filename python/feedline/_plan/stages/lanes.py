@@ -119,7 +119,7 @@ def counters_begun(plan: Stage) -> list[EpochCounter]:
 
 def runs_apart(stage: Stage, lanes: int) -> bool:
     """Whether each lane runs this stage itself. If not, what it gives is dealt out."""
-    if isinstance(stage, FileSource):
+    if isinstance(stage, FileSource) and not stage.runs_in_lanes:
         is_whole = not (isinstance(stage, Records) and stage.parts)
         return is_whole and isinstance(stage.paths, Eager) and stage.paths._array.size >= lanes
     # Where nothing is gained by dealing earlier, dealing later keeps the epochs whole.
