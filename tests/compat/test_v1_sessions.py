@@ -233,7 +233,8 @@ def test_old_functions_work_without_a_session():
 def test_the_switches_of_eager_execution():
     script = """
 import feedline as fl, feedline.compat.v1 as tf
-kinds = lambda: [type(m.random.uniform([])).__name__ for m in (fl, tf)] + [tf.executing_eagerly()]
+kind = lambda m: type(m.random.uniform([])).__qualname__
+kinds = lambda: [kind(fl), kind(tf)] + [tf.executing_eagerly()]
 print(*kinds(), hasattr(fl.constant(1), "eval"), hasattr(fl.data.Dataset, "output_types"))
 tf.disable_v2_behavior()
 print(*kinds())

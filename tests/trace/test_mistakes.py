@@ -185,10 +185,18 @@ def test_an_item_of_a_batch_is_traced_to_its_record(stored):
         assert "record 0" not in message
 
 
-def test_a_loss_names_the_line(stored):
-    iterator = iter(stored.map(prepare).ignore_errors())
-    assert len(list(iterator)) == 4
-    assert place(as_number, 2) in iterator.skipped[0].reason
+def in_control_flow(row):
+    total = 0.0
+    for _ in fl.range(row["id"]):
+        if row["id"] > 1 and row["id"] < 4:
+            total += as_number(row["text"])
+    return total
+
+
+def test_converted_control_flow_adds_no_calls(stored):
+    calls = f"is in {place(as_number, 2)}, called by {place(in_control_flow, 4)}."
+    for message in messages(stored.map(in_control_flow)):
+        assert message.endswith(calls)
 
 
 def thumbnail(file, size, rows):

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from feedline._base.failures import known_place, place_text
 from feedline._base.printable import printable, printable_lines
 from feedline._base.urls import shown
+from feedline._program.sources import without_source
 
 
 class Loss(NamedTuple):
@@ -19,7 +20,7 @@ class Loss(NamedTuple):
         path: The file, or None if the element came from none.
         record: Its index in that file, or None. A damaged stretch counts as one record.
         offset: The byte at which it starts, after inflating, or None.
-        reason: What the error would have said.
+        reason: What the error would have said about the data.
     """
 
     path: str | None
@@ -35,9 +36,8 @@ class Loss(NamedTuple):
 
 def loss_from_core(path: bytes, record: int, offset: int, reason: bytes) -> Loss:
     place = known_place(record, offset)
-    return Loss(
-        shown(os.fsdecode(path)) or None, *place, reason.decode("utf-8", "backslashreplace")
-    )
+    text = without_source(reason.decode("utf-8", "backslashreplace"))
+    return Loss(shown(os.fsdecode(path)) or None, *place, text)
 
 
 class Skipped(list[Loss]):

@@ -25,11 +25,13 @@ Source = tuple[Line, ...]
 
 def current_source(boundary: FrameType | None) -> Source:
     """The user's calls that are under way within `boundary`, or without one, the innermost."""
-    lines = []
+    lines: list[Line] = []
     frame: FrameType | None = sys._getframe(1)
     while frame is not None and frame is not boundary:
         code = frame.f_code
-        if not is_ours(code.co_filename):
+        # The body of a converted `if` or loop runs in a frame of its own, with its function's name.
+        is_repeated = bool(lines) and lines[-1][:2] == (code.co_name, code.co_filename)
+        if not (is_ours(code.co_filename) or is_repeated):
             lines.append(Line(code.co_name, code.co_filename, frame.f_lineno))
             if boundary is None:
                 break
@@ -39,3 +41,8 @@ def current_source(boundary: FrameType | None) -> Source:
 
 def describe(source: Source) -> str:
     return ", called by ".join(map(str, source))
+
+
+def without_source(message: str) -> str:
+    """An error's message without its last sentence, if the core has named the source there."""
+    return message.partition(" The operation is in ")[0]
