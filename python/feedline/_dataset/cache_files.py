@@ -29,10 +29,10 @@ def file_description(plan: Stage) -> str | Tensor:
     """What the file's header says of its elements: their spec, and where they come from."""
     from feedline._dataset.provenance import provenance  # slow to import
 
-    return provenance(plan, f"{_describe(plan.spec)}\n")
+    return provenance(plan, f"{describe_spec(plan.spec)}\n")
 
 
-def _describe(spec: Any) -> str:
+def describe_spec(spec: Any) -> str:
     """Part of the file's format: it must not change with the specs' `repr`."""
     return str(nest.fold(spec, _describe_leaf, _describe_container))
 

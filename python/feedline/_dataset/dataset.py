@@ -10,6 +10,7 @@ from feedline._base.options import Options
 from feedline._base.paths import AnyPath
 from feedline._base.settings import size_pool_for_worker
 from feedline._base.urls import StorageOptions, keyring
+from feedline._dataset import saved
 from feedline._dataset.argument_types import (
     Count,
     DTypeLike,
@@ -54,6 +55,7 @@ from feedline._plan.stages.nested import DatasetBase, plans_of
 from feedline._plan.stages.numbers import LARGEST, counter, number_range, random_numbers
 from feedline._plan.stages.pack import Overlong, Strategy, pack
 from feedline._plan.stages.repeat import repeat
+from feedline._plan.stages.resampling import rejection_resample
 from feedline._plan.stages.scan import scan
 from feedline._plan.stages.selection import shard, skip, take, unique
 from feedline._plan.stages.shuffle import shuffle
@@ -521,6 +523,30 @@ class Dataset(DatasetBase):
             [0, 1, 2, 3]
         """
         return Dataset(take_while(self._node, predicate))
+
+    def rejection_resample(
+        self,
+        class_func: Callable[..., Any],
+        target_dist: Any,
+        initial_dist: Any = None,
+        seed: Integer | None = None,
+        name: str | None = None,
+    ) -> Dataset:
+        """Drops elements at random, so that the classes come in given proportions.
+
+        Each new element is a pair of the class and the old element. None is given twice.
+
+        Args:
+            class_func: Takes an element and returns its class, counting from 0.
+            target_dist: The proportion that each class should have.
+            initial_dist: The proportion that each has now. By default it is estimated on the way.
+            seed: The seed of the draws.
+            name: A label, which has no effect.
+
+        Raises:
+            ValueError: The proportions are not vectors of probabilities of one length.
+        """
+        return Dataset(rejection_resample(self._node, class_func, target_dist, initial_dist, seed))
 
     def unique(self, name: str | None = None) -> Dataset:
         """Gives each element only the first time that it appears.
@@ -1099,6 +1125,82 @@ class Dataset(DatasetBase):
             True
         """
         return Dataset(cache(self._node, filename, share_suffix(self._node), file_description))
+
+    def save(
+        self,
+        path: AnyPath,
+        compression: str | None = None,
+        shard_func: Callable[..., Any] | None = None,
+        checkpoint_args: None = None,
+    ) -> None:
+        """Writes all elements to a local folder now, for `Dataset.load`.
+
+        An earlier save in that folder is replaced only once this one is complete.
+
+        Args:
+            path: The folder, which is made if it is missing.
+            compression: A hint, which has no effect. The file is not compressed.
+            shard_func: Takes an element and returns the number of its shard, for the `reader_func`
+                of `load`.
+            checkpoint_args: Must be None.
+
+        Raises:
+            ValueError: The dataset has no end, or its elements hold datasets.
+            FailedPreconditionError: The folder holds another rank's part of a dataset.
+
+        Example:
+            >>> tf.data.Dataset.range(3).save("numbers")
+            >>> [int(x) for x in tf.data.Dataset.load("numbers")]
+            [0, 1, 2]
+        """
+        saved.save(self._node, path, compression, shard_func, checkpoint_args)
+
+    @staticmethod
+    def load(
+        path: AnyPath | Tensor,
+        element_spec: Any = None,
+        compression: str | None = None,
+        reader_func: Callable[[Dataset], Dataset] | None = None,
+        wait: bool = False,
+    ) -> Dataset:
+        """Reads what `save` wrote, in the order in which it was written.
+
+        Args:
+            path: The folder that was given to `save`.
+            element_spec: The specs that you expect. Only a path that varies inside a function
+                needs them, and they must then be exactly those that were saved.
+            compression: A hint, which has no effect.
+            reader_func: Takes a dataset that has a dataset for each shard, and returns a dataset
+                of their elements. Each shard takes a pass over the whole file.
+            wait: Must be False, since an unfinished save cannot be read.
+
+        Raises:
+            NotFoundError: No complete save is there.
+            DataLossError: Its file is damaged.
+            FailedPreconditionError: TensorFlow saved it. A loop raises this if the save has been
+                replaced since this call.
+            TypeError: The elements do not fit `element_spec`.
+        """
+        return Dataset(saved.load(path, element_spec, compression, reader_func, wait))
+
+    def snapshot(
+        self,
+        path: AnyPath,
+        compression: str | None = "AUTO",
+        reader_func: Callable[[Dataset], Dataset] | None = None,
+        shard_func: Callable[..., Any] | None = None,
+        name: str | None = None,
+    ) -> Dataset:
+        """`cache`, in a folder in which each pipeline has a file of its own.
+
+        Args:
+            path: A local folder, which is made if it is missing.
+            compression: A hint, which has no effect.
+            reader_func: As for `load`.
+            shard_func: As for `save`.
+            name: A label, which has no effect.
+        """
+        return Dataset(saved.snapshot(self._node, path, compression, reader_func, shard_func))
 
     def prefetch(self, buffer_size: Integer, name: str | None = None) -> Dataset:
         """Asks for elements to be kept ready. It is a hint, since every pipeline reads ahead.

@@ -7,6 +7,7 @@ from operator import methodcaller
 from typing import Any
 
 from feedline._base import dtypes
+from feedline._base.paths import AnyPath
 from feedline._dataset.argument_types import (
     Count,
     DTypeLike,
@@ -19,6 +20,7 @@ from feedline._dataset.argument_types import (
 from feedline._dataset.dataset import Dataset
 from feedline._dataset.iterator import Iterator
 from feedline._dataset.optional import Optional
+from feedline._plan.fields import AUTOTUNE
 from feedline._values.tensor import Tensor
 
 Transformation = Callable[[Dataset], Dataset]
@@ -254,3 +256,95 @@ def ignore_errors(
         max_errors: How many elements this stage may drop in an epoch. Later errors are raised.
     """
     return lambda dataset: dataset.ignore_errors(log_warning, max_errors=max_errors)
+
+
+def save(
+    dataset: Dataset,
+    path: AnyPath,
+    compression: str | None = None,
+    shard_func: Callable[..., Any] | None = None,
+    checkpoint_args: None = None,
+) -> None:
+    """The older name of `Dataset.save`.
+
+    Args:
+        dataset: The dataset to save.
+        path: The folder.
+        compression: A hint, which has no effect.
+        shard_func: As for `Dataset.save`.
+        checkpoint_args: Must be None.
+    """
+    dataset.save(path, compression, shard_func, checkpoint_args)
+
+
+def load(
+    path: AnyPath,
+    element_spec: Any = None,
+    compression: str | None = None,
+    reader_func: Transformation | None = None,
+) -> Dataset:
+    """The older name of `Dataset.load`.
+
+    Args:
+        path: The folder.
+        element_spec: As for `Dataset.load`.
+        compression: A hint, which has no effect.
+        reader_func: As for `Dataset.load`.
+    """
+    return Dataset.load(path, element_spec, compression, reader_func)
+
+
+def snapshot(
+    path: AnyPath,
+    compression: str | None = "AUTO",
+    reader_func: Transformation | None = None,
+    shard_func: Callable[..., Any] | None = None,
+) -> Transformation:
+    """Returns a function for `Dataset.apply` that calls `Dataset.snapshot`.
+
+    Args:
+        path: The folder.
+        compression: A hint, which has no effect.
+        reader_func: As for `Dataset.load`.
+        shard_func: As for `Dataset.save`.
+    """
+    return methodcaller("snapshot", path, compression, reader_func, shard_func)
+
+
+def rejection_resample(
+    class_func: Callable[..., Any],
+    target_dist: Any,
+    initial_dist: Any = None,
+    seed: Integer | None = None,
+) -> Transformation:
+    """Returns a function for `Dataset.apply` that calls `Dataset.rejection_resample`.
+
+    Args:
+        class_func: Takes an element and returns its class.
+        target_dist: The proportion that each class should have.
+        initial_dist: The proportion that each has now.
+        seed: The seed of the draws.
+    """
+    return methodcaller("rejection_resample", class_func, target_dist, initial_dist, seed)
+
+
+def prefetch_to_device(device: Any, buffer_size: Integer | None = None) -> Transformation:
+    """Returns a function for `Dataset.apply` that calls `Dataset.prefetch`.
+
+    The elements stay in the host's memory. `to_torch` and `to_jax` put them on a device.
+
+    Args:
+        device: Has no effect.
+        buffer_size: How many elements to keep ready.
+    """
+    return methodcaller("prefetch", AUTOTUNE if buffer_size is None else buffer_size)
+
+
+def copy_to_device(target_device: Any, source_device: Any = "/cpu:0") -> Transformation:
+    """Returns a function for `Dataset.apply` that changes nothing. See `prefetch_to_device`.
+
+    Args:
+        target_device: Has no effect.
+        source_device: Has no effect.
+    """
+    return lambda dataset: dataset

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+from collections.abc import Callable
 from itertools import pairwise
 from typing import Any
 
@@ -50,7 +51,19 @@ def decode_csv(
         >>> number.numpy().tolist()
         [1, 0]
     """
-    lines = convert(records, dtypes.string)
+    options = field_delim, use_quote_delim, na_value, select_cols
+    return csv_decoder(record_defaults, *options)(records)
+
+
+def csv_decoder(
+    record_defaults: Any,
+    field_delim: str,
+    use_quote_delim: bool,
+    na_value: str,
+    select_cols: Any,
+    fields: int | None = None,
+) -> Callable[[Any], list[Tensor]]:
+    """`decode_csv` with its settings checked. `fields` is how many each line has, if known."""
     defaults = [_csv_default(index, value) for index, value in enumerate(record_defaults)]
     if not defaults:
         raise ShapeError("record_defaults needs an entry for each column.")
@@ -69,9 +82,15 @@ def decode_csv(
         "quoting": bool(use_quote_delim),
         "missing": as_bytes(na_value),
         "selected": selected,
+        **({} if fields is None else {"fields": fields}),
     }
-    outputs = [(default.dtype, lines.shape) for default in defaults]
-    return apply_all(Operation("decode_csv", attrs), [lines, *defaults], outputs)
+
+    def decode(records: Any) -> list[Tensor]:
+        lines = convert(records, dtypes.string)
+        outputs = [(default.dtype, lines.shape) for default in defaults]
+        return apply_all(Operation("decode_csv", attrs), [lines, *defaults], outputs)
+
+    return decode
 
 
 def _csv_default(index: int, value: Any) -> Tensor:

@@ -14,6 +14,7 @@ from feedline.compat._graph.building import in_graph
 
 # The functions of these make tensors or datasets. The rest do their work when they are called.
 _BUILDERS = (
+    "feedline._dataset.csv.recipe",
     "feedline._dataset.function_forms",
     "feedline._dataset.recipes",
     "feedline._ops.",

@@ -128,7 +128,7 @@ def _groups(
     return Group((marked,), drop_remainder=drop_remainder, spec=spec)
 
 
-def _one_integer(value: Any, name: str) -> Tensor:
+def one_integer(value: Any, name: str) -> Tensor:
     number = convert(value)
     if not number.dtype.is_integer or number.shape.num_elements() not in (None, 1):
         raise DTypeError(f"{name} must be one integer, not {number.dtype.name} {number.shape}.")
@@ -136,12 +136,12 @@ def _one_integer(value: Any, name: str) -> Tensor:
 
 
 def _with_key(size: Any, returned: Any, arguments: Sequence[Tensor]) -> Any:
-    key = _one_integer(returned, "A key")
-    return (*arguments, key, _one_integer(size(key) if callable(size) else size, "A window size"))
+    key = one_integer(returned, "A key")
+    return (*arguments, key, one_integer(size(key) if callable(size) else size, "A window size"))
 
 
 def _with_bucket(boundaries: Any, sizes: Any, returned: Any, arguments: Sequence[Tensor]) -> Any:
-    bucket = reduce_sum(cast(_one_integer(returned, "A length") >= boundaries, dtypes.int64))
+    bucket = reduce_sum(cast(one_integer(returned, "A length") >= boundaries, dtypes.int64))
     return (*arguments, bucket, gather(sizes, bucket))
 
 
