@@ -60,3 +60,27 @@ def test_the_writer_replaces_its_file_only_when_it_is_done(tmp_path):
     writer.write(stored.map(fl.strings.upper))
     assert list(fl.data.TFRecordDataset(tmp_path / "words")) == [b"1", b"B"]
     assert os.listdir(tmp_path) == ["words"]
+
+
+def test_an_iterator_in_a_signature():
+    @fl.function(input_signature=[fl.data.IteratorSpec(fl.TensorSpec([], fl.int64))])
+    def first(iterator):
+        return iterator.get_next()
+
+    assert first(iter(Dataset.range(3, 5))) == 3
+    with pytest.raises(TypeError, match="does not fit"):
+        first(iter(Dataset.from_tensors("a")))
+
+
+@pytest.mark.parametrize(
+    ("owner", "name", "advice"),
+    [
+        (experimental, "service", "Dataset.distribute"),
+        (experimental, "SqlDataset", "from_generator"),
+        (fl.strings, "unicode_script", "regex_full_match"),
+        (fl.sparse, "segment_sum", "unsorted_segment_sum"),
+    ],
+)
+def test_a_name_that_is_left_out_says_what_to_use(owner, name, advice):
+    with pytest.raises(AttributeError, match=advice):
+        getattr(owner, name)

@@ -58,23 +58,21 @@ def _schema() -> descriptor_pb2.FileDescriptorProto:
     return file
 
 
-_POOL: Any = descriptor_pool.DescriptorPool()
-_POOL.AddSerializedFile(_schema().SerializeToString())
+POOL: Any = descriptor_pool.DescriptorPool()
+POOL.AddSerializedFile(_schema().SerializeToString())
 
 _factory: Any = message_factory
 # protobuf 4.22 brought GetMessageClass, and 6 removed GetPrototype.
-_class_of = (
-    getattr(_factory, "GetMessageClass", None) or _factory.MessageFactory(_POOL).GetPrototype
-)
+_class_of = getattr(_factory, "GetMessageClass", None) or _factory.MessageFactory(POOL).GetPrototype
 
 
 def tensor_class() -> Any:
-    return _class_of(_POOL.FindMessageTypeByName(f"{_PACKAGE}.TensorProto"))
+    return _class_of(POOL.FindMessageTypeByName(f"{_PACKAGE}.TensorProto"))
 
 
 def message_class(name: str, doc: str | None = None) -> Any:
     """The class of the message `name`, as a member of `feedline.train`."""
-    cls = _class_of(_POOL.FindMessageTypeByName(f"{_PACKAGE}.{name}"))
+    cls = _class_of(POOL.FindMessageTypeByName(f"{_PACKAGE}.{name}"))
     cls.__module__ = "feedline.train"  # where pickle looks for it
     cls.__doc__ = doc or cls.__doc__
     return cls

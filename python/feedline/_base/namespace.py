@@ -44,13 +44,33 @@ _ADVICE = {
     ),
     "It is out of scope: feedline only loads data. Save models and logs with the framework that "
     "trains them.": (
-        "GraphDef Summary import_graph_def lite saved_model summary summary.* train.Saver "
-        "train.*_graph"
+        "GraphDef Summary import_graph_def lite saved_model summary summary.* train.Saver *.*_graph"
     ),
     "It is out of scope: feedline only reads what TFDS has prepared.": (
         "tfds.beam tfds.core.Beam* tfds.core.SplitGenerator tfds.core.lazy_imports "
         "tfds.core.utils tfds.deprecated tfds.download tfds.features.BBox tfds.testing"
     ),
+    "feedline has no data service: each rank reads its own part. Use `Dataset.distribute`, or "
+    "`feedline.ray` to prepare data on other machines.": (
+        "data.experimental.service data.experimental.ServiceOptions data.experimental.SHARD_HINT "
+        "data.experimental.distributed_save"
+    ),
+    "feedline reads no database. Give the rows of a query to `Dataset.from_generator`, or write "
+    "them once with `io.write`.": "data.experimental.SqlDataset",
+    "A dataset has no graph here. Pickle it to pass it on, and see `explain()` and the iterator's "
+    "`stats()` for what it does.": (
+        "data.experimental.*_variant data.experimental.get_model_proto data.Dataset.fingerprint"
+    ),
+    "Index the dataset itself: `dataset[i]`.": "data.experimental.at",
+    "feedline has no table of Unicode's scripts. Match one with `strings.regex_full_match` and a "
+    "pattern such as r'\\p{Han}'.": "strings.unicode_script",
+    "feedline writes only Examples, with `io.write`. Build other messages with protobuf, in a "
+    "`numpy_function`.": "io.encode_proto",
+    "feedline does not decode JPEG XL. Use a library that does, in a `numpy_function`.": (
+        "io.decode_jxl"
+    ),
+    "It serves models, and feedline only loads data. Use `gather`, and then `matmul` or "
+    "`math.unsorted_segment_sum`.": "sparse.mask sparse.sampled_addmm sparse.segment_*",
     "Use `load`, whose datasets can be indexed: `ds[i]`.": "tfds.data_source",
     "feedline is always eager: remove the call.": "enable_eager_execution",
     "Use Python's logging module.": "get_logger",
@@ -94,6 +114,7 @@ _MOVED = {
     "io.gfile.IsDirectory": "io.gfile.isdir",
     "io.gfile.ListDirectory": "io.gfile.listdir",
     "io.gfile.Open": "io.gfile.GFile",
+    "io.match_filenames_once": "io.gfile.glob",
     "io.tf_record_iterator": "data.TFRecordDataset",
 }
 

@@ -17,6 +17,7 @@ from feedline._values.spec import TensorSpec
 from feedline._values.tensor import Array
 
 _BATCH_SIZE = 4096
+_FAST_HASH = ("fasthash", None)
 
 
 class DatasetInitializer(Initializer):
@@ -54,7 +55,7 @@ def table_from_dataset(
     num_oov_buckets: int = 0,
     vocab_size: int | None = None,
     default_value: Any = None,
-    hasher_spec: Any = None,
+    hasher_spec: Any = _FAST_HASH,
     key_dtype: Any = dtypes.string,
     name: str | None = None,
 ) -> StaticHashTable | StaticVocabularyTable:
@@ -66,14 +67,14 @@ def table_from_dataset(
             `lookup.StaticVocabularyTable`.
         vocab_size: Uses only this many pairs. The dataset must have them.
         default_value: What other keys give without buckets. By default it is -1 or `b""`.
-        hasher_spec: Must be None. The hash is that of `strings.to_hash_bucket_fast`.
+        hasher_spec: Must be the default, which is the hash of `strings.to_hash_bucket_fast`.
         key_dtype: The type of the keys.
 
     Raises:
         ValueError: The elements are not such pairs, or an argument is out of range.
     """
-    if hasher_spec is not None:
-        raise ShapeError("hasher_spec must be None: tables hash with to_hash_bucket_fast.")
+    if tuple(hasher_spec) != _FAST_HASH:
+        raise ShapeError("Leave out hasher_spec: tables hash with to_hash_bucket_fast.")
     if vocab_size is not None and vocab_size < 1:
         raise ShapeError(f"vocab_size must be at least 1, not {vocab_size}.")
     contents = DatasetInitializer(dataset if vocab_size is None else dataset.take(vocab_size))
@@ -97,7 +98,7 @@ def index_table_from_dataset(
     num_oov_buckets: int = 0,
     vocab_size: int | None = None,
     default_value: Any = -1,
-    hasher_spec: Any = None,
+    hasher_spec: Any = _FAST_HASH,
     key_dtype: Any = dtypes.string,
     name: str | None = None,
 ) -> StaticHashTable | StaticVocabularyTable:
@@ -108,7 +109,7 @@ def index_table_from_dataset(
         num_oov_buckets: As for `table_from_dataset`.
         vocab_size: Uses only this many keys. The dataset must have them.
         default_value: What other keys give without buckets.
-        hasher_spec: Must be None.
+        hasher_spec: Must be the default.
         key_dtype: The type of the keys.
 
     Example:

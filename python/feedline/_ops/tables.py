@@ -36,7 +36,7 @@ class _Handle(Eager):
         return _Handle, (self.keys, self.values)
 
 
-class _Table(KeysAndValues):
+class Table(KeysAndValues):
     def __init__(self, key_dtype: DType, value_dtype: DType, name: str) -> None:
         if key_dtype not in (dtypes.string, dtypes.int32, dtypes.int64):
             raise DTypeError(f"A table's keys are string, int32 or int64, not {key_dtype.name}.")
@@ -65,7 +65,7 @@ class _Table(KeysAndValues):
         raise NotImplementedError
 
 
-class StaticHashTable(_Table):
+class StaticHashTable(Table):
     """Maps strings or integers to values, and any other key to `default_value`.
 
     Args:
@@ -117,7 +117,7 @@ class StaticHashTable(_Table):
         return apply("table_lookup", inputs, dtype, keys.shape, can_fail=False, table=self._handle)
 
 
-class StaticVocabularyTable(_Table):
+class StaticVocabularyTable(Table):
     """Maps a vocabulary to int64 ids, and hashes other keys to the ids that follow its size.
 
     Args:

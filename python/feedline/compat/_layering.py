@@ -17,6 +17,7 @@ _BUILDERS = (
     "feedline._dataset.csv.recipe",
     "feedline._dataset.function_forms",
     "feedline._dataset.recipes",
+    "feedline._io.sparse_strings",
     "feedline._ops.",
     "feedline._top_level.image_recipes",
     "feedline._trace.control.",

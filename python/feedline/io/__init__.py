@@ -4,6 +4,11 @@ import typing as _typing
 
 from feedline._base import namespace as _namespace
 from feedline._io.inference import infer_features as infer_features
+from feedline._io.sparse_strings import (
+    deserialize_many_sparse as deserialize_many_sparse,
+    serialize_many_sparse as serialize_many_sparse,
+    serialize_sparse as serialize_sparse,
+)
 from feedline._io.writer import TFRecordOptions as TFRecordOptions, TFRecordWriter as TFRecordWriter
 from feedline._io.writing import write as write
 from feedline._ops.decoders import (
@@ -39,6 +44,10 @@ from feedline._ops.parsing.features import (
     RaggedFeature as RaggedFeature,
     SparseFeature as SparseFeature,
     VarLenFeature as VarLenFeature,
+)
+from feedline._ops.protos import (
+    decode_json_example as decode_json_example,
+    decode_proto as decode_proto,
 )
 from feedline._ops.whole_files import (
     matching_files as matching_files,

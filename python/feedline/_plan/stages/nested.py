@@ -103,6 +103,15 @@ class DatasetSpec(TypeSpec):
         """The class of the values described."""
         return DatasetBase._public_class
 
+    @staticmethod
+    def from_value(value: DatasetBase) -> TypeSpec:
+        """Returns the spec that describes a dataset.
+
+        Args:
+            value: The dataset.
+        """
+        return spec_of(value)
+
     def is_compatible_with(self, spec_or_value: Any) -> bool:
         """Returns whether some element fits both this spec and another.
 

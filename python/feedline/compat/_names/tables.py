@@ -9,14 +9,14 @@ import numpy as np
 import feedline as fl
 from feedline._base.failures import ShapeError
 from feedline._ops.table_contents import Initializer
-from feedline._ops.tables import _Table
+from feedline._ops.tables import Table
 from feedline.compat._graph.building import in_graph, no_op
 
 _LINE, _NUMBER = fl.lookup.TextFileIndex.WHOLE_LINE, fl.lookup.TextFileIndex.LINE_NUMBER
 
 
-class _InGraph(_Table):
-    lookup = in_graph(_Table.lookup)
+class _InGraph(Table):
+    lookup = in_graph(Table.lookup)
 
     @property
     def initializer(self) -> Any:

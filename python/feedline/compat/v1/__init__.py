@@ -123,7 +123,8 @@ __getattr__, __dir__ = _layering.over(
     io="FixedLenFeature FixedLenSequenceFeature SparseFeature VarLenFeature decode_base64 "
     "decode_compressed decode_csv decode_raw encode_base64 matching_files parse_example "
     "parse_single_example parse_single_sequence_example parse_tensor read_file serialize_tensor "
-    "write_file",
+    "write_file decode_json_example deserialize_many_sparse serialize_many_sparse "
+    "serialize_sparse",
     linalg="norm",
     math="argmax argmin bincount ceil count_nonzero cumprod div_no_nan:divide_no_nan erf erfc "
     "expm1 floordiv floor_div:floordiv floormod is_finite is_inf is_nan log log1p logical_xor "

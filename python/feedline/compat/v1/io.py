@@ -19,6 +19,8 @@ decode_csv = _as_v1(
 decode_raw = _as_v1(
     _fl.io.decode_raw, "input_bytes out_type little_endian name bytes:input_bytes", out_type=None
 )
+serialize_many_sparse = _as_v1(_fl.io.serialize_many_sparse, "sp_input name out_type")
+serialize_sparse = _as_v1(_fl.io.serialize_sparse, "sp_input name out_type")
 parse_example = _as_v1(_fl.io.parse_example, "serialized features name example_names")
 parse_single_example = _as_v1(_fl.io.parse_single_example, "serialized features name example_names")
 

@@ -10,5 +10,6 @@ from feedline._ops.tables import (
     StaticHashTable as StaticHashTable,
     StaticVocabularyTable as StaticVocabularyTable,
 )
+from feedline.lookup import experimental as experimental
 
 _namespace.guard(__name__)
