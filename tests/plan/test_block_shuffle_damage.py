@@ -127,7 +127,7 @@ def test_a_file_that_changes_during_an_epoch_raises(tmp_path, change):
         os.truncate(path, 300_000)
     else:
         os.replace(write_files(tmp_path / "new", [contents[0][::-1]])[0], path)
-    with pytest.raises(fl.errors.DataLossError, match="changed|shortened"):
+    with pytest.raises(fl.errors.DataLossError, match=r"changed|shortened"):
         list(iterator)
 
 

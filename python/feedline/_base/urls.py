@@ -107,6 +107,18 @@ def bind_for_reading(path: str, options: StorageOptions = None) -> str:
     return name.replace("://", f"://{access if options is None else _NO_OPTIONS}", 1)
 
 
+def bind_all_for_reading(paths: Iterable[str], options: StorageOptions = None) -> list[str]:
+    """As `bind_for_reading`, but quick for the many names that have no credentials of their own."""
+    access = access_for(options)
+
+    def bound(url: str) -> str:
+        if "@" in url or "?" in url or not is_url(url) or (not access and url in _listed_with):
+            return bind_for_reading(url, options)
+        return url.replace("://", f"://{access}", 1)
+
+    return [bound(path) if "://" in path else path for path in paths]
+
+
 def hand_out(name: str, given: str) -> str:
     """As `unbind`, for a name that was found, and that the user may pass on to a reader."""
     plain = unbind(name, given)

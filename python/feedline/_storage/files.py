@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
+from itertools import repeat
 from types import MappingProxyType
 from typing import NamedTuple
 
@@ -19,6 +20,8 @@ from feedline._storage.drafts import is_draft
 from feedline._storage.shard_series import is_shard, mixed_generations, require_whole_series
 from feedline._storage.sidecars import RECORD_SIDECARS
 from feedline._storage.splits import find_splits, split_pattern
+
+_ONE_SHARD = re.compile(r"-of-(?<=\d-of-)\d+[^/]*$")
 
 
 class Expansion(NamedTuple):
@@ -58,7 +61,10 @@ def path_names(paths: object) -> Iterator[str]:
         yield from sorted(path_names(list(paths)), key=os.fsencode)
     elif isinstance(paths, Iterable):
         for each in paths:
-            yield from path_names(each)
+            if type(each) is str and not each.startswith("~"):  # there may be very many
+                yield each
+            else:
+                yield from path_names(each)
     else:
         raise TypeError(f"A file name must be a str, bytes or a path, not {paths!r}.")
 
@@ -129,12 +135,18 @@ def refuse_suspects(paths: object) -> None:
 def bound_names(paths: object, storage_options: StorageOptions) -> list[str]:
     """The `path_names` of files to read, with handles for their credentials (see `_base.urls`)."""
     refuse_suspects(paths)
-    return [urls.bind_for_reading(name, storage_options) for name in path_names(paths)]
+    return urls.bind_all_for_reading(path_names(paths), storage_options)
 
 
 def expand_paths(filenames: object, endings: tuple[str, ...] = RECORD_SIDECARS) -> list[str]:
     """The files that `TFRecordDataset` reads, in the order given. See `expand`."""
-    return checked_paths(expand(sidecars.without_strays(list(path_names(filenames))), endings))
+    names = sidecars.without_strays(list(path_names(filenames)))
+    # A long list of files needs no expanding, which would take seconds.
+    if all(map(_is_one_file, names)) and not any(mixed_generations(names)):
+        for url in {name.partition("://")[0]: name for name in names if "://" in name}.values():
+            file_system.locate(url)  # raises if its store's client is missing
+        return names
+    return checked_paths(expand(names, endings))
 
 
 def expand(names: Sequence[str], endings: tuple[str, ...] = RECORD_SIDECARS) -> list[Expansion]:
@@ -181,8 +193,9 @@ def checked_paths(expansions: Sequence[Expansion]) -> list[str]:
         FailedPreconditionError: There are two generations of shards.
     """
     return [
-        (urls.hand_out if each.pattern else urls.unbind)(each.drafts.get(path, path), each.name)
+        (urls.hand_out if each.pattern else urls.unbind)(name, each.name) if "://" in name else name
         for path, each in _checked(expansions)
+        for name in [each.drafts.get(path, path)]
     ]
 
 
@@ -208,6 +221,9 @@ def _each_once(expansions: Sequence[Expansion]) -> Iterator[tuple[str, Expansion
     A name or a glob that is written twice is meant twice. A file is also known again through a
     link to its folder.
     """
+    if len(expansions) == 1 and len(glob.folders_of(expansions[0].paths)) == 1:
+        yield from zip(expansions[0].paths, repeat(expansions[0]))
+        return
     real_folder = cache(lambda folder: folder if is_url(folder) else os.path.realpath(folder))
 
     def place(path: str) -> tuple[str, str]:
@@ -253,7 +269,14 @@ def _root_length(pattern: str) -> int:
 
 
 def _is_one_shard(path: str) -> bool:
-    return re.search(r"\d-of-\d+[^/]*$", path) is not None and not glob.has_wildcard(path)
+    return _ONE_SHARD.search(path) is not None and not glob.has_wildcard(path)
+
+
+def _is_one_file(name: str) -> bool:
+    """Whether `expand` would keep the name as it is. It asks no store."""
+    if ":" in name:
+        return is_url(name) and _is_one_shard(name)
+    return not glob.has_wildcard(name) and not os.path.isdir(name)
 
 
 def _expand_glob(pattern: str, endings: tuple[str, ...]) -> list[str]:

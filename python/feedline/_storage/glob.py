@@ -25,7 +25,7 @@ _DOUBLE_STAR = re.compile(r"((?:\\.|\[[!^]?.[^]]*]|[^\\*]|\*(?!\*))*+)\*{2,}(.*)
 
 def has_wildcard(pattern: str) -> bool:
     """Whether `pattern` has `*`, `?` or `[`."""
-    return any(character in pattern for character in "*?[")
+    return "*" in pattern or "?" in pattern or "[" in pattern
 
 
 def escape(name: str) -> str:
@@ -42,6 +42,10 @@ def split(pattern: str) -> tuple[str, str]:
     """The folder that comes before any wildcard or escape, with its slash, and the rest."""
     start = pattern.rfind("/", 0, len(re.split(r"[*?[\\]", pattern)[0])) + 1
     return pattern[:start], pattern[start:]
+
+
+def folders_of(paths: Iterable[str]) -> set[str]:
+    return set(map(os.path.dirname, {path[: path.rfind("/") + 1] for path in paths}))
 
 
 def for_names(pattern: str) -> str:
@@ -79,7 +83,8 @@ def glob(pattern: str, *, skip_hidden: bool = False, skip_unreadable: bool = Tru
     for parts in _readings(rest):
         found |= search.matches(root or ".", parts)
     scheme = "file://" if pattern.startswith("file://") else ""
-    return {scheme + path: found[path] for path in sorted(found, key=os.fsencode)}
+    paths = sorted(found, key=None if "".join(found).isascii() else os.fsencode)
+    return {scheme + path: found[path] for path in paths}
 
 
 def _readings(pattern: str) -> list[list[str]]:
@@ -123,8 +128,9 @@ class _Search:
         listed = file_system.remote().listings(new) if self._is_remote else map(self._local, new)
         self._listings.update(zip(new, listed, strict=True))
         return {
-            os.path.join(folder, name): self._listings[folder][name]
+            start + name: self._listings[folder][name]
             for folder in folders
+            for start in [os.path.join(folder, "")]
             for name in self._matching(self._listings[folder], part)
         }
 

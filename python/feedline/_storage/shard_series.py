@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 from feedline._base import errors
@@ -37,16 +38,27 @@ class _Series(NamedTuple):
         return os.path.join(self.folder, f"{self.before}*-of-{self.total}{self.after}")
 
 
+class _Shards(NamedTuple):
+    """The numbers in the names of a series, and what follows the total in them."""
+
+    numbers: list[str]
+    endings: set[str]
+
+
 def is_shard(name: str) -> bool:
     return _parsed(name) is not None
 
 
 def missing_shards(paths: Iterable[str]) -> Iterator[str]:
     """The paths that are absent from each series that some of `paths` belong to, in order."""
-    for series, shards in _joined_across_folders(_by_series(paths)).items():
-        count, present = int(series.total), {int(shard[2]) for shard in shards}
-        width, endings = min(len(shard[2]) for shard in shards), {shard[4] for shard in shards}
-        after = endings.pop() if len(endings) == 1 else series.after
+    return _missing(_by_series(paths))
+
+
+def _missing(found: dict[_Series, _Shards]) -> Iterator[str]:
+    for series, shards in _joined_across_folders(found).items():
+        count, present = int(series.total), set(map(int, shards.numbers))
+        width = min(map(len, shards.numbers))
+        after = min(shards.endings) if len(shards.endings) == 1 else series.after
         first = 1 if count in present and 0 not in present else 0  # some tools count from 1
         for number in range(first, first + count):
             if number not in present:
@@ -56,8 +68,12 @@ def missing_shards(paths: Iterable[str]) -> Iterator[str]:
 
 def mixed_generations(paths: Iterable[str]) -> Iterator[errors.OpError]:
     """An error for each name that has several series, as when it was resharded or recompressed."""
+    return _mixed(_by_series(paths))
+
+
+def _mixed(found: Iterable[_Series]) -> Iterator[errors.OpError]:
     generations: dict[tuple[str, str, str], list[_Series]] = {}
-    for series in _by_series(paths):
+    for series in found:
         name = series.folder, series.before, _VARIANT.sub("", series.after)
         generations.setdefault(name, []).append(series)
     for first, *others in generations.values():
@@ -76,18 +92,20 @@ def require_whole_series(matches: Mapping[str, Sequence[str]]) -> None:
 
     A pattern asks for one generation, and for each shard of it whose name it would match.
     """
+    found: dict[_Series, _Shards] = {}
     for paths in matches.values():
-        for error in mixed_generations(paths):
+        for error in _mixed(found := _by_series(paths)):
             raise error
-    shards = [path for paths in matches.values() for path in paths if "-of-" in path]
+    if len(matches) > 1:
+        found = _by_series(dict.fromkeys(chain(*matches.values())))
     asked: dict[str, list[str]] = {}
     for pattern, paths in matches.items():
         if glob.has_wildcard(names := glob.for_names(pattern)):
-            for folder in set(map(os.path.dirname, paths)):
+            for folder in glob.folders_of(paths):
                 asked.setdefault(folder, []).append(names)
     missing = [
         path
-        for path in islice(missing_shards(dict.fromkeys(shards)), _MOST_CONSIDERED)
+        for path in islice(_missing(found), _MOST_CONSIDERED)
         for folder, name in [os.path.split(path)]
         if any(glob.name_matches(name, names) for names in asked.get(folder, ()))
     ]
@@ -105,25 +123,40 @@ def _parsed(name: str) -> re.Match[str] | None:
     return _SHARD.fullmatch(name) if "-of-" in name and not _MEDIA.search(name) else None
 
 
-def _by_series(paths: Iterable[str]) -> dict[_Series, list[re.Match[str]]]:
-    found: dict[_Series, list[re.Match[str]]] = {}
-    for folder, name in (os.path.split(path) for path in paths if "-of-" in path):
-        if shard := _parsed(name):
-            series = _Series(folder, shard[1], shard[3], _OWN_TAG.sub("*", shard[4]))
-            found.setdefault(series, []).append(shard)
+def _by_series(paths: Iterable[str]) -> dict[_Series, _Shards]:
+    # There may be very many names, so of those that differ only in their number, one is parsed.
+    alike: defaultdict[tuple[str, str, int], list[str]] = defaultdict(list)
+    for path in paths:
+        head, of, tail = path.rpartition("-of-")
+        if of:
+            stem = head.rstrip("0123456789")
+            alike[stem, tail, len(head)].append(head[len(stem) :])
+    found: defaultdict[_Series, _Shards] = defaultdict(lambda: _Shards([], set()))
+    for (stem, tail, _), numbers in alike.items():
+        for number in numbers:
+            folder, name = os.path.split(f"{stem}{number}-of-{tail}")
+            if not (shard := _parsed(name)):
+                break
+            shards = found[_Series(folder, shard[1], shard[3], _OWN_TAG.sub("*", shard[4]))]
+            shards.endings.add(shard[4])
+            if shard[3] + shard[4] == tail:
+                shards.numbers.extend(numbers)
+                break
+            shards.numbers.append(shard[2])  # its number comes before an earlier "-of-"
     return found
 
 
-def _joined_across_folders(
-    found: dict[_Series, list[re.Match[str]]],
-) -> dict[_Series, list[re.Match[str]]]:
+def _joined_across_folders(found: dict[_Series, _Shards]) -> dict[_Series, _Shards]:
     """A series may be spread over folders, as over disks. Then no number comes twice."""
     namesakes: dict[_Series, list[_Series]] = {}
     for series in found:
         namesakes.setdefault(series._replace(folder=""), []).append(series)
-    joined: dict[_Series, list[re.Match[str]]] = {}
+    joined: dict[_Series, _Shards] = {}
     for parts in namesakes.values():
-        shards = [shard for series in parts for shard in found[series]]
-        is_spread = len({int(shard[2]) for shard in shards}) == len(shards)
-        joined |= {parts[0]: shards} if is_spread else {series: found[series] for series in parts}
+        numbers = [number for series in parts for number in found[series].numbers]
+        if len(parts) > 1 and len(set(map(int, numbers))) == len(numbers):
+            endings = {ending for series in parts for ending in found[series].endings}
+            joined[parts[0]] = _Shards(numbers, endings)
+        else:
+            joined |= {series: found[series] for series in parts}
     return joined

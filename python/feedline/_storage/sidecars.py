@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable, Container, Sequence
+from functools import lru_cache
 
 from feedline._base import errors
 from feedline._base.paths import translated_errors
@@ -29,35 +30,43 @@ _WORK_FOLDER = (
     r"/(_temporary|_spark_metadata|_delta_log|_logs|"
     r"(__magic|\.spark-staging-|beam-temp-)[^/]*)(/|$)"
 )
-_OURS = re.compile(f"{_CACHE}|{_CACHED_INDEX}|{_DRAFT}")
-_STRAY = re.compile(f"{_CACHE}|{_MARKER}|{_LITTER}")
-_BOOKKEEPING = re.compile(f"{_OURS.pattern}|{_MARKER}|{_LITTER}|{_WORK_FOLDER}")
-_NOTES = re.compile(r"(LICENSE|README)(\.md|\.txt)?")
+_OURS = f"{_CACHE}|{_CACHED_INDEX}|{_DRAFT}"
+_STRAY = f"{_CACHE}|{_MARKER}|{_LITTER}"
+_BOOKKEEPING = f"{_OURS}|{_MARKER}|{_LITTER}|{_WORK_FOLDER}"
+_NOT_DATA = rf"{_BOOKKEEPING}|/(LICENSE|README)(\.md|\.txt)?\Z"
+_DIGITS_TO_ZERO = bytes.maketrans(b"123456789", b"000000000")
 _TRANSACTION = re.compile(r"part-\d+-tid-(\d+)-")
+
+
+def _matches(pattern: str, path: str) -> bool:
+    # No pattern tells one digit from another, so one search serves a whole series of shards.
+    return _search(pattern, path.encode(errors="replace").translate(_DIGITS_TO_ZERO))
+
+
+@lru_cache(maxsize=256)
+def _search(pattern: str, path: bytes) -> bool:
+    return re.search(pattern, f"/{path.decode()}") is not None
 
 
 def is_ours(path: str) -> bool:
     """Whether it is a cache, a cached index or a draft, or lies in a folder of drafts."""
-    return _OURS.search(f"/{path}") is not None
+    return _matches(_OURS, path)
 
 
 def is_bookkeeping(path: str) -> bool:
     """Whether no reader of any format could want it. `path` is relative to what the user named."""
-    return _BOOKKEEPING.search(f"/{path}") is not None
+    return _matches(_BOOKKEEPING, path)
 
 
 def is_sidecar(path: str, endings: tuple[str, ...] = RECORD_SIDECARS) -> bool:
     """The same for a reader of one format, whose further sidecars have those `endings`."""
-    is_note = _NOTES.fullmatch(os.path.basename(path)) is not None
-    return path.endswith(endings) or is_note or is_bookkeeping(path)
+    return path.endswith(endings) or _matches(_NOT_DATA, path)
 
 
 def without_strays(names: Sequence[str]) -> list[str]:
     """Removes the caches, markers and indexes that another tool's glob has put into a list."""
     others, names = set(names), journal.without_idle_drafts(names)
-    return unless_all(
-        names, lambda name: bool(_STRAY.search(f"/{name}")) or is_index_of(name, others)
-    )
+    return unless_all(names, lambda name: _matches(_STRAY, name) or is_index_of(name, others))
 
 
 def is_index_of(path: str, others: Container[str]) -> bool:
