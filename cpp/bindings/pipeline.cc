@@ -12,12 +12,14 @@
 #include "bindings/gil.h"
 #include "ops/program.h"
 #include "pipeline/iterator.h"
+#include "pipeline/position_format.h"
 
 namespace feedline::bindings {
 namespace {
 
 using Seconds = std::chrono::duration<double>;
-using ProgressFields = std::tuple<int64_t, int64_t, int64_t, bool, int64_t>;
+using ProgressFields =
+    std::tuple<int64_t, int64_t, int64_t, bool, std::vector<int64_t>, std::optional<Position>>;
 
 // How often a waiting consumer looks for Ctrl-C.
 constexpr std::chrono::milliseconds kPatience{40};
@@ -40,7 +42,7 @@ class PythonIterator : NotCopyable {
   // `on_epochs` is told the epoch counters whenever a delivery changes them.
   PythonIterator(std::shared_ptr<Plan> plan, std::vector<uint64_t> epochs, Delivery delivery,
                  py::function on_epochs, Progress saved)
-      : iterator_(std::make_unique<Iterator>(std::move(plan), std::move(epochs), saved)),
+      : iterator_(std::make_unique<Iterator>(std::move(plan), std::move(epochs), std::move(saved))),
         delivery_(delivery),
         on_epochs_(std::move(on_epochs)) {
     report_epochs();
@@ -96,17 +98,16 @@ class PythonIterator : NotCopyable {
     return lock && iterator_->wait_until_ready({});
   }
 
-  // The progress and the epochs, as of one moment.
-  std::pair<ProgressFields, std::vector<uint64_t>> position() {
+  ProgressFields progress() {
     refuse_if_inherited();
     std::unique_lock lock(mutex_, std::try_to_lock);
     if (!lock) {
       const WithoutGil released;
       lock.lock();
     }
-    const auto& [elements, faults, last_faults, ended, losses] =
+    const auto& [elements, faults, last_faults, ended, losses, position] =
         given_back_ ? before_last_ : iterator_->progress();
-    return {{elements, faults, last_faults, ended, losses}, iterator_->epochs().begun};
+    return {elements, faults, last_faults, ended, losses, position};
   }
 
   // The seconds that `next` has waited, and each meter's elements, busy seconds and peak bytes.
@@ -199,6 +200,38 @@ py::list run_eagerly(const Op& op, const py::list& arrays, uint64_t element, uin
   return results;
 }
 
+// Python takes a settled position apart, and puts one together, to change ranks or mixtures.
+void bind_position(py::module_& module) {
+  const auto part = [](auto Cursor::*member) {
+    using Part = std::remove_cvref_t<decltype(std::declval<Cursor>().*member)>;
+    return [member](const Position& at) { return at.cursor ? (*at.cursor).*member : Part(); };
+  };
+  py::class_<Position>(module, "Position")
+      .def(py::init<>())
+      .def(py::init([](const std::string& kind, Numbers numbers, Positions inputs) {
+        return position_at(*intern_path(kind), std::move(numbers), std::move(inputs));
+      }))
+      .def(
+          "replace",
+          [](Position position, std::optional<Numbers> numbers, std::optional<Positions> inputs) {
+            if (!position.cursor) refuse_position();
+            auto cursor = std::make_shared<Cursor>(*position.cursor);
+            if (numbers) cursor->numbers = std::move(*numbers);
+            if (inputs) cursor->inputs = std::move(*inputs);
+            position.cursor = std::move(cursor);
+            return position;
+          },
+          py::kw_only(), py::arg("numbers") = py::none(), py::arg("inputs") = py::none())
+      .def_property_readonly("kind", part(&Cursor::kind))
+      .def_property_readonly("numbers", part(&Cursor::numbers))
+      .def_property_readonly("inputs", part(&Cursor::inputs))
+      .def_readonly("skip", &Position::skip)
+      .def_readonly("ended", &Position::ended)
+      .def("settled", &Position::settled)
+      .def("encode", [](const Position& at) { return py::bytes(encode_position(at.settled())); })
+      .def_static("decode", decode_position);
+}
+
 }  // namespace
 
 void bind_pipeline(py::module_& module) {
@@ -223,15 +256,15 @@ void bind_pipeline(py::module_& module) {
       }));
   py::class_<SkipRule, Object, std::shared_ptr<SkipRule>>(module, "SkipRule")
       .def(py::init(
-          [](const py::dict& attrs) { return std::make_shared<SkipRule>(to_attr(attrs)); }))
-      .def_readwrite("is_alone", &SkipRule::is_alone);
+          [](const py::dict& attrs) { return std::make_shared<SkipRule>(to_attr(attrs)); }));
+  bind_position(module);
   py::class_<PythonIterator>(module, "Iterator")
       .def(py::init([](std::shared_ptr<Plan> plan, std::vector<uint64_t> epochs, bool plain,
-                       py::function on_epochs, ProgressFields saved) {
-        const auto [elements, faults, last_faults, ended, losses] = saved;
+                       py::function on_epochs, const ProgressFields& saved) {
+        const auto& [elements, faults, last_faults, ended, losses, position] = saved;
         return std::make_unique<PythonIterator>(
             std::move(plan), std::move(epochs), plain ? Delivery::kPlain : Delivery::kSubclasses,
-            std::move(on_epochs), Progress{elements, faults, last_faults, ended, losses});
+            std::move(on_epochs), Progress{elements, faults, last_faults, ended, losses, position});
       }))
       .def("readings", &PythonIterator::readings)
       .def("next", &PythonIterator::next, py::arg("taken") = py::none(),
@@ -239,7 +272,7 @@ void bind_pipeline(py::module_& module) {
       .def("give_back", &PythonIterator::give_back)
       .def("ready", &PythonIterator::ready)
       .def("losses", &PythonIterator::losses)
-      .def("position", &PythonIterator::position);
+      .def("progress", &PythonIterator::progress);
 }
 
 }  // namespace feedline::bindings

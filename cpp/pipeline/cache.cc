@@ -238,6 +238,15 @@ class FileReader final : public Stage {
     return ready_.give(out, want);
   }
 
+  Status discard(int64_t count) override {
+    if (!ready_.empty() || !reader_) return Stage::discard(count);
+    std::unique_ptr<CacheReader> reader = std::move(reader_);
+    const int64_t rows = reader->pass_block(count);
+    reader_ = std::move(reader);
+    next_ += rows;
+    return rows > 0 ? Status(rows) : Stage::discard(count);
+  }
+
   std::unique_ptr<CacheReader> reader_;
   uint64_t epoch_key_;
   uint64_t next_ = 0;
@@ -253,9 +262,11 @@ StagePtr start_cache(const StageSetup& setup) {
     auto reader = CacheReader::open(path, setup.attrs["description"].text(), std::move(dtypes));
     if (!reader) return std::make_unique<FileFiller>(setup, epoch_key, path);
     const auto start = [&](const Scope&) {
-      return std::make_unique<FileReader>(std::move(reader), epoch_key);
+      auto stage = std::make_unique<FileReader>(std::move(reader), epoch_key);
+      stage->start_at(setup.position, nullptr);
+      return stage;
     };
-    return std::make_unique<ReadAhead>(setup.scope, start,
+    return std::make_unique<ReadAhead>(setup.scope, setup.position, start,
                                        ReadAheadOptions{.grouping = kWholeRuns});
   }
   const Attr& filled = setup.attrs["filled"];

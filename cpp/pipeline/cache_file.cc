@@ -41,9 +41,9 @@ void put(std::string& record, const Column& column) {
 }
 
 // Reads a record's parts, and trusts none of its sizes.
-class Cursor {
+class PartReader {
  public:
-  explicit Cursor(std::string_view record) : rest_(record) {}
+  explicit PartReader(std::string_view record) : rest_(record) {}
 
   std::string_view rest() const { return rest_; }
   std::string_view bytes(uint64_t count) {
@@ -96,6 +96,15 @@ std::string_view spec_in(std::string_view description) {
 
 }  // namespace
 
+void append_column(std::string& bytes, const Column& column) { put(bytes, column); }
+
+Column take_column(std::string_view& bytes, DType dtype, int64_t rows) {
+  PartReader parts(bytes);
+  Column column = parts.column(dtype, rows);
+  bytes = parts.rest();
+  return column;
+}
+
 CacheWriter::CacheWriter(const std::string& path, const std::string& description)
     : file_(path), records_(file_.draft(), {}), record_(kMagic) {
   put(record_, kVersion);
@@ -127,7 +136,7 @@ std::unique_ptr<CacheReader> CacheReader::open(const std::string& path,
   try {
     if (!reader->is_current(description)) return nullptr;
   } catch (const Error&) {
-    reader->bad_header_ = std::current_exception();
+    reader->failure_ = std::current_exception();
   }
   return reader;
 }
@@ -135,9 +144,24 @@ std::unique_ptr<CacheReader> CacheReader::open(const std::string& path,
 CacheReader::CacheReader(std::string path, std::vector<DType> dtypes)
     : path_(std::move(path)), dtypes_(std::move(dtypes)), records_(path_, Compression::kNone) {}
 
+int64_t CacheReader::pass_block(int64_t most) {
+  try {
+    if (!failure_ && !std::exchange(is_peeked_, true)) current_ = records_.read(1);
+  } catch (const Error&) {
+    failure_ = std::current_exception();
+  }
+  // The footer's count of all the rows checks this one.
+  const bool has_rows = !failure_ && !current_.records.empty() && current_.records[0].size() >= 8;
+  const int64_t rows = has_rows ? load<int64_t>(current_.records[0].data()) : 0;
+  if (rows <= 0 || rows > most) return 0;
+  is_peeked_ = false;
+  elements_ += rows;
+  return rows;
+}
+
 Block CacheReader::read() {
   try {
-    if (bad_header_) std::rethrow_exception(bad_header_);
+    if (failure_) std::rethrow_exception(failure_);
     return parse_block();
   } catch (Error& error) {
     if (error.code == Code::kDataLoss || error.code == Code::kInvalidArgument) {
@@ -151,13 +175,13 @@ Block CacheReader::read() {
 }
 
 std::string_view CacheReader::next_record() {
-  current_ = records_.read(1);
+  if (!std::exchange(is_peeked_, false)) current_ = records_.read(1);
   if (current_.records.empty()) damaged("It ends early, after ", elements_, " elements.");
   return unseal(current_.records[0]);
 }
 
 bool CacheReader::is_current(std::string_view description) {
-  Cursor header(next_record());
+  PartReader header(next_record());
   if (header.bytes(kMagic.size()) != kMagic) damaged("It does not begin as a cache does.");
   const int64_t version = header.number();
   if (version < 1 || version > kVersion) {
@@ -174,7 +198,7 @@ bool CacheReader::is_current(std::string_view description) {
 }
 
 Block CacheReader::parse_block() {
-  Cursor record(next_record());
+  PartReader record(next_record());
   Block block;
   block.rows = record.number();
   if (block.rows < 0 || block.rows > INT32_MAX) damaged("A block has ", block.rows, " rows.");

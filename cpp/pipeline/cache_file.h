@@ -25,6 +25,11 @@
 
 namespace feedline {
 
+// One column as a block holds it. A saved position holds the state of a scan so too.
+void append_column(std::string& bytes, const Column& column);
+// Reads it from the front of `bytes`. Throws if they are damaged.
+Column take_column(std::string_view& bytes, DType dtype, int64_t rows);
+
 // Writes under another name, so that the file appears only once it is whole.
 class CacheWriter {
  public:
@@ -51,6 +56,9 @@ class CacheReader {
 
   // No rows at the end. The reader must not be used after that, or after it has thrown.
   Block read();
+  // Passes over the next block without reading its values, unless it has more than `most` rows or
+  // anything is amiss. Returns how many it had, or else 0.
+  int64_t pass_block(int64_t most);
 
  private:
   std::string_view next_record();
@@ -62,7 +70,8 @@ class CacheReader {
   std::vector<DType> dtypes_;
   RecordReader records_;
   SealedRecords current_;
-  std::exception_ptr bad_header_;
+  bool is_peeked_ = false;      // `current_` is the next record.
+  std::exception_ptr failure_;  // Which `read` is to throw.
   int64_t elements_ = 0;
 };
 

@@ -1,8 +1,9 @@
-// Stages with several inputs.
+// Stages that take all of several inputs: side by side, or one after another.
 #include <algorithm>
 
 #include "base/finally.h"
 #include "base/random.h"
+#include "pipeline/counter_record.h"
 #include "pipeline/lookup.h"
 #include "pipeline/losses.h"
 #include "pipeline/plan.h"
@@ -11,33 +12,26 @@
 namespace feedline {
 namespace {
 
-std::vector<Input> start_branches(const StageSetup& setup) {
-  std::vector<Input> branches;
-  for (const auto& plan : setup.inputs) {
-    branches.emplace_back(plan->start(setup.scope.branch(branches.size())));
-  }
-  return branches;
-}
-
 // An input that counts its epochs in a copy, so that its siblings can begin the same ones.
 class CountingApart final : public Stage {
  public:
-  CountingApart(const Plan& plan, const Scope& scope, Epochs first)
+  CountingApart(const Plan& plan, const Scope& scope, const Position& position, Epochs first)
       : own_(std::move(first)),
         shared_(scope.epochs),
-        input_(plan.start(scope.counting_in(&own_))) {
+        input_(plan.start(scope.counting_in(&own_), position)) {
+    mark(position);
     shared_->raise_to(own_.begun);
   }
 
  private:
   Status fill(Run& out, int64_t want) override {
     const Finally report([this] { shared_->raise_to(own_.begun); });
-    return input_.pull(out, want);
+    return mark_after(input_.pull(out, want), [this] { return input_.position(); });
   }
 
   Status discard(int64_t count) override {
     const Finally report([this] { shared_->raise_to(own_.begun); });
-    return input_.skip(count);
+    return mark_after(input_.skip(count), [this] { return input_.position(); });
   }
 
   Epochs own_;
@@ -47,8 +41,14 @@ class CountingApart final : public Stage {
 
 // "in_line" lists groups of counters whose random orders must be the same in every input.
 // With "same_key", one such order is varied by the scope's key instead.
-std::vector<Input> start_zipped(const StageSetup& setup) {
-  if (setup.attrs["in_line"].is_none()) return start_branches(setup);
+std::vector<Input> start_zipped(const StageSetup& setup, SavedCursor& saved) {
+  std::vector<Input> branches;
+  if (setup.attrs["in_line"].is_none()) {
+    for (const auto& plan : setup.inputs) {
+      branches.emplace_back(plan->start(setup.scope.branch(branches.size()), saved.input()));
+    }
+    return branches;
+  }
   Epochs first = *setup.scope.epochs;
   for (const Attr& group : setup.attrs["in_line"].list()) {
     std::vector<size_t> counters;
@@ -62,10 +62,9 @@ std::vector<Input> start_zipped(const StageSetup& setup) {
     }
     for (const size_t counter : counters) first.begun[counter] = latest;
   }
-  std::vector<Input> branches;
   for (const auto& plan : setup.inputs) {
     const Scope scope = setup.scope.branch(setup.attrs["same_key"].flag() ? 0 : branches.size());
-    branches.emplace_back(std::make_unique<CountingApart>(*plan, scope, first));
+    branches.emplace_back(std::make_unique<CountingApart>(*plan, scope, saved.input(), first));
   }
   return branches;
 }
@@ -114,14 +113,19 @@ void zip_elements(std::span<Input> inputs, size_t count, Run& out) {
 }
 
 // An input is pulled only when its next element is needed, so the epochs that it begins do not
-// depend on how long the runs are.
+// depend on how long the runs are. "counters" are those for whose epochs the inputs compete.
 class Zip final : public Stage {
  public:
   explicit Zip(const StageSetup& setup)
-      : inputs_(start_zipped(setup)),
+      : shared_(setup),
         skip_order_(skip_order(setup)),
-        skipped_(inputs_.size()),
-        pairs_data_(setup.attrs["pairs_data"].flag()) {}
+        skipped_(setup.inputs.size()),
+        pairs_data_(setup.attrs["pairs_data"].flag()) {
+    SavedCursor saved = setup.saved("zip");
+    given_ = saved.number(0, INT64_MAX / 2);
+    inputs_ = start_zipped(setup, saved);
+    shared_.raise_to(saved.numbers(shared_.size()));
+  }
 
  private:
   Status discard(int64_t count) override {
@@ -152,9 +156,18 @@ class Zip final : public Stage {
     }
     if (count == 0) inputs_.clear();
     zip_elements(inputs_, count, out);
-    return {};
+    if (count == 0) return {};
+    Numbers numbers = {given_ += static_cast<int64_t>(count)};
+    shared_.append_to(numbers);
+    Positions positions;
+    for (const Input& input : inputs_) positions.push_back(input.position());
+    const Position here = in_step("zip", std::move(numbers), std::move(positions));
+    if (shared_.size() > 0 && here.replays_epochs()) return {};
+    return mark_after(static_cast<int64_t>(count), [&] { return here; });
   }
 
+  CounterRecord shared_;
+  int64_t given_ = 0;
   std::vector<Input> inputs_;
   std::vector<int64_t> skip_order_;
   std::vector<int64_t> skipped_;  // By each input, in a call that was interrupted.
@@ -180,8 +193,14 @@ Fetch zip_lookup(const Attr& attrs) {
 
 class Concatenate final : public Stage {
  public:
-  explicit Concatenate(const StageSetup& setup) : plans_(setup.inputs), scope_(setup.scope) {
-    start_next();
+  explicit Concatenate(const StageSetup& setup)
+      : plans_(setup.inputs), scope_(setup.scope), counters_(setup) {
+    SavedCursor saved = setup.saved("concatenate");
+    given_ = saved.number(0, INT64_MAX / 2);
+    started_ = saved.number(0, std::ssize(plans_) - 1);
+    counters_.set(saved.numbers(counters_.size()));
+    saved_epochs_ = saved.numbers(counters_.size());
+    start_next(saved.input());
   }
 
  private:
@@ -197,19 +216,36 @@ class Concatenate final : public Stage {
   template <typename Take>
   Status from_inputs(const Take& take) {
     for (;; start_next()) {
-      if (Status status = take(); !status.ended()) return status;
+      if (Status status = take(); !status.ended()) {
+        given_ += std::min(status.count, INT64_MAX / 2 - given_);
+        return mark_after(status, [this] { return here(); });
+      }
       input_.close();
+      // As in Repeat.
+      counters_.raise_to(std::exchange(saved_epochs_, {}));
       if (started_ == plans_.size()) return {};
     }
   }
 
-  void start_next() {
+  void start_next(const Position& position = {}) {
     const size_t index = started_++;
-    input_ = Input(plans_.at(index)->start(scope_.branch(index)));
+    first_epochs_ = counters_.values();
+    input_ = Input(plans_.at(index)->start(scope_.branch(index), position));
+  }
+
+  Position here() const {
+    Numbers numbers = {given_, static_cast<int64_t>(started_) - 1};
+    numbers.insert(numbers.end(), first_epochs_.begin(), first_epochs_.end());
+    counters_.append_to(numbers);
+    return in_step("concatenate", std::move(numbers), {input_.position()});
   }
 
   std::vector<std::shared_ptr<const Plan>> plans_;
   Scope scope_;
+  CounterRecord counters_;
+  Numbers first_epochs_;
+  Numbers saved_epochs_;
+  int64_t given_ = 0;
   size_t started_ = 0;
   Input input_;
 };
@@ -236,105 +272,8 @@ Fetch concatenate_lookup(const Attr& attrs) {
   };
 }
 
-// Each element of the first input names which of the others gives the next element.
-class Choose final : public Stage {
- public:
-  explicit Choose(const StageSetup& setup)
-      : stop_on_empty_(setup.attrs["stop_on_empty"].flag()),
-        inputs_(start_branches(setup)),
-        open_(inputs_.size(), true),
-        left_(inputs_.size() - 1),
-        skips_(!skip_order(setup).empty()),
-        endless_(setup.attrs["endless"].flag()) {}
-
- private:
-  // Counts how often each input would be chosen, and then lets each skip that many.
-  Status discard(int64_t count) override {
-    if (!skips_ || left_ == 0) return Stage::discard(count);
-    owed_.resize(inputs_.size());
-    skipped_.resize(inputs_.size());
-    // Choices may go on for ever after the inputs have run out.
-    Status status = tally_choices(endless_ ? count : std::min(count, kLongestRun));
-    if (status.paused) return status;
-    int64_t total = 0;
-    for (size_t index = 1; index < inputs_.size(); ++index) {
-      status = inputs_[index].skip_until(owed_[index], skipped_[index]);
-      if (status.paused) return status;
-      total += skipped_[index];
-    }
-    owed_.clear();
-    skipped_.clear();
-    return total > 0 ? Status(total) : Stage::discard(1);
-  }
-
-  // Inputs are read in runs of at most this, since some may be chosen rarely.
-  static constexpr int64_t kLookahead = 64;
-
-  Status fill(Run& out, int64_t want) override {
-    const size_t before = out.size();
-    const auto ready = [&](Input& input) {
-      return out.size() == before || !input.in_hand().empty();
-    };
-    while (want > 0 && left_ > 0 && ready(inputs_[0])) {
-      if (Status status = inputs_[0].peek(want); !status) return status.paused ? status : close();
-      const Ref& next = inputs_[0].in_hand()[0];
-      if (next.failed()) return inputs_[0].pull(out, 1);
-      const int64_t choice = next.block().columns.at(0).integer(next.row());
-      if (choice < 0 || choice >= std::ssize(inputs_) - 1) {
-        inputs_[0].take();
-        invalid("The choice ", choice, " names none of the ", inputs_.size() - 1, " datasets.");
-      }
-      Input& chosen = inputs_[choice + 1];
-      if (!ready(chosen)) break;
-      Status status = chosen.peek(std::min(want, kLookahead));
-      if (status.paused) return status;
-      inputs_[0].take();
-      if (status) {
-        out.push_back(chosen.take());
-        --want;
-      } else if (open_[choice]) {
-        open_[choice] = false;
-        chosen.close();
-        if (--left_ == 0 || stop_on_empty_) return close();
-      }
-    }
-    return {};
-  }
-
-  // Stops at a choice that is at fault, which is left to `fill`.
-  Status tally_choices(int64_t count) {
-    while (owed_[0] < count) {
-      if (Status status = inputs_[0].peek(count - owed_[0]); !status) return status;
-      const Ref& next = inputs_[0].in_hand()[0];
-      const int64_t choice = next.failed() ? -1 : next.block().columns.at(0).integer(next.row());
-      if (choice < 0 || choice >= std::ssize(inputs_) - 1) break;
-      inputs_[0].take();
-      ++owed_[0];
-      ++owed_[choice + 1];
-    }
-    return {};
-  }
-
-  Status close() {
-    left_ = 0;
-    inputs_.clear();
-    return {};
-  }
-
-  bool stop_on_empty_;
-  std::vector<Input> inputs_;
-  std::vector<bool> open_;
-  size_t left_;
-  bool skips_;
-  bool endless_;
-  // For each input, in a skip that was interrupted.
-  std::vector<int64_t> owed_;
-  std::vector<int64_t> skipped_;
-};
-
 const StageRegistration kZip("zip", make_stage<Zip>);
 const StageRegistration kConcatenate("concatenate", make_stage<Concatenate>);
-const StageRegistration kChoose("choose", make_stage<Choose>);
 const LookupRegistration kZipLookup("zip", zip_lookup);
 const LookupRegistration kConcatenateLookup("concatenate", concatenate_lookup);
 

@@ -45,16 +45,21 @@ Status DatasetInput::peek() {
 }
 
 StagePtr DatasetInput::start_next(Epochs* epochs, Column& dataset) {
-  Ref element = input_.take();
+  StagePtr stage = start(input_.take(), {}, epochs, dataset);
+  if (is_hosted_) download_early();
+  return stage;
+}
+
+StagePtr DatasetInput::start(Ref element, const Position& position, Epochs* epochs,
+                             Column& dataset) {
   Handover handover(early_.empty() ? nullptr : early_.front());
   if (!early_.empty()) early_.pop_front();
   Scope scope = Scope::within(element.key(), epochs);
   scope.origin = sole_origin(element);
   dataset = std::move(element).take().at(0);
-  StagePtr stage = start_value(dataset, scope);
+  StagePtr stage = start_value(dataset, scope, position);
   ++started_;
   is_hosted_ = is_hosted_ || handover.was_asked;
-  if (is_hosted_) download_early();
   return stage;
 }
 
@@ -83,12 +88,12 @@ FilePart part_in(const Attr& parts, size_t path) {
   return {part["first_record"].integer(), part["start"].integer(), part["end"].integer()};
 }
 
-std::vector<Download::Wanted> hosted_files_in(const Attr& attrs) {
+std::vector<Download::Wanted> hosted_files_in(const Attr& attrs, size_t first) {
   if (attrs["paths"].tensor().dtype() != DType::kString) return {};
   const auto paths = attrs["paths"].tensor().items<std::string_view>();
   const std::string access = attrs["access"].is_none() ? "" : attrs["access"].text();
   std::vector<Download::Wanted> files;
-  for (size_t at = 0; at < paths.size(); ++at) {
+  for (size_t at = first; at < paths.size(); ++at) {
     if (!is_hosted(paths[at])) continue;
     files.push_back({std::string(paths[at]), access, part_in(attrs["parts"], at)});
   }

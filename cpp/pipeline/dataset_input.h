@@ -8,7 +8,7 @@
 #include <optional>
 #include <vector>
 
-#include "pipeline/plan.h"
+#include "pipeline/holding_input.h"
 #include "record/download.h"
 
 namespace feedline {
@@ -16,17 +16,22 @@ namespace feedline {
 class DatasetInput {
  public:
   // `at_once` of the datasets are read side by side.
-  DatasetInput(StagePtr input, int64_t at_once) : input_(std::move(input)), at_once_(at_once) {}
+  DatasetInput(const StageSetup& setup, const Position& saved, int64_t at_once)
+      : input_(setup, saved), at_once_(at_once) {}
+
+  HoldingInput& elements() { return input_; }
 
   // Whether there is another dataset.
   Status peek();
   // Starts that one. `dataset` must outlive the stage. If the element failed, its error is thrown.
   StagePtr start_next(Epochs* epochs, Column& dataset);
+  // The same for an element that was recalled.
+  StagePtr start(Ref element, const Position& position, Epochs* epochs, Column& dataset);
 
  private:
   void download_early();
 
-  Input input_;
+  HoldingInput input_;
   int64_t at_once_;
   int64_t started_ = 0;
   bool is_hosted_ = false;
@@ -35,8 +40,9 @@ class DatasetInput {
   std::optional<uint64_t> usual_size_;
 };
 
-// The hosted files among the "paths" of a source, with its "access" (see file_host.h).
-std::vector<Download::Wanted> hosted_files_in(const Attr& attrs);
+// The hosted files among the "paths" of a source, with its "access" (see file_host.h), from
+// that one on.
+std::vector<Download::Wanted> hosted_files_in(const Attr& attrs, size_t first = 0);
 // What a source's "parts" (see FileStage) ask for of that one of its paths.
 FilePart part_in(const Attr& parts, size_t path);
 

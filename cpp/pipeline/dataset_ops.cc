@@ -34,6 +34,21 @@ Columns single_element(const Call& call) {
   return join_results(rows);
 }
 
+double fraction_of(const uint64_t* two_seeds) {
+  Philox words = Stream(two_seeds[0], two_seeds[1]).open();
+  return draw_uniform<double>(words);
+}
+
+// Takes int64 seeds, and draws a fraction for each two.
+Columns seeded_fractions(const Call& call) {
+  const int64_t count = call[0].size() / 2;
+  Column fractions = Column::allocate(DType::kFloat64, call.rows, {count});
+  for (int64_t index = 0; index < call.rows * count; ++index) {
+    fractions.mutable_data<double>()[index] = fraction_of(call[0].data<uint64_t>() + 2 * index);
+  }
+  return {fractions};
+}
+
 // Takes int64 seeds and float64 weights, and draws an index into the weights for each two seeds.
 Columns weighted_choices(const Call& call) {
   const int64_t count = call[0].size() / 2;
@@ -49,8 +64,7 @@ Columns weighted_choices(const Call& call) {
     if (total == 0) invalid("At least one weight must be greater than 0.");
     const auto* seeds = call[0].data<uint64_t>(row);
     for (int64_t index = 0; index < count; ++index) {
-      Philox words = Stream(seeds[2 * index], seeds[2 * index + 1]).open();
-      const double draw = draw_uniform<double>(words) * total;
+      const double draw = fraction_of(seeds + 2 * index) * total;
       choices.mutable_data<int64_t>(row)[index] =
           std::upper_bound(bounds.begin(), bounds.end() - 1, draw) - bounds.begin();
     }
@@ -63,6 +77,7 @@ const Registration kSingle("single_element", stateless(single_element), {Layout:
 // For a dataset that calls Python.
 const Registration kSingleInTurn("single_element_in_turn", stateless(single_element),
                                  {Layout::kAny}, {.keyed = true, .impure = true});
+const Registration kFractions("seeded_fractions", stateless(seeded_fractions));
 const Registration kChoices("weighted_choices", stateless(weighted_choices),
                             {Layout::kPacked, Layout::kAny});
 

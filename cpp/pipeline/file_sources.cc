@@ -31,10 +31,12 @@ class FileStage : public Stage {
   explicit FileStage(const StageSetup& setup)
       : paths_(setup.attrs["paths"].tensor()),
         parts_(setup.attrs["parts"]),
-        epoch_key_(setup.begin_epoch_key()) {
+        epoch_key_(setup.begin_epoch_key()),
+        saved_(setup.saved("file")) {
     if (paths_.dtype() != DType::kString)
       invalid("File names must be strings, not ", paths_.dtype(), ".");
-    download_ = download_of(hosted_files_in(setup.attrs));
+    next_path_ = saved_.number(0, paths_.size() - 1);
+    download_ = download_of(hosted_files_in(setup.attrs, next_path_));
     compression_ = compression_named(setup.attrs["compression"].text());
   }
 
@@ -51,9 +53,12 @@ class FileStage : public Stage {
   }
 
   // `path` lasts as long as the process, as an Origin needs. `download` is null for a local file.
-  virtual void open(const std::string& path, std::shared_ptr<Download> download) = 0;
-  // The next elements of the open file, as many as is convenient; no rows at its end.
-  virtual Block read() = 0;
+  // If there is a `bookmark`, reading starts there.
+  virtual void open(const std::string& path, std::shared_ptr<Download> download,
+                    SavedCursor bookmark) = 0;
+  // The next elements of the open file, as many as is convenient; no rows at its end. If there are
+  // some, it appends the bookmark of the first.
+  virtual Block read(Numbers& bookmark) = 0;
   // Whether `read` may be called again after it has thrown an error that is blamed on the data.
   virtual bool survives_damage() const { return false; }
   // Which part of the open file to read.
@@ -68,8 +73,10 @@ class FileStage : public Stage {
         if (next_path_ == paths_.size()) return {};
         open_next_file();
       }
-      Block block = read_open_file();
+      Numbers cursor = {next_path_ - 1, position_};
+      Block block = read_open_file(cursor);
       is_open_ = block.rows > 0;
+      if (is_open_) mark(position_at("file", std::move(cursor)));
       const uint64_t file_key = derive_key(epoch_key_, file_number_ + 1);
       Ref::append_all(std::move(block), ready_.refill(),
                       [&](int64_t) { return derive_key(file_key, position_++); });
@@ -80,16 +87,17 @@ class FileStage : public Stage {
   void open_next_file() {
     file_number_ = parts_.is_none() ? next_path_ : parts_.list().at(next_path_)["file"].integer();
     part_ = part_in(parts_, next_path_);
-    position_ = part_.first_record;
+    SavedCursor bookmark = std::exchange(saved_, {});
+    position_ = bookmark ? bookmark.number(0, INT64_MAX / 2) : part_.first_record;
     open_path_ = intern_path(plain_name(paths_.data<std::string_view>()[next_path_++]));
     const bool hosted = is_hosted(*open_path_);
     if (hosted) download_->next_file();
-    open(*open_path_, hosted ? download_ : nullptr);
+    open(*open_path_, hosted ? download_ : nullptr, std::move(bookmark));
   }
 
-  Block read_open_file() {
+  Block read_open_file(Numbers& bookmark) {
     try {
-      return read();
+      return read(bookmark);
     } catch (Error& error) {
       // The pages that a file loses while it is mapped look like damage.
       if (has_changed(open_path_)) throw changed_file_error(*open_path_);
@@ -105,6 +113,7 @@ class FileStage : public Stage {
   std::shared_ptr<Download> download_;  // Of the hosted files among them.
   const std::string* open_path_ = nullptr;
   uint64_t epoch_key_;
+  SavedCursor saved_;
   int64_t next_path_ = 0;
   int64_t file_number_ = 0;
   FilePart part_;
@@ -117,9 +126,12 @@ class FileStage : public Stage {
 template <typename T>
 StagePtr make_file_stage(const StageSetup& setup) {
   const auto start = [&setup](const Scope& scope) {
-    return make_stage<T>({setup.attrs, setup.inputs, scope});
+    StagePtr stage = make_stage<T>({setup.attrs, setup.inputs, scope, setup.position});
+    stage->start_at(setup.position, scope.epochs);
+    return stage;
   };
-  return std::make_unique<ReadAhead>(setup.scope, start, ReadAheadOptions{.grouping = kWholeRuns});
+  return std::make_unique<ReadAhead>(setup.scope, setup.position, start,
+                                     ReadAheadOptions{.grouping = kWholeRuns});
 }
 
 constexpr size_t kRecordsPerBlock = 2048;
@@ -133,14 +145,31 @@ class RecordStage final : public FileStage {
   }
 
  private:
-  void open(const std::string& path, std::shared_ptr<Download> download) override {
+  void open(const std::string& path, std::shared_ptr<Download> download,
+            SavedCursor bookmark) override {
     reader_.emplace(path, compression(), std::move(download), part(), search_);
+    if (!bookmark) return;
+    RecordReader::Bookmark saved{
+        bookmark.number(0, INT64_MAX / 2),
+        bookmark.number(part().start, std::min(part().end, INT64_MAX / 2)),
+        static_cast<Compression>(bookmark.number(0, static_cast<int64_t>(Compression::kZstd))),
+        {}};
+    if (const int64_t holder = bookmark.number(-1); holder >= 0)
+      saved.findings.largest_holder = holder;
+    saved.findings.wasted_on_headers = bookmark.number();
+    saved.findings.wasted_on_payloads = bookmark.number();
+    reader_->go_to(saved);
   }
 
   bool survives_damage() const override { return true; }
 
-  Block read() override {
+  Block read(Numbers& bookmark) override {
     SealedRecords found = reader_->read(kRecordsPerBlock);
+    const auto [index, offset, compression, findings] = reader_->bookmark(found);
+    bookmark.insert(bookmark.end(), {index, offset, static_cast<int64_t>(compression),
+                                     static_cast<int64_t>(findings.largest_holder.value_or(-1)),
+                                     static_cast<int64_t>(findings.wasted_on_headers),
+                                     static_cast<int64_t>(findings.wasted_on_payloads)});
     if (found.records.empty()) reader_.reset();
     Block block = block_of(found.records, std::move(found.owner));
     Origin next{path(), found.first_index, found.first_offset};
@@ -176,14 +205,18 @@ class PieceStage final : public FileStage {
   }
 
  private:
-  void open(const std::string& path, std::shared_ptr<Download> download) override {
+  void open(const std::string& path, std::shared_ptr<Download> download,
+            SavedCursor bookmark) override {
     reader_ = layout_ ? fixed_length_reader(path, compression(), *layout_)
                       : line_reader(path, compression());
     reader_->read_from(std::move(download));
+    const int64_t index = bookmark.number(0, INT64_MAX / 2);
+    reader_->go_to(index, bookmark.number(0, INT64_MAX / 2));
   }
 
-  Block read() override {
+  Block read(Numbers& bookmark) override {
     Pieces found = reader_->read(kRecordsPerBlock);
+    bookmark.insert(bookmark.end(), {found.first_index, found.chunk_offset});
     if (found.views.empty()) reader_.reset();
     Block block = block_of(found.views, std::move(found.chunk.owner));
     auto* origins = block.origins.mutable_data<Origin>();

@@ -72,6 +72,9 @@ class Grouper {
     return skipped / size + (skipped % size > 0 && !grouping_.drop_remainder ? 1 : 0);
   }
 
+  // After the last element that `next` or `skip` has given.
+  Position position() const { return input_.position(); }
+
   // Whether what comes next may be worked on together with what came last, and whether it should.
   bool may_continue() const {
     return grouping_.later_batch > 0 ? rest_of_batch_ > 0 : grouping_.size == 0;

@@ -46,14 +46,32 @@ class Input {
   Ref take() { return std::move(*held_.take_in_place(1)); }
   void take(int64_t count, Run& out) { held_.give(out, count); }
 
+  // As of the last element that was taken.
+  Position position() const {
+    return stage_ ? stage_->position().before(held_.size()) : last_position_;
+  }
+  Tally tally() const {
+    Tally found = stage_ ? stage_->tally() : last_tally_;
+    found.elements -= stage_ ? held_.size() : 0;
+    return found;
+  }
+
   // Drops the stage and all that is in hand, which stops whatever reads ahead for it. The input
-  // then reports its end.
-  void close() { *this = Input(); }
+  // then reports its end, and keeps its position.
+  void close() { close_at(position()); }
+  void close_at(Position position) {
+    last_tally_ = tally();
+    last_position_ = std::move(position);
+    held_ = {};
+    stage_.reset();
+  }
   bool is_open() const { return stage_ != nullptr; }
 
  private:
   StagePtr stage_;
   RunQueue held_;
+  Position last_position_;
+  Tally last_tally_;
 };
 
 }  // namespace feedline

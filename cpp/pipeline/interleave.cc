@@ -1,8 +1,8 @@
 // Takes turns among the datasets that its input's elements are, in TensorFlow's order.
 #include <algorithm>
-#include <optional>
 
 #include "base/limits.h"
+#include "pipeline/counter_record.h"
 #include "pipeline/dataset_input.h"
 #include "pipeline/lookup.h"
 #include "pipeline/plan.h"
@@ -12,7 +12,9 @@ namespace feedline {
 namespace {
 
 constexpr int64_t kMostShares = 1024;
+constexpr int64_t kTurnsPerCursor = 64;
 
+// "counters" are those that the inner datasets share.
 class Interleave final : public Stage {
  public:
   explicit Interleave(const StageSetup& setup)
@@ -20,7 +22,9 @@ class Interleave final : public Stage {
         block_length_(setup.attrs["block_length"].integer()),
         shares_(std::clamp<int64_t>(cycle_length_, 0, kMostShares)),
         scope_(setup.scope),
-        input_(std::in_place, setup.start_input(), cycle_length_) {
+        counters_(setup),
+        saved_(setup.saved("interleave")),
+        input_(setup, saved_.input(), cycle_length_) {
     if (cycle_length_ < 1 || block_length_ < 1) {
       invalid("cycle_length and block_length must be at least 1, not ", cycle_length_, " and ",
               block_length_, ".");
@@ -41,20 +45,26 @@ class Interleave final : public Stage {
       return ready.give(out, want);
     }
 
+    Held element = {};
+    Numbers first_epochs;
     Column dataset;
     StagePtr stage;
     RunQueue ready;
   };
 
   Status fill(Run& out, int64_t want) override {
+    if (input_.elements().must_recall()) {
+      if (Status status = restore(); status.paused) return status;
+    }
+    if (cursor_is_due(kTurnsPerCursor + 4 * std::ssize(slots_))) save();
     const size_t start = out.size();
     gathered_.clear();
-    while (want > 0 && (input_ || open_slots_ > 0)) {
+    while (want > 0 && (has_input_ || open_slots_ > 0)) {
       if (cursor_ == 0 && taken_ == 0 && (want -= deal_rounds(out, want)) == 0) break;
       if (cursor_ == slots_.size()) slots_.emplace_back();
       Slot& slot = slots_[cursor_];
       if (!slot.stage) {
-        if (input_ && out.size() > start) break;
+        if (has_input_ && out.size() > start) break;
         if (Status status = open(slot); !status) {
           if (status.paused) return status;
           advance();
@@ -81,7 +91,7 @@ class Interleave final : public Stage {
   // Gives as many whole rounds of turns as the elements in hand allow, and returns how many those
   // are. A turn is often for one element, which is too little work for a pull.
   int64_t deal_rounds(Run& out, int64_t want) {
-    if (open_slots_ == 0 || (input_ && open_slots_ < cycle_length_)) return 0;
+    if (open_slots_ == 0 || (has_input_ && open_slots_ < cycle_length_)) return 0;
     int64_t each = want / open_slots_;
     for (const Slot& slot : slots_) each = slot.stage ? std::min(each, slot.ready.size()) : each;
     if (each < block_length_) return 0;
@@ -103,24 +113,76 @@ class Interleave final : public Stage {
 
   // If the element failed, its error is thrown in the place of all that it would have given.
   Status open(Slot& slot) {
-    Status status = input_ ? input_->peek() : Status();
-    if (status.ended()) input_.reset();
+    HoldingInput& elements = input_.elements();
+    Status status = input_.peek();
+    if (status.ended()) elements.close();
+    has_input_ = !status.ended();
     if (!status) return status;
-    slot.stage = input_->start_next(scope_.epochs, slot.dataset);
+    slot.element = {elements.taken(), elements.in_hand()[0].key().element};
+    slot.first_epochs = counters_.values();
+    slot.stage = input_.start_next(scope_.epochs, slot.dataset);
     ++open_slots_;
+    if (elements.position().is_mixed()) save();
     return status;
+  }
+
+  void save() {
+    Numbers numbers = {static_cast<int64_t>(cursor_), taken_, has_input_, std::ssize(slots_),
+                       open_slots_};
+    std::vector<Held> held;
+    Positions inputs(1);
+    for (const Slot& slot : slots_) {
+      if (!slot.stage) continue;
+      numbers.push_back(&slot - slots_.data());
+      numbers.insert(numbers.end(), slot.first_epochs.begin(), slot.first_epochs.end());
+      held.push_back(slot.element);
+      inputs.push_back(slot.stage->position().before(slot.ready.size()));
+    }
+    counters_.append_to(numbers);
+    inputs[0] = input_.elements().save(std::move(held));
+    Position position = position_at("interleave", std::move(numbers), std::move(inputs));
+    if (counters_.size() == 0 || !position.replays_epochs()) mark(std::move(position));
+  }
+
+  Status restore() {
+    HoldingInput::Recalled recalled;
+    if (Status status = input_.elements().recall(recalled); status.paused) return status;
+    cursor_ = saved_.number(0, cycle_length_ - 1);
+    taken_ = saved_.number(0, block_length_ - 1);
+    has_input_ = saved_.number(0, 1) == 1;
+    slots_.resize(saved_.number(cursor_, std::min(cycle_length_, input_.elements().taken() + 1)));
+    for (size_t place = 0, at = 0, count = saved_.count(); place < count; ++place) {
+      Slot& slot = slots_[saved_.number(0, std::ssize(slots_) - 1)];
+      slot.first_epochs = saved_.numbers(counters_.size());
+      const Position position = saved_.input();
+      if (slot.stage) refuse_position();
+      if (at == recalled.places.size() || recalled.places[at] != place) {
+        if (&slot == slots_.data() + cursor_) taken_ = 0;
+        continue;
+      }
+      slot.element = recalled.held[at];
+      counters_.set(slot.first_epochs);
+      slot.stage =
+          input_.start(std::move(recalled.elements[at++]), position, scope_.epochs, slot.dataset);
+      ++open_slots_;
+    }
+    counters_.raise_to(saved_.numbers(counters_.size()));
+    return {};
   }
 
   void advance() {
     taken_ = 0;
-    if (++cursor_ >= (input_ ? static_cast<size_t>(cycle_length_) : slots_.size())) cursor_ = 0;
+    if (++cursor_ >= (has_input_ ? static_cast<size_t>(cycle_length_) : slots_.size())) cursor_ = 0;
   }
 
   int64_t cycle_length_;
   int64_t block_length_;
   ReaderShare shares_;  // Or the first datasets to start would take all.
   Scope scope_;
-  std::optional<DatasetInput> input_;
+  CounterRecord counters_;
+  SavedCursor saved_;
+  DatasetInput input_;
+  bool has_input_ = true;
   std::vector<Slot> slots_;
   Holding gathered_;
   size_t cursor_ = 0;

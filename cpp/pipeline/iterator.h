@@ -9,7 +9,6 @@
 #include <vector>
 
 #include "base/cancel.h"
-#include "base/not_copyable.h"
 #include "pipeline/losses.h"
 #include "pipeline/meter.h"
 #include "pipeline/read_ahead.h"
@@ -23,27 +22,10 @@ struct Progress {
   int64_t faults = 0;       // Errors that belonged to no element.
   int64_t last_faults = 0;  // Those since the last element.
   bool ended = false;
-  int64_t losses = 0;  // What ignore_errors dropped before the last element, or before the end.
-};
-
-// Brings a fresh iteration to where a saved one was, in a task on the pool.
-class CatchUp : NotCopyable {
- public:
-  // Nobody else may use `stage` until this is done or gone. `cancel` must be a parent of its flags.
-  CatchUp(Stage& stage, const Progress& progress, Losses& losses, CancelFlag& cancel);
-  // Unless it is done, raises the flag and waits for the task.
-  ~CatchUp();
-
-  // The first call starts the task.
-  bool wait_until_done(std::chrono::milliseconds patience);
-  // Once it is done: why the position could not be reached, or null.
-  std::exception_ptr failure() const;
-
- private:
-  struct Task;
-
-  std::shared_ptr<Task> task_;
-  bool submitted_ = false;
+  // What each ignore_errors dropped before the last element, or before the end.
+  std::vector<int64_t> losses;
+  // After the last element. Without it, the iteration is restored by passing over `elements`.
+  std::optional<Position> position;
 };
 
 class Iterator {
@@ -60,7 +42,7 @@ class Iterator {
   std::optional<Ref> next();
 
   // As of the last element delivered, however far the pipeline has read.
-  const Epochs& epochs() const { return catch_up_ ? first_epochs_ : epochs_; }
+  const Epochs& epochs() const { return epochs_; }
   const Progress& progress() const { return progress_; }
   const Losses& losses() const { return losses_; }
   // Any thread may read them at any time. Number 0 is the iterator's own.
@@ -70,7 +52,6 @@ class Iterator {
   Meters meters_;
   std::shared_ptr<const Plan> plan_;
   Epochs epochs_;
-  Epochs first_epochs_;
   CancelFlag cancel_;
   Losses losses_;
   StagePtr root_;
@@ -78,9 +59,7 @@ class Iterator {
   Run element_;
   std::exception_ptr error_;
   Progress progress_;
-  int64_t known_faults_;     // Errors still to come that the saved iteration has raised.
-  std::exception_ptr lost_;  // Why the saved position could not be reached.
-  std::optional<CatchUp> catch_up_;
+  int64_t known_faults_;  // Errors still to come that the saved iteration has raised.
 };
 
 }  // namespace feedline

@@ -31,7 +31,7 @@ std::shared_ptr<DealtStream> LaneGroup::stream_for(const StageSetup& setup) {
   return streams_[id] = std::make_shared<DealtStream>(setup);
 }
 
-Step LaneGroup::limited(const StageSetup& setup, int64_t most, Step step) {
+Step::Function LaneGroup::limited(const StageSetup& setup, int64_t most, Step::Function step) {
   const std::lock_guard group_lock(mutex_);
   return [&permits = permits_[&setup.inputs], most, step = std::move(step)](Run& run, bool whole) {
     {

@@ -37,7 +37,7 @@ class LaneGroup : NotCopyable {
   std::shared_ptr<DealtStream> stream_for(const StageSetup& setup);
 
   // `step`, but the lanes together make at most `most` calls of this stage's steps at once.
-  Step limited(const StageSetup& setup, int64_t most, Step step);
+  Step::Function limited(const StageSetup& setup, int64_t most, Step::Function step);
 
  private:
   // A plan's list of inputs tells it from all others.

@@ -64,7 +64,7 @@ class Lanes final : public Stage {
     for (Running& lane : lanes_) {
       lane.epochs = first;
       auto ahead = std::make_unique<ReadAhead>(
-          scope.counting_in(&lane.epochs),
+          scope.counting_in(&lane.epochs), Position(),
           [&setup](const Scope& own) { return setup.inputs.at(0)->start(own); },
           ReadAheadOptions{});
       lane.ahead = ahead.get();

@@ -1,6 +1,7 @@
 #include "pipeline/losses.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace feedline {
 namespace {
@@ -14,7 +15,9 @@ constexpr int64_t kMostBadBeforeGood = 10000;
 }  // namespace
 
 SkipRule::SkipRule(const Attr& attrs)
-    : is_nested(attrs["nested"].flag()), fewest_bad_(attrs["fewest_bad"].integer()) {
+    : is_nested(attrs["nested"].flag()),
+      number(attrs["number"].is_none() ? 0 : attrs["number"].integer()),
+      fewest_bad_(attrs["fewest_bad"].integer()) {
   if (!attrs["max_errors"].is_none()) max_errors = attrs["max_errors"].integer();
   if (!attrs["on_loss"].is_none()) on_loss = attrs["on_loss"].object<Callback>();
 }
@@ -33,29 +36,29 @@ void SkipRule::require_good(const Error& refusal) const {
                  "program.");
 }
 
+Losses::Losses(std::vector<int64_t> counts) : counts_(std::move(counts)) {}
+
 void Losses::count(const Loss& loss) {
   const SkipRule& rule = *loss.rule;
-  if ((rule.is_alone ? total() : by_stage_[loss.rule].losses) >= rule.max_errors) {
-    refuse_to_skip(*loss.error, "max_errors=", rule.max_errors, " has been reached.");
+  {
+    const std::lock_guard lock(mutex_);
+    counts_.resize(std::max(counts_.size(), rule.number + 1));
+    if (counts_[rule.number] >= rule.max_errors) {
+      refuse_to_skip(*loss.error, "max_errors=", rule.max_errors, " has been reached.");
+    }
+    ++counts_[rule.number];
+    if (std::ssize(first_) < kMostListedLosses) {
+      first_.push_back({loss.error->place, loss.error->message.substr(0, kLongestReason)});
+    }
   }
-  ++total_;
-  recall(loss);
+  if (is_refusal(*loss.error)) first_refusals_.try_emplace(loss.rule, loss.error);
   report(loss);
 }
 
 void Losses::finish() {
-  for (const auto& [rule, tally] : std::exchange(by_stage_, {})) {
-    if (rule->is_nested && tally.refusal) rule->require_good(*tally.refusal);
+  for (const auto& [rule, refusal] : std::exchange(first_refusals_, {})) {
+    if (rule->is_nested) rule->require_good(*refusal);
   }
-}
-
-void Losses::recall(const Loss& loss) {
-  Tally& tally = by_stage_[loss.rule];
-  ++tally.losses;
-  if (!tally.refusal && is_refusal(*loss.error)) tally.refusal = loss.error;
-  const std::lock_guard lock(mutex_);
-  if (std::ssize(first_) >= std::min(total(), kMostListedLosses)) return;
-  first_.push_back({loss.error->place, loss.error->message.substr(0, kLongestReason)});
 }
 
 void Losses::report(const Loss& loss) {
@@ -72,7 +75,7 @@ void Losses::report(const Loss& loss) {
 
 Losses::Account Losses::account() const {
   const std::lock_guard lock(mutex_);
-  return {total_, first_};
+  return {std::reduce(counts_.begin(), counts_.end()), first_};
 }
 
 int64_t consume(Stage& stage, Run& out, int64_t most, Losses& losses) {

@@ -49,8 +49,7 @@ class SkipRule final : public Object {
   // May be null. Takes the path and the reason, and then the record and the offset.
   std::shared_ptr<const Callback> on_loss;
   bool is_nested;
-  // No other stage of the plan skips, so a restored total is this one's.
-  bool is_alone = false;
+  size_t number;  // Among those of its plan.
 
  private:
   int64_t fewest_bad_;  // That make a case against the program.
@@ -75,33 +74,26 @@ class Losses {
     std::vector<Entry> first;
   };
 
-  // `total` is that of the iteration whose position is restored.
-  explicit Losses(int64_t total = 0) : total_(total) {}
+  // `counts` are those of the iteration whose position is restored.
+  explicit Losses(std::vector<int64_t> counts = {});
 
   // Counts it, and tells the user. Throws if it is one too many.
   void count(const Loss& loss);
 
-  // Lists a loss that is met again while restoring. The total has it already.
-  void recall(const Loss& loss);
-
   // Throws, once, if a stage in nested datasets has refused all their elements.
   void finish();
 
-  int64_t total() const { return total_; }
+  // For each rule, by its number.
+  const std::vector<int64_t>& counts() const { return counts_; }
   Account account() const;
 
  private:
-  struct Tally {
-    int64_t losses = 0;
-    std::shared_ptr<const Error> refusal;
-  };
-
   static void report(const Loss& loss);
 
   mutable std::mutex mutex_;
-  std::atomic<int64_t> total_;
+  std::vector<int64_t> counts_;
   std::vector<Entry> first_;
-  std::map<std::shared_ptr<const SkipRule>, Tally> by_stage_;
+  std::map<std::shared_ptr<const SkipRule>, std::shared_ptr<const Error>> first_refusals_;
 };
 
 // For a consumer that can wait: pulls through all pauses until it has appended `most` elements to

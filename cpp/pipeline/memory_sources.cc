@@ -78,13 +78,19 @@ class FromValue final : public Stage {
  public:
   explicit FromValue(const StageSetup& setup)
       : value_(setup.attrs["value"].tensor()),
-        input_(start_value(
-            value_, setup.attrs["same_keys"].flag()
-                        ? setup.scope
-                        : setup.scope.branch(setup.scope.begin_epoch(setup.attrs["counter"])))) {}
+        input_(
+            start_value(value_,
+                        setup.attrs["same_keys"].flag()
+                            ? setup.scope
+                            : setup.scope.branch(setup.scope.begin_epoch(setup.attrs["counter"])),
+                        setup.position)) {
+    mark(setup.position);
+  }
 
  private:
-  Status fill(Run& out, int64_t want) override { return input_.pull(out, want); }
+  Status fill(Run& out, int64_t want) override {
+    return mark_after(input_.pull(out, want), [this] { return input_.position(); });
+  }
 
   Column value_;
   Input input_;
@@ -92,7 +98,7 @@ class FromValue final : public Stage {
 
 // A FromValue whose dataset the planner knew, and made its input.
 StagePtr start_inlined(const StageSetup& setup) {
-  return setup.inputs.at(0)->start(setup.scope.branch(0));
+  return setup.inputs.at(0)->start(setup.scope.branch(0), setup.position);
 }
 
 int64_t checked_position(int64_t position, int64_t size) {

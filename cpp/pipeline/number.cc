@@ -15,8 +15,10 @@ class Number final : public Stage {
   explicit Number(const StageSetup& setup)
       : step_(setup.attrs["step"].integer() * setup.scope.lane.count),
         group_(setup.attrs["group"].integer()),
-        others_(group_ * (setup.attrs["workers"].integer() - 1)),
-        input_(setup.start_input()) {
+        others_(group_ * (setup.attrs["workers"].integer() - 1)) {
+    SavedCursor saved = setup.saved("number");
+    given_ = saved.number();
+    input_ = setup.start_input(saved.input());
     const Scope& scope = setup.scope;
     const uint64_t scale = setup.attrs["scale"].integer();
     const uint64_t before = scope.repeated * scale + group_ * setup.attrs["worker"].integer();
@@ -28,7 +30,7 @@ class Number final : public Stage {
   Status discard(int64_t count) override {
     Status status = input_->skip(count);
     given_ += status.count;
-    return status;
+    return marked(status);
   }
 
   int64_t in_hand() const override { return input_->in_hand(); }
@@ -40,7 +42,12 @@ class Number final : public Stage {
       const uint64_t of_others = others_ == 0 ? 0 : given_ / group_ * others_;
       ref.set_call(first_ + (given_++ + of_others) * step_);
     }
-    return status;
+    return marked(status);
+  }
+
+  Status marked(const Status& status) {
+    const auto given = static_cast<int64_t>(given_);
+    return mark_after(status, [&] { return in_step("number", {given}, {input_->position()}); });
   }
 
   uint64_t step_;

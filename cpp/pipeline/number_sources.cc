@@ -9,9 +9,10 @@
 namespace feedline {
 namespace {
 
-class Numbers : public CountedSource {
+class NumberSource : public CountedSource {
  protected:
-  Numbers(uint64_t epoch_key, uint64_t length) : CountedSource(length), epoch_key_(epoch_key) {}
+  NumberSource(uint64_t epoch_key, uint64_t length)
+      : CountedSource(length), epoch_key_(epoch_key) {}
 
   virtual void write(uint64_t first, std::span<int64_t> numbers) const = 0;
 
@@ -55,10 +56,10 @@ uint64_t range_length(const Attr& attrs) {
 }
 
 // From "start" by "step" to "stop", or without end if there is none.
-class Range final : public Numbers {
+class Range final : public NumberSource {
  public:
   explicit Range(const StageSetup& setup)
-      : Numbers(setup.begin_epoch_key(), range_length(setup.attrs)),
+      : NumberSource(setup.begin_epoch_key(), range_length(setup.attrs)),
         start_(setup.attrs["start"].integer()),
         step_(setup.attrs["step"].integer()) {}
 
@@ -87,14 +88,14 @@ Fetch range_lookup(const Attr& attrs) {
 }
 
 // TensorFlow's stream of 32-bit words for "seeds". With "reshuffle", each epoch has its own.
-class RandomWords final : public Numbers {
+class RandomWords final : public NumberSource {
  public:
   explicit RandomWords(const StageSetup& setup)
       : RandomWords(setup, setup.scope.begin_shuffle(setup.attrs["counter"])) {}
 
  private:
   RandomWords(const StageSetup& setup, uint64_t epoch)
-      : Numbers(derive_key(setup.scope.key, epoch), UINT64_MAX),
+      : NumberSource(derive_key(setup.scope.key, epoch), UINT64_MAX),
         stream_(stream_for(setup, epoch)) {}
 
   static Philox stream_for(const StageSetup& setup, uint64_t epoch) {

@@ -19,11 +19,12 @@ Ref make_filler(const StageSetup& setup) {
 class PadToCardinality final : public Stage {
  public:
   explicit PadToCardinality(const StageSetup& setup)
-      : count_(setup.attrs["count"].integer()),
-        filler_(make_filler(setup)),
-        input_(setup.start_input()) {
+      : count_(setup.attrs["count"].integer()), filler_(make_filler(setup)) {
     if (count_ < 0)
       invalid("pad_to_cardinality needs a cardinality of at least 0, not ", count_, ".");
+    SavedCursor saved = setup.saved("pad");
+    given_ = saved.number(0, count_);
+    input_ = Input(setup.start_input(saved.input()));
   }
 
  private:
@@ -40,13 +41,14 @@ class PadToCardinality final : public Stage {
   Status discard(int64_t count) override {
     if (given_ == count_) return require_end();
     count = std::min(count, count_ - given_);
-    const Status status = input_.skip(count);
-    return counted(status.ended() ? Status(count) : status);
+    if (Status status = counted(input_.skip(count)); !status.ended()) return status;
+    given_ += count;
+    return count;
   }
 
-  Status counted(Status status) {
+  Status counted(const Status& status) {
     given_ += status.count;
-    return status;
+    return mark_after(status, [this] { return in_step("pad", {given_}, {input_.position()}); });
   }
 
   // To stop here without a word would lose the rest of the input.

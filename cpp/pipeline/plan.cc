@@ -15,10 +15,10 @@ size_t bytes_kept_alive(const Column& column) {
 }
 
 struct BoundPlan final : DatasetValue {
-  StagePtr start(const Scope& scope) const override {
+  StagePtr start(const Scope& scope, const Position& position) const override {
     Scope bound = scope;
     bound.arguments = arguments;
-    return plan->start(bound);
+    return plan->start(bound, position);
   }
 
   // "sized_by" is a dataset of the same length, or a tensor with a slice for each element.
@@ -112,7 +112,9 @@ Scope Scope::counting_in(Epochs* own) const {
   return apart;
 }
 
-StagePtr StageSetup::start_input(size_t index) const { return inputs.at(index)->start(scope); }
+StagePtr StageSetup::start_input(const Position& at) const {
+  return inputs.at(0)->start(scope, at);
+}
 
 uint64_t StageSetup::begin_epoch_key() const {
   return derive_key(scope.key, scope.begin_epoch(attrs["counter"]));
@@ -123,13 +125,16 @@ Plan::Plan(const std::string& kind, Attr attrs, Inputs inputs)
       attrs_(std::move(attrs)),
       inputs_(std::move(inputs)) {}
 
-StagePtr Plan::start(const Scope& scope) const {
+StagePtr Plan::start(const Scope& scope, const Position& position) const {
   Meter* meter = Meter::current();
   const Attr& number = attrs_["meter"];
   if (meter != nullptr && !number.is_none()) meter = &meter->meters[number.integer()];
   const Charging charging(meter);
-  if (!scope.arguments || scope.arguments->empty()) return factory_({attrs_, inputs_, scope});
-  return factory_({attrs_.bound(*scope.arguments), inputs_, scope});
+  StagePtr stage = !scope.arguments || scope.arguments->empty()
+                       ? factory_({attrs_, inputs_, scope, position})
+                       : factory_({attrs_.bound(*scope.arguments), inputs_, scope, position});
+  stage->start_at(position, scope.epochs);
+  return stage;
 }
 
 std::vector<std::string> registered_stages() {
@@ -148,10 +153,10 @@ int64_t length_of_value(const Column& value) {
   return dataset == nullptr ? kUnknownLength : dataset->length();
 }
 
-StagePtr start_value(const Column& value, const Scope& scope) {
+StagePtr start_value(const Column& value, const Scope& scope, const Position& position) {
   const DatasetValue* dataset = dataset_in(value, 0);
   if (dataset == nullptr) invalid("Expected a dataset, but found a ", value.dtype(), " tensor.");
-  return dataset->start(scope);
+  return dataset->start(scope, position);
 }
 
 }  // namespace feedline

@@ -72,13 +72,16 @@ struct Scope {
   uint64_t repeated = 0;    // The elements that those repeats have given in their earlier epochs.
   uint64_t call = 0;        // Of the function that made the dataset. "number" goes on from it.
   Lane lane = {};
+  // How often the user had changed the mixture before this stage, at the time that is being read.
+  int64_t era = 0;
 };
 
 class Plan;
 
 // A stage's share of its plan.
 struct StageSetup {
-  StagePtr start_input(size_t index = 0) const;
+  StagePtr start_input(const Position& at = {}) const;
+  SavedCursor saved(std::string_view kind) const { return {position, kind}; }
   // For a source: begins an epoch of "counter", and returns the key that its elements' keys come
   // from.
   uint64_t begin_epoch_key() const;
@@ -86,6 +89,7 @@ struct StageSetup {
   const Attr& attrs;  // With arguments in place of parameters. Only valid during the start.
   const std::vector<std::shared_ptr<const Plan>>& inputs;
   const Scope& scope;
+  const Position& position;  // Where the stage is to start.
 };
 
 using StageFactory = StagePtr (*)(const StageSetup&);
@@ -98,7 +102,7 @@ class Plan final : public Object {
   Plan(const std::string& kind, Attr attrs, Inputs inputs);
 
   // Starting a stage starts its inputs, but reads nothing.
-  StagePtr start(const Scope& scope) const;
+  StagePtr start(const Scope& scope, const Position& position = {}) const;
   const Attr& attrs() const { return attrs_; }
   // Those of the stage that the first inputs lead to.
   const Attr& source_attrs() const { return inputs_.empty() ? attrs_ : inputs_[0]->source_attrs(); }
@@ -122,7 +126,7 @@ inline constexpr int64_t kUnknownLength = -2;
 
 // A dataset as a value: what an item of a variant column points to.
 struct DatasetValue : Object {
-  virtual StagePtr start(const Scope& scope) const = 0;
+  virtual StagePtr start(const Scope& scope, const Position& position) const = 0;
   virtual int64_t length() const { return kUnknownLength; }
   // As of its plan, with the arguments in place. None if it has no plan.
   virtual Attr source_attrs() const { return {}; }
@@ -134,6 +138,6 @@ const DatasetValue* dataset_in(const Column& value, int64_t row);
 int64_t length_of_value(const Column& value);
 
 // Starts the dataset in row 0 of `value`, which must outlive the stage.
-StagePtr start_value(const Column& value, const Scope& scope);
+StagePtr start_value(const Column& value, const Scope& scope, const Position& position = {});
 
 }  // namespace feedline

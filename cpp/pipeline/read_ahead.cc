@@ -50,13 +50,15 @@ size_t settle_results(Units& units, size_t value_bytes) {
 
 }  // namespace
 
-ReadAhead::ReadAhead(const Scope& scope, const StartInput& start_input, ReadAheadOptions options)
+ReadAhead::ReadAhead(const Scope& scope, const Position& position, const StartInput& start_input,
+                     ReadAheadOptions options)
     : options_(std::move(options)), input_epochs_(*scope.epochs), epochs_(scope.epochs) {
   const WorkingFor working_for(&cancel_);
   input_ = Grouper(start_input(scope.counting_in(&input_epochs_)), options_.grouping);
   epochs_->raise_to(input_epochs_.begun);
   reported_changes_ = input_epochs_.changes;
   gate_->stage = this;
+  mark(position);
 }
 
 ReadAhead::~ReadAhead() {
@@ -128,7 +130,7 @@ void ReadAhead::run_task(std::unique_lock<std::mutex>& lock) {
   lock.lock();
   if (pulls) {
     pulling_ = false;
-    input_ended_ = task.units.back().end;
+    input_ended_ = task.units.back().is_last;
   }
   if (options_.work.empty()) {
     lock.unlock();
@@ -165,12 +167,16 @@ int64_t ReadAhead::pull_units(Task& task, int64_t target) {
   const auto deadline = Clock::now() + 4 * kTaskTime;
   int64_t pulled = 0;
   size_t bytes = 0;
+  std::vector<Stretch> stretches;  // Of the last unit.
+  const auto close_unit = [&] {
+    if (!stretches.empty()) task.units.back().end = joined(std::exchange(stretches, {}));
+  };
   for (int64_t pulls = 1;; ++pulls) {
     Unit unit;
     const bool continues = !task.units.empty() && input_.may_continue();
     try {
       unit.status = input_.next(unit.run, target - pulled);
-      unit.end = unit.status.ended();
+      unit.is_last = unit.status.ended();
     } catch (...) {
       unit.keep_current_error();
     }
@@ -182,13 +188,18 @@ int64_t ReadAhead::pull_units(Task& task, int64_t target) {
         unit.run.empty() || bytes >= budget_ || (pulled >= target && !input_.should_continue());
     if (continues && !unit.run.empty() && unit.epochs.empty()) {
       Run& run = task.units.back().run;
+      if (stretches.empty()) stretches.push_back({std::ssize(run), task.units.back().end});
+      stretches.push_back({std::ssize(unit.run), input_.position()});
       run.insert(run.end(), std::move_iterator(unit.run.begin()),
                  std::move_iterator(unit.run.end()));
     } else {
+      close_unit();
+      unit.end = input_.position();
       task.units.push_back(std::move(unit));
     }
     // An input that has turned slow must not hold back what it has already given.
     if (last || (std::has_single_bit(static_cast<uint64_t>(pulls)) && Clock::now() > deadline)) {
+      close_unit();
       return pulled;
     }
   }
@@ -200,17 +211,14 @@ size_t ReadAhead::work_on(Task& task, std::vector<Unit>& left) const {
   auto unit = task.units.begin();
   for (; unit != task.units.end() && pieces.empty() && bytes < budget_; ++unit) {
     try {
-      unit->run = options_.work.finish({std::exchange(unit->run, {}), unit->steps_done}, pieces);
+      Piece& piece = *unit;
+      piece = options_.work.finish(std::exchange(piece, {}), pieces);
     } catch (...) {
       unit->keep_current_error();
     }
     bytes += estimate_bytes(unit->run);
   }
-  for (Piece& piece : pieces) {
-    Unit& rest = left.emplace_back();
-    rest.run = std::move(piece.run);
-    rest.steps_done = piece.steps_done;
-  }
+  for (Piece& piece : pieces) static_cast<Piece&>(left.emplace_back()) = std::move(piece);
   std::move(unit, task.units.end(), std::back_inserter(left));
   task.units.erase(unit, task.units.end());
   return bytes;
@@ -268,10 +276,12 @@ bool ReadAhead::advance() {
     if (!unit.epochs.empty()) epochs_->raise_to(unit.epochs);
     if (unit.transient && current_->attempt != attempt_) continue;
     gave_transient_error_ = unit.transient;
+    unit.end.skip -= std::ssize(unit.run);
+    if (!unit.run.empty()) mark(std::move(unit.end));
     ready_.refill() = std::move(unit.run);
     ready_error_ = std::move(unit.error);
     ready_status_ = std::move(unit.status);
-    ended_ = unit.end;
+    ended_ = unit.is_last;
   }
   return true;
 }
@@ -298,7 +308,7 @@ void ReadAhead::resume() {
 }
 
 Status ReadAhead::discard(int64_t count) {
-  if (!options_.skippable) return Stage::discard(count);
+  if (!options_.skips_work()) return Stage::discard(count);
   const bool holds_any = has_ready() || (current_ && next_unit_ < current_->units.size());
   std::unique_lock lock(gate_->mutex);
   const bool idle = !holds_any && window_.empty();
@@ -314,14 +324,20 @@ Status ReadAhead::discard(int64_t count) {
   });
   if (!idle) return Stage::discard(count);
   const WorkingFor working_for(&cancel_);
-  return input_.skip(count);
+  return mark_after(input_.skip(count), [this] { return input_.position(); });
 }
 
 Status ReadAhead::fill(Run& out, int64_t want) {
-  resume();
+  // A recall wants few of the elements that follow.
+  const bool on_demand = is_recalling() && options_.keeps_count && !options_.work.empty();
+  if (!on_demand) resume();
   while (!advance()) {
     check_cancelled();
     std::unique_lock lock(gate_->mutex);
+    if (on_demand) {
+      suspended_ = true;
+      target_ = std::min(want, kMostPerTask);
+    }
     if (window_.empty() || window_.front()->put_off) {
       run_task(lock);
     } else if (!window_.front()->done) {

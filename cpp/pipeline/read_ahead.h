@@ -12,7 +12,6 @@
 #include <cstddef>
 #include <deque>
 #include <functional>
-#include <iterator>
 #include <memory>
 #include <mutex>
 #include <utility>
@@ -23,57 +22,12 @@
 #include "base/limits.h"
 #include "base/not_copyable.h"
 #include "pipeline/grouper.h"
+#include "pipeline/holding_input.h"
 #include "pipeline/plan.h"
 #include "pipeline/stage.h"
+#include "pipeline/steps.h"
 
 namespace feedline {
-
-// Elements may grow without warning, so a step stops once its results have filled a budget. What
-// it has not reached is left in pieces, to be finished when there is room.
-struct Piece {
-  Run run;
-  size_t steps_done = 0;
-};
-
-// Takes elements from the front of `run`, and gives their results. It takes at least one, and all
-// if it is asked for the `whole`.
-using Step = std::function<Run(Run& run, bool whole)>;
-
-// The work that a stage does on its elements. Any thread may use it.
-struct Steps {
-  // The results for the front of `piece`. The rest of it goes to the front of `left`, as does
-  // all that a step leaves when it throws a transient error.
-  Run finish(Piece piece, std::vector<Piece>& left) const {
-    for (size_t at = piece.steps_done; at < steps.size() && !piece.run.empty(); ++at) {
-      const size_t size = piece.run.size();
-      Run results;
-      try {
-        results = steps[at](piece.run, whole);
-      } catch (const Error& error) {
-        if (is_transient(error) && !piece.run.empty()) {
-          left.insert(left.begin(), Piece{std::move(piece.run), at});
-        }
-        throw;
-      }
-      // Pieces double in size, since the elements may also turn small again.
-      auto place = left.begin();
-      auto next = std::make_move_iterator(piece.run.begin());
-      for (size_t rest = piece.run.size(), count = size - rest; rest > 0; count *= 2) {
-        count = std::min(count, rest);
-        const auto first = std::exchange(next, next + static_cast<int64_t>(count));
-        place = std::next(left.insert(place, Piece{Run(first, next), at}));
-        rest -= count;
-      }
-      piece.run = std::move(results);
-    }
-    return std::move(piece.run);
-  }
-
-  bool empty() const { return steps.empty(); }
-
-  std::vector<Step> steps;
-  bool whole = false;  // Each run is for one batch, and so cannot be divided.
-};
 
 // The process's account of what has been read ahead, which `memory_limit` bounds.
 class MemoryClaim : NotCopyable {
@@ -106,15 +60,21 @@ struct ReadAheadOptions {
   int64_t parallelism = 0;
   // Keep this many elements ready, as far as memory allows.
   int64_t depth = 0;
-  // The work makes one element of each batch, or else of each element, and has no effects.
-  bool skippable = false;
+  // The work makes one element of each batch, or else of each element.
+  bool keeps_count = false;
+  bool has_effects = false;
+
+  // Whether elements may now be skipped without the work being done.
+  bool skips_work() const { return keeps_count && (!has_effects || is_recalling()); }
 };
 
 class ReadAhead final : public Stage {
  public:
   using StartInput = std::function<StagePtr(const Scope&)>;
 
-  ReadAhead(const Scope& scope, const StartInput& start_input, ReadAheadOptions options);
+  // `start_input` must start it at `position`.
+  ReadAhead(const Scope& scope, const Position& position, const StartInput& start_input,
+            ReadAheadOptions options);
   // Cancels the tasks in flight, and waits for them.
   ~ReadAhead() override;
 
@@ -132,14 +92,12 @@ class ReadAhead final : public Stage {
 
  private:
   // Elements, or an error that belongs to none, or a pause, or the end.
-  struct Unit {
-    Run run;
+  struct Unit : Piece {
     std::exception_ptr error;
     Status status;  // Of the pull.
-    bool end = false;
+    bool is_last = false;
     std::vector<uint64_t> epochs;  // As they stood after it was pulled, if they had changed.
-    size_t steps_done = 0;
-    bool transient = false;  // Of the error.
+    bool transient = false;        // Of the error.
 
     void keep_current_error() {
       error = std::current_exception();

@@ -14,6 +14,25 @@
 namespace feedline {
 namespace {
 
+// The position after an element of ours, worked out from the one after the input's last run.
+struct ShardCursor final : Cursor {
+  ShardCursor(Position input, int64_t input_ahead, int64_t place_in_round, int64_t step)
+      : Cursor("shard", {place_in_round}, {std::move(input)}), ahead(input_ahead), stride(step) {}
+
+  Position settle(const Position& position) const override {
+    const int64_t back = std::max<int64_t>(-position.skip, 0);
+    if (back > 0 && stride == 0) fail(Code::kInternal, "A position lies within a share.");
+    Cursor plain = *this;
+    plain.inputs[0] = inputs[0].before(ahead + back * stride);
+    // Within a share, each element has its own place.
+    if (stride == 1 && numbers[0] > 0) plain.numbers[0] -= back;
+    return plain.settle(position.before(-back));
+  }
+
+  int64_t ahead;   // How far the input was beyond our element, or beyond its round if we wait.
+  int64_t stride;  // From one of our elements in the run to the next, or 0 if they are one share.
+};
+
 class Shard final : public Stage {
  public:
   explicit Shard(const StageSetup& setup)
@@ -25,8 +44,7 @@ class Shard final : public Stage {
         masks_(waits_ && setup.attrs["remainder"].text() == "mask"),
         pads_(masks_ || (waits_ && setup.attrs["remainder"].text() == "pad")),
         drops_(waits_ && setup.attrs["remainder"].text() == "drop"),
-        sifts_(share_ == 1 && (!waits_ || shards_ <= kFewRanks) && !setup.attrs["costly"].flag()),
-        input_(setup.start_input()) {
+        sifts_(share_ == 1 && (!waits_ || shards_ <= kFewRanks) && !setup.attrs["costly"].flag()) {
     if (index_ < 0 || index_ >= shards_) {
       invalid("shard needs 0 <= index < num_shards, but got index ", index_, " of ", shards_, ".");
     }
@@ -34,6 +52,14 @@ class Shard final : public Stage {
       invalid("Cannot deal groups of ", share_, " elements to ", shards_, " shards.");
     }
     first_ = index_ * share_;
+    SavedCursor saved = setup.saved("shard");
+    at_ = saved.number(0, waits_ ? 0 : round_) % round_;
+    past_first_round_ = static_cast<bool>(saved);
+    if (saved && pads_ && first_ > 0) {
+      first_epochs_ = *setup.scope.epochs;
+      first_round_ = Input(setup.inputs.at(0)->start(setup.scope.counting_in(&first_epochs_)));
+    }
+    input_ = Input(setup.start_input(saved.input()));
   }
 
  private:
@@ -52,10 +78,14 @@ class Shard final : public Stage {
       const bool needs_padding = pads_ && !past_first_round_;
       Status status = sifts_ && !needs_padding ? sift(out, want) : step(out, want);
       if (status.paused) return status;
-      if (status.ended()) finish();
+      if (!status.ended()) continue;
+      if (status = read_padding_again(); status.paused) return status;
+      finish();
     }
     if (std::exchange(announces_, false)) return Status::announce_padding();
-    return ready_.give(out, want);
+    // A share of several elements is for one batch, so only its end needs a cursor.
+    const int64_t given = ready_.give(out, want);
+    return waits_ && ready_.empty() && input_.is_open() ? marked(given, 0, 0, 0) : given;
   }
 
   Status discard(int64_t count) override {
@@ -66,7 +96,7 @@ class Shard final : public Stage {
       const uint64_t reached = static_cast<uint64_t>(at_) + status.count;
       const uint64_t own = own_before(reached) - own_before(at_);
       at_ = static_cast<int64_t>(reached % round_);
-      if (own > 0) return static_cast<int64_t>(own);
+      if (own > 0) return marked(static_cast<int64_t>(own), 0, at_, 1);
     }
   }
 
@@ -81,9 +111,31 @@ class Shard final : public Stage {
       skipped_ += status.count;
     }
     const int64_t skipped = std::exchange(skipped_, 0);
-    if (skipped > 0 && skipped % round_ == 0) return skipped / round_ * share_;
+    if (skipped > 0 && skipped % round_ == 0) return marked(skipped / round_ * share_, 0, 0, 1);
     input_.close();
     return skipped / round_ * share_ + last_share(skipped % round_).size;
+  }
+
+  Status marked(int64_t count, int64_t ahead, int64_t place, int64_t stride) {
+    return mark_after(
+        count, [&] { return position_at<ShardCursor>(input_.position(), ahead, place, stride); });
+  }
+
+  // After a restore, the first round is needed only if it comes to padding.
+  Status read_padding_again() {
+    const bool is_needed = at_ > 0 && last_share(at_).first != first_;
+    while (is_needed && first_round_.is_open() && std::ssize(padding_) < first_) {
+      try {
+        Status status = first_round_.pull(padding_, first_ - std::ssize(padding_));
+        if (status.paused && !status.loss) return status;
+        if (status.ended()) refuse_early_end();
+      } catch (const Error& error) {
+        // What the data is to blame for was met in the first round too.
+        if (error.blame != Blame::kData) throw;
+      }
+    }
+    first_round_.close();
+    return {};
   }
 
   // How many of our elements come before that position, which counts from the start of this round.
@@ -105,6 +157,7 @@ class Shard final : public Stage {
     Status status = input_.pull(
         pulled_, waits_ ? want * round_ - at_ : std::min(distance_to(want), kLongestRun));
     if (!status) return status;
+    const size_t before = out.size();
     move_last(own_, out);
     const int64_t to_first = first_ - at_ + (at_ > first_ ? round_ : 0);
     for (uint64_t at = to_first; at < pulled_.size(); at += round_) {
@@ -115,6 +168,9 @@ class Shard final : public Stage {
     at_ = static_cast<int64_t>(reached % round_);
     if (waits_ && at_ > first_) move_last(out, own_);
     Ref::release_all(pulled_);
+    const int64_t place = waits_ ? 0 : (first_ + 1) % round_;
+    const auto given = static_cast<int64_t>(out.size() - before);
+    static_cast<void>(marked(given, at_ - place + (at_ < place ? round_ : 0), place, round_));
     return status;
   }
 
@@ -132,6 +188,7 @@ class Shard final : public Stage {
       status = input_.skip(round_ - at_ + (waits_ ? 0 : first_));
     } else if (at_ >= first_ && !waits_) {
       status = input_.pull(out, std::min(want, left));
+      status = status ? marked(status.count, 0, at_ + status.count, 1) : status;
     } else if (at_ >= first_) {
       status = input_.pull(own_, left);
       if (status.count < left) holding_.add_and_trim(own_, status.count);
@@ -195,6 +252,8 @@ class Shard final : public Stage {
   bool drops_;
   bool sifts_;
   Input input_;
+  Epochs first_epochs_;
+  Input first_round_;
 
   int64_t at_ = 0;       // Elements of this round that have gone by.
   int64_t skipped_ = 0;  // By an unfinished `discard_rounds`.

@@ -1,5 +1,6 @@
 // A shuffle buffer of references, whose seeded order is TensorFlow's.
 #include <algorithm>
+#include <bit>
 #include <numeric>
 #include <optional>
 
@@ -7,13 +8,14 @@
 #include "base/random.h"
 #include "pipeline/early_map.h"
 #include "pipeline/growth_watch.h"
-#include "pipeline/plan.h"
+#include "pipeline/holding_input.h"
 #include "tensor/gather.h"
 #include "tensor/holding.h"
 
 namespace feedline {
 namespace {
 
+constexpr int64_t kEndless = -1;
 constexpr int64_t kWholeInput = -2;
 
 constexpr std::string_view kShuffleAdvice =
@@ -22,8 +24,8 @@ constexpr std::string_view kShuffleAdvice =
 // Negative if unknown.
 int64_t most_held(const StageSetup& setup) {
   const int64_t size = setup.attrs["buffer_size"].integer();
-  if (setup.attrs["endless"].flag()) return size;
   const int64_t length = setup.attrs["length"].integer();
+  if (length == kEndless) return size;
   return size == kWholeInput ? length : std::min(size, length);
 }
 
@@ -91,14 +93,90 @@ class RefRing {
   size_t size_ = 0;
 };
 
+// A label for each place of a full buffer, the newest element's included. They move as the elements
+// do.
+template <typename Label>
+class LabelRing {
+ public:
+  explicit LabelRing(size_t size = 0, Label label = {}) : labels_(size, label) {}
+
+  Label& operator[](size_t index) { return labels_[wrapped(front_ + index)]; }
+  const std::vector<Label>& in_any_order() const { return labels_; }
+
+  // The one at `place` is drawn, and `next` arrives.
+  void step(size_t place, Label next) {
+    (*this)[place] = labels_[front_];
+    labels_[front_] = next;
+    front_ = wrapped(front_ + 1);
+  }
+
+ private:
+  size_t wrapped(size_t index) const {
+    return index < labels_.size() ? index : index - labels_.size();
+  }
+
+  std::vector<Label> labels_;
+  size_t front_ = 0;
+};
+
+// Knows about how old the oldest element of a full buffer is, from a byte for each.
+//
+// The byte is the number of the period in which the element arrived, and a period is over a quarter
+// of the buffer. To stay for 255 of those has a chance below 1e-27.
+class Ages {
+ public:
+  // `numbers` are those of the elements in the buffer, which lacks only number `next`.
+  Ages(std::span<const int64_t> numbers, int64_t next)
+      : shift_(period_bits(std::ssize(numbers))),
+        ring_(numbers.size() + 1, label(next)),
+        next_(next) {
+    for (size_t place = 0; place < numbers.size(); ++place) ring_[place] = label(numbers[place]);
+    scan();
+  }
+
+  static int64_t longest_stay(int64_t size) { return int64_t{256} << period_bits(size); }
+
+  // No element has a lower number.
+  int64_t oldest() {
+    if ((next_ - scanned_at_) >> shift_ > 0) scan();
+    return oldest_;
+  }
+
+  void step(std::span<const uint32_t> places) {
+    for (const uint32_t place : places) ring_.step(place, label(++next_));
+  }
+
+ private:
+  static int period_bits(int64_t size) {
+    return std::max(static_cast<int>(std::bit_width(static_cast<uint64_t>(size))) - 2, 6);
+  }
+
+  uint8_t label(int64_t number) const { return number >> shift_; }
+
+  void scan() {
+    uint8_t age = 0;
+    const uint8_t now = label(next_);
+    for (const uint8_t each : ring_.in_any_order()) age = std::max<uint8_t>(age, now - each);
+    oldest_ = ((next_ >> shift_) - age) << shift_;
+    scanned_at_ = next_;
+  }
+
+  int shift_;
+  LabelRing<uint8_t> ring_;
+  int64_t next_;
+  int64_t oldest_ = 0;
+  int64_t scanned_at_ = 0;
+};
+
+// Its cursor is the number of its draws. From the draws a restore works out which elements it held.
 class Shuffle final : public Stage {
  public:
   explicit Shuffle(const StageSetup& setup)
       : capacity_(setup.attrs["buffer_size"].integer()),
-        endless_(setup.attrs["endless"].flag()),
         growth_(most_held(setup), "shuffle buffer", kShuffleAdvice),
         generator_(generator_for(setup)),
-        input_(setup.start_input()) {
+        saved_(setup.saved("shuffle")),
+        input_(setup, saved_.input()) {
     if (const Attr& early = setup.attrs["early_map"]; !early.is_none()) {
       early_map_.emplace(early, Applied::kHalf);
     }
@@ -107,78 +185,46 @@ class Shuffle final : public Stage {
   }
 
  private:
-  // An input without end need not give the elements that would come and go.
-  Status discard(int64_t count) override {
-    if (!leap_) {
-      const bool is_far = count / 4 >= capacity_ && count < INT64_MAX / 2;
-      if (!endless_ || !input_.is_open() || buffer_.size() > 0 || !is_far)
-        return Stage::discard(count);
-      plan_leap(count);
+  // The numbers of the elements in the buffer after that many draws, if none is before `first`.
+  std::vector<int64_t> held_after(int64_t draws, int64_t first) {
+    seek(std::max<int64_t>(first - (capacity_ - 1), 0));
+    LabelRing<int64_t> ring(capacity_, -1);
+    for (int64_t place = draws_ == 0 ? 0 : capacity_ - 1; place < capacity_; ++place) {
+      ring[place] = draws_ + place;
     }
-    return land(count);
+    while (draws_ < draws) {
+      if (draws_ % kLongestRun == 0) check_cancelled();
+      const int64_t next = draws_ + capacity_;
+      ring.step(draw(capacity_), next);
+    }
+    std::vector<int64_t> numbers(capacity_ - 1);
+    for (size_t place = 0; place < numbers.size(); ++place) numbers[place] = ring[place];
+    return numbers;
   }
 
-  // The elements that are in the buffer after a leap, by their positions in the input.
-  struct Leap {
-    std::vector<std::pair<int64_t, size_t>> needed;  // A position and a place, the last one first.
-    Run buffer;
-    std::vector<Ref*> landed;
-    int64_t position = 0;
-    int64_t end = 0;
-  };
-
-  // Shuffles positions in the place of elements.
-  void plan_leap(int64_t count) {
-    const auto size = static_cast<size_t>(capacity_);
-    std::vector<int64_t> ring(size);
-    std::iota(ring.begin(), ring.end(), 0);
-    size_t front = 0;
-    for (int64_t step = 0; step < count; ++step) {
-      if (step % kLongestRun == 0) check_cancelled();
-      const size_t place = front + draw(size);
-      ring[place < size ? place : place - size] = ring[front];
-      ring[front] = step + capacity_;
-      front = front + 1 < size ? front + 1 : 0;
+  Status restore() {
+    if (SavedCursor saved = std::exchange(saved_, {})) {
+      const int64_t end = input_.end_saved();
+      const int64_t draws = saved.number(end - (capacity_ - 1), end - (capacity_ - 1));
+      if (draws < 0) refuse_position();
+      const int64_t first = std::max(input_.first_saved(), end - Ages::longest_stay(capacity_));
+      const std::vector<int64_t> numbers = held_after(draws, first);
+      input_.ask_for(numbers);
+      ages_.emplace(numbers, end);
     }
-    leap_ = std::make_unique<Leap>();
-    for (size_t place = 0; place + 1 < size; ++place) {
-      leap_->needed.emplace_back(ring[(front + place) % size], place);
-    }
-    std::sort(leap_->needed.rbegin(), leap_->needed.rend());
-    leap_->buffer.resize(size - 1);
-    leap_->end = count + capacity_ - 1;
-  }
-
-  // Collects those elements. After a pause or an error it goes on where it was.
-  Status land(int64_t count) {
-    Leap& leap = *leap_;
-    while (leap.position < leap.end) {
-      const int64_t gap =
-          (leap.needed.empty() ? leap.end : leap.needed.back().first) - leap.position;
-      arrived_.clear();
-      Status status = gap > 0 ? input_.skip(gap) : input_.pull(arrived_, 1);
-      if (status.paused) return status;
-      if (status.ended()) {
-        const int64_t seen = std::exchange(leap_, nullptr)->position;
-        input_.close();
-        if (seen == 0) return status;
-        fail(Code::kFailedPrecondition, "A dataset without end ended after ", seen, " elements.");
-      }
-      leap.position += status.count;
-      if (gap > 0) continue;
-      note_arrivals();
-      Ref* const kept = &leap.buffer[leap.needed.back().second];
-      *kept = std::move(arrived_[0]);
-      leap.needed.pop_back();
-      leap.landed.push_back(kept);
-      if (is_due_) trim(leap.landed);
-    }
-    for (Ref& ref : leap.buffer) buffer_.push_back(std::move(ref));
-    leap_.reset();
-    return count;
+    HoldingInput::Recalled recalled;
+    Status status = input_.recall(recalled, early_map_ ? &*early_map_ : nullptr);
+    if (status.paused) return status;
+    if (std::ssize(recalled.elements) != capacity_ - 1) refuse_position();
+    for (Ref& ref : recalled.elements) buffer_.push_back(std::move(ref));
+    trim_buffer();
+    return {};
   }
 
   Status fill(Run& out, int64_t want) override {
+    if (input_.must_recall()) {
+      if (Status status = restore(); status.paused) return status;
+    }
     // Between calls the buffer is one short, so that no element is read before it is needed.
     while (input_.is_open() && static_cast<int64_t>(buffer_.size()) < capacity_ - 1) {
       const int64_t room = capacity_ - 1 - static_cast<int64_t>(buffer_.size());
@@ -197,16 +243,25 @@ class Shuffle final : public Stage {
         out.push_back(buffer_.remove(draw(buffer_.size())));
       return {};
     }
+    if (!ages_) {
+      std::vector<int64_t> numbers(buffer_.size());
+      std::iota(numbers.begin(), numbers.end(), 0);
+      ages_.emplace(numbers, std::ssize(numbers));
+    }
+    const int64_t oldest = ages_->oldest();
     places_.resize(arrived_.size());
     for (uint32_t& place : places_) place = draw(capacity_);
     buffer_.exchange(arrived_, places_);
+    ages_->step(places_);
     if (out.empty()) {
       out.swap(arrived_);
     } else {
       std::move(arrived_.begin(), arrived_.end(), std::back_inserter(out));
     }
     if (is_due_) trim_buffer();
-    return status;
+    return mark_after(status, [&] {
+      return in_step("shuffle", {draws_}, {input_.save_since(oldest, capacity_)});
+    });
   }
 
   Status pull_input(int64_t want) {
@@ -223,8 +278,14 @@ class Shuffle final : public Stage {
   }
 
   uint32_t draw(size_t size) {
-    const uint32_t word = generator_.next();
+    if (draws_ % 4 == 0) words_ = generator_.block(draws_ / 4);
+    const uint32_t word = words_[draws_++ % 4];
     return size > UINT32_MAX ? word : word % static_cast<uint32_t>(size);
+  }
+
+  void seek(int64_t draws) {
+    draws_ = draws;
+    words_ = generator_.block(draws / 4);
   }
 
   void trim_buffer() {
@@ -242,12 +303,14 @@ class Shuffle final : public Stage {
   }
 
   int64_t capacity_;
-  bool endless_;
   GrowthWatch growth_;
   Philox generator_;
-  Input input_;
+  std::array<uint32_t, 4> words_ = {};
+  int64_t draws_ = 0;
+  SavedCursor saved_;
+  HoldingInput input_;
   RefRing buffer_;
-  std::unique_ptr<Leap> leap_;
+  std::optional<Ages> ages_;
   Run arrived_;
   std::vector<uint32_t> places_;
   Holding holding_;

@@ -9,10 +9,12 @@
 #include <span>
 
 #include "base/not_copyable.h"
+#include "pipeline/cursor.h"
 #include "tensor/block.h"
 
 namespace feedline {
 
+struct Epochs;
 struct Loss;
 struct Meter;
 
@@ -53,6 +55,17 @@ inline bool is_transient(const Error& error) {
 }
 bool is_transient(const std::exception_ptr& thrown);
 
+// Why a saved position cannot be reached. No later stage may skip such an error.
+std::exception_ptr unskippable(Error error);
+[[noreturn]] void refuse_early_end();
+
+// What a stage has given since it was started.
+struct Tally {
+  int64_t elements = 0;
+  int64_t faults = 0;  // Errors that belonged to no element.
+  int64_t epochs = 0;  // Calls during which an epoch began.
+};
+
 class Stage : NotCopyable {
  public:
   Stage();
@@ -70,6 +83,16 @@ class Stage : NotCopyable {
   // How many elements are made already, so that pulling them early has no effect.
   virtual int64_t in_hand() const { return 0; }
 
+  // Where it is. That is exact right after it has given an element, or its end.
+  const Position& position() const { return position_; }
+  const Tally& tally() const { return tally_; }
+
+  // Says that it was made from the cursor of `position`. The first call then skips the rest of the
+  // way. This does nothing to a stage that has called `mark`, and so has seen to that itself.
+  void start_at(const Position& position, const Epochs* epochs);
+  // Makes the first call pass over that many elements, and at most that many errors among them.
+  void pass_over(int64_t elements, int64_t faults);
+
  protected:
   // Does the work of `pull`, which counts what it appends, and takes nothing for the end. So its
   // result matters only if it is a pause. It may pause or throw after appending: the elements are
@@ -78,9 +101,31 @@ class Stage : NotCopyable {
   // an input then starts a new run, which keeps epoch numbers independent of read-ahead.
   virtual Status fill(Run& out, int64_t want) = 0;
 
-  // Does the work of `skip`. That is also how a position is restored, so a stage that can do it
-  // without making the elements overrides this.
+  // Does the work of `skip`. A stage that can do it without making the elements overrides this.
   virtual Status discard(int64_t count);
+
+  // Says that the elements which this call gives, and all later ones, follow `position`.
+  //
+  // A stage with a state of its own passes a new cursor now and then, and reads it back in its
+  // constructor. One without, such as a filter, passes its input's position with each run. It also
+  // starts its input at its own position, and marks that. So a saved position does not depend on
+  // how the planner has arranged the work.
+  void mark(Position position);
+  // The same for the position after the elements of `status`, which it returns. `position` is
+  // called only if there are some. Its result must be exact within them too, as that of `in_step`
+  // is.
+  template <typename After>
+  Status mark_after(Status status, const After& position) {
+    if (!status) return status;
+    mark(position());
+    position_.skip -= status.count;
+    return status;
+  }
+  // Whether the start of this call is a good time for a new cursor: it has given that many elements
+  // since the last one, and no error after them.
+  bool cursor_is_due(int64_t elements) const {
+    return gave_elements_ && position_.skip >= elements;
+  }
 
   // Where its time is counted. May be null.
   Meter* meter() const { return meter_; }
@@ -91,12 +136,29 @@ class Stage : NotCopyable {
   // Whether the answer to the next call is known already.
   bool has_answer() const { return ended_ || postponed_pause_.paused || postponed_error_; }
   Status take_answer();
+  Status pull_now(Run& out, int64_t want);
+  Status skip_now(int64_t count) { return has_answer() ? take_answer() : discard(count); }
+  template <typename Call>
+  Status tallied(const Call& call);
+  Status catch_up();
+  uint64_t epoch_changes() const;
 
   Meter* meter_;
   int64_t reported_bytes_ = 0;
   Status postponed_pause_;
   std::exception_ptr postponed_error_;
   bool ended_ = false;
+
+  Position position_;
+  Tally tally_;
+  const Epochs* epochs_ = nullptr;
+  uint64_t changes_at_mark_ = 0;
+  bool is_placed_ = false;
+  bool gave_elements_ = false;
+  // What is still to be passed over, and why that has failed.
+  Tally owed_;
+  bool is_catching_up_ = false;
+  std::exception_ptr lost_;
 };
 
 using StagePtr = std::unique_ptr<Stage>;

@@ -3,12 +3,26 @@
 #include <unordered_set>
 
 #include "pipeline/apply.h"
+#include "pipeline/cache_file.h"
 #include "pipeline/plan.h"
 #include "tensor/origins.h"
 #include "tensor/rows.h"
 
 namespace feedline {
 namespace {
+
+struct ScanCursor final : Cursor {
+  ScanCursor(Columns values, Position input)
+      : Cursor("scan", {}, {std::move(input)}), state(std::move(values)) {}
+
+  Position settle(const Position& position) const override {
+    Cursor plain = *this;
+    for (const Column& column : state) append_column(plain.bytes, column);
+    return plain.settle(position);
+  }
+
+  Columns state;
+};
 
 // The function takes the columns of "state" and of an element, and returns the next state and then
 // a result. With "fold" there are no results, and the one element is the last state.
@@ -18,12 +32,23 @@ class Scan final : public Stage {
       : function_(setup.attrs),
         state_(setup.attrs["state"].tensors()),
         fold_(setup.attrs["fold"].flag()),
-        key_(setup.scope.key),
-        input_(setup.start_input()) {}
+        key_(setup.scope.key) {
+    if (SavedCursor saved = setup.saved("scan")) {
+      std::string_view bytes = saved.bytes();
+      for (Column& column : state_) column = take_column(bytes, column.dtype(), 1);
+      input_ = Input(setup.start_input(saved.input()));
+    } else {
+      input_ = Input(setup.start_input());
+    }
+  }
 
  private:
   Status fill(Run& out, int64_t want) override {
     if (fold_) return fold(out);
+    // An object, such as a dataset, cannot be saved.
+    if (cursor_is_due(1) && std::ranges::count(state_, DType::kVariant, &Column::dtype) == 0) {
+      mark(position_at<ScanCursor>(state_, input_.position()));
+    }
     Status status = input_.peek(want);
     const int64_t stop_at = thread_bytes() + static_cast<int64_t>(work_budget());
     for (want = std::min(want, status.count); want > 0 && thread_bytes() < stop_at; --want) {
@@ -85,12 +110,14 @@ class Scan final : public Stage {
 // Each element ends in one more column, the predicate's verdict.
 class TakeWhile final : public Stage {
  public:
-  explicit TakeWhile(const StageSetup& setup) : input_(setup.start_input()) {}
+  explicit TakeWhile(const StageSetup& setup) : input_(setup.start_input(setup.position)) {
+    mark(setup.position);
+  }
 
  private:
   Status fill(Run& out, int64_t want) override {
     Run run;
-    Status status = input_.pull(run, want);
+    Status status = mark_after(input_.pull(run, want), [this] { return input_.position(); });
     const Block* source = nullptr;
     Ref trimmed;
     for (Ref& ref : run) {
@@ -125,7 +152,7 @@ class TakeWhile final : public Stage {
   Input input_;
 };
 
-// Elements are one column.
+// Elements are one column. It holds every one that it has given, and so is restored by replay.
 class Unique final : public Stage {
  public:
   explicit Unique(const StageSetup& setup) : input_(setup.start_input()) {}
@@ -166,8 +193,12 @@ class AssertCardinality final : public Stage {
   explicit AssertCardinality(const StageSetup& setup)
       : expected_(setup.attrs["count"].integer()),
         subject_(setup.attrs["subject"].text()),
-        advice_(setup.attrs["advice"].text()),
-        input_(setup.start_input()) {}
+        advice_(setup.attrs["advice"].text()) {
+    SavedCursor saved = setup.saved("assert_cardinality");
+    seen_ = saved.number(0, expected_ < 0 ? INT64_MAX / 2 : expected_);
+    damaged_ = saved.number(0, 1) == 1;
+    input_ = Input(setup.start_input(saved.input()));
+  }
 
  private:
   Status fill(Run& out, int64_t want) override {
@@ -186,7 +217,9 @@ class AssertCardinality final : public Stage {
     }
     seen_ += status.count;
     if (status.ended() && !damaged_) refuse(join_text("ended after ", seen_));
-    return status;
+    return mark_after(status, [this] {
+      return in_step("assert_cardinality", {seen_, damaged_}, {input_.position()});
+    });
   }
 
   [[noreturn]] void refuse(const std::string& finding) {

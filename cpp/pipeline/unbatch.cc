@@ -5,7 +5,7 @@
 #include "base/bytes.h"
 #include "base/random.h"
 #include "ops/axes.h"
-#include "pipeline/plan.h"
+#include "pipeline/holding_input.h"
 #include "tensor/origins.h"
 
 namespace feedline {
@@ -103,7 +103,8 @@ Columns split_sparse(std::span<const Column> parts) {
 // what errors call each column.
 class Unbatch final : public Stage {
  public:
-  explicit Unbatch(const StageSetup& setup) : input_(setup.start_input()) {
+  explicit Unbatch(const StageSetup& setup)
+      : saved_(setup.saved("unbatch")), input_(setup, saved_.input()) {
     size_t column = 0;
     for (const Attr& part : setup.attrs["parts"].list()) {
       parts_.push_back({part["form"].text() == "sparse",
@@ -130,18 +131,42 @@ class Unbatch final : public Stage {
     }
   }
 
+  static constexpr int64_t kRowsPerCursor = 64;
+
   Status fill(Run& out, int64_t want) override {
+    if (input_.must_recall()) {
+      if (Status status = restore(); status.paused) return status;
+    }
+    if (cursor_is_due(kRowsPerCursor)) save();
     const size_t before = out.size();
     want = std::min(want, kLongestRun);
     while (want > 0) {
       for (; want > 0 && next_ < rows_; ++next_, --want) {
         out.push_back(split_.share(next_, derive_key(split_.key(), next_)));
       }
-      if (want == 0 || (out.size() > before && input_.in_hand().empty())) break;
+      if (want == 0 || (out.size() > before && (is_mixed_ || input_.in_hand().empty()))) break;
       Status status = input_.peek(most_rows_ == 0 ? 1 : std::max<int64_t>(want / most_rows_, 1));
       if (!status) return status;
+      batch_ = {input_.taken(), input_.in_hand()[0].key().element};
       open(input_.take());
+      if (out.size() == before) is_mixed_ = input_.position().is_mixed();
+      if (is_mixed_) save();
     }
+    return {};
+  }
+
+  void save() {
+    const Position held = input_.save(next_ < rows_ ? std::vector{batch_} : std::vector<Held>());
+    mark(position_at("unbatch", Numbers{next_}, Positions{held}));
+  }
+
+  Status restore() {
+    HoldingInput::Recalled recalled;
+    Status status = input_.recall(recalled);
+    if (recalled.elements.empty()) return status;
+    batch_ = recalled.held[0];
+    open(std::move(recalled.elements[0]));
+    next_ = saved_.number(0, rows_);
     return {};
   }
 
@@ -167,8 +192,8 @@ class Unbatch final : public Stage {
       rest = rest.subspan(part.width);
       const Columns rows = split_part(part, own);
       if (!block.columns.empty() && rows[0].rows() != block.rows) {
-        invalid("Cannot split an element whose tensors differ in their first size: ", parts_[0].name,
-                " has ", block.rows, ", ", part.name, " has ", rows[0].rows(), ".");
+        invalid("Cannot split an element whose tensors differ in their first size: ",
+                parts_[0].name, " has ", block.rows, ", ", part.name, " has ", rows[0].rows(), ".");
       }
       block.rows = rows[0].rows();
       block.columns.insert(block.columns.end(), rows.begin(), rows.end());
@@ -187,7 +212,10 @@ class Unbatch final : public Stage {
   }
 
   std::vector<Part> parts_;
-  Input input_;
+  SavedCursor saved_;
+  HoldingInput input_;
+  bool is_mixed_ = false;
+  Held batch_ = {};
   Ref split_;
   int64_t rows_ = 0;
   int64_t next_ = 0;

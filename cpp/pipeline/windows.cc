@@ -3,11 +3,12 @@
 #include <deque>
 #include <map>
 #include <mutex>
+#include <numeric>
 
 #include "base/random.h"
 #include "ops/op.h"
 #include "pipeline/counted_source.h"
-#include "pipeline/plan.h"
+#include "pipeline/holding_input.h"
 #include "tensor/gather.h"
 #include "tensor/holding.h"
 #include "tensor/rows.h"
@@ -71,8 +72,10 @@ struct WindowValue final : DatasetValue {
     return part;
   }
 
-  StagePtr start(const Scope& scope) const override {
-    return std::make_unique<BlockRows>(Ref::to(own_columns(), scope.key));
+  StagePtr start(const Scope& scope, const Position& position) const override {
+    StagePtr rows = std::make_unique<BlockRows>(Ref::to(own_columns(), scope.key));
+    rows->start_at(position, nullptr);
+    return rows;
   }
 
   void add_parts_to(Footprint& footprint) const override { footprint.add(*members); }
@@ -100,7 +103,8 @@ class Window final : public Stage {
         stride_(setup.attrs["stride"].integer()),
         drop_remainder_(setup.attrs["drop_remainder"].flag()),
         widths_(setup.attrs["widths"].integers()),
-        input_(setup.start_input()) {
+        saved_(setup.saved("window")),
+        input_(setup, saved_.input()) {
     const int64_t size = setup.attrs["size"].integer();
     if (size < 1 || shift_ < 1 || stride_ < 1) {
       invalid("size, shift and stride must be at least 1: ", size, ", ", shift_, ", ", stride_,
@@ -114,6 +118,14 @@ class Window final : public Stage {
 
  private:
   Status fill(Run& out, int64_t want) override {
+    if (input_.must_recall()) {
+      if (Status status = restore(); status.paused) return status;
+    }
+    if (cursor_is_due(1)) {
+      const int64_t size = std::ssize(buffer_);
+      const Position held = input_.save_since(input_.taken() - size, size);
+      mark(position_at("window", Numbers{size, gap_}, Positions{held}));
+    }
     for (const size_t before = out.size(); want > 0; --want) {
       while (std::ssize(buffer_) < reach_ || gap_ > 0) {
         if (out.size() > before && input_.in_hand().empty()) return {};
@@ -137,6 +149,19 @@ class Window final : public Stage {
       gap_ = shift_ - dropped;
     }
     return {};
+  }
+
+  Status restore() {
+    if (SavedCursor saved = std::exchange(saved_, {})) {
+      std::vector<int64_t> numbers(saved.number(0, std::min(reach_, input_.end_saved())));
+      std::iota(numbers.begin(), numbers.end(), input_.end_saved() - std::ssize(numbers));
+      input_.ask_for(numbers);
+      gap_ = saved.number(0, shift_);
+    }
+    HoldingInput::Recalled recalled;
+    Status status = input_.recall(recalled);
+    std::ranges::move(recalled.elements, std::back_inserter(buffer_));
+    return status;
   }
 
   void trim() {
@@ -167,7 +192,8 @@ class Window final : public Stage {
   int64_t stride_;
   bool drop_remainder_;
   std::vector<int64_t> widths_;
-  Input input_;
+  SavedCursor saved_;
+  HoldingInput input_;
   int64_t reach_ = 0;  // From a window's first element to its last.
   int64_t gap_ = 0;    // Elements to skip before the next window.
   std::deque<Ref> buffer_;
@@ -179,21 +205,62 @@ class Window final : public Stage {
 class Group final : public Stage {
  public:
   explicit Group(const StageSetup& setup)
-      : drop_remainder_(setup.attrs["drop_remainder"].flag()), input_(setup.start_input()) {}
+      : drop_remainder_(setup.attrs["drop_remainder"].flag()),
+        input_(setup, setup.saved("group").input()) {}
 
  private:
   struct Pending {
     Run run;
+    std::vector<Held> held;
     int64_t size = 0;
   };
   using Groups = std::map<int64_t, Pending>;
 
+  // With more waiting than this, a cursor for each group would take longer than all the rest.
+  static constexpr int64_t kMostForExactCursors = 8192;
+  static constexpr int64_t kElementsPerCursor = 64;
+
   Status fill(Run& out, int64_t want) override {
+    if (input_.must_recall()) {
+      HoldingInput::Recalled recalled;
+      if (Status status = input_.recall(recalled); status.paused) return status;
+      for (size_t at = 0; at < recalled.held.size(); ++at) {
+        add(std::move(recalled.elements[at]), recalled.held[at].number);
+      }
+    }
+    const bool is_due = !position().cursor ||
+                        input_.taken() - saved_at_ > kElementsPerCursor + waiting_ ||
+                        (position().is_mixed() && waiting_ <= kMostForExactCursors);
+    const size_t before = out.size();
+    Status status = give(out, is_due ? 1 : want, want);
+    if (!is_due || out.size() == before) return status;
+    return mark_after(1, [this] { return here(); });
+  }
+
+  Position here() {
+    std::vector<Held> held;
+    held.reserve(waiting_);
+    for (const auto& [group, pending] : groups_) {
+      held.insert(held.end(), pending.held.begin(), pending.held.end());
+    }
+    saved_at_ = input_.taken();
+    return position_at("group", Numbers(), Positions{input_.save(std::move(held))});
+  }
+
+  // Gives up to `want`, and reads ahead for `wanted_soon`.
+  Status give(Run& out, int64_t want, int64_t wanted_soon) {
     const size_t before = out.size();
     while (std::ssize(out) - static_cast<int64_t>(before) < want) {
       if (out.size() > before && input_.in_hand().empty()) break;
-      if (Status status = input_.peek(std::min(want, kLongestRun) * last_size_)) {
-        add(input_.take(), out);
+      if (Status status = input_.peek(std::min(wanted_soon, kLongestRun) * last_size_)) {
+        const int64_t number = input_.taken();
+        Ref ref = input_.take();
+        if (ref.failed()) {
+          out.push_back(std::move(ref));
+        } else if (const auto group = add(std::move(ref), number);
+                   std::ssize(group->second.run) >= group->second.size) {
+          out.push_back(finish(group));
+        }
       } else if (status.paused || groups_.empty() || drop_remainder_) {
         return status;
       } else {
@@ -203,8 +270,8 @@ class Group final : public Stage {
     return {};
   }
 
-  void add(Ref ref, Run& out) {
-    if (ref.failed()) return out.push_back(std::move(ref));
+  Groups::iterator add(Ref ref, int64_t number) {
+    if (ref.failed()) refuse_position();
     const auto tail = std::span(ref.block().columns).last(2);
     const int64_t size = tail[1].integer(ref.row());
     if (size < 1) invalid("A window's size must be at least 1, not ", size, ".");
@@ -213,13 +280,16 @@ class Group final : public Stage {
     if (pending.run.empty()) pending.size = size;
     last_size_ = std::min(size, kLongestRun);
     const bool is_due = holding_.add({&ref, 1});
+    pending.held.push_back({number, ref.key().element});
     pending.run.push_back(std::move(ref));
-    if (std::ssize(pending.run) == pending.size) out.push_back(finish(group));
+    ++waiting_;
     if (is_due) trim();
+    return group;
   }
 
   Ref finish(Groups::iterator group) {
     Run& run = group->second.run;
+    waiting_ -= std::ssize(run);
     const uint64_t key = derive_key(run.front().key(), run.size());
     const int64_t width = std::ssize(run.front().block().columns) - 2;
     Columns values = {Column::allocate(DType::kInt64, 1, {}),
@@ -237,8 +307,10 @@ class Group final : public Stage {
   }
 
   bool drop_remainder_;
-  Input input_;
+  HoldingInput input_;
   Groups groups_;
+  int64_t waiting_ = 0;
+  int64_t saved_at_ = 0;
   int64_t last_size_ = 1;
   Holding holding_;
 };

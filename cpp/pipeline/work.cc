@@ -8,95 +8,61 @@
 #include "pipeline/lane_group.h"
 #include "pipeline/lookup.h"
 #include "pipeline/read_ahead.h"
-#include "tensor/origins.h"
 
 namespace feedline {
 namespace {
-
-// The function returns the element's columns and then the verdict, so that it can be fused with
-// the maps before it.
-Run keep_chosen(Run run) {
-  Run kept;
-  for (size_t first = 0; first < run.size();) {
-    if (run[first].failed()) {
-      kept.push_back(std::move(run[first++]));
-      continue;
-    }
-    Block block = run[first].block();
-    const Column verdicts = std::move(block.columns.back());
-    block.columns.pop_back();
-    const int64_t rows = block.rows;
-    const Ref anchor = Ref::to(std::move(block), 0);
-    // What is dropped is never checked at delivery, and its verdict may come of wrong bytes.
-    const Column& origins = anchor.block().origins;
-    const bool doubtful = may_have_changed(origins);
-    for (int64_t row = 0; row < rows; ++row, ++first) {
-      if (verdicts.dtype() != DType::kBool || verdicts.shape(row).rank() != 0) {
-        Error error(Code::kInvalidArgument, "A filter's predicate must return one boolean.");
-        anchor.block().locate(row, error);
-        kept.push_back(Ref::failure(std::move(error), run[first].key()));
-      } else if (*verdicts.data<bool>(row)) {
-        kept.push_back(anchor.share(row, run[first].key()));
-      } else if (doubtful) {
-        std::optional<Error> changed = changed_origin(origins, row);
-        if (changed) kept.push_back(Ref::failure(std::move(*changed), run[first].key()));
-      }
-    }
-  }
-  Ref::release_all(run);
-  return kept;
-}
 
 Step make_step(const Attr& attrs, ReadAheadOptions& options) {
   const std::string kind = attrs["step"].text();
   Grouping& grouping = options.grouping;
   // A map with effects is called for the elements that are skipped, unless it is "skippable".
-  const bool is_idle_map =
-      kind == "map" && (attrs["skippable"].flag() || !ElementFunction(attrs).traits().impure);
-  options.skippable = options.skippable && (is_idle_map || kind == "fetch" || kind == "batch");
+  const bool has_effects =
+      kind == "map" && !attrs["skippable"].flag() && ElementFunction(attrs).traits().impure;
+  options.has_effects = options.has_effects || has_effects;
+  options.keeps_count = options.keeps_count && kind != "filter";
   if (kind == "batch") {
     grouping = {attrs["size"].integer(), attrs["drop_remainder"].flag()};
     if (grouping.size < 1) invalid("The batch size must be at least 1, not ", grouping.size, ".");
-    return [batcher = Batcher(attrs["rules"])](Run& run, bool /*whole*/) {
+    return {[batcher = Batcher(attrs["rules"])](Run& run, bool /*whole*/) {
       Run batch;
       batch.push_back(batcher.merge(std::exchange(run, {})));
       return batch;
-    };
+    }};
   }
   if (kind == "fetch") {
-    return [lookup = make_lookup(attrs["lookup"])](Run& run, bool /*whole*/) {
+    return {[lookup = make_lookup(attrs["lookup"])](Run& run, bool /*whole*/) {
       return fetch_shuffled(run, *lookup);
-    };
+    }};
   }
-  return [function = ElementFunction(attrs), filters = kind == "filter"](Run& run, bool whole) {
-    Run results = whole ? function.apply(std::exchange(run, {})) : function.apply_to_front(run);
-    return filters ? keep_chosen(std::move(results)) : std::move(results);
+  const auto apply = [function = ElementFunction(attrs)](Run& run, bool whole) {
+    return whole ? function.apply(std::exchange(run, {})) : function.apply_to_front(run);
   };
+  return {apply, kind == "filter"};
 }
 
 Step count_failures(Grouping& grouping) {
   grouping.failures = std::make_shared<std::atomic<int64_t>>(0);
-  return [failures = grouping.failures](Run& run, bool /*whole*/) {
+  return {[failures = grouping.failures](Run& run, bool /*whole*/) {
     // Unless some failed, the results of a light function are one block.
     if (run.front().failed() || run.front().block().rows != std::ssize(run)) {
       *failures += std::count_if(run.begin(), run.end(), std::mem_fn(&Ref::failed));
     }
     return std::exchange(run, {});
-  };
+  }};
 }
 
 // Does the work when it is pulled, on the thread that pulls.
 class WorkInTurn final : public Stage {
  public:
-  WorkInTurn(StagePtr input, const ReadAheadOptions& options)
-      : input_(std::move(input), options.grouping),
-        work_(options.work),
-        skippable_(options.skippable) {}
+  WorkInTurn(const StageSetup& setup, ReadAheadOptions options)
+      : options_(std::move(options)), input_(setup.start_input(setup.position), options_.grouping) {
+    mark(setup.position);
+  }
 
  private:
   Status discard(int64_t count) override {
-    return skippable_ && ready_.empty() && left_.empty() ? input_.skip(count)
-                                                         : Stage::discard(count);
+    if (!options_.skips_work() || !ready_.empty() || !left_.empty()) return Stage::discard(count);
+    return mark_after(input_.skip(count), [this] { return input_.position(); });
   }
 
   Status fill(Run& out, int64_t want) override {
@@ -105,18 +71,21 @@ class WorkInTurn final : public Stage {
       if (left_.empty()) {
         Status status = input_.next(piece.run, std::min(want, kLongestRun));
         if (!status) return status;
+        piece.end = input_.position();
       } else {
         piece = std::move(left_.front());
         left_.erase(left_.begin());
       }
-      ready_.refill() = work_.finish(std::move(piece), left_);
+      piece = options_.work.finish(std::move(piece), left_);
+      piece.end.skip -= std::ssize(piece.run);
+      if (!piece.run.empty()) mark(std::move(piece.end));
+      ready_.refill() = std::move(piece.run);
     }
     return ready_.give(out, want);
   }
 
+  ReadAheadOptions options_;
   Grouper input_;
-  Steps work_;
-  bool skippable_;
   RunQueue ready_;
   std::vector<Piece> left_;
 };
@@ -125,11 +94,11 @@ class WorkInTurn final : public Stage {
 void limit_calls_in_lanes(const StageSetup& setup, std::vector<Step>& steps) {
   const int64_t most = setup.attrs["ahead"].flag() ? setup.attrs["parallelism"].integer() : 1;
   if (setup.scope.lane.group == nullptr || setup.attrs["pure"].flag() || most == 0) return;
-  for (Step& step : steps) step = setup.scope.lane.group->limited(setup, most, std::move(step));
+  for (Step& step : steps) step.apply = setup.scope.lane.group->limited(setup, most, std::move(step.apply));
 }
 
 StagePtr start_work(const StageSetup& setup) {
-  ReadAheadOptions options{.skippable = true};
+  ReadAheadOptions options{.keeps_count = true};
   std::vector<Step>& steps = options.work.steps;
   for (const Attr& step : setup.attrs["steps"].list()) steps.push_back(make_step(step, options));
   limit_calls_in_lanes(setup, steps);
@@ -143,14 +112,15 @@ StagePtr start_work(const StageSetup& setup) {
   }
   options.work.whole = options.grouping.size > 0 || options.grouping.later_batch > 0;
   if (!setup.attrs["ahead"].flag()) {
-    if (steps.empty()) return setup.start_input();
-    return std::make_unique<WorkInTurn>(setup.start_input(), options);
+    if (steps.empty()) return setup.start_input(setup.position);
+    return std::make_unique<WorkInTurn>(setup, std::move(options));
   }
   options.parallelism = setup.attrs["parallelism"].integer();
   options.depth = setup.attrs["depth"].integer();
-  return std::make_unique<ReadAhead>(
-      setup.scope, [&setup](const Scope& scope) { return setup.inputs.at(0)->start(scope); },
-      std::move(options));
+  const auto start = [&setup](const Scope& scope) {
+    return setup.inputs.at(0)->start(scope, setup.position);
+  };
+  return std::make_unique<ReadAhead>(setup.scope, setup.position, start, std::move(options));
 }
 
 Fetch map_lookup(const Attr& attrs) {

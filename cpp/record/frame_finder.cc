@@ -214,18 +214,18 @@ FrameFinder::Window FrameFinder::look(ByteSource& source) const {
 void FrameFinder::begin_search(const Window& window, Past past) {
   past_ = past;
   allowance_ = 2 * kSearchWindow + past.bytes;
-  if (!largest_holder_ && search_ == Search::kCurrent)
-    largest_holder_ = largest_holder(window.bytes);
+  if (!findings_.largest_holder && search_ == Search::kCurrent)
+    findings_.largest_holder = largest_holder(window.bytes);
 }
 
 std::optional<size_t> FrameFinder::damaged_frame_size(std::string_view bytes) {
-  if (wasted_on_headers_ < allowance_) {
-    if (const auto size = size_by_header(bytes, wasted_on_headers_)) return size;
+  if (findings_.wasted_on_headers < allowance_) {
+    if (const auto size = size_by_header(bytes, findings_.wasted_on_headers)) return size;
   }
   const std::string_view near = bytes.substr(0, kSearchWindow);
-  const size_t reach = wasted_on_payloads_ < allowance_ ? near.size() : next_header(near);
+  const size_t reach = findings_.wasted_on_payloads < allowance_ ? near.size() : next_header(near);
   if (const auto size = size_by_payload(bytes, reach, search_)) return size;
-  wasted_on_payloads_ += reach;
+  findings_.wasted_on_payloads += reach;
   return std::nullopt;
 }
 
@@ -234,11 +234,12 @@ bool FrameFinder::is_lone_header(const Window& window) {
   const auto length = load<uint64_t>(window.bytes.data());
   if (length + kEmptyFrame > window.bytes.size())
     return window.ends || length > max_record_size.get();
-  if (starts_frame(window.bytes, length + kEmptyFrame) || wasted_on_headers_ >= allowance_ ||
+  if (starts_frame(window.bytes, length + kEmptyFrame) ||
+      findings_.wasted_on_headers >= allowance_ ||
       has_intact_payload(window.bytes.data(), length)) {
     return false;
   }
-  wasted_on_headers_ += length;
+  findings_.wasted_on_headers += length;
   return true;
 }
 
@@ -264,8 +265,8 @@ std::optional<size_t> FrameFinder::stored_size(const Window& window) {
         has_intact_payload(bytes.data() + run.last, run.end - run.last - kEmptyFrame);
     // Where records are known to hold files, a run that would fit into one and holds none is such
     // a file. That tells even if damage hides how it ends.
-    if (largest_holder_ > 0) {
-      if (run.last > 2 * *largest_holder_) break;
+    if (findings_.largest_holder > 0) {
+      if (run.last > 2 * *findings_.largest_holder) break;
       if (largest_holder(bytes.substr(0, run.end)) == 0)
         return ends_intact ? run.end : run.last + 1;
     }
@@ -331,7 +332,7 @@ int64_t FrameFinder::pass_damage(ByteSource& source, Past past) {
     } else if (const FrameRun run = run_at(window.bytes, 0, announced_end > passed ? SIZE_MAX : 1);
                passed + run.end <= announced_end) {
       step = std::min(run.end, window.bytes.size());
-    } else if (passed < kHeaderSize && largest_holder_ == 0) {
+    } else if (passed < kHeaderSize && findings_.largest_holder == 0) {
       break;  // No record that could hold a file starts in so few bytes.
     } else {
       step = stored_size(window).value_or(0);
@@ -354,7 +355,7 @@ std::optional<size_t> FrameFinder::find_swallowed(ByteSource& source, size_t siz
     }
     const FrameRun run = run_at(window.bytes, at);
     // Without other records that hold files, only this one's own bytes can tell.
-    if (largest_holder_ == 0) {
+    if (findings_.largest_holder == 0) {
       if (run.last - run.start > size) return at;
       if (announced_value(reach.substr(0, at)) > 0) break;
     }

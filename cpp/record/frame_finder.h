@@ -48,7 +48,19 @@ class FrameFinder {
     int64_t bytes = 0;
   };
 
+  // What earlier searches in the file have left for the later ones.
+  struct Findings {
+    // Of the records near the first damage that hold files. 0 if none does.
+    std::optional<size_t> largest_holder;
+    // The bytes summed in vain by the two ways to look for an end.
+    uint64_t wasted_on_headers = 0;
+    uint64_t wasted_on_payloads = 0;
+  };
+
   explicit FrameFinder(Search search) : search_(search) {}
+
+  const Findings& findings() const { return findings_; }
+  void set_findings(const Findings& findings) { findings_ = findings; }
 
   // `source` is at a damaged header. Moves it to the next frame that can be trusted, or to the end,
   // and returns how far that was.
@@ -77,12 +89,8 @@ class FrameFinder {
 
   Search search_;
   Past past_;
-  // Of the records near the first damage that hold files. 0 if none does.
-  std::optional<size_t> largest_holder_;
-  // The bytes summed in vain by the two ways to look for an end, and how many each may sum.
-  uint64_t wasted_on_headers_ = 0;
-  uint64_t wasted_on_payloads_ = 0;
-  uint64_t allowance_ = 0;
+  Findings findings_;
+  uint64_t allowance_ = 0;  // How many bytes each way to look for an end may sum in vain.
 };
 
 }  // namespace feedline

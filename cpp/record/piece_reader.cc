@@ -9,6 +9,7 @@
 #include "base/utf8.h"
 #include "record/download.h"
 #include "record/file_kind.h"
+#include "record/opening.h"
 
 namespace feedline {
 namespace {
@@ -138,11 +139,21 @@ std::optional<size_t> PieceReader::file_size() {
   return status.st_size;
 }
 
+void PieceReader::pass_to(int64_t offset) {
+  if (is_compressed() || !file_size()) {
+    pass_bytes(*source_, offset - offset_);
+  } else {
+    source_ = open_at(path_, download_.get(), compression_, offset);
+  }
+  offset_ = offset;
+}
+
 void PieceReader::open() {
   if (!download_) download_ = Download::of(path_);
-  source_ = inflated(download_ ? download_->stream(0) : open_file(path_), compression_);
+  source_ = open_at(path_, download_.get(), compression_, 0);
   try {
     begin();
+    if (first_offset_ > offset_) pass_to(first_offset_);
   } catch (const Error& error) {
     if (error.code != Code::kUnavailable) throw;
     source_.reset();

@@ -34,6 +34,12 @@ class PieceReader {
   // Before the first read. `download` must be at this file, or null.
   void read_from(std::shared_ptr<Download> download) { download_ = std::move(download); }
 
+  // Before the first read: starts with the piece that had that number and that offset.
+  void go_to(int64_t index, int64_t offset) {
+    index_ = index;
+    first_offset_ = offset;
+  }
+
   // Up to `most` pieces; none at the end.
   Pieces read(size_t most);
 
@@ -52,6 +58,7 @@ class PieceReader {
 
  private:
   void open();
+  void pass_to(int64_t offset);
   void blame_store_if_due() const;
 
   std::string path_;
@@ -60,6 +67,7 @@ class PieceReader {
   std::unique_ptr<ByteSource> source_;
   int64_t index_ = 0;
   int64_t offset_ = 0;
+  int64_t first_offset_ = 0;
 };
 
 // Lines, without their ends and without a byte-order mark.

@@ -7,6 +7,7 @@
 #include "record/download.h"
 #include "record/file_kind.h"
 #include "record/frame.h"
+#include "record/opening.h"
 
 namespace feedline {
 namespace {
@@ -58,8 +59,19 @@ RecordReader::RecordReader(std::string path, Compression compression,
       offset_(part.start),
       finder_(search) {}
 
+void RecordReader::go_to(const Bookmark& bookmark) {
+  index_ = bookmark.index;
+  offset_ = bookmark.offset;
+  compression_ = bookmark.compression;
+  finder_.set_findings(bookmark.findings);
+}
+
 void RecordReader::open() {
-  source_ = download_ ? download_->stream(offset_) : open_file(path_, offset_);
+  if (offset_ > 0) {
+    source_ = open_at(path_, download_.get(), compression_, offset_);
+    return;
+  }
+  source_ = download_ ? download_->stream(0) : open_file(path_);
   if (compression_ == Compression::kNone && part_.is_whole()) {
     compression_ = guess_compression(source_->peek(kHeaderSize).bytes);
   }
@@ -223,17 +235,6 @@ SealedRecords RecordReader::read_frames(size_t most) {
 // How a RecordReader tells the host's faults from a file's. It checks the payloads of a hosted file
 // itself, because only here can bytes still be fetched again in their turn.
 
-void RecordReader::reopen() {
-  const bool plain = compression_ == Compression::kNone;
-  source_ = inflated(download_->stream(plain ? offset_ : 0), compression_);
-  for (size_t left = plain ? 0 : offset_; left > 0;) {
-    const size_t count = std::min(left, source_->peek(1).bytes.size());
-    if (count == 0) fail_damaged("The stream ends sooner than it did before.");
-    source_->consume(count);
-    left -= count;
-  }
-}
-
 SealedRecords RecordReader::read_hosted(size_t most) {
   if (next_ == Next::kEnd) return {};
   const Place place = index_ > 0 ? Place{path_, index_, offset_} : Place{path_};
@@ -249,7 +250,7 @@ SealedRecords RecordReader::read_hosted(size_t most) {
   try {
     for (int fetches = 0; fetches < kMostRefetches; ++fetches) {
       try {
-        if (!source_ && index_ > 0) reopen();
+        if (!source_ && index_ > 0) open();
         SealedRecords found = read_frames(most);
         const auto intact = [](std::string_view record) { return is_intact(record); };
         if (std::all_of(found.records.begin(), found.records.end(), intact) || is_as_stored()) {

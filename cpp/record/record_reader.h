@@ -38,6 +38,19 @@ class RecordReader {
   // finds the end. After kUnavailable it tries the same records again.
   SealedRecords read(size_t most) { return download_ ? read_hosted(most) : read_frames(most); }
 
+  // Lets another reader start with the records that were `last` read.
+  struct Bookmark {
+    int64_t index;
+    int64_t offset;
+    Compression compression;
+    FrameFinder::Findings findings;
+  };
+  Bookmark bookmark(const SealedRecords& last) const {
+    return {last.first_index, last.first_offset, compression_, finder_.findings()};
+  }
+  // Only before the first read.
+  void go_to(const Bookmark& bookmark);
+
   // What the content showed, once the file is open.
   Compression compression() const { return compression_; }
 
@@ -45,8 +58,6 @@ class RecordReader {
   SealedRecords read_frames(size_t most);
   SealedRecords read_hosted(size_t most);
   void open();
-  // Starts a hosted file anew, at `offset_`.
-  void reopen();
   // Makes sure that the source shows the whole next frame. False at a clean end.
   bool reach_frame();
   // Throws if the frame has lost bytes, so that its length would swallow the records behind it.

@@ -13,6 +13,7 @@ from support.stages import stage_cases, stages_of_the_core
 
 import feedline as fl
 from feedline import _core
+from feedline._dataset.compiled import Progress
 
 GIVE, STALL, LOSE, SKIP, PULL_AND_DROP, RAISE = range(6)
 ODD_SIZES = [1, 3, 2, 7, 1, 1, 13, 5]
@@ -107,7 +108,7 @@ def start(case):
     if isinstance(case, fl.data.Dataset):
         return case.as_numpy_iterator()
     root = _core.Plan("work", {"steps": [], "ahead": True, "parallelism": 0, "depth": 0}, [case])
-    return iter(_core.Iterator(root, [], True, lambda _: None, (0, 0, 0, False, 0)).next, None)
+    return iter(_core.Iterator(root, [], True, lambda _: None, Progress()).next, None)
 
 
 def test_every_registered_stage_has_a_case():

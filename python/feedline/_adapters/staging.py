@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple, NoReturn
 
+from feedline._dataset.compiled import Progress
 from feedline._dataset.dataset import Dataset
 from feedline._dataset.iterator import NumpyIterator, Snapshot
 from feedline._dataset.losses import Skipped
@@ -84,8 +85,8 @@ class StagedIterator(NumpyIterator):
         met = super().skipped
         if not self._staged:
             return met
-        (*_, total), _ = self._staged[0].before[0]
-        return Skipped(met[:total], total)
+        total = sum(Progress(*self._staged[0].before[0]).losses)
+        return Skipped(met[: max(len(met) - (met.total - total), 0)], total)
 
     def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
         """Continues from a saved position.

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from feedline._plan.rewrites.epochs import mark_restarts
 from feedline._plan.rewrites.numbering import number_calls
 from feedline._plan.stage import Stage, times
 from feedline._plan.stages.cache import Cache
+from feedline._plan.stages.choose import era_of
 from feedline._plan.stages.hints import options_of
 from feedline._plan.stages.positions import indexes_read_in_order
 from feedline._trace.debugger import note_debugger
@@ -27,6 +29,17 @@ from feedline._values.tensor import Eager
 
 if TYPE_CHECKING:
     from feedline._dataset.resume.saving import Saver
+
+
+class Progress(NamedTuple):
+    """What an iteration has delivered, as the core counts it."""
+
+    elements: int = 0  # failed ones included
+    faults: int = 0  # errors that belonged to no element, such as a cut file
+    last_faults: int = 0  # those since the last element
+    ended: bool = False
+    losses: Sequence[int] = ()  # what each ignore_errors dropped before the last element or the end
+    position: _core.Position | None = None  # without one, a restore passes over the elements
 
 
 class _Iterator(_core.Iterator):
@@ -44,14 +57,18 @@ class Compiled:
         self.node = logical
         self.optimise = optimise
         physical = planner.plan(logical, optimise=optimise)
-        self.counters, self.marks = physical.counters(), physical.mark_slots()
+        self.counters = physical.counters()
         self.sharing = Sharing(logical, self.counters)
         most_tasks = options_of(logical).threading.private_threadpool_size or 0
         lowering = Lowering(self.counters, optimise=optimise, most_tasks=most_tasks)
         # A dataset that is delivered as an element may outlive this, and must hold its functions.
         if not any(dtype is dtypes.variant for dtype, _ in component_types(logical.spec)):
             lowering.callbacks = []
-        self._plan = lowering.plan(physical)
+        self._plan = lowering.plan(physical, era=era_of(logical))
+        # A position fits only a plan whose stages the planner has arranged alike.
+        self.layout = ", ".join(
+            f"{n} {form}" for form, n in sorted(Counter(lowering.cursor_forms).items())
+        )
         self.stages = lowering.stages
         self._callbacks = lowering.callbacks
 
@@ -65,12 +82,12 @@ class Compiled:
         """Starts the next iteration or, given `counts`, one that leaves the counters alone."""
         with counter_lock:
             first = self.counts() if counts is None else counts
-            return self.start_at(first, (0, 0, 0, False, 0), plain=plain, advances=counts is None)
+            return self.start_at(first, Progress(), plain=plain, advances=counts is None)
 
     def start_at(
         self,
         counts: Sequence[int],
-        progress: tuple[int, int, int, bool, int],
+        progress: Progress,
         *,
         plain: bool,
         advances: bool,

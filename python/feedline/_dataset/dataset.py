@@ -1275,14 +1275,14 @@ class Dataset(DatasetBase):
     def explain(self) -> str:
         """Describes the pipeline as it will run, starting at the source.
 
-        The text shows which stages are fused and which run in Python. Its last lines say what it
-        costs to restore a saved position.
+        The text shows which stages are fused and which run in Python. If restoring a saved
+        position would have to replay a stage, the last lines say so.
         """
         # Most runs never need these, and a first pipeline starts sooner without them.
-        from feedline._dataset.resume import levels
+        from feedline._dataset.resume import costs
         from feedline._plan.explain import explain
 
-        return "\n".join([explain(self._node), *levels.describe(self._node)])
+        return "\n".join([explain(self._node), *costs.describe(self._node)])
 
     def __iter__(self) -> Iterator:
         """Starts the next epoch. It yields arrays and `bytes` that also have `numpy()`."""

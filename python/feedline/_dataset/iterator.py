@@ -9,22 +9,27 @@ from typing import TYPE_CHECKING, Any
 
 from feedline import _core
 from feedline._base import errors, failures
-from feedline._dataset.compiled import Compiled
+from feedline._dataset.compiled import Compiled, Progress
 from feedline._dataset.losses import Skipped, loss_from_core
 from feedline._dataset.optional import Optional
 from feedline._dataset.sharing.shares import as_written, may_overlap
 from feedline._dataset.sharing.watch import Watch
 from feedline._plan.counters import counter_lock
-from feedline._plan.first_release import element_keyed, skipping_as_first_release
+from feedline._plan.first_release import (
+    element_keyed,
+    skipping_as_first_release,
+    without_idle_sources,
+)
 from feedline._plan.stage import Stage
 from feedline._program.context import current
 from feedline._values import delivered, structure
 
 if TYPE_CHECKING:
+    from feedline._dataset.resume.state import Encoder, Origin
     from feedline._dataset.stats import Stats
 
-# The core's position, and then the values of the plan's epoch counters.
-Snapshot = tuple[tuple[tuple[int, int, int, bool, int], list[int]], list[int]]
+# The core's progress, and then the values of the plan's epoch counters.
+Snapshot = tuple[tuple[Any, ...], list[int]]
 
 _core.set_delivered_classes(delivered.Array, delivered.Bytes)
 
@@ -56,9 +61,9 @@ class Iterator:
         self._advances = counts is None
         self._offset = 0
         self._overlaps = False
-        self._marks = compiled.marks
+        self._encoder: Encoder | None = None
         self._old_release: str | None = None  # the earlier release whose rules this epoch follows
-        self._stages = compiled.stages
+        self._running = compiled  # after a restore, it may be a variant for this epoch alone
         self._started = time.perf_counter()
         self._build = structure.builder(compiled.spec, plain=self._plain)
         with counter_lock:
@@ -106,7 +111,8 @@ class Iterator:
 
     def _warn_if_all_was_skipped(self) -> None:
         """Without this, a loop over a dataset that is all damaged would look like a success."""
-        (elements, _, _, _, losses), _ = self._native.position()
+        progress = Progress(*self._native.progress())
+        elements, losses = progress.elements, sum(progress.losses)
         if losses and not elements and not self._offset and self._warns_if_empty:
             self._warns_if_empty = False
             listed = self._native.losses()[1]
@@ -151,7 +157,7 @@ class Iterator:
         """
         from feedline._dataset.stats import collect  # slow to import
 
-        return collect(self._stages, self._native, time.perf_counter() - self._started)
+        return collect(self._running.stages, self._native, time.perf_counter() - self._started)
 
     def state_dict(self) -> dict[str, Any]:
         """Returns the position after the last element, as a small dict that JSON can hold.
@@ -169,27 +175,24 @@ class Iterator:
             >>> [int(x) for x in resumed]
             [1, 2, 3, 4]
         """
-        # Most runs never save, and a first pipeline starts sooner without these.
-        from feedline._dataset.resume.saving import Position
-        from feedline._dataset.resume.state import Progress
-
-        compiled = self._compiled
-        (progress, begun), counters = self._snapshot()
-        marks = (begun[len(compiled.counters) :] + [0] * self._marks)[: self._marks]
-        position = Position(counters, self._first_counts, marks, Progress(*progress), self._offset)
-        return compiled.saver.save(position, self._old_release or _core.VERSION)
+        if self._encoder is None:
+            release = self._old_release or _core.VERSION
+            saver = self._compiled.saver
+            self._encoder = saver.encoder(self._running, self._first_counts, self._offset, release)
+        progress, counters = self._snapshot()
+        return self._encoder.encode(counters, Progress(*progress))
 
     def _snapshot(self) -> Snapshot:
         """The part of a state that changes with each element."""
-        position = self._native.position()
+        progress = self._native.progress()
         with counter_lock:
-            return position, self._compiled.counts()
+            return progress, self._compiled.counts()
 
     def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
         """Continues from a saved position, which may come from another process.
 
         The dataset takes on the saved seeds and epoch, so its later epochs are the same too. The
-        first `next` catches up with the position, and `Dataset.explain` says what that costs.
+        first `next` reads again what the pipeline's buffers held.
 
         Args:
             state_dict: What `state_dict` returned for an iterator of the same pipeline.
@@ -198,35 +201,45 @@ class Iterator:
             FailedPreconditionError: The state comes from another pipeline or from other files.
             InvalidArgumentError: It is not a state, or is damaged.
         """
-        from feedline._dataset.resume.state import decode  # late, as in `state_dict`
+        from feedline._dataset.resume.state import decode  # most runs never need it
 
-        ours = self._compiled
-        if any(node.as_written for node in ours.node.walk()) and ours.saver.is_foreign(state_dict):
-            written = Compiled(self._as_written(), optimise=ours.optimise)
-            ours = ours if written.saver.is_foreign(state_dict) else written
+        saved = decode(state_dict)
         # An epoch that release 0.1.0 began must end with the random numbers of that release.
-        is_old = decode(state_dict).release == "0.1.0"
-        marks = Compiled(element_keyed(ours.node)).marks if is_old else ours.marks
-        plan, remainder, at = ours.saver.restore(state_dict, len(ours.counters), marks)
+        is_old = saved.origin.release == "0.1.0"
+        ours = self._as_saved(saved.origin)
+        plan, remainder, progress, offset = ours.saver.restore(saved, len(ours.counters))
         remainder = skipping_as_first_release(element_keyed(remainder)) if is_old else remainder
         later = ours if plan is ours.node else Compiled(plan, optimise=ours.optimise)
         now = later if remainder is plan else Compiled(remainder, optimise=ours.optimise)
+        if now.layout != saved.origin.layout:
+            progress = progress._replace(position=None)
+        passes = saved.origin.passes
         with counter_lock:
+            native = now.start_at(passes, progress, plain=self._plain, advances=self._advances)
             if self._advances:
-                for counter, begun in zip(ours.counters, at.counters, strict=True):
+                for counter, begun in zip(ours.counters, saved.counters, strict=True):
                     counter.move_to(begun)
-            native = now.start_at(
-                at.passes + at.marks, at.progress, plain=self._plain, advances=self._advances
-            )
         # Shards that overlapped in 0.1.0 stay as they were, but only until this epoch ends.
         self._overlaps = is_old and may_overlap(ours.node)
         if self._adopt is not None and not self._overlaps:
             self._adopt(later)
-        self._compiled, self._native, self._stages = later, native, now.stages
-        self._first_counts, self._offset, self._marks = at.passes, at.offset, marks
+        self._compiled, self._running, self._native, self._encoder = later, now, native, None
+        self._first_counts, self._offset = passes, offset
         self._old_release = "0.1.0" if is_old else None
-        self._watch = None if self._overlaps else Watch(later.sharing, at.passes, None)
+        self._watch = None if self._overlaps else Watch(later.sharing, passes, None)
         self._started = time.perf_counter()
+
+    def _as_saved(self, saved: Origin) -> Compiled:
+        """The plan, or else the form that release 0.1.0 gave it, if only that fits the state."""
+        ours = self._compiled
+        if not ours.saver.is_foreign(saved):
+            return ours
+        is_corrected = any(node.as_written for node in ours.node.walk())
+        for plan in (ours.node, self._as_written()) if is_corrected else (ours.node,):
+            earlier = Compiled(without_idle_sources(plan), optimise=ours.optimise)
+            if not earlier.saver.is_foreign(saved):
+                return earlier
+        return ours
 
     def _as_written(self) -> Stage:
         return as_written(self._compiled.node)

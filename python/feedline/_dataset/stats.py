@@ -90,6 +90,6 @@ def collect(stages: Sequence[Stage], iterator: _core.Iterator, elapsed: float) -
     # A stage that has not started, such as the second part of a concatenation, has no meter yet.
     readings = chain(meters[1:], repeat((0, 0.0, 0)))
     rows = [StageStats(stage.title, *next(readings)) for stage in stages]
-    (delivered, *_), _ = iterator.position()
+    delivered, *_ = iterator.progress()
     rows[-1] = replace(rows[-1], elements=delivered)
     return Stats(tuple(rows), elapsed, waited)

@@ -1,6 +1,6 @@
 """Plans that behave as in release 0.1.0, for the rest of an iteration that was saved there."""
 
-from feedline._plan.stages import IgnoreErrors, Number, Records, Stage, Zip
+from feedline._plan.stages import Choose, IgnoreErrors, Number, Records, Stage, Zip
 from feedline._program.program import Operation
 
 
@@ -14,6 +14,24 @@ def element_keyed(plan: Stage) -> Stage:
         return stage.replace(in_line=None) if isinstance(stage, Zip) else stage
 
     return plan.transform(keyed)
+
+
+def without_idle_sources(plan: Stage) -> Stage:
+    """`plan` as 0.1.0 built it, which left a source of weight 0 out of a mixture."""
+
+    def reduced(stage: Stage) -> Stage:
+        stage = stage.map_inner_plans(without_idle_sources)
+        if not isinstance(stage, Choose) or not stage.weights:
+            return stage
+        if len(stage.chosen) == 1:
+            return stage.chosen[0]
+        weights = [weight for weight in stage.weights if weight > 0]
+        branches = list(range(1, 1 + len(weights)))
+        return stage.after(stage.inputs[0], *stage.chosen, weights=weights, branches=branches)
+
+    mixtures = (stage for stage in plan.walk() if isinstance(stage, Choose) and stage.weights)
+    has_idle = any(len(each.chosen) < max(len(each.sources), 2) for each in mixtures)
+    return plan.transform(reduced) if has_idle else plan
 
 
 def _unseeded(operation: Operation) -> Operation:

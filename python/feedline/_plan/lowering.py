@@ -1,5 +1,6 @@
 """Hands plans to the core."""
 
+import itertools
 import weakref
 from typing import Any
 
@@ -19,6 +20,7 @@ class Lowering(lowering.Lowering):
     its datasets behave as if they were made inside a function.
 
     Attributes:
+        cursor_forms: Those of all stages that have a part in a saved position.
         stages: The stages that have meters, which are numbered from 1.
         callbacks: If it is a list, it collects the Python functions in the plan, and its owner must
             keep them alive. The core then refers to them weakly, as the garbage collector cannot
@@ -35,24 +37,29 @@ class Lowering(lowering.Lowering):
         self._counters = counters
         self._optimise = optimise
         self._most_tasks = most_tasks
-        self._skip_rules: list[_core.SkipRule] = []
+        self._skipper_numbers = itertools.count()
+        self.cursor_forms: list[str] = []
         self.stages: list[Stage] = []
         self.callbacks: list[Any] | None = None
 
-    def plan(self, physical: PhysicalPlan) -> _core.Plan:
+    def plan(self, physical: PhysicalPlan, **attrs: Any) -> _core.Plan:
+        """`attrs` are for whoever starts it."""
         handover = Handover(
             self.attrs,
             nested=physical.target is Target.NESTED,
             counts_epochs=self._counters is not None,
             most_tasks=self._most_tasks,
-            slots=len(self._counters or ()),
-            skip_rules=self._skip_rules,
+            skipper_numbers=self._skipper_numbers,
         )
         sized_by = physical.logical.sized_by() if handover.nested else None
-        return self._stage(physical.root, handover, **self.attrs({"sized_by": sized_by}))
+        return self._stage(physical.root, handover, **self.attrs({"sized_by": sized_by}), **attrs)
 
     def _stage(self, stage: Stage, handover: Handover, **attrs: Any) -> _core.Plan:
         attrs |= stage.lower(handover)
+        if stage.saved_counters:
+            attrs |= self.attrs({"counters": stage.saved_counters})
+        if stage.has_cursor:
+            self.cursor_forms.append(stage.cursor_form)
         inputs = [self._stage(each, handover) for each in stage.inputs]
         if stage.is_metered and not handover.nested:
             self.stages.append(stage)

@@ -8,12 +8,17 @@ from feedline._plan.counters import EpochCounter
 from feedline._plan.rewrites import work
 from feedline._plan.rewrites.bad_elements import guard_bad_elements
 from feedline._plan.rewrites.choosing import distribute_early, sink_fetches, split_global_shuffles
-from feedline._plan.rewrites.epochs import mark_contested, mark_restarts, prepare_skipping
+from feedline._plan.rewrites.epochs import (
+    choose_saved_counters,
+    mark_contested,
+    mark_restarts,
+    prepare_skipping,
+)
 from feedline._plan.rewrites.lanes import divide_among_lanes
 from feedline._plan.rewrites.numbering import number_calls
 from feedline._plan.rewrites.sinking import offer_maps_to_shuffles, sink_maps
 from feedline._plan.rewrites.unread_columns import drop_unread_columns
-from feedline._plan.stages import Repeat, Stage
+from feedline._plan.stages import Stage
 
 
 class Target(enum.Flag):
@@ -41,6 +46,7 @@ REWRITES = (
     Rewrite(prepare_skipping, Target.ITERATOR),
     Rewrite(guard_bad_elements, Target.STREAM),
     Rewrite(mark_contested, Target.STREAM),
+    Rewrite(choose_saved_counters, Target.STREAM),
     Rewrite(split_global_shuffles, Target.STREAM),
     Rewrite(distribute_early, Target.STREAM, optional=True),
     Rewrite(sink_maps, Target.ANY, optional=True),
@@ -66,10 +72,6 @@ class PhysicalPlan(NamedTuple):
     def counters(self) -> list[EpochCounter]:
         """The core keeps their numbers beside the plan, and its stages refer to them by place."""
         return self.logical.counters()
-
-    def mark_slots(self) -> int:
-        """How many more numbers it keeps, for the repeats."""
-        return sum(stage.mark_slots for stage in self.root.walk() if isinstance(stage, Repeat))
 
 
 def plan(

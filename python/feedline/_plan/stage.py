@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+import itertools
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple, Self, TypeAlias
 
-from feedline import _core
 from feedline._plan.counters import EpochCounter, new_counter
 from feedline._plan.fields import (
     FlagSetting,
@@ -51,16 +51,14 @@ class Handover:
         nested: Another stage runs the plan, and not an iterator.
         counts_epochs: False for an eager call, whose datasets behave as if made in a function.
         most_tasks: How many tasks a stage may run at once. 0 is no limit.
-        slots: How many numbers an iteration keeps so far: the epochs, and then the repeats' marks.
-        skip_rules: Those of the `ignore_errors` stages so far.
+        skipper_numbers: Gives each `ignore_errors` its place in the count of losses.
     """
 
     convert: Callable[[dict[str, Any]], dict[str, Any]]
     nested: bool = False
     counts_epochs: bool = False
     most_tasks: int = 0
-    slots: int = 0
-    skip_rules: list[_core.SkipRule] = field(default_factory=list)
+    skipper_numbers: Iterator[int] = field(default_factory=itertools.count)
 
 
 class Stage(Frozen):
@@ -75,6 +73,7 @@ class Stage(Frozen):
         only_fails: It can give no element, only errors, and so `spec` is not known.
         depth: The number of stages up to this one, which seeds the next one's random operations.
         counter: It counts the epochs of a source, a shuffle or a cache.
+        saved_counters: Those of its inputs that its cursor holds: see `choose_saved_counters`.
         in_turn: It must not read ahead.
         as_written: The stage that the user added, if this one stands in for it to keep the ranks'
             shares disjoint.
@@ -86,6 +85,7 @@ class Stage(Frozen):
     only_fails: bool = local(default=_DERIVED)
     depth: int = local(default=_DERIVED)
     counter: EpochCounter | None = hint(default=None)
+    saved_counters: Sequence[EpochCounter] = local(default=())
     in_turn: bool = setting(default=False, shown=False)
     as_written: Stage | None = local(default=None)
 
@@ -118,6 +118,10 @@ class Stage(Frozen):
     # It can give an element by its position, and whether it asks its input for one so.
     has_positions: ClassVar[bool] = False
     reads_by_position: ClassVar[bool] = False
+    # It has a part of its own in a saved position. If not, its position is its input's.
+    has_cursor: ClassVar[bool] = True
+    # If a restore has to read all of its input again, or make all its elements: why.
+    replays_because: ClassVar[str | None] = None
     # Whether `explain` lists it, and whether `stats` does.
     is_explained: ClassVar[bool] = True
     is_metered: ClassVar[bool] = True
@@ -234,6 +238,11 @@ class Stage(Frozen):
     def lower(self, handover: Handover) -> dict[str, Any]:
         """The attributes that the core's stage is started with."""
         return handover.convert(self.settings())
+
+    @property
+    def cursor_form(self) -> str:
+        """What a stage must have in common with this one to start from its cursor."""
+        return self.core_name
 
     @property
     def title(self) -> str:

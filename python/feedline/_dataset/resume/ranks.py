@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from feedline._dataset.resume.state import Progress, malformed
+from feedline._dataset.compiled import Progress
+from feedline._dataset.resume.state import malformed
 from feedline._plan.stage import UNKNOWN, Stage
 from feedline._plan.stages import Batch, Distribute, GlobalShuffle, Map, Repeat, Skip
 
@@ -54,7 +55,7 @@ class Shared(NamedTuple):
         if world == self.world(offset) and self.distribute.remainder != "keep":
             return offset, progress
         offset = min(offset + progress.elements * size * ranks, _LARGEST)
-        return offset, progress._replace(elements=0, last_faults=progress.faults)
+        return offset, progress._replace(elements=0, last_faults=progress.faults, position=None)
 
     def starting_at(self, plan: Stage, offset: int) -> Stage:
         """`plan` without the first `offset` elements of all ranks, and with no map to replay."""

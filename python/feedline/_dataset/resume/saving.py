@@ -8,28 +8,22 @@ from typing import Any, NamedTuple
 
 from feedline import _core
 from feedline._base import errors
-from feedline._dataset.resume import files, state
+from feedline._dataset.compiled import Compiled, Progress
+from feedline._dataset.resume import files
 from feedline._dataset.resume.fingerprint import Fingerprint
 from feedline._dataset.resume.ranks import Shared
 from feedline._dataset.resume.reseeding import reseeded
-from feedline._dataset.resume.state import Progress, State
+from feedline._dataset.resume.state import Encoder, Origin, State
 from feedline._dataset.sharing.shares import deciding
 from feedline._plan.stages import Cache, Stage
 from feedline._program.draws import Root
 
 
-class Position(NamedTuple):
-    counters: list[int]
-    passes: list[int]
-    marks: list[int]
-    progress: Progress
-    offset: int  # the elements left out before `distribute`
-
-
 class Restored(NamedTuple):
     plan: Stage  # with the saved seeds, for all later iterations
     remainder: Stage  # for this one
-    position: Position
+    progress: Progress
+    offset: int  # the elements left out before `distribute`
 
 
 class Saver:
@@ -45,44 +39,41 @@ class Saver:
         """Kept, since a job may save at every step."""
         return files.describe(self._fingerprint.paths)
 
-    def save(self, position: Position, release: str) -> dict[str, Any]:
-        counters, passes, marks, progress, offset = position
-        saved = State(
+    def encoder(self, running: Compiled, passes: list[int], offset: int, release: str) -> Encoder:
+        """For an iteration that began in those `passes`, and runs a remainder of the plan."""
+        origin = Origin(
             release=release,
             stages=self._fingerprint.stages,
             files=self._files,
             seeds=[root.value for root in self._fingerprint.seeds],
             seed_stages=list(self._fingerprint.seeds.values()),
-            counters=counters,
             passes=passes,
-            marks=marks,
-            progress=progress,
             world=self._shared.world(offset) if self._shared else [],
+            layout=running.layout,
+            mixture="",
         )
-        return state.encode(saved)
+        return Encoder(origin)
 
-    def is_foreign(self, encoded: Any) -> bool:
+    def is_foreign(self, saved: Origin) -> bool:
         """Whether the state comes from other stages than this plan's."""
-        saved = state.decode(encoded)
         difference = self._fingerprint.difference(saved.stages, self._comparable_stages(saved))
-        return bool(difference) or len(saved.counters) != len(self._plan.counters())
+        return bool(difference) or len(saved.passes) != len(self._plan.counters())
 
-    def restore(self, encoded: Any, counters: int, marks: int) -> Restored:
-        """`counters` and `marks` are how many of each an iteration of the plan has."""
-        saved = state.decode(encoded)
-        self._refuse_if_foreign(saved, counters, marks)
+    def restore(self, state: State, counters: int) -> Restored:
+        """`counters` is how many an iteration of the plan has."""
+        saved = state.origin
+        self._refuse_if_foreign(state, counters)
         plan, seeds = self._plan, self._saved_seeds(saved)
         has_cache = any(isinstance(stage, Cache) for stage in deciding(plan, values_matter=True))
         if has_cache or any(ours.value != theirs.value for ours, theirs in seeds.items()):
             plan = reseeded(plan, seeds)
-        remainder, offset, progress = plan, 0, saved.progress
+        remainder, offset, progress = plan, 0, state.progress
         if shared := Shared.of(plan):
             offset, progress = shared.translate(saved.world, progress)
             remainder = shared.starting_at(plan, offset)
-        position = Position(saved.counters, saved.passes, saved.marks, progress, offset)
-        return Restored(plan, remainder, position)
+        return Restored(plan, remainder, progress, offset)
 
-    def _saved_seeds(self, saved: State) -> dict[Root, Root]:
+    def _saved_seeds(self, saved: Origin) -> dict[Root, Root]:
         """Matched stage by stage, since a function has a seed in Python that it may lack traced."""
         theirs: dict[int, list[int]] = defaultdict(list)
         for stage, seed in zip(saved.seed_stages, saved.seeds, strict=True):
@@ -90,7 +81,7 @@ class Saver:
         ours = self._fingerprint.seeds.items()
         return {root: Root(theirs[stage].pop(0)) for root, stage in ours if theirs[stage]}
 
-    def _comparable_stages(self, saved: State) -> int:
+    def _comparable_stages(self, saved: Origin) -> int:
         """How many of the first stages must have been traced just as the saved ones were."""
         stages = self._fingerprint.stages
         if saved.release != _core.VERSION:
@@ -100,13 +91,13 @@ class Saver:
             return len(stages) - stages[-1].startswith("map(")
         return len(stages)
 
-    def _refuse_if_foreign(self, saved: State, counters: int, marks: int) -> None:
+    def _refuse_if_foreign(self, state: State, counters: int) -> None:
+        saved = state.origin
         ours, detailed = self._fingerprint, self._comparable_stages(saved)
         if difference := ours.difference(saved.stages, detailed):
             raise _refusal("another pipeline", difference)
-        sizes = [len(each) for each in (saved.counters, saved.passes, saved.marks)]
         other_seeds = detailed == len(ours.stages) and len(saved.seeds) != len(ours.seeds)
-        if other_seeds or sizes != [counters, counters, marks]:
+        if other_seeds or {len(state.counters), len(saved.passes)} != {counters}:
             raise _refusal("another pipeline", "its branches shared other stages")
         if difference := files.difference(saved.files, ours.paths, files.describe(ours.paths)):
             raise _refusal("other files", difference)

@@ -2,68 +2,120 @@
 
 from __future__ import annotations
 
-import copy
+import binascii
 import operator
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
+from feedline import _core
 from feedline._base import errors
+from feedline._dataset.compiled import Progress
 from feedline._dataset.resume.digest import digest
 
-VERSION = 1
+VERSION = 2
 _FORMAT = "feedline.iterator"
 
 
-class Progress(NamedTuple):
-    """What an iteration has delivered, as the core counts it."""
+class Origin(NamedTuple):
+    """The part of a state that stays the same throughout an iteration."""
 
-    elements: int = 0  # failed ones included
-    faults: int = 0  # errors that belonged to no element, such as a cut file
-    last_faults: int = 0  # those since the last element
-    ended: bool = False
-    losses: int = 0  # what ignore_errors dropped before the last element, or before the end
-
-
-class State(NamedTuple):
     release: str  # of the package that saved it
     stages: list[str]
     files: dict[str, Any]
     seeds: list[int]
     seed_stages: list[int]  # the stage that each was drawn for
-    counters: list[int]  # where the next iteration starts
-    passes: list[int]  # the epochs in which this one started
-    marks: list[int]  # how long the epochs of its repeats were
-    progress: Progress
-    # With `distribute` at level 3: the world size, the batch size, and the number of elements
-    # that all ranks together had taken before `progress` began to count.
+    passes: list[int]  # the epochs in which the iteration started
+    # With `global_shuffle` and `distribute`: the world size, the batch size, and the number of
+    # elements that all ranks together had taken before `progress` began to count.
     world: list[int]
+    layout: str  # see `Compiled.layout`
+    mixture: str  # see `mixtures.Record`
+
+
+class State(NamedTuple):
+    origin: Origin
+    counters: list[int]  # where the next iteration starts
+    progress: Progress
+
+
+class Encoder:
+    """Encodes the states of one iteration, which may be wanted at every step."""
+
+    def __init__(self, origin: Origin) -> None:
+        self.origin = origin
+        self._head = {"format": _FORMAT, "version": VERSION, **origin._asdict()}
+        self._mutable = [name for name, value in self._head.items() if hasattr(value, "copy")]
+        self._digest = digest(origin._asdict())
+
+    def encode(self, counters: list[int], progress: Progress) -> dict[str, Any]:
+        elements, faults, last_faults, ended, losses, position = progress
+        encoded = b"" if position is None else position.encode()
+        counts = {
+            "elements": elements,
+            "faults": faults,
+            "last_faults": last_faults,
+            "ended": ended,
+            "losses": list(losses),
+        }
+        state: dict[str, Any] = self._head.copy()
+        for name in self._mutable:
+            state[name] = state[name].copy()
+        state["counters"] = counters.copy()
+        state["progress"] = counts
+        state["position"] = binascii.b2a_base64(encoded, newline=False).decode()
+        state["check"] = _check(self._digest, counters, counts, state["position"])
+        return state
+
+
+def _check(origin: str, counters: list[int], progress: dict[str, Any], position: str) -> str:
+    text = f"{origin} {counters} {list(progress.values())} {position}"
+    return f"{binascii.crc32(text.encode(errors='replace')):08x}"
 
 
 def encode(state: State) -> dict[str, Any]:
-    content = {**state._asdict(), "progress": state.progress._asdict()}
-    content = {name: copy.copy(value) for name, value in content.items()}
-    return {"format": _FORMAT, "version": VERSION, **content, "check": digest(content)}
+    return Encoder(state.origin).encode(state.counters, state.progress)
 
 
 def decode(saved: Any) -> State:
-    """Raises `InvalidArgumentError` for anything that `encode` cannot have made."""
+    """Raises `InvalidArgumentError` for anything that no release can have made."""
     if not isinstance(saved, Mapping):
         raise malformed(f"it is a {type(saved).__name__}, not a dict")
     if not (isinstance(saved.get("format"), str) and saved["format"] == _FORMAT):
         raise malformed(f"it has no 'format' of {_FORMAT!r}")
-    if (version := _field(saved, "version", _count)) != VERSION:
+    if not 1 <= (version := _field(saved, "version", _count)) <= VERSION:
         raise errors.InvalidArgumentError(
-            f"The iterator state has version {version}, and this feedline reads version {VERSION}."
+            f"The iterator state has version {version}, and this feedline reads up to {VERSION}."
         )
-    content = {name: _field(saved, name, read) for name, read in _READERS.items()}
-    if _field(saved, "check", _text) != digest(content):
-        raise malformed("it was changed after it was saved")
-    state = State(**{**content, "progress": Progress(**content["progress"])})
+    content = {name: _field(saved, name, read) for name, read in _READERS[version].items()}
+    check = _field(saved, "check", _text)
+    state = _from_version_1(content, check) if version == 1 else _from_version_2(content, check)
     if state.progress.last_faults > state.progress.faults:
         raise malformed("its counts of errors contradict each other")
-    if len(state.seeds) != len(state.seed_stages):
+    if sum(state.progress.losses) >= 2**63:
+        raise malformed("it has too many losses")
+    if len(state.origin.seeds) != len(state.origin.seed_stages):
         raise malformed("its 'seeds' and 'seed_stages' differ in number")
     return state
+
+
+def _from_version_2(content: dict[str, Any], check: str) -> State:
+    counters, progress, text = (content.pop(name) for name in ("counters", "progress", "position"))
+    if check != _check(digest(content), counters, progress, text):
+        raise malformed("it was changed after it was saved")
+    try:
+        position = _core.Position.decode(binascii.a2b_base64(text)) if text else None
+    except (ValueError, errors.OpError):
+        raise malformed("its 'position' is damaged") from None
+    return State(Origin(**content), counters, Progress(**progress, position=position))
+
+
+def _from_version_1(content: dict[str, Any], check: str) -> State:
+    """It has no position, and one count of all losses."""
+    if check != digest(content):
+        raise malformed("it was changed after it was saved")
+    counters, progress, _ = (content.pop(name) for name in ("counters", "progress", "marks"))
+    progress["losses"] = [progress["losses"]]
+    return State(Origin(**content, layout="", mixture=""), counters, Progress(**progress))
 
 
 def malformed(reason: str) -> Exception:
@@ -112,7 +164,13 @@ def _record(**readers: Callable[[Any], Any]) -> Callable[[Any], dict[str, Any]]:
 
 _text = _instance(str, "made of text")
 _counts = _list_of(_count)
-_READERS: dict[str, Callable[[Any], Any]] = {
+_PROGRESS = {
+    "elements": _count,
+    "faults": _count,
+    "last_faults": _count,
+    "ended": _instance(bool, "true or false"),
+}
+_COMMON: dict[str, Callable[[Any], Any]] = {
     "release": _text,
     "stages": _list_of(_text),
     "files": _record(count=_count, names=_text, sizes=_text, contents=_text),
@@ -120,13 +178,11 @@ _READERS: dict[str, Callable[[Any], Any]] = {
     "seed_stages": _counts,
     "counters": _counts,
     "passes": _counts,
-    "marks": _counts,
-    "progress": _record(
-        elements=_count,
-        faults=_count,
-        last_faults=_count,
-        ended=_instance(bool, "true or false"),
-        losses=_count,
-    ),
     "world": _counts,
+}
+_READERS = {
+    1: _COMMON | {"marks": _counts, "progress": _record(**_PROGRESS, losses=_count)},
+    2: _COMMON
+    | {"progress": _record(**_PROGRESS, losses=_counts)}
+    | dict.fromkeys(("layout", "mixture", "position"), _text),
 }

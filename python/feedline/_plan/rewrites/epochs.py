@@ -1,4 +1,4 @@
-"""Tells stages how to count epochs, and how to pass over elements when a position is restored."""
+"""Tells stages how to count epochs, and how to pass over elements and save positions with them."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable
@@ -7,6 +7,7 @@ from feedline._plan.counters import EpochCounter
 from feedline._plan.stage import INFINITE, Seeded, Stage
 from feedline._plan.stages import Cache, Choose, Repeat, Shuffle, Zip
 from feedline._plan.stages.hints import options_of
+from feedline._plan.stages.interleave import Interleave
 
 
 def mark_restarts(plan: Stage) -> Stage:
@@ -33,24 +34,37 @@ def mark_restarts(plan: Stage) -> Stage:
     return plan.transform(marked)
 
 
-def prepare_skipping(
-    stage: Stage, once: bool = True, shared: frozenset[EpochCounter] = frozenset()
-) -> Stage:
-    """`once` says that the stage is started only once, and other inputs use `shared` meanwhile."""
-    endless = stage.cardinality == INFINITE
-    match stage:
-        case Repeat(restarts_input=True):
-            if once and shared.isdisjoint(counters := stage.counters()):
-                stage = stage.replace(marked_counters=counters)
-            once = False
-        case Cache():
-            once = False
-        case Shuffle():
-            stage = stage.replace(endless=endless)
-        case Zip() | Choose():
-            stage = stage.replace(endless=endless, skip_order=_skip_order(stage))
-    shared |= _shared_counters(stage)
-    return stage.after(*[prepare_skipping(each, once, shared) for each in stage.inputs])
+def prepare_skipping(plan: Stage) -> Stage:
+    """Lets stages with several inputs pass over elements without making them."""
+
+    def prepared(stage: Stage) -> Stage:
+        if not isinstance(stage, (Zip, Choose)):
+            return stage
+        return stage.replace(endless=stage.cardinality == INFINITE, skip_order=_skip_order(stage))
+
+    return plan.transform(prepared)
+
+
+def choose_saved_counters(plan: Stage) -> Stage:
+    """Gives each stage the counters that it must save, so that a restore begins the same epochs.
+
+    Those are the counters of the inputs that it starts while it runs, or that its inputs share.
+    """
+
+    def chosen(stage: Stage) -> Stage:
+        counters: list[EpochCounter] = []
+        if isinstance(stage, Interleave):
+            inner = (plan for each in stage.walk() for plan in each.inner_plans())
+            counters = list(dict.fromkeys(counter for each in inner for counter in each.counters()))
+        elif isinstance(stage, Repeat) and stage.inputs[0].cardinality == INFINITE:
+            pass
+        elif stage.starts_inputs_later:
+            counters = stage.counters()
+        elif shared := _shared_counters(stage):
+            counters = [counter for counter in stage.counters() if counter in shared]
+        return stage.replace(saved_counters=counters) if counters else stage
+
+    return plan.transform(chosen)
 
 
 def _shared_counters(

@@ -36,6 +36,7 @@ class Cache(Stage):
     filled_from: Sequence[Sequence[EpochCounter]] = hint()
 
     name = "cache"
+    replays_because = "it must be filled again, unless its file is whole"
     looks_at_values = False
 
     def length(self) -> int:

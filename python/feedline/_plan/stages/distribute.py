@@ -45,6 +45,10 @@ class Distribute(Ordering):
     def share(self) -> Share:
         return Share(self.rank, self.world_size)
 
+    @property
+    def cursor_form(self) -> str:
+        return "shard" if self.group is None else "shard of batches"
+
     def lower(self, handover: Handover) -> dict[str, Any]:
         return super().lower(handover) | {"index": self.rank, "num_shards": self.world_size}
 

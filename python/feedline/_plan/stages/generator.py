@@ -36,6 +36,7 @@ class Generator(Source):
     args: list[Any]
 
     name = "generator"
+    replays_because = "only Python knows its state"
     pure = False
     computes = True
 

@@ -16,14 +16,16 @@ class _Judging(Stage):
     fewest_bad: int = hint(default=1)
 
     keeps_columns = True
-    looks_at_values = False
+    looks_at_values = has_cursor = False
 
     @property
     def runs_in_lanes(self) -> bool:
         return True
 
     def lower(self, handover: Handover) -> dict[str, Any]:
-        return {"rule": _core.SkipRule({**super().lower(handover), "nested": handover.nested})}
+        number = next(handover.skipper_numbers) if isinstance(self, IgnoreErrors) else None
+        settings = {"nested": handover.nested, "number": number}
+        return {"rule": _core.SkipRule(super().lower(handover) | settings)}
 
 
 class IgnoreErrors(_Judging):
@@ -33,12 +35,6 @@ class IgnoreErrors(_Judging):
     first_release: bool = local(default=False)
 
     name = "ignore_errors"
-
-    def lower(self, handover: Handover) -> dict[str, Any]:
-        attrs, rules = super().lower(handover), handover.skip_rules
-        rules.append(attrs["rule"])
-        rules[0].is_alone = len(rules) == 1
-        return attrs
 
 
 class Guard(_Judging):

@@ -25,6 +25,7 @@ class FromValue(Source):
     same_keys: bool = setting(default=False, shown=False)
 
     name = "from_value"
+    has_cursor = False
 
     def sized_by(self) -> Any:
         return self.value
@@ -34,6 +35,7 @@ class Inlined(Ordering):
     """Stands where a `FromValue` stood, after the plan of the dataset that it read."""
 
     name = "inlined"
+    has_cursor = False
     keeps_length = True
 
 

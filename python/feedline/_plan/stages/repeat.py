@@ -7,8 +7,8 @@ from typing import Any
 
 from feedline._base import failures
 from feedline._plan.counters import EpochCounter
-from feedline._plan.fields import IntSetting, hint, integer_setting, local
-from feedline._plan.stage import INFINITE, UNKNOWN, Handover, Ordering, Stage, times
+from feedline._plan.fields import IntSetting, hint, integer_setting
+from feedline._plan.stage import INFINITE, UNKNOWN, Ordering, Stage, times
 
 
 class Repeat(Ordering):
@@ -16,14 +16,11 @@ class Repeat(Ordering):
 
     Attributes:
         restart_at_end: It starts its input once more when it ends: see `mark_restarts`.
-        marked_counters: If there is a list, an iteration notes where the last two epochs began and
-            where these stood then, so that a restore need not go through the earlier ones.
     """
 
     count: IntSetting
     on_empty: Callable[..., Any] = hint()
     restart_at_end: bool = hint(default=False)
-    marked_counters: list[EpochCounter] | None = local(default=None)
 
     name = "repeat"
     starts_inputs_later = True
@@ -48,11 +45,6 @@ class Repeat(Ordering):
         is_once = isinstance(self.count, int) and self.count in (0, 1)
         return not is_once and self.inputs[0].cardinality != INFINITE
 
-    @property
-    def mark_slots(self) -> int:
-        """How many numbers an iteration keeps for it."""
-        return 0 if self.marked_counters is None else 2 * (2 + len(self.marked_counters))
-
     def epochs_begun(self, *, whole: bool) -> Counter[EpochCounter]:
         begun = super().epochs_begun(whole=whole)
         if whole and isinstance(self.count, int) and self.count > 0:
@@ -60,14 +52,6 @@ class Repeat(Ordering):
             if self.restart_at_end:
                 begun += super().epochs_begun(whole=False)
         return begun
-
-    def lower(self, handover: Handover) -> dict[str, Any]:
-        marks = {"slot": handover.slots, "counters": self.marked_counters}
-        handover.slots += self.mark_slots
-        return {
-            **super().lower(handover),
-            "marks": handover.convert(marks) if self.mark_slots else None,
-        }
 
 
 def repeat(source: Stage, count: Any) -> Stage:

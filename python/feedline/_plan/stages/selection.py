@@ -103,6 +103,7 @@ class Unique(Stage):
     """Gives each element the first time that it appears."""
 
     name = "unique"
+    replays_because = "it holds all the elements that it has given"
 
 
 def unique(source: Stage) -> Stage:

@@ -12,21 +12,15 @@ class Shuffle(Seeded, Ordering):
     """Gives TensorFlow's order.
 
     Attributes:
-        endless: Its input never ends, so it can pass over elements without holding them.
         early_map: The first half of a later function, which it may run if that shrinks elements.
     """
 
     buffer_size: IntSetting
-    endless: bool = hint(default=False)
     early_map: dict[str, Any] | None = hint(default=None)
 
     name = "shuffle"
     keeps_length = True
-    skips_on_demand = False
-
-    @property
-    def forwards_skips(self) -> bool:
-        return self.endless
+    skips_on_demand = forwards_skips = False
 
     @property
     def runs_in_lanes(self) -> bool:

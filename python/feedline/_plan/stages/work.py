@@ -24,6 +24,7 @@ class Work(Stage):
     later_batch: int | None = None
 
     name = "work"
+    has_cursor = False
 
     @property
     def only_maps(self) -> bool:

@@ -1,0 +1,57 @@
+// The epoch counters of a stage's inputs, as a part of its cursor.
+//
+// A stage that starts an input while it runs saves where they stood, so that the input can be
+// started again in the same epochs.
+#pragma once
+
+#include <algorithm>
+#include <span>
+
+#include "pipeline/plan.h"
+
+namespace feedline {
+
+class CounterRecord {
+ public:
+  // "counters" lists them.
+  explicit CounterRecord(const StageSetup& setup) : epochs_(setup.scope.epochs) {
+    const Attr& listed = setup.attrs["counters"];
+    if (listed.is_none()) return;
+    for (const Attr& counter : listed.list()) {
+      if (counter.is_none()) continue;
+      counters_.push_back(counter.integer());
+      epochs_->begun.resize(std::max(epochs_->begun.size(), counters_.back() + 1));
+    }
+  }
+
+  size_t size() const { return counters_.size(); }
+
+  Numbers values() const {
+    Numbers found;
+    append_to(found);
+    return found;
+  }
+  void append_to(Numbers& numbers) const {
+    for (const size_t counter : counters_) {
+      numbers.push_back(static_cast<int64_t>(epochs_->begun[counter]));
+    }
+  }
+
+  // These do nothing for no values.
+  void set(const Numbers& values) const {
+    for (size_t at = 0; at < values.size(); ++at) epochs_->begun[counters_[at]] = values[at];
+    epochs_->changes += values.empty() ? 0 : 1;
+  }
+  void raise_to(Numbers values) const {
+    for (size_t at = 0; at < values.size(); ++at) {
+      values[at] = std::max(values[at], static_cast<int64_t>(epochs_->begun[counters_[at]]));
+    }
+    set(values);
+  }
+
+ private:
+  Epochs* epochs_;
+  std::vector<size_t> counters_;
+};
+
+}  // namespace feedline
