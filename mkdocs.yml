@@ -55,6 +55,7 @@ nav:
       - images.md
       - augmentation.md
       - video.md
+      - audio.md
       - caching.md
       - damage.md
       - memory.md

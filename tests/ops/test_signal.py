@@ -1,15 +1,11 @@
 import numpy as np
 import pytest
 from support.compare import fails_like_tf, same_as_tf
+from support.numbers import noise
 
 import feedline as fl
 
 CLOSE = {"rtol": 1e-4, "atol": 1e-4}
-
-
-def noise(*shape, dtype="float32"):
-    parts = np.random.default_rng(sum(shape)).uniform(-1, 1, (2, *shape))
-    return (parts[0] + 1j * parts[1] if "complex" in dtype else parts[0]).astype(dtype)
 
 
 @pytest.mark.parametrize("dtype", ["complex64", "complex128"])

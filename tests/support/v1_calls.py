@@ -53,6 +53,27 @@ CALLS = {
         ),
         IMAGES,
     ),
+    "pooling": (
+        lambda m, x: [
+            m.nn.max_pool(value=m.to_float(x), ksize=[1, 2, 2, 1], strides=1, padding="SAME"),
+            m.nn.conv2d(m.to_float(x), m.ones([2, 2, 3, 1]), [1] * 4, "VALID", False),
+            m.space_to_depth(x[:, :4, :4], 2, "n"),
+            m.image.extract_glimpse(m.to_float(x), [2, 3], [[0.1, -0.2], [0.0, 0.3]]),
+            m.image.extract_glimpse(m.to_float(x), [2, 3], [[2, 3], [3, 4]], False, False),
+        ],
+        IMAGES,
+    ),
+    "rows": (
+        lambda m, x: [
+            m.nn.embedding_lookup([x, -x], [1, 2, 5]),
+            m.nn.dropout(x, 1.0),
+            m.nn.in_top_k(x, [0, 1, 2], 1),
+            m.reverse_sequence(x, [2, 3, 0], seq_dim=1),
+            m.diag(x[:1]),
+            m.matrix_diag(x[:1]),
+        ],
+        MATRIX,
+    ),
     "boolean_mask": (lambda m, x: m.boolean_mask(x, x[0] > 0, "n", 1), MATRIX),
     "gather": (
         lambda m, x: [m.gather(x, [2], None, "n", 1), m.gather_nd(x, [[1], [0], [2]], "n", 1)],

@@ -91,3 +91,13 @@ def test_shape():
 @pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda x: pickle.loads(pickle.dumps(x))])
 def test_copies(duplicate):
     assert_same(duplicate(pixels()) + pixels(), pixels() * 2)
+
+
+def test_references_and_labels():
+    first, second = fl.constant([1, 2]), fl.constant([1, 2])
+    assert len({first.ref(), first.ref(), second.ref()}) == 2
+    assert first.ref().deref() is first
+    assert str(first) == "tf.Tensor([1 2], shape=(2,), dtype=int32)"
+    names = []
+    fl.data.Dataset.range(1).map(lambda x: names.extend([x.name, (x + 1).name]) or x)
+    assert len(set(names)) == 2

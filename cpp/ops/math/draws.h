@@ -21,7 +21,15 @@ struct Stream {
     number = words[2] | uint64_t{words[3]} << 32;
   }
 
+  // From a seed, or from a generator's state: its first block, its number and its key.
   Stream(const Column& seeds, int64_t row) {
+    if (seeds.dtype() == DType::kUInt64 && seeds.shape(row) == Shape{3}) {
+      const auto* state = seeds.data<uint64_t>(row);
+      start = state[0];
+      number = state[1];
+      key = state[2];
+      return;
+    }
     if (seeds.shape(row) != Shape{2}) {
       invalid("A stateless seed must have the shape [2], not ", seeds.shape(row), ".");
     }
@@ -31,10 +39,11 @@ struct Stream {
     *this = Stream(integer_at(seeds, row, 0), integer_at(seeds, row, 1));
   }
 
-  Philox open(uint64_t first_block = 0) const { return {key, number, first_block}; }
+  Philox open(uint64_t first_block = 0) const { return {key, number, start + first_block}; }
 
   uint64_t key;
   uint64_t number;
+  uint64_t start = 0;
 };
 
 // A fraction in [0, 1), from the low `bits` of a word.

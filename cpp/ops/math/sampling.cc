@@ -1,6 +1,8 @@
 // Random choices among given things. The first input is a seed.
+#include <bit>
 #include <limits>
 #include <numeric>
+#include <utility>
 
 #include "base/bytes.h"
 #include "ops/math/draws.h"
@@ -63,6 +65,58 @@ Columns categorical(const Call& call) {
   return {result};
 }
 
+// Four rounds of the Simon cipher, which permutes the numbers of twice `bits` bits.
+class SimonCipher {
+ public:
+  SimonCipher(int bits, uint64_t first_seed, uint64_t second_seed)
+      : bits_(bits), mask_((uint64_t{1} << bits) - 1) {
+    keys_ = {498247692 & mask_, first_seed & mask_, second_seed & mask_, 0};
+    keys_[3] =
+        (0xFFFFFFFD & mask_) ^ keys_[0] ^ rotated(keys_[2], bits - 3) ^ rotated(keys_[2], bits - 4);
+  }
+
+  uint64_t operator()(uint64_t number) const {
+    uint64_t high = number >> bits_;
+    uint64_t low = number & mask_;
+    for (const uint64_t key : keys_) {
+      high = std::exchange(low, high ^ (rotated(low, 1) & rotated(low, 8)) ^ rotated(low, 2) ^ key);
+    }
+    return high << bits_ | low;
+  }
+
+ private:
+  uint64_t rotated(uint64_t word, int by) const {
+    return (word << by | word >> (bits_ - by)) & mask_;
+  }
+
+  int bits_;
+  uint64_t mask_;
+  std::array<uint64_t, 4> keys_{};
+};
+
+// The further inputs are indices, and the highest index for each.
+Columns index_shuffle(const Call& call) {
+  if (call[0].shape() != Shape{2} || call[1].shape() != call[2].shape()) {
+    invalid("index_shuffle needs a seed of shape [2], and a highest index for each index.");
+  }
+  for (const Column& input : call.inputs) require_dtype(input, DType::kInt64);
+  Column result = Column::allocate(DType::kInt64, call.rows, call[1].shape());
+  for (int64_t at = 0; at < call.rows * result.size(); ++at) {
+    const int64_t index = call[1].data<int64_t>()[at];
+    const int64_t highest = call[2].data<int64_t>()[at];
+    if (index < 0 || index > highest)
+      invalid("The index ", index, " is not from 0 to ", highest, ".");
+    const auto* seed = call[0].data<uint64_t>(at / result.size());
+    const auto bits = static_cast<int>(std::bit_width<uint64_t>(highest) + 1) / 2;
+    const SimonCipher cipher(std::max(bits, 8), seed[0], seed[1]);
+    uint64_t place = cipher(index);
+    while (std::cmp_greater(place, highest)) place = cipher(place);
+    result.mutable_data<uint64_t>()[at] = place;
+  }
+  return {result};
+}
+
+const Registration kIndexShuffle("index_shuffle", stateless(index_shuffle));
 const Registration kShuffle("random_shuffle", stateless(shuffle), {Layout::kAny, Layout::kUniform});
 const Registration kCategorical("random_categorical", stateless(categorical),
                                 {Layout::kAny, Layout::kUniform, Layout::kShared});

@@ -72,6 +72,19 @@ _ADVICE = {
     "It serves models, and feedline only loads data. Use `gather`, and then `matmul` or "
     "`math.unsorted_segment_sum`.": "sparse.mask sparse.sampled_addmm sparse.segment_*",
     "Use `load`, whose datasets can be indexed: `ds[i]`.": "tfds.data_source",
+    "Move the axes to the end, and use the transform of one, two or three axes.": ("*fftnd"),
+    "Input pipelines seldom need it. Call NumPy's or SciPy's function through numpy_function.": (
+        "eig eigvals matrix_square_root linalg.*_solve linalg.LinearOperator* "
+        "linalg.cholesky linalg.eig* linalg.expm linalg.log* linalg.lstsq linalg.lu* "
+        "linalg.matrix_rank linalg.pinv linalg.qr linalg.slogdet linalg.sqrtm linalg.svd "
+        "linalg.tridiagonal* math.cumulative_logsumexp math.sobol_sample"
+    ),
+    "It is out of scope: feedline only loads data. Judge and decode a model's output with the "
+    "framework that trains it.": (
+        "image.combined_non_max_suppression image.generate_bounding_box_proposals image.ssim* "
+        "image.non_max_suppression_overlaps math.confusion_matrix random.*_candidate_sampler"
+    ),
+    "Use reshape and transpose.": "batch_to_space space_to_batch* extract_volume_patches",
     "feedline is always eager: remove the call.": "enable_eager_execution",
     "Use Python's logging module.": "get_logger",
     USE_V1: (

@@ -4,8 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
-from feedline._ops.elementwise import maximum
+from feedline._base import dtypes
+from feedline._ops.casts import cast
+from feedline._ops.elementwise import clip_by_value, maximum
 from feedline._ops.float_functions import exp, log
+from feedline._ops.logic import where
 from feedline._ops.reductions import reduce_max, reduce_sum
 from feedline._values.operands import T, TensorLike
 from feedline._values.ragged import dense_or_ragged
@@ -57,3 +60,24 @@ def log_softmax(logits: Any, axis: Any = None, name: str | None = None) -> Tenso
 def _at_most_zero(logits: Any, axis: Any) -> Tensor:
     tensor = dense_or_ragged(logits)
     return tensor - reduce_max(tensor, axis, keepdims=True)
+
+
+def relu6(features: T | TensorLike, name: str | None = None) -> T:
+    """Each item, limited to between 0 and 6.
+
+    Args:
+        features: A dense or ragged tensor of real numbers.
+    """
+    return clip_by_value(features, 0, 6)
+
+
+def leaky_relu(features: Any, alpha: float = 0.2, name: str | None = None) -> Tensor:
+    """Each item, times `alpha` if it is negative.
+
+    Args:
+        features: Real numbers. Integers give float32.
+        alpha: The slope below 0.
+    """
+    x = convert(features)
+    x = cast(x, dtypes.float32) if x.dtype.is_integer else x
+    return where(x > 0, x, x * alpha)

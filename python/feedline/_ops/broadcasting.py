@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import reduce
 from itertools import compress, zip_longest
 from typing import Any, cast
 
@@ -50,6 +51,17 @@ def broadcast_shape(*shapes: TensorShape) -> TensorShape:
             raise ShapeError(f"The shapes {listed} cannot be broadcast together.")
         result.append(known.pop() if known else None if None in sizes else 1)
     return TensorShape(result[::-1])
+
+
+def broadcast_together(*tensors: Tensor) -> list[Tensor]:
+    """The tensors, each in the shape that they all broadcast to."""
+    known = broadcast_shape(*(tensor.shape for tensor in tensors))
+    if len(tensors) == 1 or all(x.shape.is_fully_defined() and x.shape == known for x in tensors):
+        return list(tensors)
+    flags = (apply("cast", [x], dtypes.bool_, x.shape, dtype=dtypes.bool_) for x in tensors)
+    whole = reduce(lambda x, y: binary("equal", x, y, BOOL, gives_bool=True), flags)
+    sizes = apply("shape", [whole], dtypes.int64, [known.rank], dtype=dtypes.int64)
+    return [apply("broadcast_to", [tensor, sizes], tensor.dtype, known) for tensor in tensors]
 
 
 def may_not_broadcast(tensors: Sequence[Tensor]) -> bool:

@@ -76,7 +76,7 @@ def angle(input: T | TensorLike, name: str | None = None) -> T:
     def dense(x: Any) -> Tensor:
         x = convert(x)
         if x.dtype.is_complex:
-            return binary("atan2", imag(x), real(x), FLOAT)
+            return convert(binary("atan2", imag(x), real(x), FLOAT))
         return where(x < 0, convert(np.pi, x.dtype), 0)
 
     return on_values(dense, input)
@@ -91,7 +91,7 @@ def conj(x: T | TensorLike, name: str | None = None) -> T:
 
     def dense(x: Any) -> Tensor:
         x = convert(x)
-        return complex(real(x), unary("negative", imag(x))) if _is_complex(x) else x
+        return convert(complex(real(x), unary("negative", imag(x))) if _is_complex(x) else x)
 
     return on_values(dense, x)
 

@@ -326,10 +326,10 @@ def sign(x: T | TensorLike, name: str | None = None) -> T:
     """
 
     def dense(x: Any) -> Tensor:
-        x = convert(x)
-        if x.dtype.is_complex:
-            return divide_no_nan(x, cast(abs(x), x.dtype))
-        return unary("sign", x, NUMBER)
+        tensor = convert(x)
+        if tensor.dtype.is_complex:
+            return divide_no_nan(tensor, cast(abs(tensor), tensor.dtype))
+        return unary("sign", tensor, NUMBER)
 
     return on_stored_values(dense, x)
 

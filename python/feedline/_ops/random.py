@@ -2,26 +2,52 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Hashable
 from typing import Any
 
 import numpy as np
 
 from feedline._base import dtypes
-from feedline._ops import stateless_random
-from feedline._ops.broadcasting import FLOAT, require
+from feedline._ops import shapes, stateless_random
+from feedline._ops.assertions import require_known
+from feedline._ops.broadcasting import FLOAT, broadcast_together, require
 from feedline._ops.casts import cast
-from feedline._ops.creation import zeros_like
-from feedline._ops.elementwise import maximum
-from feedline._program.seeds import operation_seed
+from feedline._ops.distributions import stateless_gamma, stateless_poisson
+from feedline._ops.joining import concat
+from feedline._ops.logic import where
+from feedline._program.seeds import eager_state, operation_seed
 from feedline._values.convert import convert
 from feedline._values.dispatch import apply
-from feedline._values.tensor import Tensor
+from feedline._values.tensor import Eager, Tensor
+
+# How far a stream moves on for each value, which leaves room for draws that are rejected.
+BLOCKS_PER_VALUE = 256
 
 
 def element_seed(seed: Any) -> Tensor:
     """A stateless seed for the current element, and for one random operation as it is written."""
     attrs = {"seed": operation_seed(seed), "seeded": seed is not None}
     return apply("random_seed", [], dtypes.int64, [2], can_fail=False, **attrs)
+
+
+def philox_state(block: int, stream: int, key: int) -> Tensor:
+    """In place of a seed, this makes a stateless function go on from a block of a stream."""
+    return Eager(np.array([block, stream, key], np.uint64), dtypes.uint64, is_drawn=True)
+
+
+def count_of(shape: Any) -> int:
+    """The number of items in a tensor of this shape, or 0 if that is not known yet."""
+    return stateless_random.shape_argument(shape)[1].num_elements() or 0
+
+
+def _source(seed: Any, kind: Hashable, blocks: Callable[[], int]) -> Tensor:
+    """What an operation of this `kind` draws from. Ordinary calls get TensorFlow's values."""
+    state = eager_state(seed, kind, blocks)
+    return element_seed(seed) if state is None else philox_state(*state)
+
+
+def _source_for(shape: Any, seed: Any, *kind: Hashable) -> Tensor:
+    return _source(seed, kind, lambda: BLOCKS_PER_VALUE * count_of(shape))
 
 
 def uniform(
@@ -53,7 +79,8 @@ def uniform(
         >>> 1 <= int(tf.random.uniform([], 1, 7, tf.int32)) <= 6
         True
     """
-    return stateless_random.stateless_uniform(shape, element_seed(seed), minval, maxval, dtype)
+    source = _source_for(shape, seed, "uniform", dtypes.as_dtype(dtype))
+    return stateless_random.stateless_uniform(shape, source, minval, maxval, dtype)
 
 
 def normal(
@@ -76,7 +103,8 @@ def normal(
     Raises:
         TypeError: If `dtype` is not a float dtype.
     """
-    return stateless_random.stateless_normal(shape, element_seed(seed), mean, stddev, dtype)
+    source = _source_for(shape, seed, "normal", dtypes.as_dtype(dtype))
+    return stateless_random.stateless_normal(shape, source, mean, stddev, dtype)
 
 
 def truncated_normal(
@@ -99,8 +127,8 @@ def truncated_normal(
     Raises:
         TypeError: If `dtype` is not a float dtype.
     """
-    pair = element_seed(seed)
-    return stateless_random.stateless_truncated_normal(shape, pair, mean, stddev, dtype)
+    source = _source_for(shape, seed, "truncated_normal", dtypes.as_dtype(dtype))
+    return stateless_random.stateless_truncated_normal(shape, source, mean, stddev, dtype)
 
 
 def shuffle(value: Any, seed: Any = None, name: str | None = None) -> Tensor:
@@ -110,7 +138,12 @@ def shuffle(value: Any, seed: Any = None, name: str | None = None) -> Tensor:
         value: A dense tensor.
         seed: An integer that makes the values repeatable, as in `uniform`.
     """
-    return stateless_random.stateless_shuffle(value, element_seed(seed))
+    value = convert(value)
+    # A block has four words, and all rows but the last take one.
+    source = _source(
+        seed, ("shuffle", value.dtype), lambda: ((value.shape[:1].num_elements() or 0) + 2) // 4
+    )
+    return stateless_random.stateless_shuffle(value, source)
 
 
 def categorical(
@@ -153,11 +186,58 @@ def gamma(
     """
     dtype = dtypes.as_dtype(dtype)
     require("random.gamma", dtype, FLOAT)
-    sizes, known = stateless_random.shape_argument(shape)
-    alpha, beta = convert(alpha, dtype), convert(1 if beta is None else beta, dtype)
-    alphas = alpha + zeros_like(beta)
-    inputs = [element_seed(seed), sizes, alphas]
-    draws = apply("random_gamma", inputs, dtypes.float64, known.concatenate(alphas.shape))
-    # Never zero, since a ratio of two of these makes a beta distribution.
-    tiny = np.finfo(np.float32 if dtype is dtypes.bfloat16 else dtype._numpy).tiny
-    return convert(maximum(cast(draws, dtype) / beta, tiny))
+    alpha, beta = broadcast_together(
+        convert(alpha, dtype), convert(1 if beta is None else beta, dtype)
+    )
+    sizes = _before(shape, alpha)
+    return stateless_gamma(sizes, _source_for(sizes, seed, "gamma", dtype), alpha, beta, dtype)
+
+
+def poisson(
+    shape: Any, lam: Any, dtype: Any = dtypes.float32, seed: Any = None, name: str | None = None
+) -> Tensor:
+    """Poisson-distributed counts.
+
+    Args:
+        shape: The leading axes of the result. Those of `lam` follow.
+        lam: The mean.
+        dtype: An integer or float dtype.
+        seed: An integer that makes the values repeatable, as in `uniform`.
+    """
+    sizes = _before(shape, convert(lam))
+    source = _source_for(sizes, seed, "poisson", dtypes.as_dtype(dtype))
+    return stateless_poisson(sizes, source, lam, dtype)
+
+
+def dropout(
+    x: Any, rate: Any, noise_shape: Any = None, seed: Any = None, name: str | None = None
+) -> Tensor:
+    """Sets random items to zero, and scales the others up so that the mean stays the same.
+
+    Args:
+        x: A dense tensor of floats.
+        rate: The probability that an item is dropped, from 0 up to but not including 1.
+        noise_shape: The shape of the draws, which broadcasts to that of `x`.
+        seed: An integer that makes the values repeatable, as in `random.uniform`.
+
+    Raises:
+        ValueError: If `rate` is out of range.
+    """
+    x = convert(x)
+    require("dropout", x.dtype, FLOAT)
+    rate = convert(rate, x.dtype)
+    require_known((rate >= 0) & (rate < 1), ["rate must be from 0 up to 1, not", rate])
+    sizes: Any = shapes.shape(x)
+    if isinstance(noise_shape, (list, tuple)):
+        sizes = [
+            sizes[at] if n is None else n for at, n in enumerate(noise_shape, -len(noise_shape))
+        ]
+    elif noise_shape is not None:
+        sizes = noise_shape
+    return where(uniform(sizes, dtype=x.dtype, seed=seed) >= rate, x / (1 - rate), 0)
+
+
+def _before(shape: Any, parameter: Tensor) -> Tensor:
+    """`shape`, followed by that of a distribution's parameter."""
+    sizes = stateless_random.shape_argument(shape)[0]
+    return concat([cast(sizes, dtypes.int64), shapes.shape(parameter, dtypes.int64)], 0)

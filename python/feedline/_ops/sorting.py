@@ -9,9 +9,12 @@ from feedline._base import dtypes
 from feedline._base.dtypes import DType
 from feedline._base.failures import ShapeError
 from feedline._ops import static
+from feedline._ops.assertions import require_known
 from feedline._ops.broadcasting import BOOL, REAL, STRING, require
+from feedline._ops.casts import cast
+from feedline._ops.reductions import reduce_all
 from feedline._program.program import Operation
-from feedline._values.convert import convert, convert_alike, index_dtype
+from feedline._values.convert import convert, convert_alike, dtype_among, index_dtype
 from feedline._values.dispatch import apply, apply_all
 from feedline._values.tensor import Tensor
 
@@ -53,7 +56,7 @@ def sort(
         >>> tf.sort([3, 1, 2]).numpy().tolist()
         [1, 2, 3]
     """
-    return _sort(values, axis, direction, dtypes.int32).values
+    return sorted_along(values, axis, direction, dtypes.int32).values
 
 
 def argsort(
@@ -75,7 +78,7 @@ def argsort(
         TypeError: If the values are not real numbers.
         ValueError: If `axis` is out of range, or `direction` is unknown.
     """
-    return _sort(values, axis, direction, dtypes.int32).indices
+    return sorted_along(values, axis, direction, dtypes.int32).indices
 
 
 def top_k(
@@ -102,10 +105,15 @@ def top_k(
         >>> tf.math.top_k([3, 9, 5], 2).indices.numpy().tolist()
         [1, 2]
     """
-    return _sort(input, -1, "DESCENDING", index_dtype(index_type), static.integers(k, "k", 0))
+    dtype = dtype_among(index_type, dtypes.int16, dtypes.int32, dtypes.int64)
+    wide = dtypes.int32 if dtype is dtypes.int16 else dtype
+    values, indices = sorted_along(input, -1, "DESCENDING", wide, static.integers(k, "k", 0))
+    if dtype is not wide:
+        require_known(reduce_all(indices <= int(dtype.max)), ["An index is too high for int16."])
+    return TopKV2(values, cast(indices, dtype))
 
 
-def _sort(
+def sorted_along(
     values: Any, axis: Any, direction: str, dtype: DType, kept: Tensor | None = None
 ) -> TopKV2:
     tensor, axis = convert(values), operator.index(axis)

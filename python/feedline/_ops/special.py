@@ -5,16 +5,13 @@ from __future__ import annotations
 import importlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import reduce
 from typing import Any
 
 import numpy as np
 
 from feedline._base import dtypes
-from feedline._ops.broadcasting import FLOAT, on_values, require, unary
+from feedline._ops.broadcasting import FLOAT, broadcast_together, on_values, require, unary
 from feedline._ops.casts import cast
-from feedline._ops.creation import zeros_like
-from feedline._ops.elementwise import add
 from feedline._ops.reductions import reduce_sum
 from feedline._values.convert import convert, convert_alike
 from feedline._values.dispatch import apply
@@ -49,10 +46,7 @@ class LibraryFunction:
     def _of_dense(self, *operands: Any) -> Tensor:
         tensors = convert_alike(*operands)
         require(self.name, tensors[0].dtype, FLOAT)
-        inputs: list[Tensor] = [cast(tensor, dtypes.float64) for tensor in tensors]
-        if len(inputs) > 1:
-            zeros = reduce(add, map(zeros_like, inputs))
-            inputs = [tensor + zeros for tensor in inputs]
+        inputs = broadcast_together(*(cast(tensor, dtypes.float64) for tensor in tensors))
         values = apply("host_function", inputs, dtypes.float64, inputs[0].shape, function=self)
         return cast(values, tensors[0].dtype)
 

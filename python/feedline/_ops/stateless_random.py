@@ -50,7 +50,7 @@ def stateless_uniform(
         >>> tf.random.stateless_uniform([3], [1, 2], 0, 10, tf.int32).numpy().tolist()
         [0, 9, 4]
     """
-    dtype, seed = dtypes.as_dtype(dtype), _seed(seed, alg)
+    dtype, seed = dtypes.as_dtype(dtype), seed_argument(seed, alg)
     if not dtype.is_integer:
         low = convert(minval, dtype)
         span = convert(1 if maxval is None else maxval, dtype) - low
@@ -89,7 +89,7 @@ def stateless_normal(
         TypeError: If `seed` does not hold int32 or int64 values.
         ValueError: If `seed` is not a pair.
     """
-    return _scaled(_floats("normal", shape, _seed(seed, alg), dtype), stddev, mean)
+    return _scaled(_floats("normal", shape, seed_argument(seed, alg), dtype), stddev, mean)
 
 
 def stateless_truncated_normal(
@@ -115,7 +115,9 @@ def stateless_truncated_normal(
         TypeError: If `seed` does not hold int32 or int64 values.
         ValueError: If `seed` is not a pair.
     """
-    return _scaled(_floats("truncated_normal", shape, _seed(seed, alg), dtype), stddev, mean)
+    return _scaled(
+        _floats("truncated_normal", shape, seed_argument(seed, alg), dtype), stddev, mean
+    )
 
 
 def stateless_shuffle(
@@ -133,7 +135,7 @@ def stateless_shuffle(
         ValueError: If `seed` is not a pair.
     """
     value = convert(value)
-    return apply("random_shuffle", [_seed(seed, alg), value], value.dtype, value.shape)
+    return apply("random_shuffle", [seed_argument(seed, alg), value], value.dtype, value.shape)
 
 
 def stateless_categorical(
@@ -157,7 +159,7 @@ def stateless_categorical(
     require("categorical", logits.dtype, FLOAT)
     static.with_rank(logits.shape, 2, "logits must be [batch, classes]")
     shape = [logits.shape[0], static.known_shape(count)[0]]
-    classes = apply("random_categorical", [_seed(seed), logits, count], dtypes.int64, shape)
+    classes = apply("random_categorical", [seed_argument(seed), logits, count], dtypes.int64, shape)
     return cast(classes, dtype)
 
 
@@ -173,7 +175,7 @@ def split(seed: Any, num: Any = 2, alg: Any = "auto_select") -> Tensor:
         TypeError: If `seed` does not hold int32 or int64 values.
         ValueError: If `seed` is not a pair.
     """
-    seed = _seed(seed, alg)
+    seed = seed_argument(seed, alg)
     return stateless_uniform([num, 2], seed, None, None, seed.dtype)
 
 
@@ -201,10 +203,12 @@ def shape_argument(shape: Any) -> tuple[Tensor, TensorShape]:
     return sizes, static.known_shape(sizes)
 
 
-def _seed(seed: Any, alg: Any = None) -> Tensor:
+def seed_argument(seed: Any, alg: Any = None) -> Tensor:
     if getattr(alg, "value", alg) not in _PHILOX:
         raise ShapeError(f"The only algorithm is Philox: pass 'philox', not {alg!r}.")
     pair = convert(seed)
+    if pair.dtype is dtypes.uint64 and pair.shape == [3]:  # see `philox_state`
+        return pair
     index_dtype(pair.dtype)
     if not pair.shape.is_compatible_with([2]):
         raise ShapeError(f"A stateless seed must have the shape [2], not {pair.shape}.")

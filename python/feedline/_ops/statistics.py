@@ -7,6 +7,7 @@ from typing import Any
 from feedline._base import dtypes
 from feedline._base.failures import ShapeError
 from feedline._ops import static
+from feedline._ops.assertions import require_known
 from feedline._ops.broadcasting import FLOAT, NUMBER, REAL, on_values, require
 from feedline._ops.casts import cast
 from feedline._ops.creation import ones_like
@@ -208,3 +209,25 @@ def histogram_fixed_width(
         raise ShapeError(f"nbins must be positive, not {count}.")
     counts = apply("histogram", [*inputs, bins], dtypes.int32, [count])
     return cast(counts, index_dtype(dtype))
+
+
+def histogram_fixed_width_bins(
+    values: Any,
+    value_range: Any,
+    nbins: Any = 100,
+    dtype: Any = dtypes.int32,
+    name: str | None = None,
+) -> Tensor:
+    """The number of the bin in which `histogram_fixed_width` counts each value.
+
+    Args:
+        values: Real numbers. Those outside the range belong to the first or the last bin.
+        value_range: The lowest and the highest value.
+        nbins: The number of bins.
+        dtype: int32 or int64.
+    """
+    x, ends = convert_alike(values, value_range)
+    fractions = (x - ends[0]) / (ends[1] - ends[0])
+    bins = cast(static.integers(nbins, "nbins", 0), fractions.dtype)
+    require_known((ends[0] < ends[1]) & (bins > 0), ["The range must rise, and nbins be positive."])
+    return convert(cast(maximum(minimum(fractions * bins, bins - 1), 0), index_dtype(dtype)))

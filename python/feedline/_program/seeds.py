@@ -1,16 +1,18 @@
-"""Seeds: TensorFlow's for shuffles, and our own for random operations."""
+"""Seeds: TensorFlow's for shuffles and ordinary calls, and our own for operations in functions."""
 
 from __future__ import annotations
 
+import copy
 import functools
 import itertools
 import operator
 import os
 import random
-from collections.abc import Hashable, Iterator
+import threading
+from collections.abc import Callable, Hashable, Iterator
 from typing import Any
 
-from feedline._program.context import current, entered
+from feedline._program.context import current, entered, is_eager
 from feedline._program.draws import Drawn, Draws, LoopTurns, Root, derive
 
 _LARGEST = 2**31 - 1
@@ -20,6 +22,21 @@ _DEFAULT_GLOBAL_SEED = 87654321
 class _Global:
     seed: int | None = None
     op_seeds: random.Random | None = None
+    # TensorFlow takes both kinds from one stream. Here a draw must not change a later shuffle.
+    eager_seeds: random.Random | None = None
+
+
+class _Stream:
+    """How far the ordinary calls of one operation with one seed have got."""
+
+    def __init__(self) -> None:
+        self.block = 0
+        self.lock = threading.Lock()
+
+
+@functools.lru_cache(maxsize=1 << 16)
+def _eager_stream(operation: Hashable) -> _Stream:
+    return _Stream()
 
 
 @functools.lru_cache(maxsize=1 << 16)
@@ -39,7 +56,9 @@ def set_seed(seed: Any) -> None:
     """
     _Global.seed = None if seed is None else operator.index(seed)
     _Global.op_seeds = None if seed is None else random.Random(_Global.seed)
+    _Global.eager_seeds = copy.copy(_Global.op_seeds)
     _eager_calls.cache_clear()
+    _eager_stream.cache_clear()
 
 
 def current_seed() -> int | None:
@@ -108,6 +127,27 @@ def operation_seed(seed: Any) -> int:
     if current.turns is not None:
         return functools.reduce(derive, current.turns.draw(), chosen)
     return chosen if current.graph is not None else derive(chosen, next(_eager_calls(chosen)))
+
+
+def eager_state(
+    seed: Any, kind: Hashable, blocks: Callable[[], int]
+) -> tuple[int, int, int] | None:
+    """The block, stream and key at which TensorFlow starts an ordinary call that takes `blocks`.
+
+    None in a function, and where the call is not repeatable.
+    """
+    if not is_eager() or current.turns is not None:
+        return None
+    if seed is None:
+        if _Global.eager_seeds is None:
+            return None
+        key, number = _reduced(_Global.eager_seeds.randint(0, _LARGEST))
+        return 0, number, key
+    key, number = _reduced(operator.index(seed))
+    stream, taken = _eager_stream((kind, key, number)), blocks()
+    with stream.lock:
+        stream.block += taken
+        return stream.block - taken, number, key
 
 
 def function_call(function: Hashable) -> entered:

@@ -14,6 +14,7 @@ from feedline._base.failures import DTypeError
 from feedline._ops.creation import identity
 from feedline._program import context
 from feedline._program.seeds import function_call
+from feedline._stand_ins.concrete import ConcreteFunction
 from feedline._trace.callables import signature_of
 from feedline._trace.conversion.directives import do_not_convert
 from feedline._values import structure
@@ -38,7 +39,8 @@ def function(
     """A decorator that converts a function's numpy arguments, and its results, to tensors.
 
     It compiles nothing. The function is traced when a pipeline's function calls it, and otherwise
-    runs as it is. The arguments that are not listed here are hints.
+    runs as it is. Its `get_concrete_function(*specs)` traces it once, and gives a function that
+    runs natively. The arguments that are not listed here are hints.
 
     Args:
         func: The function. Without it, the result is a decorator.
@@ -69,7 +71,11 @@ def function(
             result = context.converted(inner)(*map(_with_tensors, args), **_with_tensors(kwargs))
         return nest.map_structure(structure.as_element, result)
 
+    def get_concrete_function(*arguments: Any) -> ConcreteFunction:
+        return ConcreteFunction(wrapper, *(arguments or input_signature or ()))
+
     vars(wrapper).update(python_function=func, input_signature=input_signature)
+    vars(wrapper).update(get_concrete_function=get_concrete_function)
     return wrapper
 
 

@@ -15,6 +15,7 @@ from feedline._ops.assertions import (
     assert_rank as assert_rank,
 )
 from feedline._ops.casts import bitcast as bitcast
+from feedline._ops.comparing import edit_distance as edit_distance, fingerprint as fingerprint
 from feedline._ops.complex_numbers import complex as complex
 from feedline._ops.contraction import einsum as einsum, tensordot as tensordot
 from feedline._ops.creation import (
@@ -106,6 +107,12 @@ from feedline._ops.patterns import (
     one_hot as one_hot,
     sequence_mask as sequence_mask,
 )
+from feedline._ops.permutations import (
+    dynamic_partition as dynamic_partition,
+    dynamic_stitch as dynamic_stitch,
+    reverse_sequence as reverse_sequence,
+    unravel_index as unravel_index,
+)
 from feedline._ops.printing import print as print
 from feedline._ops.rearranging import (
     broadcast_to as broadcast_to,
@@ -127,6 +134,11 @@ from feedline._ops.reductions import (
 )
 from feedline._ops.scans import argmax as argmax, argmin as argmin, cumsum as cumsum
 from feedline._ops.sequences import range as range
+from feedline._ops.shape_arithmetic import (
+    broadcast_dynamic_shape as broadcast_dynamic_shape,
+    broadcast_static_shape as broadcast_static_shape,
+    shape_n as shape_n,
+)
 from feedline._ops.shapes import (
     ensure_shape as ensure_shape,
     expand_dims as expand_dims,
@@ -145,6 +157,7 @@ from feedline._ops.sorting import (
 )
 from feedline._ops.statistics import (
     histogram_fixed_width as histogram_fixed_width,
+    histogram_fixed_width_bins as histogram_fixed_width_bins,
     reduce_logsumexp as reduce_logsumexp,
 )
 from feedline._ops.string_numbers import as_string as as_string

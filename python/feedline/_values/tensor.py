@@ -57,6 +57,15 @@ class Tensor(Operators, ABC):
         """The number of axes, if it is known."""
         return self.shape.rank
 
+    @property
+    def device(self) -> str:
+        """TensorFlow's name for the CPU, where every tensor is."""
+        return "/job:localhost/replica:0/task:0/device:CPU:0"
+
+    def ref(self) -> Reference:
+        """Stands for this tensor in a set or as a dict's key. Its `deref()` is the tensor."""
+        return Reference(self)
+
     def get_shape(self) -> TensorShape:
         """The same as `shape`."""
         return self.shape
@@ -99,6 +108,22 @@ class Tensor(Operators, ABC):
 
 
 @shown_as("TensorShape")
+class Reference:
+    """Equals only the references to the very same tensor."""
+
+    def __init__(self, tensor: Tensor) -> None:
+        self._tensor = tensor
+
+    def deref(self) -> Tensor:
+        return self._tensor
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Reference) and other._tensor is self._tensor
+
+    def __hash__(self) -> int:
+        return id(self._tensor)
+
+
 class _ObservedShape(TensorShape):
     """The shape of one element's data. Of the other elements, only `declared` is known."""
 
@@ -200,6 +225,10 @@ class Eager(Tensor):
     def __format__(self, format_spec: str) -> str:
         return format(self.numpy(), format_spec)
 
+    def __str__(self) -> str:
+        data = "<opaque>" if self._dtype is dtypes.variant else self.numpy()
+        return f"tf.Tensor({data!s}, shape={self.shape}, dtype={self._dtype.name})"
+
     def __repr__(self) -> str:
         data = "<opaque>" if self._dtype is dtypes.variant else repr(self.numpy())
         return f"<Tensor: shape={self.shape}, dtype={self._dtype.name}, numpy={data}>"
@@ -218,6 +247,11 @@ class Symbolic(Tensor):
     def shape(self) -> TensorShape:
         shape: TensorShape = self._graph.types[self._slot][1]
         return shape
+
+    @property
+    def name(self) -> str:
+        """A label for messages, which no other tensor of the traced function has."""
+        return f"tensor_{self._slot}:0"
 
     def set_shape(self, shape: Any) -> None:
         (context.current.graph or self._graph).declare(self, self._merged_shape(shape))

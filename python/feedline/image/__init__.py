@@ -61,6 +61,13 @@ from feedline._ops.image.distorted_box import (
     stateless_sample_distorted_bounding_box as stateless_sample_distorted_bounding_box,
 )
 from feedline._ops.image.encoding import encode_jpeg as encode_jpeg, encode_png as encode_png
+from feedline._ops.image.glimpses import extract_glimpse as extract_glimpse
+from feedline._ops.image.measures import (
+    image_gradients as image_gradients,
+    psnr as psnr,
+    sobel_edges as sobel_edges,
+    total_variation as total_variation,
+)
 from feedline._ops.image.orientation import (
     flip_left_right as flip_left_right,
     flip_up_down as flip_up_down,
@@ -71,10 +78,16 @@ from feedline._ops.image.orientation import (
     stateless_random_flip_up_down as stateless_random_flip_up_down,
     transpose as transpose,
 )
+from feedline._ops.image.patches import extract_patches as extract_patches
 from feedline._ops.image.resizing import (
     ResizeMethod as ResizeMethod,
     resize as resize,
     resize_with_pad as resize_with_pad,
+)
+from feedline._ops.image.suppression import (
+    non_max_suppression as non_max_suppression,
+    non_max_suppression_padded as non_max_suppression_padded,
+    non_max_suppression_with_scores as non_max_suppression_with_scores,
 )
 
 if _typing.TYPE_CHECKING:

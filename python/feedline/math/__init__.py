@@ -56,6 +56,21 @@ from feedline._ops.float_functions import (
     tan as tan,
     tanh as tanh,
 )
+from feedline._ops.formulas import (
+    accumulate_n as accumulate_n,
+    is_non_decreasing as is_non_decreasing,
+    is_strictly_increasing as is_strictly_increasing,
+    log_sigmoid as log_sigmoid,
+    nextafter as nextafter,
+    polyval as polyval,
+    reciprocal_no_nan as reciprocal_no_nan,
+    reduce_euclidean_norm as reduce_euclidean_norm,
+    softsign as softsign,
+    xdivy as xdivy,
+    xlog1py as xlog1py,
+    xlogy as xlogy,
+    zero_fraction as zero_fraction,
+)
 from feedline._ops.linear import l2_normalize as l2_normalize
 from feedline._ops.logic import (
     equal as equal,
@@ -68,6 +83,12 @@ from feedline._ops.logic import (
     logical_or as logical_or,
     logical_xor as logical_xor,
     not_equal as not_equal,
+)
+from feedline._ops.permutations import invert_permutation as invert_permutation
+from feedline._ops.rankings import (
+    approx_max_k as approx_max_k,
+    approx_min_k as approx_min_k,
+    in_top_k as in_top_k,
 )
 from feedline._ops.reductions import (
     reduce_all as reduce_all,
@@ -90,6 +111,13 @@ from feedline._ops.segments import (
     unsorted_segment_min as unsorted_segment_min,
     unsorted_segment_prod as unsorted_segment_prod,
     unsorted_segment_sum as unsorted_segment_sum,
+)
+from feedline._ops.sorted_segments import (
+    segment_max as segment_max,
+    segment_mean as segment_mean,
+    segment_min as segment_min,
+    segment_prod as segment_prod,
+    segment_sum as segment_sum,
 )
 from feedline._ops.sorting import top_k as top_k
 from feedline._ops.special import (

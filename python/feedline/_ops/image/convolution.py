@@ -47,9 +47,9 @@ def depthwise_conv2d(
     if data_format not in (None, "NHWC", "NCHW"):
         raise ShapeError(f"data_format must be 'NHWC' or 'NCHW', not {data_format!r}.")
     order = [0, 2, 3, 1] if data_format == "NCHW" else [0, 1, 2, 3]
-    steps = _whole_numbers(_of_sides(strides, order, 1, "strides"), 2, 1, "strides")
-    gaps = _whole_numbers([1, 1] if dilations is None else dilations, 2, 1, "dilations")
-    margins = _margins(padding, order)
+    steps = whole_numbers(of_sides(strides, order, 1, "strides"), 2, 1, "strides")
+    gaps = whole_numbers([1, 1] if dilations is None else dilations, 2, 1, "dilations")
+    margins = explicit_margins(padding, order)
     if data_format == "NCHW":
         images = transpose(images, order)
 
@@ -73,7 +73,7 @@ def depthwise_conv2d(
     return transpose(result, [0, 3, 1, 2]) if data_format == "NCHW" else result
 
 
-def _of_sides(settings: Any, order: list[int], neutral: Any, what: str) -> list[Any]:
+def of_sides(settings: Any, order: list[int], neutral: Any, what: str) -> list[Any]:
     """Of a setting for each of the four axes, those of the height and the width."""
     if len(settings) != 4 or any(settings[order[axis]] != neutral for axis in (0, 3)):
         raise ShapeError(
@@ -83,18 +83,18 @@ def _of_sides(settings: Any, order: list[int], neutral: Any, what: str) -> list[
     return [settings[order[1]], settings[order[2]]]
 
 
-def _whole_numbers(values: Any, count: int, least: int, what: str) -> list[int]:
+def whole_numbers(values: Any, count: int, least: int, what: str) -> list[int]:
     numbers = [operator.index(value) for value in values]
     if len(numbers) != count or not all(least <= number <= _LARGEST for number in numbers):
         raise ShapeError(f"{what} needs {count} integers of at least {least}, unlike {numbers}.")
     return numbers
 
 
-def _margins(padding: Any, order: list[int]) -> list[int] | None:
+def explicit_margins(padding: Any, order: list[int]) -> list[int] | None:
     """The padding above, below, left and right, or None if it depends on the image."""
     if not isinstance(padding, str):
-        rows, columns = _of_sides([list(pair) for pair in padding], order, [0, 0], "padding")
-        return _whole_numbers([*rows, *columns], 4, 0, "padding")
+        rows, columns = of_sides([list(pair) for pair in padding], order, [0, 0], "padding")
+        return whole_numbers([*rows, *columns], 4, 0, "padding")
     if padding not in ("SAME", "VALID"):
         raise ShapeError(f"padding must be 'SAME', 'VALID' or four pairs, not {padding!r}.")
     return None if padding == "SAME" else [0] * 4

@@ -149,7 +149,9 @@ def inverse_mdct(
 
 
 def _windowed_for_mdct(frames: Tensor, length: Tensor, window_fn: WindowFunction | None) -> Tensor:
-    return frames * (math.sqrt(0.5) if window_fn is None else window_fn(length, dtype=frames.dtype))
+    if window_fn is None:
+        return frames * math.sqrt(0.5)
+    return frames * window_fn(length, dtype=frames.dtype)
 
 
 def _fft_length(given: Any, frame_length: Any) -> Tensor:

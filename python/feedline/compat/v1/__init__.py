@@ -104,6 +104,10 @@ pad = _as_v1(_fl.pad, "tensor paddings mode name constant_values")
 py_func = _as_v1(
     _fl.numpy_function, "func inp Tout stateful name", func=_REQUIRED, inp=_REQUIRED, Tout=_REQUIRED
 )
+reverse_sequence = _as_v1(
+    _fl.reverse_sequence,
+    "input seq_lengths seq_axis batch_axis name seq_dim:seq_axis batch_dim:batch_axis",
+)
 shape = _as_v1(_fl.shape, "input name out_type")
 size = _as_v1(_fl.size, "input name out_type")
 squeeze = _as_v1(_fl.squeeze, "input axis name squeeze_dims:axis")
@@ -125,13 +129,20 @@ __getattr__, __dir__ = _layering.over(
     "parse_single_example parse_single_sequence_example parse_tensor read_file serialize_tensor "
     "write_file decode_json_example deserialize_many_sparse serialize_many_sparse "
     "serialize_sparse",
-    linalg="norm",
-    math="argmax argmin bincount ceil count_nonzero cumprod div_no_nan:divide_no_nan erf erfc "
+    linalg="cross diag:tensor_diag diag_part:tensor_diag_part matrix_band_part:band_part "
+    "matrix_determinant:det matrix_diag:diag matrix_diag_part:diag_part matrix_inverse:inv "
+    "matrix_set_diag:set_diag matrix_solve:solve matrix_transpose norm trace",
+    math="accumulate_n angle conj imag invert_permutation lgamma real segment_max segment_mean "
+    "segment_min segment_prod segment_sum "
+    "argmax argmin bincount ceil count_nonzero cumprod div_no_nan:divide_no_nan erf erfc "
     "expm1 floordiv floor_div:floordiv floormod is_finite is_inf is_nan log log1p logical_xor "
     "mod reciprocal reduce_all reduce_any reduce_logsumexp reduce_max reduce_mean reduce_min "
     "reduce_prod reduce_sum rint rsqrt squared_difference unsorted_segment_max "
     "unsorted_segment_mean unsorted_segment_min unsorted_segment_prod unsorted_segment_sum",
-    random="random_gamma:gamma multinomial random_normal:normal set_random_seed "
+    nn="depth_to_space space_to_depth",
+    signal="fft fft2d fft3d ifft ifft2d ifft3d",
+    random="random_poisson:poisson "
+    "random_gamma:gamma multinomial random_normal:normal set_random_seed "
     "random_shuffle:shuffle truncated_normal random_uniform:uniform",
     sparse="sparse_concat:concat sparse_fill_empty_rows:fill_empty_rows sparse_reorder:reorder "
     "sparse_reset_shape:reset_shape sparse_reshape:reshape sparse_retain:retain "

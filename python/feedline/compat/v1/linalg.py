@@ -1,7 +1,6 @@
 """`feedline.linalg`, with TensorFlow 1's names and arguments."""
 
 import feedline as _fl
-from feedline import eye
 from feedline.compat import _layering
 from feedline.compat._names.spelling import with_signature as _as_v1
 

@@ -12,6 +12,7 @@ count_nonzero = _as_v1(
     _fl.math.count_nonzero,
     "input_tensor:input axis keepdims dtype name reduction_indices:axis keep_dims:keepdims input",
 )
+in_top_k = _as_v1(_fl.math.in_top_k, "predictions targets k name")
 log_softmax = _as_v1(_fl.math.log_softmax, "logits axis name dim:axis")
 reduce_all = _as_v1(_fl.reduce_all, _REDUCTION)
 reduce_any = _as_v1(_fl.reduce_any, _REDUCTION)

@@ -13,6 +13,7 @@ from feedline.compat._names.ops.images import (
     resize_nearest_neighbor,
     sample_distorted_bounding_box,
 )
+from feedline.compat._names.ops.neural import extract_glimpse
 from feedline.compat._names.spelling import with_signature as _as_v1
 from feedline.image import (
     resize_with_crop_or_pad as resize_image_with_crop_or_pad,
