@@ -1,10 +1,10 @@
 // Puts documents into rows of a fixed length. It looks only at their lengths: see packed_row.h.
 #include <algorithm>
-#include <optional>
+#include <exception>
 
 #include "base/random.h"
-#include "pipeline/packed_row.h"
-#include "pipeline/plan.h"
+#include "pipeline/holding_input.h"
+#include "pipeline/open_rows.h"
 #include "tensor/holding.h"
 #include "tensor/origins.h"
 
@@ -56,6 +56,18 @@ class DocumentRules {
     return longest;
   }
 
+  // For a document that a restore has read again.
+  void require_length(const Ref& document, int64_t tokens) const {
+    if (document.failed()) throw Error(*document.block().error);
+    if (measure(document) == tokens) return;
+    Error error(Code::kFailedPrecondition,
+                join_text("A document that pack held had ", tokens,
+                          " tokens when the state was saved, and now has ", measure(document),
+                          ". The files and the tokenizer must give the same in every run."));
+    document.block().locate(document.row(), error);
+    throw std::move(error);
+  }
+
  private:
   struct Rule {
     PackedKey key;
@@ -98,89 +110,11 @@ class DocumentRules {
   std::vector<Rule> keys_;
 };
 
-// The rows that can still take documents, oldest first.
-class OpenRows {
- public:
-  explicit OpenRows(const Attr& keys) {
-    for (const Attr& key : keys.list()) keys_.emplace_back(key);
-    needed_.resize(keys_.size());
-  }
-
-  size_t size() const { return rows_.size(); }
-  int64_t longest_row() const { return std::ranges::max(keys_, {}, &PackedKey::length).length; }
-  // Of the first key.
-  int64_t room(size_t row) const { return room_[row * keys_.size()]; }
-  // How many rows have been taken since this one was opened.
-  int64_t age(size_t row) const { return taken_ - rows_[row].opened_at; }
-
-  // Puts it into the first row that has room, which may be a new one, and returns that row.
-  size_t add(Segment segment) {
-    for (size_t key = 0; key < keys_.size(); ++key) needed_[key] = segment.tokens(keys_[key]);
-    size_t row = 0;
-    while (row < size() && !has_room(row)) ++row;
-    if (row == size()) {
-      rows_.push_back({{}, taken_});
-      for (const PackedKey& key : keys_) room_.push_back(key.length);
-    }
-    for (size_t key = 0; key < keys_.size(); ++key) room_of(row)[key] -= needed_[key];
-    rows_[row].segments.push_back(std::move(segment));
-    return row;
-  }
-
-  bool is_full(size_t row) { return std::ranges::min(room_of(row)) == 0; }
-
-  size_t fullest() {
-    size_t best = 0;
-    double least = std::ssize(keys_);
-    for (size_t row = 0; row < size(); ++row) {
-      double empty = 0;
-      for (size_t key = 0; key < keys_.size(); ++key) {
-        empty += static_cast<double>(room_of(row)[key]) / static_cast<double>(keys_[key].length);
-      }
-      if (empty >= least) continue;
-      least = empty;
-      best = row;
-    }
-    return best;
-  }
-
-  std::vector<Segment> take(size_t row) {
-    std::vector<Segment> segments = std::move(rows_[row].segments);
-    rows_.erase(rows_.begin() + static_cast<int64_t>(row));
-    const auto first = room_.begin() + static_cast<int64_t>(row * keys_.size());
-    room_.erase(first, first + std::ssize(keys_));
-    ++taken_;
-    return segments;
-  }
-
-  std::vector<Ref*> documents() {
-    std::vector<Ref*> all;
-    for (Row& row : rows_) {
-      for (Segment& segment : row.segments) all.push_back(&segment.document);
-    }
-    return all;
-  }
-
- private:
-  struct Row {
-    std::vector<Segment> segments;
-    int64_t opened_at;
-  };
-
-  std::span<int64_t> room_of(size_t row) { return {&room_[row * keys_.size()], keys_.size()}; }
-  bool has_room(size_t row) {
-    return std::equal(needed_.begin(), needed_.end(), room_of(row).begin(), std::less_equal());
-  }
-
-  std::vector<PackedKey> keys_;
-  std::vector<Row> rows_;
-  std::vector<int64_t> room_;    // For each row and key, together so that a search is quick.
-  std::vector<int64_t> needed_;  // For each key, during `add`.
-  int64_t taken_ = 0;
-};
-
 // A row is given when it is full, when it has waited too long, or when too many are open and it is
 // the fullest. A bad document is handed on at once, as an element of its own.
+//
+// The cursor has the count of the held segments, and the start and the end of each. Then it has the
+// count of the open rows, and for each its age and its count of segments. One left over is `rest_`.
 class Pack final : public Stage {
  public:
   explicit Pack(const StageSetup& setup)
@@ -189,22 +123,49 @@ class Pack final : public Stage {
         most_open_(open_rows_of_lane(setup.attrs["open_rows"], setup.scope.lane.count)),
         rows_(setup.attrs["keys"]),
         longest_row_(rows_.longest_row()),
-        input_(setup.start_input()) {}
+        saved_(setup.saved("pack")),
+        input_(setup, saved_.input()) {}
 
  private:
+  // With more open rows than this, a cursor for each row would take longer than all the rest.
+  static constexpr size_t kMostForExactCursors = 1024;
+  // For each open row and one more.
+  static constexpr int64_t kRowsPerCursor = 2;
+
   Status fill(Run& out, int64_t want) override {
-    const size_t before = out.size();
+    if (input_.must_recall()) {
+      HoldingInput::Recalled recalled;
+      if (Status status = input_.recall(recalled); status.paused) return status;
+      try {
+        restore(recalled);
+      } catch (const Error& error) {
+        failure_ = unskippable(error);
+      }
+    }
+    if (failure_) std::rethrow_exception(failure_);
+    const bool is_due = !position().cursor ||
+                        position().skip > kRowsPerCursor * (std::ssize(rows_) + 1) ||
+                        (position().is_mixed() && rows_.size() <= kMostForExactCursors);
     want = std::min(want, kLongestRun);
+    const size_t before = out.size();
+    Status status = make_rows(out, is_due ? 1 : want, want);
+    if (!is_due || out.size() == before) return status;
+    return mark_after(1, [this] { return here(); });
+  }
+
+  // Gives up to `want`, and reads ahead for `wanted_soon`.
+  Status make_rows(Run& out, int64_t want, int64_t wanted_soon) {
+    const size_t before = out.size();
     while (out.size() - before < static_cast<size_t>(want)) {
       if (rows_.size() > 0 && rows_.age(0) / kLongestRowWait >= most_open_) {
         give(0, out);
-      } else if (rest_) {
+      } else if (!rest_.is_empty()) {
         place_next_segment(out);
       } else if (!input_.in_hand().empty()) {
-        admit(input_.take(), out);
+        admit_next(out);
       } else if (out.size() > before) {
         break;
-      } else if (Status status = input_.peek(want * last_segments_)) {
+      } else if (Status status = input_.peek(wanted_soon * last_segments_)) {
         note_arrivals();
       } else if (status.paused || rows_.size() == 0) {
         return status;
@@ -215,8 +176,9 @@ class Pack final : public Stage {
     return {};
   }
 
-  void admit(Ref document, Run& out) {
-    const int64_t number = admitted_++;
+  void admit_next(Run& out) {
+    const int64_t number = input_.taken();
+    Ref document = input_.take();
     if (document.failed()) return out.push_back(std::move(document));
     try {
       if (const int64_t tokens = rules_.measure(document); tokens > 0) {
@@ -231,18 +193,22 @@ class Pack final : public Stage {
     }
   }
 
+  // A segment that is cut off fills its row, so at most the last one of a document is ever held.
   void place_next_segment(Run& out) {
     const int64_t room = concatenates_ && rows_.size() > 0 ? rows_.room(0) : longest_row_;
     Segment segment;
-    if (rest_->end - rest_->start <= room) {
-      segment = *std::exchange(rest_, std::nullopt);
+    if (rest_.end - rest_.start <= room) {
+      segment = std::exchange(rest_, {});
     } else {
-      segment = rest_->share();
-      segment.end = rest_->start += room;
+      segment = rest_.share();
+      segment.end = rest_.start += room;
     }
-    if (const size_t row = rows_.add(std::move(segment)); rows_.is_full(row)) {
+    const size_t row = rows_.first_fit(segment);
+    if (row == rows_.size()) rows_.open();
+    rows_.add(row, std::move(segment));
+    if (rows_.is_full(row)) {
       give(row, out);
-    } else if (std::cmp_greater(rows_.size(), most_open_)) {
+    } else if (std::ssize(rows_) > most_open_) {
       give(rows_.fullest(), out);
     }
   }
@@ -257,8 +223,67 @@ class Pack final : public Stage {
 
   void note_arrivals() {
     if (!holding_.add(input_.in_hand())) return;
-    holding_.trim(rows_.documents());
+    std::vector<Ref*> held;
+    for (OpenRows::Row& row : rows_.all()) {
+      for (Segment& segment : row.segments) held.push_back(&segment.document);
+    }
+    holding_.trim(held);
     report_memory(holding_.heap_bytes_found());
+  }
+
+  Position here() {
+    size_t count = rest_.is_empty() ? 0 : 1;
+    for (const OpenRows::Row& row : rows_.all()) count += row.segments.size();
+    Numbers numbers = {static_cast<int64_t>(count)};
+    numbers.reserve(2 + 2 * count + 2 * rows_.size());
+    std::vector<Held> held;
+    held.reserve(count);
+    const auto note = [&](const Segment& segment) {
+      numbers.push_back(segment.start);
+      numbers.push_back(segment.end);
+      held.push_back({segment.number, segment.document.key().element});
+    };
+    for (const OpenRows::Row& row : rows_.all()) std::ranges::for_each(row.segments, note);
+    if (!rest_.is_empty()) note(rest_);
+    numbers.push_back(std::ssize(rows_));
+    for (size_t row = 0; row < rows_.size(); ++row) {
+      numbers.push_back(rows_.age(row));
+      numbers.push_back(std::ssize(rows_.all()[row].segments));
+    }
+    return position_at("pack", std::move(numbers), Positions{input_.save(std::move(held))});
+  }
+
+  // Documents are missing if their source has left a mixture, and a row may have lost all of them.
+  void restore(HoldingInput::Recalled& recalled) {
+    std::vector<Segment> held(saved_.count());
+    for (Segment& segment : held) {
+      segment.start = saved_.number();
+      segment.end = saved_.number(1);
+      if (segment.start >= segment.end) refuse_position();
+    }
+    std::vector<bool> found(held.size());
+    for (size_t at = 0; at < recalled.places.size(); ++at) {
+      const size_t place = recalled.places[at];
+      if (place >= held.size()) refuse_position();
+      rules_.require_length(recalled.elements[at], held[place].end);
+      held[place].document = std::move(recalled.elements[at]);
+      held[place].number = recalled.held[at].number;
+      found[place] = true;
+    }
+    size_t place = 0;
+    for (size_t rows = saved_.count(); rows > 0; --rows) {
+      const int64_t age = saved_.number(0, INT64_MAX / 2);
+      const size_t row = rows_.size();
+      for (int64_t left = saved_.number(1, std::ssize(held) - static_cast<int64_t>(place));
+           left > 0; --left, ++place) {
+        if (!found[place]) continue;
+        if (row == rows_.size()) rows_.open(age);
+        if (!rows_.fits(row, held[place])) refuse_position();
+        rows_.add(row, std::move(held[place]));
+        if (rows_.is_full(row)) refuse_position();
+      }
+    }
+    if (place < held.size() && found[place]) rest_ = std::move(held[place]);
   }
 
   DocumentRules rules_;
@@ -266,11 +291,12 @@ class Pack final : public Stage {
   int64_t most_open_;
   OpenRows rows_;
   int64_t longest_row_;
-  Input input_;
-  std::optional<Segment> rest_;  // What has no row yet of the latest document.
-  int64_t admitted_ = 0;
+  SavedCursor saved_;
+  HoldingInput input_;
+  Segment rest_;  // What has no row yet of the latest document.
   int64_t last_segments_ = 1;
   Holding holding_;
+  std::exception_ptr failure_;  // Of the restore.
 };
 
 const StageRegistration kPack("pack", make_stage<Pack>);

@@ -32,6 +32,7 @@ struct Segment {
   int64_t tokens(const PackedKey& key) const {
     return std::min(std::min(key.tokens_in(document), end) - start, key.length);
   }
+  bool is_empty() const { return start == end; }
   Segment share() const { return {document.share(), number, start, end}; }
 
   Ref document;

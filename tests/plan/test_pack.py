@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 import pytest
 from support.compare import assert_same, in_python, unplanned
-from support.resuming import quietly, restores_at_every_step, run
+from support.resuming import quietly, restored, restores_at_every_step, run, through_json
 
 import feedline as fl
 
@@ -95,6 +95,16 @@ def natural_documents():
 
 def test_rows_of_natural_documents_are_nearly_full():
     assert fill_of(natural_documents().pack({"ids": 2048})) > 0.98
+
+
+def test_they_are_so_in_many_lanes():
+    rows = natural_documents().repeat().pack({"ids": 2048}).distribute(0, 12, lanes=48)
+    assert fill_of(rows.batch(100).take(8)) > 0.97
+
+
+def test_lanes_divide_the_open_rows():
+    rows = documents([2, 2] + [9] * 50).pack({"ids": 10}, open_rows=6)
+    assert lengths_in(rows.distribute(0, 2, "keep", lanes=2)).index([2]) == 12
 
 
 def test_concatenating_keeps_the_order_and_pads_only_the_last_row():
@@ -299,3 +309,46 @@ def test_mistakes_are_refused_at_once(arguments, kind, message):
 def test_elements_must_be_dicts():
     with pytest.raises(TypeError, match="elements that are dicts"):
         Dataset.range(3).pack({"ids": 8})
+
+
+def mixture(lengths, **arguments):
+    sources = [documents(each).repeat() for each in (lengths, lengths[::-1])]
+    return Dataset.sample_from_datasets(sources, seed=1).pack({"ids": 9}, **arguments)
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        {"open_rows": 2},
+        {"overlong": "split"},
+        {"overlong": "truncate"},
+        {"strategy": "concatenate"},
+    ],
+)
+def test_a_mixture_restores_at_every_row(arguments):
+    restores_at_every_step(lambda: mixture(random_lengths(30, 25), **arguments), steps=10)
+
+
+def counted_rows(calls, extra=0):
+    def tokenize(size):
+        calls.append(size)
+        return np.ones(size + extra, np.int64)
+
+    sizes = Dataset.from_tensor_slices(random_lengths(500, 8)).repeat()
+    tokens = sizes.map(lambda size: {"ids": fl.numpy_function(tokenize, [size], fl.int64)})
+    return tokens.pack({"ids": 10}, open_rows=4)
+
+
+def test_a_restore_reads_little_more_than_the_open_rows():
+    unbroken, calls = iter(counted_rows([])), []
+    run(unbroken, 1000)
+    iterator = restored(counted_rows(calls), through_json(unbroken.state_dict()))
+    assert_same(run(iterator, 5), run(unbroken, 5))
+    assert len(calls) < 1000
+
+
+def test_a_restore_notices_another_tokenizer():
+    unbroken = iter(counted_rows([]))
+    run(unbroken, 50)
+    with pytest.raises(fl.errors.FailedPreconditionError, match="tokens when the state was saved"):
+        next(restored(counted_rows([], extra=1), unbroken.state_dict()))
