@@ -79,6 +79,24 @@ def test_the_cause_is_named(saved, text, cause):
         table(saved(text))
 
 
+@pytest.mark.parametrize(
+    ("last", "cause"), [(",", "only delimiters"), ("Total,3", "strings because of 'Total'")]
+)
+def test_a_doubtful_row_is_pointed_out(saved, last, cause):
+    with pytest.warns(UserWarning, match=cause):
+        table(saved(f"a,b\n1,1\n2,2\n{last}\n"))
+
+
+def test_a_field_may_have_thousands_of_lines(saved):
+    long = "line\n" * 2500
+    path = saved(f'"{long}"\nlast\n"open')
+    rows = iter(CsvDataset([path], [""]))
+    assert [next(rows), next(rows)] == [(long.encode(),), (b"last",)]
+    with pytest.raises(fl.errors.InvalidArgumentError, match="not closed") as caught:
+        next(rows)
+    assert caught.value.path == path
+
+
 def test_files_with_other_columns_are_refused(saved):
     with pytest.raises(ValueError, match="first file's are"):
         table([saved("a,b\n1,2"), saved("b,a\n1,2", "more.csv")])

@@ -67,7 +67,7 @@ class FieldCutter {
       invalid("A quoted field is not closed",
               std::find(start, end_, '\n') == end_
                   ? ". If it holds a line break, read the file with CsvDataset."
-                  : " by the end of the file, or within 20,000 lines and 4 MiB.");
+                  : " by the end of its row, which may have 16 MiB.");
     }
     if (close + 1 != end_ && close[1] != delimiter_) {
       invalid("A quoted field is followed by ", quote({close + 1, 1}), ", but field_delim is ",
@@ -215,39 +215,46 @@ bool ends_in_quotes(std::string_view line, char delimiter, bool is_open) {
   return is_open;
 }
 
-// One step from lines to records, which differ where a quoted field holds a line break.
+// Makes records of a batch of lines. They differ where a quoted field holds a line break.
 //
-// Takes the unfinished record, its number of lines, and the next line, which is "\n" after a file's
-// last. Gives the record so far, and its number of lines or else 0 if it is finished. One that is
-// never closed also counts as finished, so that decoding reports it.
-Kernel make_csv_step(const Attr& attrs) {
-  // Each step copies the record, so a stray quote must not take in all of a large file.
-  constexpr int64_t kMostLines = 20'000;
-  constexpr size_t kMostBytes = size_t{4} << 20;
-  return [delimiter = attrs["delimiter"].text()[0]](const Call& call) -> Columns {
-    Column records = Column::allocate(DType::kString, call.rows, {});
-    Column counts = Column::allocate(DType::kInt64, call.rows, {});
-    Arena arena;
-    bool has_joined = false;
-    for (int64_t row = 0; row < call.rows; ++row) {
-      const int64_t count = *call[1].data<int64_t>(row);
-      const std::array parts = {*call[0].data<std::string_view>(row),
-                                *call[2].data<std::string_view>(row)};
-      const std::string_view record =
-          count == 0 ? parts[1] : joined(2, "\n", arena, [&](int64_t at) { return parts[at]; });
-      const bool goes_on = parts[1] != "\n" && count < kMostLines && record.size() < kMostBytes &&
-                           ends_in_quotes(parts[1], delimiter, count > 0);
-      *records.mutable_data<std::string_view>(row) = record;
-      *counts.mutable_data<int64_t>(row) = goes_on ? count + 1 : 0;
-      has_joined = has_joined || count > 0;
+// Takes the start of a record that earlier lines left open, the lines, and the file's name. No lines
+// mean that the file has ended. Gives the open record, and for each line the record that it ends and
+// whether it ends one. Each record thereby keeps the place of its last line.
+Columns csv_records(const Call& call, const Attr& attrs) {
+  // Each batch copies the open record, so a stray quote must not take in all of a large file.
+  constexpr size_t kMostOpenBytes = size_t{16} << 20;
+  const char delimiter = attrs["delimiter"].text()[0];
+  Column still_open = Column::allocate(DType::kString, call.rows, {});
+  Column records = allocate_like(DType::kString, call[1]);
+  Column is_record = allocate_like(DType::kBool, call[1]);
+  Arena arena;
+  for (int64_t row = 0; row < call.rows; ++row) {
+    std::string open(*call[0].data<std::string_view>(row));
+    if (call[1].size(row) == 0 && !open.empty()) {
+      throw error_at({std::string(*call[2].data<std::string_view>(row))}, Code::kInvalidArgument,
+                     Blame::kData,
+                     join_text("A quoted field is not closed by the end of the file. Its row is ",
+                               quote(open), "."));
     }
-    records.set_referents(has_joined ? own_all({arena.release(), call[2].referents()})
-                                     : call[2].referents());
-    return {records, counts};
-  };
+    auto* record = records.mutable_data<std::string_view>(row);
+    auto* ends = is_record.mutable_data<bool>(row);
+    for (const std::string_view line : call[1].items<std::string_view>(row)) {
+      const bool was_open = !open.empty();
+      *ends = !ends_in_quotes(line, delimiter, was_open) || open.size() > kMostOpenBytes;
+      if (was_open) open += '\n';
+      if (was_open || !*ends) open += line;
+      *record++ = was_open && *ends ? arena.copy(open) : line;
+      if (*ends++) open.clear();
+    }
+    *still_open.mutable_data<std::string_view>(row) = arena.copy(open);
+  }
+  const Owner strings = own_all({arena.release(), call[1].referents()});
+  still_open.set_referents(strings);
+  records.set_referents(strings);
+  return {still_open, records, is_record};
 }
 
-const Registration kCsvStep("csv_step", make_csv_step, {Layout::kAny});
+const Registration kCsvRecords("csv_records", with_attrs(csv_records), {Layout::kAny});
 const Registration kDecodeCsv("decode_csv", make_kernel<DecodeCsv>,
                               {Layout::kAny, Layout::kShared});
 

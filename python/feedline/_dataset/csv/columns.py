@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from feedline._base import dtypes
+from feedline._base import dtypes, failures
 from feedline._base.failures import ShapeError
 from feedline._base.urls import shown
 from feedline._dataset.argument_types import Compression
@@ -104,14 +104,34 @@ def sample_rows(
                 yield row
 
 
-def inferred_defaults(rows: Iterable[list[str]], columns: Sequence[int], missing: str) -> list[Any]:
+def inferred_defaults(
+    rows: Iterable[list[str]], columns: dict[str, int], missing: str
+) -> list[Any]:
     """For each of those columns, the zero of the first type that holds all of its values."""
-    found = [-1] * len(columns)
+    counts: dict[str, Counter[dtypes.DType]] = {name: Counter() for name in columns}
+    words: dict[str, str] = {}
     for row in rows:
-        for at, column in enumerate(columns):
+        if len(row) > 1 and not any(row):
+            failures.warn(
+                "A row of the CSV file has only delimiters, so all of its values become the "
+                "defaults. If a spreadsheet left it there, remove it.",
+                UserWarning,
+            )
+        for name, column in columns.items():
             if row[column] not in ("", missing):
-                found[at] = max(found[at], _TYPES.index(_narrowest_type(row[column])))
-    return [b"" if _TYPES[at] is dtypes.string else np.zeros((), _TYPES[at]._numpy) for at in found]
+                dtype = _narrowest_type(row[column])
+                counts[name][dtype] += 1
+                if dtype is dtypes.string:
+                    words.setdefault(name, row[column])
+    for name, word in words.items():
+        if 2 * counts[name][dtypes.string] < counts[name].total():
+            failures.warn(
+                f"The column {name!r} holds mostly numbers, but is read as strings because of "
+                f"{word[:100]!r}. Correct it, pass it as na_value, or pass column_defaults.",
+                UserWarning,
+            )
+    types = [max(own, key=_TYPES.index, default=dtypes.string) for own in counts.values()]
+    return [b"" if each is dtypes.string else np.zeros((), each._numpy) for each in types]
 
 
 def _narrowest_type(text: str) -> dtypes.DType:

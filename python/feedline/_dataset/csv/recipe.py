@@ -98,7 +98,8 @@ def make_csv_dataset(
     if column_defaults is None:
         sample = columns.sample_rows(files, header, len(names), ignore_errors)
         first = islice(sample, num_rows_for_inference)
-        column_defaults = columns.inferred_defaults(first, chosen, na_value)
+        places = dict(zip(keys, chosen, strict=True))
+        column_defaults = columns.inferred_defaults(first, places, na_value)
     decode = row_decoder(
         column_defaults, field_delim, use_quote_delim, na_value, chosen, len(names)
     )

@@ -7,8 +7,6 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from feedline._base import dtypes
 from feedline._base.failures import ShapeError
 from feedline._base.text import as_bytes
@@ -18,6 +16,7 @@ from feedline._dataset.dataset import Dataset
 from feedline._ops.decoders import csv_decoder
 from feedline._ops.shapes import reshape
 from feedline._plan.stage import Stage
+from feedline._plan.stages.batch import batch
 from feedline._plan.stages.concatenate import concatenate
 from feedline._plan.stages.files import Lines, compression_setting, file_source
 from feedline._plan.stages.interleave import interleave
@@ -26,14 +25,14 @@ from feedline._plan.stages.nested import dataset_of
 from feedline._plan.stages.scan import scan
 from feedline._plan.stages.selection import skip
 from feedline._plan.stages.tensors import from_tensor_slices, from_tensors
+from feedline._plan.stages.unbatch import unbatch
 from feedline._program.program import Operation
 from feedline._storage.sidecars import TEXT_SIDECARS
 from feedline._values.convert import convert
 from feedline._values.dispatch import apply_all
 from feedline._values.tensor import Tensor
 
-# It follows a file's lines, none of which can be this.
-_END = b"\n"
+_LINES_AT_ONCE = 1024
 
 
 class CsvDataset(Dataset):
@@ -120,21 +119,20 @@ def row_reader(
 ) -> Callable[..., Stage]:
     """A function from one file's name to the text of its rows."""
     setting = compression_setting(compression)
-    step = Operation("csv_step", {"delimiter": as_bytes(delimiter)})
+    operation = Operation("csv_records", {"delimiter": as_bytes(delimiter)})
 
-    def joined(state: tuple[Tensor, Tensor], line: Tensor) -> Any:
-        types = [(part.dtype, ()) for part in state]
-        after = tuple(apply_all(step, [*state, line], types))
-        return after, after
+    def joined(path: Tensor, start: Tensor, lines: Tensor) -> Any:
+        types = [(dtypes.string, ()), (dtypes.string, lines.shape), (dtypes.bool_, lines.shape)]
+        start, rows, is_row = apply_all(operation, [start, lines, path], types)
+        return start, (rows, is_row)
 
     def read(path: Tensor, access: str | None = None) -> Stage:
         rows: Stage = Lines(paths=path, compression=setting, access=access)
         if quoting:
-            steps = scan(
-                concatenate(rows, from_tensors(_END)), (b"", np.int64(0)), joined, fold=False
-            )
-            finished = filtered(steps, lambda row, open_lines: (open_lines == 0) & (row != _END))
-            rows = mapped(finished, lambda row, _: row)
+            end = from_tensors(convert([], dtypes.string))
+            batches = concatenate(batch(rows, _LINES_AT_ONCE), end)
+            marked = unbatch(scan(batches, b"", partial(joined, path), fold=False))
+            rows = mapped(filtered(marked, lambda _, is_row: is_row), lambda row, _: row)
         if not keeps_blank:
             rows = filtered(rows, lambda row: row != b"")
         return skip(rows, 1) if header else rows
