@@ -29,11 +29,12 @@ bool holds(const Column& verdicts, int64_t row) {
 }
 
 // Takes the most iterations, then "count" loop variables, then any other values that "condition"
-// and "body" read. Each iteration has a random key of its own.
+// and "body" read. Each iteration has a random key of its own, unless the body "counts_draws".
 Columns while_loop(const Call& call, const Attr& attrs) {
   const auto condition = attrs["condition"].object<Program>();
   const auto body = attrs["body"].object<Program>();
   const size_t count = attrs["count"].integer();
+  const bool counts_draws = attrs["counts_draws"].flag();
   Columns values(call.inputs.begin() + 1, call.inputs.end());
   std::vector<int64_t> rows(call.rows);  // The row of the call that each row of `values` is.
   std::iota(rows.begin(), rows.end(), 0);
@@ -46,7 +47,9 @@ Columns while_loop(const Call& call, const Attr& attrs) {
   for (int64_t iteration = 0;; ++iteration) {
     check_cancelled();
     keys.clear();
-    for (const int64_t row : rows) keys.push_back(call.keys[row].in_loop(iteration));
+    for (const int64_t row : rows) {
+      keys.push_back(counts_draws ? call.keys[row] : call.keys[row].in_loop(iteration));
+    }
     const Column verdicts = condition->run(values, keys).at(0);
     going.clear();
     done.clear();

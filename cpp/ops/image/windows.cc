@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 #include <limits>
+#include <optional>
 
 #include "image/crop_sampler.h"
 #include "image/image_axes.h"
@@ -117,15 +118,15 @@ Columns pad_image(const Call& call) {
   return {result};
 }
 
-// Takes an image's shape, boxes around its objects, the share of one that must be kept, and in the
-// stateless form a seed. Gives the slice's `begin` and `size`, and the crop as a box.
+// Takes an image's shape, boxes around its objects, the share of one that must be kept, and a seed in
+// the stateless form, or else the steps for derive_seed. Gives the slice's `begin` and `size`, and the crop as a box.
 class DistortedBox {
  public:
   explicit DistortedBox(const Attr& attrs)
       : sampler_{range_of(attrs["aspect_range"]), range_of(attrs["area_range"]),
                  attrs["attempts"].integer()},
         image_is_object_(attrs["image_is_object"].flag()),
-        seed_(attrs["seed"].is_none() ? 0 : attrs["seed"].integer()),
+        seed_(attrs["seed"].is_none() ? std::nullopt : std::optional(attrs["seed"].integer())),
         seeded_(attrs["seeded"].flag()) {}
 
   Columns operator()(const Call& call) const {
@@ -141,8 +142,9 @@ class DistortedBox {
       if (call[2].size(row) != 1 || !(*call[2].data<float>(row) >= 0)) {
         invalid("min_object_covered must be one number, and not a negative one.");
       }
-      Philox random = call.inputs.size() > 3 ? Stream(call[3], row).open()
-                                             : Philox(seed_, call.keys[row].for_draw(seeded_));
+      Philox random = seed_ ? Philox(derive_seed(*seed_, call.inputs.subspan(3), row),
+                                     call.keys[row].for_draw(seeded_))
+                            : Stream(call[3], row).open();
       const Rectangle crop = sampler_.sample(shape[0], shape[1], objects_of(call[1], row, shape),
                                              *call[2].data<float>(row), random);
       const auto share = [&shape](int64_t pixels, int axis) {
@@ -192,7 +194,7 @@ class DistortedBox {
 
   CropSampler sampler_;
   bool image_is_object_;
-  uint64_t seed_;
+  std::optional<int64_t> seed_;
   bool seeded_;
 };
 

@@ -12,6 +12,15 @@
 
 namespace feedline {
 
+// The seed of an operation in or after a branch or a loop, whose `steps` say how many draws this
+// row has made before it. Python's `derive` does the same.
+inline int64_t derive_seed(int64_t seed, std::span<const Column> steps, int64_t row) {
+  for (const Column& step : steps) {
+    seed = static_cast<int64_t>(derive_key(static_cast<uint64_t>(seed), step.integer(row)) >> 1);
+  }
+  return seed;
+}
+
 // The stream that a seed of two integers stands for.
 struct Stream {
   Stream(uint64_t first, uint64_t second) {

@@ -13,7 +13,7 @@ Kernel make_seed(const Attr& attrs) {
           seeded = attrs["seeded"].flag()](const Call& call) -> Columns {
     Column seeds = Column::allocate(DType::kInt64, call.rows, {2});
     for (int64_t row = 0; row < call.rows; ++row) {
-      seeds.mutable_data<int64_t>(row)[0] = seed;
+      seeds.mutable_data<int64_t>(row)[0] = derive_seed(seed, call.inputs, row);
       seeds.mutable_data<uint64_t>(row)[1] = call.keys[row].for_draw(seeded);
     }
     return {seeds};

@@ -59,7 +59,7 @@ def _access_key() -> int:
 
     In the main process, `set_seed` makes it repeatable.
     """
-    key = _seeds.operation_seed(None)
+    key = _seeds.fixed_seed(_seeds.operation_seed(None))
     torch_data, children = sys.modules.get("torch.utils.data"), sys.modules.get("multiprocessing")
     if torch_data is not None and (worker := torch_data.get_worker_info()) is not None:
         return derive(key, worker.seed)

@@ -15,6 +15,7 @@ from feedline._ops.casts import cast
 from feedline._ops.distributions import stateless_gamma, stateless_poisson
 from feedline._ops.joining import concat
 from feedline._ops.logic import where
+from feedline._program.draws import VaryingSeed
 from feedline._program.seeds import eager_state, operation_seed
 from feedline._values.convert import convert
 from feedline._values.dispatch import apply
@@ -26,8 +27,16 @@ BLOCKS_PER_VALUE = 256
 
 def element_seed(seed: Any) -> Tensor:
     """A stateless seed for the current element, and for one random operation as it is written."""
-    attrs = {"seed": operation_seed(seed), "seeded": seed is not None}
-    return apply("random_seed", [], dtypes.int64, [2], can_fail=False, **attrs)
+    attrs, steps = seed_arguments(seed)
+    return apply("random_seed", steps, dtypes.int64, [2], can_fail=False, **attrs)
+
+
+def seed_arguments(seed: Any) -> tuple[dict[str, Any], list[Tensor]]:
+    """The attributes and the last inputs of an operation that draws from its element's key."""
+    chosen = operation_seed(seed)
+    root, steps = chosen if isinstance(chosen, VaryingSeed) else (chosen, ())
+    inputs = [convert(number) if offset is None else offset + number for number, offset in steps]
+    return {"seed": root, "seeded": seed is not None}, inputs
 
 
 def philox_state(block: int, stream: int, key: int) -> Tensor:

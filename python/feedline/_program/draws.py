@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Hashable
-from typing import Any
+from typing import Any, NamedTuple
 
 _WORD = 2**64 - 1
 
@@ -39,6 +39,27 @@ class Drawn(int):
         return seed
 
 
+class VaryingSeed(NamedTuple):
+    """A seed that differs between elements, as their branches and loops have led to other counts.
+
+    The core derives it from `root`, by each of `steps` in turn. A step is a number, and a traced
+    tensor to add to it or else None.
+    """
+
+    root: int
+    steps: tuple[tuple[int, Any], ...]
+
+
+Seed = int | VaryingSeed
+
+
+def derive_varying(parent: Seed, number: int, offset: Any) -> Seed:
+    """`derive(parent, number + offset)`, where `offset` is a traced tensor or None."""
+    if isinstance(parent, VaryingSeed):
+        return VaryingSeed(parent.root, (*parent.steps, (number, offset)))
+    return derive(parent, number) if offset is None else VaryingSeed(parent, ((number, offset),))
+
+
 def derive(parent: int, number: int) -> int:
     """A well-spread 63-bit number, which depends on both arguments."""
     seed = derive_key(parent, number) >> 1
@@ -59,25 +80,28 @@ class Draws:
     """Numbers a function's random operations as they are written.
 
     A branch or a loop body takes one number and counts on beneath it, so an operation gets the
-    same seed whether all branches are traced or only one is run in Python.
+    same seed whether all branches are traced or only one is run in Python. Python's own `if` and
+    loops cannot be told to do that. Where they are traced, `offset` is a tensor that corrects the
+    count for each element.
     """
 
-    def __init__(self, salt: int, global_seed: int | None) -> None:
+    def __init__(self, salt: Seed, global_seed: int | None) -> None:
         self.salt = salt
         self.global_seed = global_seed
         self.ordinal = 0
+        self.offset: Any = None
         self.stages = itertools.count()
 
-    def next_seed(self) -> int:
+    def next_seed(self) -> Seed:
         self.ordinal += 1
-        return derive(self.salt, self.ordinal)
+        return derive_varying(self.salt, self.ordinal, self.offset)
 
     def nested(self) -> Draws:
         return Draws(self.next_seed(), self.global_seed)
 
     def copy(self) -> Draws:
         duplicate = Draws(self.salt, self.global_seed)
-        duplicate.ordinal = self.ordinal
+        duplicate.ordinal, duplicate.offset = self.ordinal, self.offset
         return duplicate
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -92,14 +116,14 @@ class LoopTurns:
     An instance belongs to one call of a function, or to one run of a body within it.
     """
 
-    def __init__(self, outer: LoopTurns | None = None, *numbers: int) -> None:
+    def __init__(self, outer: LoopTurns | None = None, *numbers: Any) -> None:
         self._outer = outer
         self._numbers = numbers
         self._turn = 0
         self._draws = 0
         self._draws_at: dict[Hashable, int] = {}
 
-    def draw(self) -> tuple[int, ...]:
+    def draw(self) -> tuple[Any, ...]:
         """The numbers that a seeded operation adds to its seed. Outside loops there are none."""
         self._draws += 1
         outer = () if self._outer is None else self._outer.draw()

@@ -13,7 +13,16 @@ from collections.abc import Callable, Hashable, Iterator
 from typing import Any
 
 from feedline._program.context import current, entered, is_eager
-from feedline._program.draws import Drawn, Draws, LoopTurns, Root, derive
+from feedline._program.draws import (
+    Drawn,
+    Draws,
+    LoopTurns,
+    Root,
+    Seed,
+    VaryingSeed,
+    derive,
+    derive_varying,
+)
 
 _LARGEST = 2**31 - 1
 _DEFAULT_GLOBAL_SEED = 87654321
@@ -65,10 +74,17 @@ def current_seed() -> int | None:
     return _Global.seed
 
 
+def fixed_seed(seed: Seed) -> int:
+    """One number for all elements, which still depends on the seed that the program began with."""
+    if not isinstance(seed, VaryingSeed):
+        return seed
+    return functools.reduce(derive, [number for number, _ in seed.steps], seed.root)
+
+
 def fresh_seed() -> int:
     """Inside a function it comes from that one's seed, as the function may run many times."""
     if current.draws is not None:
-        return current.draws.next_seed()
+        return fixed_seed(current.draws.next_seed())
     seed = int.from_bytes(os.urandom(8), "little") >> 1
     return Drawn.of(seed, Root(seed, differs_by_process=True))
 
@@ -109,7 +125,7 @@ def function_draws(depth: int) -> Draws:
     return Draws(fresh_seed() if seed is None else Drawn.of(derive(seed, depth)), seed)
 
 
-def operation_seed(seed: Any) -> int:
+def operation_seed(seed: Any) -> Seed:
     """The seed for a keyed operation, which draws from this and its element's key.
 
     As in TensorFlow, operations in one function that are given the same seed draw alike, and
@@ -125,7 +141,7 @@ def operation_seed(seed: Any) -> int:
     base = _DEFAULT_GLOBAL_SEED if global_seed is None else global_seed
     chosen = derive(derive(base, -2), operator.index(seed))
     if current.turns is not None:
-        return functools.reduce(derive, current.turns.draw(), chosen)
+        return functools.reduce(_for_turn, current.turns.draw(), chosen)
     return chosen if current.graph is not None else derive(chosen, next(_eager_calls(chosen)))
 
 
@@ -148,6 +164,10 @@ def eager_state(
     with stream.lock:
         stream.block += taken
         return stream.block - taken, number, key
+
+
+def _for_turn(seed: Seed, turn: Any) -> Seed:
+    return derive_varying(seed, *((turn, None) if isinstance(turn, int) else (0, turn)))
 
 
 def function_call(function: Hashable) -> entered:

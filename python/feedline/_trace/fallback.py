@@ -5,6 +5,8 @@ from __future__ import annotations
 import copy
 import math
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
 from itertools import chain, starmap
 from typing import Any
 
@@ -12,18 +14,21 @@ import numpy as np
 
 from feedline._base import dtypes, nest
 from feedline._base.failures import DTypeError, ShapeError, named
+from feedline._base.shape import TensorShape
 from feedline._program import context
 from feedline._program.draws import Draws
 from feedline._program.program import Operation
 from feedline._trace import tracer
 from feedline._trace.functions import UserFunction
 from feedline._trace.snapshot import Snapshot
+from feedline._trace.static_shapes import traced_shapes
 from feedline._values import structure
 from feedline._values.dispatch import apply, apply_all
 from feedline._values.spec import TensorSpec, TypeSpec, spec_of
 from feedline._values.tensor import Eager, Tensor
 
 _MOST_PROBES = 100
+_WITNESSES = 16  # elements whose results must have a size for it to count as static
 
 
 class PythonCall:
@@ -47,12 +52,16 @@ class PythonCall:
         duplicate.function.draws = draws
         return duplicate
 
-    def evaluate(self, arrays: Sequence[Any], key: int, call: int = 0) -> Any:
+    def _tensors(self, arrays: Sequence[Any]) -> list[Eager]:
         components = []
         for array, (dtype, shape) in zip(arrays, self._types, strict=True):
             tensor = Eager(array, dtype)
             tensor._declared_shape = shape
             components.append(tensor)
+        return components
+
+    def evaluate(self, arrays: Sequence[Any], key: int, call: int = 0) -> Any:
+        components = self._tensors(arrays)
 
         def run(function: Callable[..., Any]) -> Any:
             with context.running(self.function.draws, key, call):
@@ -102,8 +111,29 @@ class PythonCall:
             if fewest_vague is None or vague < fewest_vague:
                 self.specs, fewest_vague = specs, vague
             if not vague:
+                self._learn_sizes(arrays, result, arguments)
                 break
         return raised if self.specs is None else []
+
+    def _learn_sizes(
+        self, arrays: Sequence[Any], result: Any, arguments: Callable[[], Sequence[Any] | None]
+    ) -> None:
+        """Adds the sizes that a trace gives, and that the first elements bear out."""
+        specs = nest.flatten(self.specs)
+        if all(type(spec) is not TensorSpec or spec.shape.is_fully_defined() for spec in specs):
+            return
+        try:
+            run = partial(traced_shapes, self.function, values=self._tensors(arrays))
+            sharp = list(map(_sharpened, specs, self._snapshot.call(run)))
+        except Exception:
+            return  # It needs more of real tensors than their values.
+        for key in range(1, _WITNESSES + 1):
+            with suppress(Exception):  # It will be raised when its element is delivered.
+                sharp = list(map(_borne_out, specs, sharp, nest.flatten(result)))
+                if sharp == specs or key == _WITNESSES or (following := arguments()) is None:
+                    break
+                result = self.evaluate(following, key)
+        self.specs = nest.pack_sequence_as(self.specs, sharp)
 
     def as_traced(self) -> tracer.Traced:
         """A program that only makes this call. With no known result, it has no outputs."""
@@ -167,6 +197,18 @@ def _components_of(spec: TypeSpec, leaf: Any) -> Sequence[Tensor]:
     elif type(leaf) is Eager and leaf._dtype is not spec.dtype and _is_vague(leaf):
         leaf = np.empty(leaf._array.shape, spec.dtype._numpy)
     return spec._to_components(leaf)
+
+
+def _sharpened(spec: Any, shape: TensorShape) -> Any:
+    is_open = type(spec) is TensorSpec and spec.shape.is_compatible_with(shape)
+    return TensorSpec(spec.shape.merge_with(shape), spec.dtype) if is_open else spec
+
+
+def _borne_out(general: Any, sharp: Any, value: Any) -> Any:
+    """`general`, with those sizes of `sharp` that `value` has."""
+    if sharp == general:
+        return general
+    return _sharpened(general, sharp.shape.most_specific_compatible_shape(spec_of(value).shape))
 
 
 def _is_changed(number: float, stored: float) -> bool:

@@ -12,8 +12,8 @@ from feedline._base.failures import ShapeError
 from feedline._ops import static
 from feedline._ops.casts import cast
 from feedline._ops.image.arguments import scalar, with_rank
+from feedline._ops.random import seed_arguments
 from feedline._program.program import Operation
-from feedline._program.seeds import operation_seed
 from feedline._values.dispatch import apply_all
 from feedline._values.tensor import Tensor
 
@@ -61,9 +61,9 @@ def sample_distorted_bounding_box(
         errors.InvalidArgumentError: If there are no boxes, and the image may not stand in for them.
     """
     attrs = _settings(aspect_ratio_range, area_range, max_attempts, use_image_if_no_bounding_boxes)
-    attrs |= {"seed": operation_seed(seed or None), "seeded": bool(seed)}
-    operation = Operation("distorted_box", attrs)
-    return _sample(operation, image_size, bounding_boxes, min_object_covered)
+    seed_attrs, steps = seed_arguments(seed or None)
+    operation = Operation("distorted_box", attrs | seed_attrs)
+    return _sample(operation, image_size, bounding_boxes, min_object_covered, *steps)
 
 
 def stateless_sample_distorted_bounding_box(

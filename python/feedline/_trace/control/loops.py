@@ -87,12 +87,15 @@ def apply_loop(
     start: list[Tensor],
     types: list[TensorType],
     limit: Tensor,
+    **settings: Any,
 ) -> list[Tensor]:
     """The last values of a native loop's variables, which have those `types`."""
     programs, captures = tracer.share_captures([condition, body])
     attrs = {"condition": programs[0], "body": programs[1], "count": len(start)}
     # Even on constants: it may lie in a branch that no element takes, and never end.
-    return apply_when_run(Operation("while_loop", attrs), [limit, *start, *captures], types)
+    return apply_when_run(
+        Operation("while_loop", attrs | settings), [limit, *start, *captures], types
+    )
 
 
 def nested_draws() -> Draws | None:

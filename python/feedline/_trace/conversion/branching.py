@@ -6,9 +6,8 @@ from collections.abc import Callable
 from typing import Any
 
 from feedline._program import context
-from feedline._program.context import current
 from feedline._trace import holders, tracer
-from feedline._trace.conversion import jumps, layouts, state
+from feedline._trace.conversion import counting, jumps, layouts, state
 from feedline._trace.conversion.layouts import UNUSED, Fixed, Layout, Mismatch
 from feedline._trace.conversion.session import Slot
 from feedline._values.graph import Graph
@@ -23,8 +22,8 @@ class _Side:
     def __init__(self, block: Block, before: state.State) -> None:
         self.graph = Graph()
         self._before = before
-        draws = current.draws and current.draws.nested()
-        with self.graph.active(draws=draws, forks=False), before.trial():
+        self.draws = counting.forked_draws()
+        with self.graph.active(draws=self.draws, forks=False), before.trial():
             self.result = layouts.fixed(block())
             self.changes = before.changes()
         self.has_returned = any(
@@ -35,11 +34,12 @@ class _Side:
         with self.graph.active(), self._before.trial(self.changes.items()):
             return [state.value_at(slot) for slot in slots]
 
-    def finish(self, shared: list[Layout], values: list[Fixed]) -> tracer.Traced:
+    def finish(self, shared: list[Layout], values: list[Fixed], count: int) -> tracer.Traced:
         with self.graph.active():
-            pairs = zip(shared, values, strict=True)
+            pairs = zip(shared, [*values, self.result], strict=True)
             outputs = [each for pair in pairs for each in layouts.components(*pair)]
-        return tracer.Traced(*self.graph.finish(outputs), None)
+            offset = counting.offset_from(self.draws, count)
+        return tracer.Traced(*self.graph.finish([offset, *outputs]), None)
 
 
 def choose(condition: Tensor, if_true: Block, if_false: Block) -> Any:
@@ -59,12 +59,20 @@ def choose(condition: Tensor, if_true: Block, if_false: Block) -> Any:
     except Mismatch as mismatch:
         context.needs_python(f"a tensor decides the value of an expression, and {mismatch}")
 
-    traces = [x.finish(shared, [*own, x.result]) for x, own in zip(sides, values, strict=True)]
-    types = [each for layout in shared for each in layouts.component_types(layout)]
+    count = max(side.draws.ordinal for side in sides)
+    traces = [side.finish(shared, own, count) for side, own in zip(sides, values, strict=True)]
+    types = [counting.OFFSET, *(x for layout in shared for x in layouts.component_types(layout))]
     outputs = iter(tracer.apply_branches(condition, traces[::-1], types))
+    counting.go_on_from(count, next(outputs))
     for slot, layout in zip(slots, shared, strict=False):
         state.assign(slot, layout, outputs)
-    return layouts.built(shared[-1], outputs)
+    result = layouts.built(shared[-1], outputs)
+
+    merged = [*(state.value_at(slot).value for slot in slots), result]
+    origins = zip(*([*own, side.result] for side, own in zip(sides, values, strict=True)))
+    for value, pair in zip(merged, origins, strict=True):
+        state.note_copy(value, pair)
+    return result
 
 
 def _is_obsolete(slot: Slot, value: Fixed, other: Fixed) -> bool:

@@ -60,7 +60,13 @@ def _range(*args: Any) -> Any:
     if not any(map(is_traced, args)):
         return range(*args)
     session().has_stand_ins = True
-    return sequences.range(*args)
+    given = [convert(each) for each in ((0, *args) if len(args) == 1 else args)]
+    if len(given) > 3 or not all(each.dtype.is_integer for each in given):
+        return range(*args)  # which refuses them
+    dtype = dtypes.int64 if any(each.dtype is dtypes.int64 for each in given) else dtypes.int32
+    start, stop, step = (cast(each, dtype) for each in [*given, 1][:3])
+    # One that leads away from its end is empty.
+    return sequences.range(start, logic.where((stop > start) == (step > 0), stop, start), step)
 
 
 def _enumerate(iterable: Any, start: Any = 0) -> Any:

@@ -85,7 +85,9 @@ def loosened(value: Fixed, shapes: Mapping[int, TensorShape] | None = None) -> L
 
 def common(layout: Layout, value: Fixed) -> Layout:
     """A layout that also fits `value`: the same object if `layout` does. May raise `Mismatch`."""
-    if value is UNUSED or (isinstance(layout, Fixed) and _is_same(layout.value, value.value)):
+    if value is UNUSED:  # A branch's tensors can leave it only as its outputs.
+        return loosened(layout) if isinstance(layout, Fixed) else layout
+    if isinstance(layout, Fixed) and _is_same(layout.value, value.value):
         return layout
     if layout is UNUSED:
         return loosened(value)

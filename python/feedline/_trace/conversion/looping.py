@@ -8,9 +8,11 @@ from typing import Any
 
 from feedline._base import dtypes, nest
 from feedline._base.shape import TensorShape
+from feedline._program.context import current
+from feedline._program.draws import LoopTurns
 from feedline._trace import bytecode, tracer
 from feedline._trace.control import loops
-from feedline._trace.conversion import layouts, state
+from feedline._trace.conversion import counting, layouts, state
 from feedline._trace.conversion.layouts import Fixed, Layout
 from feedline._trace.conversion.session import Slot, session
 from feedline._values.convert import convert
@@ -18,8 +20,8 @@ from feedline._values.graph import Graph
 from feedline._values.spec import ShapedSpec, TensorType
 from feedline._values.tensor import Tensor
 
-# Whether the loop goes on, and how many turns it has made. They come before its variables.
-_PROGRESS = [(dtypes.bool_, TensorShape(())), (dtypes.int32, TensorShape(()))]
+# Whether the loop goes on, and how many turns and draws it has made. Its variables follow.
+_PROGRESS = [(dtypes.bool_, TensorShape(())), (dtypes.int32, TensorShape(())), counting.OFFSET]
 
 
 @dataclass
@@ -59,7 +61,7 @@ class Loop:
         inputs: list[TensorType] | None = None,
     ) -> None:
         self._before = state.State(*blocks)
-        self._draws = loops.nested_draws()
+        self._first_draws = self._draws = counting.forked_draws()
         self._layouts = self._guess(blocks[0], options.shapes())
         while True:  # Each round makes a layout more general, so it ends.
             graph, progress, values = self._trace(turn, inputs or [])
@@ -82,17 +84,24 @@ class Loop:
 
     def start(self, is_going: Any) -> list[Tensor]:
         values = {slot: state.value_at(slot) for slot in self._layouts}
-        return [convert(is_going), convert(0), *self._components(values)]
+        offset = counting.offset_from(self._first_draws, self._first_draws.ordinal)
+        return [convert(is_going), convert(0), offset, *self._components(values)]
 
     def end(self, outputs: list[Tensor]) -> None:
-        tensors = iter(outputs[len(_PROGRESS) :])
+        _, _, offset, *variables = outputs
+        count, tensors = self._draws.ordinal, iter(variables)
+        counting.go_on_from(count, offset - (count - self._first_draws.ordinal))
         for slot, layout in self._layouts.items():
+            first = state.value_at(slot)
             state.assign(slot, layout, tensors)
+            state.note_copy(state.value_at(slot).value, [first])
 
     def run(self, is_going: Any, limit: Any) -> None:
         condition = tracer.trace(lambda is_going, *_: is_going, self.types)
         start, limit = self.start(is_going), loops.iteration_limit(limit)
-        self.end(loops.apply_loop(condition, self.body, start, self.types, limit))
+        self.end(
+            loops.apply_loop(condition, self.body, start, self.types, limit, counts_draws=True)
+        )
 
     def _guess(self, body: Any, shapes: dict[int, TensorShape]) -> dict[Slot, Layout]:
         """The variables that the body assigns to most likely change. That saves a round."""
@@ -110,16 +119,17 @@ class Loop:
         self, turn: Callable[..., Any], inputs: list[TensorType]
     ) -> tuple[Graph, list[Tensor], dict[Slot, Fixed]]:
         graph = Graph()
-        draws = self._draws and self._draws.copy()
-        with graph.active(draws=draws, forks=False):
-            _, number, *variables = map(graph.parameter, self.types)
+        self._draws = counting.forked_draws()
+        _, number, self._draws.offset, *variables = map(graph.parameter, self.types)
+        with graph.active(draws=self._draws, turns=LoopTurns(current.turns, number), forks=False):
             others, tensors = list(map(graph.parameter, inputs)), iter(variables)
             start = [(slot, layouts.built(each, tensors)) for slot, each in self._layouts.items()]
             with self._before.trial(start):
                 is_going = convert(turn(number, *others))
                 slots = [*self._layouts, *self._before.changes()]
                 values = {slot: state.value_at(slot) for slot in slots}
-            return graph, [is_going, number + 1], values
+            offset = counting.offset_from(self._draws, self._first_draws.ordinal)
+            return graph, [is_going, number + 1, offset], values
 
     def _components(self, values: dict[Slot, Fixed]) -> list[Tensor]:
         parts = (layouts.components(each, values[slot]) for slot, each in self._layouts.items())

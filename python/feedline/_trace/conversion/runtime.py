@@ -45,7 +45,7 @@ def run_converted(body: Callable[..., Any], *arguments: Any) -> Any:
     try:
         with context.entered(conversion=session):
             result = body(*arguments)
-        session.require_nothing_escaped()
+        session.require_faithful()
         return nest.map_structure(lambda leaf: leaf, result)  # Its containers are about to change.
     except Exception as error:
         session.check(error)

@@ -23,6 +23,7 @@ class Session:
         self.has_stand_ins = False  # whether a tensor stands for a number or a text of Python's
         self.lost: dict[str, str] = {}  # variables that were left without a value, and why
         self.escaped: Exception | None = None  # from a traced branch or loop
+        self._constant: list[tuple[Any, list[Any]]] = []  # containers, with their items
         self._originals: dict[tuple[int, Any], tuple[Slot, Any]] = {}
 
     def write(self, slot: Slot, value: Any) -> None:
@@ -47,10 +48,23 @@ class Session:
             current.demands.append(demand)
             raise demand
 
-    def require_nothing_escaped(self) -> None:
+    def require_unchanged(self, *containers: Any) -> None:
+        """From now until `require_faithful`."""
+        self._constant += [(each, _items_of(each)) for each in containers]
+
+    def require_faithful(self) -> None:
+        """Gives up if the trace may not mean what the function does in Python."""
+        for container, items in self._constant:
+            if list(map(id, _items_of(container))) != list(map(id, items)):
+                kind = type(container).__name__
+                context.needs_python(f"a tensor decides which {kind} it changes")
         if self.escaped is not None:
             reason = f"it catches {self.escaped!r}, which only some elements raise"
             context.needs_python(reason, _line_of(self.escaped))
+
+
+def _items_of(container: Any) -> list[Any]:
+    return [*container, *container.values()] if isinstance(container, dict) else list(container)
 
 
 def _line_of(error: BaseException) -> tuple[str, int] | None:

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import itertools
+import sys
+import traceback
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
+from feedline._base.failures import is_ours
 from feedline._program import context
 from feedline._trace import holders
 from feedline._trace.conversion import jumps, layouts
@@ -87,3 +91,23 @@ def _name_of(slot: Slot) -> str:
         return "the result" if key == jumps.RESULT else repr(key)
     kind = type(holder.value).__name__
     return f"the item {key!r} of a {kind}" if isinstance(holder, holders.Dict) else f"a {kind}"
+
+
+def note_copy(value: Any, origins: Iterable[Fixed]) -> None:
+    """`value` stands for one of `origins`. If it is a new container, changes do not carry over.
+
+    That matters if an original changes, or if the copy does while a variable holds an original.
+    """
+    originals = [each.value for each in origins if isinstance(each.value, dict | list)]
+    if originals and isinstance(value, dict | list) and value is not originals[0]:
+        is_held = not set(map(id, _variables())).isdisjoint(map(id, originals))
+        session().require_unchanged(*originals, *([value] if is_held else []))
+
+
+def _variables() -> Iterator[Any]:
+    """The values in the innermost function of the user's, whose blocks have frames of their own."""
+    frames = (
+        x for x, _ in traceback.walk_stack(sys._getframe()) if not is_ours(x.f_code.co_filename)
+    )
+    _, own = next(itertools.groupby(frames, lambda frame: frame.f_code.co_qualname))
+    return (value for frame in own for value in frame.f_locals.values())
