@@ -49,6 +49,7 @@ nav:
       - training.md
       - multi-node.md
       - resume.md
+      - control-flow.md
       - debugging.md
       - slow-stage.md
       - indexing.md

@@ -47,7 +47,7 @@ def test_values_follow_tensorflows_rules():
     assert_same(list(dataset), list(np.float32([0.5, 1])))
 
 
-def test_sizes_are_known_only_where_they_are_declared():
+def test_sizes_are_known_where_they_are_declared_or_follow():
     def function(v, pair):
         copy, fixed = fl.constant(v.numpy()), fl.constant([1, 2, 3])
         copy.set_shape(v.shape)
@@ -59,7 +59,7 @@ def test_sizes_are_known_only_where_they_are_declared():
         [None],
         [3],
         [2],
-        [None],
+        [2],
         [2],
     ]
     assert [len(element[0]) for element in dataset] == [0, 1, 2]

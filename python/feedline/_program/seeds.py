@@ -141,7 +141,7 @@ def operation_seed(seed: Any) -> Seed:
     base = _DEFAULT_GLOBAL_SEED if global_seed is None else global_seed
     chosen = derive(derive(base, -2), operator.index(seed))
     if current.turns is not None:
-        return functools.reduce(_for_turn, current.turns.draw(), chosen)
+        return _for_turns(chosen, current.turns.draw())
     return chosen if current.graph is not None else derive(chosen, next(_eager_calls(chosen)))
 
 
@@ -166,8 +166,10 @@ def eager_state(
         return stream.block - taken, number, key
 
 
-def _for_turn(seed: Seed, turn: Any) -> Seed:
-    return derive_varying(seed, *((turn, None) if isinstance(turn, int) else (0, turn)))
+def _for_turns(seed: Seed, turns: tuple[Any, ...]) -> Seed:
+    for turn in turns:  # That of a traced loop is a tensor.
+        seed = derive_varying(seed, *((turn, None) if isinstance(turn, int) else (0, turn)))
+    return seed
 
 
 def function_call(function: Hashable) -> entered:

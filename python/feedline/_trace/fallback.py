@@ -23,6 +23,7 @@ from feedline._trace.functions import UserFunction
 from feedline._trace.snapshot import Snapshot
 from feedline._trace.static_shapes import traced_shapes
 from feedline._values import structure
+from feedline._values.convert import convert
 from feedline._values.dispatch import apply, apply_all
 from feedline._values.spec import TensorSpec, TypeSpec, spec_of
 from feedline._values.tensor import Eager, Tensor
@@ -208,7 +209,7 @@ def _borne_out(general: Any, sharp: Any, value: Any) -> Any:
     """`general`, with those sizes of `sharp` that `value` has."""
     if sharp == general:
         return general
-    return _sharpened(general, sharp.shape.most_specific_compatible_shape(spec_of(value).shape))
+    return _sharpened(general, sharp.shape.most_specific_compatible_shape(convert(value).shape))
 
 
 def _is_changed(number: float, stored: float) -> bool:

@@ -69,8 +69,8 @@ def choose(condition: Tensor, if_true: Block, if_false: Block) -> Any:
     result = layouts.built(shared[-1], outputs)
 
     merged = [*(state.value_at(slot).value for slot in slots), result]
-    origins = zip(*([*own, side.result] for side, own in zip(sides, values, strict=True)))
-    for value, pair in zip(merged, origins, strict=True):
+    origins = [[*own, side.result] for side, own in zip(sides, values, strict=True)]
+    for value, *pair in zip(merged, *origins, strict=True):
         state.note_copy(value, pair)
     return result
 

@@ -64,7 +64,7 @@ def _range(*args: Any) -> Any:
     if len(given) > 3 or not all(each.dtype.is_integer for each in given):
         return range(*args)  # which refuses them
     dtype = dtypes.int64 if any(each.dtype is dtypes.int64 for each in given) else dtypes.int32
-    start, stop, step = (cast(each, dtype) for each in [*given, 1][:3])
+    start, stop, step = (cast(each, dtype) for each in [*given, convert(1)][:3])
     # One that leads away from its end is empty.
     return sequences.range(start, logic.where((stop > start) == (step > 0), stop, start), step)
 

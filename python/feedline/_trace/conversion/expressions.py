@@ -49,7 +49,9 @@ def not_(value: Any) -> Any:
 
 def in_(value: Any, container: Any) -> Any:
     if is_traced(value) and type(container) in (list, tuple, set, frozenset):
-        return any_of([value == item for item in container])
+        # In any process, a set gives the same program.
+        items = container if type(container) in (list, tuple) else sorted(container, key=repr)
+        return any_of([value == item for item in items])
     return value in container
 
 

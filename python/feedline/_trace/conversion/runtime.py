@@ -86,7 +86,9 @@ def _function(function: FunctionType) -> FunctionType:
         by_file[code.co_filename] = _convert(function)
     if (converted := by_file[code.co_filename]) is None:
         return function
-    cells = bytecode.cells_of(function) | {RUNTIME: CellType(sys.modules[__name__])}
+    # Any code that names `super` asks for the class, since it was compiled within one.
+    cells = {RUNTIME: CellType(sys.modules[__name__]), "__class__": CellType()}
+    cells |= bytecode.cells_of(function)
     closure = tuple(cells[name] for name in converted.co_freevars)
     result = FunctionType(converted, function.__globals__, None, function.__defaults__, closure)
     result.__kwdefaults__ = function.__kwdefaults__

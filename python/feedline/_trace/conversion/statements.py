@@ -43,7 +43,7 @@ class Rows:
             return value if isinstance(value, Rows) else None
         if value.shape.rank == 0:
             return None
-        length = value.shape[0]
+        length: Any = value.shape[0]
         if length is None:
             length = value.nrows() if isinstance(value, RaggedTensor) else shapes.shape(value)[0]
         return cls(length, value.__getitem__)
