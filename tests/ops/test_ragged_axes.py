@@ -110,3 +110,8 @@ def test_an_index_beyond_its_row_is_refused():
 def test_narrow_row_splits_are_reduced():
     rows = fl.ragged.constant(NESTED, row_splits_dtype=fl.int32)
     assert fl.reduce_sum(rows, 0).to_list() == [[5, 2], [3], [5, 6, 7]]
+
+
+@pytest.mark.parametrize("rows", [NESTED, [[0.1], []], [["a"], ["b"]], [[], []]])
+def test_printed_form(rows):
+    assert repr(fl.ragged.constant(rows)) == repr(tf.ragged.constant(rows))

@@ -50,7 +50,7 @@ def test_bincount(options):
         weighted = [] if options else [tf.sparse.bincount(each, each * 2) for each in forms]
         return [tf.sparse.bincount(each, **options) for each in forms] + weighted
 
-    same_as_tf(counts, (np.array([[5, 1, 5], [2, 0, 0]]),), static_shapes=False)
+    same_as_tf(counts, (np.array([[5, 1, 5], [2, 0, 0]], np.int32),), static_shapes=False)
 
 
 @pytest.mark.parametrize("dtype", [np.int32, object])

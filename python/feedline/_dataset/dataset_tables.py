@@ -68,7 +68,7 @@ def table_from_dataset(
         vocab_size: Uses only this many pairs. The dataset must have them.
         default_value: What other keys give without buckets. By default it is -1 or `b""`.
         hasher_spec: Must be the default, which is the hash of `strings.to_hash_bucket_fast`.
-        key_dtype: The type of the keys.
+        key_dtype: With buckets, the type of the keys to be looked up.
 
     Raises:
         ValueError: The elements are not such pairs, or an argument is out of range.
@@ -78,8 +78,6 @@ def table_from_dataset(
     if vocab_size is not None and vocab_size < 1:
         raise ShapeError(f"vocab_size must be at least 1, not {vocab_size}.")
     contents = DatasetInitializer(dataset if vocab_size is None else dataset.take(vocab_size))
-    if dtypes.as_dtype(key_dtype).is_integer != contents.key_dtype.is_integer:
-        raise DTypeError(f"The keys are {contents.key_dtype.name}. Pass that as key_dtype.")
     table: StaticHashTable | StaticVocabularyTable
     if num_oov_buckets:
         table = StaticVocabularyTable(contents, num_oov_buckets, key_dtype, name)
@@ -110,7 +108,7 @@ def index_table_from_dataset(
         vocab_size: Uses only this many keys. The dataset must have them.
         default_value: What other keys give without buckets.
         hasher_spec: Must be the default.
-        key_dtype: The type of the keys.
+        key_dtype: With buckets, the type of the keys to be looked up.
 
     Example:
         >>> words = tf.data.Dataset.from_tensor_slices(["cat", "dog"])

@@ -253,9 +253,8 @@ def bincount(
     if weights is not None and binary_output:
         raise ShapeError("bincount takes weights or binary_output, but not both.")
     places, ids, sizes = _every_entry(values)
-    ids = cast(static.integers(ids, "values"), dtypes.int64)
-    assert_non_negative(ids, "bincount cannot count negative numbers.")
-    amounts = ones_like(ids)
+    assert_non_negative(static.integers(ids, "values"), "bincount cannot count negative numbers.")
+    ids, amounts = cast(ids, dtypes.int64), ones_like(ids)
     if weights is not None:
         own_places, amounts, _ = _every_entry(weights)
         assert_equal(shapes.shape(places), shapes.shape(own_places), "weights must match values.")

@@ -504,7 +504,8 @@ class RaggedTensor(Composite, Arithmetic):
     def __repr__(self) -> str:
         if any(isinstance(part, Symbolic) for part in self._parts):
             return f"<RaggedTensor: shape={self._shape}, dtype={self.dtype.name}, traced>"
-        return f"<tf.RaggedTensor {self.to_list()}>"
+        with np.printoptions(formatter={"all": _rows_as_text}):
+            return f"<tf.RaggedTensor {_rows_as_text(self.numpy())}>"
 
 
 def splits_from_lengths(lengths: Tensor, dtype: DType) -> Tensor:
@@ -600,6 +601,12 @@ def _rows_as_array(parts: Sequence[Any]) -> Any:
             rows[index] = values[start:end]
         values = rows
     return values
+
+
+def _rows_as_text(rows: Any) -> str:
+    if not isinstance(rows, np.ndarray):
+        return str(rows)
+    return np.array2string(rows, separator=", ") if rows.size else str(rows.tolist())
 
 
 class RaggedTensorSpec(ShapedSpec):
