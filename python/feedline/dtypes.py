@@ -22,6 +22,7 @@ from feedline._base.dtypes import (
     variant as variant,
 )
 from feedline._ops.casts import cast as cast, saturate_cast as saturate_cast
+from feedline._ops.complex_numbers import complex as complex
 
 bool = _dtypes.bool_
 double = float64

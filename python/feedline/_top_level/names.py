@@ -16,7 +16,6 @@ from feedline._ops.assertions import (
 )
 from feedline._ops.casts import bitcast as bitcast
 from feedline._ops.comparing import edit_distance as edit_distance, fingerprint as fingerprint
-from feedline._ops.complex_numbers import complex as complex
 from feedline._ops.contraction import einsum as einsum, tensordot as tensordot
 from feedline._ops.creation import (
     constant as constant,

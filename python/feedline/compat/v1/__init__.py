@@ -132,8 +132,9 @@ __getattr__, __dir__ = _layering.over(
     linalg="cross diag:tensor_diag diag_part:tensor_diag_part matrix_band_part:band_part "
     "matrix_determinant:det matrix_diag:diag matrix_diag_part:diag_part matrix_inverse:inv "
     "matrix_set_diag:set_diag matrix_solve:solve matrix_transpose norm trace",
-    math="accumulate_n angle conj imag invert_permutation lgamma real segment_max segment_mean "
-    "segment_min segment_prod segment_sum "
+    math="accumulate_n angle betainc conj digamma igamma igammac imag invert_permutation "
+    "is_non_decreasing is_strictly_increasing lbeta lgamma log_sigmoid polygamma real segment_max "
+    "segment_mean segment_min segment_prod segment_sum zeta "
     "argmax argmin bincount ceil count_nonzero cumprod div_no_nan:divide_no_nan erf erfc "
     "expm1 floordiv floor_div:floordiv floormod is_finite is_inf is_nan log log1p logical_xor "
     "mod reciprocal reduce_all reduce_any reduce_logsumexp reduce_max reduce_mean reduce_min "

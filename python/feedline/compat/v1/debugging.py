@@ -4,7 +4,13 @@ import feedline as _fl
 from feedline.compat import _layering
 from feedline.compat._names.ops.control import assert_scalar, with_data as _with_data
 from feedline.compat._names.spelling import with_signature as _as_v1
-from feedline.compat.v1.math import is_finite, is_inf, is_nan
+from feedline.compat.v1.math import (
+    is_finite,
+    is_inf,
+    is_nan,
+    is_non_decreasing,
+    is_strictly_increasing,
+)
 
 assert_all_finite = _as_v1(_fl.debugging.assert_all_finite, "t:x msg:message name x message")
 
