@@ -24,8 +24,9 @@ USE_V1 = f"TensorFlow 1's names are in `import {_PACKAGE}.{_V1} as tf`."
 
 # Both tables hold names relative to the package. The first has patterns, and serves compat.v1 too.
 _ADVICE = {
-    "To save an iterator's position, keep its `state_dict()` with your model's checkpoint, and "
-    "give that to `load_state_dict`. Save the model with the framework that trains it.": (
+    "It is out of scope: feedline only loads data. To save an iterator's position, keep its "
+    "`state_dict()` with your model's checkpoint, and give that to `load_state_dict`. Save the "
+    "model with the framework that trains it.": (
         "train.*[Cc]heckpoint* data.experimental.make_saveable_from_iterator"
     ),
     "It is out of scope: feedline only loads data. Import Keras itself for models, and feed it the "
@@ -37,14 +38,19 @@ _ADVICE = {
         "trainable_variables contrib.cudnn_rnn contrib.distribut* contrib.estimator "
         "contrib.framework contrib.keras contrib.layers contrib.learn contrib.losses "
         "contrib.metrics contrib.opt contrib.rnn contrib.seq2seq contrib.slim contrib.tpu "
-        "contrib.nccl distribute.[!I]* IndexedSlices "
+        "contrib.nccl contrib.tensorrt distribute.[!I]* IndexedSlices* Variable[AS]* autodiff "
+        "AggregationMethod CriticalSection UnconnectedGradients *Gradient NotDifferentiable "
+        "recompute_grad mixed_precision quantization xla train.*global_step train.Cluster* "
+        "train.experimental experimental.dtensor "
         "contrib.training nn.[a-z]* tpu train.*Optimizer train.*Hook train.*Session* "
         "train.*_decay* train.ExponentialMovingAverage train.Scaffold train.Server "
         "train.Supervisor train.piecewise_constant"
     ),
     "It is out of scope: feedline only loads data. Save models and logs with the framework that "
     "trains them.": (
-        "GraphDef Summary import_graph_def lite saved_model summary summary.* train.Saver *.*_graph"
+        "GraphDef Summary import_graph_def lite saved_model summary summary.* train.Saver "
+        "*.*_graph train.*_variable* *GraphDef NodeDef Event RunMetadata SummaryMetadata "
+        "HistogramProto TensorInfo graph_util mlir profiler test.[BT]* test.main"
     ),
     "It is out of scope: feedline only reads what TFDS has prepared.": (
         "tfds.beam tfds.core.Beam* tfds.core.SplitGenerator tfds.core.lazy_imports "
