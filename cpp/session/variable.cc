@@ -27,6 +27,12 @@ Columns read_variable(const Call& call) {
   return {variable.known_value()};
 }
 
+Columns variable_has_value(const Call& call) {
+  auto& variable = resource<Variable>(call[0]);
+  const std::lock_guard lock(variable.mutex);
+  return {scalar_column(DType::kBool, variable.value.has_value())};
+}
+
 Columns assign_variable(const Call& call) {
   auto& variable = resource<Variable>(call[0]);
   const std::lock_guard lock(variable.mutex);
@@ -62,6 +68,7 @@ Columns count_up_to(const Call& call) {
 
 const Registration kNewVariable(with_effects("new_variable", make_resource<Variable>));
 const Registration kReadVariable(with_effects("read_variable", stateless(read_variable)));
+const Registration kHasValue(with_effects("variable_has_value", stateless(variable_has_value)));
 const Registration kAssignVariable(with_effects("assign_variable", stateless(assign_variable)));
 const Registration kUpdateVariable(with_effects("update_variable", make_update));
 const Registration kCountUpTo(with_effects("count_up_to", stateless(count_up_to)));

@@ -54,6 +54,7 @@ if _typing.TYPE_CHECKING:
         strings as strings,
         tfds as tfds,
         train as train,
+        version as version,
     )
     from feedline._top_level.names import *  # noqa: F403
 else:

@@ -8,6 +8,7 @@ from feedline._ops.activations import (
     relu6 as relu6,
     softmax as softmax,
 )
+from feedline._ops.convolutions import conv1d as conv1d, conv3d as conv3d
 from feedline._ops.float_functions import sigmoid as sigmoid, softplus as softplus, tanh as tanh
 from feedline._ops.formulas import softsign as softsign, zero_fraction as zero_fraction
 from feedline._ops.image.convolution import depthwise_conv2d as depthwise_conv2d

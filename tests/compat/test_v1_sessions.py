@@ -260,3 +260,15 @@ def test_the_inputs_of_an_operation_can_be_fed():
         assert session.run(setter, {setter.op.inputs[1]: 3.0}) == 3.0
         assert session.run((value + 2).op.inputs[1]) == 2.0
         assert value.op.inputs == ()
+
+
+def test_is_variable_initialized():
+    def program(tf):
+        count = tf.Variable(3)
+        has_value = tf.is_variable_initialized(count)
+        with tf.Session() as sess:
+            before = sess.run(has_value)
+            sess.run(count.initializer)
+            return before, sess.run(has_value)
+
+    same_on_both(program)

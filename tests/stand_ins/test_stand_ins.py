@@ -1,4 +1,5 @@
 import importlib
+import logging
 import subprocess
 import sys
 
@@ -160,3 +161,18 @@ def test_as_tensorflow_1():
         import tensorflow.compat.v1 as again
         from tensorflow.contrib import data
     assert tensorflow is again is fl.compat.v1 and data is fl.compat.v1.contrib.data
+
+
+def test_programs_see_a_version_of_tensorflow():
+    own = fl.__version__
+    for v1, release in {False: tf.__version__, True: "1.15"}.items():
+        with fl.as_tensorflow(v1=v1):
+            assert importlib.import_module("tensorflow").__version__[:4] == release[:4]
+    assert fl.__version__ == fl.compat.v1.__version__ == own != fl.version.VERSION
+
+
+def test_what_programs_ask_before_they_start():
+    assert fl.get_logger().getChild("compat.v1") is logging.getLogger("feedline.compat.v1")
+    assert fl.compat.dimension_value(fl.TensorShape([None, 2])[1]) == 2
+    rows = fl.data.Dataset.range(1).map(lambda _: fl.inside_function())
+    assert list(rows) == [True] and not fl.inside_function()

@@ -72,7 +72,7 @@ Columns scatter_nd(const Call& call, const Attr& attrs) {
 
 // Takes the indices, the depth, the value for a match and the value for the rest.
 Columns one_hot(const Call& call, int64_t wanted_axis) {
-  const Column& indices = call[0];
+  const Column indices = call[0].dtype() == DType::kInt32 ? call[0] : cast(call[0], DType::kInt64);
   const int64_t depth = call[1].integer();
   const DType dtype = call[2].dtype();
   require_dtype(call[3], dtype);
@@ -92,12 +92,26 @@ Columns one_hot(const Call& call, int64_t wanted_axis) {
     char* to = result.mutable_data(row);
     fill_items(to, result.size(row), call[3].data(row), item);
     const int64_t inner = span_of(indices.shape(row), axis_of(row), indices.shape(row).rank());
-    for (int64_t first = 0; first < indices.size(row); first += inner) {
-      for (int64_t at = 0; at < inner; ++at) {
-        const int64_t index = integer_at(indices, row, first + at);
-        if (index < 0 || index >= depth) continue;
-        copy_bytes(to + (first * depth + index * inner + at) * item, call[2].data(row), item);
+    const int64_t count = indices.size(row);
+    const char* on = call[2].data(row);
+    const auto mark = [=](const auto* wanted) {
+      for (int64_t first = 0; first < count; first += inner) {
+        for (int64_t at = 0; at < inner; ++at) {
+          const int64_t index = wanted[first + at];
+          if (index < 0 || index >= depth) continue;
+          char* place = to + (first * depth + index * inner + at) * item;
+          if (item == 1) {
+            *place = *on;
+          } else {
+            copy_bytes(place, on, item);
+          }
+        }
       }
+    };
+    if (indices.dtype() == DType::kInt32) {
+      mark(indices.data<int32_t>(row));
+    } else {
+      mark(indices.data<int64_t>(row));
     }
   }
   return {result};

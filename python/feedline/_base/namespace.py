@@ -41,7 +41,7 @@ _ADVICE = {
         "contrib.nccl contrib.tensorrt distribute.[!I]* IndexedSlices* Variable[AS]* autodiff "
         "AggregationMethod CriticalSection UnconnectedGradients *Gradient NotDifferentiable "
         "recompute_grad mixed_precision quantization xla train.*global_step train.Cluster* "
-        "train.experimental experimental.dtensor "
+        "train.experimental contrib.cluster_resolver "
         "contrib.training nn.[a-z]* tpu train.*Optimizer train.*Hook train.*Session* "
         "train.*_decay* train.ExponentialMovingAverage train.Scaffold train.Server "
         "train.Supervisor train.piecewise_constant"
@@ -92,7 +92,6 @@ _ADVICE = {
     ),
     "Use reshape and transpose.": "batch_to_space space_to_batch* extract_volume_patches",
     "feedline is always eager: remove the call.": "enable_eager_execution",
-    "Use Python's logging module.": "get_logger",
     USE_V1: (
         "Session InteractiveSession Graph *Queue app contrib flags logging placeholder* "
         "train.Coordinator train.*_producer train.*batch* train.*queue_runner*"

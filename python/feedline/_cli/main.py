@@ -13,7 +13,7 @@ from contextlib import suppress
 from functools import partial
 from typing import NoReturn
 
-from feedline import __version__
+from feedline import _core
 from feedline._base import errors, urls
 from feedline._base.printable import printable
 from feedline._cli.arguments import UsageError, json_object
@@ -53,7 +53,7 @@ def _parser() -> _Parser:
         epilog="The exit status is 0 for success, 1 for bad data and 2 for bad usage.",
         allow_abbrev=False,
     )
-    parser.add_argument("--version", action="version", version=f"feedline {__version__}")
+    parser.add_argument("--version", action="version", version=f"feedline {_core.VERSION}")
     subparsers = parser.add_subparsers(required=True, metavar="SUBCOMMAND")
     for name in (*SUBCOMMANDS, "run"):
         module = importlib.import_module(f"feedline._cli.{name}")

@@ -23,13 +23,15 @@ def _look_up(name: str) -> tuple[Any, str | None]:
     """What feedline has under a name such as "tf.io.decode_raw", or else advice."""
     root, *parts = name.split(".")
     imported = _LONG.get(root, root)
-    owner = module_for(imported, v1=False)
+    owner = module_for(imported)
     path = owner.__name__
     for part in parts:
         if not isinstance(owner, (ModuleType, type)):
             return None, None  # an attribute of some value, which source alone does not settle
         if part in getattr(owner, "__annotations__", ()) and isinstance(owner, type):
             return None, None
+        if isinstance(owner, ModuleType):
+            path = owner.__name__
         try:
             imported = f"{imported}.{part}"
             owner, path = private_module(imported) or getattr(owner, part), f"{path}.{part}"

@@ -18,6 +18,7 @@ from typing import Any
 
 import numpy as np
 
+from feedline import _core
 from feedline._base.failures import is_ours
 from feedline._base.namespace import own_name
 from feedline._trace import bytecode
@@ -179,6 +180,8 @@ def _release_of(module: str | None) -> str:
     """A module's name, with the version of its package."""
     package = sys.modules.get(str(module).partition(".")[0])
     name = "__main__" if module == "__mp_main__" else module  # as in a spawned worker
+    if package is sys.modules["feedline"]:  # `as_tensorflow` changes its `__version__`
+        return f"{name} {_core.VERSION}"
     return f"{name} {getattr(package, '__dict__', {}).get('__version__')}"
 
 

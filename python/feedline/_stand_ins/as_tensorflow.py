@@ -13,6 +13,9 @@ from feedline._base import namespace
 from feedline._stand_ins.modules import PACKAGES, module_for, stands_in_for
 from feedline._stand_ins.placeholders import Placeholder
 
+_VERSIONED = ("tensorflow", "tensorflow.compat.v1", "tensorflow.compat.v2")
+_LAST_OF_V1 = "1.15.5"
+
 
 @contextmanager
 def as_tensorflow(*, v1: bool = False) -> Iterator[None]:
@@ -24,6 +27,7 @@ def as_tensorflow(*, v1: bool = False) -> Iterator[None]:
 
     In the block, the names that only models need, such as `tf.keras` and `tf_keras`, can be
     imported and derived from. They raise `NotImplementedError` when they are called.
+    `tf.__version__` is the release of TensorFlow that feedline behaves like.
 
     Args:
         v1: The code was written for TensorFlow 1, so `tensorflow` is `feedline.compat.v1`.
@@ -40,9 +44,9 @@ def as_tensorflow(*, v1: bool = False) -> Iterator[None]:
         yield
     finally:
         sys.meta_path.remove(finder)
+        finder.restore()
         namespace.placeholders.pop()
         _take_modules()
-        finder.detach_placeholders()
         sys.modules.update(hidden)
 
 
@@ -70,9 +74,13 @@ class _Finder:
     def __init__(self, v1: bool) -> None:
         self._v1 = v1
         self._attached: list[tuple[ModuleType, str]] = []
+        self._versions: dict[ModuleType, str] = {}
 
-    def detach_placeholders(self) -> None:
-        """Python makes what it imports an attribute of its parent, which may be our module."""
+    def restore(self) -> None:
+        """Undoes what importing has done to feedline's own modules."""
+        for module, version in self._versions.items():
+            vars(module)["__version__"] = version
+        # Python makes what it imports an attribute of its parent.
         for parent, name in self._attached:
             vars(parent).pop(name, None)
 
@@ -98,6 +106,12 @@ class _Finder:
     def exec_module(self, module: ModuleType) -> None:
         assert module.__spec__ is not None
         found = sys.modules[module.__name__] = module.__spec__.loader_state
+        if module.__name__ in _VERSIONED:
+            # Programs choose their code by this, so they must see a release of TensorFlow.
+            self._versions.setdefault(found, found.__version__)
+            found.__version__ = (
+                _LAST_OF_V1 if self._v1 else module_for("tensorflow.version").VERSION
+            )
         parent, _, name = module.__name__.rpartition(".")
         if parent and isinstance(found, Placeholder):
             self._attached.append((sys.modules[parent], name))

@@ -33,6 +33,15 @@ def run_functions_eagerly(run_eagerly: bool) -> None:
     """Does nothing: `function` compiles nothing, and a pipeline's functions are always traced."""
 
 
+def functions_run_eagerly() -> bool:
+    """False: a pipeline's functions are always traced."""
+    return False
+
+
+def enable_tensor_float_32_execution(enabled: bool) -> None:
+    """Does nothing: no accelerator is ever used."""
+
+
 def enable_op_determinism() -> None:
     """Does nothing: results never depend on timing."""
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import logging
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -114,6 +115,16 @@ def _fitted(specs: Any, value: Any) -> Any:
 def executing_eagerly() -> bool:
     """Whether tensors hold data here. They do not while a function is traced."""
     return not context.is_tracing()
+
+
+def inside_function() -> bool:
+    """Whether a function is being traced."""
+    return context.is_tracing()
+
+
+def get_logger() -> logging.Logger:
+    """Python's logger named "feedline", which `compat.v1.logging` writes to."""
+    return logging.getLogger("feedline")
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import pkgutil
 from functools import cache, reduce
 from types import ModuleType
 from typing import Any
@@ -74,7 +75,14 @@ _SOURCES = {
     "tensorflow_datasets.core.features": "tfds.features",
     "tensorflow_datasets.public_api": "tfds",
 }
-_RENAMED = {"tensorflow.python.data.ops.dataset_ops.DatasetV2": "data.Dataset"}
+_ADDONS = "tensorflow_addons"
+_SINGLE_NAMES = {
+    "tensorflow.python.data.ops.dataset_ops.DatasetV2": "feedline:data.Dataset",
+    **{
+        f"{_ADDONS}.image.{name}": f"feedline._ops.image.rotations:{name}"
+        for name in ("rotate", "transform", "translate")
+    },
+}
 
 
 def stands_in_for(name: str) -> bool:
@@ -82,7 +90,7 @@ def stands_in_for(name: str) -> bool:
     return package in PACKAGES or package in COMPANIONS
 
 
-def module_for(name: str, *, v1: bool) -> Any:
+def module_for(name: str, *, v1: bool = False) -> Any:
     """What `import name` gives, or `from ... import` if the name is not a module's.
 
     Raises:
@@ -105,23 +113,25 @@ def _public(path: str) -> Any:
 @cache
 def private_module(name: str) -> ModuleType | None:
     """The stand-in for a module that has no counterpart in feedline, if `name` is known as one."""
+    if name in (_ADDONS, f"{_ADDONS}.image"):
+        return Partial(name, _OWN_OPERATIONS)
     if name in COMPANIONS:
         return Placeholder(name, COMPANIONS[name])
     if name in _SOURCES or name in _PRIVATE_PACKAGES:
-        return Private(name, _PRIVATE)
+        return Partial(name, _PRIVATE)
     is_above_one = any(each.startswith(f"{name}.") for each in _SOURCES)
-    return Private(name, _PRIVATE) if is_above_one and name.count(".") > 1 else None
+    return Partial(name, _PRIVATE) if is_above_one and name.count(".") > 1 else None
 
 
-class Private(Placeholder):
-    """A private name. A module has the public names that are known to be in it."""
+class Partial(Placeholder):
+    """A module that has the names which are known to be in it, and placeholders for the rest."""
 
     def __getattr__(self, name: str) -> Any:
         inner = f"{self.__name__}.{name}"
         if (module := private_module(inner)) is not None:
             return module
-        if inner in _RENAMED:
-            return _public(_RENAMED[inner])
+        if inner in _SINGLE_NAMES:
+            return pkgutil.resolve_name(_SINGLE_NAMES[inner])
         for source in map(_public, _SOURCES.get(self.__name__, "").split()):
             if not name.startswith("_") and name in dir(source):
                 return getattr(source, name)

@@ -9,6 +9,10 @@ from feedline._base.text import (
     as_text as as_text,
     path_to_str as path_to_str,
 )
+from feedline.compat._names.dimensions import (
+    dimension_at_index as dimension_at_index,
+    dimension_value as dimension_value,
+)
 
 as_str = as_text
 bytes_or_text_types = (bytes, str)

@@ -4,7 +4,7 @@ import typing as _typing
 
 import feedline as _feedline
 
-__version__ = _feedline.__version__
+__version__ = _feedline._core.VERSION
 __path__: list[str] = []  # lets `as_tensorflow` offer the modules beneath this one
 
 

@@ -4,6 +4,7 @@ import typing as _typing
 
 from feedline._base import namespace as _namespace
 from feedline._stand_ins.devices import (
+    functions_run_eagerly as functions_run_eagerly,
     get_visible_devices as get_visible_devices,
     list_logical_devices as list_logical_devices,
     list_physical_devices as list_physical_devices,

@@ -3,6 +3,7 @@
 from feedline._base import namespace as _namespace
 from feedline._stand_ins.devices import (
     enable_op_determinism as enable_op_determinism,
+    enable_tensor_float_32_execution as enable_tensor_float_32_execution,
     get_visible_devices as get_visible_devices,
     list_logical_devices as list_logical_devices,
     list_physical_devices as list_physical_devices,

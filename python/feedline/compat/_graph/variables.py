@@ -216,6 +216,13 @@ def assign_sub(ref: Any, value: Any, use_locking: Any = None, name: str | None =
     return _variable(ref).assign_sub(value)
 
 
+@in_graph
+def is_variable_initialized(variable: Any) -> Any:
+    """A boolean tensor that says whether the variable has a value in the session."""
+    result = (dtypes.bool_, TensorShape([]))
+    return record_call("variable_has_value", [_variable(variable)._handle], [result])[0]
+
+
 def global_variables(scope: str | None = None) -> list[Any]:
     """The default graph's variables, other than the local ones."""
     return get_collection(GraphKeys.GLOBAL_VARIABLES, scope)

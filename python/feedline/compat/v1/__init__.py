@@ -2,7 +2,6 @@
 
 import feedline as _fl
 from feedline import (
-    __version__,
     linspace as lin_space,
     reverse as reverse_v2,
     tensor_scatter_nd_add as tensor_scatter_add,
@@ -63,6 +62,7 @@ from feedline.compat._graph.variables import (
     initialize_all_tables,
     initialize_all_variables,
     initialize_local_variables,
+    is_variable_initialized,
     local_variables,
     local_variables_initializer,
     tables_initializer,
@@ -89,6 +89,8 @@ from feedline.compat._names.ops.text import string_split
 from feedline.compat._names.scopes import colocate_with, device, name_scope, variable_scope
 from feedline.compat._names.spelling import REQUIRED as _REQUIRED, with_signature as _as_v1
 from feedline.errors import OpError
+
+__version__ = _fl._core.VERSION
 
 arg_max = _as_v1(_fl.argmax, "input dimension:axis output_type name", dimension=_REQUIRED)
 arg_min = _as_v1(_fl.argmin, "input dimension:axis output_type name", dimension=_REQUIRED)

@@ -9,6 +9,18 @@ from feedline.compat.v1.math import in_top_k, log_softmax, softmax, top_k
 _POOLING = "value:input ksize strides padding data_format name input"
 avg_pool = avg_pool2d = _as_v1(_fl.nn.avg_pool2d, _POOLING, value=_REQUIRED)
 max_pool = _as_v1(_fl.nn.max_pool2d, _POOLING, value=_REQUIRED)
+conv1d = _as_v1(
+    _fl.nn.conv1d,
+    "value:input filters stride padding use_cudnn_on_gpu: data_format name input dilations",
+    **dict.fromkeys(["filters", "stride", "padding", "data_format"]),
+)
+conv3d = _as_v1(
+    _fl.nn.conv3d,
+    "input filter:filters strides padding data_format dilations name filters",
+    strides=None,
+    padding=None,
+    dilations=[1, 1, 1, 1, 1],
+)
 conv2d = _as_v1(
     _fl.nn.conv2d,
     "input filter:filters strides padding use_cudnn_on_gpu: data_format dilations name filters",
