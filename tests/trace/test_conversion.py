@@ -272,6 +272,17 @@ def recursive(n, depth=2):
     return recursive(n, depth - 1) if depth else collatz(n)
 
 
+def with_an_inner_function(n):
+    def steps():
+        return collatz(n) if n > 1 else 0
+
+    def unchanged(x):
+        assert "$runtime" not in unchanged.__code__.co_freevars
+        return x if x > 0 else np.int32(0)
+
+    return fl.numpy_function(unchanged, [steps()], fl.int32)
+
+
 def with_an_assert(n):
     assert n.shape.rank == 0
     for _ in fl.range(n):
@@ -292,7 +303,9 @@ def with_an_assert(n):
         recursive,
         with_an_assert,
         (lambda n: -collatz(n), lambda n: collatz(n))[1],
-        lambda n: fl.nest.map_structure(lambda x: collatz(x), n),
+        lambda n: fl.nest.map_structure(collatz, n),
+        lambda n: sum(map(collatz, [n])),
+        with_an_inner_function,
         lambda n: fl.cond(n > 0, functools.partial(collatz, n), lambda: 0),
         lambda n: fl.map_fn(collatz, n[None])[0],
         lambda n: sum(collatz(x) for x in [n]),
@@ -325,6 +338,27 @@ def test_the_cost_is_linear_in_the_ifs(body, load):
     assert len(module.runs) <= 4
     assert count_calls(dataset._node.program) <= 40 * 4
     assert values(dataset) == [module.f(n) for n in range(45)]
+
+
+def test_a_result_that_is_sometimes_the_argument_may_be_changed():
+    def doubled(row):
+        if row["n"] > 4:
+            return row
+        return {"n": row["n"] * 2}
+
+    def function(n):
+        row = doubled({"n": n})
+        row["n"] += collatz(n)
+        return row["n"]
+
+    assert values(numbers().map(function)) == [function(n) for n in range(9)]
+
+
+def test_branches_that_are_nested_too_deeply_run_in_python(load):
+    lines = [f"    if n == {each}:\n        return n + {each}" for each in range(120)]
+    with pytest.warns(Slow, match="nested more than"):
+        dataset = numbers(count=3).map(load("\n".join(["def f(n):", *lines, "    return n"])).f)
+    assert values(dataset) == [0, 2, 4]
 
 
 def test_a_long_loop_over_a_constant_is_not_unrolled():
@@ -446,6 +480,11 @@ def an_iterator(n):
     return n * next(items)
 
 
+def an_iterator_for_both(n):
+    items = iter([1, 2])
+    return n + sum(items) if n > 2 else n - sum(items)
+
+
 def a_set(n):
     seen = set()
     if n > 2:
@@ -467,6 +506,7 @@ def a_count(n):
         an_alias,
         an_alias_of_the_old,
         an_iterator,
+        an_iterator_for_both,
         a_set,
         a_count,
     ],

@@ -16,7 +16,6 @@ from feedline._program.context import NeedsPython, current
 from feedline._program.draws import Draws
 from feedline._trace import debugger, tracer
 from feedline._trace.callables import name_of, signature_of
-from feedline._trace.conversion import runtime
 from feedline._trace.draw_watch import DrawWatch
 from feedline._trace.mistakes import is_mistake, mistake_among
 from feedline._trace.reachable import Reachable
@@ -87,7 +86,7 @@ class UserFunction:
         def body(*components: Tensor) -> Any:
             return self.finish(context.converted(self.function)(*build(components)), components)
 
-        run = partial(runtime.run_converted, body) if converts else body
+        run = partial(_run_converted, body) if converts else body
         state = {"draws": self.draws, "turns": None, "conversion": None, "forks": forks}
 
         try:
@@ -126,6 +125,13 @@ class UserFunction:
         steps = traceback.walk_tb(error.__traceback__ if error else None)
         lines = [line for frame, line in steps if frame.f_code.co_filename == code.co_filename]
         return code.co_filename, lines[-1] if lines else code.co_firstlineno
+
+
+def _run_converted(body: tracer.Body, *components: Tensor) -> Any:
+    # Most programs never need it, and get their first batch sooner without the import.
+    from feedline._trace.conversion.runtime import run_converted
+
+    return run_converted(body, *components)
 
 
 def arguments_of(element_spec: Any) -> tuple[Any, ...]:

@@ -64,14 +64,10 @@ def choose(condition: Tensor, if_true: Block, if_false: Block) -> Any:
     types = [counting.OFFSET, *(x for layout in shared for x in layouts.component_types(layout))]
     outputs = iter(tracer.apply_branches(condition, traces[::-1], types))
     counting.go_on_from(count, next(outputs))
-    for slot, layout in zip(slots, shared, strict=False):
-        state.assign(slot, layout, outputs)
+    for slot, layout, *origins in zip(slots, shared, *values, strict=False):
+        state.assign(slot, layout, outputs, origins)
     result = layouts.built(shared[-1], outputs)
-
-    merged = [*(state.value_at(slot).value for slot in slots), result]
-    origins = [[*own, side.result] for side, own in zip(sides, values, strict=True)]
-    for value, *pair in zip(merged, *origins, strict=True):
-        state.note_copy(value, pair)
+    state.note_copy(result, [side.result for side in sides])
     return result
 
 

@@ -6,12 +6,13 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-from feedline._base import dtypes
+from feedline._base import dtypes, nest
 from feedline._ops import logic, sequences, string_numbers
 from feedline._ops.assertions import Assert
 from feedline._ops.casts import cast
 from feedline._ops.shapes import reshape
 from feedline._ops.static import one_value
+from feedline._program import context
 from feedline._trace.conversion import expressions
 from feedline._trace.conversion.session import is_traced, session
 from feedline._trace.conversion.statements import Rows, is_dataset, least
@@ -108,6 +109,15 @@ def _quantifier(original: Callable[[Any], bool], traced: Callable[[Any], Any]) -
     return lambda values, /: traced(values) if type(values) in (list, tuple) else original(values)
 
 
+def _calling(original: Callable[..., Any]) -> Any:
+    """For one that calls its first argument."""
+
+    def calling(*args: Any, **kwargs: Any) -> Any:
+        return original(*map(context.converted, args[:1]), *args[1:], **kwargs)
+
+    return calling
+
+
 REPLACEMENTS: dict[int, Callable[..., Any]] = {
     id(original): replacement
     for original, replacement in [
@@ -123,5 +133,6 @@ REPLACEMENTS: dict[int, Callable[..., Any]] = {
         (max, _extreme(max, lambda new, best: new > best)),
         (any, _quantifier(any, expressions.any_of)),
         (all, _quantifier(all, expressions.all_of)),
+        *((each, _calling(each)) for each in (map, functools.reduce, nest.map_structure)),
     ]
 }

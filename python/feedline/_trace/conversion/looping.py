@@ -92,9 +92,7 @@ class Loop:
         count, tensors = self._draws.ordinal, iter(variables)
         counting.go_on_from(count, offset - (count - self._first_draws.ordinal))
         for slot, layout in self._layouts.items():
-            first = state.value_at(slot)
-            state.assign(slot, layout, tensors)
-            state.note_copy(state.value_at(slot).value, [first])
+            state.assign(slot, layout, tensors, [state.value_at(slot)])
 
     def run(self, is_going: Any, limit: Any) -> None:
         condition = tracer.trace(lambda is_going, *_: is_going, self.types)

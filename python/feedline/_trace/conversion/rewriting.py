@@ -19,7 +19,7 @@ _INSPECTING = {"locals", "eval", "exec"}
 
 
 def rewrite(definition: Definition) -> None:
-    """Changes it in place, with the functions that it defines, unless that cannot be done."""
+    """Changes it in place, with its lambdas, unless that cannot be done."""
     if isinstance(definition, ast.Lambda):
         if not any(map(_prevents_rewriting, syntax.in_scope([definition.body]))):
             definition.body = _Rewriter(definition, set()).visit(definition.body)
@@ -78,16 +78,15 @@ class _Rewriter(ast.NodeTransformer):
             node.values = [call("truth", self._condition(each), at=each) for each in node.values]
         return node
 
-    def visit_FunctionDef(self, node: Definition) -> ast.AST:
+    def visit_Lambda(self, node: ast.Lambda) -> ast.AST:
         rewrite(node)
         return node
 
-    visit_Lambda = visit_FunctionDef
+    def visit_FunctionDef(self, node: ast.AST) -> ast.AST:
+        """It is converted when it is called. One that is meant for `py_function` stays quick."""
+        return node
 
-    def visit_ClassDef(self, node: ast.AST) -> ast.AST:
-        return node  # Its methods are converted when they are called.
-
-    visit_AsyncFunctionDef = visit_ClassDef
+    visit_AsyncFunctionDef = visit_ClassDef = visit_FunctionDef
 
     def visit_Global(self, node: ast.AST) -> ast.AST:
         return ast.copy_location(ast.Pass(), node)

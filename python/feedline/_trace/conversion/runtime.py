@@ -63,6 +63,8 @@ def callee(function: Any) -> Any:
     """What to call in the place of `function`."""
     if current.conversion is None:
         return function
+    if id(function) in REPLACEMENTS:
+        return REPLACEMENTS[id(function)]
     kind = type(function)
     if kind is FunctionType:
         return _function(function)
@@ -73,7 +75,7 @@ def callee(function: Any) -> Any:
     method = next((vars(x)["__call__"] for x in kind.__mro__ if "__call__" in vars(x)), None)
     if type(method) is FunctionType:
         return MethodType(_function(method), function)
-    return REPLACEMENTS.get(id(function), function)
+    return function
 
 
 def _function(function: FunctionType) -> FunctionType:

@@ -12,22 +12,29 @@ from typing import Any
 
 from feedline._base.failures import is_ours
 from feedline._program import context
-from feedline._trace import holders
+from feedline._trace import bytecode, holders
 from feedline._trace.conversion import jumps, layouts
 from feedline._trace.conversion.layouts import Fixed, Layout, Mismatch
 from feedline._trace.conversion.session import Slot, session
 from feedline._trace.holders import MISSING, Holder
 from feedline._trace.reachable import Path, Reachable
+from feedline._values.graph import Graph
 
 LOST = Fixed(MISSING)
+# What walks a program later on must stay within Python's limit on recursion.
+_MOST_LEVELS = 50
 
 
 class State(Reachable):
     """All that the blocks can reach, as it is before any of them runs."""
 
     def __init__(self, first: Callable[..., Any], *others: Callable[..., Any]) -> None:
+        if _depth(context.current.graph) > _MOST_LEVELS:
+            context.needs_python(f"its branches are nested more than {_MOST_LEVELS} deep")
         super().__init__(partial(first, *others), {})
-        if self.takes_from_a_source():
+        blocks = [getattr(each, "func", each) for each in (first, *others)]
+        variables = (x for block in blocks for x in bytecode.closure_of(block).values())
+        if self.takes_from_a_source() or any(isinstance(each, Iterator) for each in variables):
             context.needs_python("a tensor decides how much it takes from an iterator")
 
     def _holder(self, value: Any, path: Path) -> Holder | None:
@@ -61,6 +68,10 @@ class State(Reachable):
                 holder.restore()
 
 
+def _depth(graph: Graph | None) -> int:
+    return 0 if graph is None else 1 + _depth(graph.parent)
+
+
 def value_at(slot: Slot) -> Fixed:
     holder, key = slot
     if isinstance(holder, holders.Data) or isinstance(holder.value, set | bytearray):
@@ -81,8 +92,10 @@ def common(slot: Slot, layout: Layout, value: Fixed) -> Layout:
         return LOST
 
 
-def assign(slot: Slot, layout: Layout, tensors: Iterator[Any]) -> None:
-    session().write(slot, layouts.built(layout, tensors))
+def assign(slot: Slot, layout: Layout, tensors: Iterator[Any], origins: Iterable[Fixed]) -> None:
+    value = layouts.built(layout, tensors)
+    session().write(slot, value)
+    note_copy(value, origins, is_result=slot[1] == jumps.RESULT)
 
 
 def _name_of(slot: Slot) -> str:
@@ -93,14 +106,16 @@ def _name_of(slot: Slot) -> str:
     return f"the item {key!r} of a {kind}" if isinstance(holder, holders.Dict) else f"a {kind}"
 
 
-def note_copy(value: Any, origins: Iterable[Fixed]) -> None:
+def note_copy(value: Any, origins: Iterable[Fixed], *, is_result: bool = False) -> None:
     """`value` stands for one of `origins`. If it is a new container, changes do not carry over.
 
     That matters if an original changes, or if the copy does while a variable holds an original.
+    No variable outlives the function's result.
     """
     originals = [each.value for each in origins if isinstance(each.value, dict | list)]
     if originals and isinstance(value, dict | list) and value is not originals[0]:
-        is_held = not set(map(id, _variables())).isdisjoint(map(id, originals))
+        held = set() if is_result else set(map(id, _variables()))
+        is_held = not held.isdisjoint(map(id, originals))
         session().require_unchanged(*originals, *([value] if is_held else []))
 
 
