@@ -45,6 +45,7 @@ nav:
       - migration.md
   - Guides:
       - writing.md
+      - shuffling.md
       - randomness.md
       - training.md
       - multi-node.md

@@ -11,12 +11,14 @@ namespace {
 // Examining a hosted file costs a request, which comes before the first element.
 constexpr int64_t kMostExamined = 64;
 constexpr int64_t kSampledFiles = 16;
+constexpr int64_t kComparedFiles = 4;
 
 // Smaller blocks mix better, and larger ones make for fewer requests.
 constexpr int64_t kBlockBytes = int64_t{3} << 19;
 // Every rank examines the files, so with small ones it takes longer blocks to keep requests long.
 constexpr int64_t kBlockBytesOfSmallFiles = int64_t{4} << 20;
 constexpr int64_t kSmallFile = int64_t{16} << 20;
+constexpr int64_t kTinyFile = int64_t{1} << 20;
 // Neighbouring blocks both read the record between them.
 constexpr int64_t kRecordsPerBlock = 12;
 constexpr int64_t kFewestBlocksPerWindow = 16;
@@ -49,11 +51,22 @@ Layout::Layout(const Shards& shards, int64_t memory, uint64_t key, Lane lane,
                std::vector<Error>& errors)
     // One window is delivered while the next is read.
     : key_(key), lane_(lane), window_bytes_(std::max<int64_t>(memory / 2, lane.count)) {
-  if (shards.count() <= std::max(kMostExamined, 2 * lane.count)) {
-    cut_all(examine_some(shards, shards.count(), errors), memory);
-  } else {
-    cut_like(examine_some(shards, kSampledFiles, errors), shards.count());
+  const int64_t files = shards.count();
+  if (files > std::max(kMostExamined, 2 * lane.count)) {
+    cut_like(examine_some(shards, kSampledFiles, errors), files);
+    return;
   }
+  // If the lanes can have equal numbers of equal files, a rank need not examine the others' files.
+  if (lane.count > 1 && files % lane.count == 0 && files > kComparedFiles) {
+    const Files sample = examine_some(shards, kComparedFiles, errors);
+    const auto [least, most] = std::ranges::minmax(sample, {}, &File::size);
+    if (least.size >= kTinyFile && most.size < std::min(least.size + least.size / 8, kSmallFile)) {
+      cut_like(sample, files);
+      return;
+    }
+    errors.clear();  // They are met again.
+  }
+  cut_all(examine_some(shards, files, errors), memory);
 }
 
 Layout::Files Layout::examine_some(const Shards& shards, int64_t count,
@@ -101,7 +114,8 @@ void Layout::cut_all(Files files, int64_t memory) {
     lane_ = {};
   }
   if (lane_.count == 1 && total <= memory && std::ranges::all_of(files, &File::can_cut)) {
-    for (const File& file : files) streams_.push_back({Part::Kind::kStream, file.number, INT64_MAX});
+    for (const File& file : files)
+      streams_.push_back({Part::Kind::kStream, file.number, INT64_MAX});
     return;
   }
   Files streamed;
@@ -129,6 +143,7 @@ void Layout::cut_like(const Files& sample, int64_t files) {
   // With some room to spare, since a block that is a little too large takes a second window.
   int64_t per_window = window_bytes_ / divide_up(usual_size + usual_size / 8, blocks_per_file_);
   if (blocks_per_file_ == 1) per_window = std::clamp(per_window, kFewestOpenFiles, kMostOpenFiles);
+  per_window = std::min(per_window, files * blocks_per_file_);
   const int64_t each = std::max<int64_t>(per_window / lane_.count, 1);
   block_bytes_ = std::max<int64_t>(window_bytes_ / lane_.count / each, 1);
   outlined_ = usual_size <= kMostOutlinedBytes / files;

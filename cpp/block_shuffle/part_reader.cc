@@ -12,6 +12,16 @@ constexpr size_t kStreamedAtOnce = 1024;
 // A file that is far smaller than the others is not cut into ranges below this share of a block.
 constexpr int64_t kSmallestShareOfBlock = 4;
 
+// A window needs much of the file at once, so its first request is a long one. Null if it is local.
+std::shared_ptr<Download> download(const std::string& path, const std::string& access) {
+  if (!is_hosted(path)) return nullptr;
+  auto begun = std::make_shared<Download>(std::vector{Download::Wanted{path, access}});
+  std::optional<uint64_t> likely_size = Download::largest_window();
+  begun->begin_early(1, likely_size, false);
+  begun->next_file();
+  return begun;
+}
+
 }  // namespace
 
 void PartReader::read() {
@@ -103,7 +113,7 @@ void PartReader::keep(std::string_view sealed) {
 void PartReader::read_stream() {
   if (!stream_) {
     stream_.emplace(
-        RecordReader(*path_, shards_->compression(), Download::of(*path_, shards_->access())));
+        RecordReader(*path_, shards_->compression(), download(*path_, shards_->access())));
   }
   const Slice slice = shards_->slice(part_.file);
   // It looks beyond its share for the end, which spares a file that just fits another window.

@@ -1,12 +1,13 @@
 """`block_shuffle`: which records it gives, and in what order."""
 
+import gzip
 import os
 from collections import Counter
 
 import numpy as np
 import pytest
 from support.block_cases import LAYOUTS, number_of, serve_files, shards, tally, write_files
-from support.records import outcomes
+from support.records import framed, outcomes
 
 import feedline as fl
 from feedline.data import Dataset, TFRecordDataset
@@ -84,6 +85,11 @@ def test_it_goes_before_maps_and_filters_and_keeps_a_known_length(tmp_path):
     assert "block_shuffle" in dataset.explain()
 
 
+def test_the_names_may_come_from_list_files(tmp_path):
+    paths = write_files(tmp_path, shards([300, 400, 500]))
+    assert outcomes(shuffled(Dataset.list_files(f"{tmp_path}/*"))) == outcomes(shuffled(paths))
+
+
 def test_each_record_draws_its_own_random_values_in_each_epoch(tmp_path):
     dataset = shuffled(write_files(tmp_path, shards([500, 500]))).repeat(2)
     draws = outcomes(dataset.map(lambda _: fl.random.uniform((), dtype=fl.float64)))
@@ -113,7 +119,8 @@ def test_other_inputs_are_refused(tmp_path):
         (records.batch(2), "Use it before batch"),
         (records.repeat(), "Use it before repeat"),
         (records.block_shuffle(), "follows block_shuffle"),
-        (TFRecordDataset(Dataset.list_files(paths)), "a list of names or a pattern"),
+        (TFRecordDataset(Dataset.list_files(paths).take(1)), "a list of all the names"),
+        (Dataset.list_files(paths).interleave(TFRecordDataset), "a list of all the names"),
     ]:
         with pytest.raises(TypeError, match=advice):
             dataset.block_shuffle()
@@ -130,3 +137,12 @@ def test_a_missing_file_or_a_device_raises_before_the_other_records(tmp_path):
     assert isinstance(found[0], fl.errors.NotFoundError)
     assert "regular file" in found[1].message
     assert sorted(map(number_of, found[2:])) == list(range(300))
+
+
+def test_a_large_compressed_file_stays_within_the_memory(tmp_path):
+    paths = write_files(tmp_path, [gzip.compress(framed([bytes(4000)]) * 256) * 100])
+    dataset = shuffled(paths, memory=8 << 20).map(fl.strings.length).batch(64)
+    fl._core.take_peak_bytes()
+    before = fl._core.take_peak_bytes()
+    assert sum(map(len, dataset.as_numpy_iterator())) == 25_600
+    assert fl._core.take_peak_bytes() - before < 16 << 20

@@ -8,7 +8,7 @@ from support.episodes import episode, named, record, tensor, write_folder
 from support.resuming import restores_at_every_step
 from torch.utils.data import DataLoader
 
-from feedline import tfds
+from feedline import errors, tfds
 
 LENGTHS = [40, 3, 0, 17, 16, 33, *[2] * 14]
 
@@ -106,3 +106,27 @@ def test_ranks_and_workers_share_the_steps(robot):
     assert list(map(int, steps().distribute(1, 2, "keep"))) == epochs[0][1::2]
     loader = DataLoader(steps().to_torch(), batch_size=None, num_workers=2)
     assert [list(map(int, loader)) for _ in range(2)] == epochs
+
+
+@pytest.mark.parametrize("split", ["train", "train[41:90%]+train[:45]"])
+def test_block_shuffle_gives_the_records_of_the_split(numbers, split):
+    dataset = numbers.as_dataset(split, shuffle_files=True)
+    shuffled = dataset.block_shuffle(seed=1, memory=1024)
+    assert len(shuffled) == len(dataset)
+    found = rows(shuffled)
+    assert sorted(found) == sorted(rows(dataset)) != found
+
+
+def test_block_shuffle_notices_a_shard_that_lacks_records(tmp_path):
+    shards = [[record(n=("int64", [n]))] * 3 for n in range(2)]
+    builder = tfds.builder_from_directory(write_folder(tmp_path, shards, named(n=tensor("int64"))))
+    next(tmp_path.rglob("*-00001-of-00002")).write_bytes(b"")
+    with pytest.raises(errors.FailedPreconditionError, match="have 6 records, but they have 3"):
+        list(builder.as_dataset("train").block_shuffle())
+
+
+@pytest.mark.parametrize("setting", ["add_tfds_id", "repeat_filenames"])
+def test_block_shuffle_refuses_a_setting_that_it_cannot_honour(numbers, setting):
+    dataset = numbers.as_dataset("train", read_config=tfds.ReadConfig(**{setting: True}))
+    with pytest.raises(TypeError, match=setting):
+        dataset.block_shuffle()

@@ -71,7 +71,7 @@ def _shuffled(stage: Stage, **settings: Any) -> Stage:
         case Function() | IgnoreErrors() | Stage(is_hint=True):
             return stage.after(_shuffled(stage.inputs[0], **settings))
     if isinstance(stage, Interleave):
-        advice = "Give one TFRecordDataset a list of names or a pattern, not a dataset of names."
+        advice = "Give one TFRecordDataset a list of all the names, or a pattern."
     else:
         advice = f"Use it before {stage.name}." if stage.inputs else "Use shuffle instead."
     raise TypeError(

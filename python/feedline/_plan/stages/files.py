@@ -25,7 +25,7 @@ from feedline._plan.stages.interleave import Interleave, interleave
 from feedline._plan.stages.mapping import Map, as_result, function_stage
 from feedline._plan.stages.nested import DatasetBase
 from feedline._plan.stages.selection import Cut
-from feedline._plan.stages.shuffle import shuffle
+from feedline._plan.stages.shuffle import Shuffle, shuffle
 from feedline._plan.stages.tensors import Slices, from_tensor_slices
 from feedline._program.program import find
 from feedline._storage import files
@@ -167,8 +167,21 @@ def file_source(
     reads = 1 if num_parallel_reads is None else num_parallel_reads
     stage = interleave(names, read, integer_setting(reads, "num_parallel_reads"))
     if isinstance(filenames, DatasetBase):
-        return with_checked_names(stage)
+        return with_checked_names(stage).replace(as_files=_as_files(names, read))
     return stage.replace(sequential=read(paths))
+
+
+def _as_files(names: Stage, read: Callable[..., Stage]) -> Callable[[str], Stage] | None:
+    """For `Interleave.as_files`, if `names` gives each name of a list once."""
+    while names.is_hint or isinstance(names, Shuffle):
+        names = names.inputs[0]
+    if isinstance(names, Slices) and isinstance(names.tensors[0], Eager):
+        return partial(_read_all, read, names.tensors[0])
+    return None
+
+
+def _read_all(read: Callable[..., Stage], paths: Tensor, user: str) -> Stage:
+    return read(paths)
 
 
 def with_checked_names(stage: Stage) -> Stage:
