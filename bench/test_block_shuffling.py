@@ -106,8 +106,6 @@ def test_training_on_data_that_is_stored_class_by_class(report, tmp_path, shards
         batches = shuffle(seed).repeat(2).batch(100).as_numpy_iterator()
         return accuracy_after(batches, 2 * len(labels) // 100, test, seed)
 
-    mean = {
-        key: np.mean([accuracy(each, seed) for seed in SEEDS]) for key, each in shuffles.items()
-    }
+    mean = {key: np.mean([accuracy(way, seed) for seed in SEEDS]) for key, way in shuffles.items()}
     report(", ".join(f"{key} {percent:.1f}%" for key, percent in mean.items()))
     assert mean["block_shuffle"] > mean["global_shuffle"] - 0.5

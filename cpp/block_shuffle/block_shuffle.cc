@@ -91,12 +91,31 @@ uint64_t order_key(const StageSetup& setup, uint64_t epoch) {
   return derive_key(key, setup.attrs["reshuffle"].flag() ? epoch : 0);
 }
 
+Position position_of(const WindowStart& start) {
+  Numbers numbers = {start.window, start.next_block, start.records, start.has_met_errors ? 1 : 0,
+                     std::ssize(start.unfinished)};
+  for (const auto [block, progress] : start.unfinished) {
+    numbers.insert(numbers.end(), {block, progress});
+  }
+  return position_at("blocks", std::move(numbers));
+}
+
+WindowStart saved_window(SavedCursor saved) {
+  constexpr int64_t kMost = INT64_MAX / 2;
+  WindowStart start{saved.number(0, kMost), saved.number(0, kMost), saved.number(0, kMost),
+                    saved.number(0, 1) == 1, {}};
+  for (size_t left = saved.count(); left > 0; --left) {
+    start.unfinished.push_back({saved.number(0, start.next_block - 1), saved.number(0, kMost)});
+  }
+  return start;
+}
+
 class BlockShuffle final : public Stage {
  public:
   explicit BlockShuffle(const StageSetup& setup)
       : epoch_(setup.scope.begin_shuffle(setup.attrs["counter"])),
         epoch_key_(derive_key(setup.scope.key, epoch_)),
-        reader_(setup.attrs, epoch_, order_key(setup, epoch_), setup.scope.lane, {}) {}
+        reader_(setup.attrs, epoch_, order_key(setup, epoch_), setup.scope.lane, saved_window(setup.saved("blocks"))) {}
 
  private:
   Status fill(Run& out, int64_t want) override {
@@ -147,6 +166,7 @@ class BlockShuffle final : public Stage {
     window_ = {};
     given_ = 0;
     window_ = ahead_.take();
+    mark(position_of(window_.start));
     errors_.assign(window_.errors.begin(), window_.errors.end());
     std::ranges::stable_partition(errors_,
                                   [](const Error& error) { return error.blame != Blame::kData; });

@@ -9,7 +9,8 @@ namespace feedline {
 namespace {
 
 // Examining a hosted file costs a request, which comes before the first element.
-constexpr int64_t kMostExamined = 64;
+constexpr int64_t kFewFiles = 64;
+constexpr int64_t kMostExamined = 512;  // If their sizes differ much.
 constexpr int64_t kSampledFiles = 16;
 constexpr int64_t kComparedFiles = 4;
 
@@ -51,22 +52,28 @@ Layout::Layout(const Shards& shards, int64_t memory, uint64_t key, Lane lane,
                std::vector<Error>& errors)
     // One window is delivered while the next is read.
     : key_(key), lane_(lane), window_bytes_(std::max<int64_t>(memory / 2, lane.count)) {
-  const int64_t files = shards.count();
-  if (files > std::max(kMostExamined, 2 * lane.count)) {
-    cut_like(examine_some(shards, kSampledFiles, errors), files);
-    return;
-  }
-  // If the lanes can have equal numbers of equal files, a rank need not examine the others' files.
-  if (lane.count > 1 && files % lane.count == 0 && files > kComparedFiles) {
-    const Files sample = examine_some(shards, kComparedFiles, errors);
-    const auto [least, most] = std::ranges::minmax(sample, {}, &File::size);
-    if (least.size >= kTinyFile && most.size < std::min(least.size + least.size / 8, kSmallFile)) {
-      cut_like(sample, files);
-      return;
-    }
+  if (const Files sample = fair_sample(shards, errors); !sample.empty()) {
+    cut_like(sample, shards.count());
+  } else {
     errors.clear();  // They are met again.
+    cut_all(examine_some(shards, shards.count(), errors), memory);
   }
-  cut_all(examine_some(shards, files, errors), memory);
+}
+
+Layout::Files Layout::fair_sample(const Shards& shards, std::vector<Error>& errors) const {
+  const int64_t files = shards.count();
+  const bool are_many = files > std::max(kFewFiles, 2 * lane_.count);
+  // If the lanes can have equal numbers of equal files, a rank need not examine the others' files.
+  const bool divide_evenly = lane_.count > 1 && files % lane_.count == 0 && files > kComparedFiles;
+  if (!are_many && !divide_evenly) return {};
+  Files sample = examine_some(shards, are_many ? kSampledFiles : kComparedFiles, errors);
+  const auto [least, most] = std::ranges::minmax(sample, {}, &File::size);
+  const int64_t spread = most.size - least.size;
+  const bool is_fair = are_many ? files > kMostExamined || spread <= least.size / 2 ||
+                                      !std::ranges::all_of(sample, &File::can_cut)
+                                : spread <= least.size / 8 && least.size >= kTinyFile &&
+                                      most.size < kSmallFile;
+  return is_fair ? sample : Files();
 }
 
 Layout::Files Layout::examine_some(const Shards& shards, int64_t count,

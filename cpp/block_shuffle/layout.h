@@ -6,7 +6,8 @@
 // A few files are all examined, laid end to end, and cut into equal blocks. Of many files only some
 // are examined, and each is cut into as many blocks as suit those.
 //
-// All of it follows from the files' bytes, the key, the memory and the number of lanes.
+// All of it follows from the files' bytes, the key, the memory and the number of lanes. A saved
+// position names blocks by their numbers, so a change to any of this changes the format of states.
 #pragma once
 
 #include <cstdint>
@@ -63,6 +64,8 @@ class Layout {
   using Files = std::vector<File>;
 
   static Files examine_some(const Shards& shards, int64_t count, std::vector<Error>& errors);
+  // Some files that may stand for all. None if all are to be examined.
+  Files fair_sample(const Shards& shards, std::vector<Error>& errors) const;
   static int64_t size_of(const Files& files);
   int64_t block_size(const Files& files) const;
   void cut_all(Files files, int64_t memory);

@@ -2,12 +2,15 @@
 
 import gzip
 import os
-from collections import Counter
+import zlib
+from collections import Counter, deque
+from itertools import islice
 
 import numpy as np
 import pytest
 from support.block_cases import LAYOUTS, number_of, serve_files, shards, tally, write_files
 from support.records import framed, outcomes
+from support.resuming import restored, restores_at_every_step
 
 import feedline as fl
 from feedline.data import Dataset, TFRecordDataset
@@ -146,3 +149,33 @@ def test_a_large_compressed_file_stays_within_the_memory(tmp_path):
     before = fl._core.take_peak_bytes()
     assert sum(map(len, dataset.as_numpy_iterator())) == 25_600
     assert fl._core.take_peak_bytes() - before < 16 << 20
+
+
+@pytest.mark.parametrize(
+    ("counts", "compress"), [([12, 9], ()), ([12, 9], [0, 1]), ([1, 9] + [0] * 600, ())]
+)
+def test_it_restores_at_every_step(tmp_path, counts, compress):
+    first, *others = shards(counts, compress=compress)
+    paths = write_files(tmp_path, [first[:-30], *others])
+    restores_at_every_step(lambda: shuffled(paths, memory=1024), steps=25)
+
+
+def test_a_restore_fetches_little_however_late_it_is(server):
+    urls = serve_files(server, shards([4000], size=200))
+    iterator = iter(shuffled(urls, memory=128 << 10).batch(100))
+    deque(islice(iterator, 30), maxlen=0)
+    state, expected = iterator.state_dict(), next(iterator)
+    del iterator
+    server.requests.clear()
+    iterator = restored(shuffled(urls, memory=128 << 10).batch(100), state)
+    assert list(next(iterator)) == list(expected)
+    assert sum(each.end - each.first for each in server.requests) < 500_000  # of 900,000
+
+
+@pytest.mark.parametrize(
+    ("layout", "checksum"),
+    [("unequal files", 1405675461), ("many files, and a few odd ones", 2182157564)],
+)
+def test_the_order_is_the_one_that_saved_states_count_on(tmp_path, layout, checksum):
+    records = outcomes(shuffled(write_files(tmp_path, LAYOUTS[layout]())))
+    assert zlib.crc32(b"".join(record[:8] for record in records)) == checksum

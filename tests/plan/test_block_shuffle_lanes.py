@@ -32,6 +32,7 @@ def test_the_lanes_together_give_each_record_once(tmp_path, layout, lanes, memor
         ([3000], ()),
         ([0, 2000, 3, 900, 40], ()),
         ([30] * 96, ()),
+        ([1000] + [30] * 90, ()),
         ([1, 2] * 4, ()),
         ([3000], [0]),
         ([2000, 1000], [0, 1]),
