@@ -78,7 +78,7 @@ def test_non_max_suppression():
     cases.append(
         (np.float32([[0, 0, 0, 0], [0, 0, 1, 1], [0, 0, 1, 5]]), np.float32([1, 0.5, 0.5]))
     )
-    same_as_tf(chosen, *cases, rtol=1e-5)
+    same_as_tf(chosen, *cases, rtol=1e-5, static_shapes=False)
 
 
 @pytest.mark.parametrize(

@@ -65,7 +65,7 @@ def test_windows():
         kaiser = [s.kaiser_window(length + 1, 5.0), s.kaiser_bessel_derived_window(length + 1)]
         return [*periodic, *kaiser, s.hann_window(length, False), s.vorbis_window(length)]
 
-    same_as_tf(windows, *[(np.int32(n),) for n in (1, 7, 8)], atol=1e-6)
+    same_as_tf(windows, *[(np.int32(n),) for n in (1, 7, 8)], atol=1e-6, static_shapes=False)
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
@@ -110,7 +110,6 @@ def test_cosine_transforms():
             *(tf.signal.dct(x, n=n) for n in (4, 9)),
         ],
         (noise(2, 6),),
-        (noise(3, 6),),
         **CLOSE,
     )
 

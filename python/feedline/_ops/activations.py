@@ -10,8 +10,8 @@ from feedline._ops.elementwise import clip_by_value, maximum
 from feedline._ops.float_functions import exp, log
 from feedline._ops.logic import where
 from feedline._ops.reductions import reduce_max, reduce_sum
-from feedline._values.operands import T, TensorLike
 from feedline._values.convert import convert
+from feedline._values.operands import T, TensorLike
 from feedline._values.ragged import dense_or_ragged
 from feedline._values.tensor import Tensor
 
