@@ -3,6 +3,9 @@
 import enum
 
 import numpy as np
+from google.protobuf.message import DecodeError
+
+from feedline.train import Example
 
 # Relative and absolute, by the number of bytes in a float.
 TOLERANCES = {2: 1e-2, 4: 1e-5, 8: 1e-9}
@@ -61,7 +64,18 @@ def _difference(ours, theirs, is_random):
     return None if alike else f"{ours!r} instead of {theirs!r}"
 
 
+def _same_bytes(ours, theirs):
+    """An `Example` has many encodings, and the order of its features changes between processes."""
+    try:
+        first, second = Example.FromString(ours), Example.FromString(theirs)
+    except DecodeError:
+        return ours == theirs
+    return first == second if second.features.feature else ours == theirs
+
+
 def _same_items(ours, theirs):
+    if ours.shape == theirs.shape and theirs.dtype == object:
+        return all(map(_same_bytes, ours.flat, theirs.flat))
     if ours.shape != theirs.shape or theirs.dtype.kind not in "fc":
         return np.array_equal(ours, theirs)
     tolerance = TOLERANCES[theirs.real.dtype.itemsize]

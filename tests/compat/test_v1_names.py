@@ -50,7 +50,8 @@ def test_constants_have_tensorflows_values():
 
 @pytest.mark.parametrize(
     "name",
-    "gradients get_variable layers losses zeros_initializer nn.conv3d_transpose train.AdamOptimizer "
+    "gradients get_variable layers losses zeros_initializer nn.conv3d_transpose "
+    "train.AdamOptimizer "
     "train.Saver train.MonitoredTrainingSession train.exponential_decay summary.FileWriter "
     "contrib.slim".split(),
 )
