@@ -105,9 +105,23 @@ def csv_text(module, files):
     return lines.map(lambda line: module.io.decode_csv(line, [0, 0.0, "", 0.0, 0])).batch(128)
 
 
+def csv_file(module, files):
+    path = Path(files("mnist", 0.02)[0]).with_name("quoted.csv")
+    path.write_text("id,score,place\n" + "".join(f'{n},{n / 7},"a, b"\n' for n in range(20000)))
+    return module.data.experimental.make_csv_dataset(str(path), 128, num_epochs=1)
+
+
+def loaded(module, files):
+    folder = str(Path(files("mnist", 0.02)[0]).with_name(f"saved by {module.__name__}"))
+    few_digits(module, files).save(folder)
+    return module.data.Dataset.load(folder).batch(64)
+
+
 OTHERS = {
     "arrays": from_arrays,
     "CSV text": csv_text,
+    "CSV file": csv_file,
+    "loaded": loaded,
     "unbatched": few_digits,
     "batches of one": lambda module, files: few_digits(module, files).batch(1),
     "batch first": batch_first,

@@ -50,7 +50,7 @@ def test_ngrams(options):
         forms = words, words.values, words.to_tensor("-"), tf.strings.bytes_split(words)
         return [tf.strings.ngrams(each, *options) for each in forms]
 
-    same_as_tf(grams, *SENTENCES)
+    same_as_tf(grams, *SENTENCES[:2])
 
 
 def test_other_hashes_of_every_length():

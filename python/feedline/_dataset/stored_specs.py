@@ -65,6 +65,5 @@ def _named(name: str, fields: tuple[str, ...], parts: tuple[Any, ...]) -> Any:
 @cache
 def _named_class(name: str, fields: tuple[str, ...]) -> Any:
     """It stands in for the user's class. No module has it, so pickles make it anew."""
-    cls: Any = namedtuple(name, fields)  # type: ignore[misc]
-    cls.__reduce__ = lambda self: (_named, (name, fields, tuple(self)))
-    return cls
+    base = namedtuple(name, fields)  # type: ignore[misc]
+    return type(name, (base,), {"__reduce__": lambda self: (_named, (name, fields, tuple(self)))})

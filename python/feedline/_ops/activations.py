@@ -59,7 +59,7 @@ def log_softmax(logits: Any, axis: Any = None, name: str | None = None) -> Tenso
 
 
 def _at_most_zero(logits: Any, axis: Any) -> Tensor:
-    tensor = dense_or_ragged(logits)
+    tensor: Tensor = dense_or_ragged(logits)  # A ragged one serves alike.
     return tensor - reduce_max(tensor, axis, keepdims=True)
 
 

@@ -96,7 +96,7 @@ def common_splits(splits: Tensor, other: Tensor) -> Tensor:
 
 
 def _beside_each_other(
-    operands: list[Any], ragged: list[RaggedTensor]
+    operands: list[Any], ragged: Sequence[RaggedTensor]
 ) -> tuple[list[Any], list[Tensor], TensorShape]:
     """Dense values that broadcast together, the row splits of the result, and its shape."""
     first = ragged[0]

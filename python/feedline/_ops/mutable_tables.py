@@ -66,7 +66,7 @@ class MutableHashTable(Table):
         self._default = convert(default_value, self._value_dtype)
         self._entries = _Entries(self._key_dtype, self._default)
 
-    def lookup(
+    def lookup(  # type: ignore[override]
         self, keys: T | TensorLike, dynamic_default_values: Any = None, name: str | None = None
     ) -> T:
         """The value for each key of a dense, sparse or ragged tensor. `table[keys]` is the same.

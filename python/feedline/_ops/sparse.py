@@ -383,6 +383,6 @@ def eye(
     """
     given = [num_rows, num_rows if num_columns is None else num_columns]
     sizes = [cast(static.integers(each, "A size", 0), dtypes.int64) for each in given]
-    diagonal = sequences.range(minimum(*sizes))
+    diagonal = sequences.range(minimum(sizes[0], sizes[1]))
     indices = joining.stack([diagonal, diagonal], 1)
     return SparseTensor(indices, ones_like(diagonal, dtype), joining.stack(sizes))

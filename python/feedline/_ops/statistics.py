@@ -69,7 +69,7 @@ def reduce_variance(
 
 def reduce_std(
     input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None
-) -> Tensor:
+) -> Any:
     """The standard deviation: the square root of `reduce_variance`.
 
     Args:

@@ -50,7 +50,7 @@ def format(
         >>> tf.strings.format("{} of {}", (tf.constant(2), tf.range(9))).numpy()
         b'2 of [0 1 2 ... 6 7 8]'
     """
-    values = [inputs] if isinstance(inputs, (*TENSORS, RaggedTensor)) else list(inputs)
+    values: list[Any] = [inputs] if isinstance(inputs, (*TENSORS, RaggedTensor)) else list(inputs)
     first, *texts = as_bytes(template).split(as_bytes(placeholder))
     if len(texts) != len(values):
         raise ShapeError(f"The template has {len(texts)} placeholders, for {len(values)} inputs.")

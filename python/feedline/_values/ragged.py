@@ -17,6 +17,7 @@ from feedline._program import context
 from feedline._values.convert import convert, index_dtype
 from feedline._values.dispatch import apply
 from feedline._values.operators import FUNCTIONS, Arithmetic
+from feedline._values.ragged_arrays import rows_as_array, rows_as_text
 from feedline._values.sparse import SparseTensor
 from feedline._values.spec import BatchRule, Composite, ShapedSpec, TensorType, TypeSpec
 from feedline._values.tensor import Eager, Symbolic, Tensor
@@ -486,7 +487,7 @@ class RaggedTensor(Composite, Arithmetic):
 
     def numpy(self) -> Any:
         """An array of objects with an array for each row, or an ordinary one if rows are alike."""
-        return _rows_as_array([np.array(part) for part in self._parts])
+        return rows_as_array([np.array(part) for part in self._parts])
 
     def to_list(self) -> list[Any]:
         """The values as nested lists."""
@@ -504,8 +505,7 @@ class RaggedTensor(Composite, Arithmetic):
     def __repr__(self) -> str:
         if any(isinstance(part, Symbolic) for part in self._parts):
             return f"<RaggedTensor: shape={self._shape}, dtype={self.dtype.name}, traced>"
-        with np.printoptions(formatter={"all": _rows_as_text}):
-            return f"<tf.RaggedTensor {_rows_as_text(self.numpy())}>"
+        return f"<tf.RaggedTensor {rows_as_text(self.numpy())}>"
 
 
 def splits_from_lengths(lengths: Tensor, dtype: DType) -> Tensor:
@@ -587,28 +587,6 @@ def _require_as_many(new: Any, old: Any) -> None:
         raise ShapeError(f"Values of shape {new.shape} cannot replace those of shape {old.shape}.")
 
 
-def _rows_as_array(parts: Sequence[Any]) -> Any:
-    values = parts[0]
-    for splits in reversed(parts[1:]):
-        lengths = np.diff(splits)
-        if (lengths == lengths[:1]).all():
-            values = values.reshape(
-                len(lengths), *(lengths[:1] if len(lengths) else [0]), *values.shape[1:]
-            )
-            continue
-        rows = np.empty(len(lengths), object)
-        for index, (start, end) in enumerate(pairwise(splits.tolist())):
-            rows[index] = values[start:end]
-        values = rows
-    return values
-
-
-def _rows_as_text(rows: Any) -> str:
-    if not isinstance(rows, np.ndarray):
-        return str(rows)
-    return np.array2string(rows, separator=", ") if rows.size else str(rows.tolist())
-
-
 class RaggedTensorSpec(ShapedSpec):
     """The shape, dtype and ragged rank of a `RaggedTensor`.
 
@@ -685,7 +663,7 @@ class RaggedTensorSpec(ShapedSpec):
         return list(value._components()) if self._ragged_rank else [convert(value, self._dtype)]
 
     def _to_numpy(self, arrays: Sequence[Any]) -> Any:
-        return _rows_as_array(arrays)
+        return rows_as_array(arrays)
 
     def _batched(self, size: int | None) -> TypeSpec:
         shape = TensorShape([size]).concatenate(self._shape)

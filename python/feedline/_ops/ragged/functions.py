@@ -276,13 +276,13 @@ def stack_dynamic_partitions(
         [[6], [5, 7]]
     """
     data, ids = dense_or_ragged(data), dense_or_ragged(partitions)
+    dtype = data._splits_dtype if isinstance(data, RaggedTensor) else ids.dtype
     if known_rank(ids) == 0:
         data, ids = data[None], ids[None]
     while known_rank(ids) > 1:
-        data, ids = (with_ragged_rank(each, 1, _dtypes.int64) for each in (data, ids))
+        data, ids = (with_ragged_rank(each, 1, dtype) for each in (data, ids))
         splits = common_splits(convert(data.row_splits), convert(ids.row_splits))
         data, ids = data.values, divide(ids.values, "splits", splits, True).values
-    dtype = data._splits_dtype if isinstance(data, RaggedTensor) else ids.dtype
     ids, order = cast(ids, dtype), argsort(ids, stable=True)
     count = data.nrows() if isinstance(data, RaggedTensor) else shape(data, dtype)[0]
     assert_equal(size(ids, dtype), count, "data and partitions must be equally long.")
