@@ -19,6 +19,7 @@ from feedline._ops.segments import unsorted_segment_sum
 from feedline._ops.signal.frames import count_argument, fitted, frame, overlap_and_add, with_axes
 from feedline._ops.signal.transforms import dct, irfft, real_signal, rfft
 from feedline._ops.signal.windows import hann_window, vorbis_window
+from feedline._values.convert import convert
 from feedline._values.tensor import Tensor
 
 WindowFunction = Callable[..., Tensor]
@@ -151,7 +152,7 @@ def inverse_mdct(
 def _windowed_for_mdct(frames: Tensor, length: Tensor, window_fn: WindowFunction | None) -> Tensor:
     if window_fn is None:
         return frames * math.sqrt(0.5)
-    return frames * window_fn(length, dtype=frames.dtype)
+    return convert(frames * window_fn(length, dtype=frames.dtype))
 
 
 def _fft_length(given: Any, frame_length: Any) -> Tensor:
