@@ -151,7 +151,7 @@ def inverse_mdct(
 
 def _windowed_for_mdct(frames: Tensor, length: Tensor, window_fn: WindowFunction | None) -> Tensor:
     if window_fn is None:
-        return frames * math.sqrt(0.5)
+        return convert(frames * math.sqrt(0.5))
     return convert(frames * window_fn(length, dtype=frames.dtype))
 
 
