@@ -60,4 +60,6 @@ class LaneGroup : NotCopyable {
   std::deque<StreamId> by_age_;
 };
 
+inline int64_t lanes_of_rank(const Lane& lane) { return lane.group ? lane.group->size() : 1; }
+
 }  // namespace feedline

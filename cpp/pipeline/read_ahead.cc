@@ -5,6 +5,7 @@
 
 #include "base/finally.h"
 #include "base/pool.h"
+#include "pipeline/lane_group.h"
 #include "pipeline/meter.h"
 #include "tensor/gather.h"
 #include "tensor/holding.h"
@@ -19,6 +20,8 @@ using Clock = std::chrono::steady_clock;
 constexpr std::chrono::nanoseconds kTaskTime = std::chrono::microseconds(600);
 constexpr size_t kTaskBytes = size_t{2} << 20;
 constexpr int64_t kMostPerTask = 16384;
+// Lanes divide these among them, but only so far that a task is still worth handing over.
+constexpr int64_t kMostTaskParts = 8;
 
 constexpr size_t kWindowBytesPerCore = size_t{12} << 20;
 
@@ -52,7 +55,7 @@ size_t settle_results(Units& units, size_t value_bytes) {
 
 ReadAhead::ReadAhead(const Scope& scope, const Position& position, const StartInput& start_input,
                      ReadAheadOptions options)
-    : options_(std::move(options)), input_epochs_(*scope.epochs), epochs_(scope.epochs) {
+    : options_(std::move(options)), lanes_(lanes_of_rank(scope.lane)), input_epochs_(*scope.epochs), epochs_(scope.epochs) {
   const WorkingFor working_for(&cancel_);
   input_ = Grouper(start_input(scope.counting_in(&input_epochs_)), options_.grouping);
   epochs_->raise_to(input_epochs_.begun);
@@ -76,6 +79,7 @@ size_t ReadAhead::next_place() const {
 }
 
 bool ReadAhead::has_room() const {
+  if (options_.on_demand) return false;
   if (put_off_ == 0 && (pulling_ || input_ended_ || suspended_)) return false;
   if (options_.parallelism > 0 && running_ >= options_.parallelism) return false;
   const size_t tasks = next_place();
@@ -89,8 +93,8 @@ bool ReadAhead::has_room() const {
     return true;
   }
   const size_t width = width_of(options_);
-  return !options_.work.empty() && tasks < most_tasks(options_) &&
-         bytes <= kWindowBytesPerCore * width && (task_bytes_ > 0 || tasks < width);
+  return !options_.work.empty() && tasks * lanes_ < most_tasks(options_) &&
+         bytes * lanes_ <= kWindowBytesPerCore * width && (task_bytes_ > 0 || tasks < width);
 }
 
 // Unlocks the gate.
@@ -241,12 +245,13 @@ void ReadAhead::put_off(std::vector<Unit> units, const Task& after) {
 // Timing decides only how much a task takes on, which no result depends on.
 void ReadAhead::learn(int64_t pulled, int64_t made, size_t bytes, std::chrono::nanoseconds took) {
   const int64_t by_time = pulled * kTaskTime.count() / std::max<int64_t>(took.count(), 1);
-  const size_t most_bytes = std::min<size_t>(kTaskBytes, ReaderShare::bytes());
+  const size_t most_bytes =
+      std::min(kTaskBytes / std::min(lanes_, kMostTaskParts), ReaderShare::bytes());
   const auto by_size = static_cast<int64_t>(pulled * most_bytes / std::max<size_t>(bytes, 1));
   // One slow task may only have been preempted, so the target falls by at most half.
   target_ = std::clamp<int64_t>(
       std::min({std::max(by_time, target_ / 2), by_size, std::max(pulled, target_) * 8}), 1,
-      kMostPerTask);
+      kMostPerTask / std::min(lanes_, kMostTaskParts));
   task_bytes_ = std::max<size_t>(bytes, 1);
   task_elements_ = made;
 }

@@ -60,6 +60,8 @@ struct ReadAheadOptions {
   int64_t parallelism = 0;
   // Keep this many elements ready, as far as memory allows.
   int64_t depth = 0;
+  // The consumer runs each task itself, when it needs the results.
+  bool on_demand = false;
   // The work makes one element of each batch, or else of each element.
   bool keeps_count = false;
   bool has_effects = false;
@@ -143,6 +145,7 @@ class ReadAhead final : public Stage {
   size_t work_on(Task& task, std::vector<Unit>& left) const;
 
   const ReadAheadOptions options_;
+  const int64_t lanes_;  // That run this stage in this process, and share its window.
   const size_t budget_ = work_budget();
   const ReaderShare share_;
   CancelFlag cancel_{WorkingFor::current()};

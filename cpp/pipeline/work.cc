@@ -3,6 +3,7 @@
 // done, and a map writes the whole batch's columns at once.
 #include <algorithm>
 
+#include "base/pool.h"
 #include "pipeline/apply.h"
 #include "pipeline/batcher.h"
 #include "pipeline/lane_group.h"
@@ -97,6 +98,11 @@ void limit_calls_in_lanes(const StageSetup& setup, std::vector<Step>& steps) {
   for (Step& step : steps) step.apply = setup.scope.lane.group->limited(setup, most, std::move(step.apply));
 }
 
+// Each lane has a task of its own, so with enough of them, reading further ahead only takes memory.
+bool lanes_fill_the_pool(const StageSetup& setup) {
+  return setup.attrs["pure"].flag() && lanes_of_rank(setup.scope.lane) >= 2 * pool::threads();
+}
+
 StagePtr start_work(const StageSetup& setup) {
   ReadAheadOptions options{.keeps_count = true};
   std::vector<Step>& steps = options.work.steps;
@@ -117,6 +123,7 @@ StagePtr start_work(const StageSetup& setup) {
   }
   options.parallelism = setup.attrs["parallelism"].integer();
   options.depth = setup.attrs["depth"].integer();
+  options.on_demand = lanes_fill_the_pool(setup);
   const auto start = [&setup](const Scope& scope) {
     return setup.inputs.at(0)->start(scope, setup.position);
   };
