@@ -227,6 +227,11 @@ void bind_position(py::module_& module) {
       .def_property_readonly("inputs", part(&Cursor::inputs))
       .def_readonly("skip", &Position::skip)
       .def_readonly("ended", &Position::ended)
+      .def("at_end",
+           [](Position position) {
+             position.ended = true;
+             return position;
+           })
       .def("settled", &Position::settled)
       .def("encode", [](const Position& at) { return py::bytes(encode_position(at.settled())); })
       .def_static("decode", decode_position);

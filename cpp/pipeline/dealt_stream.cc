@@ -10,7 +10,6 @@
 namespace feedline {
 namespace {
 
-constexpr int64_t kNothingWanted = INT64_MAX;
 
 size_t bytes_held_by(const Run& run) {
   Footprint footprint;
@@ -25,7 +24,7 @@ DealtStream::DealtStream(const StageSetup& setup)
       scope_(setup.scope),
       first_epochs_(*setup.scope.epochs),
       cancel_(&setup.scope.lane.group->cancel()),
-      wanted_(setup.scope.lane.group->size()) {
+      members_(setup.scope.lane.group->size()) {
   // Nothing that differs between the lanes may reach the plan. It counts its epochs as usual, from
   // numbers that are far from those of any other epoch of the lanes.
   scope_.lane = {};
@@ -41,26 +40,41 @@ DealtStream::DealtStream(const StageSetup& setup)
 
 size_t DealtStream::budget() { return memory_limit.get() / 4; }
 
-Status DealtStream::read(size_t place, int64_t wanted, size_t seen, int64_t want,
-                         const Take& take) {
-  std::unique_lock lock(mutex_, std::try_to_lock);
-  if (!lock) {
+std::unique_lock<std::mutex> DealtStream::lock() {
+  std::unique_lock held(mutex_, std::try_to_lock);
+  if (!held) {
     const pool::Waiting waiting;
-    lock.lock();
+    held.lock();
   }
+  return held;
+}
+
+void DealtStream::join(size_t place, const Need& need) {
+  const auto held = lock();
+  members_[place].need = need;
+  members_[place].has_left = false;
+}
+
+Status DealtStream::read(size_t place, const Need& need, int64_t want,
+                         const std::function<void(Chunk&)>& take) {
+  const auto held = lock();
   const WorkingFor all_lanes(cancel_);
-  // A lane that goes back has taken its elements out already.
-  if (wanted_[place].exchange(wanted) > wanted) {
+  Member& member = members_[place];
+  // A restore may start a lane again, further back.
+  if (need.wanted < member.reached) {
     readers_.clear();
     bytes_ = 0;
   }
+  member = {need, need.wanted};
   while (true) {
-    Reader* found = reader_for(wanted);
-    Reader& reader = found != nullptr ? *found : start_reader();
-    Chunk& chunk = *std::prev(std::ranges::upper_bound(reader.chunks, wanted, {}, &Chunk::first));
-    const bool has_event = chunk.first == wanted && seen < chunk.events.size();
-    if (has_event || wanted < chunk.end() || chunk.ended) {
-      wanted_[place] = take(chunk);
+    Reader* found = reader_for(need.wanted);
+    Reader& reader = found != nullptr ? *found : start_reader(need);
+    const auto later = std::ranges::upper_bound(reader.chunks, need.wanted, {}, &Chunk::first);
+    Chunk& chunk = *std::prev(later);
+    const bool has_event = chunk.first == need.wanted && need.seen < chunk.events.size();
+    if (has_event || need.wanted < chunk.end() || chunk.ended) {
+      take(chunk);
+      member = {need, need.wanted};
       return {};
     }
     drop_unneeded();
@@ -69,9 +83,9 @@ Status DealtStream::read(size_t place, int64_t wanted, size_t seen, int64_t want
 }
 
 void DealtStream::leave(size_t place) {
-  wanted_[place] = kNothingWanted;
-  const std::unique_lock lock(mutex_, std::try_to_lock);
-  if (lock) drop_unneeded();
+  const auto held = lock();
+  members_[place].has_left = true;
+  drop_unneeded();
 }
 
 DealtStream::Reader* DealtStream::reader_for(int64_t wanted) {
@@ -85,12 +99,17 @@ DealtStream::Reader* DealtStream::reader_for(int64_t wanted) {
   return furthest;
 }
 
-DealtStream::Reader& DealtStream::start_reader() {
+DealtStream::Reader& DealtStream::start_reader(const Need& need) {
+  const Bookmark* start = &need.start;
+  for (const Member& other : members_) {
+    const bool is_waiting = other.need && !other.has_left && reader_for(other.wanted()) == nullptr;
+    if (is_waiting && other.need->start.first < start->first) start = &other.need->start;
+  }
   std::list<Reader> added(1);
   Reader& reader = added.back();
   reader.epochs = first_epochs_;
-  reader.input = Input(plan_->start(scope_.counting_in(&reader.epochs)));
-  reader.chunks.emplace_back();
+  reader.input = Input(plan_->start(scope_.counting_in(&reader.epochs), start->position));
+  reader.chunks.push_back({*start});
   readers_.splice(readers_.end(), added);
   return reader;
 }
@@ -109,16 +128,17 @@ Status DealtStream::pull_chunk(Reader& reader, int64_t want) {
   if (chunk.ended) reader.input.close();
   if (chunk.elements.empty()) return {};
   bytes_ += chunk.bytes = bytes_held_by(chunk.elements);
-  reader.chunks.push_back({.first = chunk.end()});
+  reader.chunks.push_back({{chunk.end(), reader.input.position()}});
   return {};
 }
 
 void DealtStream::drop_unneeded() {
-  int64_t least = kNothingWanted;
+  int64_t least = INT64_MAX;
   std::vector<const Reader*> used;
-  for (const int64_t wanted : wanted_) {
-    least = std::min(least, wanted);
-    if (wanted != kNothingWanted) used.push_back(reader_for(wanted));
+  for (const Member& member : members_) {
+    if (member.has_left) continue;
+    least = std::min(least, member.wanted());
+    used.push_back(reader_for(member.wanted()));
   }
   for (Reader& reader : readers_) {
     const bool is_used = std::ranges::find(used, &reader) != used.end();

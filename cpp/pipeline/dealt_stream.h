@@ -13,6 +13,7 @@
 #include <list>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 #include "pipeline/plan.h"
@@ -26,18 +27,20 @@ class DealtStream : NotCopyable {
     Status pause;
     std::exception_ptr error;
   };
-  // The elements from number `first` on, and what came just before them.
-  struct Chunk {
+  // The position of the plan after it has given `first` elements.
+  struct Bookmark {
+    int64_t first = 0;
+    Position position = {};
+  };
+  // The elements that follow a bookmark, and what came just before them.
+  struct Chunk : Bookmark {
     int64_t end() const { return first + std::ssize(elements); }
 
-    int64_t first = 0;
     std::vector<Event> events = {};
     Run elements = {};
     bool ended = false;
     size_t bytes = 0;
   };
-  // Takes from a chunk what is the lane's. Returns the number of the next element that it needs.
-  using Take = std::function<int64_t(Chunk&)>;
 
   // `setup` is that of a "deal" stage, in any lane.
   explicit DealtStream(const StageSetup& setup);
@@ -46,14 +49,30 @@ class DealtStream : NotCopyable {
   static size_t budget();
   size_t bytes() const { return bytes_; }
 
-  // For the lane in that `place`, which needs element number `wanted` next and has had `seen` of
-  // the events before it. Calls `take` with the chunk that has the element, a further event or the
-  // end. Otherwise it pauses, or throws an error that is not the data's.
-  Status read(size_t place, int64_t wanted, size_t seen, int64_t want, const Take& take);
-  // The lane needs no more.
+  // What a lane needs next: element number `wanted`, of whose events it has had `seen`.
+  struct Need {
+    int64_t wanted = 0;
+    size_t seen = 0;
+    Bookmark start = {};  // From which a run can get there.
+  };
+
+  // Says early what the lane in that `place` needs, so that one run can serve all restored lanes.
+  void join(size_t place, const Need& need);
+  // Calls `take` with the chunk that has the element, a further event or the end. `take` takes what
+  // is the lane's, and brings `need` up to date. Otherwise this pauses, or throws an error that is
+  // not the data's.
+  Status read(size_t place, const Need& need, int64_t want, const std::function<void(Chunk&)>& take);
   void leave(size_t place);
 
  private:
+  // A lane of the rank. Until it joins, it is taken to need everything.
+  struct Member {
+    int64_t wanted() const { return need ? need->wanted : 0; }
+
+    std::optional<Need> need;
+    int64_t reached = 0;  // It has taken its elements before this number out of the chunks.
+    bool has_left = false;
+  };
   struct Reader {
     Epochs epochs;
     Input input;
@@ -62,7 +81,8 @@ class DealtStream : NotCopyable {
 
   // The one that has got furthest, of those that have not dropped that element.
   Reader* reader_for(int64_t wanted);
-  Reader& start_reader();
+  Reader& start_reader(const Need& need);
+  std::unique_lock<std::mutex> lock();
   Status pull_chunk(Reader& reader, int64_t want);
   void drop_unneeded();
 
@@ -71,9 +91,9 @@ class DealtStream : NotCopyable {
   Epochs first_epochs_;
   CancelFlag* cancel_;
   std::atomic<size_t> bytes_{0};
-  std::vector<std::atomic<int64_t>> wanted_;  // By each lane of the rank.
 
   std::mutex mutex_;
+  std::vector<Member> members_;
   std::list<Reader> readers_;
 };
 

@@ -17,7 +17,7 @@ std::shared_ptr<DealtStream> LaneGroup::stream_for(const StageSetup& setup) {
   std::vector<std::shared_ptr<DealtStream>>
       dropped;  // Ending one may wait, so the lock goes first.
   const std::lock_guard lock(mutex_);
-  const StreamId id(&setup.inputs, setup.scope.key);
+  const StreamId id(&setup.inputs, setup.scope.key, setup.scope.era);
   if (const auto found = streams_.find(id); found != streams_.end()) return found->second;
   size_t bytes = 0;
   for (const auto& [_, stream] : streams_) bytes += stream->bytes();

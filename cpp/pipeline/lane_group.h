@@ -7,7 +7,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
-#include <utility>
+#include <tuple>
 
 #include "base/cancel.h"
 #include "base/not_copyable.h"
@@ -42,7 +42,7 @@ class LaneGroup : NotCopyable {
  private:
   // A plan's list of inputs tells it from all others.
   using PlanId = const Plan::Inputs*;
-  using StreamId = std::pair<PlanId, uint64_t>;
+  using StreamId = std::tuple<PlanId, uint64_t, int64_t>;
   struct Permits {
     std::mutex mutex;
     std::condition_variable returned;

@@ -13,7 +13,9 @@ namespace {
 class MarkPadding final : public Stage {
  public:
   explicit MarkPadding(const StageSetup& setup)
-      : column_(setup.attrs["column"].integer()), input_(setup.start_input()) {}
+      : column_(setup.attrs["column"].integer()), input_(setup.start_input(setup.position)) {
+    mark(setup.position);
+  }
 
  private:
   Status fill(Run& out, int64_t want) override {
@@ -22,17 +24,18 @@ class MarkPadding final : public Stage {
       announced_ = true;
       return fill(out, want);
     }
-    if (status && std::exchange(announced_, false) && !out.back().failed()) mark(out.back());
-    return status;
+    if (status && std::exchange(announced_, false) && !out.back().failed()) set_false(out.back());
+    return mark_after(status, [this] { return input_->position(); });
   }
 
   Status discard(int64_t count) override {
     Status status = input_->skip(count);
     if (status || status.before_padding) announced_ = status.before_padding;
-    return status.before_padding ? discard(count) : status;
+    if (status.before_padding) return discard(count);
+    return mark_after(status, [this] { return input_->position(); });
   }
 
-  void mark(Ref& element) const {
+  void set_false(Ref& element) const {
     const Key key = element.key();
     Run alone;
     alone.push_back(std::move(element));

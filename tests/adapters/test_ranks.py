@@ -46,6 +46,7 @@ def test_ranks_of_a_process_group(tmp_path):
     for scene, words in {
         "accelerate_after_shard": "Use distribute() in place of shard",
         "other_seeds": "ranks 0 and 1 have different seeds",
+        "lanes_with_other_seeds": "ranks 0 and 1 have different seeds",
         "other_sole_seeds": "ranks 0 and 1 have different seeds",
         "other_files": "ranks 0 and 1 read different files",
         "other_pipelines": "Before shard, ranks 0 and 1 built different pipelines",
@@ -53,7 +54,7 @@ def test_ranks_of_a_process_group(tmp_path):
         "a_peek_through_workers": "ranks 0 and 1 are in different epochs",
     }.items():
         assert words in errors_in(seen.pop(scene)), scene
-    assert len(seen) == 15
+    assert len(seen) == 16
     for scene, (first, second) in seen.items():
         assert not errors_in([first, second]), scene
         assert (len(first), sorted(first + second)) == (48, ALL), scene
@@ -63,6 +64,7 @@ def test_keras_on_two_jax_processes(tmp_path):
     seen = run_job("keras_ranks.py", tmp_path, KERAS_BACKEND="jax", JAX_PLATFORMS="cpu")
     for scene in ("global_batches", "distributed", "sharded"):
         assert sorted(seen[scene][0]) == ALL, scene  # the first process is shown whole batches
+    assert seen["gathered"] == ([8, 9, 10, 11], [8, 9, 10, 11])
     assert "cannot divide a batch of 7 among 2" in errors_in(seen["odd_batch"])
     assert "Call distribute(1, 2)" in errors_in(seen["other_world"])
     assert "different seeds" in errors_in(seen["other_seeds"])

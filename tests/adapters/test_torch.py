@@ -202,6 +202,46 @@ def test_a_stateful_loader_goes_on_where_it_was(path, workers, persistent, steps
     assert [listed(restored), listed(restored)] == expected
 
 
+@pytest.mark.parametrize("in_python", [False, True])
+def test_lanes_pass_to_other_ranks_and_workers(path, in_python):
+    def share(rank, world_size):
+        records = augmented(path).filter(lambda x, _: x != 7).map(lambda x, _: x).repeat()
+        own = records.distribute(rank, world_size, lanes=6)
+        if in_python:
+            own = own.map(lambda x: fl.numpy_function(np.negative, [x], fl.int64))
+        return own.batch(6 // world_size)
+
+    expected = [sorted(batch.tolist()) for batch in islice(share(0, 1), 11)]
+    seen, states = [], None
+    for world_size, workers, steps in [(2, 2, 3), (1, 3, 1), (1, 2, 4), (3, 0, 3)]:
+        saved, shares = [], []
+        for rank in range(world_size):
+            tensors = share(rank, world_size).to_torch()
+            if states is not None:
+                tensors.load_state_dict(states)
+            loader = StatefulDataLoader(tensors, None, num_workers=workers)
+            shares.append(list(islice(loader, steps)))
+            saved.append(loader.state_dict())
+        seen += [sorted(torch.cat(step).tolist()) for step in zip(*shares, strict=True)]
+        states = json.loads(json.dumps(saved))
+    assert seen == expected
+
+
+@pytest.mark.parametrize("persistent", [False, True])
+def test_loaded_states_count_for_one_loop(path, persistent):
+    def batches():
+        return augmented(path).distribute(0, 1, "keep", lanes=2).batch(4)
+
+    expected = epochs(batches(), 3)
+    loader = StatefulDataLoader(batches().to_torch(), None, num_workers=2)
+    listed(loader)
+    listed(islice(loader, 3))
+    tensors = batches().to_torch()
+    tensors.load_state_dict(fl.data.gather_states(loader))
+    resumed = DataLoader(tensors, None, num_workers=2, persistent_workers=persistent)
+    assert [listed(resumed), listed(resumed)] == [expected[1][3:], expected[2]]
+
+
 def test_states_pass_between_the_adapter_and_the_dataset(path):
     expected = epochs(augmented(path).batch(4), 4)
     plain = augmented(path).batch(4).iterator(epoch=2)

@@ -11,14 +11,16 @@ from typing import Any
 import torch
 from torch.utils.data import IterableDataset, get_worker_info
 
+from feedline import _core
 from feedline._adapters.staging import BurstIterator, Start
 from feedline._adapters.torch_values import Converter, Uploader
 from feedline._base import errors, failures
 from feedline._base.settings import ProcessSettings
 from feedline._dataset.dataset import Dataset
-from feedline._dataset.iterator import Snapshot
+from feedline._dataset.iterator import Snapshot, States
 from feedline._dataset.resume.fingerprint import Fingerprint
 from feedline._dataset.resume.reseeding import reseeded
+from feedline._dataset.sharing.epochs import Resuming
 from feedline._dataset.sharing.loaders import plan_for_caller
 from feedline._dataset.sharing.shares import as_written
 from feedline._dataset.sharing.watch import Sharing, Watch
@@ -53,6 +55,31 @@ class TorchDataset(IterableDataset[Any]):
         self._settings = ProcessSettings()
 
     def __iter__(self) -> TorchIterator:
+        iterator = self._start()
+        worker = get_worker_info()
+        with self._epochs.edit() as count:
+            states = count.take_states(self._name, iterator._epoch, worker.id if worker else 0)
+        if states is not None:
+            iterator.load_state_dict(states)
+        return iterator
+
+    def load_state_dict(self, states: States) -> None:
+        """Makes the next loop continue from a saved position, also in a `DataLoader`'s workers.
+
+        Args:
+            states: What `data.gather_states` returned. If the pipeline has
+                `distribute(lanes=...)`, they may come from any number of ranks and of workers.
+
+        Raises:
+            FailedPreconditionError: The states do not fit the pipeline.
+        """
+        trial = self._start()
+        trial.load_state_dict(states)
+        with self._epochs.edit() as count:
+            count.counter.move_to(trial._epoch)
+            count.resuming[self._name] = Resuming(trial._epoch, states, set())
+
+    def _start(self) -> TorchIterator:
         self._adopt_loaded_seeds()
         converter = Converter(self._dataset.element_spec)
         plan = plan_for_caller(self._dataset._node)
@@ -80,6 +107,8 @@ class TorchDataset(IterableDataset[Any]):
             )
         share = Dataset(worker_split.share_of(plan, worker.id, worker.num_workers))
         iterator = TorchIterator(self, share, plan, converter.start, 0)
+        if worker.id == 0 and worker_split.needs_one_worker(plan):
+            _core.share_cores_among(1)
         iterator._warns_if_empty = worker.id == 0  # there may be fewer batches than workers
         return iterator
 
@@ -130,7 +159,7 @@ class TorchIterator(BurstIterator):
         self, owner: TorchDataset, dataset: Dataset, whole: Stage, start: Start, depth: int
     ) -> None:
         """In a worker, `dataset` is its part of the `whole` plan."""
-        epoch = owner._epochs.begin()
+        self._epoch = epoch = owner._epochs.begin()
         super().__init__(dataset, epoch, start, depth)
         self._owner = owner
         self._next_counts = self._compiled.counts_in_epoch(epoch + 1)
@@ -138,17 +167,19 @@ class TorchIterator(BurstIterator):
         note = partial(owner._epochs.note, epoch) if get_worker_info() is None else None
         self._watch = Watch(Sharing(whole, whole.counters()), self._first_counts, note)
 
-    def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
+    def load_state_dict(self, state_dict: States) -> None:
         """Continues from a saved position. The next loop is then the epoch after the saved one.
 
         Args:
-            state_dict: What `state_dict` returned, for the same pipeline and the same worker.
+            state_dict: What `state_dict` returned, for the same pipeline and the same worker, or
+                the list that `data.gather_states` returned.
         """
         roots = Fingerprint(self._compiled.node).seeds
         super().load_state_dict(state_dict)
         first, second = map(self._compiled.counts_in_epoch, (0, 1))
         counts = zip(self._first_counts, first, second, strict=True)
         epoch = min((max(at - a, 0) // (b - a) for at, a, b in counts if b > a), default=0)
+        self._epoch = epoch
         self._next_counts = self._compiled.counts_in_epoch(epoch + 1)
         seeds = (root.value for root in Fingerprint(self._compiled.node).seeds)
         adopted = {} if self._overlaps else dict(zip(roots, seeds, strict=True))

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple, NoReturn
 
 from feedline._dataset.compiled import Progress
 from feedline._dataset.dataset import Dataset
-from feedline._dataset.iterator import NumpyIterator, Snapshot
+from feedline._dataset.iterator import NumpyIterator, Snapshot, States
 from feedline._dataset.losses import Skipped
 
 # Begins to convert an element's components, and returns the function that gives the result.
@@ -88,11 +88,11 @@ class StagedIterator(NumpyIterator):
         total = sum(Progress(*self._staged[0].before[0]).losses)
         return Skipped(met[: max(len(met) - (met.total - total), 0)], total)
 
-    def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
+    def load_state_dict(self, state_dict: States) -> None:
         """Continues from a saved position.
 
         Args:
-            state_dict: What `state_dict` returned, for the same pipeline.
+            state_dict: What `state_dict` or `data.gather_states` returned, for the same pipeline.
         """
         super().load_state_dict(state_dict)
         self._staged.clear()

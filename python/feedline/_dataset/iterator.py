@@ -30,6 +30,8 @@ if TYPE_CHECKING:
 
 # The core's progress, and then the values of the plan's epoch counters.
 Snapshot = tuple[tuple[Any, ...], list[int]]
+# An iterator's own state, or those of all ranks.
+States = Mapping[str, Any] | Sequence[Mapping[str, Any]]
 
 _core.set_delivered_classes(delivered.Array, delivered.Bytes)
 
@@ -188,22 +190,25 @@ class Iterator:
         with counter_lock:
             return progress, self._compiled.counts()
 
-    def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
+    def load_state_dict(self, state_dict: States) -> None:
         """Continues from a saved position, which may come from another process.
 
         The dataset takes on the saved seeds and epoch, so its later epochs are the same too. The
         first `next` reads again what the pipeline's buffers held.
 
         Args:
-            state_dict: What `state_dict` returned for an iterator of the same pipeline.
+            state_dict: What `state_dict` returned for an iterator of the same pipeline, or the list
+                of all ranks' states that `data.gather_states` returned. After
+                `distribute(lanes=...)`, that list fits any world size that divides the lanes.
 
         Raises:
-            FailedPreconditionError: The state comes from another pipeline or from other files.
+            FailedPreconditionError: The state comes from another pipeline or from other files. Or
+                a rank is missing from the list, or is there twice, or saved at another step.
             InvalidArgumentError: It is not a state, or is damaged.
         """
-        from feedline._dataset.resume.state import decode  # most runs never need it
+        from feedline._dataset.resume.lists import state_for  # most runs never need it
 
-        saved = decode(state_dict)
+        saved = state_for(self._compiled, state_dict)
         # An epoch that release 0.1.0 began must end with the random numbers of that release.
         is_old = saved.origin.release == "0.1.0"
         ours = self._as_saved(saved.origin)

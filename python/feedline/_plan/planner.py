@@ -19,6 +19,7 @@ from feedline._plan.rewrites.numbering import number_calls
 from feedline._plan.rewrites.sinking import offer_maps_to_shuffles, sink_maps
 from feedline._plan.rewrites.unread_columns import drop_unread_columns
 from feedline._plan.stages import Stage
+from feedline._plan.worker_split import split_for_worker
 
 
 class Target(enum.Flag):
@@ -41,6 +42,7 @@ class Rewrite(NamedTuple):
 
 REWRITES = (
     Rewrite(mark_restarts, Target.ITERATOR),
+    Rewrite(split_for_worker, Target.ITERATOR),
     Rewrite(number_calls, Target.ITERATOR | Target.LOOKUP),
     Rewrite(divide_among_lanes, Target.STREAM),
     Rewrite(prepare_skipping, Target.ITERATOR),

@@ -12,6 +12,7 @@ from feedline._dataset.files import (
 )
 from feedline._dataset.iterator import Iterator as Iterator, NumpyIterator as NumpyIterator
 from feedline._dataset.iterator_spec import IteratorSpec as IteratorSpec
+from feedline._dataset.resume.gathering import gather_states as gather_states
 from feedline._plan import stage as _stage
 from feedline._plan.fields import AUTOTUNE as AUTOTUNE
 from feedline._plan.stages.nested import DatasetSpec as DatasetSpec

@@ -43,6 +43,12 @@ for name, batches in {
     jax.effects_barrier()
     results[name] = seen[:]
 
+staged = iter(rows.repeat().distribute(lanes=2).batch(4).to_jax())
+next(staged)
+alone = iter(rows.repeat().distribute(0, 1, lanes=2).batch(4).to_jax())
+alone.load_state_dict(fl.data.gather_states(staged))
+results["gathered"] = np.ravel(next(alone)).tolist()
+
 for name, batches in {
     "odd_batch": rows.batch(7).to_keras().get_numpy_iterator(),
     "other_world": rows.distribute(RANK, 3).batch(4).to_keras().get_numpy_iterator(),

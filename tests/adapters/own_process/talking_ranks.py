@@ -213,6 +213,23 @@ def a_peek_through_workers():
     return ids(batches)
 
 
+def in_lanes(seed):
+    return Dataset.range(96).shuffle(40, seed=seed).distribute(remainder="keep", lanes=4).batch(4)
+
+
+@scene
+def lanes_go_on_from_gathered_states():
+    before, after = iter(in_lanes(14).to_torch()), iter(in_lanes(14).to_torch())
+    seen = ids(islice(before, 5))
+    after.load_state_dict(fl.data.gather_states(before))
+    return seen + ids(after)
+
+
+@scene
+def lanes_with_other_seeds():
+    return ids(in_lanes(15 + RANK))
+
+
 def main():
     dist.init_process_group("gloo")
     results = {}

@@ -43,8 +43,10 @@ class Shared(NamedTuple):
         assert isinstance(size, int)
         return [self.distribute.world_size, size, offset]
 
-    def has_other_batches(self, world: list[int]) -> bool:
-        return world[:2] != self.world(0)[:2]
+    def comparable(self, stages: list[str], world: list[int]) -> int:
+        """A function of whole batches is traced with their size."""
+        has_other_batches = self.batch is not None and world[:2] != self.world(0)[:2]
+        return len(stages) - (has_other_batches and stages[-1].startswith("map("))
 
     def translate(self, world: list[int], progress: Progress) -> tuple[int, Progress]:
         """The elements to leave out before `distribute`, and what this rank then passes over."""

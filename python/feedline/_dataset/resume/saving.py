@@ -11,6 +11,7 @@ from feedline._base import errors
 from feedline._dataset.compiled import Compiled, Progress
 from feedline._dataset.resume import files
 from feedline._dataset.resume.fingerprint import Fingerprint
+from feedline._dataset.resume.lanes import Laned
 from feedline._dataset.resume.ranks import Shared
 from feedline._dataset.resume.reseeding import reseeded
 from feedline._dataset.resume.state import Encoder, Origin, State
@@ -31,7 +32,7 @@ class Saver:
 
     def __init__(self, plan: Stage) -> None:
         self._plan = plan
-        self._shared = Shared.of(plan)
+        self._shared = _portable(plan)
         self._fingerprint = Fingerprint(plan, self._shared.settings if self._shared else ())
 
     @cached_property
@@ -68,7 +69,7 @@ class Saver:
         if has_cache or any(ours.value != theirs.value for ours, theirs in seeds.items()):
             plan = reseeded(plan, seeds)
         remainder, offset, progress = plan, 0, state.progress
-        if shared := Shared.of(plan):
+        if shared := _portable(plan):
             offset, progress = shared.translate(saved.world, progress)
             remainder = shared.starting_at(plan, offset)
         return Restored(plan, remainder, progress, offset)
@@ -86,10 +87,7 @@ class Saver:
         stages = self._fingerprint.stages
         if saved.release != _core.VERSION:
             return 0
-        # A function of whole batches is traced with their size.
-        if self._shared and self._shared.batch and self._shared.has_other_batches(saved.world):
-            return len(stages) - stages[-1].startswith("map(")
-        return len(stages)
+        return self._shared.comparable(stages, saved.world) if self._shared else len(stages)
 
     def _refuse_if_foreign(self, state: State, counters: int) -> None:
         saved = state.origin
@@ -101,6 +99,11 @@ class Saver:
             raise _refusal("another pipeline", "its branches shared other stages")
         if difference := files.difference(saved.files, ours.paths, files.describe(ours.paths)):
             raise _refusal("other files", difference)
+
+
+def _portable(plan: Stage) -> Shared | Laned | None:
+    """The form of a plan whose states may fit another number of ranks."""
+    return Shared.of(plan) or Laned.of(plan)
 
 
 def _refusal(origin: str, difference: str) -> Exception:

@@ -26,7 +26,8 @@ class Origin(NamedTuple):
     seed_stages: list[int]  # the stage that each was drawn for
     passes: list[int]  # the epochs in which the iteration started
     # With `global_shuffle` and `distribute`: the world size, the batch size, and the number of
-    # elements that all ranks together had taken before `progress` began to count.
+    # elements that all ranks together had taken before `progress` began to count. With lanes,
+    # see `lanes.World`.
     world: list[int]
     layout: str  # see `Compiled.layout`
     mixture: str  # see `mixtures.Record`
@@ -76,11 +77,17 @@ def encode(state: State) -> dict[str, Any]:
     return Encoder(state.origin).encode(state.counters, state.progress)
 
 
+def is_state(saved: Any) -> bool:
+    """Whether it claims to be one."""
+    found = saved.get("format") if isinstance(saved, Mapping) else None
+    return isinstance(found, str) and found == _FORMAT
+
+
 def decode(saved: Any) -> State:
     """Raises `InvalidArgumentError` for anything that no release can have made."""
     if not isinstance(saved, Mapping):
         raise malformed(f"it is a {type(saved).__name__}, not a dict")
-    if not (isinstance(saved.get("format"), str) and saved["format"] == _FORMAT):
+    if not is_state(saved):
         raise malformed(f"it has no 'format' of {_FORMAT!r}")
     if not 1 <= (version := _field(saved, "version", _count)) <= VERSION:
         raise errors.InvalidArgumentError(

@@ -13,10 +13,19 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 from feedline._base.ranks import loader_worker
 from feedline._dataset.sharing.shared_dict import SharedDict
 from feedline._plan.counters import EpochCounter
+
+
+class Resuming(NamedTuple):
+    """States that the next loop goes on from, if it is that `epoch`, and the workers that have."""
+
+    epoch: int
+    states: Any
+    loaded_by: set[int]
 
 
 @dataclass
@@ -28,6 +37,16 @@ class Count:
     starting: dict[str, tuple[int, list[int]]] = field(default_factory=dict)
     # For each adapter, the seeds of the last state that was loaded.
     seeds: dict[str, list[int]] = field(default_factory=dict)
+    resuming: dict[str, Resuming] = field(default_factory=dict)
+
+    def take_states(self, adapter: str, epoch: int, worker: int) -> Any:
+        """Those that a worker is to load as it begins this epoch, or None."""
+        waiting = self.resuming.pop(adapter, None)
+        if waiting is None or waiting.epoch != epoch or worker in waiting.loaded_by:
+            return None
+        waiting.loaded_by.add(worker)
+        self.resuming[adapter] = waiting
+        return waiting.states
 
 
 class Epochs:
@@ -77,5 +96,5 @@ class Epochs:
         with self._counts.edit() as counts:
             if key not in counts:
                 first = copy.deepcopy(counts.get((self._creator, self._subject)) or Count())
-                counts[key] = Count(first.counter, seeds=first.seeds)
+                counts[key] = Count(first.counter, seeds=first.seeds, resuming=first.resuming)
             yield counts[key]

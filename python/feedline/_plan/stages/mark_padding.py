@@ -23,7 +23,7 @@ class MarkPadding(Stage):
 
     name = "mark_padding"
     one_to_one = keeps_length = keeps_columns = forwards_skips = True
-    looks_at_values = False
+    looks_at_values = has_cursor = False
 
     def input_needs(self, need: dict[int, Need]) -> list[Need]:
         return [{**need, self.column: None}]
