@@ -179,7 +179,9 @@ def test_take_and_seeded_draws_after_the_batch_go_on():
 
 def test_masked_padding_passes_to_other_ranks():
     def ranks(size):
-        return [iter(Dataset.range(15).distribute(r, size, "mask", lanes=LANES)) for r in range(size)]
+        return [
+            iter(Dataset.range(15).distribute(r, size, "mask", lanes=LANES)) for r in range(size)
+        ]
 
     first, second = ranks(2), ranks(3)
     seen = [as_lists(each, 3) for each in first]

@@ -228,7 +228,8 @@ def _lanes_of(state: State) -> list[_Lane]:
     given = position.numbers[3:]
     if position.kind not in ("", "lanes") or position.skip or len(given) != len(position.inputs):
         raise _refusal("the stages after distribute were others when they were saved")
-    return list(map(_Lane, given, position.inputs))
+    lanes = [each.at_end() if position.ended else each for each in position.inputs]
+    return list(map(_Lane, given, lanes))
 
 
 def _later_cursors(ours: Compiled) -> Iterator[str]:
