@@ -37,7 +37,7 @@ def state_for(ours: Compiled, saved: Any) -> State:
 
 
 def states_in(saved: Any) -> list[Any]:
-    """That of an iterator, or those within the state of a loader. Anything else is left as it is."""
+    """That of an iterator, or those within the state of a loader. Anything else stays as it is."""
     if isinstance(saved, Mapping) and saved.get("_steps_since_snapshot"):
         raise errors.FailedPreconditionError(
             "The loader's state is from an earlier step. Save at a multiple of its "
