@@ -151,8 +151,8 @@ def inverse_mdct(
 
 def _windowed_for_mdct(frames: Tensor, length: Tensor, window_fn: WindowFunction | None) -> Tensor:
     if window_fn is None:
-        return convert(frames * math.sqrt(0.5))
-    return convert(frames * window_fn(length, dtype=frames.dtype))
+        return frames * math.sqrt(0.5)
+    return frames * window_fn(length, dtype=frames.dtype)
 
 
 def _fft_length(given: Any, frame_length: Any) -> Tensor:
@@ -160,4 +160,4 @@ def _fft_length(given: Any, frame_length: Any) -> Tensor:
         return static.integers(given, "fft_length", 0)
     length = cast(frame_length, dtypes.int32)
     too_small = left_shift(1, sequences.range(31)) < length
-    return left_shift(1, reduce_sum(cast(too_small, dtypes.int32)))
+    return convert(left_shift(1, reduce_sum(cast(too_small, dtypes.int32))))
