@@ -153,3 +153,11 @@ def test_a_snapshot_follows_its_files_and_is_never_partial(tmp_path):
         assert list(lines()) == [text.encode(), b"end"]
     assert len(list(failing_at(5).snapshot(tmp_path / "all").ignore_errors())) == 8
     assert len(os.listdir(tmp_path / "all")) == 1
+
+
+def test_a_cache_follows_saves_that_are_loaded_inside_a_function(tmp_path):
+    paths, spec = Dataset.from_tensors(str(tmp_path / "a")), fl.TensorSpec([], fl.int64)
+    for count in (1, 2):
+        Dataset.range(count).save(tmp_path / "a")
+        loaded = paths.flat_map(lambda path: Dataset.load(path, spec))
+        assert numbers(loaded.cache(tmp_path / "cache")) == list(range(count))

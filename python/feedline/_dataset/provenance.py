@@ -150,4 +150,5 @@ def _files_in(folder: bytes) -> Iterator[bytes]:
 
 
 def _is_input(path: bytes) -> bool:
-    return not sidecars.is_ours(os.fsdecode(path))
+    name = os.fsdecode(path)
+    return os.path.basename(name) == sidecars.SAVED_DATASET or not sidecars.is_ours(name)

@@ -15,6 +15,7 @@ from feedline._plan.binding import single_element
 from feedline._plan.stage import Stage
 from feedline._plan.stages.files import read_records
 from feedline._plan.stages.selection import take
+from feedline._storage.sidecars import SAVED_DATASET
 from feedline._values.convert import convert
 
 # See cpp/pipeline/cache_file.h.
@@ -49,7 +50,7 @@ class Header(NamedTuple):
 
 def stem_in(folder: str) -> str:
     """The file's path, without the suffix."""
-    return os.path.join(folder, "saved")
+    return os.path.join(folder, SAVED_DATASET.removesuffix(CACHE_SUFFIX))
 
 
 def read_header(folder: str) -> Header:

@@ -14,6 +14,8 @@ from feedline._storage import drafts, file_system, journal
 TEXT_SIDECARS = (".crc", ".idx", ".index", ".tfindex", ".md5", ".sha256")
 RECORD_SIDECARS = (*TEXT_SIDECARS, ".json", ".labels.txt", ".spec")
 
+# It has the format of a cache, but is data to the pipelines that load it.
+SAVED_DATASET = "saved.feedline-cache"
 _CACHE = r"\.feedline-cache(\.partial-\d+)?$"
 _CACHED_INDEX = r"/index-\d+/[0-9a-f]{32}[^/]*$"
 _DRAFT = rf"/{re.escape(drafts.PREFIX)}|/\.[0-9a-f]{{32}}(-\d+)?\.part$"  # the second is 0.1.0's
