@@ -1,5 +1,6 @@
 """Running the Python samples of a page in the docs."""
 
+import linecache
 import re
 from pathlib import Path
 
@@ -16,7 +17,9 @@ def samples_in(page):
 def run_samples(page, **given):
     """Runs them in turn, in the working directory. `given` holds the names that they assume."""
     assert samples_in(page)
-    exec(compile("\n".join(samples_in(page)), page, "exec"), given)
+    text = "\n".join(samples_in(page))
+    linecache.cache[page] = (len(text), None, text.splitlines(True), page)  # as a notebook does
+    exec(compile(text, page, "exec"), given)
     return given
 
 

@@ -3,10 +3,13 @@
 import contextlib
 import functools
 import importlib
+import inspect
 import itertools
 import linecache
 import pickle
 import random
+import subprocess
+import sys
 import traceback
 import types
 
@@ -415,6 +418,12 @@ def test_an_edit_of_the_file_changes_nothing(edited, load, tmp_path):
     (tmp_path / "module0.py").write_text(edited)
     linecache.checkcache()
     assert values(numbers(count=5).map(module.f)) == [0, 1, 2, 4, 5]
+
+
+def test_a_command_on_the_command_line():
+    program = "import feedline as fl\n" + inspect.getsource(collatz)
+    program += "assert 'Python' not in fl.data.Dataset.range(3).map(collatz).explain()"
+    subprocess.run([sys.executable, "-c", program, "argument"], check=True, timeout=200)
 
 
 def test_a_cell_of_a_notebook(monkeypatch):

@@ -8,6 +8,7 @@ import inspect
 import itertools
 import linecache
 import pickle
+import sys
 import warnings
 from collections import defaultdict
 from collections.abc import Iterable
@@ -28,6 +29,8 @@ def definition_of(function: FunctionType) -> Definition | None:
     """
     code = function.__code__
     text = "".join(linecache.getlines(code.co_filename, function.__globals__))
+    if not text and sys.argv[:1] == ["-c"]:  # Python keeps that text only from version 3.13 on.
+        text = sys.orig_argv[-len(sys.argv) :][0]
     definitions, imported = _parsed(text)
     for shared in definitions.get((code.co_firstlineno, code.co_name), ()):
         definition: Definition = pickle.loads(pickle.dumps(shared))  # quicker than deepcopy

@@ -32,7 +32,7 @@ class State(Reachable):
         if _depth(context.current.graph) > _MOST_LEVELS:
             context.needs_python(f"its branches are nested more than {_MOST_LEVELS} deep")
         super().__init__(partial(first, *others), {})
-        blocks = [getattr(each, "func", each) for each in (first, *others)]
+        blocks: list[Any] = [getattr(each, "func", each) for each in (first, *others)]
         variables = (x for block in blocks for x in bytecode.closure_of(block).values())
         if self.takes_from_a_source() or any(isinstance(each, Iterator) for each in variables):
             context.needs_python("a tensor decides how much it takes from an iterator")
