@@ -168,7 +168,7 @@ class BlockShuffle final : public Stage {
     window_ = ahead_.take();
     mark(position_of(window_.start));
     errors_.assign(window_.errors.begin(), window_.errors.end());
-    std::ranges::stable_partition(errors_,
+    std::stable_partition(errors_.begin(), errors_.end(),
                                   [](const Error& error) { return error.blame != Blame::kData; });
     Footprint footprint;
     footprint.add(window_.owner);
