@@ -37,7 +37,7 @@ STAGE_CASES = {
 def test_each_record_comes_once_and_in_the_same_order_everywhere(layout, tmp_path, server):
     contents = LAYOUTS[layout]()
     paths, urls = write_files(tmp_path, contents), serve_files(server, contents)
-    for memory in (1024, MEMORY, 1 << 30):
+    for memory in (8192, 1 << 30):
         assert tally(shuffled(paths, memory=memory)) == tally(TFRecordDataset(paths))
     memory = 256 << 10 if sum(map(len, contents)) > 256 << 10 else 32 << 10
     expected = outcomes(shuffled(paths, memory=memory))

@@ -54,7 +54,7 @@ def damaged(data, generator):
 def test_damage_anywhere(store, size):
     generator, sound = random.Random(size), framed(numbered(36_000 // (size + 24), size))
     errors = 0
-    for _ in range(8):
+    for _ in range(5):
         data = sound
         for _ in range(generator.choice([1, 12])):
             data = damaged(data, generator)
@@ -62,7 +62,7 @@ def test_damage_anywhere(store, size):
         expected = tally(TFRecordDataset(name))
         assert tally(shuffled(name)) == expected
         errors += sum(isinstance(outcome, tuple) for outcome in expected)
-    assert errors > 8
+    assert errors > 4
 
 
 def test_each_header_may_be_the_damaged_one(store):

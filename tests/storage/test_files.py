@@ -202,3 +202,15 @@ def test_file_urls_as_elements(tmp_path):
     fl.io.write(tmp_path / "t", [b"a", b"b"], shards=2)
     names = fl.data.Dataset.list_files(f"file://{tmp_path}/t-*", shuffle=False)
     assert list(fl.data.TFRecordDataset(names).as_numpy_iterator()) == [b"a", b"b"]
+
+
+@pytest.mark.parametrize("folder", ["inner", "inner/", "inner/."])
+def test_a_folder_in_a_long_list_of_files_is_expanded(tmp_path, folder):
+    (tmp_path / "inner").mkdir()
+    for name in ("plain", "inner/data"):
+        (tmp_path / name).touch()
+    plain = [f"{tmp_path}/plain"] * 2000
+    assert expand_paths(plain) == plain
+    *others, last = expand_paths([*plain, f"{tmp_path}/{folder}"])
+    assert others == plain
+    assert os.path.samefile(last, tmp_path / "inner/data")

@@ -15,7 +15,7 @@ import numpy as np
 from feedline._base import errors, urls
 from feedline._base.paths import path_text
 from feedline._base.urls import StorageOptions, is_url
-from feedline._storage import file_system, glob, journal, sidecars
+from feedline._storage import file_system, glob, journal, local, sidecars
 from feedline._storage.drafts import is_draft
 from feedline._storage.shard_series import is_shard, mixed_generations, require_whole_series
 from feedline._storage.sidecars import RECORD_SIDECARS
@@ -142,7 +142,7 @@ def expand_paths(filenames: object, endings: tuple[str, ...] = RECORD_SIDECARS) 
     """The files that `TFRecordDataset` reads, in the order given. See `expand`."""
     names = sidecars.without_strays(list(path_names(filenames)))
     # A long list of files needs no expanding, which would take seconds.
-    if all(map(_is_one_file, names)) and not any(mixed_generations(names)):
+    if _are_files(names) and not any(mixed_generations(names)):
         for url in {name.partition("://")[0]: name for name in names if "://" in name}.values():
             file_system.locate(url)  # raises if its store's client is missing
         return names
@@ -272,11 +272,14 @@ def _is_one_shard(path: str) -> bool:
     return _ONE_SHARD.search(path) is not None and not glob.has_wildcard(path)
 
 
-def _is_one_file(name: str) -> bool:
-    """Whether `expand` would keep the name as it is. It asks no store."""
-    if ":" in name:
-        return is_url(name) and _is_one_shard(name)
-    return not glob.has_wildcard(name) and not os.path.isdir(name)
+def _are_files(names: Sequence[str]) -> bool:
+    """Whether `expand` would keep the names as they are. It asks no store."""
+    joined = "".join(names)
+    if glob.has_wildcard(joined):
+        return False
+    if ":" in joined:
+        return all(is_url(name) and _ONE_SHARD.search(name) for name in names)
+    return not local.any_is_folder(names)
 
 
 def _expand_glob(pattern: str, endings: tuple[str, ...]) -> list[str]:

@@ -82,6 +82,8 @@ def as_finished(paths: list[str], pattern: str) -> tuple[list[str], dict[str, st
 
 def without_idle_drafts(names: Sequence[str]) -> list[str]:
     """Removes drafts from a list of names, except those that a journal lists as new shards."""
+    if drafts.PREFIX not in "".join(names):
+        return list(names)
     kept = []
     for path in names:
         folder, name = os.path.split(path) if drafts.PREFIX in path else ("", "")

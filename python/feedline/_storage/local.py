@@ -10,9 +10,12 @@ from contextlib import contextmanager, suppress
 from typing import BinaryIO
 
 from feedline import _core
+from feedline._base import errors
 from feedline._base.paths import translated_errors
 from feedline._storage.local_streams import reader as reader
 from feedline._storage.status import Status
+
+_WORTH_LISTING = 1000
 
 
 def status(path: str) -> Status | None:
@@ -36,6 +39,17 @@ def listing(folder: str) -> dict[str, bool]:
             entry.name: os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()
             for entry in entries
         }
+
+
+def any_is_folder(paths: Sequence[str]) -> bool:
+    starts = {path[: path.rfind("/") + 1] for path in paths}
+    # Listing a folder is quicker than asking about many of its files, but leaves out "." and "..".
+    are_many = len(paths) >= _WORTH_LISTING * len(starts)
+    if are_many and not any(path.endswith(("/", ".")) for path in paths):
+        with suppress(errors.OpError, ValueError):
+            if not any(any(listing(start or ".").values()) for start in starts):
+                return False
+    return any(map(os.path.isdir, paths))
 
 
 def make_folders(name: str, sync: bool = False) -> None:
