@@ -61,10 +61,7 @@ Status DealtStream::read(size_t place, const Need& need, int64_t want,
   const WorkingFor all_lanes(cancel_);
   Member& member = members_[place];
   // A restore may start a lane again, further back.
-  if (need.wanted < member.reached) {
-    readers_.clear();
-    bytes_ = 0;
-  }
+  if (need.wanted < member.reached) readers_.clear();
   member = {need, need.wanted};
   while (true) {
     Reader* found = reader_for(need.wanted);
@@ -127,7 +124,8 @@ Status DealtStream::pull_chunk(Reader& reader, int64_t want) {
   }
   if (chunk.ended) reader.input.close();
   if (chunk.elements.empty()) return {};
-  bytes_ += chunk.bytes = bytes_held_by(chunk.elements);
+  chunk.bytes = bytes_held_by(chunk.elements);
+  reader.bytes += chunk.bytes;
   reader.chunks.push_back({{chunk.end(), reader.input.position()}});
   return {};
 }
@@ -140,16 +138,20 @@ void DealtStream::drop_unneeded() {
     least = std::min(least, member.wanted());
     used.push_back(reader_for(member.wanted()));
   }
+  readers_.remove_if([&](const Reader& each) { return std::ranges::count(used, &each) == 0; });
+  size_t bytes = 0;
   for (Reader& reader : readers_) {
-    const bool is_used = std::ranges::find(used, &reader) != used.end();
-    std::deque<Chunk>& chunks = reader.chunks;
-    while (chunks.size() > 1 && (!is_used || chunks.front().end() <= least || bytes_ > budget())) {
-      bytes_ -= chunks.front().bytes;
-      chunks.pop_front();
+    // The newest elements always stay, or lanes would keep restarting each other's runs.
+    const auto is_too_much = [&] {
+      return reader.chunks.size() > 2 && reader.bytes > budget() / readers_.size();
+    };
+    while (reader.chunks.size() > 1 && (reader.chunks.front().end() <= least || is_too_much())) {
+      reader.bytes -= reader.chunks.front().bytes;
+      reader.chunks.pop_front();
     }
+    bytes += reader.bytes;
   }
-  readers_.remove_if(
-      [&](const Reader& each) { return std::ranges::find(used, &each) == used.end(); });
+  bytes_ = bytes;
 }
 
 }  // namespace feedline

@@ -77,6 +77,7 @@ class DealtStream : NotCopyable {
     Epochs epochs;
     Input input;
     std::deque<Chunk> chunks;  // The last has no elements yet.
+    size_t bytes = 0;
   };
 
   // The one that has got furthest, of those that have not dropped that element.

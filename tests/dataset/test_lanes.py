@@ -183,10 +183,7 @@ def test_the_global_seed_gives_one_rank_the_stream_that_it_gives_several():
         fl.random.set_seed(5)
         return Dataset.range(60).shuffle(30, seed=1).repeat()
 
-    try:
-        assert in_turn(shares_of(make, 2, 30, lanes=2)) == shares_of(make, 1, 60, lanes=2)[0]
-    finally:
-        fl.random.set_seed(None)
+    assert in_turn(shares_of(make, 2, 30, lanes=2)) == shares_of(make, 1, 60, lanes=2)[0]
 
 
 @pytest.mark.parametrize("source", ["many", "few", "zipped"])

@@ -65,6 +65,10 @@ def test_the_key_can_be_chosen_and_must_be_new():
     assert set(rows(3).distribute(0, 2, "mask", mask_key="y").element_spec) == {"x", "y", "z"}
     with pytest.raises(ValueError, match="already have 'x'"):
         rows(3).distribute(0, 2, "mask", mask_key="x")
+    with pytest.raises(ValueError, match="no effect"):
+        rows(3).distribute(0, 2, mask_key="y")
+    with pytest.raises(ValueError, match="needs elements that are dicts"):
+        Dataset.range(3).distribute(0, 2, "mask", mask_key="y")
 
 
 @pytest.mark.parametrize("lanes", [None, 2])

@@ -761,7 +761,7 @@ class Dataset(DatasetBase):
         remainder: Literal["pad", "drop", "keep", "mask"] = "pad",
         *,
         lanes: Integer | None = None,
-        mask_key: str = "valid",
+        mask_key: str | None = None,
     ) -> Dataset:
         """Keeps this rank's share: element `i` goes to rank `i % world_size`.
 
@@ -789,7 +789,7 @@ class Dataset(DatasetBase):
                 and takes an element from each in turn. A rank reads and works for only its own
                 lanes. The global batches are the same on every world size that divides `lanes`,
                 and the ranks' saved states together restore on any of those.
-            mask_key: The key of the entry that "mask" adds.
+            mask_key: The key of the entry that "mask" adds to a dict. By default it is "valid".
 
         Raises:
             ValueError: An argument is out of range, or the ranks would see different elements. That
@@ -811,6 +811,8 @@ class Dataset(DatasetBase):
 
         if remainder == "mask":
             return Dataset(with_padding_marked(self._node, mask_key, divide))
+        if mask_key is not None:
+            raise ValueError("mask_key has no effect unless remainder is 'mask'.")
         return Dataset(divide(self._node))
 
     def batch(

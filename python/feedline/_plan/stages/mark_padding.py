@@ -29,11 +29,15 @@ class MarkPadding(Stage):
         return [{**need, self.column: None}]
 
 
-def with_padding_marked(source: Stage, mask_key: str, divide: Callable[[Stage], Stage]) -> Stage:
+def with_padding_marked(source: Stage, mask_key: str | None, divide: Callable[[Stage], Stage]) -> Stage:
     """The share that `divide` takes of `source`, with a mask in each element."""
     if source.only_fails:
         return divide(source)
     is_dict = isinstance(source.spec, Mapping)
+    if mask_key is None:
+        mask_key = "valid"
+    elif not is_dict:
+        raise ShapeError(f"mask_key needs elements that are dicts, not {source.spec}.")
     if is_dict and mask_key in source.spec:
         raise ShapeError(f"The elements already have {mask_key!r}. Choose another mask_key.")
     is_tuple, batched = type(source.spec) is tuple, _batched_leaf(source)
