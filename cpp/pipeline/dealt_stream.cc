@@ -10,7 +10,6 @@
 namespace feedline {
 namespace {
 
-
 size_t bytes_held_by(const Run& run) {
   Footprint footprint;
   for (const Ref& ref : run) ref.add_to(footprint);

@@ -61,7 +61,8 @@ class DealtStream : NotCopyable {
   // Calls `take` with the chunk that has the element, a further event or the end. `take` takes what
   // is the lane's, and brings `need` up to date. Otherwise this pauses, or throws an error that is
   // not the data's.
-  Status read(size_t place, const Need& need, int64_t want, const std::function<void(Chunk&)>& take);
+  Status read(size_t place, const Need& need, int64_t want,
+              const std::function<void(Chunk&)>& take);
   void leave(size_t place);
 
  private:

@@ -29,7 +29,9 @@ class MarkPadding(Stage):
         return [{**need, self.column: None}]
 
 
-def with_padding_marked(source: Stage, mask_key: str | None, divide: Callable[[Stage], Stage]) -> Stage:
+def with_padding_marked(
+    source: Stage, mask_key: str | None, divide: Callable[[Stage], Stage]
+) -> Stage:
     """The share that `divide` takes of `source`, with a mask in each element."""
     if source.only_fails:
         return divide(source)
