@@ -57,7 +57,7 @@ class Recycler {
     const std::lock_guard lock(mutex_);
     spare_.push_back({data, size});
     bytes_ += size;
-    while (bytes_ > most_bytes || (spare_.size() > kMostBuffers && bytes_ > kBytesOfAnyBuffers)) {
+    while (bytes_ > most_bytes || spare_.size() > kMostBuffers) {
       munmap(spare_.front().data, spare_.front().size);
       bytes_ -= spare_.front().size;
       spare_.pop_front();
@@ -66,9 +66,8 @@ class Recycler {
 
  private:
   static constexpr size_t kMostBytes = size_t{256} << 20;
-  static constexpr size_t kMostBuffers = 128;
   // Small batches of several columns are read ahead by the hundred, and then freed in a burst.
-  static constexpr size_t kBytesOfAnyBuffers = size_t{32} << 20;
+  static constexpr size_t kMostBuffers = 1024;
   struct Spare {
     char* data;
     size_t size;

@@ -11,7 +11,7 @@
 namespace feedline {
 namespace {
 
-constexpr int64_t kUsualOpenRows = 64;
+constexpr int64_t kUsualOpenRows = 32;
 // With fewer, the rows are noticeably less full.
 constexpr int64_t kFewestUsualOpenRows = 16;
 // A row is given at the latest after this many times as many others as may be open. That bounds

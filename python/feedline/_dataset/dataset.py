@@ -1083,7 +1083,7 @@ class Dataset(DatasetBase):
                 The default is `"raise"`, or `"split"` when concatenating. Each part of a divided
                 document counts as a document, and all its keys must have one length.
             open_rows: How many rows `"first_fit"` fills at once, in all lanes together. More leave
-                less padding, and make a saved state larger. The default is 64, but at least 16 for
+                less padding, and make a saved state larger. The default is 32, but at least 16 for
                 each lane. A row waits for at most four times as many rows as its lane has open.
             padding_values: What follows the last document: one value, or a dict with values for
                 some of the keys. The default is zero, or an empty string.
