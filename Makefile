@@ -17,6 +17,7 @@ SANITIZED_OPTIMISATION ?= -O1
 SANITIZED_TESTS ?= tests/core/test_stress.py
 FUZZ_FLAGS ?= -max_total_time=600
 PEERS := dali tfrecord tfrecord-lite tfx-bsl
+PRETRAINING_PEERS := zephon grain litdata
 PEER_ENVS ?= build/peers
 PEER_FLAGS ?= --write
 CPP_FILES = $(shell find cpp fuzz tests -name '*.h' -o -name '*.cc')
@@ -30,7 +31,7 @@ export CCACHE_NOHASHDIR := 1
 # Packages are compiled as they are first imported, and many tests start a Python of their own.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test bench peers docs lint format build wheel install-wheel check-package check-arm clean
+.PHONY: demo test bench peers peers-records peers-pretraining docs lint format build wheel install-wheel check-package check-arm clean
 .PHONY: configure-address configure-thread build-address build-thread fuzz asan tsan
 
 demo: build .venv/has-demo
@@ -92,7 +93,16 @@ asan: build-address .venv/has-test
 tsan: build-thread .venv/has-test
 	scripts/sanitized thread python -m pytest --capture=no $(SANITIZED_TESTS)
 
-peers: build .venv/has-test $(PEERS:%=$(PEER_ENVS)/%/ready)
+# One after the other, even with -j.
+peers:
+	$(MAKE) peers-records
+	$(MAKE) peers-pretraining
+
+peers-pretraining: build .venv/has-test .venv/has-seaweedfs $(PRETRAINING_PEERS:%=$(PEER_ENVS)/%/ready)
+	cd bench && PYTHONPATH=../tests $(BIN)/python ../tests/isolation.py $(BIN)/python -m peers.pretraining \
+	  --environments $(abspath $(PEER_ENVS)) $(PEER_FLAGS)
+
+peers-records: build .venv/has-test $(PEERS:%=$(PEER_ENVS)/%/ready)
 	cd bench && $(BIN)/python ../tests/isolation.py $(BIN)/python -m peers \
 	  --environments $(abspath $(PEER_ENVS)) $(PEER_FLAGS)
 

@@ -4,16 +4,12 @@ import argparse
 import json
 import os
 import platform
-import re
-import sys
 import tempfile
 from pathlib import Path
 
 from peers import chart, checks, tables, timing
 from peers.catalogue import PEERS, WORKLOADS
-from peers.processes import CORES, Shards
-
-ROOT = Path(__file__).parents[2]
+from peers.processes import ROOT, Shards, hardware, progress
 
 
 def parse_arguments():
@@ -31,15 +27,6 @@ def parse_arguments():
     options = parser.parse_args()
     options.environments = options.environments.resolve()
     return options
-
-
-def hardware():
-    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-    return f"{CORES} {model[1] if model else platform.machine()} cores"
-
-
-def progress(text):
-    print(text, file=sys.stderr, flush=True)
 
 
 def race(shards, options):

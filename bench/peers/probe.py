@@ -65,7 +65,7 @@ def read(reader, reply, package, all_files, jobs):
     reply(version, list(map(attempt, jobs)))
 
 
-def main(reader_name, action):
+def serve(readers, actions):
     # Whatever a peer prints goes to standard error instead.
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
@@ -74,10 +74,10 @@ def main(reader_name, action):
         pickle.dump(result, replies)
         replies.flush()
 
-    reader = import_module(f"peers.readers.{reader_name}")
-    actions = {"measure": measure, "read": read}
+    reader_name, action = sys.argv[1:]
+    reader = import_module(f"{readers}.{reader_name}")
     actions[action](reader, reply, *pickle.load(sys.stdin.buffer))
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    serve("peers.readers", {"measure": measure, "read": read})

@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import platform
 import re
 import select
 import subprocess
@@ -16,6 +17,16 @@ from peers.catalogue import PEERS
 from peers.job import Job
 
 CORES = len(os.sched_getaffinity(0))
+ROOT = Path(__file__).parents[2]
+
+
+def hardware():
+    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    return f"{CORES} {model[1] if model else platform.machine()} cores"
+
+
+def progress(text):
+    print(text, file=sys.stderr, flush=True)
 
 
 @dataclass(frozen=True)
@@ -54,8 +65,10 @@ class Shards:
 class Process:
     """A running probe.py, which is ended on leaving the `with` block."""
 
+    peers, probe = PEERS, "peers.probe"
+
     def __init__(self, name, environments, action, *arguments):
-        peer = PEERS[name]
+        peer = self.peers[name]
         python = environments / name / "bin/python" if peer.has_environment else sys.executable
         self._title = peer.title
         self._log = tempfile.TemporaryFile("w+", errors="replace")  # noqa: SIM115
@@ -63,7 +76,7 @@ class Process:
             pickle.dump(arguments, request)
             request.seek(0)
             self._process = subprocess.Popen(
-                [python, "-m", "peers.probe", peer.reader, action],
+                [python, "-m", self.probe, peer.reader, action],
                 cwd=Path(__file__).parents[1],
                 stdin=request,
                 stdout=subprocess.PIPE,

@@ -43,6 +43,11 @@ def table(heads, rows):
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
+def wrapped(text):
+    paragraphs = text.split("\n\n")
+    return "\n\n".join(textwrap.fill(each, 100, break_on_hyphens=False) for each in paragraphs)
+
+
 def lead(figures):
     """How many times as fast feedline is as the fastest other peer."""
     others = [each["rate"] for name, each in figures.items() if name not in (OURS, LIMIT)]
@@ -82,7 +87,7 @@ def markdown(results):
     leads = (lead(figures) for figures in results["figures"].values())
     lead_row = ["feedline, times the best peer", *(f"{x:.1f}" if x else "-" for x in leads)]
     parts = [
-        *(textwrap.fill(each, 100, break_on_hyphens=False) for each in method.split("\n\n")),
+        wrapped(method),
         "Records a second:",
         measure_table(results, "rate", 1, lead_row),
         "CPU microseconds a record:",
@@ -97,9 +102,9 @@ def markdown(results):
     return "\n\n".join(parts)
 
 
-def replace_section(page, text):
+def replace_section(page, text, target="peers"):
     """Puts `text` between the two marks of a page."""
-    marks = r"(<!-- make peers: begin -->\n).*(<!-- make peers: end -->)"
+    marks = rf"(<!-- make {target}: begin -->\n).*(<!-- make {target}: end -->)"
     new, count = re.subn(
         marks, lambda found: f"{found[1]}\n{text}\n\n{found[2]}", page.read_text(), flags=re.DOTALL
     )

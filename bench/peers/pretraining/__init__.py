@@ -1,0 +1,1 @@
+"""The race of loaders on a job that mixes three corpora, filters and packs them."""
