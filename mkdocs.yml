@@ -50,6 +50,7 @@ nav:
       - training.md
       - multi-node.md
       - resume.md
+      - pretraining.md
       - control-flow.md
       - debugging.md
       - slow-stage.md
