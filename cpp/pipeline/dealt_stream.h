@@ -16,6 +16,7 @@
 #include <optional>
 #include <vector>
 
+#include "base/cancel.h"
 #include "pipeline/plan.h"
 
 namespace feedline {

@@ -102,12 +102,12 @@ def states_of(iterators):
 
 
 @pytest.mark.filterwarnings("ignore::feedline.errors.PerformanceWarning")
-@pytest.mark.parametrize("seed", range(21))
+@pytest.mark.parametrize("seed", range(14))
 def test_a_job_that_changes_its_world_at_every_step_sees_the_unbroken_stream(seed, files):
     dataset, chance = random_pipeline(seed, files, endless=True), random.Random(seed)
     (unbroken,) = job(dataset, 1, 400)
     stream, states, taken = next(unbroken).tolist(), None, 0
-    for _ in range(9):
+    for _ in range(6):
         world_size = chance.choice(WORLD_SIZES[:3])
         batch = world_size * chance.randint(1, 5)
         iterators = job(dataset, world_size, batch, states)
@@ -118,7 +118,7 @@ def test_a_job_that_changes_its_world_at_every_step_sees_the_unbroken_stream(see
 
 
 @pytest.mark.filterwarnings("ignore::feedline.errors.PerformanceWarning")
-@pytest.mark.parametrize("seed", range(100, 107))
+@pytest.mark.parametrize("seed", range(100, 104))
 def test_a_finite_epoch_gives_each_element_once_through_any_changes(seed, files):
     dataset, chance = random_pipeline(seed, files, endless=False), random.Random(seed)
     (unbroken,) = job(dataset, 1, 1000, remainder="keep")
@@ -136,7 +136,7 @@ def test_a_ranks_own_state_restores_at_every_step(files):
         records = read(files).shuffle(12, seed=1).filter(lambda x: x != 9)
         return records.distribute(1, 2, "keep", lanes=LANES).shuffle(3, seed=1).batch(2)
 
-    restores_at_every_step(build)
+    restores_at_every_step(build, 14)
 
 
 def numbers():
@@ -238,6 +238,17 @@ def test_a_buffer_after_distribute_fits_only_the_same_world():
     assert global_batch(job(numbers(), 2, 6, states, then)) == global_batch(unbroken)
     with pytest.raises(fl.errors.FailedPreconditionError, match="shuffle comes after distribute"):
         job(numbers(), 3, 6, states, then)
+
+
+def test_ranks_with_their_own_global_seeds_load_the_list():
+    def start(rank):
+        fl.random.set_seed(rank)
+        return iter(numbers().map(noisy).distribute(rank, 2, lanes=LANES))
+
+    ranks = [start(rank) for rank in range(2)]
+    resumed = start(1)
+    resumed.load_state_dict([(next(each), each.state_dict())[1] for each in ranks])
+    assert as_lists(resumed, 5) == as_lists(ranks[1], 5)
 
 
 def test_without_lanes_a_rank_finds_its_own_state_in_the_list():

@@ -124,7 +124,7 @@ class Laned(NamedTuple):
         for state in states[1:]:
             first, other = states[0].origin, state.origin
             pair = f"{World.of(states[0])} and {World.of(state)}"
-            if _in_lanes(first.stages) != _in_lanes(other.stages):
+            if _common_to_ranks(first.stages) != _common_to_ranks(other.stages):
                 raise _refusal(f"{pair} saved them from different pipelines")
             if first.files != other.files:
                 raise _refusal(f"{pair} read different files")
@@ -194,7 +194,8 @@ def complete_or_own(states: Sequence[State], ours: World | None) -> dict[tuple[i
     worlds = [world for world in map(World.of, states) if world is not None]
     if len(worlds) < len(states):
         raise _refusal("only some of them come from a pipeline with lanes")
-    by_place = {world[:-1]: state for world, state in zip(worlds, states, strict=True)}
+    places: list[tuple[int, ...]] = [world[:-1] for world in worlds]
+    by_place = dict(zip(places, states, strict=True))
     if ours is not None and list(by_place) == [ours[:-1]]:
         return by_place
     if len(sizes := sorted({world.size for world in worlds})) > 1:
@@ -261,6 +262,11 @@ def _in_lanes(stages: list[str]) -> list[str]:
     """The lines of a fingerprint up to its last `distribute`."""
     later = takewhile(lambda line: not line.startswith("distribute("), reversed(stages))
     return stages[: len(stages) - len(list(later))]
+
+
+def _common_to_ranks(stages: list[str]) -> list[str]:
+    """A map may differ between ranks, as by a seed that follows from the rank."""
+    return [line for line in _in_lanes(stages) if not line.startswith("map(")]
 
 
 def _batch_size(stages: list[Stage]) -> int:
