@@ -303,6 +303,7 @@ def with_an_assert(n):
         decorated(collatz),
         contextlib.contextmanager(lambda: (yield))()(collatz),
         fl.function(collatz),
+        functools.singledispatch(collatz),
         recursive,
         with_an_assert,
         (lambda n: -collatz(n), lambda n: collatz(n))[1],

@@ -4,6 +4,7 @@ import io
 import pickle
 import re
 import traceback
+import types
 
 import numpy as np
 import pytest
@@ -54,6 +55,48 @@ def test_a_typo_is_raised_without_reading_anything(function, kind, words):
     for method in (unread.map, lambda f: unread.filter(lambda row: f(row) is None)):
         with pytest.raises(kind, match=words):
             method(function)
+
+
+@pytest.mark.parametrize(("function", "kind", "words"), [TYPOS[each] for each in (2, 4, 5, 7)])
+def test_a_typo_is_raised_from_a_loop_that_no_element_enters(function, kind, words):
+    def counting(row):
+        turns = 0
+        for _ in range(int(row["n"]) - 1000):
+            turns += 1
+            function(row)
+        return turns
+
+    with pytest.raises(kind, match=words):
+        rows().map(counting)
+
+
+def test_what_an_earlier_turn_sets_is_no_typo():
+    def count(row):
+        seen = types.SimpleNamespace()
+        for token in row["tokens"]:
+            seen.count = token + 1 if token == 0 else seen.count + 1
+        return seen.count
+
+    with pytest.warns(fl.errors.PerformanceWarning):
+        assert values(rows().map(count)) == [1, 2, 3]
+
+
+def forgets_to_return(row):
+    if row["n"] > 1:
+        return row
+
+
+def changes_the_dtype(row):
+    if row["n"] > 1:
+        return row["n"] / 2
+    return row["n"]
+
+
+@pytest.mark.parametrize("function", [forgets_to_return, changes_the_dtype])
+def test_branches_that_disagree_are_named_by_their_line(function):
+    line = function.__code__.co_firstlineno + 1
+    with pytest.raises(TypeError, match=f"part at {re.escape(__file__)}, line {line},"):
+        rows().map(function)
 
 
 def unassigned(row):

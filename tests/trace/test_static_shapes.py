@@ -49,3 +49,12 @@ def test_sizes_that_python_chooses_stay_open(function):
     dataset = mapped(function)
     assert dataset.element_spec.shape == [None]
     assert len(set(map(len, values(dataset)))) == 2
+
+
+def test_a_size_that_only_a_late_element_has_is_an_error_with_a_remedy():
+    def shorten(row):
+        return row if row.numpy()[0] < 200 else row[1:]
+
+    with pytest.raises(ValueError, match=r"sizes may vary, return its numpy\(\)"):
+        values(mapped(shorten).ignore_errors())
+    assert set(map(len, values(mapped(lambda row: shorten(row).numpy())))) == {5, 6}

@@ -85,6 +85,11 @@ class PythonCall:
                 dtype = exported[0].dtype.name
                 raise DTypeError(f"{self.function.name} returned {result}, which is no {dtype}.")
             return exported
+        except ShapeError as error:
+            raise ShapeError(
+                f"{error} What it returns was learnt from the first elements. If a value's sizes "
+                "may vary, return its numpy(). Its rank must always be the same."
+            ) from None
         except DTypeError as error:
             raise DTypeError(
                 f"{error} What it returns was learnt from an earlier element: state the dtypes "

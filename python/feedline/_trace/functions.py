@@ -17,7 +17,7 @@ from feedline._program.draws import Draws
 from feedline._trace import debugger, tracer
 from feedline._trace.callables import name_of, signature_of
 from feedline._trace.draw_watch import DrawWatch
-from feedline._trace.mistakes import is_mistake, mistake_among
+from feedline._trace.mistakes import is_mistake, is_typo, mistake_among
 from feedline._trace.reachable import Reachable
 from feedline._values import structure
 from feedline._values.tensor import Tensor
@@ -93,9 +93,10 @@ class UserFunction:
             with context.entered(demands=demands, caller=sys._getframe(), **state):
                 traced = tracer.trace(run, structure.component_types(self.argument_specs))
         except Exception as error:
-            is_sure = isinstance(error, failures.PROGRAM_ERRORS) or is_mistake(error)
-            if converts:  # That gives tensors of one type for values that are free in Python.
-                is_sure &= isinstance(error, (NameError, AttributeError))
+            if converts:
+                is_sure = is_typo(error)
+            else:
+                is_sure = isinstance(error, failures.PROGRAM_ERRORS) or is_mistake(error)
             if not demands and (is_sure or isinstance(error, errors.PerformanceWarning)):
                 raise
             demands.append(NeedsPython(f"it raised {error!r}", self._line_of(error), error))

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
-from types import TracebackType
+from types import ModuleType, TracebackType
 
 from feedline._base.failures import is_ours
 from feedline._trace import bytecode
-from feedline._values.tensor import Eager
+from feedline._values.tensor import Eager, Tensor
+
+# How Python says that a call does not fit a function's parameters.
+_BAD_CALL = re.compile(r"\(\) (got an unexpected|got multiple|missing \d+ required|takes .* given)")
 
 
 def is_mistake(error: Exception) -> bool:
@@ -26,6 +30,15 @@ def is_mistake(error: Exception) -> bool:
     if is_ours(last.tb_frame.f_code.co_filename) or bytecode.is_at_raise(last):
         return False
     return isinstance(error, (KeyError, TypeError))
+
+
+def is_typo(error: Exception) -> bool:
+    """Whether it is a mistake whatever the values are, and whatever a loop's earlier turns did."""
+    if isinstance(error, AttributeError):
+        return isinstance(error.obj, ModuleType | Tensor) and is_mistake(error)
+    if isinstance(error, TypeError):
+        return _BAD_CALL.search(str(error)) is not None and is_mistake(error)
+    return isinstance(error, NameError | ImportError) and is_mistake(error)
 
 
 def mistake_among(traced: Exception | None, raised: Sequence[Exception]) -> Exception | None:

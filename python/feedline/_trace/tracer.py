@@ -117,7 +117,8 @@ def _replay(paths: list[Run], depth: int, known: dict[int, Tensor]) -> Any:
         return nest.map_structure(partial(_moved, graph, tensor_at), result)
     sides = [[p for p in paths if p.graph.decisions[depth].outcome is way] for way in (False, True)]
     bodies = [partial(_replay, side, depth + 1, known) for side in sides]
-    return branch(truth(tensor_at(fork.slot)), bodies)
+    name = "branches that part at {}, line {},".format(*fork.line)
+    return branch(truth(tensor_at(fork.slot)), bodies, name)
 
 
 def _stretch(graph: Graph, depth: int) -> Any:
@@ -125,7 +126,7 @@ def _stretch(graph: Graph, depth: int) -> Any:
     if depth >= len(graph.decisions):
         return None
     start = graph.decisions[depth - 1].calls_before if depth else 0
-    end, slot, _ = graph.decisions[depth]
+    end, slot, *_ = graph.decisions[depth]
     return slot, [(op.name, inputs, outputs) for op, inputs, outputs in graph.calls[start:end]]
 
 
@@ -172,7 +173,7 @@ def truth(condition: Tensor) -> Tensor:
     return is_set
 
 
-def branch(selector: Tensor, bodies: Sequence[Callable[[], Any]]) -> Any:
+def branch(selector: Tensor, bodies: Sequence[Callable[[], Any]], name: str = "branches") -> Any:
     """Runs, for each element, the body that `selector` picks, and gives its result.
 
     A boolean picks the first body if false, and an integer out of range picks the last.
@@ -191,7 +192,7 @@ def branch(selector: Tensor, bodies: Sequence[Callable[[], Any]]) -> Any:
         traces = [run.finish(result) for run, result in zip(runs, results, strict=True)]
         specs = structure.common_specs(*(each.specs for each in traces))
     except (TypeError, ValueError) as error:
-        raise DTypeError(f"The branches must return the same kinds of value. {error}") from None
+        raise DTypeError(f"The {name} must return the same kinds of value. {error}") from None
     outputs = apply_branches(selector, traces, structure.component_types(specs))
     return structure.from_components(specs, outputs)
 

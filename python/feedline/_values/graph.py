@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from feedline._base.failures import ShapeError
+from feedline._base.failures import ShapeError, user_line
 from feedline._base.shape import TensorShape
 from feedline._program import context
 from feedline._program.program import Call, Operation, Program
@@ -23,6 +23,7 @@ class Decision(NamedTuple):
     calls_before: int
     slot: int
     outcome: bool
+    line: tuple[str, int]
 
 
 class Graph:
@@ -125,7 +126,7 @@ class Graph:
         if count == _MOST_DECISIONS:
             context.needs_python("it tests tensors too many times, as a loop on one does")
         outcome = count < len(self._outcomes) and self._outcomes[count]
-        self.decisions.append(Decision(len(self.calls), slot, outcome))
+        self.decisions.append(Decision(len(self.calls), slot, outcome, user_line()))
         return outcome
 
     def finish(self, results: Sequence[Tensor]) -> tuple[Program, list[Symbolic]]:

@@ -31,9 +31,9 @@ from feedline._trace.conversion.session import Session
 from feedline._trace.conversion.statements import for_ as for_, while_ as while_
 from feedline._trace.conversion.syntax import RUNTIME
 
-# These never test a traced tensor. contextlib's decorators call functions that may.
+# These never test a traced tensor. The decorators of contextlib and functools call code that may.
 _LIBRARIES = {"feedline", "numpy", "torch", "jax", "tensorflow", "keras", "absl", "scipy", "pandas"}
-_LIBRARIES |= sys.stdlib_module_names - {"contextlib"}
+_LIBRARIES |= sys.stdlib_module_names - {"contextlib", "functools"}
 
 # By the original code and its file, since equal code may come from several.
 _converted: WeakKeyDictionary[CodeType, dict[str, CodeType | None]] = WeakKeyDictionary()

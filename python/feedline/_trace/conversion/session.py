@@ -10,6 +10,7 @@ from feedline._base import failures
 from feedline._program import context
 from feedline._program.context import current
 from feedline._trace.holders import MISSING, Holder
+from feedline._trace.mistakes import is_typo
 from feedline._values.tensor import Symbolic
 
 Slot = tuple[Holder, Any]  # an object, and the key of one of its entries
@@ -43,6 +44,9 @@ class Session:
                 if repr(name) in str(error):
                     context.needs_python(reason, _line_of(error))
         elif self.has_stand_ins and isinstance(error, TypeError | ValueError | AttributeError):
+            # What a tensor lacks, the value that it stands for may have.
+            if is_typo(error) and not isinstance(getattr(error, "obj", None), Symbolic):
+                return
             demand = context.NeedsPython(f"it raised {error!r}", _line_of(error), error)
             assert current.demands is not None
             current.demands.append(demand)
