@@ -64,6 +64,7 @@ nav:
       - memory.md
       - remote.md
       - tfds.md
+      - robotics.md
       - ray.md
       - tensorflow-1.md
   - Reference:

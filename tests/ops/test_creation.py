@@ -147,3 +147,10 @@ def test_range():
 )
 def test_refusals(function):
     fails_like_tf(function, 3)
+
+
+def test_a_list_of_sizes_may_hold_float_tensors():
+    def make(tf, size, count):
+        return tf.zeros([1, size, count]), tf.ones((size, size), tf.int32)
+
+    same_as_tf(make, (np.float32(2.5), 3))

@@ -132,6 +132,8 @@ import tensorflow_text as text
 class Block(layers.Layer):
     def call(self, strategy: tf.distribute.Strategy | None) -> typing.Optional[tf.keras.Model]: ...
 
+START, model = tf.initializers.variance_scaling(), tf.keras.Sequential([layers.Dense(2)])
+
 def rows(mode):
     assert not isinstance(tf.constant(1), (tf.Variable, tf.keras.KerasTensor))
     return tf.data.Dataset.range(2 if mode == tf.estimator.ModeKeys.TRAIN else 1)
@@ -148,6 +150,9 @@ def test_names_for_models_fail_only_when_they_are_used():
     assert theirs["count"] == 2
     with pytest.raises(NotImplementedError, match=r"keras\.layers\.Layer.*Import Keras itself"):
         theirs["Block"]()
+    for use in ("model.fit([])", "model(1)", "START * 2", "with model: pass"):
+        with pytest.raises(NotImplementedError, match="Import Keras itself"):
+            exec(use, theirs)
     with pytest.raises(NotImplementedError, match="numpy_function"):
         theirs["text"].WhitespaceTokenizer()
     with pytest.raises(NotImplementedError, match=r"Reduction\.SUM"):

@@ -13,7 +13,7 @@ from feedline._base.failures import DTypeError, ShapeError
 from feedline._base.shape import TensorShape
 from feedline._ops import shapes, static
 from feedline._ops.composites import or_composite
-from feedline._values.convert import convert
+from feedline._values.convert import convert, first_tensor
 from feedline._values.dispatch import apply
 from feedline._values.operands import T, TensorLike
 from feedline._values.ragged import RaggedTensor
@@ -150,7 +150,7 @@ def zeros(
         >>> tf.zeros([2], tf.int32).numpy().tolist()
         [0, 0]
     """
-    return fill(shape, zero_of(dtypes.as_dtype(dtype)), layout=layout)
+    return fill(_sizes(shape), zero_of(dtypes.as_dtype(dtype)), layout=layout)
 
 
 def ones(
@@ -167,7 +167,13 @@ def ones(
         TypeError: If `dtype` is string.
         ValueError: If a size is negative.
     """
-    return fill(shape, one_of(dtypes.as_dtype(dtype)), layout=layout)
+    return fill(_sizes(shape), one_of(dtypes.as_dtype(dtype)), layout=layout)
+
+
+def _sizes(shape: Any) -> Any:
+    """`zeros` and `ones` take a list whose tensors are floats, as TensorFlow's do."""
+    first = first_tensor(shape) if isinstance(shape, (list, tuple)) else None
+    return convert(shape, dtypes.int32) if first is not None and first.dtype.is_floating else shape
 
 
 @or_composite

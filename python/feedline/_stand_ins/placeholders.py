@@ -6,6 +6,9 @@ mentions those names until the model is built.
 
 from __future__ import annotations
 
+import inspect
+import re
+import sys
 from collections.abc import Callable
 from types import ModuleType
 from typing import Any, NoReturn
@@ -24,12 +27,14 @@ _WORKING: dict[str, Any] = {
     ".deprecation.deprecated": _unregistered,
     ".deprecation.deprecated_args": _unregistered,
 }
+_CONSTRUCTOR = re.compile(r"(\.[A-Z]\w*|(initializ|regulariz)ers?(\.\w+)?)$")
 
 
 class Placeholder(ModuleType):
     """A module, class or function that can be imported, named in a hint or derived from.
 
-    Calling it, or a class that derives from it, raises. So nothing is an instance of it.
+    Calling it, or a class that derives from it, raises. So nothing is an instance of it. Outside
+    functions, a class can be called too, and gives another placeholder.
     """
 
     def __init__(self, name: str, advice: str) -> None:
@@ -48,8 +53,18 @@ class Placeholder(ModuleType):
                 return value
         return vars(self).setdefault(name, type(self)(inner, self.__doc__ or ""))
 
-    def __call__(self, *args: Any, **kwargs: Any) -> NoReturn:
+    def __call__(self, *args: Any, **kwargs: Any) -> Placeholder:
+        # Modules make such objects for constants and defaults. Only using one has any effect.
+        is_in_function = sys._getframe(1).f_code.co_flags & inspect.CO_OPTIMIZED
+        if is_in_function or not _CONSTRUCTOR.search(self.__name__):
+            self._refuse()
+        return type(self)(f"{self.__name__}()", self.__doc__ or "")
+
+    def _refuse_use(self, *args: Any) -> NoReturn:
         self._refuse()
+
+    __enter__ = __exit__ = __iter__ = __array__ = __float__ = __index__ = _refuse_use
+    __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = _refuse_use
 
     def __eq__(self, other: object) -> bool:
         # It may stand for a constant, and a quiet False could then take the wrong branch.
@@ -62,7 +77,9 @@ class Placeholder(ModuleType):
     def __instancecheck__(self, instance: object) -> bool:
         return False
 
-    __subclasscheck__ = __instancecheck__
+    def __subclasscheck__(self, subclass: object) -> bool:
+        # Modules assert this of the classes that they wrap, none of which can be used anyway.
+        return isinstance(subclass, Placeholder)
 
     def __or__(self, other: object) -> Any:
         return Any
