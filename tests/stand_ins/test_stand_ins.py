@@ -123,7 +123,7 @@ def test_tfds_and_private_modules_are_stood_in_for():
 
 
 MODULE_WITH_A_MODEL = """
-import typing
+import abc, typing
 import tensorflow as tf, tf_keras
 from tensorflow.keras import layers
 import tensorflow_text as text
@@ -133,6 +133,12 @@ class Block(layers.Layer):
     def call(self, strategy: tf.distribute.Strategy | None) -> typing.Optional[tf.keras.Model]: ...
 
 START, model = tf.initializers.variance_scaling(), tf.keras.Sequential([layers.Dense(2)])
+
+class Base(tf.Module, metaclass=abc.ABCMeta):
+    @tf.Module.with_name_scope
+    def call(self): ...
+
+assert issubclass(type("Wrapped", (layers.Dense,), {}), layers.Layer)
 
 def rows(mode):
     assert not isinstance(tf.constant(1), (tf.Variable, tf.keras.KerasTensor))
@@ -154,7 +160,7 @@ def test_names_for_models_fail_only_when_they_are_used():
         with pytest.raises(NotImplementedError, match="Import Keras itself"):
             exec(use, theirs)
     with pytest.raises(NotImplementedError, match="numpy_function"):
-        theirs["text"].WhitespaceTokenizer()
+        theirs["text"].WhitespaceTokenizer().tokenize("a")
     with pytest.raises(NotImplementedError, match=r"Reduction\.SUM"):
         assert theirs["reduction"] == "sum"
     assert not hasattr(fl, "keras") and "tensorflow_text" not in sys.modules

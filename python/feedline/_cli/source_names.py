@@ -41,7 +41,7 @@ def _look_up(name: str) -> tuple[Any, str | None]:
             advice = str(missing_name(path, part)).partition(f"{part!r}. ")[2]
             return None, advice or "It is private to TensorFlow."
     if isinstance(owner, Placeholder) and private_module(imported) is None:
-        return None, owner.__doc__
+        return None, owner._advice
     return owner, None
 
 

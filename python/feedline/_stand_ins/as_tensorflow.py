@@ -26,7 +26,7 @@ def as_tensorflow(*, v1: bool = False) -> Iterator[None]:
     a function, gets the real TensorFlow. The block applies to all threads.
 
     In the block, the names that only models need, such as `tf.keras` and `tf_keras`, can be
-    imported and derived from. They raise `NotImplementedError` when they are called.
+    imported and derived from. They raise `NotImplementedError` when they are used.
     `tf.__version__` is the release of TensorFlow that feedline behaves like.
 
     Args:
@@ -54,7 +54,7 @@ def install(*, v1: bool) -> Any:
     """Stands in from now on. Returns the finder that it has added."""
     finder: Any = _Finder(v1)
     sys.meta_path.insert(0, finder)
-    namespace.placeholders.append(Placeholder)
+    namespace.placeholders.append(Placeholder.named)
     return finder
 
 
@@ -63,7 +63,7 @@ def _take_modules() -> dict[str, ModuleType]:
     names = [
         name
         for name, module in list(sys.modules.items())
-        if name.partition(".")[0] in PACKAGES or type(module) is Placeholder
+        if name.partition(".")[0] in PACKAGES or isinstance(module, Placeholder)
     ]
     return {name: sys.modules.pop(name) for name in names}
 
@@ -82,7 +82,8 @@ class _Finder:
             vars(module)["__version__"] = version
         # Python makes what it imports an attribute of its parent.
         for parent, name in self._attached:
-            vars(parent).pop(name, None)
+            if isinstance(parent, ModuleType):
+                vars(parent).pop(name, None)
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         if not stands_in_for(name):
@@ -92,12 +93,13 @@ class _Finder:
             module = module_for(name, v1=self._v1)
         except AttributeError as error:
             raise ModuleNotFoundError(f"No module named {name!r}: {error}", name=name) from None
-        if not isinstance(module, ModuleType):
+        if not isinstance(module, ModuleType | Placeholder):
             raise ModuleNotFoundError(f"No module named {name!r}", name=name)
         loader: Any = self
         spec = ModuleSpec(name, loader, loader_state=module)
         # `importlib.util.find_spec` refuses an imported module that has no spec.
-        module.__spec__ = module.__spec__ or spec
+        if isinstance(module, Placeholder):
+            module.__spec__ = spec  # type: ignore[attr-defined]
         return spec
 
     def create_module(self, spec: ModuleSpec) -> None:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import importlib
 import pkgutil
 from functools import cache, reduce
-from types import ModuleType
 from typing import Any
 
 from feedline._base import namespace
@@ -111,34 +110,32 @@ def _public(path: str) -> Any:
 
 
 @cache
-def private_module(name: str) -> ModuleType | None:
+def private_module(name: str) -> Placeholder | None:
     """The stand-in for a module that has no counterpart in feedline, if `name` is known as one."""
     if name in (_ADDONS, f"{_ADDONS}.image"):
-        return Partial(name, _OWN_OPERATIONS)
+        return Partial.named(name, _OWN_OPERATIONS)
     if name in COMPANIONS:
-        return Placeholder(name, COMPANIONS[name])
+        return Placeholder.named(name, COMPANIONS[name])
     if name in _SOURCES or name in _PRIVATE_PACKAGES:
-        return Partial(name, _PRIVATE)
+        return Partial.named(name, _PRIVATE)
     is_above_one = any(each.startswith(f"{name}.") for each in _SOURCES)
-    return Partial(name, _PRIVATE) if is_above_one and name.count(".") > 1 else None
+    return Partial.named(name, _PRIVATE) if is_above_one and name.count(".") > 1 else None
 
 
 class Partial(Placeholder):
     """A module that has the names which are known to be in it, and placeholders for the rest."""
 
-    def __getattr__(self, name: str) -> Any:
-        inner = f"{self.__name__}.{name}"
+    def __getattr__(cls, name: str) -> Any:
+        inner = f"{cls._name}.{name}"
         if (module := private_module(inner)) is not None:
             return module
         if inner in _SINGLE_NAMES:
             return pkgutil.resolve_name(_SINGLE_NAMES[inner])
-        for source in map(_public, _SOURCES.get(self.__name__, "").split()):
+        for source in map(_public, _SOURCES.get(cls._name, "").split()):
             if not name.startswith("_") and name in dir(source):
                 return getattr(source, name)
         return super().__getattr__(name)
 
-    def __instancecheck__(self, instance: object) -> bool:
+    def __instancecheck__(cls, instance: object) -> bool:
         # It may be TensorFlow's class for a value that feedline has too.
-        self._refuse()
-
-    __subclasscheck__ = __instancecheck__
+        cls._refuse()

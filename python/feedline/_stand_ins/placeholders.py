@@ -6,11 +6,9 @@ mentions those names until the model is built.
 
 from __future__ import annotations
 
-import inspect
+import abc
 import re
-import sys
 from collections.abc import Callable
-from types import ModuleType
 from typing import Any, NoReturn
 
 
@@ -27,68 +25,65 @@ _WORKING: dict[str, Any] = {
     ".deprecation.deprecated": _unregistered,
     ".deprecation.deprecated_args": _unregistered,
 }
-_CONSTRUCTOR = re.compile(r"(\.[A-Z]\w*|(initializ|regulariz)ers?(\.\w+)?)$")
+# Calls that only make something: classes, initializers, and decorators of a model's functions.
+_MAKER = re.compile(
+    r"(\.[A-Z]\w*|(initializ|regulariz)ers?(\.\w+)?|activations\.get"
+    r"|\.Register\w+\(\)|\.custom_gradient|\.with_name_scope)$"
+)
 
 
-class Placeholder(ModuleType):
-    """A module, class or function that can be imported, named in a hint or derived from.
+class Placeholder(abc.ABCMeta):
+    """The type of a class that stands for a module, class, function or object of any other kind.
 
-    Calling it, or a class that derives from it, raises. So nothing is an instance of it. Outside
-    functions, a class can be called too, and gives another placeholder.
+    It can be imported, named in a hint or derived from. Where a call only makes something, the
+    result is another placeholder. Any other use raises, as does a call of a derived class.
     """
 
-    def __init__(self, name: str, advice: str) -> None:
-        super().__init__(name, advice)
-        self.__path__ = []
+    _name: str
+    _advice: str
 
-    def _refuse(self) -> NoReturn:
-        raise NotImplementedError(f"feedline cannot stand in for {self.__name__}. {self.__doc__}")
+    @classmethod
+    def named(mcs, name: str, advice: str) -> Placeholder:
+        members = {"_name": name, "_advice": advice, "__path__": [], "__spec__": None}
+        return mcs(name, (), members)
 
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("_"):
-            raise AttributeError(f"{self.__name__} has no attribute {name!r}.")
-        inner = f"{self.__name__}.{name}"
+    def _is_derived(cls) -> bool:
+        return "_advice" not in vars(cls)
+
+    def _refuse(cls, *args: Any) -> NoReturn:
+        raise NotImplementedError(f"feedline cannot stand in for {cls._name}. {cls._advice}")
+
+    __enter__ = __exit__ = __iter__ = __array__ = __float__ = __index__ = _refuse
+    __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = _refuse
+
+    def __getattr__(cls, name: str) -> Any:
+        if name.startswith("_") or cls._is_derived():
+            raise AttributeError(f"{cls.__name__} has no attribute {name!r}.")
+        inner = f"{cls._name}.{name}"
         for ending, value in _WORKING.items():
             if inner.endswith(ending):
                 return value
-        return vars(self).setdefault(name, type(self)(inner, self.__doc__ or ""))
+        setattr(cls, name, found := type(cls).named(inner, cls._advice))
+        return found
 
-    def __call__(self, *args: Any, **kwargs: Any) -> Placeholder:
-        # Modules make such objects for constants and defaults. Only using one has any effect.
-        is_in_function = sys._getframe(1).f_code.co_flags & inspect.CO_OPTIMIZED
-        if is_in_function or not _CONSTRUCTOR.search(self.__name__):
-            self._refuse()
-        return type(self)(f"{self.__name__}()", self.__doc__ or "")
+    def __call__(cls, *args: Any, **kwargs: Any) -> Placeholder:
+        if cls._is_derived() or not _MAKER.search(cls._name):
+            cls._refuse()
+        return type(cls).named(f"{cls._name}()", cls._advice)
 
-    def _refuse_use(self, *args: Any) -> NoReturn:
-        self._refuse()
-
-    __enter__ = __exit__ = __iter__ = __array__ = __float__ = __index__ = _refuse_use
-    __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = _refuse_use
-
-    def __eq__(self, other: object) -> bool:
+    def __eq__(cls, other: object) -> bool:
         # It may stand for a constant, and a quiet False could then take the wrong branch.
         if isinstance(other, str | bytes | int | float):
-            self._refuse()
-        return self is other
+            cls._refuse()
+        return cls is other
 
-    __hash__ = ModuleType.__hash__
+    __hash__ = type.__hash__
 
-    def __instancecheck__(self, instance: object) -> bool:
-        return False
-
-    def __subclasscheck__(self, subclass: object) -> bool:
+    def __subclasscheck__(cls, subclass: type) -> bool:
         # Modules assert this of the classes that they wrap, none of which can be used anyway.
-        return isinstance(subclass, Placeholder)
+        if isinstance(subclass, Placeholder) and not cls._is_derived():
+            return True
+        return super().__subclasscheck__(subclass)
 
-    def __or__(self, other: object) -> Any:
-        return Any
-
-    __ror__ = __or__
-
-    def __mro_entries__(self, bases: tuple[Any, ...]) -> tuple[type]:
-        members = {"__new__": lambda *_, **__: self._refuse()}
-        return (type(self.__name__, (), members),)
-
-    def __repr__(self) -> str:
-        return f"<placeholder for {self.__name__}>"
+    def __repr__(cls) -> str:
+        return f"<placeholder for {cls.__name__}>"
