@@ -44,7 +44,12 @@ class Placeholder(abc.ABCMeta):
 
     @classmethod
     def named(mcs, name: str, advice: str) -> Placeholder:
-        members = {"_name": name, "_advice": advice, "__path__": [], "__spec__": None}
+        members: dict[str, Any] = {
+            "_name": name,
+            "_advice": advice,
+            "__path__": [],
+            "__spec__": None,
+        }
         return mcs(name, (), members)
 
     def _is_derived(cls) -> bool:
