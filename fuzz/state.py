@@ -13,7 +13,8 @@ import atheris
 
 with atheris.instrument_imports(include=["feedline._dataset.resume"]):
     import feedline as fl
-    from feedline._dataset.resume.digest import digest
+    from feedline._core import Position
+    from feedline._dataset.resume import state as stored
 
 SIZE = 20
 NUMBERS = fl.data.Dataset.range(SIZE)
@@ -71,11 +72,24 @@ def change(state: dict[str, Any], source: Any) -> None:
 def check(data: bytes) -> None:
     source = atheris.FuzzedDataProvider(data)
     choice = source.ConsumeIntInRange(0, len(PIPELINES) - 1)
-    state = json.loads(STATES[choice])
+    saved = stored.decode(json.loads(STATES[choice]))
+    assert saved.progress.position is not None
+    position = bytearray(saved.progress.position.encode())
+    counts = [*saved.progress[:-1]]
+    parts: dict[str, Any] = saved.origin._asdict() | {"counters": saved.counters, "counts": counts}
     for _ in range(source.ConsumeIntInRange(1, 4)):
-        change(state, source)
-    # With the right checksum, the change reaches the code behind that guard.
-    state["check"] = digest({k: state[k] for k in state.keys() - {"format", "version", "check"}})
+        if source.ConsumeBool():
+            change(parts, source)
+        else:
+            at = source.ConsumeIntInRange(0, len(position))
+            position[at : at + source.ConsumeIntInRange(0, 1)] = source.ConsumeBytes(1)
+    try:
+        # With the right checksum, the change reaches the code behind that guard.
+        progress = stored.Progress(*parts.pop("counts"), Position.decode(bytes(position)))
+        counters = parts.pop("counters")
+        state = stored.encode(stored.State(stored.Origin(**parts), counters, progress))
+    except (TypeError, KeyError, AttributeError, fl.errors.FailedPreconditionError):
+        return
 
     iterator = PIPELINES[choice].iterator(epoch=0)
     with contextlib.suppress(fl.errors.InvalidArgumentError, fl.errors.FailedPreconditionError):

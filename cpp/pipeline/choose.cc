@@ -9,6 +9,7 @@
 //
 //   its era, which orders the sources; 1 if it is to be replayed from one further position instead;
 //   for each source, 1 if it has ended, and the number of elements that it has given;
+//   for each source, the count and the values of its "source_counters" when it was started;
 //   the "counters" for whose epochs the inputs compete.
 #include <algorithm>
 
@@ -73,24 +74,20 @@ class Choose final : public Stage {
     choices_ = Input(setup.inputs[0]->start(scope.branch(0), saved.input()));
     const Attr& saved_era = eras[saved.number(0, last_era_)];
     saved.number(0, 0);
-    for (const int64_t index : saved_era["sources"].integers()) {
-      Source removed;
+    const std::vector<int64_t> saved_sources = saved_era["sources"].integers();
+    Source removed;
+    for (const int64_t index : saved_sources) {
       Source& source = index == kRemoved ? removed : sources_.at(index);
       source.has_ended = saved.number(0, 1) == 1;
       source.given = saved.number(0, INT64_MAX / 2);
       source.input.close_at(saved.input());
     }
-    const std::vector<int64_t> branches = setup.attrs["branches"].integers();
-    for (const int64_t index : sources_to_read(era)) {
-      if (index == kRemoved || sources_.at(index).has_ended) continue;
-      Input& input = sources_[index].input;
-      // A lone source has the keys that it would have without the mixture.
-      const Scope own = branches.at(index) == 0 ? scope : scope.branch(branches[index]);
-      input = Input(setup.inputs[index + 1]->start(own, input.position()));
-      ++left_;
+    for (const int64_t index : saved_sources) {
+      (index == kRemoved ? removed : sources_[index]).first_epochs = saved.numbers(saved.count());
     }
+    start_sources(setup, scope, sources_to_read(era));
     // Other sources may share other counters.
-    if (saved_era["sources"].integers() == eras.back()["sources"].integers()) {
+    if (saved_sources == eras.back()["sources"].integers()) {
       shared_.raise_to(saved.numbers(shared_.size()));
     }
     start_at(start, setup.scope.epochs);
@@ -99,6 +96,7 @@ class Choose final : public Stage {
  private:
   struct Source {
     Input input;
+    Numbers first_epochs;  // Empty until it has been started.
     bool has_ended = false;
     int64_t given = 0;
     // In a skip that was interrupted.
@@ -108,6 +106,27 @@ class Choose final : public Stage {
 
   // Inputs are read in runs of at most this, since some may be chosen rarely.
   static constexpr int64_t kLookahead = 64;
+
+  // One that goes on begins in the epochs that it had, and a new one after all those.
+  void start_sources(const StageSetup& setup, const Scope& scope, std::vector<int64_t> indices) {
+    std::erase_if(indices, [&](int64_t at) { return at == kRemoved || sources_.at(at).has_ended; });
+    std::ranges::stable_partition(indices,
+                                  [&](int64_t at) { return !sources_[at].first_epochs.empty(); });
+    const std::vector<int64_t> branches = setup.attrs["branches"].integers();
+    for (const int64_t index : indices) {
+      Source& source = sources_[index];
+      const CounterRecord counters(setup.attrs["source_counters"].list().at(index), scope.epochs);
+      const Numbers before = counters.values();
+      if (source.first_epochs.empty()) source.first_epochs = before;
+      if (source.first_epochs.size() != counters.size()) refuse_position();
+      counters.set(source.first_epochs);
+      // A lone source has the keys that it would have without the mixture.
+      const Scope own = branches.at(index) == 0 ? scope : scope.branch(branches[index]);
+      source.input = Input(setup.inputs[index + 1]->start(own, source.input.position()));
+      counters.raise_to(before);
+    }
+    left_ = std::ssize(indices);
+  }
 
   std::vector<int64_t> sources_to_read(const Attr& era) {
     std::vector<int64_t> listed = era["sources"].integers();
@@ -210,11 +229,15 @@ class Choose final : public Stage {
   void mark_run(int64_t count, std::vector<uint32_t> run) {
     Numbers numbers = {last_era_, 0};
     Positions positions = {choices_.position()};
-    numbers.reserve(2 + 2 * sources_.size());
+    numbers.reserve(2 + 6 * sources_.size());
     positions.reserve(2 + sources_.size());
     for (const Source& source : sources_) {
       numbers.insert(numbers.end(), {source.has_ended, source.given});
       positions.push_back(source.input.position());
+    }
+    for (const Source& source : sources_) {
+      numbers.push_back(std::ssize(source.first_epochs));
+      numbers.insert(numbers.end(), source.first_epochs.begin(), source.first_epochs.end());
     }
     shared_.append_to(numbers);
     const bool replays =

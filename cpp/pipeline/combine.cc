@@ -41,14 +41,8 @@ class CountingApart final : public Stage {
 
 // "in_line" lists groups of counters whose random orders must be the same in every input.
 // With "same_key", one such order is varied by the scope's key instead.
-std::vector<Input> start_zipped(const StageSetup& setup, SavedCursor& saved) {
+std::vector<Input> start_in_line(const StageSetup& setup, SavedCursor& saved) {
   std::vector<Input> branches;
-  if (setup.attrs["in_line"].is_none()) {
-    for (const auto& plan : setup.inputs) {
-      branches.emplace_back(plan->start(setup.scope.branch(branches.size()), saved.input()));
-    }
-    return branches;
-  }
   Epochs first = *setup.scope.epochs;
   for (const Attr& group : setup.attrs["in_line"].list()) {
     std::vector<size_t> counters;
@@ -123,7 +117,12 @@ class Zip final : public Stage {
         pairs_data_(setup.attrs["pairs_data"].flag()) {
     SavedCursor saved = setup.saved("zip");
     given_ = saved.number(0, INT64_MAX / 2);
-    inputs_ = start_zipped(setup, saved);
+    if (!setup.attrs["in_line"].is_none()) inputs_ = start_in_line(setup, saved);
+    for (size_t index = inputs_.size(); index < setup.inputs.size(); ++index) {
+      shared_.set(saved.numbers(shared_.size()));
+      shared_.append_to(first_epochs_);
+      inputs_.emplace_back(setup.inputs[index]->start(setup.scope.branch(index), saved.input()));
+    }
     shared_.raise_to(saved.numbers(shared_.size()));
   }
 
@@ -158,6 +157,7 @@ class Zip final : public Stage {
     zip_elements(inputs_, count, out);
     if (count == 0) return {};
     Numbers numbers = {given_ += static_cast<int64_t>(count)};
+    numbers.insert(numbers.end(), first_epochs_.begin(), first_epochs_.end());
     shared_.append_to(numbers);
     Positions positions;
     for (const Input& input : inputs_) positions.push_back(input.position());
@@ -167,6 +167,7 @@ class Zip final : public Stage {
   }
 
   CounterRecord shared_;
+  Numbers first_epochs_;  // Where those stood as each input was started.
   int64_t given_ = 0;
   std::vector<Input> inputs_;
   std::vector<int64_t> skip_order_;

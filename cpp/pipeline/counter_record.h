@@ -14,8 +14,9 @@ namespace feedline {
 class CounterRecord {
  public:
   // "counters" lists them.
-  explicit CounterRecord(const StageSetup& setup) : epochs_(setup.scope.epochs) {
-    const Attr& listed = setup.attrs["counters"];
+  explicit CounterRecord(const StageSetup& setup)
+      : CounterRecord(setup.attrs["counters"], setup.scope.epochs) {}
+  CounterRecord(const Attr& listed, Epochs* epochs) : epochs_(epochs) {
     if (listed.is_none()) return;
     for (const Attr& counter : listed.list()) {
       if (counter.is_none()) continue;

@@ -11,6 +11,8 @@ namespace {
 // Far more stages than any pipeline has one after another, and few enough for the stack.
 constexpr int kDeepestPosition = 2000;
 constexpr size_t kLongestKind = 64;
+constexpr uint64_t kEndedFlag = 1;
+constexpr uint64_t kMixedFlag = 2;
 
 class PositionWriter {
  public:
@@ -18,7 +20,8 @@ class PositionWriter {
     const Cursor* cursor = position.cursor.get();
     cursor == nullptr ? put(0) : put_kind(cursor->kind);
     put(position.skip);
-    put(2 * static_cast<uint64_t>(position.faults) + (position.ended ? 1 : 0));
+    put(position.faults);
+    put((position.ended ? kEndedFlag : 0) | (position.is_mixed() ? kMixedFlag : 0));
     if (cursor == nullptr) return;
     put(cursor->numbers.size());
     for (const int64_t number : cursor->numbers) {
@@ -62,9 +65,9 @@ class PositionReader {
     const size_t kind = number(kinds_.size() + 1);
     if (kind > kinds_.size()) kinds_.push_back(*intern_path(std::string(text(kLongestKind))));
     Position position{.skip = static_cast<int64_t>(number(INT64_MAX))};
-    const uint64_t faults = number();
-    position.faults = static_cast<int64_t>(faults / 2);
-    position.ended = faults % 2 == 1;
+    position.faults = static_cast<int64_t>(number(INT64_MAX / 2));
+    const uint64_t flags = number(kEndedFlag | kMixedFlag);
+    position.ended = (flags & kEndedFlag) != 0;
     if (kind == 0) return position;
     Numbers numbers(number(rest_.size()));
     for (int64_t& each : numbers) {
@@ -76,6 +79,7 @@ class PositionReader {
     for (size_t left = number(rest_.size()); left > 0; --left) inputs.push_back(read(depth + 1));
     auto cursor = std::make_shared<Cursor>(kinds_[kind - 1], std::move(numbers), std::move(inputs));
     cursor->bytes = bytes;
+    cursor->is_mixed = (flags & kMixedFlag) != 0;
     position.cursor = std::move(cursor);
     return position;
   }

@@ -185,11 +185,12 @@ class Shuffle final : public Stage {
   }
 
  private:
-  // The numbers of the elements in the buffer after that many draws, if none is before `first`.
-  std::vector<int64_t> held_after(int64_t draws, int64_t first) {
-    seek(std::max<int64_t>(first - (capacity_ - 1), 0));
-    LabelRing<int64_t> ring(capacity_, -1);
-    for (int64_t place = draws_ == 0 ? 0 : capacity_ - 1; place < capacity_; ++place) {
+  // The numbers of the `size` elements in the buffer after that many draws, if none is before
+  // `first`.
+  std::vector<int64_t> held_after(int64_t draws, int64_t first, int64_t size) {
+    seek(std::clamp<int64_t>(first - size, 0, draws));
+    LabelRing<int64_t> ring(size + 1, -1);
+    for (int64_t place = draws_ == 0 ? 0 : size; place <= size; ++place) {
       ring[place] = draws_ + place;
     }
     while (draws_ < draws) {
@@ -197,25 +198,25 @@ class Shuffle final : public Stage {
       const int64_t next = draws_ + capacity_;
       ring.step(draw(capacity_), next);
     }
-    std::vector<int64_t> numbers(capacity_ - 1);
+    std::vector<int64_t> numbers(size);
     for (size_t place = 0; place < numbers.size(); ++place) numbers[place] = ring[place];
     return numbers;
   }
 
   Status restore() {
+    const int64_t end = input_.end_saved();
+    const int64_t size = std::min(end, capacity_ - 1);
     if (SavedCursor saved = std::exchange(saved_, {})) {
-      const int64_t end = input_.end_saved();
-      const int64_t draws = saved.number(end - (capacity_ - 1), end - (capacity_ - 1));
-      if (draws < 0) refuse_position();
-      const int64_t first = std::max(input_.first_saved(), end - Ages::longest_stay(capacity_));
-      const std::vector<int64_t> numbers = held_after(draws, first);
+      const int64_t draws = saved.number(end - size, end - size);
+      const int64_t first = std::max(input_.first_saved(), end - Ages::longest_stay(size));
+      const std::vector<int64_t> numbers = held_after(draws, first, size);
       input_.ask_for(numbers);
       ages_.emplace(numbers, end);
     }
     HoldingInput::Recalled recalled;
     Status status = input_.recall(recalled, early_map_ ? &*early_map_ : nullptr);
     if (status.paused) return status;
-    if (std::ssize(recalled.elements) != capacity_ - 1) refuse_position();
+    if (std::ssize(recalled.elements) != size) refuse_position();
     for (Ref& ref : recalled.elements) buffer_.push_back(std::move(ref));
     trim_buffer();
     return {};
@@ -239,6 +240,8 @@ class Shuffle final : public Stage {
     Status status = input_.is_open() ? pull_input(want) : Status();
     if (status.paused) return status;
     if (status.ended()) {
+      // What follows takes nothing more from the input.
+      if (!std::exchange(is_draining_, true)) mark(here(ages_ ? ages_->oldest() : 0));
       for (; want > 0 && buffer_.size() > 0; --want)
         out.push_back(buffer_.remove(draw(buffer_.size())));
       return {};
@@ -259,9 +262,11 @@ class Shuffle final : public Stage {
       std::move(arrived_.begin(), arrived_.end(), std::back_inserter(out));
     }
     if (is_due_) trim_buffer();
-    return mark_after(status, [&] {
-      return in_step("shuffle", {draws_}, {input_.save_since(oldest, capacity_)});
-    });
+    return mark_after(status, [&] { return here(oldest); });
+  }
+
+  Position here(int64_t oldest) {
+    return in_step("shuffle", {draws_}, {input_.save_since(oldest, capacity_)});
   }
 
   Status pull_input(int64_t want) {
@@ -314,6 +319,7 @@ class Shuffle final : public Stage {
   Run arrived_;
   std::vector<uint32_t> places_;
   Holding holding_;
+  bool is_draining_ = false;
   bool is_due_ = false;  // For a trim.
   size_t filled_bytes_ = 0;
   std::optional<EarlyMap> early_map_;

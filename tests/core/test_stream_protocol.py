@@ -13,7 +13,7 @@ from support.stages import stage_cases, stages_of_the_core
 
 import feedline as fl
 from feedline import _core
-from feedline._dataset.compiled import Progress
+from feedline._dataset.progress import Progress
 
 GIVE, STALL, LOSE, SKIP, PULL_AND_DROP, RAISE = range(6)
 ODD_SIZES = [1, 3, 2, 7, 1, 1, 13, 5]

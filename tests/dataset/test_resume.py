@@ -12,12 +12,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 from hypothesis import given, strategies as st
-from support.compare import assert_same, in_python
+from support.compare import assert_same
 from support.pipelines import Dataset, values
 from support.records import framed, run_python, save
-from support.resuming import quietly, restored, through_json
+from support.resuming import restored, through_json
 
 import feedline as fl
+from feedline._core import Position
 from feedline._dataset.resume import state as stored
 
 Records = fl.data.TFRecordDataset
@@ -70,76 +71,6 @@ def test_a_new_process_gives_the_same_remaining_records_and_the_same_next_epoch(
     assert again == [[], state, rest, later]
 
 
-def bytes_read():
-    return int(Path("/proc/self/io").read_text().split()[1])
-
-
-@pytest.mark.parametrize(
-    ("level", "finish"),
-    [
-        (2, lambda ds: ds.shuffle(10).batch(10)),
-        (2, lambda ds: ds.batch(10).prefetch(2).repeat(1).map(lambda x: x)),
-        (2, lambda ds: Dataset.zip(ds.batch(10), Dataset.counter())),
-        (1, lambda ds: ds.filter(lambda size: size > 0).batch(10)),
-    ],
-)
-def test_only_level_1_does_the_work_on_earlier_records_again(tmp_path, level, finish):
-    # Each record names a file, so the kernel counts how often the function has run.
-    size = 100_000
-    names = save(tmp_path / "names", framed([save(tmp_path / "big", bytes(size)).encode()] * 200))
-
-    def build():
-        return finish(Records(names).map(lambda name: fl.strings.length(fl.io.read_file(name))))
-
-    assert f"level {level}" in build().explain()
-    iterator = restored(build(), state_after(build(), 18))
-    before = bytes_read()
-    assert len(list(iterator)) == 2
-    assert (bytes_read() - before) // size == (20 if level == 2 else 200)
-
-
-def counted_passes(opened, length=10):
-    def numbers():
-        opened.append(None)
-        return range(length)
-
-    return Dataset.from_generator(numbers, fl.int64, ()).shuffle(4).repeat()
-
-
-@pytest.mark.parametrize(
-    "finish",
-    [
-        lambda ds: ds.batch(9),
-        lambda ds: ds.shuffle(3).batch(9),
-        lambda ds: ds.shard(3, 2).batch(3).take(102),
-        lambda ds: Dataset.zip(ds, Dataset.counter()).batch(9),
-        lambda ds: Dataset.sample_from_datasets([ds, Dataset.counter()]).batch(18),
-    ],
-)
-def test_a_restore_in_the_ninetieth_epoch_does_not_go_through_the_others(finish):
-    original = advanced(finish(counted_passes([])).take(101), 100)
-    opened = []
-    dataset = finish(counted_passes(opened)).take(101)
-    assert "earlier epochs" not in dataset.explain()
-    assert_same(list(restored(dataset, original.state_dict())), list(original))
-    assert len(opened) < 20
-
-
-@pytest.mark.parametrize(
-    ("build", "words"),
-    [
-        (lambda ds: ds.map(lambda x: x).shuffle(3).repeat().batch(2), "level 2"),
-        (lambda ds: ds.map(lambda x: x).batch(2).shuffle(3), "level 1, by replay, because shuffle"),
-        (lambda ds: ds.map(in_python(lambda x: x)), "level 1, by replay, because map(untraceable)"),
-        (lambda ds: ds.repeat().filter(lambda x: True), "<lambda>) comes after it"),
-        (lambda ds: Dataset.zip(ds.repeat(), ds.repeat()), "earlier epochs of repeat"),
-    ],
-)
-def test_explain_says_what_a_restore_costs(tmp_path, build, words):
-    for source in (Records(shards(tmp_path)), Records(shards(tmp_path), num_parallel_reads=2)):
-        assert words in quietly(lambda source=source: build(source)).explain()
-
-
 def test_catching_up_can_be_abandoned():
     began, release = threading.Event(), threading.Event()
 
@@ -178,7 +109,7 @@ def test_a_replay_that_turns_out_otherwise_is_an_error_ever_after():
     short = restored(build(lambda: range(2)), state)
     broken = restored(build(lambda: (1 // (5 - at) for at in range(9))), state)
     for _ in range(2):
-        with pytest.raises(Refused, match=r"saved after 8 elements, but .* ends after 5"):
+        with pytest.raises(Refused, match="ends before the position"):
             next(short)
         with pytest.raises(ZeroDivisionError):
             next(broken)
@@ -311,7 +242,7 @@ def small():
     [
         (json.dumps, "it is a str, not a dict"),
         (lambda state: {"iterator": state}, "has no 'format'"),
-        (lambda state: {**state, "version": 2}, "has version 2, and this feedline reads version 1"),
+        (lambda state: {**state, "version": 3}, "has version 3, and this feedline reads up to 2"),
         (lambda state: {**state, "passes": [-1]}, "'passes' is not made of whole numbers"),
         (lambda state: {**state, "seeds": np.ones((2, 2))}, "'seeds' is not a list"),
         (lambda state: {**state, "progress": {}}, "has no 'elements'"),
@@ -327,7 +258,10 @@ LEAVES = st.none() | st.booleans() | st.integers() | st.floats() | st.text() | s
 ANYTHING = st.recursive(LEAVES, lambda s: st.lists(s) | st.dictionaries(st.text(), s), max_leaves=5)
 
 
-@given(st.sampled_from([*stored.State._fields, "format", "version", "check"]), ANYTHING)
+FIELDS = [*stored.Origin._fields, "counters", "progress", "position", "format", "version", "check"]
+
+
+@given(st.sampled_from(FIELDS), ANYTHING)
 def test_no_field_can_be_changed_unnoticed(name, value):
     state = state_after(small(), 11)
     if json.dumps(state[name]) != json.dumps(value, default=repr):
@@ -338,10 +272,26 @@ def test_no_field_can_be_changed_unnoticed(name, value):
 COUNTS = st.integers(0, 30) | st.integers(0, 2**63 - 1)
 
 
-@given(st.lists(COUNTS, min_size=13, max_size=13))
+@given(st.lists(COUNTS, min_size=5, max_size=5))
 def test_forged_counts_give_an_error_or_an_end(numbers):
     progress = stored.Progress(numbers[0], numbers[1], min(numbers[1:3]))
     saved = stored.decode(state_after(small(), 11))
-    forged = saved._replace(progress=progress, passes=numbers[3:5], marks=numbers[5:])
+    forged = saved._replace(progress=progress, origin=saved.origin._replace(passes=numbers[3:]))
     with contextlib.suppress(Refused):
         assert len(list(restored(small(), stored.encode(forged)))) <= 27
+
+
+@given(st.integers(0, 200), st.integers(0, 255), st.integers(1, 12))
+def test_a_forged_position_gives_an_error_or_elements_of_the_dataset(place, byte, steps):
+    def build():
+        numbers = Dataset.range(6).interleave(Dataset.range, 2).shuffle(3, seed=1).repeat(2)
+        mixed = Dataset.sample_from_datasets([numbers, Dataset.range(6)], seed=1)
+        return mixed.window(2).flat_map(lambda window: window).batch(2).unbatch().shard(2, 0)
+
+    saved = stored.decode(state_after(build(), steps))
+    encoded = bytearray(saved.progress.position.encode())
+    encoded[place % len(encoded)] = byte
+    with contextlib.suppress(Refused):
+        progress = saved.progress._replace(position=Position.decode(bytes(encoded)))
+        iterator = restored(build(), stored.encode(saved._replace(progress=progress)))
+        assert set(map(int, iterator)) <= set(range(6))

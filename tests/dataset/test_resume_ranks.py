@@ -110,7 +110,6 @@ def test_the_state_is_small_however_many_files_and_epochs(tmp_path):
             dataset = dataset.map(lambda x: sum((fl.random.normal([]) for _ in range(9)), x))
         return dataset.batch(300 // ranks)
 
-    assert "level 3" in build(0, 2).explain()
     iterator = iter(build(0, 2))
     for _ in range(500):
         next(iterator)
@@ -149,6 +148,5 @@ def test_other_pipelines_are_bound_to_their_rank_and_world():
     def build(rank, ranks):
         return Dataset.range(20).shuffle(5, seed=1).distribute(rank, ranks).batch(2)
 
-    assert "level 2" in build(0, 2).explain()
     with pytest.raises(fl.errors.FailedPreconditionError, match=r"world_size=2.*world_size=4"):
         moved(iter(build(0, 2)), [build(0, 4)])

@@ -82,7 +82,7 @@ def test_seeds_find_their_stages_if_only_one_release_can_trace_a_function(monkey
     state, original = saved_by_another_release(old, monkeypatch)
     assert_same(list(restored(new, state)), list(original))
     with pytest.raises(Refused, match="computes something else"):
-        restored(new, original.state_dict())
+        restored(new, iter(old).state_dict())
 
 
 @pytest.mark.parametrize(

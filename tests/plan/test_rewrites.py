@@ -67,11 +67,16 @@ def test_number_calls():
 
 
 def test_prepare_skipping():
-    source = numbers()
-    before, after = around("prepare_skipping", source.repeat(2).repeat().shuffle(3))
-    assert (values(before, "marked_counters"), before.endless) == ([None, None], False)
-    assert values(after, "marked_counters") == [None, [source._node.counter]]
-    assert after.endless
+    before, after = around("prepare_skipping", Dataset.zip(numbers().repeat(), numbers()))
+    assert (before.skip_order, after.skip_order) == (None, [1, 0])
+
+
+def test_choose_saved_counters():
+    shared, own = numbers(), numbers()
+    dataset = Dataset.zip(shared, shared.concatenate(own)).repeat().take(3)
+    _, after = around("choose_saved_counters", dataset)
+    one, both = [shared._node.counter], [shared._node.counter, own._node.counter]
+    assert [list(each) for each in values(after, "saved_counters") if each] == [both, one, both]
 
 
 def test_guard_bad_elements():

@@ -78,7 +78,6 @@ def test_episodes_by_position(robot):
     assert sorted(shades(episodes.global_shuffle())) == [0, 1, 10, 11, 12, 30, 31, 32, 33]
     with pytest.raises(TypeError, match=r"before interleave and flat_map"):
         episodes.flat_map(lambda e: e["steps"]).global_shuffle()
-    assert "resume: level 1" in shades(episodes.global_shuffle()).explain()
     restores_at_every_step(lambda: shades(robot.as_dataset("train[1:]").global_shuffle(seed=1)))
 
 

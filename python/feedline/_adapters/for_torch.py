@@ -58,26 +58,28 @@ class TorchDataset(IterableDataset[Any]):
         iterator = self._start()
         worker = get_worker_info()
         with self._epochs.edit() as count:
-            states = count.take_states(self._name, iterator._epoch, worker.id if worker else 0)
-        if states is not None:
-            iterator.load_state_dict(states)
+            waiting = count.take_states(self._name, iterator._epoch, worker.id if worker else 0)
+        if waiting is not None:
+            allowed = waiting.allow_mixture_change
+            iterator.load_state_dict(waiting.states, allow_mixture_change=allowed)
         return iterator
 
-    def load_state_dict(self, states: States) -> None:
+    def load_state_dict(self, states: States, *, allow_mixture_change: bool = False) -> None:
         """Makes the next loop continue from a saved position, also in a `DataLoader`'s workers.
 
         Args:
             states: What `data.gather_states` returned. If the pipeline has
                 `distribute(lanes=...)`, they may come from any number of ranks and of workers.
+            allow_mixture_change: Lets `sample_from_datasets` have other weights or datasets.
 
         Raises:
             FailedPreconditionError: The states do not fit the pipeline.
         """
         trial = self._start()
-        trial.load_state_dict(states)
+        trial.load_state_dict(states, allow_mixture_change=allow_mixture_change)
         with self._epochs.edit() as count:
             count.counter.move_to(trial._epoch)
-            count.resuming[self._name] = Resuming(trial._epoch, states, set())
+            count.resuming[self._name] = Resuming(trial._epoch, states, allow_mixture_change, set())
 
     def _start(self) -> TorchIterator:
         self._adopt_loaded_seeds()
@@ -167,15 +169,16 @@ class TorchIterator(BurstIterator):
         note = partial(owner._epochs.note, epoch) if get_worker_info() is None else None
         self._watch = Watch(Sharing(whole, whole.counters()), self._first_counts, note)
 
-    def load_state_dict(self, state_dict: States) -> None:
+    def load_state_dict(self, state_dict: States, *, allow_mixture_change: bool = False) -> None:
         """Continues from a saved position. The next loop is then the epoch after the saved one.
 
         Args:
             state_dict: What `state_dict` returned, for the same pipeline and the same worker, or
                 the list that `data.gather_states` returned.
+            allow_mixture_change: Lets `sample_from_datasets` have other weights or datasets.
         """
         roots = Fingerprint(self._compiled.node).seeds
-        super().load_state_dict(state_dict)
+        super().load_state_dict(state_dict, allow_mixture_change=allow_mixture_change)
         first, second = map(self._compiled.counts_in_epoch, (0, 1))
         counts = zip(self._first_counts, first, second, strict=True)
         epoch = min((max(at - a, 0) // (b - a) for at, a, b in counts if b > a), default=0)

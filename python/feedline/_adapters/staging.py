@@ -7,10 +7,10 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple, NoReturn
 
-from feedline._dataset.compiled import Progress
 from feedline._dataset.dataset import Dataset
 from feedline._dataset.iterator import NumpyIterator, Snapshot, States
 from feedline._dataset.losses import Skipped
+from feedline._dataset.progress import Progress
 
 # Begins to convert an element's components, and returns the function that gives the result.
 Start = Callable[[Sequence[Any]], Callable[[], Any]]
@@ -88,13 +88,14 @@ class StagedIterator(NumpyIterator):
         total = sum(Progress(*self._staged[0].before[0]).losses)
         return Skipped(met[: max(len(met) - (met.total - total), 0)], total)
 
-    def load_state_dict(self, state_dict: States) -> None:
+    def load_state_dict(self, state_dict: States, *, allow_mixture_change: bool = False) -> None:
         """Continues from a saved position.
 
         Args:
             state_dict: What `state_dict` or `data.gather_states` returned, for the same pipeline.
+            allow_mixture_change: Lets `sample_from_datasets` have other weights or datasets.
         """
-        super().load_state_dict(state_dict)
+        super().load_state_dict(state_dict, allow_mixture_change=allow_mixture_change)
         self._staged.clear()
 
     def _snapshot(self) -> Snapshot:

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from feedline import _core
 from feedline._base import dtypes, errors
+from feedline._dataset.progress import Progress
 from feedline._dataset.sharing.watch import Sharing, Watch
 from feedline._plan import planner
 from feedline._plan.counters import EpochCounter, counter_lock
@@ -29,17 +30,6 @@ from feedline._values.tensor import Eager
 
 if TYPE_CHECKING:
     from feedline._dataset.resume.saving import Saver
-
-
-class Progress(NamedTuple):
-    """What an iteration has delivered, as the core counts it."""
-
-    elements: int = 0  # failed ones included
-    faults: int = 0  # errors that belonged to no element, such as a cut file
-    last_faults: int = 0  # those since the last element
-    ended: bool = False
-    losses: Sequence[int] = ()  # what each ignore_errors dropped before the last element or the end
-    position: _core.Position | None = None  # without one, a restore passes over the elements
 
 
 class _Iterator(_core.Iterator):

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 from feedline import _core
 from feedline._base import errors, failures
-from feedline._dataset.compiled import Compiled, Progress
+from feedline._dataset.compiled import Compiled
 from feedline._dataset.losses import Skipped, loss_from_core
 from feedline._dataset.optional import Optional
+from feedline._dataset.progress import Progress
 from feedline._dataset.sharing.shares import as_written, may_overlap
 from feedline._dataset.sharing.watch import Watch
 from feedline._plan.counters import counter_lock
@@ -21,10 +22,12 @@ from feedline._plan.first_release import (
     without_idle_sources,
 )
 from feedline._plan.stage import Stage
+from feedline._plan.stages.choose import era_of, mixture_of
 from feedline._program.context import current
 from feedline._values import delivered, structure
 
 if TYPE_CHECKING:
+    from feedline._dataset.resume.positions import SourceCounts
     from feedline._dataset.resume.state import Encoder, Origin
     from feedline._dataset.stats import Stats
 
@@ -190,7 +193,37 @@ class Iterator:
         with counter_lock:
             return progress, self._compiled.counts()
 
-    def load_state_dict(self, state_dict: States) -> None:
+    def source_counts(self) -> list[SourceCounts]:
+        """Returns how many elements and passes each dataset of the pipeline's mixture has given.
+
+        The mixture is the `sample_from_datasets` or `choose_from_datasets` that all elements come
+        from. The counts are those of this rank, as of the last element that it has delivered. They
+        include what later stages have dropped or still hold, and they go on after a restore.
+
+        Raises:
+            ValueError: There is no such mixture, or a later `cache` or `unique` hides its counts.
+
+        Example:
+            >>> a, b = tf.data.Dataset.range(2).repeat(), tf.data.Dataset.range(9)
+            >>> choices = tf.data.Dataset.from_tensor_slices([0, 0, 1, 0])
+            >>> iterator = iter(tf.data.Dataset.choose_from_datasets([a, b], choices))
+            >>> elements = list(iterator)
+            >>> iterator.source_counts()
+            [SourceCounts(elements=3, passes=1), SourceCounts(elements=1, passes=0)]
+        """
+        from feedline._dataset.resume import positions  # most runs never need it
+
+        mixture = mixture_of(self._running.node)
+        position = Progress(*self._snapshot()[0]).position or _core.Position()
+        counts = mixture and positions.source_counts(position.settled(), mixture.eras)
+        if counts is None:
+            raise ValueError(
+                "source_counts needs a pipeline whose elements all come from one "
+                "sample_from_datasets or choose_from_datasets, with no cache or unique after it."
+            )
+        return counts
+
+    def load_state_dict(self, state_dict: States, *, allow_mixture_change: bool = False) -> None:
         """Continues from a saved position, which may come from another process.
 
         The dataset takes on the saved seeds and epoch, so its later epochs are the same too. The
@@ -200,6 +233,9 @@ class Iterator:
             state_dict: What `state_dict` returned for an iterator of the same pipeline, or the list
                 of all ranks' states that `data.gather_states` returned. After
                 `distribute(lanes=...)`, that list fits any world size that divides the lanes.
+            allow_mixture_change: Lets the `sample_from_datasets` that all elements come from have
+                other weights, further datasets or fewer. Each dataset that remains goes on where it
+                was, and a new one starts at its beginning.
 
         Raises:
             FailedPreconditionError: The state comes from another pipeline or from other files. Or
@@ -212,11 +248,17 @@ class Iterator:
         # An epoch that release 0.1.0 began must end with the random numbers of that release.
         is_old = saved.origin.release == "0.1.0"
         ours = self._as_saved(saved.origin)
+        saved = ours.saver.remixed(saved, ours, allow=allow_mixture_change)
         plan, remainder, progress, offset = ours.saver.restore(saved, len(ours.counters))
         remainder = skipping_as_first_release(element_keyed(remainder)) if is_old else remainder
         later = ours if plan is ours.node else Compiled(plan, optimise=ours.optimise)
         now = later if remainder is plan else Compiled(remainder, optimise=ours.optimise)
         if now.layout != saved.origin.layout:
+            if era_of(remainder):
+                raise errors.FailedPreconditionError(
+                    "The state's mixture has been changed, so it fits only a pipeline that is run "
+                    "as it was then. Undo any change to prefetch, options or feedline's version."
+                )
             progress = progress._replace(position=None)
         passes = saved.origin.passes
         with counter_lock:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from itertools import zip_longest
 from typing import Any
 
@@ -53,11 +53,9 @@ class Fingerprint:
         Beyond the first `detailed` lines, only the kinds and the plain settings count.
         """
         for index, (theirs, ours) in enumerate(zip_longest(saved, self.stages)):
-            if theirs == ours:
-                continue
             if theirs is None or ours is None:
                 return f"only {'it' if theirs else 'this dataset'} ends in {theirs or ours}"
-            if index >= detailed and _DETAILS.sub(")", theirs) == _DETAILS.sub(")", ours):
+            if same_stages([theirs], [ours], detailed=index < detailed):
                 continue
             names = self._functions.get(index)
             if names and theirs.partition("(")[0] == ours.partition("(")[0]:
@@ -165,6 +163,13 @@ class Fingerprint:
             attrs = substitute(operation_settings(operation), self._describe)
             parts.append([operation.name, attrs, numbered(inputs), numbered(outputs)])
         return digest([*parts, numbered(program.outputs)])
+
+
+def same_stages(first: Sequence[str], second: Sequence[str], *, detailed: bool) -> bool:
+    """Compares lines of fingerprints. Unless `detailed`, only kinds and plain settings count."""
+    if detailed:
+        return list(first) == list(second)
+    return [_DETAILS.sub(")", line) for line in first] == [_DETAILS.sub(")", x) for x in second]
 
 
 def operation_settings(operation: Operation) -> dict[str, Any]:

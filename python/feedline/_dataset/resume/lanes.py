@@ -15,7 +15,8 @@ from typing import NamedTuple
 
 from feedline._base import errors
 from feedline._core import Position
-from feedline._dataset.compiled import Compiled, Progress
+from feedline._dataset.compiled import Compiled
+from feedline._dataset.progress import Progress
 from feedline._dataset.resume.state import State, malformed
 from feedline._dataset.sharing.shares import deciding_counters
 from feedline._plan import planner

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from feedline._dataset.compiled import Progress
+from feedline._dataset.progress import Progress
 from feedline._dataset.resume.state import malformed
 from feedline._plan.stage import UNKNOWN, Stage
 from feedline._plan.stages import Batch, Distribute, GlobalShuffle, Map, Repeat, Skip

@@ -8,15 +8,18 @@ from typing import Any, NamedTuple
 
 from feedline import _core
 from feedline._base import errors
-from feedline._dataset.compiled import Compiled, Progress
-from feedline._dataset.resume import files
+from feedline._dataset.compiled import Compiled
+from feedline._dataset.progress import Progress
+from feedline._dataset.resume import files, mixtures
 from feedline._dataset.resume.fingerprint import Fingerprint
 from feedline._dataset.resume.lanes import Laned
+from feedline._dataset.resume.mixture_record import MixtureRecord
 from feedline._dataset.resume.ranks import Shared
 from feedline._dataset.resume.reseeding import reseeded
 from feedline._dataset.resume.state import Encoder, Origin, State
 from feedline._dataset.sharing.shares import deciding
 from feedline._plan.stages import Cache, Stage
+from feedline._plan.stages.choose import mixture_of
 from feedline._program.draws import Root
 
 
@@ -40,8 +43,13 @@ class Saver:
         """Kept, since a job may save at every step."""
         return files.describe(self._fingerprint.paths)
 
+    @cached_property
+    def _mixture(self) -> MixtureRecord | None:
+        return MixtureRecord.of(self._plan, self._fingerprint)
+
     def encoder(self, running: Compiled, passes: list[int], offset: int, release: str) -> Encoder:
         """For an iteration that began in those `passes`, and runs a remainder of the plan."""
+        record, mixture = self._mixture, mixture_of(running.node)
         origin = Origin(
             release=release,
             stages=self._fingerprint.stages,
@@ -51,7 +59,7 @@ class Saver:
             passes=passes,
             world=self._shared.world(offset) if self._shared else [],
             layout=running.layout,
-            mixture="",
+            mixture=record.running(mixture).encode() if record and mixture else "",
         )
         return Encoder(origin)
 
@@ -59,6 +67,23 @@ class Saver:
         """Whether the state comes from other stages than this plan's."""
         difference = self._fingerprint.difference(saved.stages, self._comparable_stages(saved))
         return bool(difference) or len(saved.passes) != len(self._plan.counters())
+
+    def remixed(self, state: State, ours: Compiled, *, allow: bool) -> State:
+        """`state`, as if it came from this plan, if it differs only in its mixture."""
+        saved = state.origin
+        if not saved.mixture or self._mixture is None:
+            return state
+        difference = self._fingerprint.difference(saved.stages, self._comparable_stages(saved))
+        paths = self._fingerprint.paths
+        difference = difference or files.difference(saved.files, paths, self._files)
+        weights = [
+            each.eras[-1].weights for each in (MixtureRecord.decode(saved.mixture), self._mixture)
+        ]
+        if not difference and weights[0] == weights[1]:
+            return state
+        origin = self.encoder(ours, [], 0, _core.VERSION).origin
+        compared = self._comparable_stages(saved)
+        return mixtures.carried_over(state, self._plan, origin, compared, allow=allow)
 
     def restore(self, state: State, counters: int) -> Restored:
         """`counters` is how many an iteration of the plan has."""
@@ -69,9 +94,11 @@ class Saver:
         if has_cache or any(ours.value != theirs.value for ours, theirs in seeds.items()):
             plan = reseeded(plan, seeds)
         remainder, offset, progress = plan, 0, state.progress
-        if shared := _portable(plan):
+        if saved.mixture:
+            remainder = mixtures.with_history(plan, MixtureRecord.decode(saved.mixture))
+        if shared := _portable(remainder):
             offset, progress = shared.translate(saved.world, progress)
-            remainder = shared.starting_at(plan, offset)
+            remainder = shared.starting_at(remainder, offset)
         return Restored(plan, remainder, progress, offset)
 
     def _saved_seeds(self, saved: Origin) -> dict[Root, Root]:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from feedline import _core
 from feedline._base import errors
-from feedline._dataset.compiled import Progress
+from feedline._dataset.progress import Progress
 from feedline._dataset.resume.digest import digest
 
 VERSION = 2

@@ -25,6 +25,7 @@ class Resuming(NamedTuple):
 
     epoch: int
     states: Any
+    allow_mixture_change: bool
     loaded_by: set[int]
 
 
@@ -39,14 +40,14 @@ class Count:
     seeds: dict[str, list[int]] = field(default_factory=dict)
     resuming: dict[str, Resuming] = field(default_factory=dict)
 
-    def take_states(self, adapter: str, epoch: int, worker: int) -> Any:
+    def take_states(self, adapter: str, epoch: int, worker: int) -> Resuming | None:
         """Those that a worker is to load as it begins this epoch, or None."""
         waiting = self.resuming.pop(adapter, None)
         if waiting is None or waiting.epoch != epoch or worker in waiting.loaded_by:
             return None
         waiting.loaded_by.add(worker)
         self.resuming[adapter] = waiting
-        return waiting.states
+        return waiting
 
 
 class Epochs:

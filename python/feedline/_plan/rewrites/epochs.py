@@ -53,6 +53,8 @@ def choose_saved_counters(plan: Stage) -> Stage:
 
     def chosen(stage: Stage) -> Stage:
         counters: list[EpochCounter] = []
+        if isinstance(stage, Choose):
+            stage = stage.replace(source_counters=[each.counters() for each in stage.sources])
         if isinstance(stage, Interleave):
             inner = (plan for each in stage.walk() for plan in each.inner_plans())
             counters = list(dict.fromkeys(counter for each in inner for counter in each.counters()))

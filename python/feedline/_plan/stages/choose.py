@@ -45,6 +45,7 @@ class Choose(Mixture):
         weights: If there are some, its first input gives fractions of their sum, and not numbers.
             A source whose weight is 0 is not read, but a restored state may need it.
         branches: For each source, the number that its elements' keys come from.
+        source_counters: Those of each source: see `choose_saved_counters`.
         earlier: What the mixture was before the restores that have changed it.
         endless: With `skip_order`, as in `Zip`.
     """
@@ -52,6 +53,7 @@ class Choose(Mixture):
     stop_on_empty: FlagSetting
     weights: Sequence[float] | None = setting(default=None)
     branches: Sequence[int] = local()
+    source_counters: Sequence[Sequence[EpochCounter]] = local(default=())
     earlier: Sequence[Era] = local(default=())
     endless: bool = hint(default=False)
     skip_order: list[int] | None = hint(default=None)
@@ -109,7 +111,8 @@ class Choose(Mixture):
             {"sources": [index.get(branch, -1) for branch in branches], "weights": weights}
             for branches, weights in self.eras
         ]
-        return super().lower(handover) | {"eras": eras, "branches": self.branches}
+        counters = handover.convert({"source_counters": self.source_counters})
+        return super().lower(handover) | counters | {"eras": eras, "branches": self.branches}
 
 
 def mixture_of(plan: Stage) -> Choose | None:
