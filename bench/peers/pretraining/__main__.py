@@ -17,6 +17,7 @@ from peers.processes import CORES, ROOT, hardware, progress
 
 PEERS = {
     OURS: Peer("feedline", "with_feedline", "feedline"),
+    "lanes": Peer("feedline, 12 lanes", "with_lanes", "feedline"),
     "zephon": Peer("Zephon", "with_zephon", "zephon", has_environment=True),
     "grain": Peer("Grain", "with_grain", "grain", has_environment=True, cannot=("s3",)),
     "litdata": Peer("LitData", "with_litdata", "litdata", has_environment=True),
@@ -74,7 +75,7 @@ class Trials:
         }
 
     def rows_a_second(self):
-        count = 1 if self.name == OURS else CORES
+        count = 1 if PEERS[self.name].package == OURS else CORES
         with ExitStack() as stack:
             shares = [self.job(rank=rank, world_size=count) for rank in range(count)]
             started = [self.start("race", each, self.options.seconds) for each in shares]

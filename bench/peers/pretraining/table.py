@@ -20,9 +20,11 @@ step {depth:,}.
 The last two columns are for rank 0 of {ranks}, which reads from an S3 server on the same machine
 with an empty cache. It takes {steps:,} steps, which is its part of one epoch. Grain cannot read S3.
 
-feedline runs with 12 lanes. Zephon and LitData have one lane for each rank, and a few settings that
-make them faster than their defaults. Zephon shuffles only the order of its shards, as it does by
-default. The code is in `bench/peers/pretraining`."""
+feedline, Zephon and LitData have one lane for each rank, unless the table says otherwise. Zephon
+and LitData get a few settings that make them faster than their defaults. Zephon shuffles only the
+order of its shards, and LitData also shuffles within each shard. feedline shuffles windows of 64 MB
+from all over a corpus and fetches the next window early, which counts among its bytes. The code is
+in `bench/peers/pretraining`."""
 
 COLUMNS = {
     "rate": ("Million tokens a second", 1e6),
@@ -35,7 +37,7 @@ COLUMNS = {
 
 def markdown(results, peers):
     figures = results["figures"]
-    versions = ", ".join(f"{peers[name].title} {each['version']}" for name, each in figures.items())
+    versions = {peers[name].package: each["version"] for name, each in figures.items()}
 
     def cells(own):
         return [
@@ -44,6 +46,6 @@ def markdown(results, peers):
 
     rows = [[peers[name].title, *cells(own)] for name, own in figures.items()]
     heads = ["Loader", *(head for head, _ in COLUMNS.values())]
-    return (
-        f"{wrapped(METHOD.format(job=job, versions=versions, **results))}\n\n{table(heads, rows)}"
-    )
+    listed = ", ".join(map(" ".join, versions.items()))
+    method = METHOD.format(job=job, versions=listed, **results)
+    return f"{wrapped(method)}\n\n{table(heads, rows)}"

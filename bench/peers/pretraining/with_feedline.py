@@ -5,12 +5,12 @@ from operator import itemgetter
 import s3fs  # noqa: F401 (imports are not timed)
 
 import feedline as fl
+from feedline import int64, read, size
 from feedline.data import Dataset
 from feedline.io import RaggedFeature
 from peers.pretraining.job import BATCH_SIZE, ROW, WEIGHTS, is_kept
 
 VERSION = fl.__version__
-LANES = 12
 
 
 def write(folder, shards):
@@ -21,8 +21,8 @@ def write(folder, shards):
 def mixture(job):
     def corpus(folder):
         options = job.endpoint and {"endpoint_url": job.endpoint}
-        features = {"ids": RaggedFeature(fl.int64)}
-        documents = fl.read(f"{folder}/*", features, storage_options=options)
+        features = {"ids": RaggedFeature(int64)}
+        documents = read(f"{folder}/*", features, storage_options=options)
         return documents.block_shuffle(seed=1).repeat()
 
     corpora = [corpus(folder) for folder in job.folders.values()]
@@ -30,14 +30,15 @@ def mixture(job):
 
 
 def packed(documents):
-    return documents.filter(lambda document: is_kept(fl.size(document["ids"]))).pack({"ids": ROW})
+    return documents.filter(lambda document: is_kept(size(document["ids"]))).pack({"ids": ROW})
 
 
 class Loader:
     tokens = itemgetter("ids")
 
-    def __init__(self, job, state):
-        rows = packed(mixture(job)).distribute(job.rank, job.world_size, lanes=LANES)
+    def __init__(self, job, state, lanes=None):
+        lanes = lanes or job.world_size
+        rows = packed(mixture(job)).distribute(job.rank, job.world_size, lanes=lanes)
         self.batches = iter(rows.batch(BATCH_SIZE))
         self.state = self.batches.state_dict
         if state is not None:
