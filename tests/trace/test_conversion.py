@@ -376,6 +376,55 @@ def test_a_long_loop_over_a_constant_is_not_unrolled():
     assert len(dataset._node.program.calls) < 5
 
 
+@pytest.mark.parametrize("wrap", [lambda rows: rows, enumerate])
+def test_short_loops_within_each_other_are_not_all_unrolled(wrap):
+    turns = itertools.count()
+
+    def volume(n):
+        total = 0
+        for _ in wrap(fl.range(17)):
+            for _ in wrap(fl.range(17)):
+                for _ in wrap(fl.range(17)):
+                    tally()
+                    total += n
+        return total
+
+    tally = turns.__next__
+    assert values(numbers(count=3).map(volume)) == [0, 17**3, 2 * 17**3]
+    assert next(turns) < 2000
+
+
+def test_a_vocabulary_is_not_read_for_each_branch():
+    class Vocabulary(dict):
+        def __iter__(self):  # which makes `dict` ask for the keys
+            return super().__iter__()
+
+        def keys(self):
+            reads.append(None)
+            return super().keys()
+
+    reads, words = [], Vocabulary.fromkeys(range(2000))
+
+    def shift(n):
+        for _ in range(20):
+            if n % 2:
+                n += len(words)
+        return n
+
+    assert values(numbers(count=2).map(shift)) == [0, 40001]
+    assert 0 < len(reads) < 20
+
+
+def test_a_change_to_a_long_list_is_not_overlooked():
+    def mark(n):
+        marks = [0] * 2000
+        if n > 1:
+            marks[1500] = 7
+        return n + marks[1500]
+
+    assert values(numbers(count=3).map(mark)) == [0, 1, 9]
+
+
 def test_results_that_nothing_reads_are_not_computed():
     def function(n):
         scratch = fl.zeros([0], fl.int32)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from types import FrameType
 from typing import Any, NoReturn, TypeVar
@@ -12,8 +13,10 @@ from feedline._program.draws import Draws, LoopTurns
 
 _Item = TypeVar("_Item")
 
-# The most turns of a loop over a tensor that are traced one by one, if there is a choice.
-MOST_UNROLLED = 64
+# The most turns of a loop over a tensor that are traced one by one, if there is a choice. The
+# second is for all its runs together, since loops within loops multiply.
+_MOST_UNROLLED = 64
+_MOST_UNROLLED_IN_ALL = 256
 
 
 class NeedsPython(Exception):
@@ -50,6 +53,7 @@ class _Context(threading.local):
         self.turns: LoopTurns | None = None  # set wherever equal seeds draw alike
         self.conversion: Any = None  # the `Session`, while control flow is converted
         self.forks = True  # whether a truth test may make the tracer run the function again
+        self.unrolled: Counter[tuple[str, int]] = Counter()  # this trace's turns, by their line
 
 
 current = _Context()
@@ -88,10 +92,17 @@ def converted(function: _Item) -> _Item:
     return function if current.conversion is None else current.conversion.callee(function)
 
 
+def is_worth_unrolling(count: int) -> bool:
+    """For a loop over a tensor, which starts at the user's present line."""
+    return count <= _MOST_UNROLLED and current.unrolled[user_line()] < _MOST_UNROLLED_IN_ALL
+
+
 def turn_by_turn(items: Iterable[_Item], count: int) -> Iterator[_Item]:
     """The `count` items of a loop over a tensor."""
-    if count > MOST_UNROLLED and is_tracing() and not current.forks and not current.conversion:
-        needs_python("it loops over a long tensor", kind=NeedsForks)
+    if is_tracing():
+        if not (current.forks or current.conversion or is_worth_unrolling(count)):
+            needs_python("it loops over a long tensor", kind=NeedsForks)
+        current.unrolled[user_line()] += count
     loop = object()
     for item in items:
         if current.turns is not None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import inspect
 import sys
 import traceback
+from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
@@ -90,7 +91,9 @@ class UserFunction:
         state = {"draws": self.draws, "turns": None, "conversion": None, "forks": forks}
 
         try:
-            with context.entered(demands=demands, caller=sys._getframe(), **state):
+            with context.entered(
+                demands=demands, caller=sys._getframe(), unrolled=Counter(), **state
+            ):
                 traced = tracer.trace(run, structure.component_types(self.argument_specs))
         except Exception as error:
             if converts:

@@ -9,7 +9,7 @@ from typing import Any
 from feedline._base import failures
 from feedline._program import context
 from feedline._program.context import current
-from feedline._trace.holders import MISSING, Holder
+from feedline._trace.holders import MISSING, Holder, holder_for
 from feedline._trace.mistakes import is_typo
 from feedline._values.tensor import Symbolic
 
@@ -26,6 +26,7 @@ class Session:
         self.escaped: Exception | None = None  # from a traced branch or loop
         self._constant: list[tuple[Any, list[Any]]] = []  # containers, with their items
         self._originals: dict[tuple[int, Any], tuple[Slot, Any]] = {}
+        self._tables: dict[int, Holder] = {}
 
     def write(self, slot: Slot, value: Any) -> None:
         """Changes an entry until the session ends, as the object may outlive the trace."""
@@ -36,6 +37,17 @@ class Session:
     def undo(self) -> None:
         for (holder, key), value in self._originals.values():
             holder.write(holder.value, key, value)
+        for table in self._changed_tables():
+            table.restore()
+
+    def watch(self, table: Any) -> None:
+        """Checks at the end that a container has not changed, if it is too long for each branch."""
+        if id(table) not in self._tables and (holder := holder_for(table, ())) is not None:
+            holder.then = holder.read(table)
+            self._tables[id(table)] = holder
+
+    def _changed_tables(self) -> list[Holder]:
+        return [x for x in self._tables.values() if x.differences(x.then, x.read(x.value))]
 
     def check(self, error: BaseException | None) -> None:
         """Gives up if the function might not raise `error` in Python."""
@@ -62,6 +74,8 @@ class Session:
             if list(map(id, _items_of(container))) != list(map(id, items)):
                 kind = type(container).__name__
                 context.needs_python(f"a tensor decides which {kind} it changes")
+        for table in self._changed_tables():
+            context.needs_python(f"it changes a {type(table.value).__name__} of very many items")
         if self.escaped is not None:
             reason = f"it catches {self.escaped!r}, which only some elements raise"
             context.needs_python(reason, _line_of(self.escaped))

@@ -8,6 +8,7 @@ import traceback
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from itertools import islice
 from typing import Any
 
 from feedline._base.failures import is_ours
@@ -23,6 +24,7 @@ from feedline._values.graph import Graph
 LOST = Fixed(MISSING)
 # What walks a program later on must stay within Python's limit on recursion.
 _MOST_LEVELS = 50
+_FEWEST_IN_A_TABLE = 1000
 
 
 class State(Reachable):
@@ -36,6 +38,12 @@ class State(Reachable):
         variables = (x for block in blocks for x in bytecode.closure_of(block).values())
         if self.takes_from_a_source() or any(isinstance(each, Iterator) for each in variables):
             context.needs_python("a tensor decides how much it takes from an iterator")
+
+    def _children(self, value: Any, path: Path) -> Iterator[tuple[Any, Any]]:
+        if not _is_table(value):
+            return super()._children(value, path)
+        session().watch(value)
+        return iter(())
 
     def _holder(self, value: Any, path: Path) -> Holder | None:
         holder = super()._holder(value, path)
@@ -66,6 +74,14 @@ class State(Reachable):
         finally:
             for holder in {holder for holder, _ in self.changes()}:
                 holder.restore()
+
+
+def _is_table(value: Any) -> bool:
+    """Whether it is a long container of plain values, such as a vocabulary."""
+    if not issubclass(type(value), dict | list | set) or len(value) < _FEWEST_IN_A_TABLE:
+        return False
+    first = islice(value.values() if isinstance(value, dict) else value, holders.MOST_ITEMS)
+    return holders.ATOMS.issuperset(map(type, first))
 
 
 def _depth(graph: Graph | None) -> int:

@@ -13,7 +13,7 @@ from feedline._ops import shapes
 from feedline._ops.casts import cast
 from feedline._ops.elementwise import minimum
 from feedline._program import context
-from feedline._program.context import MOST_UNROLLED, current
+from feedline._program.context import current
 from feedline._trace import tracer
 from feedline._trace.conversion.branching import Block, choose
 from feedline._trace.conversion.expressions import and_, not_
@@ -51,7 +51,7 @@ class Rows:
     @property
     def is_short(self) -> bool:
         """Such a loop is unrolled, so it may fill a list, and all its turns run as one."""
-        return isinstance(self.length, int) and self.length <= MOST_UNROLLED
+        return isinstance(self.length, int) and context.is_worth_unrolling(self.length)
 
     def __iter__(self) -> Iterator[Any]:
         return context.turn_by_turn(map(self.at, range(self.length)), self.length)
