@@ -15,8 +15,8 @@ from typing import NamedTuple
 
 from feedline._base import errors
 from feedline._core import Position
-from feedline._dataset.compiled import Compiled
 from feedline._dataset.progress import Progress
+from feedline._dataset.resume.planned import Planned
 from feedline._dataset.resume.state import State, malformed
 from feedline._dataset.sharing.shares import deciding_counters
 from feedline._plan import planner
@@ -104,7 +104,7 @@ class Laned(NamedTuple):
                 stage = stage.replace(count=max(stage.count - taken, 0))
         return stage
 
-    def state_from(self, states: Sequence[State], ours: Compiled, *, is_list: bool) -> State:
+    def state_from(self, states: Sequence[State], ours: Planned, *, is_list: bool) -> State:
         """The state from which this rank, or this worker, goes on."""
         by_place = complete_or_own(states, None if is_list else World(*self.world(0)))
         own = by_place.get(World(*self.world(0))[:-1])
@@ -120,7 +120,7 @@ class Laned(NamedTuple):
             return _with_layout(own, ours) if own.origin.world[-1] else own
         return _with_layout(self._dealt_anew(states, ours), ours)
 
-    def _require_one_job(self, states: Sequence[State], ours: Compiled) -> None:
+    def _require_one_job(self, states: Sequence[State], ours: Planned) -> None:
         deciding = set(deciding_counters(self.distribute))
         for state in states[1:]:
             first, other = states[0].origin, state.origin
@@ -160,7 +160,7 @@ class Laned(NamedTuple):
                 lanes[rank::size] = [_Lane(n, at.at_end()) for n, at in lanes[rank::size]]
         return lanes
 
-    def _dealt_anew(self, states: Sequence[State], ours: Compiled) -> State:
+    def _dealt_anew(self, states: Sequence[State], ours: Planned) -> State:
         if (stage := self._stateful_stage()) is not None:
             raise errors.FailedPreconditionError(
                 f"The iterator states cannot pass to other ranks, workers or batches, because "
@@ -234,7 +234,7 @@ def _lanes_of(state: State) -> list[_Lane]:
     return list(map(_Lane, given, lanes))
 
 
-def _later_cursors(ours: Compiled) -> Iterator[str]:
+def _later_cursors(ours: Planned) -> Iterator[str]:
     """The kinds of the cursors after the lanes, the last one first. Each has one count."""
     stage = planner.plan(ours.node, optimise=ours.optimise).root
     while not isinstance(stage, Lanes):
@@ -254,7 +254,7 @@ def _losses_for(states: Sequence[State], rank: int, size: int) -> list[int]:
     return [totals[at] for at in range(len(totals))]
 
 
-def _with_layout(state: State, ours: Compiled) -> State:
+def _with_layout(state: State, ours: Planned) -> State:
     """Lanes that were dealt anew cannot be replayed, so only the core may refuse their cursors."""
     return state._replace(origin=state.origin._replace(layout=ours.layout))
 

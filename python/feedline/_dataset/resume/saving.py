@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 
 from feedline import _core
 from feedline._base import errors
-from feedline._dataset.compiled import Compiled
 from feedline._dataset.progress import Progress
 from feedline._dataset.resume import files, mixtures
 from feedline._dataset.resume.fingerprint import Fingerprint
 from feedline._dataset.resume.lanes import Laned
 from feedline._dataset.resume.mixture_record import MixtureRecord
+from feedline._dataset.resume.planned import Planned
 from feedline._dataset.resume.ranks import Shared
 from feedline._dataset.resume.reseeding import reseeded
 from feedline._dataset.resume.state import Encoder, Origin, State
@@ -47,7 +47,7 @@ class Saver:
     def _mixture(self) -> MixtureRecord | None:
         return MixtureRecord.of(self._plan, self._fingerprint)
 
-    def encoder(self, running: Compiled, passes: list[int], offset: int, release: str) -> Encoder:
+    def encoder(self, running: Planned, passes: list[int], offset: int, release: str) -> Encoder:
         """For an iteration that began in those `passes`, and runs a remainder of the plan."""
         record, mixture = self._mixture, mixture_of(running.node)
         origin = Origin(
@@ -68,7 +68,7 @@ class Saver:
         difference = self._fingerprint.difference(saved.stages, self._comparable_stages(saved))
         return bool(difference) or len(saved.passes) != len(self._plan.counters())
 
-    def remixed(self, state: State, ours: Compiled, *, allow: bool) -> State:
+    def remixed(self, state: State, ours: Planned, *, allow: bool) -> State:
         """`state`, as if it came from this plan, if it differs only in its mixture."""
         saved = state.origin
         if not saved.mixture or self._mixture is None:
