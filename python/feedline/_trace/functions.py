@@ -89,11 +89,10 @@ class UserFunction:
 
         run = partial(_run_converted, body) if converts else body
         state = {"draws": self.draws, "turns": None, "conversion": None, "forks": forks}
+        state["unrolled"] = Counter()
 
         try:
-            with context.entered(
-                demands=demands, caller=sys._getframe(), unrolled=Counter(), **state
-            ):
+            with context.entered(demands=demands, caller=sys._getframe(), **state):
                 traced = tracer.trace(run, structure.component_types(self.argument_specs))
         except Exception as error:
             if converts:
