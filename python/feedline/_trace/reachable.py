@@ -24,7 +24,7 @@ Wrapper = tuple[tuple[Any, ...], Callable[..., Any]]
 
 _MOST_OBJECTS = 2000
 _CALLED_UNNAMED = {"__call__", "__getitem__", "__getattr__", "__contains__", "__len__", "__iter__"}
-_READ_ANY_ATTRIBUTE = {"getattr", "vars", "__dict__", "asdict", "astuple"}
+_READ_ANY_ATTRIBUTE = {"getattr", "setattr", "vars", "__dict__", "asdict", "astuple"}
 _PLAIN_STANDARD_CLASSES = ("SimpleNamespace", "Namespace", "UserDict", "UserList", "ChainMap")
 _MUTATORS = {
     name

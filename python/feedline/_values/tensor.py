@@ -278,6 +278,8 @@ class Symbolic(Tensor):
     __complex__ = __bytes__ = __fspath__ = __format__ = _refuse
 
     def __repr__(self) -> str:
+        if context.current.conversion is not None and self.shape.rank == 0:
+            context.current.conversion.note_text(sys._getframe(1))
         return f"<Tensor: shape={self.shape}, dtype={self._dtype.name}, traced>"
 
 

@@ -46,8 +46,9 @@ def _bool(value: Any = False, /) -> Any:
     return expressions.truth(value)
 
 
-def _str(*args: Any, **kwargs: Any) -> str:
-    return str(*expressions.plain(args), **kwargs)
+def _print(*args: Any, **kwargs: Any) -> None:
+    """From here, it may show placeholders. See `Session.note_text`."""
+    print(*args, **kwargs)
 
 
 def _len(value: Any, /) -> Any:
@@ -124,7 +125,7 @@ REPLACEMENTS: dict[int, Callable[..., Any]] = {
         (int, _int),
         (float, _float),
         (bool, _bool),
-        (str, _str),
+        (print, _print),
         (len, _len),
         (range, _range),
         (enumerate, _enumerate),

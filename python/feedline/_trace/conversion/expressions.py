@@ -84,7 +84,6 @@ def assert_(condition: Any, message: Block) -> bool:
 
 def plain(value: Any) -> Any:
     """`value`, which is about to be used in a way that only means the same for Python's values."""
-    for each in value if type(value) is tuple else (value,):
-        if is_traced(each) and session().has_stand_ins and each.shape.rank == 0:
-            context.needs_python("it asks for the value of a tensor")
+    if is_traced(value) and session().has_stand_ins and value.shape.rank == 0:
+        context.needs_python("it asks for the value of a tensor")
     return value

@@ -94,6 +94,8 @@ def common(layout: Layout, value: Fixed) -> Layout:
     if isinstance(layout, Varying) or layout.items is None or value.items is None:
         return _common_tensor(layout, value)
     model = layout.value if isinstance(layout, Fixed) else layout.model
+    if getattr(model, "_fields", None) != getattr(value.value, "_fields", None):
+        raise Mismatch("its fields vary")
     others = _items_like(layout, value)
     items = [common(item, other) for item, other in zip(layout.items, others, strict=True)]
     is_same = all(new is old for new, old in zip(items, layout.items, strict=True))

@@ -181,9 +181,9 @@ class _Rewriter(ast.NodeTransformer):
         return _comparison(node.left, node.ops, node.comparators, node)
 
     def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
-        """`[0] * n` and `"%s" % n` mean something else where `n` has become a tensor."""
+        """`[0] * n` means something else where `n` has become a tensor."""
         self.generic_visit(node)
-        if isinstance(node.op, ast.Mult | ast.Mod):
+        if isinstance(node.op, ast.Mult):
             if _is_sequence(node.left):
                 node.right = call("plain", node.right, at=node)
             elif _is_sequence(node.right):

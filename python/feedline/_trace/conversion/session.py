@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import traceback
 from collections.abc import Callable
+from types import FrameType
 from typing import Any
 
 from feedline._base import failures
 from feedline._program import context
 from feedline._program.context import current
+from feedline._trace.conversion.syntax import RUNTIME
 from feedline._trace.holders import MISSING, Holder, holder_for
 from feedline._trace.mistakes import is_typo
 from feedline._values.tensor import Symbolic
@@ -63,6 +65,11 @@ class Session:
             assert current.demands is not None
             current.demands.append(demand)
             raise demand
+
+    def note_text(self, frame: FrameType) -> None:
+        """`frame` makes text of a scalar. Only converted code is taken to compute with that."""
+        if self.has_stand_ins and RUNTIME in frame.f_code.co_freevars:
+            context.needs_python("it asks for the value of a tensor")
 
     def require_unchanged(self, *containers: Any) -> None:
         """From now until `require_faithful`."""

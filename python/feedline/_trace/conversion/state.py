@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import itertools
 import sys
 import traceback
@@ -20,11 +21,13 @@ from feedline._trace.conversion.session import Slot, session
 from feedline._trace.holders import MISSING, Holder
 from feedline._trace.reachable import Path, Reachable
 from feedline._values.graph import Graph
+from feedline._values.tensor import Tensor
 
 LOST = Fixed(MISSING)
 # What walks a program later on must stay within Python's limit on recursion.
 _MOST_LEVELS = 50
 _FEWEST_IN_A_TABLE = 1000
+_CONSTRUCTORS = ("__init__", "__post_init__")
 
 
 class State(Reachable):
@@ -40,10 +43,18 @@ class State(Reachable):
             context.needs_python("a tensor decides how much it takes from an iterator")
 
     def _children(self, value: Any, path: Path) -> Iterator[tuple[Any, Any]]:
-        if not _is_table(value):
-            return super()._children(value, path)
-        session().watch(value)
-        return iter(())
+        """More than a snapshot follows, since a change that is missed affects every element."""
+        if _is_table(value):
+            session().watch(value)
+            return
+        yield from super()._children(value, path)
+        match self.holders.get(id(value)):
+            case holders.Class():
+                is_named = isinstance(path[-1], str) and path[-1] != "__class__"
+                yield from _special_methods(value, with_constructors=is_named)
+            case holders.Dict() | holders.Items() if len(value) < _FEWEST_IN_A_TABLE:
+                later = islice(enumerate(_items_of(value)), holders.MOST_ITEMS, None)
+                yield from (each for each in later if not isinstance(each[1], Tensor))
 
     def _holder(self, value: Any, path: Path) -> Holder | None:
         holder = super()._holder(value, path)
@@ -80,8 +91,21 @@ def _is_table(value: Any) -> bool:
     """Whether it is a long container of plain values, such as a vocabulary."""
     if not issubclass(type(value), dict | list | set) or len(value) < _FEWEST_IN_A_TABLE:
         return False
-    first = islice(value.values() if isinstance(value, dict) else value, holders.MOST_ITEMS)
-    return holders.ATOMS.issuperset(map(type, first))
+    return holders.ATOMS.issuperset(map(type, islice(_items_of(value), holders.MOST_ITEMS)))
+
+
+def _items_of(container: Any) -> Iterable[Any]:
+    items: Iterable[Any] = container.values() if isinstance(container, dict) else container
+    return items
+
+
+def _special_methods(cls: type, *, with_constructors: bool) -> Iterator[tuple[str, Any]]:
+    """Python calls these without naming them, as for `a[k] = v` or `with a`."""
+    for base in cls.__mro__:
+        for name, member in vars(base).items():
+            is_special = name.startswith("__") and inspect.isfunction(member)
+            if is_special and (with_constructors or name not in _CONSTRUCTORS):
+                yield name, member
 
 
 def _depth(graph: Graph | None) -> int:
