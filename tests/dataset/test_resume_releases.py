@@ -104,3 +104,15 @@ def test_what_is_stable_is_still_compared(monkeypatch, change, words):
     restored(build(), state)
     with pytest.raises(Refused, match=words):
         restored(build(**change), state)
+
+
+def test_gamma_gives_what_earlier_releases_drew():
+    def drawn(_):
+        return fl.random.gamma([2], [0.5, 1.0, 3.0], 2.0, seed=3)
+
+    state = json.loads((KEPT / "draw_states_v1.json").read_text())["seeded"]["state"]
+    iterator = restored(Dataset.range(9).shuffle(4, seed=1).map(drawn).repeat(), state)
+    assert next(iterator)[1].tolist() == pytest.approx([0.04567437, 0.8793899, 3.47693])
+    fl.random.set_seed(1)
+    (first,) = Dataset.range(1).map(drawn)
+    assert first[1].tolist() == pytest.approx([0.366213, 0.8654791, 0.7793632])

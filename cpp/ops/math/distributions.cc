@@ -156,10 +156,11 @@ Columns sample_each(const Call& call) {
 }
 
 const std::vector kSampleLayouts = {Layout::kAny, Layout::kShared, Layout::kUniform};
-const Registration kGamma("random_gamma", stateless(sample_each<sample_gamma>), kSampleLayouts);
-const Registration kPoisson("random_poisson", stateless(sample_each<sample_poisson>),
+const Registration kStatelessGamma("stateless_gamma", stateless(sample_each<sample_gamma>),
+                                   kSampleLayouts);
+const Registration kPoisson("stateless_poisson", stateless(sample_each<sample_poisson>),
                             kSampleLayouts);
-const Registration kBinomial("random_binomial", stateless(sample_each<sample_binomial>),
+const Registration kBinomial("stateless_binomial", stateless(sample_each<sample_binomial>),
                              kSampleLayouts);
 
 }  // namespace

@@ -128,9 +128,42 @@ Kernel make_integers(const Attr& attrs) {
   };
 }
 
+// Marsaglia and Tsang's method. Saved iterations rely on the order in which it takes the words,
+// which is not that of "stateless_gamma".
+double draw_gamma(Philox& words, double alpha) {
+  if (!(alpha > 0 && std::isfinite(alpha)))
+    invalid("alpha must be positive and finite, not ", alpha, ".");
+  const double boost = alpha < 1 ? std::pow(1 - draw_uniform<double>(words), 1 / alpha) : 1;
+  const double middle = (alpha < 1 ? alpha + 1 : alpha) - 1.0 / 3;
+  while (true) {
+    const double normal = draw_normal_pair<double>(words)[0];
+    const double ratio = std::pow(1 + normal / (3 * std::sqrt(middle)), 3);
+    const double bound = normal * normal / 2 + middle * (1 - ratio + std::log(ratio));
+    if (ratio > 0 && std::log(draw_uniform<double>(words)) < bound) return middle * ratio * boost;
+  }
+}
+
+// The third input holds the alphas, whose axes follow those of the second.
+Columns gamma_draws(const Call& call) {
+  const Column alphas = cast(call[2], DType::kFloat64);
+  Shape shape(call[1].integers());
+  for (const int64_t size : alphas.shape()) shape.push_back(size);
+  Column values = Column::allocate(DType::kFloat64, call.rows, shape);
+  for (int64_t row = 0; row < call.rows; ++row) {
+    Philox words = Stream(call[0], row).open();
+    for (int64_t at = 0; at < values.size(); ++at) {
+      values.mutable_data<double>(row)[at] =
+          draw_gamma(words, alphas.data<double>(row)[at % alphas.size()]);
+    }
+  }
+  return {values};
+}
+
 const Registration kSeed("random_seed", make_seed, {Layout::kPacked}, {.keyed = true});
 const Registration kFloats("random_floats", make_floats, {Layout::kAny});
 const Registration kIntegers("random_integers", make_integers, {Layout::kAny});
+const Registration kGamma("random_gamma", stateless(gamma_draws),
+                          {Layout::kAny, Layout::kShared, Layout::kUniform});
 
 }  // namespace
 }  // namespace feedline

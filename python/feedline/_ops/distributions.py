@@ -46,9 +46,13 @@ def stateless_gamma(
     draws = _sampled(
         "gamma", shape, seed, dtype, broadcast_together(convert(alpha, dtype), rate)[0]
     )
-    # Never zero, since a ratio of two of these makes a beta distribution.
-    tiny = np.finfo(np.float32 if dtype is dtypes.bfloat16 else dtype._numpy).tiny
-    return convert(maximum(draws / rate, tiny))
+    return above_zero(draws / rate)
+
+
+def above_zero(draws: Tensor) -> Tensor:
+    """A gamma value is never zero, since a ratio of two makes a beta distribution."""
+    tiny = np.finfo(np.float32 if draws.dtype is dtypes.bfloat16 else draws.dtype._numpy).tiny
+    return convert(maximum(draws, tiny))
 
 
 def stateless_poisson(
@@ -146,4 +150,4 @@ def _sampled(distribution: str, shape: Any, seed: Any, dtype: DType, *parameters
         require(f"random.{distribution}", tensor.dtype, REAL)
     sizes, known = shape_argument(shape)
     inputs = [seed_argument(seed), sizes, *parameters]
-    return saturate_cast(apply(f"random_{distribution}", inputs, dtypes.float64, known), dtype)
+    return saturate_cast(apply(f"stateless_{distribution}", inputs, dtypes.float64, known), dtype)

@@ -10,9 +10,10 @@ import numpy as np
 from feedline._base import dtypes
 from feedline._ops import shapes, stateless_random
 from feedline._ops.assertions import require_known
-from feedline._ops.broadcasting import FLOAT, broadcast_together, require
+from feedline._ops.broadcasting import FLOAT, require
 from feedline._ops.casts import cast
-from feedline._ops.distributions import stateless_gamma, stateless_poisson
+from feedline._ops.creation import zeros_like
+from feedline._ops.distributions import above_zero, stateless_gamma, stateless_poisson
 from feedline._ops.joining import concat
 from feedline._ops.logic import where
 from feedline._program.draws import VaryingSeed
@@ -195,11 +196,15 @@ def gamma(
     """
     dtype = dtypes.as_dtype(dtype)
     require("random.gamma", dtype, FLOAT)
-    alpha, beta = broadcast_together(
-        convert(alpha, dtype), convert(1 if beta is None else beta, dtype)
-    )
-    sizes = _before(shape, alpha)
-    return stateless_gamma(sizes, _source_for(sizes, seed, "gamma", dtype), alpha, beta, dtype)
+    sizes, known = stateless_random.shape_argument(shape)
+    alpha, beta = convert(alpha, dtype), convert(1 if beta is None else beta, dtype)
+    alphas = alpha + zeros_like(beta)
+    known = known.concatenate(alphas.shape)
+    state = eager_state(seed, ("gamma", dtype), lambda: BLOCKS_PER_VALUE * count_of(known))
+    if state is not None:
+        return stateless_gamma(known, philox_state(*state), alphas, beta, dtype)
+    draws = apply("random_gamma", [element_seed(seed), sizes, alphas], dtypes.float64, known)
+    return above_zero(cast(draws, dtype) / beta)
 
 
 def poisson(
