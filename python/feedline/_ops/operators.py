@@ -16,6 +16,7 @@ from feedline._ops import (
     sparse_math,
 )
 from feedline._ops.composites import COMPOSITE_FORMS
+from feedline._ops.python_integers import for_python_integers
 from feedline._ops.ragged import arrays, conversions, indexing as ragged_indexing
 from feedline._values.operators import FUNCTIONS
 
@@ -28,25 +29,25 @@ def unpickle(cls: Any) -> Any:
 COMPOSITE_FORMS.update(vars(arrays))
 FUNCTIONS.update(
     {
-        "+": elementwise.add,
-        "-": elementwise.subtract,
-        "*": elementwise.multiply,
-        "/": elementwise.divide,
-        "//": elementwise.floordiv,
-        "%": elementwise.floormod,
-        "**": elementwise.pow,
+        "+": for_python_integers(elementwise.add, may_overflow=True),
+        "-": for_python_integers(elementwise.subtract, may_overflow=True),
+        "*": for_python_integers(elementwise.multiply, may_overflow=True),
+        "/": for_python_integers(elementwise.divide),
+        "//": for_python_integers(elementwise.floordiv),
+        "%": for_python_integers(elementwise.floormod),
+        "**": for_python_integers(elementwise.pow, may_overflow=True),
         "@": linear.matmul,
-        "&": bits.and_operator,
-        "|": bits.or_operator,
-        "^": bits.xor_operator,
-        "~": bits.invert_operator,
-        "<": logic.less,
-        "<=": logic.less_equal,
-        ">": logic.greater,
-        ">=": logic.greater_equal,
-        "==": logic.equality_operator,
-        "negative": elementwise.negative,
-        "abs": elementwise.abs,
+        "&": for_python_integers(bits.and_operator),
+        "|": for_python_integers(bits.or_operator),
+        "^": for_python_integers(bits.xor_operator),
+        "~": for_python_integers(bits.invert_operator),
+        "<": for_python_integers(logic.less),
+        "<=": for_python_integers(logic.less_equal),
+        ">": for_python_integers(logic.greater),
+        ">=": for_python_integers(logic.greater_equal),
+        "==": for_python_integers(logic.equality_operator),
+        "negative": for_python_integers(elementwise.negative, may_overflow=True),
+        "abs": for_python_integers(elementwise.abs, may_overflow=True),
         "getitem": indexing.getitem,
         "cast": casts.cast,
         "stack": joining.stack,

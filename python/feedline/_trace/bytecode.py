@@ -10,7 +10,7 @@ import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from functools import lru_cache
-from types import CodeType, FunctionType, TracebackType
+from types import CodeType, FrameType, FunctionType, TracebackType
 from typing import Any
 
 _CONSTANT = r"LOAD_(CONST|SMALL_INT) [^;]*;"
@@ -108,3 +108,30 @@ def closure_of(function: FunctionType) -> dict[str, Any]:
 def globals_of(code: CodeType, variables: dict[str, Any]) -> dict[str, Any]:
     """Those of a module's `variables` that `code` may read, sorted by name."""
     return {name: variables[name] for name in names_used(code) if name in variables}
+
+
+def _steps_after(frame: FrameType) -> list[dis.Instruction]:
+    steps = dis.get_instructions(frame.f_code)
+    return [x for x in steps if x.offset > frame.f_lasti and x.opname not in _INCIDENTAL]
+
+
+def _names_in(step: dis.Instruction) -> tuple[str, ...]:
+    """From Python 3.13 on, one instruction may name two variables."""
+    return step.argval if isinstance(step.argval, tuple) else (step.argval,)
+
+
+def receiver_of_call(frame: FrameType) -> str | None:
+    """The variable that is assigned the result of the call for which `frame` waits."""
+    step = _steps_after(frame)[0]
+    return _names_in(step)[0] if step.opname.startswith(("STORE_FAST", "STORE_DEREF")) else None
+
+
+def finished_variables(frame: FrameType) -> set[str]:
+    """The local variables that `frame` is sure not to use again."""
+    code, steps = frame.f_code, _steps_after(frame)
+    if steps[0].opname == "RETURN_VALUE":
+        return {*code.co_varnames, *code.co_cellvars}
+    if any("BACKWARD" in step.opname for step in steps):
+        return set()
+    used = (name for step in steps if step.opcode in dis.haslocal for name in _names_in(step))
+    return set(code.co_varnames).difference(code.co_cellvars, used)

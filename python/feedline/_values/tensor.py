@@ -22,6 +22,8 @@ from feedline._values.operators import Operators
 
 Array = npt.NDArray[Any]
 
+CPU = "/job:localhost/replica:0/task:0/device:CPU:0"
+
 
 class Tensor(Operators, ABC):
     """An array of one dtype. Make one with `constant` or `convert_to_tensor`.
@@ -60,7 +62,7 @@ class Tensor(Operators, ABC):
     @property
     def device(self) -> str:
         """TensorFlow's name for the CPU, where every tensor is."""
-        return "/job:localhost/replica:0/task:0/device:CPU:0"
+        return CPU
 
     def ref(self) -> Reference:
         """Stands for this tensor in a set or as a dict's key. Its `deref()` is the tensor."""
@@ -237,6 +239,8 @@ class Eager(Tensor):
 @shown_as("Tensor")
 class Symbolic(Tensor):
     """A slot in a graph."""
+
+    _is_python_integer = False  # whether it stands for one, in a converted function
 
     def __init__(self, graph: Any, slot: int) -> None:
         self._graph = graph  # a `Graph`, which is built on this class

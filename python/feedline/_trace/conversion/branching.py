@@ -8,6 +8,7 @@ from typing import Any
 from feedline._program import context
 from feedline._trace import holders, tracer
 from feedline._trace.conversion import counting, jumps, layouts, state
+from feedline._trace.conversion.aliases import note_copy
 from feedline._trace.conversion.layouts import UNUSED, Fixed, Layout, Mismatch
 from feedline._trace.conversion.session import Slot
 from feedline._values.graph import Graph
@@ -67,7 +68,7 @@ def choose(condition: Tensor, if_true: Block, if_false: Block) -> Any:
     for slot, layout, *origins in zip(slots, shared, *values, strict=False):
         state.assign(slot, layout, outputs, origins)
     result = layouts.built(shared[-1], outputs)
-    state.note_copy(result, [side.result for side in sides])
+    note_copy(result, [side.result for side in sides])
     return result
 
 

@@ -10,6 +10,7 @@ from feedline._base import dtypes, nest
 from feedline._ops import logic, sequences, string_numbers
 from feedline._ops.assertions import Assert
 from feedline._ops.casts import cast
+from feedline._ops.python_integers import are_python_integers, as_python_integer
 from feedline._ops.shapes import reshape
 from feedline._ops.static import one_value
 from feedline._program import context
@@ -18,6 +19,10 @@ from feedline._trace.conversion.session import is_traced, session
 from feedline._trace.conversion.statements import Rows, is_dataset, least
 from feedline._values.convert import convert, first_tensor
 from feedline._values.tensor import Tensor
+
+
+def _integer(value: Tensor) -> Any:
+    return as_python_integer(_number(value, dtypes.int32))
 
 
 def _number(value: Tensor, dtype: dtypes.DType) -> Tensor:
@@ -35,7 +40,7 @@ def _number(value: Tensor, dtype: dtypes.DType) -> Tensor:
 
 def _int(*args: Any, **kwargs: Any) -> Any:
     is_ours = len(args) == 1 and not kwargs and is_traced(args[0])
-    return _number(args[0], dtypes.int32) if is_ours else int(*args, **kwargs)
+    return _integer(args[0]) if is_ours else int(*args, **kwargs)
 
 
 def _float(value: Any = 0.0, /) -> Any:
@@ -55,7 +60,7 @@ def _len(value: Any, /) -> Any:
     rows = None if isinstance(value, Rows) else Rows.of(value)
     if rows is None or isinstance(rows.length, int):
         return len(value)
-    return _number(rows.length, dtypes.int32)
+    return _integer(rows.length)
 
 
 def _range(*args: Any) -> Any:
@@ -68,7 +73,8 @@ def _range(*args: Any) -> Any:
     dtype = dtypes.int64 if any(each.dtype is dtypes.int64 for each in given) else dtypes.int32
     start, stop, step = (cast(each, dtype) for each in [*given, convert(1)][:3])
     # One that leads away from its end is empty.
-    return sequences.range(start, logic.where((stop > start) == (step > 0), stop, start), step)
+    stop = logic.where((stop > start) == (step > 0), stop, start)
+    return as_python_integer(sequences.range(start, stop, step))
 
 
 def _enumerate(iterable: Any, start: Any = 0) -> Any:
@@ -77,7 +83,7 @@ def _enumerate(iterable: Any, start: Any = 0) -> Any:
     rows = Rows.of(iterable)
     if rows is None or rows.is_short:
         return enumerate(iterable, start)
-    return Rows(rows.length, lambda index: (start + index, rows.at(index)))
+    return Rows(rows.length, lambda index: (start + as_python_integer(index), rows.at(index)))
 
 
 def _zip(*iterables: Any, strict: bool = False) -> Any:
@@ -100,7 +106,7 @@ def _extreme(original: Callable[..., Any], replaces: Callable[[Any, Any], Any]) 
         best, *others = (convert(value, model.dtype) for value in values)
         for other in others:
             best = logic.where(expressions.truth(replaces(other, best)), other, best)
-        return best
+        return as_python_integer(best) if are_python_integers(values) else best
 
     return extreme
 

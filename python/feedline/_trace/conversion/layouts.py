@@ -11,6 +11,7 @@ import numpy as np
 
 from feedline._base import dtypes, nest
 from feedline._base.shape import TensorShape
+from feedline._ops.python_integers import as_python_integer, is_python_integer
 from feedline._program.program import Operation
 from feedline._trace.conversion.session import session
 from feedline._trace.holders import ATOMS, MISSING
@@ -42,6 +43,7 @@ class Varying:
     """Any value of that spec."""
 
     spec: TypeSpec
+    is_python_integer: bool = False
 
 
 @dataclass(eq=False)
@@ -77,7 +79,7 @@ def loosened(value: Fixed, shapes: Mapping[int, TensorShape] | None = None) -> L
         if shapes and type(spec) is TensorSpec and id(value.value) in shapes:
             shape = spec.shape.most_specific_compatible_shape(shapes[id(value.value)])
             spec = TensorSpec(shape, spec.dtype)
-        return Varying(spec)
+        return Varying(spec, is_python_integer(value.value))
     items = [loosened(item, shapes) for item in value.items or ()]
     is_fixed = all(isinstance(item, Fixed) for item in items)
     return value if is_fixed else Container(value.value, items, value.keys)
@@ -131,7 +133,11 @@ def _common_tensor(layout: Layout, value: Fixed) -> Layout:
         spec = structure.common_specs(first, _spec_of(value, hint))
     except (TypeError, ValueError) as error:
         raise Mismatch(f"its type varies: {error}".rstrip(".")) from None
-    return layout if isinstance(layout, Varying) and spec == first else Varying(spec)
+    if isinstance(layout, Fixed):
+        return Varying(spec, is_python_integer(layout.value) and is_python_integer(value.value))
+    is_integer = layout.is_python_integer and is_python_integer(value.value)
+    is_same = spec == first and is_integer == layout.is_python_integer
+    return layout if is_same else Varying(spec, is_integer)
 
 
 def _dtype_among(*layouts: Fixed | Varying) -> dtypes.DType | None:
@@ -193,7 +199,8 @@ def built(layout: Layout, tensors: Iterator[Tensor]) -> Any:
     if isinstance(layout, Fixed):
         return layout.value
     if isinstance(layout, Varying):
-        return layout.spec._from_components([next(tensors) for _ in component_types(layout)])
+        value = layout.spec._from_components([next(tensors) for _ in component_types(layout)])
+        return as_python_integer(value) if layout.is_python_integer else value
     items = [built(item, tensors) for item in layout.items]
     if layout.keys is None:
         return nest.with_children(layout.model, items)

@@ -3,19 +3,17 @@
 from __future__ import annotations
 
 import inspect
-import itertools
-import sys
-import traceback
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import islice
-from typing import Any
+from typing import Any, NoReturn
 
-from feedline._base.failures import is_ours
+from feedline._base import errors
 from feedline._program import context
 from feedline._trace import bytecode, holders
 from feedline._trace.conversion import jumps, layouts
+from feedline._trace.conversion.aliases import note_copy
 from feedline._trace.conversion.layouts import Fixed, Layout, Mismatch
 from feedline._trace.conversion.session import Slot, session
 from feedline._trace.holders import MISSING, Holder
@@ -37,6 +35,12 @@ class State(Reachable):
         if _depth(context.current.graph) > _MOST_LEVELS:
             context.needs_python(f"its branches are nested more than {_MOST_LEVELS} deep")
         super().__init__(partial(first, *others), {})
+        # These take long to read, so they are looked at only once after each block.
+        self._large = [
+            self.holders.pop(identity)
+            for identity, holder in list(self.holders.items())
+            if isinstance(holder, holders.Data) and holder.is_large()
+        ]
         blocks: list[Any] = [getattr(each, "func", each) for each in (first, *others)]
         variables = (x for block in blocks for x in bytecode.closure_of(block).values())
         if self.takes_from_a_source() or any(isinstance(each, Iterator) for each in variables):
@@ -60,11 +64,19 @@ class State(Reachable):
         holder = super()._holder(value, path)
         if isinstance(holder, holders.Named) and holder.settings:
             holder.names = sorted(self._names)  # A package's object may set itself up.
-        is_slow = isinstance(holder, holders.Data) and holder.is_large()
-        return None if is_slow else holder
+        is_constant = isinstance(holder, holders.Numbers) and not value.flags.writeable
+        return None if is_constant else holder
 
     def changes(self) -> dict[Slot, Any]:
         """The entries that differ from what they were, with their present values."""
+        for holder in self._large:
+            if holder.differences(holder.then, holder.read(holder.value)):
+                with suppress(errors.FailedPreconditionError):  # There is only its checksum.
+                    holder.restore()
+                _refuse_change((holder, "items"))
+        return self._quick_changes()
+
+    def _quick_changes(self) -> dict[Slot, Any]:
         changes = {}
         for holder in self.holders.values():
             now = holder.read(holder.value)
@@ -83,7 +95,7 @@ class State(Reachable):
             session().escaped = error
             raise
         finally:
-            for holder in {holder for holder, _ in self.changes()}:
+            for holder in {holder for holder, _ in self._quick_changes()}:
                 holder.restore()
 
 
@@ -115,8 +127,12 @@ def _depth(graph: Graph | None) -> int:
 def value_at(slot: Slot) -> Fixed:
     holder, key = slot
     if isinstance(holder, holders.Data) or isinstance(holder.value, set | bytearray):
-        context.needs_python(f"a tensor decides whether it changes {_name_of(slot)}")
+        _refuse_change(slot)
     return layouts.fixed(holder.read(holder.value).get(key, MISSING))
+
+
+def _refuse_change(slot: Slot) -> NoReturn:
+    context.needs_python(f"a tensor decides whether it changes {_name_of(slot)}")
 
 
 def common(slot: Slot, layout: Layout, value: Fixed) -> Layout:
@@ -144,25 +160,3 @@ def _name_of(slot: Slot) -> str:
         return "the result" if key == jumps.RESULT else repr(key)
     kind = type(holder.value).__name__
     return f"the item {key!r} of a {kind}" if isinstance(holder, holders.Dict) else f"a {kind}"
-
-
-def note_copy(value: Any, origins: Iterable[Fixed], *, is_result: bool = False) -> None:
-    """`value` stands for one of `origins`. If it is a new container, changes do not carry over.
-
-    That matters if an original changes, or if the copy does while a variable holds an original.
-    No variable outlives the function's result.
-    """
-    originals = [each.value for each in origins if isinstance(each.value, dict | list)]
-    if originals and isinstance(value, dict | list) and value is not originals[0]:
-        held = set() if is_result else set(map(id, _variables()))
-        is_held = not held.isdisjoint(map(id, originals))
-        session().require_unchanged(*originals, *([value] if is_held else []))
-
-
-def _variables() -> Iterator[Any]:
-    """The values in the innermost function of the user's, whose blocks have frames of their own."""
-    frames = (
-        x for x, _ in traceback.walk_stack(sys._getframe()) if not is_ours(x.f_code.co_filename)
-    )
-    _, own = next(itertools.groupby(frames, lambda frame: frame.f_code.co_qualname))
-    return (value for frame in own for value in frame.f_locals.values())

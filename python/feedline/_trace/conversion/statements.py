@@ -12,6 +12,7 @@ from feedline._base import dtypes
 from feedline._ops import shapes
 from feedline._ops.casts import cast
 from feedline._ops.elementwise import minimum
+from feedline._ops.python_integers import as_python_integer, is_python_integer
 from feedline._program import context
 from feedline._program.context import current
 from feedline._trace import tracer
@@ -46,6 +47,8 @@ class Rows:
         length: Any = value.shape[0]
         if length is None:
             length = value.nrows() if isinstance(value, RaggedTensor) else shapes.shape(value)[0]
+        if is_python_integer(value):  # a `range`
+            return cls(length, lambda index: as_python_integer(value[index]))
         return cls(length, value.__getitem__)
 
     @property
