@@ -69,6 +69,7 @@ def test_a_blank_line_is_a_missing_value_of_a_single_column(saved):
         ("Sales\na,b\n1,2\n", "Line 2 has 2 fields"),
         ("Sales,,\na,b,c\n", "title"),
         ("", "empty"),
+        ("a,b\n1,1\n2,2\nTotal,3\n", "mostly numbers, but also 'Total'"),
         ("é,b\n1,2".encode("cp1252"), "encoding"),
         ("a,b\n1,2".encode("utf-16"), "UTF-16"),
         ('a,b\n1,"2\n3,4\n', "not closed"),
@@ -79,12 +80,37 @@ def test_the_cause_is_named(saved, text, cause):
         table(saved(text))
 
 
-@pytest.mark.parametrize(
-    ("last", "cause"), [(",", "only delimiters"), ("Total,3", "strings because of 'Total'")]
-)
-def test_a_doubtful_row_is_pointed_out(saved, last, cause):
-    with pytest.warns(UserWarning, match=cause):
-        table(saved(f"a,b\n1,1\n2,2\n{last}\n"))
+def rows(path, defaults=(0, ""), **options):
+    return [[x.numpy() for x in row] for row in CsvDataset(path, defaults, **options)]
+
+
+def test_a_row_of_only_delimiters_needs_a_choice(saved):
+    path = saved("a,b\n" + "1,x\n" * 200 + ",\n")
+    for read in (
+        lambda: rows(path, header=True),
+        lambda: list(make_csv_dataset(path, 1, num_epochs=1)),
+    ):
+        with pytest.raises(fl.errors.InvalidArgumentError, match="empty_rows='skip'"):
+            read()
+    assert rows(path, header=True, empty_rows="keep")[199:] == [[1, b"x"], [0, b""]]
+    path = saved(",\na,b\n , \n1,x\n,\n")
+    assert rows(path, header=True, empty_rows="skip") == [[1, b"x"]]
+    assert table(path, empty_rows="skip") == {"a": [1], "b": [b"x"]}
+
+
+def test_spaces_after_delimiters_need_a_choice(saved):
+    path = saved('a, b\n1, x\n2,  "y,\n z"\n')
+    for read in (lambda: rows(path, header=True), lambda: table(path)):
+        with pytest.raises(fl.errors.InvalidArgumentError, match="skip_spaces=True"):
+            read()
+    with pytest.raises(fl.errors.InvalidArgumentError, match="skip_spaces=True"):
+        list(CsvDataset(path, [0, ""]).skip(1).ignore_errors())
+    assert rows(path, header=True, skip_spaces=True) == [[1, b"x"], [2, b"y,\n z"]]
+    assert table(path, skip_spaces=True) == {"a": [1, 2], "b": [b"x", b"y,\n z"]}
+    assert rows(saved("1, x"), skip_spaces=False) == [[1, b" x"]]
+    assert rows(saved("1,x"), use_quote_delim=False) == [[1, b"x"]]
+    assert rows(saved("1, 2"), [0, 0]) == [[1, 2]]
+    assert rows(saved("1,x\n2, y")) == [[1, b"x"], [2, b" y"]]
 
 
 def test_a_field_may_have_thousands_of_lines(saved):

@@ -9,11 +9,18 @@ namespace {
 
 bool is_line_end(char byte) { return byte == '\n' || byte == '\r'; }
 
+// Whether it has several fields, and nothing but spaces in them.
+bool has_only_delimiters(std::string_view line, char delimiter) {
+  const auto is_filler = [delimiter](char byte) { return byte == delimiter || byte == ' '; };
+  return std::ranges::all_of(line, is_filler) && line.find(delimiter) != std::string_view::npos;
+}
+
 // Gives the fields of one line in turn.
 class FieldCutter {
  public:
   // Fields that hold doubled quotes are rewritten into `arena`.
-  FieldCutter(char delimiter, bool quoting, Arena& arena) : delimiter_(delimiter), arena_(arena) {
+  FieldCutter(char delimiter, bool quoting, bool skips_spaces, Arena& arena)
+      : delimiter_(delimiter), skips_spaces_(skips_spaces), arena_(arena) {
     for (const char byte : {delimiter, '\n', '\r', quoting ? '"' : delimiter}) {
       stops_[static_cast<uint8_t>(byte)] = true;
     }
@@ -41,6 +48,7 @@ class FieldCutter {
   void finish_at(const char* stop) {
     has_more_ = stop != end_;
     at_ = has_more_ ? stop + 1 : stop;
+    while (skips_spaces_ && at_ != end_ && *at_ == ' ') ++at_;
   }
 
   // `stop` is a quote or a line end.
@@ -82,6 +90,7 @@ class FieldCutter {
   }
 
   char delimiter_;
+  bool skips_spaces_;
   Arena& arena_;
   std::array<bool, 256> stops_{};
   const char* at_ = nullptr;
@@ -104,6 +113,8 @@ class DecodeCsv {
   explicit DecodeCsv(const Attr& attrs)
       : delimiter_(attrs["delimiter"].text()[0]),
         quoting_(attrs["quoting"].flag()),
+        skips_spaces_(!attrs["skips_spaces"].is_none()),
+        refuses_empty_(!attrs["refuses_empty"].is_none()),
         missing_(attrs["missing"].text()),
         selected_(attrs["selected"].integers()),
         fields_(attrs["fields"].is_none() ? 0 : attrs["fields"].integer()) {}
@@ -123,10 +134,15 @@ class DecodeCsv {
                          results.emplace_back(allocate_like(dtype, call[0])).mutable_data()});
     }
     Arena arena;
-    FieldCutter cutter(delimiter_, quoting_, arena);
+    FieldCutter cutter(delimiter_, quoting_, skips_spaces_, arena);
     std::vector<std::string_view> fields(outputs.size());
     for_each_item(call[0], [&](std::string_view line) {
       try {
+        if (refuses_empty_ && has_only_delimiters(line, delimiter_)) {
+          invalid(
+              "A row has only delimiters. Pass empty_rows='skip' if a spreadsheet left it there, "
+              "or empty_rows='keep' if it is a row whose values are all missing.");
+        }
         cut(line, cutter, outputs, fields);
         for (size_t index = 0; index < outputs.size(); ++index) put(fields[index], outputs[index]);
       } catch (Error& error) {
@@ -196,20 +212,24 @@ class DecodeCsv {
 
   char delimiter_;
   bool quoting_;
+  bool skips_spaces_;
+  bool refuses_empty_;
   std::string missing_;
   std::vector<int64_t> selected_;  // Empty for all.
   int64_t fields_;                 // How many each line has, or 0 if that is not known.
 };
 
 // Whether a quoted field is open after `line`. A quote that starts no field is left to the decoder.
-bool ends_in_quotes(std::string_view line, char delimiter, bool is_open) {
+bool ends_in_quotes(std::string_view line, char delimiter, bool skips_spaces, bool is_open) {
   size_t after_close = 0;  // A quote there is the second of a doubled one, or starts the line.
   for (size_t at = line.find('"'); at != std::string_view::npos; at = line.find('"', at + 1)) {
     if (is_open) {
       is_open = false;
       after_close = at + 1;
     } else {
-      is_open = at == after_close || line[at - 1] == delimiter;
+      size_t start = at;
+      while (skips_spaces && start > 1 && line[start - 1] == ' ') --start;
+      is_open = at == after_close || line[start - 1] == delimiter;
     }
   }
   return is_open;
@@ -217,13 +237,14 @@ bool ends_in_quotes(std::string_view line, char delimiter, bool is_open) {
 
 // Makes records of a batch of lines. They differ where a quoted field holds a line break.
 //
-// Takes the start of a record that earlier lines left open, the lines, and the file's name. No lines
-// mean that the file has ended. Gives the open record, and for each line the record that it ends and
-// whether it ends one. Each record thereby keeps the place of its last line.
+// Takes the start of a record that earlier lines left open, the lines, and the file's name. No
+// lines mean that the file has ended. Gives the open record, and for each line the record that it
+// ends and whether it ends one. Each record thereby keeps the place of its last line.
 Columns csv_records(const Call& call, const Attr& attrs) {
   // Each batch copies the open record, so a stray quote must not take in all of a large file.
   constexpr size_t kMostOpenBytes = size_t{16} << 20;
   const char delimiter = attrs["delimiter"].text()[0];
+  const bool skips_spaces = attrs["skips_spaces"].flag();
   Column still_open = Column::allocate(DType::kString, call.rows, {});
   Column records = allocate_like(DType::kString, call[1]);
   Column is_record = allocate_like(DType::kBool, call[1]);
@@ -240,7 +261,8 @@ Columns csv_records(const Call& call, const Attr& attrs) {
     auto* ends = is_record.mutable_data<bool>(row);
     for (const std::string_view line : call[1].items<std::string_view>(row)) {
       const bool was_open = !open.empty();
-      *ends = !ends_in_quotes(line, delimiter, was_open) || open.size() > kMostOpenBytes;
+      *ends =
+          !ends_in_quotes(line, delimiter, skips_spaces, was_open) || open.size() > kMostOpenBytes;
       if (was_open) open += '\n';
       if (was_open || !*ends) open += line;
       *record++ = was_open && *ends ? arena.copy(open) : line;
@@ -254,6 +276,18 @@ Columns csv_records(const Call& call, const Attr& attrs) {
   return {still_open, records, is_record};
 }
 
+// Takes whether a row's file is refused, and the file's name. That is no fault of the row's own, so
+// `ignore_errors` does not skip it.
+Columns csv_refuse_file(const Call& call, const Attr& attrs) {
+  for (int64_t row = 0; row < call.rows; ++row) {
+    if (!*call[0].data<bool>(row)) continue;
+    throw error_at({std::string(*call[1].data<std::string_view>(row))}, Code::kInvalidArgument,
+                   Blame::kOther, std::string(attrs["reason"].text()));
+  }
+  return {};
+}
+
+const Registration kCsvRefuseFile("csv_refuse_file", with_attrs(csv_refuse_file), {Layout::kAny});
 const Registration kCsvRecords("csv_records", with_attrs(csv_records), {Layout::kAny});
 const Registration kDecodeCsv("decode_csv", make_kernel<DecodeCsv>,
                               {Layout::kAny, Layout::kShared});

@@ -62,6 +62,9 @@ def csv_decoder(
     na_value: str,
     select_cols: Any,
     fields: int | None = None,
+    *,
+    skips_spaces: bool = False,
+    refuses_empty: bool = False,
 ) -> Callable[[Any], list[Tensor]]:
     """`decode_csv` with its settings checked. `fields` is how many each line has, if known."""
     defaults = [_csv_default(index, value) for index, value in enumerate(record_defaults)]
@@ -83,6 +86,8 @@ def csv_decoder(
         "missing": as_bytes(na_value),
         "selected": selected,
         **({} if fields is None else {"fields": fields}),
+        **({"skips_spaces": True} if skips_spaces else {}),
+        **({"refuses_empty": True} if refuses_empty else {}),
     }
 
     def decode(records: Any) -> list[Tensor]:

@@ -12,10 +12,11 @@ from typing import Any
 
 import numpy as np
 
-from feedline._base import dtypes, failures
+from feedline._base import dtypes
 from feedline._base.failures import ShapeError
 from feedline._base.urls import shown
 from feedline._dataset.argument_types import Compression
+from feedline._dataset.csv.dialect import SPACES_ADVICE, Dialect
 from feedline._dataset.files import TextLineDataset
 
 _INTEGER = re.compile(r"\s*[+-]?[0-9]{1,19}\s*")
@@ -31,8 +32,7 @@ class CsvFile:
 
     path: bytes
     compression: Compression
-    delimiter: str
-    quoting: bool
+    dialect: Dialect
     encoding: str
 
     def error(self, message: str) -> ShapeError:
@@ -47,26 +47,34 @@ class CsvFile:
                 line.decode(self.encoding, "surrogateescape").replace("\r", " ") + "\n"
                 for line in lines
             ),
-            delimiter=self.delimiter,
-            quoting=csv.QUOTE_MINIMAL if self.quoting else csv.QUOTE_NONE,
+            delimiter=self.dialect.delimiter,
+            skipinitialspace=bool(self.dialect.skip_spaces),
+            quoting=csv.QUOTE_MINIMAL if self.dialect.quoting else csv.QUOTE_NONE,
         )
         try:
-            yield from ((reader.line_num, row) for row in reader if row)
+            yield from ((reader.line_num, row) for row in reader if not self._is_skipped(row))
         except csv.Error as error:
             raise self.error(
                 f"Line {reader.line_num}: {error}. If no quote is left open, pass column_defaults."
             ) from None
+
+    def _is_skipped(self, row: list[str]) -> bool:
+        is_empty = len(row) > 1 and not "".join(row).strip(" ")
+        return not row or (is_empty and self.dialect.empty_rows == "skip")
 
     def header(self) -> list[str]:
         _, names = next(self.rows(), (0, []))
         if not names:
             raise self.error("The file is empty, so it has no header.")
         for other, word in _DELIMITERS.items():
-            if len(names) == 1 and other != self.delimiter and other in names[0]:
+            if len(names) == 1 and other != self.dialect.delimiter and other in names[0]:
                 raise self.error(
                     f"The header is the one name {names[0]!r}. If {word} separate the columns, "
                     f"pass field_delim={other!r}. If that is the name, pass it in column_names."
                 )
+        is_spaced = len(names) > 1 and all(name.startswith(" ") for name in names[1:])
+        if is_spaced and self.dialect.skip_spaces is None:
+            raise self.error(SPACES_ADVICE)
         if re.search("[\udc80-\udcff]", "".join(names)):
             raise self.error(f"The header {names!a} is not {self.encoding}. Pass its encoding.")
         return names
@@ -97,8 +105,8 @@ def sample_rows(
             if len(row) != width and not skips_bad:
                 raise file.error(
                     f"Line {line} has {len(row)} fields, but there are {width} columns: "
-                    f"{file.delimiter.join(row)[:200]!r}. Check field_delim, remove any title, "
-                    "comment or footer, and quote the values that hold the delimiter."
+                    f"{file.dialect.delimiter.join(row)[:200]!r}. Check field_delim, remove any "
+                    "title, comment or footer, and quote the values that hold the delimiter."
                 )
             if len(row) == width and (index or not has_header):
                 yield row
@@ -111,12 +119,6 @@ def inferred_defaults(
     counts: dict[str, Counter[dtypes.DType]] = {name: Counter() for name in columns}
     words: dict[str, str] = {}
     for row in rows:
-        if len(row) > 1 and not any(row):
-            failures.warn(
-                "A row of the CSV file has only delimiters, so all of its values become the "
-                "defaults. If a spreadsheet left it there, remove it.",
-                UserWarning,
-            )
         for name, column in columns.items():
             if row[column] not in ("", missing):
                 dtype = _narrowest_type(row[column])
@@ -125,10 +127,9 @@ def inferred_defaults(
                     words.setdefault(name, row[column])
     for name, word in words.items():
         if 2 * counts[name][dtypes.string] < counts[name].total():
-            failures.warn(
-                f"The column {name!r} holds mostly numbers, but is read as strings because of "
-                f"{word[:100]!r}. Correct it, pass it as na_value, or pass column_defaults.",
-                UserWarning,
+            raise ShapeError(
+                f"The column {name!r} holds mostly numbers, but also {word[:100]!r}. Correct or "
+                "remove that, pass it as na_value, or pass column_defaults to read it as strings."
             )
     types = [max(own, key=_TYPES.index, default=dtypes.string) for own in counts.values()]
     return [b"" if each is dtypes.string else np.zeros((), each._numpy) for each in types]

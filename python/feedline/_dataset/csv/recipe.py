@@ -12,7 +12,8 @@ from typing import Any
 from feedline._base.failures import ShapeError
 from feedline._dataset.argument_types import Compression, FileNames, Integer
 from feedline._dataset.csv import columns
-from feedline._dataset.csv.records import row_decoder, row_reader
+from feedline._dataset.csv.dialect import Dialect, EmptyRows
+from feedline._dataset.csv.records import has_later_text, row_decoder, row_reader
 from feedline._dataset.dataset import Dataset
 from feedline._storage.files import match_files
 
@@ -39,6 +40,9 @@ def make_csv_dataset(
     compression_type: Compression = None,
     ignore_errors: bool = False,
     encoding: str = "utf-8",
+    *,
+    skip_spaces: bool | None = None,
+    empty_rows: EmptyRows = "error",
 ) -> Dataset:
     """Builds a whole pipeline, which gives batches of CSV rows as dicts of columns.
 
@@ -69,6 +73,8 @@ def make_csv_dataset(
         compression_type: As for `TextLineDataset`.
         ignore_errors: Whether to leave out bad rows, as `Dataset.ignore_errors` does.
         encoding: That of the header. Strings in the rows are given as the bytes that they are.
+        skip_spaces: As for `CsvDataset`.
+        empty_rows: As for `CsvDataset`.
 
     Raises:
         InvalidArgumentError: No file matches.
@@ -82,13 +88,11 @@ def make_csv_dataset(
         >>> {name: column.tolist() for name, column in next(iter(pets)).items()}
         {'age': [3, 1], 'weight': [9.5, 4.0]}
     """
-    if len(field_delim.encode()) != 1:
-        raise ShapeError(f"field_delim must be one byte, not {field_delim!r}.")
+    dialect = Dialect(field_delim, use_quote_delim, skip_spaces, empty_rows)
     if column_names is None and not header:
         raise ShapeError("Without a header, give column_names.")
     paths = list(map(os.fsencode, match_files(file_pattern, None)))
-    options = compression_type, field_delim, use_quote_delim, encoding
-    files = [columns.CsvFile(path, *options) for path in paths]
+    files = [columns.CsvFile(path, compression_type, dialect, encoding) for path in paths]
     names = columns.column_names(files) if column_names is None else list(column_names)
     chosen = _chosen_columns(names, select_columns)
     keys = [names[column] for column in chosen]
@@ -100,10 +104,9 @@ def make_csv_dataset(
         first = islice(sample, num_rows_for_inference)
         places = dict(zip(keys, chosen, strict=True))
         column_defaults = columns.inferred_defaults(first, places, na_value)
-    decode = row_decoder(
-        column_defaults, field_delim, use_quote_delim, na_value, chosen, len(names)
-    )
-    read = row_reader(compression_type, header, field_delim, use_quote_delim, len(names) == 1)
+    decode = row_decoder(column_defaults, dialect, na_value, chosen, len(names))
+    doubts_spaces = skip_spaces is None and has_later_text(column_defaults, chosen)
+    read = row_reader(compression_type, header, dialect, len(names) == 1, doubts_spaces)
 
     def named(*values: Any) -> Any:
         features = OrderedDict(zip(keys, values, strict=True))

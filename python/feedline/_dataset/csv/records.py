@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import operator
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -12,9 +13,13 @@ from feedline._base.failures import ShapeError
 from feedline._base.text import as_bytes
 from feedline._base.urls import StorageOptions
 from feedline._dataset.argument_types import Compression, Count, FileNames
+from feedline._dataset.csv.dialect import SPACES_ADVICE, Dialect, EmptyRows
 from feedline._dataset.dataset import Dataset
+from feedline._ops.creation import fill
 from feedline._ops.decoders import csv_decoder
-from feedline._ops.shapes import reshape
+from feedline._ops.reductions import reduce_any
+from feedline._ops.shapes import reshape, shape
+from feedline._ops.strings import regex_full_match
 from feedline._plan.stage import Stage
 from feedline._plan.stages.batch import batch
 from feedline._plan.stages.concatenate import concatenate
@@ -56,6 +61,10 @@ class CsvDataset(Dataset):
         na_value: Text that, like an empty field, stands for a missing value.
         select_cols: The indices of the columns to read, in increasing order.
         exclude_cols: The indices of the columns not to read, in place of `select_cols`.
+        skip_spaces: Whether to leave out the spaces after each delimiter. By default, a file whose
+            first row has a space after every delimiter is refused if that would change any text.
+        empty_rows: What to do with a row that has only delimiters, as spreadsheets leave them:
+            raise an "error", "skip" it, or "keep" it as a row of missing values.
         storage_options: As for `TFRecordDataset`.
 
     Raises:
@@ -82,15 +91,18 @@ class CsvDataset(Dataset):
         select_cols: Sequence[int] | None = None,
         exclude_cols: Sequence[int] | None = None,
         *,
+        skip_spaces: bool | None = None,
+        empty_rows: EmptyRows = "error",
         storage_options: StorageOptions = None,
     ) -> None:
         fields = None if select_cols is not None else len(record_defaults)
         if exclude_cols is not None:
             select_cols, fields = _other_columns(exclude_cols, len(record_defaults), fields)
-        options = field_delim, use_quote_delim, na_value, select_cols
-        decode = row_decoder(record_defaults, *options, fields)
+        dialect = Dialect(field_delim, use_quote_delim, skip_spaces, empty_rows)
+        decode = row_decoder(record_defaults, dialect, na_value, select_cols, fields)
         is_single = fields == 1 or (fields is None and list(select_cols or ()) == [0])
-        read = row_reader(compression_type, header, field_delim, use_quote_delim, is_single)
+        doubts_spaces = skip_spaces is None and has_later_text(record_defaults, select_cols)
+        read = row_reader(compression_type, header, dialect, is_single, doubts_spaces)
         rows = file_source(filenames, None, partial(_in_turn, read), TEXT_SIDECARS, storage_options)
         super().__init__(mapped(rows, decode))
 
@@ -107,34 +119,70 @@ def _other_columns(
     return [column for column in columns if column not in gone], len(columns)
 
 
-def row_decoder(defaults: Sequence[Any], *options: Any) -> Callable[[Any], tuple[Tensor, ...]]:
-    """`csv_decoder`, for defaults among which a dtype stands for a required field."""
-    tensors = [convert([], each) if isinstance(each, dtypes.DType) else each for each in defaults]
-    decode = csv_decoder(tensors, *options)
+def _as_tensors(defaults: Sequence[Any]) -> list[Tensor]:
+    """A dtype stands for a required field."""
+    return [convert([], x) if isinstance(x, dtypes.DType) else convert(x) for x in defaults]
+
+
+def has_later_text(defaults: Sequence[Any], columns: Sequence[int] | None) -> bool:
+    """Whether a column that follows a delimiter is read as strings."""
+    pairs = zip(
+        itertools.count() if columns is None else columns, _as_tensors(defaults), strict=False
+    )
+    return any(column > 0 and default.dtype is dtypes.string for column, default in pairs)
+
+
+def row_decoder(
+    defaults: Sequence[Any], dialect: Dialect, *options: Any
+) -> Callable[[Any], tuple[Tensor, ...]]:
+    """`csv_decoder`, which gives a tuple."""
+    decode = csv_decoder(
+        _as_tensors(defaults),
+        dialect.delimiter,
+        dialect.quoting,
+        *options,
+        skips_spaces=bool(dialect.skip_spaces),
+        refuses_empty=dialect.empty_rows == "error",
+    )
     return lambda rows: tuple(decode(rows))
 
 
 def row_reader(
-    compression: Compression, header: bool, delimiter: str, quoting: bool, keeps_blank: bool
+    compression: Compression, header: bool, dialect: Dialect, keeps_blank: bool, doubts_spaces: bool
 ) -> Callable[..., Stage]:
     """A function from one file's name to the text of its rows."""
     setting = compression_setting(compression)
-    operation = Operation("csv_records", {"delimiter": as_bytes(delimiter)})
+    attrs = {"delimiter": as_bytes(dialect.delimiter), "skips_spaces": bool(dialect.skip_spaces)}
+    join = Operation("csv_records", attrs)
+    refuse = Operation("csv_refuse_file", {"reason": SPACES_ADVICE}, effect=True)
 
-    def joined(path: Tensor, start: Tensor, lines: Tensor) -> Any:
-        types = [(dtypes.string, ()), (dtypes.string, lines.shape), (dtypes.bool_, lines.shape)]
-        start, rows, is_row = apply_all(operation, [start, lines, path], types)
-        return start, (rows, is_row)
+    def marked(path: Tensor, state: Any, lines: Tensor) -> Any:
+        """For each line: a row, whether the line ends one, and whether the file is refused."""
+        start, is_first, is_spaced = state
+        rows, is_row = lines, fill(shape(lines), True)
+        if dialect.quoting:
+            types = [(dtypes.string, ()), (dtypes.string, lines.shape), (dtypes.bool_, lines.shape)]
+            start, rows, is_row = apply_all(join, [start, lines, path], types)
+        if doubts_spaces:
+            is_spaced |= is_first & reduce_any(regex_full_match(lines[:1], dialect.spaced_row))
+        return (start, False, is_spaced), (rows, is_row, is_row & is_spaced)
+
+    def checked(path: Tensor, row: Tensor, _: Tensor, is_refused: Tensor) -> Tensor:
+        if doubts_spaces:  # Each row fails, since `skip` would hide a failure of the first alone.
+            apply_all(refuse, [is_refused, path], [])
+        return row
 
     def read(path: Tensor, access: str | None = None) -> Stage:
         rows: Stage = Lines(paths=path, compression=setting, access=access)
-        if quoting:
+        if dialect.quoting or doubts_spaces:
             end = from_tensors(convert([], dtypes.string))
             batches = concatenate(batch(rows, _LINES_AT_ONCE), end)
-            marked = unbatch(scan(batches, b"", partial(joined, path), fold=False))
-            rows = mapped(filtered(marked, lambda _, is_row: is_row), lambda row, _: row)
+            lines = unbatch(scan(batches, (b"", True, False), partial(marked, path), fold=False))
+            rows = mapped(filtered(lines, lambda _, is_row, __: is_row), partial(checked, path))
         if not keeps_blank:
             rows = filtered(rows, lambda row: row != b"")
+        if dialect.empty_rows == "skip":
+            rows = filtered(rows, lambda row: ~regex_full_match(row, dialect.empty_row))
         return skip(rows, 1) if header else rows
 
     return read
