@@ -329,3 +329,8 @@ def test_a_python_function_names_the_key():
         changing = rows().map(lambda row: {"n": 0, "x": "a" if row["n"].numpy() > 1 else 1})
     with pytest.raises(TypeError, match=re.escape("result['x']")):
         list(changing)
+
+
+def test_reduce_raises_an_unclear_exception_without_a_warning():
+    with pytest.raises(IndexError):
+        rows().reduce(0, lambda state, row: [state][1])

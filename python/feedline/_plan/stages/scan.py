@@ -60,7 +60,11 @@ def scan(source: Stage, initial: Any, function: Callable[..., Any], *, fold: boo
     except NeedsPython as demand:
         user = taking(nest.map_structure(_loosened, state_specs))
         call = debugging.python_call(user)
-        functions.give_up(user, demand, partial(_probe, call, state, source, fold=fold))
+        probe = partial(_probe, call, state, source)
+        if fold:  # It has no results to learn, but its first call can settle an exception.
+            call.specs = (user.argument_specs[0],)
+            probe = list if demand.error is None else partial(_first_failure, call, state, source)
+        functions.give_up(user, demand, probe)
         traced = call.as_traced()
     stage = partial(
         Scan, (source,), program=traced.program, captures=traced.captures, state=state, fold=fold
@@ -114,15 +118,28 @@ def _loosened(spec: TypeSpec) -> TypeSpec:
     return spec
 
 
-def _probe(call: PythonCall, state: list[Tensor], source: Stage, *, fold: bool) -> list[Exception]:
-    """The first element of `source` shows the results' specs. A fold has no results."""
-    state_specs = call.function.argument_specs[0]
-    if fold:
-        call.specs = (state_specs,)
-        return []
+def _probe(call: PythonCall, state: list[Tensor], source: Stage) -> list[Exception]:
+    """The first element of `source` shows the results' specs."""
+    raised = call.probe(_first_arguments(state, source))
+    if call.specs is not None:
+        call.specs = (call.function.argument_specs[0], call.specs[1])
+    return raised
+
+
+def _first_failure(call: PythonCall, state: list[Tensor], source: Stage) -> list[Exception]:
+    try:
+        arguments = _first_arguments(state, source)()
+    except Exception:
+        return []  # It cannot be looked at without a loss, or the fold will raise this too.
+    try:
+        if arguments is not None:
+            call.evaluate(arguments, 0)
+    except Exception as error:
+        return [error]
+    return []
+
+
+def _first_arguments(state: list[Tensor], source: Stage) -> Callable[[], list[Any] | None]:
     next_element = dataset_of(source)._first_elements()
     arrays = [each._array for each in state if isinstance(each, Eager)]
-    raised = call.probe(lambda: None if (each := next_element()) is None else [*arrays, *each])
-    if call.specs is not None:
-        call.specs = (state_specs, call.specs[1])
-    return raised
+    return lambda: None if (each := next_element()) is None else [*arrays, *each]
