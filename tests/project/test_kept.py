@@ -92,3 +92,18 @@ def test_a_cache_file_of_version_2_is_read_and_not_filled_again(tmp_path):
     assert stored.stat().st_ino == inode
     assert list(fl.data.Dataset.range(5).cache(tmp_path / "cache_v2")) == [0, 1, 2, 3, 4]
     assert stored.stat().st_ino != inode
+
+
+def test_a_saved_dataset_of_version_1_is_loaded():
+    source = fl.data.Dataset.range(4).map(cached_element)
+    loaded = fl.data.Dataset.load(KEPT / "saved_v1")
+    assert repr(loaded.element_spec) == repr(source.element_spec)
+    assert_same(list(loaded), list(source))
+
+
+def test_a_saved_dataset_of_version_1_keeps_its_shards():
+    def in_turn(shards):
+        return shards.flat_map(lambda shard: shard)
+
+    loaded = fl.data.Dataset.load(KEPT / "saved_shards_v1", reader_func=in_turn)
+    assert list(loaded) == [0, 3, 1, 4, 2, 5]
