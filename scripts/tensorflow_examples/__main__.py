@@ -33,7 +33,8 @@ def tensorflows_results():
     """Each docstring, with the results of some runs. They are kept, since they take a while."""
     version = metadata.version(metadata.packages_distributions()["tensorflow"][0])
     sources = b"".join((HERE / name).read_bytes() for name in ("docstrings.py", "running.py"))
-    kept = WORK / f"{version}-{hashlib.sha256(sources).hexdigest()[:8]}.pickle"
+    # Some results are paths in the working folder.
+    kept = WORK / f"{version}-{hashlib.sha256(sources + bytes(WORK)).hexdigest()[:8]}.pickle"
     if not kept.exists():
         subprocess.run([sys.executable, HERE / "running.py", kept], check=True)
     return pickle.loads(kept.read_bytes())

@@ -121,3 +121,12 @@ def test_nothing_leaks_into_a_namespace():
         return is_foreign or name.endswith("annotations")
 
     none_of(name for name, value in public_names().items() if has_leaked(name, value))
+
+
+def test_no_repr_shows_a_private_module():
+    def shows_one(name, cls):
+        is_never_made = name.endswith(("Tensor", "Keys", "Method", "Index", "CompressionType"))
+        return "._" in cls.__module__ and cls.__repr__ is object.__repr__ and not is_never_made
+
+    named = public_names().items()
+    none_of(name for name, value in named if inspect.isclass(value) and shows_one(name, value))

@@ -187,3 +187,16 @@ def test_what_programs_ask_before_they_start():
     assert fl.compat.dimension_value(fl.TensorShape([None, 2])[1]) == 2
     rows = fl.data.Dataset.range(1).map(lambda _: fl.inside_function())
     assert list(rows) == [True] and not fl.inside_function()
+
+
+def test_an_element_names_its_device_as_the_library_that_the_program_is_for():
+    (element,) = fl.data.Dataset.range(1)
+    assert element.device == "cpu"
+    code = """
+import feedline
+with feedline.as_tensorflow():
+    import tensorflow as tf
+    (element,) = tf.data.Dataset.range(1)
+    assert element.device == tf.constant(0).device != "cpu"
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)

@@ -1,4 +1,4 @@
-"""The protobuf schema of `Example`, `SequenceExample` and `TensorProto`, built at run time.
+"""The protobuf schema of examples, tensors and events, built at run time.
 
 Generated code would tie us to one range of protobuf versions, and would register in the default
 pool, where these names clash with TensorFlow's own.
@@ -13,12 +13,13 @@ from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 _PACKAGE = "tensorflow"
 _Field = descriptor_pb2.FieldDescriptorProto
 
-# Each field is "[repeated] type name number". The name of a nested message has a dot.
+# Each field is "[repeated | oneof] type name number". The name of a nested message has a dot.
 _MESSAGES = {
     "BytesList": "repeated bytes value 1",
     "FloatList": "repeated float value 1",
     "Int64List": "repeated int64 value 1",
-    "Feature": "BytesList bytes_list 1, FloatList float_list 2, Int64List int64_list 3",
+    "Feature": """oneof BytesList bytes_list 1, oneof FloatList float_list 2,
+        oneof Int64List int64_list 3""",
     "Features": "repeated Features.FeatureEntry feature 1",
     "Features.FeatureEntry": "string key 1, Feature value 2",
     "FeatureList": "repeated Feature feature 1",
@@ -33,7 +34,24 @@ _MESSAGES = {
         repeated int32 int_val 7, repeated bytes string_val 8, repeated float scomplex_val 9,
         repeated int64 int64_val 10, repeated bool bool_val 11, repeated double dcomplex_val 12,
         repeated int32 half_val 13, repeated uint32 uint32_val 16, repeated uint64 uint64_val 17""",
+    "HistogramProto": """double min 1, double max 2, double num 3, double sum 4,
+        double sum_squares 5, repeated double bucket_limit 6, repeated double bucket 7""",
+    "SummaryMetadata": """SummaryMetadata.PluginData plugin_data 1, string display_name 2,
+        string summary_description 3, int32 data_class 4""",
+    "SummaryMetadata.PluginData": "string plugin_name 1, bytes content 2",
+    "Summary": "repeated Summary.Value value 1",
+    "Summary.Image": """int32 height 1, int32 width 2, int32 colorspace 3,
+        bytes encoded_image_string 4""",
+    "Summary.Audio": """float sample_rate 1, int64 num_channels 2, int64 length_frames 3,
+        bytes encoded_audio_string 4, string content_type 5""",
+    "Summary.Value": """string tag 1, string node_name 7, SummaryMetadata metadata 9,
+        oneof float simple_value 2, oneof bytes obsolete_old_style_histogram 3,
+        oneof Summary.Image image 4, oneof HistogramProto histo 5, oneof Summary.Audio audio 6,
+        oneof TensorProto tensor 8""",
+    "Event": """double wall_time 1, int64 step 2, oneof string file_version 3,
+        oneof bytes graph_def 4, oneof Summary summary 5, oneof bytes meta_graph_def 9""",
 }
+_ONEOFS = {"Feature": "kind", "Summary.Value": "value", "Event": "what"}
 
 
 def _schema() -> descriptor_pb2.FileDescriptorProto:
@@ -43,17 +61,17 @@ def _schema() -> descriptor_pb2.FileDescriptorProto:
     for full_name, fields in _MESSAGES.items():
         outer, _, name = full_name.rpartition(".")
         message = (file.message_type[-1].nested_type if outer else file.message_type).add(name=name)
-        if outer:
+        if name.endswith("Entry"):
             message.options.map_entry = True
-        if name == "Feature":
-            message.oneof_decl.add(name="kind")
-        for *repeated, kind, field_name, number in map(str.split, fields.split(",")):
+        if full_name in _ONEOFS:
+            message.oneof_decl.add(name=_ONEOFS[full_name])
+        for *label, kind, field_name, number in map(str.split, fields.split(",")):
             field = message.field.add(name=field_name, number=int(number))
-            field.label = _Field.LABEL_REPEATED if repeated else _Field.LABEL_OPTIONAL
+            field.label = _Field.LABEL_REPEATED if label == ["repeated"] else _Field.LABEL_OPTIONAL
             field.type = getattr(_Field, f"TYPE_{kind.upper()}", _Field.TYPE_MESSAGE)
             if kind in _MESSAGES:
                 field.type_name = f".{_PACKAGE}.{kind}"
-            if message.oneof_decl:
+            if label == ["oneof"]:
                 field.oneof_index = 0
     return file
 
@@ -70,9 +88,9 @@ def tensor_class() -> Any:
     return _class_of(POOL.FindMessageTypeByName(f"{_PACKAGE}.TensorProto"))
 
 
-def message_class(name: str, doc: str | None = None) -> Any:
-    """The class of the message `name`, as a member of `feedline.train`."""
+def message_class(name: str, doc: str | None = None, module: str = "feedline.train") -> Any:
+    """The class of the message `name`, as a member of that public module."""
     cls = _class_of(POOL.FindMessageTypeByName(f"{_PACKAGE}.{name}"))
-    cls.__module__ = "feedline.train"  # where pickle looks for it
+    cls.__module__ = module  # where pickle looks for it
     cls.__doc__ = doc or cls.__doc__
     return cls

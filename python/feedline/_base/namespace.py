@@ -48,8 +48,8 @@ _ADVICE = {
     ),
     "It is out of scope: feedline only loads data. Save models and logs with the framework that "
     "trains them.": (
-        "GraphDef Summary import_graph_def lite saved_model summary summary.* train.Saver "
-        "*.*_graph train.*_variable* *GraphDef NodeDef Event RunMetadata SummaryMetadata "
+        "GraphDef import_graph_def lite saved_model summary summary.* train.Saver "
+        "*.*_graph train.*_variable* *GraphDef NodeDef RunMetadata SummaryMetadata "
         "HistogramProto TensorInfo graph_util mlir profiler test.[BT]* test.main"
     ),
     "It is out of scope: feedline only reads what TFDS has prepared.": (
@@ -205,6 +205,11 @@ def shown_as(name: str) -> Callable[[_Class], _Class]:
         return cls
 
     return rename
+
+
+def plain_repr(self: object) -> str:
+    """A `__repr__` like Python's own, without the private module that the class is defined in."""
+    return f"<{type(self).__name__} object at {id(self):#x}>"
 
 
 def own_name(cls: type) -> str:

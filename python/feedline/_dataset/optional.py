@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from feedline._base import errors
+from feedline._base.namespace import plain_repr
 from feedline._values import structure
 from feedline._values.convert import convert
 from feedline._values.tensor import Tensor
@@ -20,6 +21,8 @@ class Optional:
         >>> bool(iterator.get_next_as_optional().has_value())
         False
     """
+
+    __repr__ = plain_repr
 
     def __init__(self, element_spec: Any, values: list[Any]) -> None:
         self._spec = element_spec

@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from feedline._base import dtypes, errors
 from feedline._base.failures import DTypeError
+from feedline._base.namespace import plain_repr
 from feedline._base.paths import AnyPath, path_text
 from feedline._dataset.dataset import Dataset
 from feedline._io import writer
@@ -31,6 +32,8 @@ class TFRecordWriter:
         >>> list(tf.data.TFRecordDataset("words.tfrecord").as_numpy_iterator())
         [b'one', b'two']
     """
+
+    __repr__ = plain_repr
 
     def __init__(self, filename: AnyPath, compression_type: str | None = None) -> None:
         self._filename = filename.numpy() if isinstance(filename, Eager) else filename

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from feedline import _core
 from feedline._base import errors
+from feedline._base.namespace import plain_repr
 from feedline._base.paths import AnyPath
 from feedline._base.urls import StorageOptions, is_url
 from feedline._dataset.argument_types import Compression
@@ -110,6 +111,8 @@ class TFRecordWriter:
         >>> list(fl.data.TFRecordDataset("words.tfrecord").as_numpy_iterator())
         [b'one', b'two']
     """
+
+    __repr__ = plain_repr
 
     def __init__(
         self,

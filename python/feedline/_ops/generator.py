@@ -12,6 +12,7 @@ import numpy as np
 
 from feedline._base import dtypes
 from feedline._base.failures import ShapeError
+from feedline._base.namespace import plain_repr
 from feedline._ops import stateless_random
 from feedline._ops.creation import zeros_like
 from feedline._ops.distributions import stateless_binomial
@@ -65,6 +66,8 @@ class Generator:
         >>> tf.random.Generator.from_seed(1).uniform([3], 0, 10, tf.int32).numpy().tolist()
         [4, 9, 3]
     """
+
+    __repr__ = plain_repr
 
     def __init__(
         self, copy_from: Generator | None = None, state: Any = None, alg: Any = None

@@ -11,6 +11,7 @@ import numpy as np
 from feedline._base import dtypes, errors
 from feedline._base.dtypes import DType
 from feedline._base.failures import DTypeError, ShapeError
+from feedline._base.namespace import plain_repr
 from feedline._base.text import as_bytes
 from feedline._base.urls import shown
 from feedline._ops.string_arguments import one_string
@@ -35,6 +36,8 @@ class KeysAndValues:
 
 
 class Initializer(KeysAndValues):
+    __repr__ = plain_repr
+
     def _contents(self) -> tuple[Array, Array]:
         """Keys and values, in vectors that nothing will change."""
         raise NotImplementedError

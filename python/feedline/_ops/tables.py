@@ -9,7 +9,7 @@ import numpy as np
 from feedline._base import dtypes
 from feedline._base.dtypes import DType
 from feedline._base.failures import DTypeError, ShapeError
-from feedline._base.namespace import shown_as
+from feedline._base.namespace import plain_repr, shown_as
 from feedline._ops.broadcasting import on_stored_values
 from feedline._ops.casts import cast
 from feedline._ops.elementwise import add
@@ -37,6 +37,8 @@ class _Handle(Eager):
 
 
 class Table(KeysAndValues):
+    __repr__ = plain_repr
+
     def __init__(self, key_dtype: DType, value_dtype: DType, name: str) -> None:
         if key_dtype not in (dtypes.string, dtypes.int32, dtypes.int64):
             raise DTypeError(f"A table's keys are string, int32 or int64, not {key_dtype.name}.")

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any, BinaryIO
 
 from feedline._base import errors
+from feedline._base.namespace import plain_repr
 from feedline._base.paths import AnyPath, path_text, translated_errors
 from feedline._base.urls import StorageOptions, is_url, shown
 from feedline._storage import file_system, local_streams
@@ -48,6 +49,8 @@ class GFile:
     _is_remote = False
     _resume_at = 0
     _cancel_finalizer: Callable[[], object] = bool
+
+    __repr__ = plain_repr
 
     def __init__(
         self, name: AnyPath, mode: str = "r", *, storage_options: StorageOptions = None

@@ -8,6 +8,7 @@ from functools import cache
 from typing import Any, ClassVar
 
 from feedline._base import failures, nest
+from feedline._base.namespace import plain_repr
 from feedline._base.paths import AnyPath
 from feedline._base.urls import StorageOptions
 from feedline._dataset.dataset import Dataset
@@ -62,6 +63,8 @@ class DatasetBuilder:
     DEFAULT_BUILDER_CONFIG_NAME: ClassVar[str | None] = None
     name: str
     _classes: ClassVar[dict[str, type[DatasetBuilder]]] = {}
+
+    __repr__ = plain_repr
 
     def __init_subclass__(cls, skip_registration: bool = False) -> None:
         if "name" not in vars(cls):

@@ -5,9 +5,13 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
+from feedline._base.namespace import plain_repr
+
 
 class Decoder:
     """Replaces the decoding of a feature and of all its parts."""
+
+    __repr__ = plain_repr
 
 
 class SkipDecoding(Decoder):
@@ -59,6 +63,8 @@ class PartialDecoding:
     Example:
         >>> decoders = fl.tfds.decode.PartialDecoding({"label": True, "objects": {"bbox"}})
     """
+
+    __repr__ = plain_repr
 
     def __init__(self, features: Any, decoders: Any = None) -> None:
         self._choice = features

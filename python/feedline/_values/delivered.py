@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from feedline._base import namespace
 from feedline._base.shape import TensorShape
-from feedline._values.tensor import Tensor
+from feedline._values.tensor import CPU, Tensor
 
 
 class Shape(tuple[int, ...]):
@@ -46,6 +47,11 @@ class Array(np.ndarray[Any, Any]):
         """A plain copy, as a tensor gives, or a numpy scalar. `numpy.asarray` makes no copy."""
         plain = self.view(np.ndarray)
         return plain.copy() if plain.ndim else plain[()]
+
+    @property
+    def device(self) -> Any:
+        """TensorFlow's name for the CPU under `as_tensorflow`, and otherwise numpy's."""
+        return CPU if namespace.placeholders else "cpu"
 
     def get_shape(self) -> TensorShape:
         return TensorShape(self.shape)

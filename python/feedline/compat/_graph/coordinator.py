@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from feedline._base import errors
+from feedline._base.namespace import plain_repr
 
 _POLL_SECONDS = 0.05
 
@@ -20,6 +21,8 @@ class Coordinator:
         clean_stop_exception_types: Exceptions that mean a normal end, which `join` does not raise.
             The default is `OutOfRangeError`.
     """
+
+    __repr__ = plain_repr
 
     def __init__(
         self, clean_stop_exception_types: Iterable[type[BaseException]] | None = None

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
+from feedline._base.namespace import plain_repr
 from feedline._program import seeds
 from feedline._program.context import current
 from feedline.compat._graph.recording import Recording
@@ -29,6 +30,8 @@ class GraphKeys:
 
 class Graph:
     """Operations that are recorded now, for a `Session` to run later."""
+
+    __repr__ = plain_repr
 
     def __init__(self) -> None:
         self._recording = Recording(self, GraphTensor)

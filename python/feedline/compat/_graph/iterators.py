@@ -8,6 +8,7 @@ from typing import Any
 
 from feedline._base import dtypes, errors, nest
 from feedline._base.failures import DTypeError
+from feedline._base.namespace import plain_repr
 from feedline._dataset.dataset import Dataset
 from feedline._plan.fields import by_leaf
 from feedline._values import structure
@@ -79,6 +80,8 @@ class Iterator(Described, Stateful):
     Make one with `make_one_shot_iterator`, `make_initializable_iterator`, `from_structure` or
     `from_string_handle`. Iterators of one graph with the same `shared_name` are one.
     """
+
+    __repr__ = plain_repr
 
     def __init__(self, spec: Any, handle: Any = None, shared_name: str | None = None) -> None:
         self._spec = spec

@@ -4,9 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
+from feedline._base.namespace import plain_repr
+
 
 class _Hints:
     """Takes any settings, also nested ones such as `graph_options.optimizer_options`."""
+
+    __repr__ = plain_repr
 
     def __init__(self, **kwargs: Any) -> None:
         vars(self).update(kwargs)

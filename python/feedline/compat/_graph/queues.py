@@ -11,6 +11,7 @@ import numpy as np
 
 from feedline._base import dtypes as _dtypes
 from feedline._base.failures import DTypeError, ShapeError
+from feedline._base.namespace import plain_repr
 from feedline._base.shape import TensorShape
 from feedline._dataset.dataset import Dataset
 from feedline._ops import static
@@ -48,6 +49,8 @@ class QueueBase(Stateful):
 
     _order = "fifo"
     _pads = False
+
+    __repr__ = plain_repr
 
     def __init__(self, dtypes: Any, shapes: Any, names: Any, queue_ref: Any) -> None:
         self._specs = _specs(dtypes, shapes)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from feedline._base import dtypes
 from feedline._base.failures import DTypeError, ShapeError
+from feedline._base.namespace import plain_repr
 from feedline._dataset.dataset import Dataset
 from feedline._dataset.files import FixedLengthRecordDataset, TextLineDataset, TFRecordDataset
 from feedline._ops import static
@@ -47,6 +48,8 @@ class ReaderBase(Stateful):
 
     Its position cannot be saved, so `supports_serialize` must be false.
     """
+
+    __repr__ = plain_repr
 
     def __init__(self, reader_ref: Any, supports_serialize: bool = False) -> None:
         if supports_serialize:

@@ -11,6 +11,7 @@ from typing import Any, cast
 
 from feedline import _core
 from feedline._base import errors
+from feedline._base.namespace import plain_repr
 from feedline.compat._graph.coordinator import Coordinator
 from feedline.compat._graph.default_session import session_or_default
 from feedline.compat._graph.graph import GraphKeys, add_to_collection
@@ -31,6 +32,8 @@ class QueueRunner:
     `OutOfRangeError`. `close_op` and `cancel_op` replace the ways in which the queue is closed at
     the end and at a stop. `queue_runner_def` and `import_scope` must be None.
     """
+
+    __repr__ = plain_repr
 
     def __init__(
         self,

@@ -10,6 +10,7 @@ from contextlib import AbstractContextManager, ExitStack
 from typing import Any
 
 from feedline._base import dtypes, errors, nest
+from feedline._base.namespace import plain_repr
 from feedline._program.draws import derive_key
 from feedline._values.sparse import SparseTensor
 from feedline._values.tensor import Eager
@@ -41,6 +42,8 @@ class Session:
         ...     print(session.run(x * 2, {x: [1, 2]}))
         [2 4]
     """
+
+    __repr__ = plain_repr
 
     def __init__(self, target: str = "", graph: Graph | None = None, config: Any = None) -> None:
         if target:

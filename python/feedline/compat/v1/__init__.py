@@ -69,6 +69,7 @@ from feedline.compat._graph.variables import (
     variables_initializer,
 )
 from feedline.compat._names.dimensions import dimension_at_index, dimension_value
+from feedline.compat._names.events import Event, Summary
 from feedline.compat._names.ops.arrays import (
     batch_gather,
     constant,
