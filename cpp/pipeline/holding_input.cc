@@ -275,7 +275,7 @@ Status HoldingInput::recall(Recalled& recalled, EarlyMap* map) {
       // Its losses and its errors were delivered before the position was saved.
       if (Status status = recall_step(map); status.paused && !status.loss) return status;
     } catch (const Error& error) {
-      if (is_transient(error)) throw;
+      if (!may_have_been_delivered(error)) throw;
       if (--recall.faults_left < 0) recall.failure = unskippable(error);
     }
   }
@@ -315,7 +315,10 @@ Status HoldingInput::recall_step(EarlyMap* map) {
     }
     status = pull(run, static_cast<int64_t>(end - recall.next));
   }
-  if (status.ended() && !by_key) refuse_early_end();
+  if (status.ended() && !by_key) {
+    recall.faults_left = 0;
+    refuse_early_end();
+  }
 
   if (map != nullptr) map->on_arrival(run);
   const bool is_due = recall.holding.add(run);

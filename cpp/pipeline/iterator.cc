@@ -37,11 +37,13 @@ bool Iterator::wait_until_ready(std::chrono::milliseconds patience) {
     if (status.loss) losses_.count(*status.loss);
     if (status.paused) return false;
     if (status.ended()) losses_.finish();
-  } catch (...) {
-    if (known_faults_ > 0 && !is_transient(std::current_exception())) {
+  } catch (const Error& error) {
+    if (known_faults_ > 0 && may_have_been_delivered(error)) {
       --known_faults_;
       return false;
     }
+    error_ = std::current_exception();
+  } catch (...) {
     error_ = std::current_exception();
   }
   known_faults_ = 0;

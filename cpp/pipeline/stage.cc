@@ -21,8 +21,11 @@ bool is_transient(const std::exception_ptr& thrown) {
 }
 
 std::exception_ptr unskippable(Error error) {
-  error.blame = Blame::kOther;
-  return std::make_exception_ptr(std::move(error));
+  return std::make_exception_ptr(LostPosition(std::move(error)));
+}
+
+bool may_have_been_delivered(const Error& error) {
+  return !is_transient(error) && dynamic_cast<const LostPosition*>(&error) == nullptr;
 }
 
 void refuse_early_end() {
@@ -79,7 +82,7 @@ Status Stage::catch_up() {
       owed_.elements -= status.count;
       position_.skip += status.count;
     } catch (const Error& error) {
-      if (is_transient(error)) throw;
+      if (!may_have_been_delivered(error)) throw;
       // One that the saved iteration did not meet has cost elements, and would shift the rest.
       if (--owed_.faults < 0) lost_ = unskippable(error);
       ++position_.faults;

@@ -56,7 +56,12 @@ inline bool is_transient(const Error& error) {
 bool is_transient(const std::exception_ptr& thrown);
 
 // Why a saved position cannot be reached. No later stage may skip such an error.
+struct LostPosition : Error {
+  explicit LostPosition(Error cause) : Error(std::move(cause)) { blame = Blame::kOther; }
+};
 std::exception_ptr unskippable(Error error);
+// Whether a restore may take it for one that the saved iteration has delivered.
+bool may_have_been_delivered(const Error& error);
 [[noreturn]] void refuse_early_end();
 
 // What a stage has given since it was started.
