@@ -199,7 +199,8 @@ def test_a_change_must_be_asked_for(corpus, weights, words):
     ("finish", "weights", "words"),
     [
         (lambda ds: ds.shuffle(9, 1), {0: 1}, "shuffle still holds .* weight of 0"),
-        (lambda ds: packed(ds.batch(3).unbatch()), {0: 1}, "still holds .* weight of 0"),
+        (lambda ds: packed(ds.batch(3).unbatch()), {0: 1}, "unbatch still holds .* weight of 0"),
+        (lambda ds: ds.take(99).distribute(0, 2, "keep", lanes=2), {0: 2, 1: 1}, "share one"),
         (lambda ds: ds.unique(), {0: 2, 1: 1}, "unique comes after it"),
         (lambda ds: ds.shard(2, 0), {0: 2, 1: 1}, "shard comes after it.*lanes"),
         (lambda ds: ds.distribute(0, 2).filter(is_kept), {0: 2, 1: 1}, r"filter\(is_kept.*lanes"),

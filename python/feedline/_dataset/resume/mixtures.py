@@ -166,11 +166,15 @@ def _obstacle(state: State, plan: Stage, record: MixtureRecord) -> str | None:
         # Workers all start from the same place in the lanes.
         is_exact = stage.name in _EXACT or (stage.name == "take_turns" and "lanes" in names[:at])
         if not is_exact or is_counting or is_uneven:
-            title = "a stage that needs the whole stream" if stage.name == "deal" else stage.title
+            if stage.name == "deal":
+                return (
+                    "its lanes share one stream, because of stop_on_empty_dataset or a later stage "
+                    "such as take. Use take or skip after distribute, or within the datasets."
+                )
             advice = "Such a stage must be within the mixture's datasets"
             if is_uneven or stage.name in ("shard", "take_turns"):
                 advice = "With distribute(lanes=...), all ranks and workers can change it"
-            return f"{title} comes after it. {advice}."
+            return f"{stage.title} comes after it. {advice}."
     position = state.progress.position
     if position is None and state.progress.elements > 0:
         return "it has no cursors yet. Restore it unchanged, take a step, and save again."
@@ -201,8 +205,9 @@ def _obstacle_to_removal(
     last = max(at for at, name in enumerate(names) if name in _HOLDERS)
     if names[last] in ("pack", "group") and set(names[:last]) <= _KEEP_KEYS:
         return None
+    first = next(name for name in names if name in _HOLDERS)
     return (
-        f"{names[last]} still holds elements that can be found again only by reading the removed "
+        f"{first} still holds elements that can be found again only by reading the removed "
         "dataset. Keep that dataset with a weight of 0. You can remove it at a later checkpoint."
     )
 

@@ -106,8 +106,8 @@ def in_lanes(share: Distribute, lanes: Any) -> Distribute:
         raise ShapeError(
             f"remainder={share.remainder!r} cannot give the ranks equal steps, because a rank does "
             "not know how long the other ranks' lanes are. To train, call repeat() before "
-            "distribute. To see each element once, pass remainder='keep', or leave out lanes, "
-            "which keeps the steps equal but lets every rank read all the data."
+            "distribute, and any take after it. To see each element once, pass remainder='keep', "
+            "or leave out lanes, which keeps the steps equal but lets every rank read all the data."
         )
     return stage
 
