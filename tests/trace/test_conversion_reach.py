@@ -1,6 +1,7 @@
 """What a converted branch does out of sight affects only the elements that take it."""
 
 import collections
+import itertools
 
 import numpy as np
 import pytest
@@ -79,6 +80,24 @@ def a_late_item(n):
     return n + columns[90]["weight"]
 
 
+def a_function_attribute(n):
+    def holder():
+        pass
+
+    holder.weight = 1
+    if n > 2:
+        holder.weight = 5
+    return n + holder.weight
+
+
+def a_counter(n):
+    features = Features()
+    features.ids = itertools.count()
+    if n > 2:
+        next(features.ids)
+    return n + next(features.ids)
+
+
 def other_fields(n):
     return (Size(1, 2) if n > 2 else Turned(1, 2)).height
 
@@ -97,6 +116,17 @@ def quoted(n):
     return len(f"{name!r}")
 
 
+def repeated(n):
+    padding = [7]
+    return len(padding * (3 if n > 2 else 2))
+
+
+def repeated_in_place(n):
+    padding = [7]
+    padding *= 3 if n > 2 else 2
+    return len(padding)
+
+
 @pytest.mark.parametrize(
     "function",
     [
@@ -106,10 +136,14 @@ def quoted(n):
         a_constructor,
         an_attribute_by_name,
         a_late_item,
+        a_function_attribute,
+        a_counter,
         other_fields,
         in_a_template,
         in_a_list,
         quoted,
+        repeated,
+        repeated_in_place,
     ],
 )
 def test_like_python(function):
@@ -127,3 +161,13 @@ def test_printing_a_placeholder_keeps_a_loop_native(capsys):
 
     assert values(fl.data.Dataset.range(3).map(count)) == [0, 1, 2]
     assert "traced" in capsys.readouterr().out
+
+
+def test_a_list_times_a_real_tensor_keeps_a_loop_native():
+    def scaled(n):
+        turns = 0
+        while turns < int(n):
+            turns += 1
+        return fl.reduce_sum([2, 3] * n)
+
+    assert values(fl.data.Dataset.range(3).map(scaled)) == [0, 5, 10]

@@ -16,7 +16,7 @@ from feedline._ops import (
     sparse_math,
 )
 from feedline._ops.composites import COMPOSITE_FORMS
-from feedline._ops.python_integers import for_python_integers
+from feedline._ops.python_integers import for_python_integers, times
 from feedline._ops.ragged import arrays, conversions, indexing as ragged_indexing
 from feedline._values.operators import FUNCTIONS
 
@@ -31,7 +31,7 @@ FUNCTIONS.update(
     {
         "+": for_python_integers(elementwise.add, may_overflow=True),
         "-": for_python_integers(elementwise.subtract, may_overflow=True),
-        "*": for_python_integers(elementwise.multiply, may_overflow=True),
+        "*": times,
         "/": for_python_integers(elementwise.divide),
         "//": for_python_integers(elementwise.floordiv),
         "%": for_python_integers(elementwise.floormod),

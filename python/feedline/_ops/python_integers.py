@@ -62,3 +62,14 @@ def for_python_integers(operator: Operator, *, may_overflow: bool = False) -> Op
         return as_python_integer(result)
 
     return checked
+
+
+def times(first: Any, second: Any) -> Any:
+    """The `*` operator. With a Python integer it repeats a sequence, which no tensor can do."""
+    for sequence, count in ((first, second), (second, first)):
+        if isinstance(sequence, list | tuple | str | bytes) and is_python_integer(count):
+            context.needs_python("a tensor decides how often it repeats a sequence")
+    return _multiply(first, second)
+
+
+_multiply = for_python_integers(elementwise.multiply, may_overflow=True)

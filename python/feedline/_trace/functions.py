@@ -88,8 +88,8 @@ class UserFunction:
             return self.finish(context.converted(self.function)(*build(components)), components)
 
         run = partial(_run_converted, body) if converts else body
-        state = {"draws": self.draws, "turns": None, "conversion": None, "forks": forks}
-        state["unrolled"] = Counter()
+        fresh: dict[str, Any] = {"turns": None, "conversion": None, "unrolled": Counter()}
+        state = {"draws": self.draws, "forks": forks, **fresh}
 
         try:
             with context.entered(demands=demands, caller=sys._getframe(), **state):

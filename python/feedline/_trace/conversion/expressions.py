@@ -9,10 +9,9 @@ from typing import Any
 
 from feedline._ops import shapes
 from feedline._ops.assertions import Assert
-from feedline._program import context
 from feedline._trace import tracer
 from feedline._trace.conversion.branching import Block, choose
-from feedline._trace.conversion.session import is_traced, session
+from feedline._trace.conversion.session import is_traced
 from feedline._values.graph import require_one_item
 
 
@@ -80,10 +79,3 @@ def assert_(condition: Any, message: Block) -> bool:
     text = message()
     Assert(condition, ["An assert statement failed." if text is None else text])
     return True
-
-
-def plain(value: Any) -> Any:
-    """`value`, which is about to be used in a way that only means the same for Python's values."""
-    if is_traced(value) and session().has_stand_ins and value.shape.rank == 0:
-        context.needs_python("it asks for the value of a tensor")
-    return value

@@ -180,16 +180,6 @@ class _Rewriter(ast.NodeTransformer):
             return node
         return _comparison(node.left, node.ops, node.comparators, node)
 
-    def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
-        """`[0] * n` means something else where `n` has become a tensor."""
-        self.generic_visit(node)
-        if isinstance(node.op, ast.Mult):
-            if _is_sequence(node.left):
-                node.right = call("plain", node.right, at=node)
-            elif _is_sequence(node.right):
-                node.left = call("plain", node.left, at=node)
-        return node
-
     def visit_Call(self, node: ast.Call) -> ast.AST:
         match node:
             case ast.Call(ast.Name("super"), []) if self._positional:
@@ -204,11 +194,6 @@ class _Rewriter(ast.NodeTransformer):
 
 def _statement(value: ast.expr) -> ast.stmt:
     return ast.copy_location(ast.Expr(value), value)
-
-
-def _is_sequence(node: ast.expr) -> bool:
-    is_text = isinstance(node, ast.Constant) and isinstance(node.value, str | bytes)
-    return is_text or isinstance(node, ast.List | ast.Tuple | ast.ListComp | ast.JoinedStr)
 
 
 def _comparison(

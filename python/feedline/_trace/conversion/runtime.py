@@ -22,7 +22,6 @@ from feedline._trace.conversion.expressions import (
     in_ as in_,
     not_ as not_,
     or_ as or_,
-    plain as plain,
     truth as truth,
 )
 from feedline._trace.conversion.layouts import NOTHING as NOTHING

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import inspect
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
-from itertools import islice
 from typing import Any, NoReturn
 
 from feedline._base import errors
@@ -14,21 +12,18 @@ from feedline._program import context
 from feedline._trace import bytecode, holders
 from feedline._trace.conversion import jumps, layouts
 from feedline._trace.conversion.aliases import note_copy
+from feedline._trace.conversion.changeable import Changeable
 from feedline._trace.conversion.layouts import Fixed, Layout, Mismatch
 from feedline._trace.conversion.session import Slot, session
-from feedline._trace.holders import MISSING, Holder
-from feedline._trace.reachable import Path, Reachable
+from feedline._trace.holders import MISSING
 from feedline._values.graph import Graph
-from feedline._values.tensor import Tensor
 
 LOST = Fixed(MISSING)
 # What walks a program later on must stay within Python's limit on recursion.
 _MOST_LEVELS = 50
-_FEWEST_IN_A_TABLE = 1000
-_CONSTRUCTORS = ("__init__", "__post_init__")
 
 
-class State(Reachable):
+class State(Changeable):
     """All that the blocks can reach, as it is before any of them runs."""
 
     def __init__(self, first: Callable[..., Any], *others: Callable[..., Any]) -> None:
@@ -45,27 +40,6 @@ class State(Reachable):
         variables = (x for block in blocks for x in bytecode.closure_of(block).values())
         if self.takes_from_a_source() or any(isinstance(each, Iterator) for each in variables):
             context.needs_python("a tensor decides how much it takes from an iterator")
-
-    def _children(self, value: Any, path: Path) -> Iterator[tuple[Any, Any]]:
-        """More than a snapshot follows, since a change that is missed affects every element."""
-        if _is_table(value):
-            session().watch(value)
-            return
-        yield from super()._children(value, path)
-        match self.holders.get(id(value)):
-            case holders.Class():
-                is_named = isinstance(path[-1], str) and path[-1] != "__class__"
-                yield from _special_methods(value, with_constructors=is_named)
-            case holders.Dict() | holders.Items() if len(value) < _FEWEST_IN_A_TABLE:
-                later = islice(enumerate(_items_of(value)), holders.MOST_ITEMS, None)
-                yield from (each for each in later if not isinstance(each[1], Tensor))
-
-    def _holder(self, value: Any, path: Path) -> Holder | None:
-        holder = super()._holder(value, path)
-        if isinstance(holder, holders.Named) and holder.settings:
-            holder.names = sorted(self._names)  # A package's object may set itself up.
-        is_constant = isinstance(holder, holders.Numbers) and not value.flags.writeable
-        return None if is_constant else holder
 
     def changes(self) -> dict[Slot, Any]:
         """The entries that differ from what they were, with their present values."""
@@ -97,27 +71,6 @@ class State(Reachable):
         finally:
             for holder in {holder for holder, _ in self._quick_changes()}:
                 holder.restore()
-
-
-def _is_table(value: Any) -> bool:
-    """Whether it is a long container of plain values, such as a vocabulary."""
-    if not issubclass(type(value), dict | list | set) or len(value) < _FEWEST_IN_A_TABLE:
-        return False
-    return holders.ATOMS.issuperset(map(type, islice(_items_of(value), holders.MOST_ITEMS)))
-
-
-def _items_of(container: Any) -> Iterable[Any]:
-    items: Iterable[Any] = container.values() if isinstance(container, dict) else container
-    return items
-
-
-def _special_methods(cls: type, *, with_constructors: bool) -> Iterator[tuple[str, Any]]:
-    """Python calls these without naming them, as for `a[k] = v` or `with a`."""
-    for base in cls.__mro__:
-        for name, member in vars(base).items():
-            is_special = name.startswith("__") and inspect.isfunction(member)
-            if is_special and (with_constructors or name not in _CONSTRUCTORS):
-                yield name, member
 
 
 def _depth(graph: Graph | None) -> int:
