@@ -69,6 +69,7 @@ def test_a_blank_line_is_a_missing_value_of_a_single_column(saved):
         ("Sales\na,b\n1,2\n", "Line 2 has 2 fields"),
         ("Sales,,\na,b,c\n", "title"),
         ("", "empty"),
+        ('a,b\r1,"x\ny"\r', "CR alone"),
         ("a,b\n1,1\n2,2\nTotal,3\n", "mostly numbers, but also 'Total'"),
         ("é,b\n1,2".encode("cp1252"), "encoding"),
         ("a,b\n1,2".encode("utf-16"), "UTF-16"),
@@ -111,6 +112,16 @@ def test_spaces_after_delimiters_need_a_choice(saved):
     assert rows(saved("1,x"), use_quote_delim=False) == [[1, b"x"]]
     assert rows(saved("1, 2"), [0, 0]) == [[1, 2]]
     assert rows(saved("1,x\n2, y")) == [[1, b"x"], [2, b" y"]]
+
+
+def test_a_header_hides_no_fault(saved):
+    for text, cause in [("a,b\r1,x\n", "CR alone"), ('a,"b\n1,x\n', "not closed")]:
+        with pytest.raises(fl.errors.InvalidArgumentError, match=cause):
+            rows(saved(text), header=True)
+
+
+def test_lines_of_spaces_are_blank(saved):
+    assert table(saved("  \na,b\n \n1,2\n")) == {"a": [1], "b": [2]}
 
 
 def test_a_field_may_have_thousands_of_lines(saved):

@@ -59,8 +59,8 @@ class CsvFile:
             ) from None
 
     def _is_skipped(self, row: list[str]) -> bool:
-        is_empty = len(row) > 1 and not "".join(row).strip(" ")
-        return not row or (is_empty and self.dialect.empty_rows == "skip")
+        is_empty = not "".join(row).strip(" ")
+        return is_empty and (len(row) < 2 or self.dialect.empty_rows == "skip")
 
     def header(self) -> list[str]:
         _, names = next(self.rows(), (0, []))

@@ -11,6 +11,7 @@ from feedline._ops.static import require_choice
 
 EmptyRows = Literal["error", "skip", "keep"]
 
+MIXED_ENDS = "Its rows end in CR alone, but it also holds LF. Save it with LF or CRLF line ends."
 SPACES_ADVICE = (
     "A space follows each delimiter of the first row. Pass skip_spaces=True if such spaces are "
     "only padding, or skip_spaces=False if they belong to the values."
@@ -36,11 +37,14 @@ class Dialect:
         """A pattern for a row that has only delimiters and spaces."""
         return f" *{self._escaped}[ {self._escaped}]*"
 
-    @property
-    def spaced_row(self) -> str:
-        """A pattern for a row in which a space follows each delimiter."""
+    def refusals(self, doubts_spaces: bool) -> dict[str, str]:
+        """Patterns for a first line for which a file is refused, each with the reason."""
         field = f"[^{self._escaped}]*"
-        return f"{field}({self._escaped} {field})+"
+        unquoted = '([^"]|"[^"]*")*' if self.quoting else ".*"
+        refusals = {rf"{unquoted}\r\C*": MIXED_ENDS}
+        if doubts_spaces:
+            refusals[f"{field}({self._escaped} {field})+"] = SPACES_ADVICE
+        return refusals
 
     @property
     def _escaped(self) -> str:

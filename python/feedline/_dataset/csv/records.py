@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import operator
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import partial, reduce
 from typing import Any
 
 from feedline._base import dtypes
@@ -13,11 +13,13 @@ from feedline._base.failures import ShapeError
 from feedline._base.text import as_bytes
 from feedline._base.urls import StorageOptions
 from feedline._dataset.argument_types import Compression, Count, FileNames
-from feedline._dataset.csv.dialect import SPACES_ADVICE, Dialect, EmptyRows
+from feedline._dataset.csv.dialect import Dialect, EmptyRows
 from feedline._dataset.dataset import Dataset
+from feedline._ops.casts import cast
 from feedline._ops.creation import fill
 from feedline._ops.decoders import csv_decoder
-from feedline._ops.reductions import reduce_any
+from feedline._ops.reductions import reduce_any, reduce_sum
+from feedline._ops.scans import cumsum
 from feedline._ops.shapes import reshape, shape
 from feedline._ops.strings import regex_full_match
 from feedline._plan.stage import Stage
@@ -28,7 +30,6 @@ from feedline._plan.stages.interleave import interleave
 from feedline._plan.stages.mapping import filtered, mapped
 from feedline._plan.stages.nested import dataset_of
 from feedline._plan.stages.scan import scan
-from feedline._plan.stages.selection import skip
 from feedline._plan.stages.tensors import from_tensor_slices, from_tensors
 from feedline._plan.stages.unbatch import unbatch
 from feedline._program.program import Operation
@@ -154,36 +155,51 @@ def row_reader(
     setting = compression_setting(compression)
     attrs = {"delimiter": as_bytes(dialect.delimiter), "skips_spaces": bool(dialect.skip_spaces)}
     join = Operation("csv_records", attrs)
-    refuse = Operation("csv_refuse_file", {"reason": SPACES_ADVICE}, effect=True)
+    refusals = dialect.refusals(doubts_spaces)
+    unwanted = [] if keeps_blank else [" *"]
+    unwanted += [dialect.empty_row] * (dialect.empty_rows == "skip")
 
     def marked(path: Tensor, state: Any, lines: Tensor) -> Any:
-        """For each line: a row, whether the line ends one, and whether the file is refused."""
-        start, is_first, is_spaced = state
+        """For each line: a row, whether to give it, and which refusals apply to the file.
+
+        `skip` hides errors, so the header is left out here, and all lines of a refused file fail.
+        """
+        start, is_first, rows_before, refused = state
         rows, is_row = lines, fill(shape(lines), True)
         if dialect.quoting:
             types = [(dtypes.string, ()), (dtypes.string, lines.shape), (dtypes.bool_, lines.shape)]
             start, rows, is_row = apply_all(join, [start, lines, path], types)
-        if doubts_spaces:
-            is_spaced |= is_first & reduce_any(regex_full_match(lines[:1], dialect.spaced_row))
-        return (start, False, is_spaced), (rows, is_row, is_row & is_spaced)
+        if unwanted:
+            is_row &= ~regex_full_match(rows, "|".join(unwanted))
+        if header:
+            counts = cast(is_row, dtypes.int64)
+            is_row &= rows_before + cumsum(counts) > 1
+            rows_before += reduce_sum(counts)
+        refused = tuple(
+            was | (is_first & reduce_any(regex_full_match(lines[:1], pattern)))
+            for was, pattern in zip(refused, refusals, strict=True)
+        )
+        marks = [fill(shape(lines), each) for each in refused]
+        return (start, False, rows_before, refused), (
+            rows,
+            reduce(operator.or_, marks, is_row),
+            *marks,
+        )
 
-    def checked(path: Tensor, row: Tensor, _: Tensor, is_refused: Tensor) -> Tensor:
-        if doubts_spaces:  # Each row fails, since `skip` would hide a failure of the first alone.
-            apply_all(refuse, [is_refused, path], [])
+    def checked(path: Tensor, row: Tensor, _: Tensor, *marks: Tensor) -> Tensor:
+        for mark, reason in zip(marks, refusals.values(), strict=True):
+            refuse = Operation("csv_refuse_file", {"reason": reason}, effect=True)
+            apply_all(refuse, [mark, path], [])
         return row
 
     def read(path: Tensor, access: str | None = None) -> Stage:
-        rows: Stage = Lines(paths=path, compression=setting, access=access)
-        if dialect.quoting or doubts_spaces:
-            end = from_tensors(convert([], dtypes.string))
-            batches = concatenate(batch(rows, _LINES_AT_ONCE), end)
-            lines = unbatch(scan(batches, (b"", True, False), partial(marked, path), fold=False))
-            rows = mapped(filtered(lines, lambda _, is_row, __: is_row), partial(checked, path))
-        if not keeps_blank:
-            rows = filtered(rows, lambda row: row != b"")
-        if dialect.empty_rows == "skip":
-            rows = filtered(rows, lambda row: ~regex_full_match(row, dialect.empty_row))
-        return skip(rows, 1) if header else rows
+        lines = Lines(paths=path, compression=setting, access=access)
+        batches = concatenate(
+            batch(lines, _LINES_AT_ONCE), from_tensors(convert([], dtypes.string))
+        )
+        state = (b"", True, convert(0, dtypes.int64), (False,) * len(refusals))
+        rows = unbatch(scan(batches, state, partial(marked, path), fold=False))
+        return mapped(filtered(rows, lambda _, is_row, *__: is_row), partial(checked, path))
 
     return read
 
