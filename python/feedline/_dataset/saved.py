@@ -9,7 +9,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, NoReturn, cast
 
-from feedline._base import errors, nest
+from feedline._base import dtypes, errors, nest
 from feedline._base.failures import DTypeError, ShapeError
 from feedline._base.paths import AnyPath, local_path, translated_errors
 from feedline._dataset.cache_files import describe_spec, file_description, share_suffix
@@ -36,12 +36,15 @@ from feedline._plan.stages.unbatch import unbatch
 from feedline._plan.stages.zip import zipped
 from feedline._storage import drafts
 from feedline._trace.functions import arguments_of
+from feedline._values.spec import TensorSpec
 from feedline._values.tensor import Eager, Symbolic
 
 Function = Callable[..., Any]
 
 _COMPRESSIONS = (None, "", "AUTO", "NONE", "GZIP", "SNAPPY", "ZLIB")
 _MOST_SHARDS = 2**31
+_MOST_SMALL_ITEMS = 1024
+_SMALL_AT_ONCE = 64
 
 
 def save(
@@ -194,4 +197,15 @@ def _element(number: Any, element: Any) -> Any:
 
 
 def _shard(stored: Stage, wanted: Any) -> DatasetBase:
-    return dataset_of(mapped(filtered(stored, lambda number, _: number == wanted), _element))
+    own = mapped(filtered(stored, lambda number, _: number == wanted), _element)
+    # `interleave` asks for one element at a time, and the filter would then test one at a time.
+    return dataset_of(unbatch(batch(own, _SMALL_AT_ONCE)) if _is_small(own.spec) else own)
+
+
+def _is_small(specs: Any) -> bool:
+    """Whether the elements are a few numbers, in shapes that do not vary."""
+    leaves = nest.flatten(specs)
+    if not all(type(x) is TensorSpec and x.dtype is not dtypes.string for x in leaves):
+        return False
+    sizes = [spec.shape.num_elements() for spec in leaves]
+    return None not in sizes and 0 < sum(sizes) <= _MOST_SMALL_ITEMS
