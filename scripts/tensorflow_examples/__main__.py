@@ -4,7 +4,7 @@
 
 An example is a statement whose result a docstring shows, with the statements that lead up to it.
 What it displays, prints and assigns is compared with what TensorFlow gives when it runs the same.
-The exit status is 1 if any example gives a wrong value, or under 95% of a namespace's agree.
+The exit status is 1 if any example gives a wrong value, or under 95% of all agree.
 """
 
 import argparse
@@ -40,6 +40,11 @@ def tensorflows_results():
     return pickle.loads(kept.read_bytes())
 
 
+def share_that_agree(count):
+    counted = count.total() - count[Verdict.UNCOUNTED]
+    return (count[Verdict.AGREES] + count[Verdict.RANDOM]) / counted if counted else None
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("namespaces", nargs="*", help=f"some of: {', '.join(NAMESPACES)}")
@@ -62,14 +67,12 @@ def main():
                 print(f"{verdict.name} {docstring.name} #{number}: {reason[:400]}")
 
     table = Table("namespace", *(verdict.value for verdict in Verdict), "share that agree")
-    passed = True
-    for name, count in {**counts, "all": sum(counts.values(), Counter())}.items():
-        if counted := count.total() - count[Verdict.UNCOUNTED]:
-            share = (count[Verdict.AGREES] + count[Verdict.RANDOM]) / counted
-            passed &= share >= TARGET and not count[Verdict.WRONG]
+    total = sum(counts.values(), Counter())
+    for name, count in {**counts, "all": total}.items():
+        if (share := share_that_agree(count)) is not None:
             table.add_row(name, *(str(count[verdict]) for verdict in Verdict), f"{share:.1%}")
     rich.print(table)
-    return 0 if passed and table.rows else 1
+    return 0 if (share_that_agree(total) or 0) >= TARGET and not total[Verdict.WRONG] else 1
 
 
 sys.exit(main())

@@ -42,6 +42,8 @@ def _run_example(example, variables, folder):
     shown = []
 
     def show(*values, **options):
+        if any(type(value).__name__ == "Placeholder" for value in values):
+            raise NotImplementedError(f"It shows no value, but {values}.")
         shown.extend(plain(value) for value in values if value is not None)
 
     variables["print"] = show
