@@ -215,7 +215,7 @@ class Iterator:
 
         mixture = mixture_of(self._running.node)
         position = Progress(*self._snapshot()[0]).position or _core.Position()
-        counts = mixture and positions.source_counts(position.settled(), mixture.eras)
+        counts = positions.source_counts(position.settled(), mixture.eras) if mixture else None
         if counts is None:
             raise ValueError(
                 "source_counts needs a pipeline whose elements all come from one "

@@ -60,7 +60,7 @@ def scan(source: Stage, initial: Any, function: Callable[..., Any], *, fold: boo
     except NeedsPython as demand:
         user = taking(nest.map_structure(_loosened, state_specs))
         call = debugging.python_call(user)
-        probe = partial(_probe, call, state, source)
+        probe: Callable[[], list[Exception]] = partial(_probe, call, state, source)
         if fold:  # It has no results to learn, but its first call can settle an exception.
             call.specs = (user.argument_specs[0],)
             probe = list if demand.error is None else partial(_first_failure, call, state, source)
