@@ -65,6 +65,7 @@ Cursor::Cursor(std::string_view kind, Numbers numbers, Positions inputs)
       is_mixed(std::ranges::any_of(this->inputs, &Position::is_mixed)) {}
 
 Position Cursor::settle(const Position& position) const {
+  if (inputs.empty() && position.cursor.get() == this) return position;
   auto plain = std::make_shared<Cursor>(*this);
   for (Position& input : plain->inputs) input = input.settled();
   Position found = position;

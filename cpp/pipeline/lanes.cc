@@ -27,8 +27,10 @@ void for_each_counter(const Attr& listed, Epochs& epochs, const Use& use) {
   }
 }
 
-// Ranks agree on the epochs of the "shuffles", but not always on the others.
+// Ranks agree on the epochs of the "shuffles", but not always on the others. The key is saved,
+// since a restore may bring other shuffles.
 uint64_t dealing_key_for(const StageSetup& setup) {
+  if (SavedCursor saved = setup.saved("lanes")) return saved.bits();
   uint64_t key = 0;
   for_each_counter(setup.attrs["shuffles"], *setup.scope.epochs,
                    [&](uint64_t begun) { key = derive_key(key, begun); });
@@ -56,8 +58,9 @@ struct LaneProgress {
 };
 using AllProgress = std::shared_ptr<const std::vector<LaneProgress>>;
 
-// Once it is settled, its numbers are the rank, the world size, the place of the lane whose turn it
-// is, and how many elements each lane has given. Its inputs are the lanes' positions.
+// Once it is settled, its numbers are the dealing key, the rank, the world size, the place of the
+// lane whose turn it is, and how many elements each lane has given. Its inputs are the lanes'
+// positions.
 struct LanesCursor final : Cursor {
   LanesCursor(Numbers world, AllProgress before_run, AllProgress after_run,
               std::vector<size_t> order, int64_t run_size)
@@ -105,6 +108,7 @@ class Lanes final : public Stage {
         group_(world_size_, setup.attrs["lanes"].integer() / world_size_, dealing_key_for(setup)),
         lanes_(group_.size()) {
     SavedCursor saved = setup.saved("lanes");
+    saved.bits();
     if (saved && saved.numbers(2) != Numbers{rank_, world_size_}) refuse_position();
     const int64_t first_turn = saved.number(0, group_.size() - 1);
     std::vector<LaneProgress> progress(lanes_.size());
@@ -172,7 +176,9 @@ class Lanes final : public Stage {
       lane.position = input.position();
     }
     Status status = mark_after(size, [&] {
-      return position_at<LanesCursor>(Numbers{rank_, world_size_}, progress_, after, turns_, size);
+      const auto key = static_cast<int64_t>(group_.dealing_key());
+      return position_at<LanesCursor>(Numbers{key, rank_, world_size_}, progress_, after, turns_,
+                                      size);
     });
     progress_ = std::move(after);
     std::rotate(turns_.begin(), turns_.begin() + size % open, turns_.end());

@@ -229,6 +229,29 @@ def test_an_edited_source_is_not_taken_for_a_new_one(corpus, change):
         iter(edited).load_state_dict(saved(mixed(corpus, {0: 1, 1: 1})), allow_mixture_change=True)
 
 
+@pytest.mark.parametrize("shards", [range(21), range(1, 20), range(19, -1, -1)])
+def test_a_source_with_other_files_is_not_taken_for_a_new_one(tmp_path, shards):
+    def build(own):
+        sources = [fl.data.TFRecordDataset([paths[at] for at in x]) for x in (own, [21])]
+        return Dataset.sample_from_datasets(sources)
+
+    paths = [save(tmp_path / f"part-{at}", framed([b"%d" % at] * 3)) for at in range(22)]
+    with pytest.raises(Refused, match=r"dataset 0 .* have been edited"):
+        iter(build(shards)).load_state_dict(saved(build(range(20))), allow_mixture_change=True)
+
+
+@pytest.mark.parametrize("starts", [[0, 100, 200], [100]])
+def test_lanes_keep_their_shares_of_the_sources_that_remain(starts):
+    def build(starts):
+        sources = [Dataset.range(k + 1, k + 100).shuffle(10, seed=1).take(999) for k in starts]
+        mixture = Dataset.sample_from_datasets(sources, seed=1)
+        return mixture.distribute(0, 1, "keep", lanes=6).batch(30)
+
+    before, after = through_changes(build, [[0, 100], starts], 1)
+    given = [x for x in before + after if x // 100 * 100 in starts]
+    assert sorted(given) == [x for k in starts for x in range(k + 1, k + 100)]
+
+
 @pytest.mark.parametrize("finish", [lambda ds: ds, lambda ds: ds.map(abs).batch(7).prefetch(9)])
 def test_the_iterator_counts_each_sources_elements_and_passes(corpus, finish):
     def build(weights):

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import heapq
 import os
+import zlib
 from collections.abc import Sequence
 from itertools import chain, islice, pairwise
 from typing import Any
@@ -16,6 +18,7 @@ _GROUPS = 8
 _MOST_SIZES = 2048  # in each group
 _MOST_SAMPLES = 16  # in each group
 _SAMPLE_BYTES = 1024
+_SKETCHED = 12
 _ASPECTS = ("names", "sizes", "contents")
 
 
@@ -33,6 +36,14 @@ def describe(paths: Sequence[bytes]) -> dict[str, Any]:
     samples = [[sample_of[path] for path in group] for group in sampled]
     digests = ["".join(map(digest, aspect)) for aspect in (names, sizes, samples)]
     return {"count": len(paths), **dict(zip(_ASPECTS, digests, strict=True))}
+
+
+def sketch(paths: Sequence[bytes]) -> list[str]:
+    """Digests of a few files. Two lists that have most files in common share some of these."""
+    chosen = heapq.nsmallest(
+        _SKETCHED, paths, lambda path: zlib.crc32(os.path.basename(identity(path)))
+    )
+    return [sample for sample in _samples(_sizes(chosen)).values() if sample]
 
 
 def difference(saved: dict[str, Any], paths: Sequence[bytes], found: dict[str, Any]) -> str | None:

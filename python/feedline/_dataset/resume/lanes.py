@@ -177,10 +177,12 @@ class Laned(NamedTuple):
             )
         own = lanes[rank::size]
         turn = min(range(len(own)), key=lambda at: (own[at].position.ended, own[at].given))
-        numbers = [rank, size, turn, *(lane.given for lane in own)]
+        key = max(_lanes_cursor(state).numbers[:1] for state in states)
+        numbers = [*key, rank, size, turn, *(lane.given for lane in own)]
         position = Position("lanes", numbers, [lane.position for lane in own])
         for kind in reversed(list(_later_cursors(ours))):
             position = Position(kind, [0], [position])
+        position = position if key else Position()  # no rank has taken a step
         ended = all(state.progress.ended for state in states)
         progress = Progress(ended=ended, losses=_losses_for(states, rank, size), position=position)
         # Ranks may have drawn their own seeds for augmentation, and keep them as far as they can.
@@ -223,11 +225,16 @@ def _require_same_step(given: list[int]) -> None:
         raise _refusal("the ranks saved them after different numbers of batches")
 
 
-def _lanes_of(state: State) -> list[_Lane]:
+def _lanes_cursor(state: State) -> Position:
     position = state.progress.position or Position()
     while position.kind != "lanes" and position.skip == 0 and len(position.inputs) == 1:
         position = position.inputs[0]
-    given = position.numbers[3:]
+    return position
+
+
+def _lanes_of(state: State) -> list[_Lane]:
+    position = _lanes_cursor(state)
+    given = position.numbers[4:]
     if position.kind not in ("", "lanes") or position.skip or len(given) != len(position.inputs):
         raise _refusal("the stages after distribute were others when they were saved")
     lanes = [each.at_end() if position.ended else each for each in position.inputs]

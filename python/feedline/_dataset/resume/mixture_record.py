@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from feedline._dataset.resume import files
+from feedline._dataset.resume.digest import digest
 from feedline._dataset.resume.fingerprint import Fingerprint
 from feedline._dataset.resume.state import malformed
 from feedline._plan.stages import Choose, Stage
@@ -21,6 +22,7 @@ class Part(NamedTuple):
     seeds: list[int]
     counters: list[int]
     files: dict[str, Any] | None
+    samples: list[str]  # of its data, of which an edited source still has some
 
 
 class MixtureRecord(NamedTuple):
@@ -45,12 +47,15 @@ class MixtureRecord(NamedTuple):
         for stage in mixture.inputs:
             own = Fingerprint(stage, may_name_files=True)
             places = [seeds[root] for root in own.seeds], [counters[x] for x in stage.counters()]
-            parts.append(Part(len(own.stages), *places, files.describe(own.paths)))
+            parts.append(
+                Part(len(own.stages), *places, files.describe(own.paths), _samples(stage, own))
+            )
         rest = Part(
             len(whole.stages) - sum(part.lines for part in parts),
             sorted(set(seeds.values()).difference(*(part.seeds for part in parts))),
             sorted(set(counters.values()).difference(*(part.counters for part in parts))),
             None,
+            [],
         )
         return cls([*parts, rest], [], []).running(mixture)
 
@@ -69,7 +74,10 @@ class MixtureRecord(NamedTuple):
         try:
             parts, eras, words = json.loads(text)
             record = cls(
-                [Part(int(n), _integers(s), _integers(c), f) for n, s, c, f in parts],
+                [
+                    Part(int(n), _integers(s), _integers(c), f, list(map(str, x)))
+                    for n, s, c, f, x in parts
+                ],
                 [Era(_integers(branches), list(map(float, weights))) for branches, weights in eras],
                 _integers(words),
             )
@@ -94,6 +102,13 @@ def words_of(mixture: Choose) -> Random:
     words = next(mixture.inputs[0].walk())
     assert isinstance(words, Random)
     return words
+
+
+def _samples(source: Stage, fingerprint: Fingerprint) -> list[str]:
+    if fingerprint.paths:
+        return files.sketch(fingerprint.paths)
+    leaves = (each for each in source.walk() if not each.inputs and not isinstance(each, Random))
+    return [digest(Fingerprint(each).stages) for each in leaves]
 
 
 def _integers(values: Any) -> list[int]:

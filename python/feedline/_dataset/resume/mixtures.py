@@ -7,13 +7,14 @@ elements that later stages held with the weights of their time.
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import product
 from typing import Any
 
 from feedline import _core
 from feedline._base import errors
 from feedline._dataset.resume import positions
 from feedline._dataset.resume.fingerprint import same_stages
-from feedline._dataset.resume.mixture_record import MixtureRecord, Part, words_of
+from feedline._dataset.resume.mixture_record import MixtureRecord, words_of
 from feedline._dataset.resume.reseeding import with_changes
 from feedline._dataset.resume.state import Origin, State, malformed
 from feedline._plan import planner
@@ -114,15 +115,15 @@ def _matching_sources(
         else:
             added.append(own)
     # Taking it for a new source would silently repeat all that it has given.
-    if any(_is_edited(other, new.parts[1 + own]) for own in added for other in left.values()):
-        return {}
+    for own, (theirs, other) in product(added, left.items()):
+        if set(other.samples) & set(new.parts[1 + own].samples):
+            raise errors.FailedPreconditionError(
+                f"The iterator state comes from another pipeline: dataset {own} of the mixture has "
+                f"data of the one that was number {theirs}, but its stages or its files have been "
+                "edited, so it cannot go on where that was. Keep that dataset as it was, and add "
+                "any new files as a dataset of their own."
+            )
     return matches
-
-
-def _is_edited(old: Part, new: Part) -> bool:
-    """Whether two sources that differ seem to be meant for the same data."""
-    theirs, own = old.files or {}, new.files or {}
-    return bool(own.get("count")) and theirs.get("contents") == own["contents"]
 
 
 def _describe(old: Era, new: Era, matches: dict[int, int]) -> str:
