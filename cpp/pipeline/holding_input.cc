@@ -2,15 +2,19 @@
 //
 //   the number of the next element;
 //   the count of the landmarks, and for each its element's number, its faults until the present,
-//   its era, and 1 if the input is started there. Their positions are the inputs, and the last is
-//   the present one; the count of the held elements, and each one's number less that of the one
-//   before; the count of their keys, which is 0 unless they come from a mixture, and those.
+//   its era, and 1 if the input is started there;
+//   the count of the held elements, and each one's number less that of the one before.
+//
+// Its inputs are the landmarks' positions, of which the last is the present one. If the held
+// elements come from a mixture, its bytes are their keys, each as 8 bytes, little-endian.
 #include "pipeline/holding_input.h"
 
 #include <algorithm>
+#include <cstring>
 #include <numeric>
 #include <unordered_map>
 
+#include "base/bytes.h"
 #include "base/finally.h"
 #include "tensor/holding.h"
 
@@ -21,6 +25,7 @@ using Landmark = HoldingInput::Landmark;
 using Landmarks = HoldingInput::Landmarks;
 
 constexpr std::string_view kHeldKind = "held";
+constexpr size_t kKeyBytes = sizeof(uint64_t);
 // Starting an input anew costs about as much as reading this many elements.
 constexpr int64_t kRestartCost = 1024;
 
@@ -74,6 +79,7 @@ struct HeldCursor final : Cursor {
     auto saved =
         std::make_shared<Cursor>(kind, Numbers{present.tally.elements, std::ssize(chosen)});
     Numbers& out = saved->numbers;
+    out.reserve(3 + 4 * chosen.size() + held.size());
     for (const Landmark& each : chosen) {
       out.insert(out.end(), {each.tally.elements, now.tally.faults - each.tally.faults, each.era,
                              each.restarts});
@@ -82,9 +88,9 @@ struct HeldCursor final : Cursor {
     out.push_back(std::ssize(held));
     int64_t last = 0;
     for (const Held& each : held) out.push_back(each.number - std::exchange(last, each.number));
-    out.push_back(is_mixed ? std::ssize(held) : 0);
+    saved->bytes.resize(is_mixed ? held.size() * kKeyBytes : 0);
     for (size_t at = 0; is_mixed && at < held.size(); ++at) {
-      out.push_back(static_cast<int64_t>(held[at].key));
+      std::memcpy(&saved->bytes[at * kKeyBytes], &held[at].key, kKeyBytes);
     }
     return {std::move(saved)};
   }
@@ -193,10 +199,12 @@ HoldingInput::HoldingInput(const StageSetup& setup, const Position& saved) : era
   recall.held.resize(cursor.count());
   number = 0;
   for (Held& each : recall.held) each.number = number += cursor.number(-number, end - number);
-  const size_t keys = cursor.count();
-  if (keys != 0 && keys != recall.held.size()) refuse_position();
-  for (size_t at = 0; at < keys; ++at) recall.held[at].key = cursor.bits();
-  recall.has_keys = keys > 0;
+  const std::string_view keys = cursor.bytes();
+  recall.has_keys = !keys.empty();
+  if (recall.has_keys && keys.size() != recall.held.size() * kKeyBytes) refuse_position();
+  for (size_t at = 0; at * kKeyBytes < keys.size(); ++at) {
+    recall.held[at].key = load<uint64_t>(&keys[at * kKeyBytes]);
+  }
   recall.order();
   start_at(recall.route.front());
 }

@@ -115,8 +115,10 @@ class Interleave final : public Stage {
   Status open(Slot& slot) {
     HoldingInput& elements = input_.elements();
     Status status = input_.peek();
-    if (status.ended()) elements.close();
-    has_input_ = !status.ended();
+    if (status.ended() && std::exchange(has_input_, false)) {
+      elements.close();
+      if (elements.position().is_mixed()) save();
+    }
     if (!status) return status;
     slot.element = {elements.taken(), elements.in_hand()[0].key().element};
     slot.first_epochs = counters_.values();

@@ -11,6 +11,7 @@ namespace {
 // Far more stages than any pipeline has one after another, and few enough for the stack.
 constexpr int kDeepestPosition = 2000;
 constexpr size_t kLongestKind = 64;
+constexpr size_t kUsualBytes = 1000;
 constexpr uint64_t kEndedFlag = 1;
 constexpr uint64_t kMixedFlag = 2;
 
@@ -114,6 +115,7 @@ class PositionReader {
 
 std::string encode_position(const Position& position) {
   PositionWriter writer;
+  writer.bytes.reserve(kUsualBytes);
   writer.write(position);
   return std::move(writer.bytes);
 }

@@ -213,6 +213,23 @@ def test_a_change_that_would_lose_records_is_refused(corpus, finish, weights, wo
         iterator.load_state_dict(state, allow_mixture_change=True)
 
 
+@pytest.mark.parametrize("finish", ["shuffle", "interleave", "pack"])
+def test_a_source_is_added_whole_or_not_at_all_near_the_end(finish):
+    def build(starts):
+        sources = [Dataset.range(k + 1, k + 40) for k in starts]
+        return (FINISHES | HOLDING_ALL)[finish](Dataset.sample_from_datasets(sources))
+
+    refused = 0
+    for steps in range(1, 1 + len(list(build([0]))))[-12:]:
+        try:
+            before, after = through_changes(build, [[0], [0, 100]], steps)
+        except Refused as error:
+            refused += "had already run out" in str(error)
+        else:
+            assert sorted(before + after) == [*range(1, 40), *range(101, 140)]
+    assert refused
+
+
 def test_a_source_can_be_removed_once_a_shuffle_holds_none_of_it():
     def build(weights):
         sources = [Dataset.range(1000 * k + 1, 1000 * k + 900) for k in weights]

@@ -6,6 +6,7 @@ from itertools import islice
 import numpy as np
 import pytest
 from support.compare import assert_same, in_python
+from support.cursor_pipelines import WITH_CURSORS
 from support.damaged_pipelines import DAMAGED
 from support.drawing_pipelines import PIPELINES
 from support.paths import KEPT
@@ -38,6 +39,14 @@ def test_a_stored_state_of_version_1_still_restores(tmp_path, monkeypatch, trace
         dataset = kept_pipeline(tmp_path, lambda x: x + 1 - 1)
     iterator = restored(dataset, kept["state"])
     assert [each.tolist() for each in islice(iterator, 5)] == kept["batches"]
+
+
+@pytest.mark.parametrize("name", WITH_CURSORS)
+def test_a_stored_state_of_version_2_still_restores_from_its_cursors(tmp_path, name):
+    kept = json.loads((KEPT / "iterator_states_v2.json").read_text())[name]
+    iterator = restored(WITH_CURSORS[name](tmp_path), kept["state"])
+    assert iterator.state_dict()["position"] == kept["state"]["position"]
+    assert [each.tolist() for each in islice(iterator, 8)] == kept["batches"]
 
 
 @pytest.mark.parametrize("name", PIPELINES)

@@ -352,3 +352,9 @@ def test_a_restore_notices_another_tokenizer():
     run(unbroken, 50)
     with pytest.raises(fl.errors.FailedPreconditionError, match="tokens when the state was saved"):
         next(restored(counted_rows([], extra=1), unbroken.state_dict()))
+
+
+def test_masked_padding_is_not_packed():
+    documents = fl.data.Dataset.range(3).map(lambda x: {"ids": [x]})
+    with pytest.raises(ValueError, match="Put pack before distribute"):
+        documents.distribute(0, 2, "mask").pack({"ids": 4})

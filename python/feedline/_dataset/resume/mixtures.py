@@ -186,7 +186,19 @@ def _obstacle(state: State, plan: Stage, record: MixtureRecord) -> str | None:
             "it does not tell exactly how far the mixture had been read. That happens when its "
             "datasets are built on the same one and shuffled after repeat(). Shuffle before it."
         )
+    is_revived = not _read_in(record.eras[-1]) <= _read_in(record.eras[-2])
+    if is_revived and not state.progress.ended and positions.has_run_out(position):
+        return (
+            "the saved mixture had already run out, and later stages were giving the last of what "
+            "they held. Finish that epoch unchanged, or begin a new one."
+        )
     return _obstacle_to_removal(position, names, record)
+
+
+def _read_in(era: Era) -> set[int]:
+    return {
+        branch for branch, weight in zip(era.branches, era.weights or (), strict=True) if weight
+    }
 
 
 def _obstacle_to_removal(
@@ -194,13 +206,7 @@ def _obstacle_to_removal(
 ) -> str | None:
     present = set(record.eras[-1].branches)
     replayed = [era for at, era in enumerate(record.eras) if at in positions.eras_held(position)]
-    read = {
-        branch
-        for era in replayed
-        for branch, weight in zip(era.branches, era.weights or (), strict=True)
-        if weight
-    }
-    if read <= present:
+    if set().union(*map(_read_in, replayed)) <= present:
         return None
     # These two find their elements by key, and do not count those that they have given.
     last = max(at for at, name in enumerate(names) if name in _HOLDERS)

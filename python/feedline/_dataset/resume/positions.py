@@ -48,6 +48,11 @@ def is_exact(position: Position) -> bool:
     return True
 
 
+def has_run_out(position: Position) -> bool:
+    """Whether a later stage has met the mixture's end, in any lane."""
+    return any(each.ended for path in _paths(position) for each in path)
+
+
 def eras_held(position: Position) -> set[int]:
     """The mixture's eras that a restore reads again."""
     if position.kind == "choose":

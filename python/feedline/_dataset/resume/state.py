@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import binascii
 import operator
+import zlib
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
@@ -64,13 +65,13 @@ class Encoder:
         state["counters"] = counters.copy()
         state["progress"] = counts
         state["position"] = binascii.b2a_base64(encoded, newline=False).decode()
-        state["check"] = _check(self._digest, counters, counts, state["position"])
+        state["check"] = _check(self._digest, counters, counts, encoded)
         return state
 
 
-def _check(origin: str, counters: list[int], progress: dict[str, Any], position: str) -> str:
-    text = f"{origin} {counters} {list(progress.values())} {position}"
-    return f"{binascii.crc32(text.encode(errors='replace')):08x}"
+def _check(origin: str, counters: list[int], progress: dict[str, Any], position: bytes) -> str:
+    text = f"{origin} {counters} {list(progress.values())}"
+    return f"{zlib.crc32(position, zlib.crc32(text.encode())):08x}"
 
 
 def encode(state: State) -> dict[str, Any]:
@@ -107,12 +108,13 @@ def decode(saved: Any) -> State:
 
 def _from_version_2(content: dict[str, Any], check: str) -> State:
     counters, progress, text = (content.pop(name) for name in ("counters", "progress", "position"))
-    if check != _check(digest(content), counters, progress, text):
-        raise malformed("it was changed after it was saved")
     try:
-        position = _core.Position.decode(binascii.a2b_base64(text)) if text else None
+        encoded = binascii.a2b_base64(text, strict_mode=True)
+        if check != _check(digest(content), counters, progress, encoded):
+            raise ValueError
+        position = _core.Position.decode(encoded) if encoded else None
     except (ValueError, errors.OpError):
-        raise malformed("its 'position' is damaged") from None
+        raise malformed("it was changed after it was saved") from None
     return State(Origin(**content), counters, Progress(**progress, position=position))
 
 

@@ -71,6 +71,11 @@ def pack(
             raise ShapeError('strategy="concatenate" fills one row at a time: leave out open_rows.')
     if source.only_fails:
         return source
+    if any(getattr(stage, "remainder", None) == "mask" for stage in source.walk()):
+        raise ShapeError(
+            'pack would take the padding of remainder="mask" for documents. Put pack before '
+            "distribute."
+        )
     _require_keys(source.spec, lengths)
     if any(isinstance(source.spec[name], SparseTensorSpec) for name in lengths):
         source = _with_dense_keys(source, list(lengths))
