@@ -53,9 +53,9 @@ def tokenized(texts: fl.data.Dataset, tokenizer: Tokenizer) -> fl.data.Dataset:
 def packed_rows(corpora: dict[str, float], tokenizer: Tokenizer) -> fl.data.Dataset:
     """This rank's rows, without end. `corpora` has a weight for each pattern."""
     features = {"text": fl.io.FixedLenFeature([], fl.string)}
-    sources = [fl.read(pattern, features).block_shuffle(seed=1).repeat() for pattern in corpora]
-    texts = fl.data.Dataset.sample_from_datasets(sources, list(corpora.values()), seed=1)
-    documents = tokenized(texts.ignore_errors(), tokenizer)
+    texts = [fl.read(pattern, features).block_shuffle(seed=1).repeat() for pattern in corpora]
+    sources = [tokenized(each.ignore_errors(), tokenizer) for each in texts]
+    documents = fl.data.Dataset.sample_from_datasets(sources, list(corpora.values()), seed=1)
     documents = documents.filter(lambda document: fl.size(document["ids"]) >= SHORTEST)
     return documents.pack({"ids": ROW}, overlong="split").distribute(lanes=LANES)
 
