@@ -2,6 +2,7 @@
 
 from feedline._base import namespace as _namespace
 from feedline.compat import _layering
+from feedline.compat._names.events import Event as Event, Summary as Summary
 from feedline.compat._names.ops.arrays import empty_summary as _summary
 
 audio = _summary("name tensor sample_rate", max_outputs=3, collections=None, family=None)
