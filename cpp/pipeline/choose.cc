@@ -106,6 +106,7 @@ class Choose final : public Stage {
 
   // Inputs are read in runs of at most this, since some may be chosen rarely.
   static constexpr int64_t kLookahead = 64;
+  static constexpr int64_t kFractionsAhead = 512;
 
   // One that goes on begins in the epochs that it had, and a new one after all those.
   void start_sources(const StageSetup& setup, const Scope& scope, std::vector<int64_t> indices) {
@@ -154,7 +155,9 @@ class Choose final : public Stage {
   Status take_turns(Run& out, int64_t want, std::vector<uint32_t>& run) {
     const auto ready = [&](Input& input) { return run.empty() || !input.in_hand().empty(); };
     while (std::ssize(run) < want && left_ > 0 && ready(choices_)) {
-      if (Status status = choices_.peek(want); !status) return status.paused ? status : close();
+      // Fractions cost next to nothing, and each pull ends a run.
+      const int64_t ahead = bounds_.empty() ? want : std::max(want, kFractionsAhead);
+      if (Status status = choices_.peek(ahead); !status) return status.paused ? status : close();
       const Ref& next = choices_.in_hand()[0];
       const int64_t choice = choice_in(next);
       if (choice < 0 || choice >= std::ssize(sources_)) {
@@ -166,7 +169,7 @@ class Choose final : public Stage {
       }
       Source& chosen = sources_[choice];
       if (!ready(chosen.input)) break;
-      Status status = chosen.input.peek(std::min(want, kLookahead));
+      Status status = chosen.input.peek_all(std::min(want, kLookahead));
       if (status.paused) return status;
       choices_.take();
       if (status) {

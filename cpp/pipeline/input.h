@@ -41,6 +41,10 @@ class Input {
     if (!held_.empty() || !stage_) return held_.size();
     return stage_->pull(held_.refill(), std::min(want, kLongestRun));
   }
+  // The same, but it also takes all that the stage has made already.
+  Status peek_all(int64_t want) {
+    return peek(held_.empty() && stage_ ? std::max(want, stage_->in_hand()) : want);
+  }
   std::span<Ref> in_hand() { return held_.items(); }
 
   Ref take() { return std::move(*held_.take_in_place(1)); }

@@ -55,7 +55,10 @@ size_t settle_results(Units& units, size_t value_bytes) {
 
 ReadAhead::ReadAhead(const Scope& scope, const Position& position, const StartInput& start_input,
                      ReadAheadOptions options)
-    : options_(std::move(options)), lanes_(lanes_of_rank(scope.lane)), input_epochs_(*scope.epochs), epochs_(scope.epochs) {
+    : options_(std::move(options)),
+      lanes_(lanes_of_rank(scope.lane)),
+      input_epochs_(*scope.epochs),
+      epochs_(scope.epochs) {
   const WorkingFor working_for(&cancel_);
   input_ = Grouper(start_input(scope.counting_in(&input_epochs_)), options_.grouping);
   epochs_->raise_to(input_epochs_.begun);
@@ -282,7 +285,7 @@ bool ReadAhead::advance() {
     if (unit.transient && current_->attempt != attempt_) continue;
     gave_transient_error_ = unit.transient;
     unit.end.skip -= std::ssize(unit.run);
-    if (!unit.run.empty()) mark(std::move(unit.end));
+    if (!unit.run.empty() || unit.is_last) mark(std::move(unit.end));
     ready_.refill() = std::move(unit.run);
     ready_error_ = std::move(unit.error);
     ready_status_ = std::move(unit.status);

@@ -104,7 +104,9 @@ Columns split_sparse(std::span<const Column> parts) {
 class Unbatch final : public Stage {
  public:
   explicit Unbatch(const StageSetup& setup)
-      : saved_(setup.saved("unbatch")), input_(setup, saved_.input()) {
+      : gives_failures_(setup.attrs["first_release"].flag()),
+        saved_(setup.saved("unbatch")),
+        input_(setup, saved_.input()) {
     size_t column = 0;
     for (const Attr& part : setup.attrs["parts"].list()) {
       parts_.push_back({part["form"].text() == "sparse",
@@ -170,7 +172,8 @@ class Unbatch final : public Stage {
     return {};
   }
 
-  // A batch that failed, or cannot be split, stands for one failed element.
+  // The error of a batch that failed, or cannot be split, belongs to no element. If it took the
+  // place of one, a `skip` could drop it, and so lose all the rows unnoticed.
   void open(Ref batch) {
     next_ = 0;
     try {
@@ -179,7 +182,8 @@ class Unbatch final : public Stage {
       batch.block().locate(batch.row(), error);
       split_ = Ref::failure(std::move(error), batch.key());
     }
-    rows_ = split_.block().rows;
+    rows_ = split_.failed() && !gives_failures_ ? 0 : split_.block().rows;
+    if (split_.failed() && !gives_failures_) throw Error(*split_.block().error);
     most_rows_ = std::max(most_rows_, rows_);
   }
 
@@ -212,6 +216,7 @@ class Unbatch final : public Stage {
   }
 
   std::vector<Part> parts_;
+  bool gives_failures_;
   SavedCursor saved_;
   HoldingInput input_;
   bool is_mixed_ = false;

@@ -71,6 +71,7 @@ class WorkInTurn final : public Stage {
       Piece piece;
       if (left_.empty()) {
         Status status = input_.next(piece.run, std::min(want, kLongestRun));
+        if (status.ended()) mark(input_.position());
         if (!status) return status;
         piece.end = input_.position();
       } else {
@@ -95,7 +96,8 @@ class WorkInTurn final : public Stage {
 void limit_calls_in_lanes(const StageSetup& setup, std::vector<Step>& steps) {
   const int64_t most = setup.attrs["ahead"].flag() ? setup.attrs["parallelism"].integer() : 1;
   if (setup.scope.lane.group == nullptr || setup.attrs["pure"].flag() || most == 0) return;
-  for (Step& step : steps) step.apply = setup.scope.lane.group->limited(setup, most, std::move(step.apply));
+  for (Step& step : steps)
+    step.apply = setup.scope.lane.group->limited(setup, most, std::move(step.apply));
 }
 
 // Each lane has a task of its own, so with enough of them, reading further ahead only takes memory.

@@ -215,7 +215,7 @@ def test_resuming_is_exact_and_keeps_the_count(numbers, finish):
         assert restored.skipped.total == saved.skipped.total
         assert rest(restored) == expected[steps:]
         assert restored.skipped.total == original.skipped.total
-        assert restored.skipped and set(restored.skipped) <= set(original.skipped)
+        assert list(restored.skipped) == original.skipped[saved.skipped.total :]
 
 
 def test_losses_before_a_restore_count_towards_max_errors(numbers):

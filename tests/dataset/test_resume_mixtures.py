@@ -216,7 +216,7 @@ def test_a_change_that_would_lose_records_is_refused(corpus, finish, weights, wo
 @pytest.mark.parametrize("finish", ["shuffle", "interleave", "pack"])
 def test_a_source_is_added_whole_or_not_at_all_near_the_end(finish):
     def build(starts):
-        sources = [Dataset.range(k + 1, k + 40) for k in starts]
+        sources = [Dataset.range(k + 1, k + 41) for k in starts]
         return (FINISHES | HOLDING_ALL)[finish](Dataset.sample_from_datasets(sources))
 
     refused = 0
@@ -226,7 +226,7 @@ def test_a_source_is_added_whole_or_not_at_all_near_the_end(finish):
         except Refused as error:
             refused += "had already run out" in str(error)
         else:
-            assert sorted(before + after) == [*range(1, 40), *range(101, 140)]
+            assert sorted(before + after) == [*range(1, 41), *range(101, 141)]
     assert refused
 
 

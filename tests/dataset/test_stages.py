@@ -384,3 +384,10 @@ def test_specs_of_data_sets_are_compatible_as_their_elements_are():
         return [[a.is_compatible_with(b) for b in (*specs, dense[0])] for a in specs]
 
     assert answers(fl) == answers(tf)
+
+
+@pytest.mark.parametrize("choose", [lambda ds: ds.skip(1), lambda ds: ds.shard(2, 1)])
+def test_a_failed_batch_is_not_passed_over_as_one_row(choose):
+    rows = Dataset.range(5).batch(9).map(lambda x: 1 // x).unbatch()
+    with pytest.raises(fl.errors.InvalidArgumentError, match="zero"):
+        list(choose(rows))

@@ -9,6 +9,7 @@ import feedline as fl
 from feedline._plan import planner
 from feedline._plan.planner import REWRITES, Target
 from feedline._plan.stage import Stage
+from feedline._plan.worker_split import share_of
 
 Dataset = fl.data.Dataset
 BY_NAME = {rewrite.apply.__name__: rewrite for rewrite in REWRITES}
@@ -77,6 +78,22 @@ def test_choose_saved_counters():
     _, after = around("choose_saved_counters", dataset)
     one, both = [shared._node.counter], [shared._node.counter, own._node.counter]
     assert [list(each) for each in values(after, "saved_counters") if each] == [both, one, both]
+
+
+def test_divide_among_lanes():
+    dataset = numbers().take(5).shuffle(4, seed=1).distribute(0, 2, "keep", lanes=4)
+    assert outlines("divide_among_lanes", dataset) == (
+        "range take shuffle distribute",
+        "range take deal shuffle lanes",
+    )
+
+
+def test_split_for_worker():
+    lanes = numbers().distribute(0, 2, "keep", lanes=4)
+    assert outlines("split_for_worker", Dataset(share_of(lanes._node, 1, 2))) == (
+        "range distribute for_worker",
+        "range distribute take",
+    )
 
 
 def test_guard_bad_elements():

@@ -1,6 +1,7 @@
 """Plans that behave as in release 0.1.0, for the rest of an iteration that was saved there."""
 
 from feedline._plan.stages import Choose, IgnoreErrors, Number, Records, Stage, Zip
+from feedline._plan.stages.unbatch import Unbatch
 from feedline._program.program import Operation
 
 
@@ -43,7 +44,7 @@ def skipping_as_first_release(plan: Stage) -> Stage:
 
     def as_it_was(stage: Stage) -> Stage:
         stage = stage.map_inner_plans(skipping_as_first_release).map_operations(_of_any_size)
-        has_changed = isinstance(stage, (IgnoreErrors, Records))
+        has_changed = isinstance(stage, (IgnoreErrors, Records, Unbatch))
         return stage.replace(first_release=True) if has_changed else stage
 
     return plan.transform(as_it_was)

@@ -19,11 +19,13 @@ class Unbatch(Stage):
         parts: The form of each of an element's values, and how many columns it takes.
         names: What errors call each column.
         in_memory: It only slices values in memory, for `from_tensor_slices`.
+        first_release: A batch that fails counts as one element, as in release 0.1.0.
     """
 
     parts: list[dict[str, Any]]
     names: list[str] = hint()
     in_memory: bool = local(default=False)
+    first_release: bool = hint(default=False)
 
     name = "unbatch"
     passes_encoded = True
