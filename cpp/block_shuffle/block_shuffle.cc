@@ -102,8 +102,11 @@ Position position_of(const WindowStart& start) {
 
 WindowStart saved_window(SavedCursor saved) {
   constexpr int64_t kMost = INT64_MAX / 2;
-  WindowStart start{saved.number(0, kMost), saved.number(0, kMost), saved.number(0, kMost),
-                    saved.number(0, 1) == 1, {}};
+  WindowStart start{saved.number(0, kMost),
+                    saved.number(0, kMost),
+                    saved.number(0, kMost),
+                    saved.number(0, 1) == 1,
+                    {}};
   for (size_t left = saved.count(); left > 0; --left) {
     start.unfinished.push_back({saved.number(0, start.next_block - 1), saved.number(0, kMost)});
   }
@@ -115,7 +118,8 @@ class BlockShuffle final : public Stage {
   explicit BlockShuffle(const StageSetup& setup)
       : epoch_(setup.scope.begin_shuffle(setup.attrs["counter"])),
         epoch_key_(derive_key(setup.scope.key, epoch_)),
-        reader_(setup.attrs, epoch_, order_key(setup, epoch_), setup.scope.lane, saved_window(setup.saved("blocks"))) {}
+        reader_(setup.attrs, epoch_, order_key(setup, epoch_), setup.scope.lane,
+                saved_window(setup.saved("blocks"))) {}
 
  private:
   Status fill(Run& out, int64_t want) override {
@@ -169,7 +173,7 @@ class BlockShuffle final : public Stage {
     mark(position_of(window_.start));
     errors_.assign(window_.errors.begin(), window_.errors.end());
     std::stable_partition(errors_.begin(), errors_.end(),
-                                  [](const Error& error) { return error.blame != Blame::kData; });
+                          [](const Error& error) { return error.blame != Blame::kData; });
     Footprint footprint;
     footprint.add(window_.owner);
     report_memory(footprint.heap_bytes + window_.records.size() * sizeof(FoundRecord));

@@ -93,6 +93,7 @@ std::shared_ptr<const Mapping> FileBytes::mapping_of(const Descriptor& file) con
   std::shared_ptr<const Mapping> mapping = mapping_.lock();
   if (mapping) return mapping;
   mapping_ = mapping = Mapping::of(file, facts_.size, path_);
+  if (mapping) mapping->expect_long_reads();
   return mapping;
 }
 

@@ -69,10 +69,10 @@ Layout::Files Layout::fair_sample(const Shards& shards, std::vector<Error>& erro
   Files sample = examine_some(shards, are_many ? kSampledFiles : kComparedFiles, errors);
   const auto [least, most] = std::ranges::minmax(sample, {}, &File::size);
   const int64_t spread = most.size - least.size;
-  const bool is_fair = are_many ? files > kMostExamined || spread <= least.size / 2 ||
-                                      !std::ranges::all_of(sample, &File::can_cut)
-                                : spread <= least.size / 8 && least.size >= kTinyFile &&
-                                      most.size < kSmallFile;
+  const bool is_fair =
+      are_many ? files > kMostExamined || spread <= least.size / 2 ||
+                     !std::ranges::all_of(sample, &File::can_cut)
+               : spread <= least.size / 8 && least.size >= kTinyFile && most.size < kSmallFile;
   return is_fair ? sample : Files();
 }
 

@@ -112,7 +112,8 @@ void PartReader::keep(std::string_view sealed) {
 
 void PartReader::read_stream() {
   if (!stream_) {
-    stream_ = Stream{RecordReader(*path_, shards_->compression(), download(*path_, shards_->access()))};
+    stream_ =
+        Stream{RecordReader(*path_, shards_->compression(), download(*path_, shards_->access()))};
   }
   const Slice slice = shards_->slice(part_.file);
   // It looks beyond its share for the end, which spares a file that just fits another window.

@@ -12,7 +12,8 @@ constexpr size_t kSwapsPrefetched = 16;
 
 }  // namespace
 
-WindowReader::WindowReader(const Attr& attrs, uint64_t epoch, uint64_t key, Lane lane, WindowStart start)
+WindowReader::WindowReader(const Attr& attrs, uint64_t epoch, uint64_t key, Lane lane,
+                           WindowStart start)
     : shards_(attrs, epoch),
       memory_(attrs["memory"].integer()),
       expected_records_(attrs["expected_records"].is_none() ? -1
@@ -23,7 +24,8 @@ WindowReader::WindowReader(const Attr& attrs, uint64_t epoch, uint64_t key, Lane
       next_(std::move(start)) {}
 
 void WindowReader::open(int64_t block, int64_t progress) {
-  for (const Part& part : layout_->block(block)) open_.push_back({block, {shards_, part, progress}});
+  for (const Part& part : layout_->block(block))
+    open_.push_back({block, {shards_, part, progress}});
 }
 
 void WindowReader::open_blocks() {

@@ -98,12 +98,7 @@ class MappedSource final : public ByteSource {
         data_(const_cast<char*>(mapping_->bytes().data())),
         size_(mapping_->bytes().size()),
         position_(std::min<uint64_t>(start, size_)) {
-    madvise(data_, size_, MADV_SEQUENTIAL);
-#ifdef MADV_HUGEPAGE
-    // The reader touches only headers, and so misses the small pages that would set off read-ahead.
-    // Huge ones are also far cheaper to map, in this epoch and the next.
-    madvise(data_, size_, MADV_HUGEPAGE);
-#endif
+    mapping_->expect_long_reads();
   }
 
   const Chunk& peek(size_t need) override {

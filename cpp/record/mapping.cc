@@ -160,6 +160,16 @@ Mapping::~Mapping() {
 
 Mapping::Pages::~Pages() { munmap(const_cast<char*>(bytes.data()), bytes.size()); }
 
+void Mapping::expect_long_reads() const {
+  char* const data = const_cast<char*>(bytes().data());
+  madvise(data, bytes().size(), MADV_SEQUENTIAL);
+#ifdef MADV_HUGEPAGE
+  // A reader touches only headers, and so misses the small pages that would set off read-ahead.
+  // Huge ones are also far cheaper to map, in this epoch and the next.
+  madvise(data, bytes().size(), MADV_HUGEPAGE);
+#endif
+}
+
 bool Mapping::intact() const {
   std::atomic_signal_fence(std::memory_order_seq_cst);
   const bool same = tail_ == std::string_view(tail_copy_.data(), tail_.size());

@@ -29,6 +29,9 @@ class Mapping : NotCopyable {
 
   std::string_view bytes() const { return pages_.bytes; }
 
+  // Tells the system to read ahead, in large pages.
+  void expect_long_reads() const;
+
   // Whether all that was read so far is what the file held when it was mapped. A few loads.
   bool intact() const;
   // Throws unless it is intact.

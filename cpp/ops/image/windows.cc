@@ -118,8 +118,9 @@ Columns pad_image(const Call& call) {
   return {result};
 }
 
-// Takes an image's shape, boxes around its objects, the share of one that must be kept, and a seed in
-// the stateless form, or else the steps for derive_seed. Gives the slice's `begin` and `size`, and the crop as a box.
+// Takes an image's shape, boxes around its objects, the share of one that must be kept, and a seed
+// in the stateless form, or else the steps for derive_seed. Gives the slice's `begin` and `size`,
+// and the crop as a box.
 class DistortedBox {
  public:
   explicit DistortedBox(const Attr& attrs)

@@ -23,7 +23,8 @@ Column column_of(DType dtype, const Shape& shape, const std::vector<const std::s
   Arena arena;
   char* to = column.mutable_data();
   for (const std::string* item : items) {
-    dtype == DType::kString ? store(to, arena.copy(*item)) : copy_bytes(to, item->data(), item->size());
+    dtype == DType::kString ? store(to, arena.copy(*item))
+                            : copy_bytes(to, item->data(), item->size());
     to += item_size(dtype);
   }
   column.set_referents(arena.release());

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -59,13 +60,13 @@ def as_finished(paths: list[str], pattern: str) -> tuple[list[str], dict[str, st
 
     Also, for each of those files that is still waiting for its name, the draft that holds it.
     """
-    series: dict[str, list[re.Match[str]]] = {}
-    for shard in filter(None, (_SHARD.fullmatch(path) for path in paths if "-of-" in path)):
-        series.setdefault(shard[1], []).append(shard)
+    series: dict[str, dict[str, str]] = defaultdict(dict)  # each shard's count of shards
+    for shard in filter(None, map(_SHARD.fullmatch, paths)):
+        series[shard[1]][shard[0]] = shard[2]
     waiting: dict[str, str] = {}
     for prefix, shards in series.items():
         # A series without a gap is all from one write, so that costs no request.
-        is_whole = {int(shard[2]) for shard in shards} == {len(shards)}
+        is_whole = set(map(int, set(shards.values()))) == {len(shards)}
         if is_whole or (journal := _journal_at(drafts.journal_of(prefix))) is None:
             continue
         folder, wanted = os.path.dirname(prefix), glob.for_names(pattern)
@@ -74,7 +75,7 @@ def as_finished(paths: list[str], pattern: str) -> tuple[list[str], dict[str, st
             for name, draft in zip(journal.names, journal.drafts, strict=True)
             if _SHARD.fullmatch(name) and glob.name_matches(name, wanted)
         }
-        paths = sorted({*paths} - {shard[0] for shard in shards} | {*moves}, key=os.fsencode)
+        paths = sorted({*paths} - shards.keys() | {*moves}, key=os.fsencode)
         found = file_system.statuses([draft.removeprefix("file://") for draft in moves.values()])
         waiting.update(move for move, status in zip(moves.items(), found, strict=True) if status)
     return paths, waiting
