@@ -111,8 +111,8 @@ class Choose final : public Stage {
   // One that goes on begins in the epochs that it had, and a new one after all those.
   void start_sources(const StageSetup& setup, const Scope& scope, std::vector<int64_t> indices) {
     std::erase_if(indices, [&](int64_t at) { return at == kRemoved || sources_.at(at).has_ended; });
-    std::ranges::stable_partition(indices,
-                                  [&](int64_t at) { return !sources_[at].first_epochs.empty(); });
+    std::stable_partition(indices.begin(), indices.end(),
+                          [&](int64_t at) { return !sources_[at].first_epochs.empty(); });
     const std::vector<int64_t> branches = setup.attrs["branches"].integers();
     for (const int64_t index : indices) {
       Source& source = sources_[index];
