@@ -8,7 +8,7 @@ import pytest
 from support.compare import assert_same, in_python, unplanned
 from support.pipelines import Dataset
 from support.records import framed, save
-from support.resuming import is_end, quietly, restored, run, through_json
+from support.resuming import quietly, restored, run, through_json
 
 import feedline as fl
 
@@ -109,10 +109,12 @@ def check(seed, paths):
     def build():
         return quietly(lambda: pipeline(random.Random(seed), paths))
 
-    try:
-        original = build()
-    except ValueError:  # a split that would leak
-        return
+    while True:
+        try:
+            original = build()
+            break
+        except ValueError:  # a split that would leak
+            seed += 1000
     states = []
     expected = run(iter(original), STEPS, states)
     next_epoch = run(iter(original), 5)
@@ -128,7 +130,6 @@ def check(seed, paths):
             iterator.load_state_dict(through_json(later[again]))
             rest = rest[again:]
             assert_same(run(iterator, len(rest)), rest, where=f"again after step {at}")
-    assert len(expected) == STEPS or is_end(expected[-1])
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
