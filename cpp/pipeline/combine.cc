@@ -195,12 +195,11 @@ Fetch zip_lookup(const Attr& attrs) {
 class Concatenate final : public Stage {
  public:
   explicit Concatenate(const StageSetup& setup)
-      : plans_(setup.inputs), scope_(setup.scope), counters_(setup) {
+      : plans_(setup.inputs), scope_(setup.scope), epochs_(setup) {
     SavedCursor saved = setup.saved("concatenate");
     given_ = saved.number(0, INT64_MAX / 2);
     started_ = saved.number(0, std::ssize(plans_) - 1);
-    counters_.set(saved.numbers(counters_.size()));
-    saved_epochs_ = saved.numbers(counters_.size());
+    epochs_.restore(saved);
     start_next(saved.input());
   }
 
@@ -222,30 +221,26 @@ class Concatenate final : public Stage {
         return mark_after(status, [this] { return here(); });
       }
       input_.close();
-      // As in Repeat.
-      counters_.raise_to(std::exchange(saved_epochs_, {}));
+      epochs_.note_end();
       if (started_ == plans_.size()) return {};
     }
   }
 
   void start_next(const Position& position = {}) {
     const size_t index = started_++;
-    first_epochs_ = counters_.values();
+    epochs_.note_start();
     input_ = Input(plans_.at(index)->start(scope_.branch(index), position));
   }
 
   Position here() const {
     Numbers numbers = {given_, static_cast<int64_t>(started_) - 1};
-    numbers.insert(numbers.end(), first_epochs_.begin(), first_epochs_.end());
-    counters_.append_to(numbers);
+    epochs_.append_to(numbers);
     return in_step("concatenate", std::move(numbers), {input_.position()});
   }
 
   std::vector<std::shared_ptr<const Plan>> plans_;
   Scope scope_;
-  CounterRecord counters_;
-  Numbers first_epochs_;
-  Numbers saved_epochs_;
+  InputEpochs epochs_;
   int64_t given_ = 0;
   size_t started_ = 0;
   Input input_;

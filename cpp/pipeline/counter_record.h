@@ -55,4 +55,29 @@ class CounterRecord {
   std::vector<size_t> counters_;
 };
 
+// For a stage that starts one input after another.
+class InputEpochs {
+ public:
+  explicit InputEpochs(const StageSetup& setup) : counters_(setup) {}
+
+  // Reads what `append_to` wrote, and sets the counters for the input that was open then.
+  void restore(SavedCursor& saved) {
+    counters_.set(saved.numbers(counters_.size()));
+    when_saved_ = saved.numbers(counters_.size());
+  }
+  void note_start() { at_start_ = counters_.values(); }
+  // A branch that has not been read since the restore has not begun its epochs again.
+  void note_end() { counters_.raise_to(std::exchange(when_saved_, {})); }
+
+  void append_to(Numbers& numbers) const {
+    numbers.insert(numbers.end(), at_start_.begin(), at_start_.end());
+    counters_.append_to(numbers);
+  }
+
+ private:
+  CounterRecord counters_;
+  Numbers at_start_;
+  Numbers when_saved_;
+};
+
 }  // namespace feedline

@@ -96,15 +96,14 @@ class Repeat final : public Stage {
         restart_at_end_(setup.attrs["restart_at_end"].flag()),
         plan_(setup.inputs.at(0)),
         scope_(setup.scope),
-        counters_(setup) {
+        epochs_(setup) {
     if (!setup.attrs["on_empty"].is_none()) on_empty_ = setup.attrs["on_empty"].object<Callback>();
     SavedCursor saved = setup.saved("repeat");
     given_ = saved.number();
     epoch_ = saved.number(0, count_ - 1);
     given_before_ = saved.number();
     epoch_had_elements_ = static_cast<bool>(saved);
-    counters_.set(saved.numbers(counters_.size()));
-    saved_epochs_ = saved.numbers(counters_.size());
+    epochs_.restore(saved);
     if (count_ > 0) start_epoch(saved.input());
   }
 
@@ -118,14 +117,13 @@ class Repeat final : public Stage {
     Scope scope = scope_.branch(epoch_);
     scope.repetition = scope.repetition * count_ + epoch_;
     scope.repeated += given_before_;
-    first_epochs_ = counters_.values();
+    epochs_.note_start();
     input_ = Input(plan_->start(scope, position));
   }
 
   Position here() const {
     Numbers numbers = {given_, epoch_, given_before_};
-    numbers.insert(numbers.end(), first_epochs_.begin(), first_epochs_.end());
-    counters_.append_to(numbers);
+    epochs_.append_to(numbers);
     return in_step("repeat", std::move(numbers), {input_.position()});
   }
 
@@ -143,8 +141,7 @@ class Repeat final : public Stage {
         given_ += std::min(status.count, INT64_MAX - given_);
         return mark_after(status, [this] { return here(); });
       }
-      // A branch that has not been read since the restore has not begun its epochs again.
-      counters_.raise_to(std::exchange(saved_epochs_, {}));
+      epochs_.note_end();
       given_before_ = given_;
       empty_epochs_ = std::exchange(epoch_had_elements_, false) ? 0 : empty_epochs_ + 1;
       // A lane gets a given element in one of `lane.count` epochs, so its share may well be empty.
@@ -162,9 +159,7 @@ class Repeat final : public Stage {
   bool restart_at_end_;
   std::shared_ptr<const Plan> plan_;
   Scope scope_;
-  CounterRecord counters_;
-  Numbers first_epochs_;
-  Numbers saved_epochs_;
+  InputEpochs epochs_;
   std::shared_ptr<const Callback> on_empty_;
   Input input_;
   int64_t epoch_ = 0;
