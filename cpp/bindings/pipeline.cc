@@ -211,17 +211,6 @@ void bind_position(py::module_& module) {
       .def(py::init([](const std::string& kind, Numbers numbers, Positions inputs) {
         return position_at(*intern_path(kind), std::move(numbers), std::move(inputs));
       }))
-      .def(
-          "replace",
-          [](Position position, std::optional<Numbers> numbers, std::optional<Positions> inputs) {
-            if (!position.cursor) refuse_position();
-            auto cursor = std::make_shared<Cursor>(*position.cursor);
-            if (numbers) cursor->numbers = std::move(*numbers);
-            if (inputs) cursor->inputs = std::move(*inputs);
-            position.cursor = std::move(cursor);
-            return position;
-          },
-          py::kw_only(), py::arg("numbers") = py::none(), py::arg("inputs") = py::none())
       .def_property_readonly("kind", part(&Cursor::kind))
       .def_property_readonly("numbers", part(&Cursor::numbers))
       .def_property_readonly("inputs", part(&Cursor::inputs))

@@ -113,8 +113,6 @@ class Stage(Frozen):
     passes_encoded: ClassVar[bool] = False
     # It can pass over elements without making them, unless it has made them ahead.
     skips_on_demand: ClassVar[bool] = False
-    # Unlike a stage that only arranges its input's values, it makes new ones.
-    computes: ClassVar[bool] = False
     # It can give an element by its position, and whether it asks its input for one so.
     has_positions: ClassVar[bool] = False
     reads_by_position: ClassVar[bool] = False
@@ -204,11 +202,6 @@ class Stage(Frozen):
     def pure(self) -> bool:
         """Whether it neither calls Python nor writes anything."""
         return all(program.pure for program in self.programs())
-
-    @property
-    def forwards_skips(self) -> bool:
-        """Whether it passes over elements by asking its inputs to, without making them."""
-        return False
 
     @property
     def inputs_compete(self) -> bool:
@@ -356,10 +349,6 @@ class Ordering(Stage):
     """A stage that only chooses and orders its input's elements, without looking at them."""
 
     only_orders = keeps_columns = passes_encoded = skips_on_demand = True
-
-    @property
-    def forwards_skips(self) -> bool:
-        return True
 
 
 class Seeded(Stage):

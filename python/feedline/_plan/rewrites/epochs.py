@@ -38,9 +38,11 @@ def prepare_skipping(plan: Stage) -> Stage:
     """Lets stages with several inputs pass over elements without making them."""
 
     def prepared(stage: Stage) -> Stage:
-        if not isinstance(stage, (Zip, Choose)):
-            return stage
-        return stage.replace(endless=stage.cardinality == INFINITE, skip_order=_skip_order(stage))
+        if isinstance(stage, Choose):
+            stage = stage.replace(endless=stage.cardinality == INFINITE)
+        if isinstance(stage, (Zip, Choose)):
+            stage = stage.replace(skip_order=_skip_order(stage))
+        return stage
 
     return plan.transform(prepared)
 

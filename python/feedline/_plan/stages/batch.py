@@ -45,7 +45,7 @@ class Batch(Step):
     rules: list[BatchRule]
 
     name = "batch"
-    forwards_skips = in_step = True
+    in_step = True
 
     def length(self) -> int:
         length = self.inputs[0].cardinality

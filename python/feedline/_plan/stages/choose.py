@@ -47,7 +47,8 @@ class Choose(Mixture):
         branches: For each source, the number that its elements' keys come from.
         source_counters: Those of each source: see `choose_saved_counters`.
         earlier: What the mixture was before the restores that have changed it.
-        endless: With `skip_order`, as in `Zip`.
+        endless: It never ends.
+        skip_order: As in `Zip`.
     """
 
     stop_on_empty: FlagSetting
@@ -96,10 +97,6 @@ class Choose(Mixture):
 
     def input_needs(self, need: dict[int, Need]) -> Sequence[Need]:
         return [None, *[need] * len(self.sources)]
-
-    @property
-    def forwards_skips(self) -> bool:
-        return bool(self.skip_order)
 
     def epochs_begun(self, *, whole: bool) -> Counter[EpochCounter]:
         begun = (each.epochs_begun(whole=whole) for each in (self.inputs[0], *self.chosen))

@@ -36,7 +36,7 @@ class Concatenate(Mixture):
     """Gives all of one input, and then all of the next."""
 
     name = "concatenate"
-    forwards_skips = starts_inputs_later = skips_on_demand = True
+    starts_inputs_later = skips_on_demand = True
     inputs_compete = looks_at_values = False
 
     def length(self) -> int:

@@ -38,7 +38,6 @@ class Generator(Source):
     name = "generator"
     replays_because = "only Python knows its state"
     pure = False
-    computes = True
 
 
 def from_generator(

@@ -28,7 +28,6 @@ class Permutation(Seeded):
     source_counter: EpochCounter | None = hint()
 
     name = "global_shuffle"
-    forwards_skips = True
 
     def settings(self, reader: Reader = "core") -> dict[str, Any]:
         return {**super().settings(reader), "length": self.cardinality}
@@ -40,7 +39,7 @@ class Fetch(Step):
     source: Stage = local()
 
     name = "fetch"
-    forwards_skips = keeps_length = True
+    keeps_length = True
 
     def programs(self) -> list[Program]:
         return [program for stage in self.source.walk() for program in stage.programs()]

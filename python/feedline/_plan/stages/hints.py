@@ -86,7 +86,6 @@ class AssertCardinality(Ordering):
     advice: str = hint()
 
     name = "assert_cardinality"
-    forwards_skips = False
 
     def length(self) -> int:
         return self.count if isinstance(self.count, int) else self.inputs[0].cardinality

@@ -63,7 +63,7 @@ class Lanes(Ordering):
     filled: Sequence[EpochCounter] = hint()
 
     name = "lanes"
-    skips_on_demand = forwards_skips = False
+    skips_on_demand = False
 
 
 class Deal(Ordering):
@@ -81,7 +81,7 @@ class Deal(Ordering):
 
     name = "deal"
     drops_elements = True
-    skips_on_demand = forwards_skips = False
+    skips_on_demand = False
 
 
 def in_lanes(share: Distribute, lanes: Any) -> Distribute:

@@ -51,10 +51,6 @@ class Map(Function):
     name = "map"
     one_to_one = in_step = keeps_length = True
 
-    @property
-    def forwards_skips(self) -> bool:
-        return self.pure
-
 
 class Filter(Function):
     """The program gives the element's columns and then the verdict, so it can fuse with maps."""

@@ -22,7 +22,7 @@ class MarkPadding(Stage):
     column: int
 
     name = "mark_padding"
-    one_to_one = keeps_length = keeps_columns = forwards_skips = True
+    one_to_one = keeps_length = keeps_columns = True
     looks_at_values = has_cursor = False
 
     def input_needs(self, need: dict[int, Need]) -> list[Need]:

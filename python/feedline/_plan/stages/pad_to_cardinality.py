@@ -25,7 +25,6 @@ class PadToCardinality(Stage):
     counter: EpochCounter | None = hint(default_factory=new_counter)
 
     name = "pad_to_cardinality"
-    forwards_skips = True
     looks_at_values = False
 
     def length(self) -> int:

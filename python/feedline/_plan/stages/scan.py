@@ -35,7 +35,6 @@ class Scan(Stage):
     fold: bool
 
     name = "scan"
-    computes = True
     looks_at_values = False
 
     def length(self) -> int:

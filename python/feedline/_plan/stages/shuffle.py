@@ -20,7 +20,7 @@ class Shuffle(Seeded, Ordering):
 
     name = "shuffle"
     keeps_length = True
-    skips_on_demand = forwards_skips = False
+    skips_on_demand = False
 
     @property
     def runs_in_lanes(self) -> bool:

@@ -32,10 +32,6 @@ class Work(Stage):
         return bool(self.steps) and all(step.keeps_length for step in self.steps)
 
     @property
-    def forwards_skips(self) -> bool:
-        return all(step.forwards_skips for step in self.steps)
-
-    @property
     def title(self) -> str:
         return " + ".join(step.title for step in self.steps) or "prefetch"
 

@@ -23,7 +23,6 @@ class Zip(Stage):
             each of its groups.
         same_key: Its inputs share a shuffle that draws from a key, so they get the same one.
         pairs_data: Several inputs give data, which a lost record would put out of step.
-        endless: It never ends.
         skip_order: An order in which the inputs can pass over elements, if there is one.
     """
 
@@ -32,7 +31,6 @@ class Zip(Stage):
     )
     same_key: bool = setting(default=False, shown=False, in_state=False)
     pairs_data: bool = hint(default=False)
-    endless: bool = hint(default=False)
     skip_order: list[int] | None = hint(default=None)
 
     name = "zip"
@@ -48,10 +46,6 @@ class Zip(Stage):
     def input_needs(self, need: dict[int, Need]) -> Sequence[Need]:
         ends = accumulate((len(each.column_types()) for each in self.inputs), initial=0)
         return [within(need, start, end) for start, end in pairwise(ends)]
-
-    @property
-    def forwards_skips(self) -> bool:
-        return bool(self.skip_order)
 
     @property
     def inputs_compete(self) -> bool:
