@@ -52,6 +52,10 @@ file(GLOB_RECURSE core_sources RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS 
 list(FILTER core_sources EXCLUDE REGEX "^cpp/bindings/")
 add_library(core OBJECT)
 add_sources_by_folder(core ${core_sources})
+# Highway compiles these by including each into itself.
+set(simd_sources ${core_sources})
+list(FILTER simd_sources INCLUDE REGEX "_simd.cc$")
+set_source_files_properties(${simd_sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 if(NOT FEEDLINE_SANITIZE)
   # In a large unit GCC stops inlining, on which the parser's speed depends.
   set_source_files_properties(cpp/example/parser.cc cpp/example/feature_reader.cc
@@ -62,6 +66,9 @@ target_compile_options(core PUBLIC -Wall -Wextra $<$<BOOL:${FEEDLINE_WERROR}>:-W
 # Fused multiply-adds would make results depend on the CPU. Nothing reads errno or the
 # floating-point flags after arithmetic, and keeping them stops loops from vectorising.
 target_compile_options(core PUBLIC -ffp-contract=off -fno-math-errno -fno-trapping-math)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  target_compile_options(core PUBLIC -march=x86-64-v2)  # SSE4.2, which numpy needs too
+endif()
 # macOS declares lgamma_r only then.
 target_compile_definitions(core PRIVATE $<$<PLATFORM_ID:Darwin>:_REENTRANT>)
 target_link_libraries(core PUBLIC Threads::Threads ZLIB::ZLIB JPEG::JPEG PNG::PNG)
@@ -83,6 +90,11 @@ find_package_handle_standard_args(Zstd REQUIRED_VARS Zstd_LIBRARY Zstd_INCLUDE_D
 require_library(Zstd libzstd-dev)
 target_include_directories(core SYSTEM PRIVATE ${Zstd_INCLUDE_DIR})
 target_link_libraries(core PUBLIC ${Zstd_LIBRARY})
+
+find_path(Highway_INCLUDE_DIR hwy/highway.h)
+find_package_handle_standard_args(Highway REQUIRED_VARS Highway_INCLUDE_DIR)
+require_library(Highway libhwy-dev)
+target_include_directories(core SYSTEM PUBLIC ${Highway_INCLUDE_DIR})
 
 # For the string operations.
 find_path(RE2_INCLUDE_DIR re2/re2.h)

@@ -8,7 +8,7 @@ namespace feedline {
 struct CpuFeatures {
   bool sse42 = false;
   bool pclmul = false;
-  bool avx2 = false;     // Together with FMA, BMI1, BMI2 and POPCNT.
+  bool avx2 = false;     // Together with FMA, BMI1, BMI2 and POPCNT. Every such CPU has F16C.
   bool vpclmul = false;  // Together with all the above.
   bool arm_crc = false;
 };
