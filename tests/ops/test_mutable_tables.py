@@ -1,6 +1,7 @@
 """Tables that change."""
 
 import pickle
+import time
 
 import pytest
 import tensorflow as tf
@@ -23,14 +24,22 @@ def test_like_tensorflow(default, values):
     assert_same(used(fl), used(tf))
 
 
-def test_a_pipeline_changes_it_in_order():
+@pytest.mark.parametrize("calls", [None, 8, fl.data.AUTOTUNE])
+@pytest.mark.parametrize("in_branch", [False, True])
+def test_a_pipeline_changes_it_in_order(calls, in_branch):
     table = MutableHashTable(fl.int64, fl.int64, 0)
 
-    def count(key):
-        table.insert(key, table[key] + 1)
+    def add_one(key):
+        before = table[key]
+        # Another call would now have time to read the same count.
+        fl.numpy_function(lambda: time.sleep(1e-5), [], [])
+        table.insert(key, before + 1)
         return table[key]
 
-    counts = fl.data.Dataset.range(600).map(lambda x: x % 2).map(count, fl.data.AUTOTUNE)
+    def count(key):
+        return fl.cond(key >= 0, lambda: add_one(key), lambda: key) if in_branch else add_one(key)
+
+    counts = fl.data.Dataset.range(600).map(lambda x: x % 2).map(count, calls)
     assert [int(x) for x in counts] == [1 + x // 2 for x in range(600)]
     assert pickle.loads(pickle.dumps(table))[[0, 1, 2]].numpy().tolist() == [300, 300, 0]
 

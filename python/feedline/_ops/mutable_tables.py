@@ -35,9 +35,10 @@ class _Entries(Eager):
 class MutableHashTable(Table):
     """Maps strings or integers to values, and can be changed at any time.
 
-    A function that uses it runs for one element at a time, in order. Pipelines read ahead, so
-    change it from outside only between loops. A worker process gets a copy, and a saved position
-    does not hold its contents. For fixed contents, `StaticHashTable` is faster.
+    A traced function that uses it runs for one element at a time, in order, whatever its
+    `num_parallel_calls`. Pipelines read ahead, so change it from outside only between loops. A
+    worker process gets a copy, and a saved position does not hold its contents. For fixed
+    contents, `StaticHashTable` is faster.
 
     Args:
         key_dtype: string, int32 or int64.

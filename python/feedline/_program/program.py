@@ -80,6 +80,13 @@ class Operation:
         return self.name in names or any(operation.runs(*names) for operation in inner)
 
     @property
+    def may_overlap(self) -> bool:
+        if not self.impure or self.name in ("python", "write_file"):
+            return True
+        inner = list(find(self.attrs, Program))
+        return bool(inner) and all(program.calls_may_overlap for program in inner)
+
+    @property
     def droppable(self) -> bool:
         return self.lazy or not (self.effect or self.can_fail)
 
@@ -115,6 +122,11 @@ class Program:
     def pure(self) -> bool:
         """Whether it has no effects, so that it may run in any order, twice, or not at all."""
         return not any(call.operation.impure for call in self.calls)
+
+    @property
+    def calls_may_overlap(self) -> bool:
+        """Whether it has no effects that elements share through the core, as a table's are."""
+        return all(call.operation.may_overlap for call in self.calls)
 
     def uses(self) -> dict[int, int]:
         """How often each slot is read, by a call or as an output."""

@@ -138,7 +138,7 @@ def function_stage(
         program=traced.program,
         captures=traced.captures,
         names=[user.name],
-        parallel_calls=None if debugger.is_on() else calls,
+        parallel_calls=calls if traced.program.calls_may_overlap and not debugger.is_on() else None,
         draws_in_python=draws_in_python,
         spec=traced.specs,
         only_fails=only_fails,
