@@ -3,8 +3,8 @@
 import os
 import time
 
+import data_sets
 import pytest
-import workloads
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 
@@ -19,7 +19,7 @@ def files(tmp_path_factory):
 
     def shards(name, scale=1):
         if (name, scale) not in written:
-            written[name, scale] = workloads.write(tmp_path_factory.mktemp(name), name, scale)
+            written[name, scale] = data_sets.write(tmp_path_factory.mktemp(name), name, scale)
         return written[name, scale]
 
     return shards

@@ -12,7 +12,8 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from workloads import click, digit, epoch, example, parse_clicks, parse_digits
+from data_sets import click, digit, example
+from workloads import epoch, parse_clicks, parse_digits
 
 import feedline as fl
 

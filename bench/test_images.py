@@ -5,7 +5,8 @@ from functools import partial
 import numpy as np
 import pytest
 import tensorflow as tf
-from workloads import epoch, view
+from data_sets import view
+from workloads import epoch
 
 import feedline as fl
 from feedline.image import recipes

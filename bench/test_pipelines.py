@@ -11,7 +11,15 @@ from workloads import epoch, parse_digits, parsed, plain, tuned
 
 import feedline as fl
 
-TARGETS = {"mnist": 15, "tabular": 13, "gzip": 7, "tokens": 8, "sequence": 15, "scan": 3.5}
+TARGETS = {
+    "mnist": 18,
+    "tabular": 18,
+    "gzip": 10,
+    "tokens": 14,
+    "sequence": 16,
+    "scan": 3.5,
+    "jpeg": 2,
+}
 
 
 @pytest.mark.parametrize("name", TARGETS)

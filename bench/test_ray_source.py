@@ -4,7 +4,7 @@ import os
 
 import pytest
 import ray
-import workloads
+from data_sets import DATA
 from support.ray_cluster import running_cluster
 
 import feedline as fl
@@ -27,7 +27,7 @@ def test_tabular(files, race):
     def epoch(read):
         def run():
             batches = read(paths).iter_batches(batch_size=None, batch_format="pyarrow")
-            assert sum(map(len, batches)) == workloads.DATA["tabular"][2] * SCALE
+            assert sum(map(len, batches)) == DATA["tabular"].count * SCALE
 
         run()  # Workers start, and import what they need.
         return run

@@ -3,7 +3,7 @@
 import time
 
 import pytest
-from workloads import DATA, PARSING, READERS, epoch, parsed, plain
+from workloads import PARSING, READERS, epoch, parsed, plain
 
 import feedline as fl
 
@@ -28,7 +28,7 @@ def on_threads(count, dataset):
     return run
 
 
-@pytest.mark.parametrize("name", DATA)
+@pytest.mark.parametrize("name", PARSING)
 def test_two_threads_against_one(race, files, name):
     dataset = plain(fl, name, files(name))
     race(
@@ -39,7 +39,7 @@ def test_two_threads_against_one(race, files, name):
     )
 
 
-@pytest.mark.parametrize("name", DATA)
+@pytest.mark.parametrize("name", PARSING)
 def test_sixteen_threads_to_a_core(race, files, name):
     dataset, cores = plain(fl, name, files(name)), fl.build_info()["threads"]
     peers = {"one to a core": on_threads(cores, dataset)}
@@ -55,7 +55,7 @@ def watch(dataset):
     return {stage.name: stage for stage in iterator.stats().stages}, consumer
 
 
-@pytest.mark.parametrize("name", DATA)
+@pytest.mark.parametrize("name", PARSING)
 def test_serial_shares(report, files, name):
     """Three parts are serial, and run beside each other. The largest limits the cores in use."""
     fl.configure(threads=1)

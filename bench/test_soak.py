@@ -6,7 +6,7 @@ from itertools import islice
 from pathlib import Path
 
 import numpy as np
-from workloads import example
+from data_sets import example
 
 import feedline as fl
 

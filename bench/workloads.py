@@ -1,116 +1,11 @@
-"""Kinds of data that people train on, and how each is parsed. `tf` is either library."""
+"""Pipelines that parse, shuffle and batch each kind of record. `tf` is either library."""
 
-import io
 from collections import deque
-from functools import cache, partial
+from functools import partial
 
-import numpy as np
+from data_sets import DATA
 
-import feedline as fl
-
-SHARDS = 8
 READERS = 4
-
-
-def feature(value):
-    if isinstance(value, bytes):
-        return {"bytes_list": {"value": [value]}}
-    values = np.atleast_1d(value)
-    return {"float_list" if values.dtype.kind == "f" else "int64_list": {"value": values.tolist()}}
-
-
-def features(**values):
-    return {"feature": {key: feature(value) for key, value in values.items()}}
-
-
-def example(**values):
-    return fl.train.Example(features=features(**values)).SerializeToString()
-
-
-def digit(rng):
-    return example(image_raw=rng.bytes(784), label=rng.integers(10), height=28, width=28)
-
-
-def click(rng):
-    """13 floats, 26 ids and a label, in any order. One value in ten is absent."""
-    row = {f"dense_{index}": np.log1p(rng.poisson(20)) for index in range(13)}
-    row |= {f"cat_{index}": int(10 ** rng.uniform(0, 1 + index / 4)) for index in range(26)}
-    row = {key: value for key, value in row.items() if rng.random() > 0.1}
-    row["label"] = rng.integers(2)
-    entries = [
-        fl.train.Features(**features(**{key: row[key]})).SerializeToString()
-        for key in rng.permutation(list(row)).tolist()
-    ]
-    # A message whose first field is these bytes is an Example with these features.
-    return fl.train.BytesList(value=[b"".join(entries)]).SerializeToString()
-
-
-def document(rng):
-    ids = (50_000 ** rng.random(rng.integers(32, 1025))).astype(np.int64)
-    return example(ids=ids, label=rng.integers(2))
-
-
-def episode(rng):
-    steps = range(rng.integers(20, 101))
-    lists = {
-        "frame": {"feature": [feature(rng.random(32)) for _ in steps]},
-        "action": {"feature": [feature(rng.integers(18)) for _ in steps]},
-    }
-    context = features(label=rng.integers(100))
-    message = fl.train.SequenceExample(context=context, feature_lists={"feature_list": lists})
-    return message.SerializeToString()
-
-
-def blob(rng):
-    return example(image=rng.bytes(rng.integers(60_000, 140_000)))
-
-
-@cache
-def photographs():
-    from PIL import Image
-    from skimage import data
-
-    loaders = (data.astronaut, data.chelsea, data.coffee, data.rocket)
-    return [Image.fromarray(load()) for load in loaders]
-
-
-def view(rng, size, format, **options):
-    """A part of a real photograph, labelled with which one it is."""
-    label, file = rng.integers(len(photographs())), io.BytesIO()
-    photograph = photographs()[label]
-    corner = [rng.integers(side // 4) for side in photograph.size]
-    photograph.resize(size, box=(*corner, *photograph.size)).save(file, format, **options)
-    return example(image=file.getvalue(), label=label)
-
-
-def snapshot(rng):
-    """At the sizes that ImageNet mostly has, with and without chroma subsampling."""
-    size = [(500, 375), (375, 500), (500, 333), (640, 480)][rng.integers(4)]
-    return view(rng, size, "JPEG", quality=95, subsampling=2 * int(rng.integers(2)))
-
-
-# A maker of records, how many different ones, how many in all, and the compression.
-DATA = {
-    "mnist": (digit, 2000, 240_000, ""),
-    "tabular": (click, 4000, 200_000, ""),
-    "gzip": (click, 4000, 120_000, "GZIP"),
-    "tokens": (document, 2000, 80_000, ""),
-    "sequence": (episode, 200, 16_000, ""),
-    "scan": (blob, 64, 4096, ""),
-    "jpeg": (snapshot, 64, 2048, ""),
-}
-
-
-def write(folder, name, scale=1):
-    make, different, count, compression = DATA[name]
-    rng = np.random.default_rng(0)
-    records = [make(rng) for _ in range(different)]
-    paths = [str(folder / f"{name}-{shard:05}-of-{SHARDS:05}") for shard in range(SHARDS)]
-    for path in paths:
-        with fl.io.TFRecordWriter(path, compression) as writer:
-            for index in rng.integers(different, size=int(count * scale) // SHARDS):
-                writer.write(records[index])
-    return paths
 
 
 # These parse one record or a vector of them.
@@ -193,7 +88,7 @@ PARSING = {
     "scan": (measure_lengths, 64, False),
     "jpeg": (parse_snapshot, 64, False),
 }
-SHUFFLE_BUFFERS = dict.fromkeys(DATA, 10_000) | {"scan": 0, "jpeg": 1000}
+SHUFFLE_BUFFERS = dict.fromkeys(PARSING, 10_000) | {"scan": 0, "jpeg": 1000}
 
 
 def shuffled(dataset, name):
@@ -201,7 +96,7 @@ def shuffled(dataset, name):
 
 
 def read(tf, name, files, readers):
-    return tf.data.TFRecordDataset(files, DATA[name][3], num_parallel_reads=readers)
+    return tf.data.TFRecordDataset(files, DATA[name].compression, num_parallel_reads=readers)
 
 
 def parsed(tf, name, files, readers=READERS):
@@ -221,13 +116,18 @@ def plain(tf, name, files, readers=READERS):
     )
 
 
+def without_autotuning(tf, dataset):
+    """Its bookkeeping costs tf.data up to half of its speed."""
+    options = tf.data.Options()
+    options.autotune.enabled = False
+    return dataset.with_options(options)
+
+
 def tuned(tf, name, files, reads):
     """As an expert writes it for tf.data: batch first, parse the batch, and no autotuning."""
     parse, size, _ = PARSING[name]
-    options = tf.data.Options()
-    options.autotune.enabled = False
-    dataset = tf.data.TFRecordDataset(files, DATA[name][3], 1 << 20, reads).with_options(options)
-    dataset = shuffled(dataset, name)
+    dataset = tf.data.TFRecordDataset(files, DATA[name].compression, 1 << 20, reads)
+    dataset = shuffled(without_autotuning(tf, dataset), name)
     if name == "jpeg":
         parse = partial(parse, tf, crop_while_decoding=True)
         dataset = dataset.map(parse, tf.data.AUTOTUNE, deterministic=False).batch(size)

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from workloads import DATA
+from jobs import JOBS
+from workloads import PARSING
 
 
 @dataclass(frozen=True)
@@ -20,22 +21,24 @@ class Peer:
     # Otherwise it runs in this environment.
     has_environment: bool = False
     cannot: tuple[str, ...] = ()
+    # They are written for the interface of tf.data.
+    runs_jobs: bool = False
     # It is credited with the fastest of these.
     setups: tuple[Setup, ...] = (Setup(),)
 
     def can(self, workload):
-        return workload not in self.cannot
+        return self.runs_jobs if workload in JOBS else workload not in self.cannot
 
 
 PER_CORE = Setup(process_per_core=True)
 TUNINGS = tuple(Setup(settings={"parallel_reads": each}) for each in (False, True))
 
 OURS, LIMIT = "feedline", "bare"
-WORKLOADS = list(DATA)
+WORKLOADS = [*PARSING, *JOBS]
 PEERS = {
-    OURS: Peer("feedline", "feedline_plain", "feedline"),
-    "tf-plain": Peer("tf.data, plain", "tf_data", "tensorflow-cpu"),
-    "tf-tuned": Peer("tf.data, tuned", "tf_data", "tensorflow-cpu", setups=TUNINGS),
+    OURS: Peer("feedline", "feedline_plain", "feedline", runs_jobs=True),
+    "tf-plain": Peer("tf.data, plain", "tf_data", "tensorflow-cpu", runs_jobs=True),
+    "tf-tuned": Peer("tf.data, tuned", "tf_data", "tensorflow-cpu", runs_jobs=True, setups=TUNINGS),
     "dali": Peer(
         "DALI",
         "dali",

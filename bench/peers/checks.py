@@ -4,17 +4,19 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-from workloads import DATA
+from data_sets import DATA
 
 from peers import expected
 from peers.catalogue import LIMIT, PEERS
-from peers.processes import Process, Shards
+from peers.processes import Process, Shards, data_of
 
-RECORDS = dict.fromkeys(DATA, 2400) | {"sequence": 160, "scan": 160, "jpeg": 160}
+RECORDS = dict.fromkeys(DATA, 2400) | dict.fromkeys(["sequence", "scan", "jpeg"], 160)
+RECORDS |= dict.fromkeys(["png", "video", "genome"], 16)
 
 
 def write_sample(folder, workload):
-    return Shards.write(folder, workload, RECORDS[workload] / DATA[workload][2])
+    data = data_of(workload)
+    return Shards.write(folder, workload, RECORDS[data] / DATA[data].count)
 
 
 def write_damaged(folder):

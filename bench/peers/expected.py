@@ -1,4 +1,7 @@
-"""What a peer must deliver, worked out from the files with protobuf and Pillow alone."""
+"""What a peer must deliver, worked out from the files with protobuf and Pillow alone.
+
+For a training job, it is what tf.data gives for the job as it is written.
+"""
 
 import gzip
 import io
@@ -6,16 +9,18 @@ from collections import Counter
 from pathlib import Path
 
 import numpy as np
+from data_sets import DATA
+from jobs import JOBS
 from PIL import Image
-from workloads import DATA
 
 from feedline.train import Example, SequenceExample
 from peers.job import CATEGORY_KEYS, DENSE_KEYS
+from peers.probe import arrays
 
 
 def records(workload, files):
     for file in files:
-        with (gzip.open if DATA[workload][3] else open)(file, "rb") as stream:
+        with (gzip.open if DATA[workload].compression else open)(file, "rb") as stream:
             while header := stream.read(12):
                 yield stream.read(int.from_bytes(header[:8], "little") + 4)[:-4]
 
@@ -64,8 +69,25 @@ def are_random_parts(found, wanted):
     return all(np.allclose(colour(found, each), colour(wholes, each), atol=0.15) for each in labels)
 
 
+def rows_of(batches):
+    return [each for batch in batches for each in zip(*batch, strict=True)]
+
+
+def are_rows_of_job(name, files, found):
+    """Compares the sum of each row, since a tuned job has another order and other padding."""
+    import tensorflow as tf
+
+    def sums(rows):
+        return np.sort([[part.sum(dtype=np.float64) for part in each] for each in rows], axis=0)
+
+    wanted = rows_of(map(arrays, JOBS[name].plain(tf, files).as_numpy_iterator()))
+    return len(found) == len(wanted) and np.allclose(sums(found), sums(wanted), 1e-5, 0.5)
+
+
 def are_right(workload, files, batches):
-    found = [each for batch in batches for each in zip(*batch, strict=True)]
+    found = rows_of(batches)
+    if workload in JOBS:
+        return are_rows_of_job(workload, files, found)
     serialized = list(records(workload, files))
     wanted = [row(workload, record) for record in serialized]
     if workload == "jpeg":

@@ -11,7 +11,9 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+import data_sets
 import workloads
+from jobs import JOBS
 
 from peers.catalogue import PEERS
 from peers.job import Job
@@ -29,6 +31,10 @@ def progress(text):
     print(text, file=sys.stderr, flush=True)
 
 
+def data_of(workload):
+    return JOBS[workload].data if workload in JOBS else workload
+
+
 @dataclass(frozen=True)
 class Shards:
     workload: str
@@ -37,24 +43,26 @@ class Shards:
 
     @classmethod
     def write(cls, folder, workload, scale):
-        folder.mkdir(exist_ok=True)
-        count = int(workloads.DATA[workload][2] * scale) // workloads.SHARDS
-        return cls(workload, workloads.write(folder, workload, scale), count)
+        data = data_of(workload)
+        count = int(data_sets.DATA[data].count * scale) // data_sets.SHARDS
+        (folder / workload).mkdir(parents=True, exist_ok=True)
+        return cls(workload, data_sets.write(folder / workload, data, scale), count)
 
     def jobs(self, setup, epochs):
         """One for each process."""
         count = CORES if setup.process_per_core else 1
         # Where there are more processes than files, several read the same one.
         shares = [self.files[index % len(self.files) :: count] for index in range(count)]
+        is_job = self.workload in JOBS  # It batches and shuffles in its own way.
         return [
             Job(
                 workload=self.workload,
                 files=files,
                 records_per_file=self.records_per_file,
                 epochs=epochs,
-                compression=workloads.DATA[self.workload][3],
-                batch_size=workloads.PARSING[self.workload][1],
-                shuffle_buffer=workloads.SHUFFLE_BUFFERS[self.workload] // count,
+                compression=data_sets.DATA[data_of(self.workload)].compression,
+                batch_size=0 if is_job else workloads.PARSING[self.workload][1],
+                shuffle_buffer=0 if is_job else workloads.SHUFFLE_BUFFERS[self.workload] // count,
                 threads=CORES // count,
                 settings=setup.settings,
             )

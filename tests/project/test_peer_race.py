@@ -36,3 +36,14 @@ def test_wrong_records_are_noticed(workload, tmp_path, monkeypatch):
     assert not are_right(batches[1:])
     assert not are_right([(images, np.roll(labels, 1)) for images, labels in batches])
     assert not are_right([(images[..., ::-1], labels) for images, labels in batches])
+
+
+def test_wrong_rows_of_a_job_are_noticed(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "bench")
+    checks, job = import_module("peers.checks"), import_module("jobs").JOBS["clicks"]
+    files = checks.write_sample(tmp_path, "clicks").files
+    batches = list(job.plain(fl, files).as_numpy_iterator())
+    assert checks.expected.are_right("clicks", files, batches)
+    assert not checks.expected.are_right("clicks", files, batches[1:])
+    swapped = [(dense, ids, 1 - labels) for dense, ids, labels in batches]
+    assert not checks.expected.are_right("clicks", files, swapped)

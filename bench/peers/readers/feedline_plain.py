@@ -1,6 +1,7 @@
 """feedline, on the plain pipeline."""
 
 import workloads
+from jobs import JOBS
 
 import feedline
 
@@ -8,4 +9,6 @@ VERSION = feedline.__version__  # a development build has no metadata
 
 
 def batches(job):
+    if job.workload in JOBS:
+        return JOBS[job.workload].plain(feedline, job.stream).as_numpy_iterator()
     return workloads.plain(feedline, job.workload, job.stream).as_numpy_iterator()
