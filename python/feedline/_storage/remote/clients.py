@@ -135,6 +135,7 @@ async def request(
                 return await action(store, store.path_of(address.url()))
         except Exception as error:
             kind, reason = faults.kind_of(error), faults.reason_for(error, address)
+            asked_pause = faults.retry_after(error)
             # Once may be a proxy's error page.
             changes = changes + 1 if isinstance(error, faults.Changed) else 0
         if changes > 1:
@@ -148,16 +149,21 @@ async def request(
         tries += 1
         first_failure = time.monotonic() if tries == 1 else first_failure
         left = first_failure + patience - time.monotonic()
+        if asked_pause > max(left, 0):
+            raise kind(
+                f"The store asks for a pause of {asked_pause:.0f} s, which is more than is left of "
+                f"FEEDLINE_STORE_PATIENCE. Its reply: {reason}"
+            )
         if left <= 0 and tries >= _FEWEST_TRIES and not changes:
             raise kind(f"The store failed {tries} times in a row. The last time: {reason}")
         pause = min(_FIRST_PAUSE * 2 ** min(tries - 1, 16), _LONGEST_PAUSE)
-        await asyncio.sleep(min(pause * _jitter.uniform(0.5, 1), max(left, 0)))
+        await asyncio.sleep(asked_pause + min(pause * _jitter.uniform(0.5, 1), max(left, 0)))
 
 
 async def fetched(name: str, fetch: Fetch) -> Fetch:
     async def read(store: Store, path: str) -> None:
-        # A body may break off just behind its last byte.
-        if not fetch.parts or fetch.position < fetch.end:
+        # A body may break off just behind its last byte, and a reply may hold only a part.
+        while not fetch.is_finished:
             await store.read(path, fetch)
 
     await request(name, read, fetch)

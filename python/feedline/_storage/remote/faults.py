@@ -5,7 +5,10 @@ from __future__ import annotations
 import math
 import os
 import ssl
+import time
 from collections.abc import Iterator, Mapping
+from datetime import UTC
+from email.utils import parsedate_to_datetime
 from typing import Any, TypeAlias
 from urllib.parse import unquote
 
@@ -35,12 +38,16 @@ _BY_CLASS: dict[str, Kind] = {
     "ProfileNotFound": errors.UnauthenticatedError,
     "DefaultCredentialsError": errors.UnauthenticatedError,
     "RefreshError": errors.UnauthenticatedError,
+    "CredentialUnavailableError": errors.UnauthenticatedError,
+    "error_perm": errors.PermissionDeniedError,
     "MemoryError": errors.ResourceExhaustedError,
     "NotImplementedError": errors.UnimplementedError,
     "ParamValidationError": errors.InvalidArgumentError,
     "TypeError": errors.InvalidArgumentError,
     "ValueError": errors.InvalidArgumentError,
 }
+# Faults of a program, ours or a client's, which no further try will cure.
+_BUGS = (ArithmeticError, AssertionError, AttributeError, LookupError, NameError, RecursionError)
 _PLAIN_OPTIONS = ("endpoint_url", "region_name", "project", "profile", "host")
 _SHORTEST_SECRET = 4
 
@@ -59,18 +66,39 @@ def _chain(error: BaseException | None) -> Iterator[BaseException]:
         error = error.__cause__
 
 
-def status_of(error: BaseException) -> int | None:
-    """The HTTP status behind an exception of aiohttp, botocore or gcsfs."""
+def _reply_in(error: BaseException) -> tuple[int | None, Mapping[str, str]]:
+    """The HTTP status and headers behind an exception of any client."""
     chain = list(_chain(error))
     if any(type(each).__module__ == "aiohttp.http_exceptions" for each in chain):
-        return None  # these give 400 for a reply that is cut or garbled
+        return None, {}  # these give 400 for a reply that is cut or garbled
     for each in chain:
-        response = getattr(each, "response", None)
-        metadata = response.get("ResponseMetadata", {}) if isinstance(response, dict) else {}
-        status = metadata.get("HTTPStatusCode") or vars(each).get("status", vars(each).get("code"))
+        own, response = vars(each), getattr(each, "response", None)
+        if isinstance(response, dict):  # botocore
+            metadata = response.get("ResponseMetadata", {})
+            status, headers = metadata.get("HTTPStatusCode"), metadata.get("HTTPHeaders")
+        elif response is not None:  # Azure and Hugging Face
+            status, headers = (getattr(response, name, None) for name in ("status_code", "headers"))
+        else:  # aiohttp and gcsfs
+            status, headers = own.get("status", own.get("code")), own.get("headers")
         if isinstance(status, int) and status >= 300:
-            return status
-    return None
+            return status, headers or {}
+    return None, {}
+
+
+def status_of(error: BaseException) -> int | None:
+    return _reply_in(error)[0]
+
+
+def retry_after(error: BaseException) -> float:
+    """For how many seconds the store asks to be left alone."""
+    text = _reply_in(error)[1].get("retry-after", "").strip()
+    try:
+        if text.isdecimal():
+            return float(text)
+        date = parsedate_to_datetime(text)
+        return max(date.replace(tzinfo=date.tzinfo or UTC).timestamp() - time.time(), 0)
+    except ValueError:
+        return 0
 
 
 def kind_of(error: BaseException) -> Kind:
@@ -85,6 +113,10 @@ def kind_of(error: BaseException) -> Kind:
     if str(error).startswith("Forbidden"):  # all that gcsfs keeps of a 403
         return errors.PermissionDeniedError
     status = status_of(error)
+    if status is None and isinstance(error, _BUGS):
+        return errors.InternalError
+    if status is None and type(error).__name__ == "ClientAuthenticationError":
+        return errors.UnauthenticatedError
     if status is None or "RequestTimeout" in str(error.__cause__):  # which S3 sends as a 400
         return errors.UnavailableError
     usual = errors.UnavailableError if status >= 500 else errors.FailedPreconditionError

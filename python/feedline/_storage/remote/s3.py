@@ -6,10 +6,12 @@ from functools import partial
 from typing import Any
 
 from feedline._storage.remote import faults, internals
-from feedline._storage.remote.fetch import Fetch
+from feedline._storage.remote.fetch import Fetch, Versioning
 from feedline._storage.remote.store import MOST_REQUESTS, Store
 
 _LARGEST_PART = 4 << 20
+# To S3 and its clients, an encoding is only a label.
+_VERSIONING = Versioning(heeds_encoding=False)
 
 
 class S3(Store):
@@ -40,8 +42,7 @@ class S3(Store):
             return await super().read(path, fetch)  # the object is empty, or has shrunk
         head, body = reply["ResponseMetadata"], reply["Body"]
         try:
-            await fetch.receive(
-                head["HTTPStatusCode"], head["HTTPHeaders"], partial(body.read, _LARGEST_PART)
-            )
+            read = partial(body.read, _LARGEST_PART)
+            await fetch.receive(head["HTTPStatusCode"], head["HTTPHeaders"], read, _VERSIONING)
         finally:
             body.close()

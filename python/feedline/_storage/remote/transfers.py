@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import errno
+import gzip
 import io
 import os
 import shutil
@@ -11,7 +12,7 @@ import threading
 import weakref
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, cast
 
 from feedline._base import errors
 from feedline._base.paths import translated_errors
@@ -73,6 +74,10 @@ class _Ranges(io.RawIOBase):
         self._name, self._position = name, 0
         self._head, self._version = read(name, 0, _BUFFER, None)
 
+    @property
+    def is_gzipped(self) -> bool:
+        return self._version.is_gzipped
+
     def readable(self) -> bool:
         return True
 
@@ -105,7 +110,9 @@ class _Ranges(io.RawIOBase):
 
 def reader(name: str) -> BinaryIO:
     """It raises if the object changes meanwhile."""
-    return io.BufferedReader(_Ranges(name), _BUFFER)
+    ranges = _Ranges(name)
+    stored = io.BufferedReader(ranges, _BUFFER)
+    return cast(BinaryIO, gzip.GzipFile(fileobj=stored)) if ranges.is_gzipped else stored
 
 
 class Upload:

@@ -3,18 +3,38 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from typing import Any, NoReturn
 from urllib.parse import quote, urlsplit
+from urllib.request import getproxies, proxy_bypass
 
 from feedline._base import errors
 from feedline._storage.remote import faults
-from feedline._storage.remote.fetch import Fetch, Version
+from feedline._storage.remote.fetch import Fetch, SizeUntold, Version
 from feedline._storage.remote.store import Store
 from feedline._storage.status import Status
 
 _READ_BUFFER = 1 << 20
+
+
+def proxy_in_environment(url: str) -> str:
+    """The proxy that `http_proxy`, `https_proxy` and `no_proxy` choose for `url`, or else ""."""
+    parts = urlsplit(url)
+    proxy = getproxies().get(parts.scheme, "")
+    if not proxy or proxy_bypass(parts.netloc):
+        return ""
+    return proxy if "://" in proxy else f"http://{proxy}"
+
+
+async def _through_proxy(request: Any, send: Callable[[Any], Awaitable[Any]]) -> Any:
+    """Not by aiohttp's `trust_env`, which also sends the passwords in `.netrc`."""
+    from yarl import URL
+
+    if request.proxy is None and (proxy := proxy_in_environment(str(request.url))):
+        request.update_proxy(URL(proxy), None, None)
+    return await send(request)
 
 
 class Web(Store):
@@ -26,6 +46,8 @@ class Web(Store):
         # Encoding a URL again would break its signature.
         settings = {"timeout": timeout, "read_bufsize": _READ_BUFFER, "requote_redirect_url": False}
         settings |= options.get("client_kwargs") or {}
+        if not {"trust_env", "connector"} & settings.keys():
+            settings["middlewares"] = (_through_proxy, *settings.get("middlewares", ()))
         return {"encoded": True, **options, "client_kwargs": settings}
 
     def path_of(self, url: str) -> str:
@@ -33,9 +55,11 @@ class Web(Store):
         origin = url[: len(f"{parts.scheme}://{parts.netloc}")]
         return origin + quote(os.fsencode(url[len(origin) :]), safe="%/:?#[]@!$&'()*+,;=")
 
-    async def _get(self, path: str, range_header: str) -> Any:
+    async def _get(self, path: str, range_header: str | None) -> Any:
         session = await self.system.set_session()
-        headers = {"Range": range_header, "Accept-Encoding": "identity"}
+        headers = {"Accept-Encoding": "identity"} | (
+            {"Range": range_header} if range_header else {}
+        )
         settings = {**self.system.kwargs, "headers": self._headers(headers)}
         return await session.get(self.system.encode_url(path), auto_decompress=False, **settings)
 
@@ -47,7 +71,16 @@ class Web(Store):
             if reply.status == 416:
                 return fetch.begin(Version(0, 0))  # the file is empty, or has shrunk
             reply.raise_for_status()
-            await fetch.receive(reply.status, reply.headers, reply.content.readany)
+            with suppress(SizeUntold):
+                return await fetch.receive(reply.status, reply.headers, reply.content.readany)
+        fetch.size = await self._size_of_whole(path)
+
+    async def _size_of_whole(self, path: str) -> int:
+        async with await self._get(path, None) as reply:
+            reply.raise_for_status()
+            if reply.content_length is not None:
+                return int(reply.content_length)
+            return sum([len(part) async for part in reply.content.iter_any()])
 
     async def status(self, path: str) -> Status:
         """Not by HEAD, for which a signed URL is not valid."""
@@ -57,11 +90,9 @@ class Web(Store):
             reply.raise_for_status()
             size = reply.headers.get("content-range", "").rpartition("/")[2]
             size = reply.headers.get("content-length", "") if reply.status == 200 else size
-            if not size.isdecimal() or reply.status == 206:
-                length = 0
-                async for part in reply.content.iter_any():
-                    length += len(part)
-                size = size if size.isdecimal() else length
+            if reply.status == 206:
+                await reply.read()  # which keeps the connection
+            size = size if size.isdecimal() else await self._size_of_whole(path)
             modified = 0
             with suppress(ValueError):
                 time = parsedate_to_datetime(reply.headers.get("last-modified", ""))
