@@ -42,7 +42,7 @@ bool has_messages_for_keys(const Contents& contents) {
 ImageHeader::ImageHeader(std::string_view bytes) : format(likely_image_format(bytes)) {
   try {
     if (format == image::Format::kJpeg) extent = image::stored_jpeg_extent(bytes);
-    if (format == image::Format::kPng) extent = image::png_extent(bytes, 0);
+    if (format == image::Format::kPng) extent = image::PngReader(bytes, 0).extent();
   } catch (const Error&) {
     extent.reset();
   }

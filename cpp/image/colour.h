@@ -1,4 +1,4 @@
-// Colour adjustments of float pixels. Results are the same on every CPU, and for a pixel wherever
+// Colour adjustments of pixels. Results are the same on every CPU, and for a pixel wherever
 // it lies. `from` and `to` do not overlap.
 #pragma once
 
@@ -15,5 +15,10 @@ void adjust_contrast(const float* from, int64_t pixels, int64_t channels, float 
 
 // Gives the values a mean of 0 and a variance of 1, unless they are nearly all alike.
 void standardise(const float* from, int64_t count, float* to);
+
+// These two change each channel of an image that is not empty, so that its values span 0 to 255,
+void autocontrast(const uint8_t* from, int64_t pixels, int64_t channels, uint8_t* to);
+// or so that they are about equally frequent.
+void equalize(const uint8_t* from, int64_t pixels, int64_t channels, uint8_t* to);
 
 }  // namespace feedline::image

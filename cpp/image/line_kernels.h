@@ -1,62 +1,71 @@
-// The inner loops of a Pass. Every set of kernels gives the same bits.
+// The inner loops of a Pass. An item is one channel of one pixel. A parameter that is called a line
+// is one of `Lines`, and a row has no slack.
 #pragma once
 
-#include <array>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
+#include "image/lines.h"
 #include "image/pass.h"
 
 namespace feedline::image {
 
-// What is the same for all rows of an image. An item is one channel of one pixel of the result.
-struct LinePlan {
-  // Tables and lines are padded to a multiple of this many items.
-  static constexpr size_t kChunk = 32;
-
+// Scalings, with their operands repeated so that a vector can be loaded at any channel.
+struct LineSteps {
   struct Step {
     Arithmetic arithmetic;
-    std::vector<float> operands;  // One for each item.
-  };
-  // How to pick the two bytes of each of eight items, four items from each of two 16-byte loads.
-  struct alignas(32) Shuffle {
-    std::array<uint32_t, 8> low;
-    std::array<uint32_t, 8> high;
+    std::vector<float> operands;
   };
 
-  LinePlan(DType source_dtype, int64_t channel_count, std::span<const Tap> taps,
-           const Window& needed, bool blending, std::span<const Scaling> first,
-           std::span<const Scaling> last);
+  LineSteps(std::span<const Scaling> scalings, size_t channel_count);
 
-  DType dtype;
   size_t channels;
-  size_t source_items;
-  size_t items;
-  size_t padded_items;
-  bool blends;
-  std::vector<Tap> columns;      // Counted from the start of a source row.
-  std::vector<float> fractions;  // One for each item.
-  std::vector<Step> before;
-  std::vector<Step> after;
+  std::vector<Step> steps;
+};
 
-  std::vector<float> scratch;     // For the portable kernels.
-  std::vector<Shuffle> shuffles;  // For the AVX2 ones, with the place of each load.
+// How to pick each item's two neighbours from a row of bytes, four items from each load of 16.
+struct BytePicks {
+  // Nothing where four items lie too far apart, as when a row shrinks to under a third.
+  static std::optional<BytePicks> plan(std::span<const Tap> columns, size_t channels,
+                                       size_t row_bytes);
+
+  size_t items;
   std::vector<uint32_t> loads;
+  Lines<uint32_t> places;  // In the load: the low neighbours, and the high ones.
+  Lines<float> fractions;
+};
+
+// `sum_columns` takes this many lines at once, which share the loads of the weights.
+inline constexpr size_t kLinesAtOnce = 4;
+
+struct WeightedLine {
+  const float* line;
+  float weight;
 };
 
 struct LineKernels {
-  // Samples a source row along its width, into a padded line.
-  void (*sample)(LinePlan& plan, const char* row, float* line);
-  // Blends two lines, applies the last steps, and writes exactly `plan.items` values.
-  void (*finish)(const LinePlan& plan, const float* upper, const float* lower, float fraction,
-                 float* out);
+  // Converts a row of uint8 or float32, and applies the steps.
+  void (*widen)(DType dtype, const char* row, size_t items, const LineSteps& steps, float* line);
+  // Samples a line along its width. Without `blends`, a tap gives its low pixel.
+  void (*sample)(const float* line, std::span<const Tap> columns, size_t channels, bool blends,
+                 float* sampled_line);
+  // Both at once, for bytes.
+  void (*sample_bytes)(const char* row, const BytePicks& picks, const LineSteps& steps, bool blends,
+                       float* line);
+  void (*sum_lines)(std::span<const WeightedLine> terms, size_t items, float* line);
+  void (*sum_columns)(const Lines<float>& from, const Filter& filter, size_t channels,
+                      const Lines<float>& to);
+  // Moves `fraction` of the way to the lower line, if there is one, and applies the steps.
+  void (*finish)(const float* upper_line, const float* lower_line, float fraction, size_t items,
+                 const LineSteps& steps, float* row);
+  // Gives each channel a row of its own. Those begin `plane` items apart.
+  void (*split_channels)(const float* line, size_t pixels, size_t channels, size_t plane,
+                         float* rows);
 };
 
-// The fastest that can run `plan` on this CPU. Adds the tables that they need.
-LineKernels choose_line_kernels(LinePlan& plan);
-
-// Replaces those of `kernels` that AVX2 can do for `plan`.
-void use_avx2(LinePlan& plan, LineKernels& kernels);
+// Those for this CPU.
+const LineKernels& line_kernels();
 
 }  // namespace feedline::image

@@ -1,4 +1,5 @@
-// Crops, flips, a resize, a cast and arithmetic, done in one pass over an image.
+// Crops, flips, a resize, a cast, arithmetic and a move of the channels, done in one pass over an
+// image.
 //
 // Steps only note where each value of the result comes from. Running them does the same float32
 // operations in the same order as doing each step in turn, so the result is the same bit for bit.
@@ -34,8 +35,11 @@ class Pass {
 
   // These describe the result of the steps so far.
   DType dtype() const { return dtype_; }
-  Extent extent() const { return {std::ssize(rows_), std::ssize(columns_), channels_}; }
-  bool blends() const { return blends_; }
+  Extent extent() const { return {rows_.size(), columns_.size(), channels_}; }
+  Shape shape() const;
+  // Whether a value comes from several of the source's.
+  bool blends() const { return blend_ != Blend::kNone; }
+  bool has_channels_first() const { return channels_first_; }
   // The part of the source that it depends on.
   Window needed() const;
 
@@ -46,24 +50,47 @@ class Pass {
   void cast_to_float() { dtype_ = DType::kFloat32; }
   // The result so far must be float32.
   void scale(const Scaling& scaling) { after_.push_back(scaling); }
-  // With a rule that has taps and the size that it gives, unless the pass blends already.
+  // With the size that the rule gives, unless the pass blends already.
   void resize(const ResizeRule& rule, const Extent& size);
+  // Takes samples that run one way or the other along each axis, unless the pass blends already.
+  // If rows run upwards, the source must lie in memory. Without `blending`, a tap is its low pixel.
+  void sample(std::vector<Tap> rows, std::vector<Tap> columns, bool blending);
+  // The result so far must be float32, and no step may follow.
+  void put_channels_first() { channels_first_ = true; }
 
   void run(const RowSource& source, char* out) const;
   // For a source that lies in memory.
   void run(const char* pixels, char* out) const;
 
  private:
+  enum class Blend : uint8_t { kNone, kTaps, kFilters };
+
+  // Where each position of the result comes from, along one axis.
+  struct Positions {
+    int64_t size() const { return std::ssize(taps); }
+    // The first and the last position in the source.
+    std::pair<int32_t, int32_t> span() const;
+    std::span<const Filter::Term> terms(const Tap& tap) const { return filter.at(tap.low); }
+
+    // If there is a filter, `low` is a position of that.
+    std::vector<Tap> taps;
+    Filter filter;
+  };
+  class Writer;
+
+  void start_blending(Blend blend);
   void copy_pixels(const RowSource& source, char* out) const;
-  void compute_pixels(const RowSource& source, float* out) const;
+  void sample_pixels(const RowSource& source, Writer& writer) const;
+  void filter_pixels(const RowSource& source, Writer& writer) const;
 
   DType source_dtype_;
   DType dtype_;
   int64_t source_width_;
   int64_t channels_;
-  std::vector<Tap> rows_;
-  std::vector<Tap> columns_;
-  bool blends_ = false;
+  Positions rows_;
+  Positions columns_;
+  Blend blend_ = Blend::kNone;
+  bool channels_first_ = false;
   std::vector<Scaling> before_;  // Applied to the source's values, before they are blended.
   std::vector<Scaling> after_;
 };

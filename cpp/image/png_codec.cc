@@ -70,7 +70,7 @@ void use_native_byte_order(png_structp png) {
 
 class Reader : Codec {
  public:
-  Reader(std::string_view bytes, int channels) : Codec(Use::kRead), rest_(bytes) {
+  Reader(std::string_view bytes, int channels) : Codec(Use::kRead), file_(bytes), rest_(bytes) {
     guard([this] {
       png_set_read_fn(png, &rest_, take_bytes);
       png_read_info(png, info);
@@ -84,7 +84,51 @@ class Reader : Codec {
 
   const Extent& extent() const { return extent_; }
 
+  // Nothing if the file is interlaced or flawed. It is then for libpng to read, and to judge.
+  std::optional<PngScanlines> scanlines() const {
+    if (png_get_interlace_type(png, info) != PNG_INTERLACE_NONE) return std::nullopt;
+    const size_t pixel_bits = size_t{png_get_bit_depth(png, info)} * png_get_channels(png, info);
+    // libpng has stopped after the length and the type of the first IDAT chunk.
+    return PngScanlines::inflate(file_, {.header_bytes = file_.size() - rest_.size() - 8,
+                                         .height = static_cast<size_t>(extent_.height),
+                                         .row_bytes = png_get_rowbytes(png, info),
+                                         .pixel_bytes = (pixel_bits + 7) / 8});
+  }
+
+  // Whether the stored rows are already the result's, as uint8.
+  bool needs_no_conversion() const {
+    return !has_palette() && png_get_bit_depth(png, info) == 8 &&
+           png_get_channels(png, info) == extent_.channels;
+  }
+
   Column decode(bool deep) {
+    std::optional<PngScanlines> rows = scanlines();
+    if (!rows) return read_with_libpng(deep);
+    if (needs_no_conversion()) {
+      Column pixels = Column::allocate(DType::kUInt8, 1, extent_.shape());
+      const int64_t stride = extent_.width * extent_.channels;
+      for (int64_t y = 0; y < extent_.height; ++y) {
+        std::memcpy(pixels.mutable_data() + y * stride, rows->row(y, stride), stride);
+      }
+      return deep ? deepened(pixels) : pixels;
+    }
+    const PngScanlines::File plain = rows->plain_copy(file_);
+    rows.reset();
+    Reader converter(plain.bytes, static_cast<int>(extent_.channels));
+    converter.ignore_checksums();
+    return converter.read_with_libpng(deep);
+  }
+
+ private:
+  void ignore_checksums() {
+    png_set_crc_action(png, PNG_CRC_QUIET_USE, PNG_CRC_QUIET_USE);
+    png_set_benign_errors(png, 1);  // A wrong checksum of zlib's is one, if it follows all rows.
+#ifdef PNG_IGNORE_ADLER32
+    png_set_option(png, PNG_IGNORE_ADLER32, PNG_OPTION_ON);
+#endif
+  }
+
+  Column read_with_libpng(bool deep) {
     const bool read_deep = deep && png_get_bit_depth(png, info) == 16;
     Column pixels =
         Column::allocate(read_deep ? DType::kUInt16 : DType::kUInt8, 1, extent_.shape());
@@ -109,7 +153,6 @@ class Reader : Codec {
     return deep && !read_deep ? deepened(pixels) : pixels;
   }
 
- private:
   static void take_bytes(png_structp png, png_bytep to, size_t size) {
     auto& rest = *static_cast<std::string_view*>(png_get_io_ptr(png));
     if (size > rest.size()) png_error(png, "it is cut short");
@@ -145,6 +188,7 @@ class Reader : Codec {
     }
   }
 
+  std::string_view file_;
   std::string_view rest_;
   Extent extent_{};
 };
@@ -155,10 +199,26 @@ void append_bytes(png_structp png, png_bytep bytes, size_t size) {
 
 }  // namespace
 
-Extent png_extent(std::string_view bytes, int channels) { return Reader(bytes, channels).extent(); }
-
 Column decode_png(std::string_view bytes, int channels, bool deep) {
   return Reader(bytes, channels).decode(deep);
+}
+
+PngReader::PngReader(std::string_view bytes, int channels)
+    : bytes_(bytes), extent_(Reader(bytes, channels).extent()) {}
+
+void PngReader::start(const Window& window) {
+  window_ = window;
+  Reader reader(bytes_, static_cast<int>(extent_.channels));
+  if (reader.needs_no_conversion()) scanlines_ = reader.scanlines();
+  if (!scanlines_) pixels_ = reader.decode(false);
+}
+
+const char* PngReader::row(int64_t y) {
+  const int64_t channels = extent_.channels;
+  // No pixel depends on those to its right.
+  const char* start = scanlines_ ? scanlines_->row(y, (window_.left + window_.width) * channels)
+                                 : pixels_.data() + y * extent_.width * channels;
+  return start + window_.left * channels;
 }
 
 std::string encode_png(const char* pixels, const Extent& extent, bool deep, int compression) {

@@ -84,7 +84,6 @@ void add_area_terms(const Axis& axis, int64_t position, TermList& terms) {
     const float overlap = within ? axis.scale : std::min(left + 1, end) - std::max(left, begin);
     terms.push_back({axis.clamped(index), overlap / axis.scale});
   }
-  if (axis.scale == 0) terms.push_back({0, 1});
 }
 
 // TensorFlow looks these weights up in a table of 1024 steps.
@@ -175,6 +174,8 @@ Filter resize_filter(const ResizeRule& rule, int64_t from, int64_t to) {
   const Axis axis(rule.corners, from, to);
   const float step = 1 / (static_cast<float>(to) / static_cast<float>(from));
   Filter filter;
+  filter.starts.reserve(to + 1);
+  filter.terms.reserve(static_cast<size_t>(2 * radius_of(rule.method) + 1) * to);
   for (int64_t position = 0; position < to; ++position) {
     if (rule.method == Method::kArea) {
       add_area_terms(axis, position, filter.terms);
@@ -185,6 +186,10 @@ Filter resize_filter(const ResizeRule& rule, int64_t from, int64_t to) {
         add_kernel_terms(rule, axis, step, position, filter.terms);
       }
       normalise(std::span(filter.terms).subspan(filter.starts.back()));
+    }
+    // An area may have no width: between aligned corners of one pixel, or by rounding.
+    if (filter.terms.size() == filter.starts.back()) {
+      filter.terms.push_back({axis.nearest(position), 1});
     }
     filter.starts.push_back(filter.terms.size());
   }

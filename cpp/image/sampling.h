@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -37,6 +38,8 @@ struct ResizeRule {
   bool has_taps() const {
     return method == Method::kNearest || (method == Method::kBilinear && !antialias);
   }
+  // Whether it changes an image even if the size stays.
+  bool blurs() const { return method == Method::kGaussian || method == Method::kMitchell; }
   // The size of the result when `height` by `width` is asked for. Throws if either is empty.
   Extent result(const Extent& source, int64_t height, int64_t width) const;
 
@@ -62,12 +65,16 @@ bool is_one_run(const std::vector<Tap>& taps);
 // For a rule that has taps: one for each position in the result.
 std::vector<Tap> resize_taps(const ResizeRule& rule, int64_t from, int64_t to);
 
-// For the other rules: position i sums the terms from starts[i] up to starts[i + 1].
+// For the other rules: each position sums one or more terms, whose indices do not decrease.
 struct Filter {
   struct Term {
     int32_t index;
     float weight;
   };
+
+  std::span<const Term> at(size_t position) const {
+    return {terms.data() + starts[position], terms.data() + starts[position + 1]};
+  }
 
   std::vector<size_t> starts = {0};
   std::vector<Term> terms;

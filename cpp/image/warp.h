@@ -8,17 +8,19 @@
 #include <type_traits>
 
 #include "image/image_axes.h"
+#include "image/lines.h"
 #include "image/sampling.h"
+#include "tensor/vectorised.h"
 
 namespace feedline::image {
 
 // What lies beyond an image's edges.
 enum class Fill : uint8_t { kConstant, kNearest, kReflect, kWrap };
 
-// Brings a coordinate back into [0, size - 1], unless the fill is constant.
+// Brings a coordinate back into [0, size - 1], for a fill that is not constant. NaN stays.
 inline float fold_coordinate(float at, float size, Fill fill) {
   const float last = size - 1;
-  if (fill == Fill::kConstant || (at >= 0 && at <= last)) return at;
+  if (!(at < 0 || at > last)) return at;
   if (last <= 0) return 0;
   if (fill == Fill::kReflect) {
     const float period = 2 * size;
@@ -45,6 +47,24 @@ T narrow_pixel(float value) {
   return static_cast<T>(value);
 }
 
+// The points of the source that a row of the result shows. One that is infinitely far away is NaN.
+inline void project_row(const float* transform, float y, int32_t count, float* __restrict xs,
+                        float* __restrict ys) {
+  for (int32_t at = 0; at < count; ++at) {
+    const auto x = static_cast<float>(at);
+    const float depth = transform[6] * x + transform[7] * y + 1;
+    const float divisor = depth == 0 ? std::numeric_limits<float>::quiet_NaN() : depth;
+    xs[at] = (transform[0] * x + transform[1] * y + transform[2]) / divisor;
+    ys[at] = (transform[3] * x + transform[4] * y + transform[5]) / divisor;
+  }
+}
+
+// Samples uint8 or float pixels at up to `count` points, and says at how many. It stops at a point
+// that is near an edge or beyond it.
+template <typename T>
+int64_t sample_inner_points(const T* pixels, const Extent& extent, bool bilinear, const float* xs,
+                            const float* ys, int64_t count, T* to);
+
 template <typename T>
 class Warp {
  public:
@@ -53,20 +73,24 @@ class Warp {
       : pixels_(pixels), axes_(axes), outside_(outside), fill_(fill), bilinear_(bilinear) {}
 
   // The eight numbers of `transform` lead from a pixel of the result to a point of the source.
+  // `width` is below 2^31.
   void render(const float* transform, int64_t height, int64_t width, T* to) const {
-    for (int64_t row = 0; row < height; ++row) {
-      for (int64_t column = 0; column < width; ++column, to += axes_.channels) {
-        const auto x = static_cast<float>(column);
-        const auto y = static_cast<float>(row);
-        const float depth = transform[6] * x + transform[7] * y + 1;
-        if (depth == 0) {
-          copy_pixel(outside_, to);
-          continue;
+    const Lines<float> points(2, width);
+    float* xs = points[0];
+    float* ys = points[1];
+    const auto project = vectorised<&project_row>();
+    for (int64_t row = 0; row < height; ++row, to += width * axes_.channels) {
+      project(transform, static_cast<float>(row), static_cast<int32_t>(width), xs, ys);
+      for (int64_t at = 0; fill_ != Fill::kConstant && at < width; ++at) {
+        xs[at] = fold_coordinate(xs[at], static_cast<float>(axes_.width), fill_);
+        ys[at] = fold_coordinate(ys[at], static_cast<float>(axes_.height), fill_);
+      }
+      for (int64_t at = 0; at < width; ++at) {
+        if constexpr (std::is_same_v<T, uint8_t> || std::is_same_v<T, float>) {
+          at += sample_inner_points(pixels_, axes_, bilinear_, xs + at, ys + at, width - at,
+                                    to + at * axes_.channels);
         }
-        const float across = (transform[0] * x + transform[1] * y + transform[2]) / depth;
-        const float down = (transform[3] * x + transform[4] * y + transform[5]) / depth;
-        sample(fold_coordinate(down, static_cast<float>(axes_.height), fill_),
-               fold_coordinate(across, static_cast<float>(axes_.width), fill_), to);
+        if (at < width) sample(ys[at], xs[at], to + at * axes_.channels);
       }
     }
   }

@@ -9,7 +9,7 @@ import pytest
 import tensorflow as tf
 from PIL import Image
 from support.compare import assert_same, fails_like_tf, same_as_tf
-from support.images import jpegs, noise, parsed_records, photograph, saved, write_records
+from support.images import jpegs, noise, parsed_records, photograph, png_chunk, saved, write_records
 
 import feedline as fl
 
@@ -19,10 +19,6 @@ Refused = fl.errors.InvalidArgumentError
 def eagerly_as_tf(function, files):
     for name, file in files.items():
         assert_same(function(fl, file), function(tf, file), where=name)
-
-
-def png_chunk(kind, body):
-    return struct.pack(">I4s", len(body), kind) + body + struct.pack(">I", zlib.crc32(kind + body))
 
 
 def raw_png(height, width, rows, interlaced=False):

@@ -85,6 +85,32 @@ def as_floats(file):
     return fl.image.convert_image_dtype(decode(file), fl.float32)
 
 
+def channels_first(file):
+    image = fl.image.resize(decode(file)[5:70, 3:], [30, 41], "bicubic", antialias=True)
+    return fl.transpose(image - MEANS, [2, 0, 1])
+
+
+def resized_unless_whole(file):
+    crop = fl.image.crop_to_bounding_box(decode(file), 9, 33, 40, 50)
+    crop = fl.image.crop_to_bounding_box(crop, 0, 0, 1 + fl.strings.length(file) % 40, 50)
+    return fl.cond(
+        fl.shape(crop)[0] == 40,
+        lambda: floats(crop),
+        lambda: fl.image.resize([crop], [20, 20], "bicubic")[0],
+    )
+
+
+def two_views(file):
+    image = decode(file)
+
+    def view(seed):
+        whole = fl.image.convert_image_dtype(image, fl.float32)
+        wanted = fl.random.uniform([], seed=seed) < 0.8
+        return fl.cond(wanted, lambda: finish(distorted_crop(whole)), lambda: whole)
+
+    return view(1), view(2)
+
+
 def twice_used(file):
     image = decode(file)
     return finish(image[:20]), image
@@ -118,6 +144,14 @@ PIPELINES = [
     (crop_in_a_cond, "fused[decode, crop, resize, flip, divide, subtract]"),
     (decode_in_a_cond, "fused[decode, resize, flip, divide, subtract]"),
     (clipped_after_contrast, "fused[minimum, maximum, multiply, subtract]"),
+    (channels_first, "fused[decode, crop, resize, subtract, transpose]"),
+    (
+        lambda file: fl.squeeze(fl.image.resize(fl.expand_dims(decode(file), 0), [9, 9]), [0]),
+        "fused[decode, resize]",
+    ),
+    (lambda file: fl.image.resize(decode(file)[None], [9, 9])[0], "fused[decode, resize]"),
+    (resized_unless_whole, "fused[decode, crop, crop, resize]"),
+    (two_views, "fused[cast, multiply, crop, resize, flip, divide, subtract]"),
     (twice_used, "fused[crop, resize, flip, divide, subtract]"),
 ]
 
@@ -164,6 +198,9 @@ STEPS = {
     "bilinear": lambda x, a, b: fl.image.resize(x, [a + 1, 3 * b + 1]),
     "nearest": lambda x, a, b: fl.image.resize(x, [a + 1, b + 1], "nearest", a % 2),
     "bicubic": lambda x, a, b: fl.image.resize(x, [a + 1, b + 1], "bicubic"),
+    "antialias": lambda x, a, b: fl.image.resize(x, [a + 1, b + 1], "lanczos3", antialias=True),
+    "batch of one": lambda x, a, b: fl.image.resize([x], [a + 1, b + 1], "area")[0],
+    "channels first": lambda x, a, b: fl.transpose(x, [2, 0, 1]),
     "divide": lambda x, a, b: floats(x) / (a + 0.3),
     "subtract from": lambda x, a, b: a - floats(x),
     "random offset": lambda x, a, b: fl.random.uniform([], seed=a) + floats(x),
@@ -257,6 +294,9 @@ def results_of_all_kernels():
                 image = noise(7, 47, channels, dtype=dtype)
                 for method in ("bilinear", "lanczos3"):
                     results.append(fl.image.resize(image, [9, width], method).numpy())
+        pixels = noise(1, 20, 47, channels, dtype=np.float32)
+        weights = noise(3, 5, channels, 1, dtype=np.float32)
+        results.append(fl.nn.depthwise_conv2d(pixels, weights, [1] * 4, "SAME").numpy())
     return results
 
 

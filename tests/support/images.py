@@ -1,6 +1,8 @@
 """Pictures and files for the tests of image functions."""
 
 import io
+import struct
+import zlib
 from functools import cache
 
 import numpy as np
@@ -25,6 +27,10 @@ def saved(pixels, format, mode=None, **options):
     file = io.BytesIO()
     image.convert(mode or image.mode).save(file, format, **options)
     return file.getvalue()
+
+
+def png_chunk(kind, body):
+    return struct.pack(">I4s", len(body), kind) + body + struct.pack(">I", zlib.crc32(kind + body))
 
 
 @cache

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "image/image_axes.h"
+#include "image/pass.h"
 #include "ops/axes.h"
 
 namespace feedline {
@@ -17,51 +18,53 @@ void check_finite(std::span<const float> boxes) {
   }
 }
 
-// The two neighbours of a point along one axis, as offsets in items.
-struct Neighbours {
-  bool inside = false;
-  int64_t before = 0;
-  int64_t after = 0;
-  float share = 0;  // Of the one after.
+// Those of a crop's points along one axis that lie inside the image.
+struct Points {
+  int64_t first = 0;
+  std::vector<image::Tap> taps;
 };
 
-// `count` points from `start` to `end`, on an axis of `size` pixels that lie `step` items apart.
-std::vector<Neighbours> spread(float start, float end, int64_t count, int64_t size, int64_t step,
-                               bool nearest) {
+// `count` points from `start` to `end`, on an axis of `size` pixels.
+Points spread(float start, float end, int64_t count, int64_t size, bool nearest) {
   const auto last = static_cast<float>(size - 1);
   const float spacing = count > 1 ? (end - start) * last / static_cast<float>(count - 1) : 0;
-  const auto offset = [&](float at) { return std::min(static_cast<int64_t>(at), size - 1) * step; };
-  std::vector<Neighbours> points(count);
+  const auto pixel = [size](float at) {
+    return static_cast<int32_t>(std::min(static_cast<int64_t>(at), size - 1));
+  };
+  Points points;
   for (int64_t index = 0; index < count; ++index) {
     float at = count > 1 ? start * last + static_cast<float>(index) * spacing
                          : 0.5F * (start + end) * last;
     if (!(at >= 0 && at <= last)) continue;
     if (nearest) at = std::round(at);
-    points[index] = {true, offset(at), offset(std::ceil(at)), at - std::floor(at)};
+    if (points.taps.empty()) points.first = index;
+    points.taps.push_back({pixel(at), pixel(std::ceil(at)), at - std::floor(at)});
   }
   return points;
 }
 
-template <typename T>
-void cut_box(const T* pixels, const ImageAxes& from, const float* box, const ImageAxes& to,
-             bool nearest, float outside, float* out) {
-  const auto blend = [nearest](float first, float second, float share) {
-    return nearest ? first : first + (second - first) * share;
-  };
-  const auto columns = spread(box[1], box[3], to.width, from.width, from.channels, nearest);
-  const int64_t line = from.width * from.channels;
-  for (const Neighbours& y : spread(box[0], box[2], to.height, from.height, line, nearest)) {
-    for (const Neighbours& x : columns) {
-      if (!y.inside || !x.inside) {
-        out = std::fill_n(out, from.channels, outside);
-        continue;
-      }
-      for (const T* at = pixels; at < pixels + from.channels; ++at) {
-        const float upper = blend(at[y.before + x.before], at[y.before + x.after], x.share);
-        const float lower = blend(at[y.after + x.before], at[y.after + x.after], x.share);
-        *out++ = blend(upper, lower, y.share);
-      }
-    }
+void cut_box(const char* pixels, DType dtype, const ImageAxes& from, const float* box,
+             const ImageAxes& to, bool nearest, float outside, float* out) {
+  const Points rows = spread(box[0], box[2], to.height, from.height, nearest);
+  const Points columns = spread(box[1], box[3], to.width, from.width, nearest);
+  const int64_t height = std::ssize(rows.taps);
+  const int64_t line = std::ssize(columns.taps) * to.channels;
+  const bool all_inside = height * line == to.items();
+  if (!all_inside) std::fill_n(out, to.items(), outside);
+  if (height * line == 0) return;
+
+  image::Pass pass(dtype, from);
+  pass.cast_to_float();
+  pass.sample(rows.taps, columns.taps, !nearest);
+  if (all_inside) {
+    pass.run(pixels, reinterpret_cast<char*>(out));
+    return;
+  }
+  Column inside = Column::allocate(DType::kFloat32, height, {line});
+  pass.run(pixels, inside.mutable_data());
+  for (int64_t y = 0; y < height; ++y) {
+    std::copy_n(inside.data<float>(y), line,
+                out + ((rows.first + y) * to.width + columns.first) * to.channels);
   }
 }
 
@@ -85,6 +88,9 @@ Columns crop_and_resize(const Call& call, const Attr& attrs) {
   });
   for (int64_t row = 0; row < call.rows; ++row) {
     const ImageAxes from = ImageAxes::with_pixels(call[0].shape(row));
+    if (std::max(from.height, from.width) > INT32_MAX) {
+      invalid("An image's sides must be below 2^31, but the shape is ", call[0].shape(row), ".");
+    }
     const ImageAxes to(result.shape(row));
     const float* box = call[1].data<float>(row);
     auto* out = result.mutable_data<float>(row);
@@ -92,12 +98,9 @@ Columns crop_and_resize(const Call& call, const Attr& attrs) {
       if (index < 0 || index >= from.count) {
         invalid("box_indices names image ", index, ", but there are ", from.count, ".");
       }
-      const int64_t first = index * from.items();
-      if (call[0].dtype() == DType::kUInt8) {
-        cut_box(call[0].data<uint8_t>(row) + first, from, box, to, nearest, outside, out);
-      } else {
-        cut_box(call[0].data<float>(row) + first, from, box, to, nearest, outside, out);
-      }
+      const DType dtype = call[0].dtype();
+      const char* pixels = call[0].data(row) + index * from.items() * item_size(dtype);
+      cut_box(pixels, dtype, from, box, to, nearest, outside, out);
       box += 4;
       out += to.items();
     }

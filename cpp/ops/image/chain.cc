@@ -1,14 +1,16 @@
 // A chain of operations on one image, which the planner has made into one.
 //
-// As many steps as fit are folded into an image::Pass, which then asks a JPEG for only the window
-// that it needs. A step that does not plainly fit runs as the operation it was. So odd arguments
-// give the results and the errors that they would without fusion.
+// As many steps as fit are folded into an image::Pass, which then asks a decoder for only the
+// window that it needs. A step that does not plainly fit runs as the operation it was. So odd
+// arguments give the results and the errors that they would without fusion.
 #include <algorithm>
 #include <cmath>
 #include <map>
 #include <optional>
 
+#include "image/format.h"
 #include "image/pass.h"
+#include "image/png_codec.h"
 #include "ops/axes.h"
 #include "ops/image/decoder.h"
 #include "ops/image/resize.h"
@@ -117,7 +119,7 @@ image::Arithmetic arithmetic_named(const std::string& name) {
 }
 
 bool fold_resize(const image::ResizeRule& rule, Pass& pass, const Arguments& arguments) {
-  if (!rule.has_taps() || pass.blends()) return false;
+  if (pass.blends()) return false;
   pass.resize(rule, resized_extent(rule, pass.extent(), arguments[0], arguments.row));
   return true;
 }
@@ -133,12 +135,21 @@ bool fold_reshape(Pass& pass, const Arguments& arguments) {
   return per_axis(arguments[0], arguments.row) == pass.extent().shape();
 }
 
+bool fold_transpose(Pass& pass, const Arguments& arguments) {
+  if (pass.dtype() != DType::kFloat32 || per_axis(arguments[0], arguments.row) != Shape{2, 0, 1}) {
+    return false;
+  }
+  pass.put_channels_first();
+  return true;
+}
+
 Fold make_fold(const std::string& name, const Attr& attrs) {
   if (name == "slice") return fold_slice;
   if (name == "subscript") return std::bind_front(fold_subscript, attrs["key"].text());
   if (name == "flip_left_right") return fold_flip;
   if (name == "cast") return fold_cast;
   if (name == "reshape") return fold_reshape;
+  if (name == "transpose") return fold_transpose;
   if (name == "resize_image") return std::bind_front(fold_resize, read_resize_rule(attrs));
   if (name == "binary") {
     return std::bind_front(fold_arithmetic, arithmetic_named(attrs["operation"].text()));
@@ -184,10 +195,13 @@ class Chain {
 
   // Takes `value` through one or more steps from `next` on, and moves `next` past them.
   Column advance(const Column& value, size_t& next, const Call& call, int64_t row) const {
-    if (next == 0 && decoder_ && value.dtype() == DType::kString && value.shape().rank() == 0 &&
-        decoder_->is_plain_jpeg(*value.data<std::string_view>())) {
+    if (next == 0 && decoder_ && decoder_->gives_plain_pixels() &&
+        value.dtype() == DType::kString && value.shape().rank() == 0) {
+      const std::string_view bytes = *value.data<std::string_view>();
+      const image::Format format = image::format_of(bytes);
       try {
-        return from_jpeg(*value.data<std::string_view>(), next, call, row);
+        if (format == image::Format::kJpeg) return from_jpeg(bytes, next, call, row);
+        if (format == image::Format::kPng) return from_png(bytes, next, call, row);
       } catch (Error& error) {
         decoder_->name_feature(error);
         throw;
@@ -230,11 +244,24 @@ class Chain {
     return result;
   }
 
+  Column from_png(std::string_view bytes, size_t& next, const Call& call, int64_t row) const {
+    image::PngReader reader(bytes, decoder_->jpeg_options().channels);
+    const std::vector<int64_t>& given = steps_[next++].arguments;
+    Pass pass(DType::kUInt8, reader.extent());
+    if (!given.empty()) pass.crop(ImageDecoder::window(call[given[0]], row, reader.extent()));
+    fold_steps(pass, next, call, row);
+    reader.start(pass.needed());
+    Column result = allocate_result(pass, next);
+    pass.run([&](int64_t y) { return reader.row(y); }, result.mutable_data());
+    return result;
+  }
+
   // Whether any step was folded.
   bool fold_steps(Pass& pass, size_t& next, const Call& call, int64_t row) const {
     const size_t first = next;
     try {
-      while (next < steps_.size() && steps_[next].fold(pass, {call, steps_[next].arguments, row})) {
+      while (next < steps_.size() && !pass.has_channels_first() &&
+             steps_[next].fold(pass, {call, steps_[next].arguments, row})) {
         ++next;
       }
     } catch (const Error&) {
@@ -245,7 +272,7 @@ class Chain {
   }
 
   Column allocate_result(const Pass& pass, size_t next) const {
-    const Shape shape = pass.extent().shape();
+    const Shape shape = pass.shape();
     return final_ && next == steps_.size() ? BatchMemory::allocate(pass.dtype(), shape)
                                            : Column::allocate(pass.dtype(), 1, shape);
   }

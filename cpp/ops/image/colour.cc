@@ -1,9 +1,10 @@
-// Colour adjustments of float32 images, and colour spaces for float32 and float64.
+// Colour adjustments of float32 or uint8 images, and colour spaces for float32 and float64.
 #include "image/colour.h"
 #include "image/colour_space.h"
 #include "image/image_axes.h"
 #include "ops/op.h"
 #include "tensor/rows.h"
+#include "tensor/vectorised.h"
 
 namespace feedline {
 namespace {
@@ -61,48 +62,52 @@ Columns standardise_images(const Call& call) {
   return {result};
 }
 
-// `convert(from, to)` makes `channels` values from the three of one pixel.
-template <typename Convert>
-Columns convert_pixels(const Column& images, int64_t channels, const Convert& convert) {
-  Shape shape = images.shape();
-  check_three_channels(shape);
-  shape[shape.rank() - 1] = channels;
-  Column result = Column::allocate(images.dtype(), images.rows(), shape);
-  const auto run = [&, pixels = images.rows() * images.size() / 3]<typename T>(T* __restrict to) {
-    const T* from = images.data<T>();
-    for (int64_t pixel = 0; pixel < pixels; ++pixel)
-      convert(from + 3 * pixel, to + channels * pixel);
-  };
-  if (images.dtype() == DType::kFloat64) {
-    run(result.mutable_data<double>());
-  } else {
-    run(result.mutable_data<float>());
+template <auto kRemap>
+Columns remap_tones(const Call& call) {
+  Column result = allocate_like(DType::kUInt8, call[0]);
+  for (int64_t row = 0; row < call.rows; ++row) {
+    const ImageAxes axes(call[0].shape(row));
+    for (int64_t at = 0; at < call[0].size(row); at += axes.items()) {
+      kRemap(call[0].data<uint8_t>(row) + at, axes.height * axes.width, axes.channels,
+             result.mutable_data<uint8_t>(row) + at);
+    }
   }
   return {result};
 }
 
-Columns to_hsv(const Call& call) {
-  return convert_pixels(call[0], 3,
-                        [](const auto* from, auto* to) { image::rgb_to_hsv(from, to); });
+template <typename T, typename Convert>
+void convert_each(const T* from, int64_t pixels, Convert convert, T* __restrict to) {
+  for (int64_t pixel = 0; pixel < pixels; ++pixel) {
+    convert(from + 3 * pixel, to + Convert::kChannels * pixel);
+  }
 }
 
-Columns from_hsv(const Call& call) {
-  return convert_pixels(call[0], 3,
-                        [](const auto* from, auto* to) { image::hsv_to_rgb(from, to); });
+// `convert(from, to)` makes `Convert::kChannels` values from the three of one pixel.
+template <typename Convert>
+Columns convert_pixels(const Column& images, const Convert& convert) {
+  Shape shape = images.shape();
+  check_three_channels(shape);
+  shape[shape.rank() - 1] = Convert::kChannels;
+  Column result = Column::allocate(images.dtype(), images.rows(), shape);
+  const int64_t pixels = images.rows() * images.size() / 3;
+  if (images.dtype() == DType::kFloat64) {
+    convert_each(images.data<double>(), pixels, convert, result.mutable_data<double>());
+  } else {
+    vectorised<&convert_each<float, Convert>>()(images.data<float>(), pixels, convert,
+                                                result.mutable_data<float>());
+  }
+  return {result};
 }
 
-// "weights" has three float64 for each channel of the result.
+Columns to_hsv(const Call& call) { return convert_pixels(call[0], image::RgbToHsv()); }
+
+Columns from_hsv(const Call& call) { return convert_pixels(call[0], image::HsvToRgb()); }
+
+// "weights" has three float64 for each channel of the result, which has one or three.
 Columns mix_channels(const Call& call, const Attr& attrs) {
-  const Column& table = attrs["weights"].tensor();
-  const auto mix = [weights = table.items<double>()]<typename T>(const T* from, T* to) {
-    for (size_t at = 0; at < weights.size(); at += 3) {
-      const auto term = [&](size_t channel) {
-        return from[channel] * static_cast<T>(weights[at + channel]);
-      };
-      *to++ = term(0) + term(1) + term(2);
-    }
-  };
-  return convert_pixels(call[0], table.size() / 3, mix);
+  const std::span<const double> weights = attrs["weights"].tensor().items<double>();
+  return weights.size() == 3 ? convert_pixels(call[0], image::MixChannels<1>(weights))
+                             : convert_pixels(call[0], image::MixChannels<3>(weights));
 }
 
 // Rows are read where they lie: they are large, and packing them would be one more pass.
@@ -111,6 +116,9 @@ const Registration kSaturation("adjust_saturation",
                                stateless(adjust_pixels<image::adjust_saturation>), {Layout::kAny});
 const Registration kContrast("adjust_contrast", stateless(contrast), {Layout::kAny});
 const Registration kStandardise("standardise_image", stateless(standardise_images), {Layout::kAny});
+const Registration kAutocontrast("autocontrast", stateless(remap_tones<image::autocontrast>),
+                                 {Layout::kAny});
+const Registration kEqualize("equalize", stateless(remap_tones<image::equalize>), {Layout::kAny});
 const Registration kToHsv("rgb_to_hsv", stateless(to_hsv));
 const Registration kFromHsv("hsv_to_rgb", stateless(from_hsv));
 const Registration kMix("mix_channels", with_attrs(mix_channels));

@@ -145,11 +145,6 @@ void ImageDecoder::name_feature(Error& error) const {
   if (!feature_.empty()) error.message = join_text("Feature ", feature_, ": ", error.message);
 }
 
-bool ImageDecoder::is_plain_jpeg(std::string_view bytes) const {
-  return dtype_ == DType::kUInt8 && frames_ != Frames::kAll &&
-         image::format_of(bytes) == Format::kJpeg;
-}
-
 Shape ImageDecoder::with_frames(const Shape& still) const {
   return frames_ == Frames::kAll ? still.with_leading(1) : still;
 }
@@ -171,8 +166,9 @@ Shape ImageDecoder::shape(std::span<const Column> inputs, int64_t row) const {
   const std::string_view bytes = contents(inputs[0], row);
   const Format format = image::format_of(bytes);
   if (format != Format::kJpeg && format != Format::kPng) return decode(inputs, row).shape();
-  const image::Extent extent = format == Format::kJpeg ? image::JpegReader(bytes, jpeg_).extent()
-                                                       : image::png_extent(bytes, jpeg_.channels);
+  const image::Extent extent = format == Format::kJpeg
+                                   ? image::JpegReader(bytes, jpeg_).extent()
+                                   : image::PngReader(bytes, jpeg_.channels).extent();
   const image::Window part = inputs.size() > 1 ? window(inputs[1], row, extent) : extent.whole();
   return with_frames({part.height, part.width, extent.channels});
 }

@@ -26,8 +26,8 @@ class ImageDecoder {
   // The shape of that result. Only the header is read, unless the format is a rare one.
   Shape shape(std::span<const Column> inputs, int64_t row) const;
 
-  // Whether the result is just what a JpegReader with `jpeg_options` gives.
-  bool is_plain_jpeg(std::string_view bytes) const;
+  // Whether the result is just what a JpegReader or a PngReader gives, for a file of their format.
+  bool gives_plain_pixels() const { return dtype_ == DType::kUInt8 && frames_ != Frames::kAll; }
   const image::JpegOptions& jpeg_options() const { return jpeg_; }
 
   // Says in `error` which feature held the image, if that is known.

@@ -1,6 +1,5 @@
 #include "ops/image/resize.h"
 
-#include "image/filtering.h"
 #include "image/image_axes.h"
 #include "image/pass.h"
 #include "ops/op.h"
@@ -21,21 +20,12 @@ Column resize_row(const image::ResizeRule& rule, const Call& call, int64_t row) 
   const int64_t count = from.count;
   Column images = Column::allocate(rule.method == image::Method::kNearest ? dtype : DType::kFloat32,
                                    count, to.shape());
-  const auto source = [&](int64_t index) {
-    return call[0].data(row) + index * from.items() * item_size(dtype);
-  };
-  if (count > 0 && rule.has_taps()) {
+  if (count > 0) {
     image::Pass pass(dtype, from);
     pass.resize(rule, to);
     for (int64_t index = 0; index < count; ++index) {
-      pass.run(source(index), images.mutable_data(index));
-    }
-  } else if (count > 0) {
-    const image::Filter vertical = image::resize_filter(rule, from.height, to.height);
-    const image::Filter horizontal = image::resize_filter(rule, from.width, to.width);
-    for (int64_t index = 0; index < count; ++index) {
-      image::apply_filters(source(index), dtype, from, vertical, horizontal,
-                           images.mutable_data<float>(index));
+      pass.run(call[0].data(row) + index * from.items() * item_size(dtype),
+               images.mutable_data(index));
     }
   }
   return shape.rank() == 4 ? images.reshaped(1, to.shape().with_leading(count)) : images;

@@ -35,8 +35,8 @@ Columns project(const Call& call, const Attr& attrs) {
               call[1].shape(row), ".");
     }
     const Shape size(call[2].integers(row));
-    if (size.rank() != 2 || std::min(size[0], size[1]) < 1) {
-      invalid("output_shape must be a positive height and width, not ", size, ".");
+    if (size.rank() != 2 || std::min(size[0], size[1]) < 1 || size[1] > INT32_MAX) {
+      invalid("output_shape must be a positive height and width, below 2^31, not ", size, ".");
     }
     if (call[3].size(row) != 1) invalid("fill_value must be one number.");
     return Shape{axes.count, size[0], size[1], axes.channels};

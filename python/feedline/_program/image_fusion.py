@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from typing import Any
 
 from feedline._base import dtypes
+from feedline._program.image_shapes import (
+    KEEP_SHAPE,
+    shapes_without_pixels,
+    with_inner_programs,
+    without_batches_of_one,
+)
 from feedline._program.lowering import with_source
-from feedline._program.program import Call, Operation, Program, find, substitute
+from feedline._program.program import Call, Operation, Program
 
 _DECODERS = ("decode_image", "image_shape")
-_KEEP_SHAPE = ("cast", "ensure_shape", "flip_left_right", "identity")
 _SELECT_STRINGS = ("ensure_shape", "gather", "identity", "reshape", "squeeze", "subscript")
 # At how many of its first inputs each arithmetic operation may have the image.
 _ARITHMETIC = {"add": 2, "multiply": 2, "subtract": 1, "divide": 1, "minimum": 1, "maximum": 1}
@@ -53,7 +58,7 @@ def fuse_images(program: Program, *, final: bool = True) -> Program:
     # Such a program takes its elements one at a time in any case, as a fused chain does.
     if not any(call.operation.runs("decode_image", "resize_image") for call in program.calls):
         return program
-    program = _with_tails_in_branches(_shapes_from_headers(program))
+    program = _with_tails_in_branches(shapes_without_pixels(without_batches_of_one(program)))
 
     def is_final(call: Call) -> bool:
         return final and set(call.outputs) <= set(program.outputs)
@@ -61,9 +66,7 @@ def fuse_images(program: Program, *, final: bool = True) -> Program:
     calls: dict[int, Call] = dict(enumerate(program.calls))
     for chain, reader in _chains(program):
         steps = [_image_first(calls.pop(index), slot) for slot, index in chain.items()]
-        decodes = steps[0].operation.name == "decode_image"
-        is_branch = reader in calls and calls[reader].operation.name == "branch"
-        if decodes and is_branch and steps[-1].outputs[0] in calls[reader].inputs[1:]:
+        if reader in calls and _may_go_on_inside(steps, calls[reader]):
             calls[reader] = _into_branches(program, steps, calls[reader])
         else:
             fused = _fused(steps, is_final(steps[-1])) if len(steps) > 1 else steps[0]
@@ -71,43 +74,9 @@ def fuse_images(program: Program, *, final: bool = True) -> Program:
 
     def fused_inside(call: Call) -> Call:
         passes_on = call.operation.name == "branch" and is_final(call)
-        return _with_inner_programs(call, lambda inner: fuse_images(inner, final=passes_on))
+        return with_inner_programs(call, lambda inner: fuse_images(inner, final=passes_on))
 
     return program.with_calls(fused_inside(calls[index]) for index in sorted(calls))
-
-
-def _with_inner_programs(call: Call, change: Callable[[Program], Program]) -> Call:
-    attrs = call.operation.attrs
-    if not any(find(attrs, Program)):
-        return call
-    attrs = substitute(attrs, lambda leaf: change(leaf) if isinstance(leaf, Program) else leaf)
-    return call._replace(operation=call.operation.with_attrs(**attrs))
-
-
-def _shapes_from_headers(program: Program) -> Program:
-    """Asking for a decoded image's shape then no longer needs its pixels."""
-    shaped_like: dict[int, Call] = {}
-    already_read: dict[tuple[int, Any], int] = {}
-    calls = []
-    for call in program.calls:
-        name, decode = call.operation.name, shaped_like.get(call.inputs[0] if call.inputs else -1)
-        if name == "decode_image":
-            shaped_like[call.outputs[0]] = call
-        elif decode is not None and name == "shape":
-            dtype = call.operation.attrs["dtype"]
-            source = already_read.setdefault((decode.outputs[0], dtype), call.outputs[0])
-            if source == call.outputs[0]:
-                attrs = dict(decode.operation.attrs, out_type=dtype, label="shape from the header")
-                header = Operation("image_shape", attrs).made_at(decode.operation.source)
-                call = Call(header, decode.inputs, call.outputs)
-            else:
-                call = Call(Operation("identity", can_fail=False), (source,), call.outputs)
-        elif decode is not None and (
-            name in _KEEP_SHAPE or (name == "binary" and program.types[call.inputs[1]][1].rank == 0)
-        ):
-            shaped_like[call.outputs[0]] = decode
-        calls.append(call)
-    return program.with_calls(calls)
 
 
 def _image_slots(program: Program, call: Call) -> tuple[int, ...]:
@@ -118,11 +87,14 @@ def _image_slots(program: Program, call: Call) -> tuple[int, ...]:
         return call.inputs[:sides] if program.types[call.outputs[0]][0] is dtypes.float32 else ()
     if name == "cast":
         fits = attrs["dtype"] is dtypes.float32
+    elif name == "transpose":
+        order = program.constants.get(call.inputs[-1])
+        fits = len(call.inputs) == 2 and order is not None and order.tolist() == [2, 0, 1]
     elif name == "subscript":
         slices = attrs["key"].replace(".", "", 1)
         fits = len(slices) <= 3 and set(slices) <= set(":fub")
     else:
-        fits = name in (*_KEEP_SHAPE, "reshape", "resize_image", "slice")
+        fits = name in (*KEEP_SHAPE, "reshape", "resize_image", "slice")
     return call.inputs[:1] if fits else ()
 
 
@@ -208,6 +180,15 @@ def _ends_in_step(side: Program) -> bool:
 def _image_first(call: Call, image: int) -> Call:
     """Only a sum or a product can have it second, and those are the same either way round."""
     return call if call.inputs[0] == image else call._replace(inputs=call.inputs[::-1])
+
+
+def _may_go_on_inside(steps: Sequence[Call], reader: Call) -> bool:
+    """Whether `reader` is a branch, whose sides may spare `steps` some pixels."""
+    return (
+        reader.operation.name == "branch"
+        and steps[-1].outputs[0] in reader.inputs[1:]
+        and (steps[0].operation.name == "decode_image" or reader.operation.runs("resize_image"))
+    )
 
 
 def _into_branches(program: Program, steps: Sequence[Call], branch: Call) -> Call:

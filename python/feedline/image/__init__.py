@@ -89,6 +89,7 @@ from feedline._ops.image.suppression import (
     non_max_suppression_padded as non_max_suppression_padded,
     non_max_suppression_with_scores as non_max_suppression_with_scores,
 )
+from feedline._ops.image.tones import autocontrast as autocontrast, equalize as equalize
 
 if _typing.TYPE_CHECKING:
     from feedline.image import recipes as recipes
