@@ -1,12 +1,44 @@
-"""Each kernel that this CPU can run, beside the portable one, and the parser on its own."""
+"""Every operation's kernel beside TensorFlow's, and the variants of the checksum and the parser."""
 
+import multiprocessing
+from concurrent.futures import ProcessPoolExecutor
+from functools import cache
+from statistics import geometric_mean
+
+import kernel_race
 import numpy as np
 import pytest
 import tensorflow as tf
+from kernel_race import timing
 from workloads import PARSING
 
 import feedline as fl
 from feedline import _core
+
+
+@pytest.fixture(scope="module")
+def ratio_of():
+    """Races a case in a fresh process, where TensorFlow's threads can still be set."""
+    with ProcessPoolExecutor(
+        1, multiprocessing.get_context("spawn"), timing.use_one_thread
+    ) as pool:
+        yield cache(lambda name: pool.submit(timing.race, name).result().ratio)
+
+
+@pytest.mark.parametrize("name", kernel_race.CASES)
+def test_kernel(ratio_of, report, name):
+    report(f"{ratio_of(name):6.2f} times as fast as TensorFlow (target 1)")
+    assert ratio_of(name) >= 1
+
+
+def test_mean_of_the_common_kernels(ratio_of, report):
+    mean = geometric_mean(map(ratio_of, kernel_race.selected(kernel_race.COMMON)))
+    report(f"{mean:6.2f} times as fast as TensorFlow (target {kernel_race.COMMON_MEAN})")
+    assert mean >= kernel_race.COMMON_MEAN
+
+
+def test_no_kernel_is_left_out():
+    assert kernel_race.uncovered_kernels() == []
 
 
 @pytest.mark.parametrize("size", [1000, 1_000_000])

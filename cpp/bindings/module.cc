@@ -4,6 +4,7 @@
 #include "base/pool.h"
 #include "bindings/bindings.h"
 #include "example/varint.h"
+#include "ops/coverage.h"
 #include "record/compression.h"
 #include "record/crc32c.h"
 
@@ -55,6 +56,7 @@ PYBIND11_MODULE(_core, module) {
              [](std::string_view name, uint64_t value) { limit_named(name).set(value); });
   module.def("limit", [](std::string_view name) { return limit_named(name).get(); });
   module.def("take_peak_bytes", take_peak_bytes);
+  module.def("take_kernel_coverage", take_kernel_coverage);
   module.def("inflate_library", inflate_library);
   module.def("crc32c_kernels", crc32c_functions);
   module.def("varint_kernels", varint_functions);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "ops/coverage.h"
 #include "ops/program.h"
 #include "tensor/rows.h"
 
@@ -64,8 +65,10 @@ Op::Op(const std::string& name, const Attr& attrs)
   });
   // "made_by" has the lines of the user's code that made the operation.
   std::string source = attrs["made_by"].is_none() ? "" : attrs["made_by"].text();
-  kernel_ = [kernel = definition_->make(attrs), source = std::move(source),
-             is_leaf](const Call& call) {
+  kernel_ = [kernel = definition_->make(attrs), source = std::move(source), is_leaf,
+             has_run = &has_run_flag(name)](const Call& call) {
+    // Read first, so that threads do not contend for the flag.
+    if (!has_run->load(std::memory_order_relaxed)) has_run->store(true);
     try {
       return kernel(call);
     } catch (Error& error) {

@@ -1,0 +1,1 @@
+"""The cases, in a file for each family. `kernel_race.forms` says how to write one."""

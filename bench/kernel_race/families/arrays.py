@@ -1,0 +1,87 @@
+"""Moving items about."""
+
+from kernel_race.forms import mapped
+
+MARGIN = [[8, 8], [8, 8], [0, 0]]
+
+CASES = {
+    "range": lambda tf, ids: tf.range(ids[0], 400_000),
+    "range_of_floats": lambda tf, x: tf.range(x[0], 100_000, 0.25),
+    "fill": lambda tf, x: tf.fill([400_000], x[0]),
+    "reshape": lambda tf, img: tf.reshape(img, [-1, 3]),
+    "expand_and_squeeze": lambda tf, img: tf.squeeze(tf.expand_dims(img, 0), 0),
+    "shape_and_size": lambda tf, flags: (tf.shape(tf.where(flags[:64])), tf.size(flags)),
+    "identity": lambda tf, img: tf.identity(tf.ensure_shape(img, [None, None, 3])),
+    "broadcast_rows": lambda tf, x: tf.broadcast_to(x[:3], [384, 384, 3]),
+    "broadcast_columns": lambda tf, m: tf.broadcast_to(m[..., None], [512, 512, 3]),
+    "tile_rows": lambda tf, m: tf.tile(m[:64, :64], [8, 8]),
+    "repeat": lambda tf, ids: tf.repeat(ids, 3),
+    "repeat_unevenly": lambda tf, ids: tf.repeat(ids, ids % 4),
+    "transpose_bytes": lambda tf, u8: tf.transpose(u8, [2, 0, 1]),
+    "transpose_pixels": lambda tf, u8: tf.transpose(u8, [1, 0, 2]),
+    "transpose_to_last": lambda tf, img: tf.transpose(tf.reshape(img, [3, 384, 384]), [1, 2, 0]),
+    "transpose_longs": lambda tf, longs: tf.transpose(tf.reshape(longs, [400, 500])),
+    "transpose_small": lambda tf, matrices: tf.transpose(matrices, [0, 2, 1]),
+    "space_to_depth": lambda tf, img: tf.nn.space_to_depth(img[None], 2),
+    "reverse_vector": lambda tf, x: tf.reverse(x, [0]),
+    "reverse_bytes": lambda tf, bases: bases[::-1],
+    "reverse_pixels": lambda tf, img: tf.reverse(img, [1]),
+    "reverse_channels": lambda tf, img: img[..., ::-1],
+    "roll": lambda tf, img: tf.roll(img, [5, 7], [0, 1]),
+    "roll_channels": lambda tf, u8: tf.roll(u8, 1, 2),
+    "pad_constant": lambda tf, img: tf.pad(img, MARGIN),
+    "pad_channels": lambda tf, u8: tf.pad(u8, [[0, 0], [0, 0], [0, 1]], constant_values=255),
+    "pad_symmetric": lambda tf, sound: tf.pad(sound, [[200, 200]], "SYMMETRIC"),
+    "slice": lambda tf, img: tf.slice(img, [80, 80, 0], [224, 224, 3]),
+    "slice_channel": lambda tf, img: img[..., 1],
+    "slice_channels": lambda tf, u8: u8[..., :2],
+    "slice_steps": lambda tf, x: x[::2],
+    "split_channels": lambda tf, img: tf.split(img, 3, -1),
+    "unstack_channels": lambda tf, u8: tf.unstack(u8, axis=-1),
+    "concat": lambda tf, x, y: tf.concat([x, y], 0),
+    "concat_alpha": lambda tf, u8: tf.concat([u8, u8[..., :1]], -1),
+    "concat_strings": lambda tf, text: tf.concat([text, text], 0),
+    "stack": lambda tf, x, y: tf.stack([x, y]),
+    "stack_bytes": lambda tf, bases: tf.stack([bases] * 3, -1),
+    "gather_bytes": lambda tf, bases, u8: tf.gather(bases[:256], tf.cast(u8, tf.int32)),
+    "gather_longs": lambda tf, longs: tf.gather(longs, longs),
+    "gather_strings": lambda tf, text, ids: tf.gather(text, ids[:20_000]),
+    "gather_channels": lambda tf, img: tf.gather(img, [2, 1, 0], axis=-1),
+    "gather_columns": lambda tf, m, ids: tf.gather(m, ids[:256], axis=1),
+    "gather_batches": lambda tf, m, ids: tf.gather(
+        m, tf.reshape(ids[:65_536], [512, -1]), batch_dims=1
+    ),
+    "gather_pixels": lambda tf, u8, ids: tf.gather_nd(u8, tf.reshape(ids // 2, [-1, 2])),
+    "mask_rows": lambda tf, m, flags: tf.boolean_mask(m, flags[:512]),
+    "mask_longs": lambda tf, longs, flags: tf.boolean_mask(longs, flags[:200_000]),
+    "mask_columns": lambda tf, m, flags: tf.boolean_mask(m, flags[:512], axis=1),
+    "where_matrix": lambda tf, m: tf.where(m > 0.9),
+    "scatter_rows": lambda tf, m, ids: tf.scatter_nd(ids[:512, None], m, [512, 512]),
+    "scatter_update": lambda tf, m, coordinates, x: tf.tensor_scatter_nd_update(
+        m, coordinates, x[:50_000]
+    ),
+    "scatter_max": lambda tf, m, coordinates, x: tf.tensor_scatter_nd_max(
+        m, coordinates, x[:50_000]
+    ),
+    "one_hot_wide": lambda tf, ids: tf.one_hot(ids[:1000], 512),
+    "one_hot_first": lambda tf, bases: tf.one_hot(bases, 4, axis=0),
+    "sequence_mask": lambda tf, ids: tf.sequence_mask(ids[:1000], 512),
+    "sort_rows": lambda tf, m: tf.sort(m[:128]),
+    "sort_short_rows": lambda tf, vectors: tf.sort(vectors),
+    "argsort": lambda tf, longs: tf.argsort(longs[:50_000]),
+    "top_k_of_many": lambda tf, x: tf.math.top_k(x, 100),
+    "searchsorted": lambda tf, ascending, ids: tf.searchsorted(ascending, ids[:50_000]),
+    "unique_longs": lambda tf, longs: tf.unique_with_counts(longs[:50_000]),
+    "unique_words": lambda tf, words: tf.unique(words),
+    "small_concat": mapped(lambda tf, tokens: tf.concat([[1], tokens, [2]], 0)),
+    "small_stack": mapped(lambda tf, vectors: tf.stack(tf.unstack(vectors)[::-1])),
+    "small_pad": mapped(lambda tf, tokens: tf.pad(tokens[: tokens[0]], [[0, 16 - tokens[0]]])),
+    "small_gather": mapped(lambda tf, vectors, tokens: tf.gather(vectors, tokens)),
+    "small_mask": mapped(lambda tf, tokens: tf.size(tf.boolean_mask(tokens, tokens > 3))),
+    "small_one_hot": mapped(lambda tf, tokens: tf.one_hot(tokens[0], 16)),
+    "small_scatter": mapped(
+        lambda tf, vectors, tokens: tf.scatter_nd(tokens[:, None], vectors, [16])
+    ),
+    "small_sort": mapped(lambda tf, vectors: tf.argsort(vectors)),
+    "small_unique": mapped(lambda tf, tokens: tf.unique(tokens).idx),
+}

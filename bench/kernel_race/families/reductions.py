@@ -1,0 +1,25 @@
+"""Totals, scans and linear algebra."""
+
+CASES = {
+    "sum_rows": lambda tf, m: tf.reduce_sum(m, 1),
+    "sum_columns": lambda tf, m: tf.reduce_sum(m, 0),
+    "sum_integers": lambda tf, ids: tf.reduce_sum(ids),
+    "min": lambda tf, x: tf.reduce_min(x),
+    "max_bytes": lambda tf, u8: tf.reduce_max(u8, [0, 1]),
+    "product": lambda tf, m: tf.reduce_prod(m + 0.5, 1),
+    "any": lambda tf, flags: tf.reduce_any(tf.reshape(flags, [-1, 8]), 1),
+    "variance": lambda tf, m: tf.math.reduce_variance(m, 0),
+    "logsumexp": lambda tf, m: tf.reduce_logsumexp(m, 1),
+    "argmin_columns": lambda tf, m: tf.argmin(m, 0),
+    "argmax_channels": lambda tf, img: tf.argmax(img, -1),
+    "cumsum_floats": lambda tf, x: tf.cumsum(x),
+    "cumsum_columns": lambda tf, m: tf.cumsum(m, 0),
+    "segment_max": lambda tf, x, ascending: tf.math.segment_max(x[:200_000], ascending),
+    "segment_sum_rows": lambda tf, m, ids: tf.math.unsorted_segment_sum(m, ids[:512], 512),
+    "matmul_colours": lambda tf, img, m: tf.matmul(tf.reshape(img, [-1, 3]), m[:3, :3]),
+    "matmul_small": lambda tf, matrices: tf.matmul(matrices, matrices),
+    "matvec": lambda tf, m, x: tf.linalg.matvec(m, x[:512]),
+    "solve": lambda tf, m: tf.linalg.solve(m[:128, :128], m[:128, :16]),
+    "inverse_small": lambda tf, matrices: tf.linalg.inv(matrices),
+    "determinant": lambda tf, matrices: tf.linalg.det(matrices),
+}
