@@ -14,7 +14,8 @@ namespace {
 // Any number of Python threads may call it. None holds the GIL while it writes.
 class PythonWriter {
  public:
-  PythonWriter(const std::string& path, const WriterOptions& options) : writer_(path, options) {}
+  template <typename... Arguments>
+  explicit PythonWriter(const Arguments&... arguments) : writer_(arguments...) {}
 
   template <typename Action>
   void run(const Action& action) {
@@ -51,12 +52,36 @@ class PythonWriter {
   RecordWriter writer_;
 };
 
+// Not through enter_python, since a writer that is left open is finished while Python exits.
+void call_sink(py::handle sink, std::string_view bytes) {
+  constexpr size_t kLargestCopy = size_t{1} << 20;
+  std::optional<py::gil_scoped_acquire> gil;
+  outlasting_exit([&gil] { gil.emplace(); });
+  try {
+    for (size_t at = 0; at < bytes.size(); at += kLargestCopy) {
+      call_function(sink, py::make_tuple(py::bytes(bytes.substr(at, kLargestCopy))));
+    }
+  } catch (const py::error_already_set& raised) {
+    Error error(raised.matches(PyExc_Exception) ? Code::kUnknown : Code::kCancelled,
+                "The bytes could not be stored.");
+    error.blame = Blame::kOther;
+    error.foreign = hold(raised.value());
+    throw std::move(error);
+  }
+}
+
+// With a `sink`, that function gets the file's bytes, and nothing is written at `path`.
 std::unique_ptr<PythonWriter> open_writer(const std::string& path, const std::string& compression,
                                           int level, int window_bits, int memory_level,
-                                          int strategy) {
+                                          int strategy, const py::object& sink) {
+  const WriterOptions options{compression_named(compression), level, window_bits, memory_level,
+                              strategy};
+  if (!sink.is_none()) {
+    const auto call = [kept = hold(sink)](std::string_view bytes) { call_sink(held(kept), bytes); };
+    return std::make_unique<PythonWriter>(path, call, options);
+  }
   const WithoutGil released;
-  return std::make_unique<PythonWriter>(path, WriterOptions{compression_named(compression), level,
-                                                            window_bits, memory_level, strategy});
+  return std::make_unique<PythonWriter>(path, options);
 }
 
 py::dict describe(const std::map<std::string, FeatureTally, std::less<>>& tallies) {

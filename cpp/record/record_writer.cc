@@ -88,7 +88,10 @@ std::unique_ptr<Compressor> make_compressor(const WriterOptions& options) {
 RecordWriter::RecordWriter(const std::string& path, const WriterOptions& options)
     : path_(path),
       compressor_(make_compressor(options)),
-      file_(path, O_WRONLY | O_CREAT | O_TRUNC) {}
+      file_(std::in_place, path, O_WRONLY | O_CREAT | O_TRUNC) {}
+
+RecordWriter::RecordWriter(std::string path, Compressor::Sink sink, const WriterOptions& options)
+    : path_(std::move(path)), compressor_(make_compressor(options)), sink_(std::move(sink)) {}
 
 void RecordWriter::write(std::string_view record) {
   check_usable();
@@ -117,20 +120,20 @@ void RecordWriter::flush() {
 }
 
 void RecordWriter::close() {
-  if (file_.number() < 0) return;
+  if (std::exchange(is_closed_, true)) return;
   try {
-    check_usable();
+    if (failure_) throw Error(*failure_);
     drain(pending_, Flush::kFinish);
   } catch (const Error&) {
-    file_.close();
+    file_.reset();
     throw;
   }
-  if (!file_.close()) fail_with_errno("close the file", path_);
+  if (file_ && !file_->close()) fail_with_errno("close the file", path_);
 }
 
 void RecordWriter::check_usable() const {
   if (failure_) throw Error(*failure_);
-  if (file_.number() < 0) fail(Code::kFailedPrecondition, "The writer is closed.");
+  if (is_closed_) fail(Code::kFailedPrecondition, "The writer is closed.");
 }
 
 void RecordWriter::append(std::string_view bytes) {
@@ -160,11 +163,16 @@ void RecordWriter::drain(std::string_view bytes, Flush flush) {
 
 void RecordWriter::write_fully(std::string_view bytes) {
   try {
-    file_.write_all(bytes, path_);
+    if (file_) {
+      file_->write_all(bytes, path_);
+    } else {
+      sink_(bytes);
+    }
   } catch (const Error& error) {
-    failure_ = error.foreign ? error_at({path_}, Code::kCancelled, Blame::kUnstated,
-                                        "An earlier write was interrupted, so records are missing.")
-                             : error;
+    const bool interrupted = error.foreign && error.code == Code::kCancelled;
+    failure_ = interrupted ? error_at({path_}, Code::kCancelled, Blame::kUnstated,
+                                      "An earlier write was interrupted, so records are missing.")
+                           : error;
     throw;
   }
 }

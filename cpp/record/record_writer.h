@@ -47,11 +47,13 @@ std::unique_ptr<Compressor> make_compressor(const WriterOptions& options);
 class RecordWriter {
  public:
   RecordWriter(const std::string& path, const WriterOptions& options);
+  // Gives the bytes to `sink` instead of a local file. `path` is for messages.
+  RecordWriter(std::string path, Compressor::Sink sink, const WriterOptions& options);
 
   void write(std::string_view record);
   // Appends whole records that have their headers and footers already.
   void write_frames(std::string_view frames);
-  // Hands all records so far to the operating system.
+  // Hands all records so far to the operating system, or to the sink.
   void flush();
   void close();
 
@@ -64,7 +66,9 @@ class RecordWriter {
   std::string path_;
   // Before the file, so that bad options leave an existing file alone.
   std::unique_ptr<Compressor> compressor_;
-  Descriptor file_;
+  std::optional<Descriptor> file_;
+  Compressor::Sink sink_;
+  bool is_closed_ = false;
   std::string pending_;
   std::optional<Error> failure_;
 };

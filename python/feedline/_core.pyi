@@ -95,6 +95,7 @@ class Writer:
         window_bits: int,
         memory_level: int,
         strategy: int,
+        sink: Callable[[bytes], object] | None,
         /,
     ) -> None: ...
     def write(self, record: bytes, /) -> None: ...

@@ -1,4 +1,7 @@
-"""The private parts of fsspec and s3fs that `remote.internals` relies on."""
+"""The private parts of fsspec and s3fs that `remote.internals` relies on.
+
+Those of gcsfs and adlfs are used in every test of their services.
+"""
 
 import asyncio
 import inspect
@@ -30,5 +33,5 @@ def test_s3fs_hands_over_a_whole_reply():
         return called.bind(*arguments, **keywords).arguments
 
     system._call_s3 = instead
-    given = asyncio.run(internals.get_s3_object(system, Key="a"))
+    given = asyncio.run(internals.call_s3(system, "get_object", Key="a"))
     assert list(given.values()) == ["get_object", (system.kwargs,), {"Key": "a"}]

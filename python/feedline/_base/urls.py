@@ -24,11 +24,14 @@ StorageOptions: TypeAlias = "Mapping[str, Any] | None"
 
 _HANDLE = re.compile(r"~[0-9a-f]{16}@")
 _HANDLES = re.compile(rf"(?<=://)(?:{_HANDLE.pattern})+")
-# These two are compiled on first use, which local files never make.
-_SIGNING = (
-    r"(?i)x-amz-|x-goog-|s[a-z]{1,4}=|"
-    r"[^=]*(signature|expires|token|key-?(pair-)?id|accessid|policy)"
+# These are compiled on first use, which local files never make.
+# The names in a query that are credentials, and those that are so only beside a signature.
+_SIGNATURE = (
+    r"(?i)x-amz-.*|x-goog-.*|sign?|.*signature|"
+    r"(?!.*(page|next|start|continuation|cursor)).*token_*"
 )
+_BESIDE_SIGNATURE = r"(?i).*(expires|key-?(pair-)?id|accessid)|policy"
+_BESIDE_AZURES = r"s(v|s|rt?|p|e|t|pr|i|ip|dd|es|cid|r[hq])|sk(oid|tid|t|e|s|v|dutid)|s(a|u|du)oid"
 _SECRET_OPTION = r"(?i)key|secret|token|password|credential|auth|headers"
 # Handles that mean the same in every process.
 _NO_OPTIONS, _AS_LISTED = f"~{'0' * 16}@", f"~{'f' * 16}@"
@@ -202,8 +205,18 @@ def identity(path: bytes) -> bytes:
         return path
     scheme, handles, secret, location = _split(os.fsdecode(path))
     query = next((_secrets[handle] for handle in handles if handle in _secrets), secret).query
-    kept = "&".join(part for part in query[1:].split("&") if not re.match(_SIGNING, part))
+    kept = _without_signature(query[1:]) if query else ""
     return os.fsencode(f"{scheme}://{location}{'?' if kept else ''}{kept}")
+
+
+def _without_signature(query: str) -> str:
+    parts = query.split("&")
+    names = [part.partition("=")[0] for part in parts]
+    signing = [_SIGNATURE, r"(?i)expires"]
+    signing += [_BESIDE_SIGNATURE] * any(re.fullmatch(_SIGNATURE, name) for name in names)
+    signing += [_BESIDE_AZURES] * ("sig" in names)
+    pairs = zip(parts, names, strict=True)
+    return "&".join(part for part, name in pairs if not any(re.fullmatch(s, name) for s in signing))
 
 
 class Keyring:

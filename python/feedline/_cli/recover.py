@@ -2,13 +2,13 @@
 
 import argparse
 
-from feedline._base.urls import shown
+from feedline._base.urls import is_url, shown
 from feedline._cli.arguments import UsageError
 from feedline._cli.output import Output
-from feedline._io.replacement import recover
+from feedline._io.replacement import recover, remove_leftovers
 from feedline._storage import file_system
 
-SUMMARY = "Finish any write that was killed while it was renaming its shards."
+SUMMARY = "Finish the writes that were killed in a folder, or remove what they left."
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,14 +17,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace, out: Output) -> bool:
     folder = file_system.locate(options.folder)
-    if not file_system.is_folder(folder):
+    is_folder = file_system.is_folder(folder)
+    if not is_folder and not is_url(folder):
         raise UsageError(f"{folder} is not a folder.")
     paths = list(map(shown, recover(folder)))
+    removed = list(map(shown, remove_leftovers(folder)))
+    if not is_folder and not removed:  # in a store, an open upload does not make a folder
+        raise UsageError(f"{folder} is not a folder.")
     if options.json:
-        out.json({"recovered": paths})
+        out.json({"recovered": paths, **({"removed": removed} if removed else {})})
         return True
     for path in paths:
         out.line(f"Finished the write to {path}")
-    if not paths:
+    for path in removed:
+        out.line(f"Removed the unfinished {path}")
+    if not paths and not removed:
         out.line(f"No write in {shown(folder)} is left to finish.")
     return True

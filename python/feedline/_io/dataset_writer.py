@@ -9,6 +9,7 @@ from feedline._base import dtypes, errors
 from feedline._base.failures import DTypeError
 from feedline._base.namespace import plain_repr
 from feedline._base.paths import AnyPath, path_text
+from feedline._base.urls import is_url
 from feedline._dataset.dataset import Dataset
 from feedline._io import writer
 from feedline._storage import drafts, gfile_functions
@@ -52,13 +53,18 @@ class TFRecordWriter:
         if not isinstance(dataset, Dataset) or not _RECORD.is_compatible_with(spec):
             raise DTypeError(f"Expected a dataset of scalar strings, but got {spec!r}.")
         path = path_text(self._filename)
+        if is_url(path):  # which appears only when it is whole
+            return self._write_to(path, dataset)
         draft = drafts.start_of(path) + os.urandom(8).hex()
         try:
-            with writer.TFRecordWriter(draft, self._compression) as file:
-                for records in dataset.batch(_RECORDS_AT_ONCE).as_numpy_iterator():
-                    for record in records:
-                        file.write(record)
+            self._write_to(draft, dataset)
             gfile_functions.rename(draft, path, overwrite=True)
         finally:
             with suppress(errors.OpError):
                 gfile_functions.remove(draft)
+
+    def _write_to(self, path: str, dataset: Dataset) -> None:
+        with writer.TFRecordWriter(path, self._compression) as file:
+            for records in dataset.batch(_RECORDS_AT_ONCE).as_numpy_iterator():
+                for record in records:
+                    file.write(record)

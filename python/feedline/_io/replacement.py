@@ -20,11 +20,18 @@ from typing import Any
 
 from feedline import _core
 from feedline._base import errors
-from feedline._base.urls import shown
+from feedline._base.urls import is_url, shown
 from feedline._io.locks import locked
 from feedline._io.writer import TFRecordWriter
 from feedline._storage import file_system
-from feedline._storage.drafts import is_journal, journal_of, recovery_advice, start_of
+from feedline._storage.drafts import (
+    is_draft,
+    is_journal,
+    journal_beside,
+    journal_of,
+    recovery_advice,
+    start_of,
+)
 from feedline._storage.journal import Journal, read_journal
 
 
@@ -62,7 +69,7 @@ class Replacement:
 
     def __enter__(self) -> Replacement:
         file_system.of(self.path).make_folders(self._folder, sync=self._sync)
-        _remove_abandoned_drafts(self.path)
+        _remove_abandoned_drafts(start_of(self.path))
         self._held.enter_context(locked(_lock_of(self.path, self._token)))
         return self
 
@@ -143,8 +150,20 @@ def recover(folder: str) -> list[str]:
         journal = read_journal(os.path.join(folder, name))
         if journal is not None and _resume(folder, journal, sync=True):
             paths.append(os.path.join(folder, journal.stem))
-            _remove_abandoned_drafts(paths[-1])
     return paths
+
+
+def remove_leftovers(folder: str) -> list[str]:
+    """Removes the drafts and open uploads of killed writes, and returns their names.
+
+    A store has no locks, so there a write that is still running counts as killed, and will fail.
+    """
+    names = _abort_uploads(os.path.join(folder, ""))
+    hidden = set(filter(is_draft, _names_in(folder)))
+    for start in sorted({name[: len(start_of(""))] for name in hidden}):
+        _remove_abandoned_drafts(os.path.join(folder, start))
+    names += hidden.difference(_names_in(folder))
+    return sorted(os.path.join(folder, name) for name in names)
 
 
 def _resume(folder: str, journal: Journal, sync: bool) -> bool:
@@ -214,24 +233,35 @@ def _names_in(folder: str) -> list[str]:
         return []
 
 
-def _hidden_files(path: str) -> list[str]:
-    folder, start = os.path.split(start_of(path))
-    return [os.path.join(folder, name) for name in _names_in(folder) if name.startswith(start)]
+def _names_from(start: str) -> list[str]:
+    folder, first = os.path.split(start)
+    return [os.path.join(folder, name) for name in _names_in(folder) if name.startswith(first)]
+
+
+def _abort_uploads(start: str) -> list[str]:
+    return file_system.remote().abort_uploads(start) if is_url(start) else []
 
 
 def _remove_drafts(path: str, token: str) -> None:
     start = f"{start_of(path)}{token}-"
-    file_system.of(path).remove([name for name in _hidden_files(path) if name.startswith(start)])
+    file_system.of(path).remove(_names_from(start))
+    with suppress(errors.OpError):  # listing uploads needs a permission of its own
+        _abort_uploads(start)
 
 
-def _remove_abandoned_drafts(path: str) -> None:
-    start = len(start_of(path))
-    found = (re.match(r"[0-9a-f]{16}", name[start:]) for name in _hidden_files(path))
+def _remove_abandoned_drafts(start: str) -> None:
+    """`start` is how the hidden files of all writes to one path begin."""
+    with suppress(errors.OpError):
+        _abort_uploads(start)
+    found = (
+        re.match(r"[0-9a-f]{16}(?=-|\.lock)", name[len(start) :]) for name in _names_from(start)
+    )
     for token in sorted({match[0] for match in found if match}):
-        with suppress(errors.OpError), locked(_lock_of(path, token), wait=False) as is_dead:
-            journal = read_journal(journal_of(path))
+        with suppress(errors.OpError), locked(f"{start}{token}.lock", wait=False) as is_dead:
+            folder, first = os.path.split(start)
+            journal = read_journal(os.path.join(folder, journal_beside(first)))
             if is_dead and (journal is None or journal.token != token):
-                _remove_drafts(path, token)
+                file_system.of(start).remove(_names_from(f"{start}{token}-"))
 
 
 def _lock_of(path: str, token: str = "journal") -> str:

@@ -200,7 +200,6 @@ class ShardWriter:
     def _release(self) -> None:
         if self._writer is not None:
             self._writer._abandon()
-        for file in (self._spool, self._writer):
-            if file is not None:
-                with contextlib.suppress(OSError, errors.OpError):
-                    file.close()
+        if self._spool is not None:
+            with contextlib.suppress(OSError):
+                self._spool.close()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import weakref
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, TypeAlias
@@ -19,7 +20,7 @@ from feedline._storage import file_system
 from feedline._values.tensor import Eager, Tensor
 
 if TYPE_CHECKING:
-    from feedline._storage.remote.transfers import Upload
+    from feedline._storage.remote.uploads import Upload
 
 FRAME_BYTES = 16  # around each record: its length and two checksums
 _DEFLATE = 8  # zlib's only method
@@ -94,8 +95,8 @@ class TFRecordWriter:
     does nothing.
 
     Args:
-        path: A local path or a URL. For a URL, the records wait in a temporary file until `close`
-            uploads it. If the upload fails, you can call `close` again.
+        path: A local path or a URL. For a URL, the file appears when it is closed. If a write
+            fails, or an exception ends the `with` block, nothing is stored.
         options: A `TFRecordOptions`, or the name of a compression such as "GZIP".
         storage_options: Keywords for fsspec's file system, if `path` is a URL.
 
@@ -133,12 +134,13 @@ class TFRecordWriter:
         name = file_system.locate(path, storage_options)
         upload = file_system.remote().writer(name) if is_url(name) else None
         self._native = _core.Writer(
-            os.fsencode(name if upload is None else upload.path),
+            os.fsencode(name),
             compression,
             -1 if options.compression_level is None else options.compression_level,
             15 if options.window_bits is None else options.window_bits,
             9 if options.mem_level is None else options.mem_level,
             options.compression_strategy or 0,
+            None if upload is None else upload.write,
         )
         # A writer that is dropped or left open at exit still finishes its file.
         self._upload, self._finish = upload, partial(_finish, self._native, upload)
@@ -181,15 +183,19 @@ class TFRecordWriter:
         self._finish()
 
     def _abandon(self) -> None:
-        """Nothing will be uploaded."""
+        """Closes it without an error. Nothing more is uploaded."""
         self._cancel_finalizer()
         if self._upload is not None:
             self._upload.discard()
+        with suppress(errors.OpError):
+            self._native.close()
 
     def __enter__(self) -> TFRecordWriter:
         return self
 
-    def __exit__(self, kind: object, *raised: object) -> None:
+    def __exit__(self, kind: object, raised: BaseException | None, traceback: object) -> None:
+        if self._upload is not None and self._upload.discard_after(raised):
+            return self._abandon()
         try:
             self.close()
         except errors.CancelledError:  # by Ctrl-C, which must not be hidden if it is on its way

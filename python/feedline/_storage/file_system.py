@@ -14,7 +14,7 @@ from feedline._storage import local
 from feedline._storage.status import Status
 
 if TYPE_CHECKING:
-    from feedline._storage.remote.transfers import Upload
+    from feedline._storage.remote.uploads import Upload
 
 _COMMON_SCHEMES = ("s3:", "s3a:", "gs:", "gcs:", "hdfs:", "http:", "https:")
 
@@ -53,8 +53,10 @@ class RemoteFileSystem(FileSystem, Protocol):
     def listings(self, folders: Sequence[str]) -> list[dict[str, bool]]: ...
     def samples(self, places: Sequence[tuple[str, int]], size: int) -> list[bytes]: ...
     def version(self, name: str) -> tuple[int, int]: ...
-    def upload(self, source: str, name: str) -> None: ...
     def writer(self, name: str, append: bool = False) -> Upload: ...
+
+    def abort_uploads(self, start: str) -> list[str]:
+        """Ends our open uploads in a folder, or to names that begin so. Gives the bare names."""
 
 
 def remote() -> RemoteFileSystem:

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO, cast
 
 from feedline._base import errors
 from feedline._base.namespace import plain_repr
 from feedline._base.paths import AnyPath, path_text, translated_errors
 from feedline._base.urls import StorageOptions, is_url, shown
 from feedline._storage import file_system, local_streams
+
+if TYPE_CHECKING:
+    from feedline._storage.remote.uploads import Upload
 
 
 class GFile:
@@ -28,8 +31,8 @@ class GFile:
     a child raises `FailedPreconditionError`.
 
     Args:
-        name: A local path or a URL. For a URL, `close` and each `flush` after a write upload the
-            whole file.
+        name: A local path or a URL. For a URL, the file appears with `flush` or `close`. An
+            exception in its `with` block discards what has not been flushed.
         mode: "r", "w" or "a". Add "+" to both read and write, and "b" to read `bytes` instead of
             UTF-8 text.
         storage_options: Keywords for fsspec's file system, if `name` is a URL.
@@ -231,7 +234,9 @@ class GFile:
     def __enter__(self) -> GFile:
         return self
 
-    def __exit__(self, *exception: object) -> None:
+    def __exit__(self, kind: object, raised: BaseException | None, traceback: object) -> None:
+        if self._is_remote and self._writer is not None:
+            cast("Upload", self._writer).discard_after(raised)
         self.close()
 
     def __del__(self) -> None:

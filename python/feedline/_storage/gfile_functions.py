@@ -204,11 +204,10 @@ def copy(
     if not is_url(target):
         file_system.status(os.path.dirname(target) or ".")  # TensorFlow makes no folder here.
     with translated_errors(source):
-        if is_url(target) and not is_url(source) and found.is_file:
-            return file_system.remote().upload(source, target)
         stream = file_system.of(source).reader(source)
         with stream, file_system.of(target).whole_file(target) as file:
-            shutil.copyfileobj(stream, file, 64 << 20)  # A store serves long reads best.
+            # A store serves long reads best.
+            shutil.copyfileobj(stream, file, 64 << 20 if is_url(source) else 1 << 20)
 
 
 def rename(

@@ -13,7 +13,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from feedline._base import errors
-from feedline._base.urls import is_url
+from feedline._base.urls import is_url, is_web
 from feedline._storage import file_system, local
 
 # Paths, and whether each is a folder.
@@ -79,12 +79,22 @@ def glob(pattern: str, *, skip_hidden: bool = False, skip_unreadable: bool = Tru
     if root.endswith("://"):
         message = f"{name}: The name of a bucket or a host cannot have a wildcard."
         raise errors.InvalidArgumentError(message, path=name)
+    if is_url(name) and is_web(name.partition(":")[0]):
+        rest = _unescaped_for_web(rest)
     search, found = _Search(is_url(name), skip_hidden, skip_unreadable), Entries()
     for parts in _readings(rest):
         found |= search.matches(root or ".", parts)
     scheme = "file://" if pattern.startswith("file://") else ""
     paths = sorted(found, key=None if "".join(found).isascii() else os.fsencode)
     return {scheme + path: found[path] for path in paths}
+
+
+def _unescaped_for_web(pattern: str) -> str:
+    """Names on the web are listed as users type them, but a pattern may also say `%20`."""
+    from feedline._storage.remote.links import spelled  # slow to import
+
+    escapes = "(%[0-9A-Fa-f]{2})+[0-9A-Fa-f]{0,2}"
+    return re.sub(escapes, lambda found: escape(spelled(found[0])), pattern)
 
 
 def _readings(pattern: str) -> list[list[str]]:

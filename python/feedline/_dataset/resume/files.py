@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import heapq
 import os
+import re
 import zlib
 from collections.abc import Sequence
 from itertools import chain, islice, pairwise
 from typing import Any
+from urllib.parse import quote
 
 from feedline._base.urls import identity, shown
 from feedline._dataset.resume.digest import DIGEST_LENGTH, digest, spread
@@ -20,6 +22,7 @@ _MOST_SAMPLES = 16  # in each group
 _SAMPLE_BYTES = 1024
 _SKETCHED = 12
 _ASPECTS = ("names", "sizes", "contents")
+_ONCE_SIGNING = rb"(?i)s[a-z]{1,4}=|[^=]*(signature|expires|token|key-?(pair-)?id|accessid|policy)"
 
 
 def describe(paths: Sequence[bytes]) -> dict[str, Any]:
@@ -55,11 +58,27 @@ def difference(saved: dict[str, Any], paths: Sequence[bytes], found: dict[str, A
             place = slice(index * DIGEST_LENGTH, (index + 1) * DIGEST_LENGTH)
             if saved[aspect][place] == found[aspect][place]:
                 continue
+            if aspect == "names" and saved[aspect][place] in map(digest, _former_names(group)):
+                continue
             first, last = (repr(shown(os.fsdecode(path))) for path in (group[0], group[-1]))
             where = f"at {first}" if len(group) == 1 else f"among {first} to {last}"
             order = " or their order" if aspect == "names" else ""
             return f"the files' {aspect}{order} differ, first {where}"
     return None
+
+
+def _former_names(paths: Sequence[bytes]) -> list[list[bytes]]:
+    """As 0.3.0 saved them. It took more of a query for a signature, and kept links encoded."""
+    names = []
+    for path in paths:
+        url, _, query = identity(path).partition(b"?") if b"://" in path else (path, b"", b"")
+        kept = b"&".join(part for part in query.split(b"&") if not re.match(_ONCE_SIGNING, part))
+        names.append(os.path.basename(url + b"?" + kept if kept else url))
+    encoded = [
+        quote(name).encode() + b"".join(rest)
+        for name, *rest in (each.partition(b"?") for each in names)
+    ]
+    return [names, encoded]
 
 
 def _groups(paths: Sequence[bytes]) -> list[Sequence[bytes]]:

@@ -13,18 +13,32 @@ from typing import Any, TypeVar
 from feedline._base import errors, urls
 from feedline._base.printable import printable
 from feedline._storage.remote import faults, internals
+from feedline._storage.remote.azure import Azure
 from feedline._storage.remote.fetch import Fetch
+from feedline._storage.remote.gcs import Gcs
+from feedline._storage.remote.hub import Hub
 from feedline._storage.remote.s3 import S3
+from feedline._storage.remote.sessions import Ftp, Session
 from feedline._storage.remote.store import Store
 from feedline._storage.remote.web import Web
 
 T = TypeVar("T")
 
-_STORES: dict[str, type[Store]] = {"s3": S3, "s3a": S3, "http": Web, "https": Web}
+_STORES: dict[str, type[Store]] = {
+    **dict.fromkeys(["s3", "s3a"], S3),
+    **dict.fromkeys(["gs", "gcs"], Gcs),
+    **dict.fromkeys(["az", "abfs", "abfss"], Azure),
+    **dict.fromkeys(["http", "https"], Web),
+    **dict.fromkeys(["sftp", "ssh"], Session),
+    "hf": Hub,
+    "ftp": Ftp,
+}
 _PACKAGES = {
     **dict.fromkeys(["s3", "s3a"], "s3fs"),
     **dict.fromkeys(["gs", "gcs"], "gcsfs"),
     **dict.fromkeys(["http", "https"], "fsspec aiohttp requests"),
+    **dict.fromkeys(["az", "abfs", "abfss"], "adlfs"),
+    "hf": "huggingface_hub",
     "hdfs": "fsspec pyarrow",
 }
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.05, 5.0
@@ -158,6 +172,12 @@ async def request(
             raise kind(f"The store failed {tries} times in a row. The last time: {reason}")
         pause = min(_FIRST_PAUSE * 2 ** min(tries - 1, 16), _LONGEST_PAUSE)
         await asyncio.sleep(asked_pause + min(pause * _jitter.uniform(0.5, 1), max(left, 0)))
+
+
+async def request_about(name: str, action: Callable[[Store, str], Awaitable[T]]) -> T:
+    """As `request`, with errors that name the file."""
+    with about(name):
+        return await request(name, action)
 
 
 async def fetched(name: str, fetch: Fetch) -> Fetch:

@@ -6,20 +6,16 @@ from collections.abc import Awaitable, Callable, Sequence
 from typing import TypeVar
 
 from feedline._base import errors
-from feedline._storage.remote import clients, loop, transfers
+from feedline._storage.remote import clients, loop, transfers, uploads
 from feedline._storage.remote.store import Store
 from feedline._storage.status import Status
 
 T = TypeVar("T")
 
 require_client = clients.require_client
-reader, writer, whole_file = transfers.reader, transfers.Upload, transfers.whole_file
-samples, upload, version = transfers.samples, transfers.upload, transfers.version
-
-
-async def _request(name: str, action: Callable[[Store, str], Awaitable[T]]) -> T:
-    with clients.about(name):
-        return await clients.request(name, action)
+reader, samples, version = transfers.reader, transfers.samples, transfers.version
+writer, whole_file = uploads.Upload, uploads.whole_file
+_request = clients.request_about
 
 
 def _ask_all(names: Sequence[str], action: Callable[[Store, str], Awaitable[T]]) -> list[T | None]:
@@ -70,6 +66,12 @@ def sync_folder(name: str) -> None:
 
 def make_folders(name: str, sync: bool = False) -> None:
     loop.wait(_request(name, lambda store, path: store.make_folders(path)))
+
+
+def abort_uploads(start: str) -> list[str]:
+    return loop.wait(
+        _request(start, lambda store, path: store.abort_uploads(path, start[-1] == "/"))
+    )
 
 
 def remove(names: Sequence[str]) -> None:

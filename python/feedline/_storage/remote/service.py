@@ -9,7 +9,7 @@ from feedline._base import errors
 from feedline._base.urls import with_access
 from feedline._storage.remote import clients, loop
 from feedline._storage.remote.fetch import Dropped, Fetch, Version
-from feedline._storage.remote.transfers import Upload
+from feedline._storage.remote.uploads import whole_file
 
 if TYPE_CHECKING:
     from feedline._core import Order
@@ -20,9 +20,8 @@ def start(orders: list[tuple[Order, bytes, str, int, int, tuple[int, int] | None
 
 
 def write(name: bytes, access: str, contents: bytes) -> None:
-    upload = Upload(os.fsdecode(with_access(name, access)))
-    upload.write(contents)
-    upload.close()
+    with whole_file(os.fsdecode(with_access(name, access))) as file:
+        file.write(contents)
 
 
 async def _serve(

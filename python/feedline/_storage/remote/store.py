@@ -3,24 +3,38 @@
 from __future__ import annotations
 
 import asyncio
+import threading
+from collections.abc import Callable, Mapping
+from contextlib import nullcontext
 from datetime import datetime
-from typing import Any
+from typing import Any, TypeVar
 
 from feedline._storage.remote import internals
 from feedline._storage.remote.faults import BadReply
-from feedline._storage.remote.fetch import Fetch, Version
+from feedline._storage.remote.fetch import Fetch, Version, is_gzip
+from feedline._storage.remote.parts import Parts, TemporaryCopy
 from feedline._storage.status import Status
+
+T = TypeVar("T")
 
 MOST_REQUESTS = 64
 
 _TIMES = ("mtime", "LastModified", "last_modified", "updated", "created")
-_MARKS = ("ETag", "etag", "generation", *_TIMES)
+# fsspec does not promise that threads may share a client. These make a connection for each request.
+_THREAD_SAFE = {"hdfs", "arrow_hdfs", "webhdfs", "hf", "dbfs", "oci", "oss", "file"}
 
 
 class Store:
+    # The first of these in a file's details stands for its content.
+    marks: tuple[str, ...] = ("ETag", "etag", "generation", *_TIMES)
+
     def __init__(self, system: Any) -> None:
         self.system = system
-        self.slots = asyncio.Semaphore(MOST_REQUESTS)
+        schemes = [system.protocol] if isinstance(system.protocol, str) else system.protocol
+        is_shared = system.async_impl or not _THREAD_SAFE.isdisjoint(schemes)
+        self.slots = asyncio.Semaphore(MOST_REQUESTS if is_shared else 1)
+        # A call outlasts its slot if its request is cancelled.
+        self._turn = nullcontext() if is_shared else threading.Lock()
 
     @staticmethod
     def defaults(options: dict[str, Any]) -> dict[str, Any]:
@@ -33,10 +47,26 @@ class Store:
     async def call(self, method: str, /, *args: Any, **kwargs: Any) -> Any:
         if self.system.async_impl:
             return await internals.coroutine(self.system, method)(*args, **kwargs)
-        return await asyncio.to_thread(getattr(self.system, method), *args, **kwargs)
+        return await self.blocking(lambda: getattr(self.system, method)(*args, **kwargs))
+
+    async def blocking(self, work: Callable[[], T]) -> T:
+        """Runs what uses a client that has no coroutines."""
+
+        def in_turn() -> T:
+            with self._turn:
+                return work()
+
+        return await asyncio.to_thread(in_turn)
+
+    async def info(self, path: str) -> dict[str, Any]:
+        return dict(await self.call("info", path))
+
+    def encoding_in(self, info: Mapping[str, Any]) -> str | None:
+        """The `Content-Encoding` among a file's details."""
+        return None
 
     async def status(self, path: str) -> Status:
-        info = await self.call("info", path)
+        info = await self.info(path)
         time = next(filter(None, map(info.get, _TIMES)), 0)
         seconds = time.timestamp() if isinstance(time, datetime) else time
         modified = int(seconds * 1e9) if isinstance(seconds, (int, float)) else 0
@@ -44,10 +74,11 @@ class Store:
         return Status(info["size"] or 0, modified, is_folder, not is_folder)
 
     async def version(self, path: str) -> Version:
-        info = await self.call("info", path)
+        info = await self.info(path)
         if info["type"] == "directory":
             raise IsADirectoryError("This is a folder")
-        return Version.of(info["size"], next(filter(None, map(info.get, _MARKS)), None))
+        mark = next(filter(None, map(info.get, self.marks)), None)
+        return Version.of(info["size"], mark, is_gzip(self.encoding_in(info)))
 
     async def read(self, path: str, fetch: Fetch) -> None:
         """fsspec does not say which version it has read, so that is asked for afterwards."""
@@ -75,19 +106,38 @@ class Store:
                 file.seek(start)
                 return bytes(file.read(end - start))
 
-        return await asyncio.to_thread(read)
+        return await self.blocking(read)
 
     async def listing(self, path: str) -> dict[str, bool]:
         """The names in a folder, and whether each is a folder."""
-        listing: dict[str, bool] = {}
-        for info in await self.call("ls", path, detail=True):
-            name, is_folder = info["name"].rstrip("/"), info["type"] == "directory"
-            if name != path.rstrip("/"):  # the folder's marker, or a file that is listed as itself
-                listing[name.rpartition("/")[2]] = is_folder
-        return listing
+        entries = self.by_name(await self.call("ls", path, detail=True), path)
+        return {name: info["type"] == "directory" for name, info in entries.items()}
+
+    @staticmethod
+    def by_name(entries: list[dict[str, Any]], folder: str) -> dict[str, dict[str, Any]]:
+        """Without the folder's own marker, or a file that is listed as itself."""
+        paths = {info["name"].rstrip("/"): info for info in entries}
+        paths.pop(folder.rstrip("/"), None)
+        return {path.rpartition("/")[2]: info for path, info in paths.items()}
+
+    def parts(self, path: str) -> Parts:
+        return TemporaryCopy(self, path)
+
+    async def abort_uploads(self, start: str, is_folder: bool) -> list[str]:
+        """Only S3 can list the uploads that are open."""
+        return []
 
     async def upload(self, path: str, source: str) -> None:
         await self.call("put_file", source, path)
+
+    def can_rename(self) -> bool:
+        """Whether it has a better `mv` than fsspec's, which copies."""
+        from fsspec import AbstractFileSystem
+
+        return not self.system.async_impl and type(self.system).mv is not AbstractFileSystem.mv
+
+    async def copy(self, path: str, target: str) -> None:
+        await self.call("cp_file", path, target)
 
     async def make_folders(self, path: str) -> None:
         # Object stores have no folders, and their clients would make a bucket of a misspelt name.
@@ -117,5 +167,5 @@ class Store:
             return
         for name in await self.call("find", path) if is_folder else [path]:
             if not name.endswith("/"):
-                await self.call("cp_file", name, target + name.removeprefix(path))
+                await self.copy(name, target + name.removeprefix(path))
             await self.remove(name)

@@ -6,22 +6,15 @@ import errno
 import gzip
 import io
 import os
-import shutil
-import tempfile
-import threading
-import weakref
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
 from typing import Any, BinaryIO, cast
 
 from feedline._base import errors
-from feedline._base.paths import translated_errors
 from feedline._storage.remote import clients, loop
 from feedline._storage.remote.clients import about
 from feedline._storage.remote.fetch import Fetch, Version
 
 _BUFFER = 1 << 20
-_COPIED_AT_ONCE = 64 << 20
 _RANGE = 8 << 20
 _MOST_FETCHES = 5
 
@@ -58,11 +51,6 @@ def samples(places: Sequence[tuple[str, int]], size: int) -> list[bytes]:
             raise errors.UnavailableError("The store sent other bytes each time.")
 
     return loop.wait(loop.all_of([sample(*place) for place in places]))
-
-
-def upload(source: str, name: str) -> None:
-    with about(name):
-        loop.wait(clients.request(name, lambda store, path: store.upload(path, source)))
 
 
 def version(name: str) -> Version:
@@ -113,74 +101,3 @@ def reader(name: str) -> BinaryIO:
     ranges = _Ranges(name)
     stored = io.BufferedReader(ranges, _BUFFER)
     return cast(BinaryIO, gzip.GzipFile(fileobj=stored)) if ranges.is_gzipped else stored
-
-
-class Upload:
-    """A temporary local file, which `close` stores under `name`.
-
-    So nobody sees a part of it, and a request that fails can be repeated. If `close` raises, it
-    may be called again. In a forked child, it stores nothing.
-    """
-
-    def __init__(self, name: str, append: bool = False) -> None:
-        clients.require_client(name)
-        self._name, self._process = name, os.getpid()
-        number, self.path = tempfile.mkstemp(prefix="feedline-")
-        # Unbuffered, or a forked child would write the parent's pending bytes again.
-        self._file = open(number, "wb", buffering=0)  # noqa: SIM115
-        self.discard = weakref.finalize(self, _remove_if_own, self._file, self.path, os.getpid())
-        self._stored_size: int | None = None
-        if append:
-            with suppress(errors.NotFoundError):
-                shutil.copyfileobj(reader(name), self, _COPIED_AT_ONCE)
-
-    def write(self, data: Any) -> None:
-        rest = memoryview(data).cast("B")
-        while rest:
-            rest = rest[self._file.write(rest) :]
-
-    def tell(self) -> int:
-        return self._file.tell()
-
-    def flush(self) -> None:
-        """Stores all that has been written so far."""
-        if os.getpid() != self._process:
-            return
-        if (size := os.path.getsize(self.path)) != self._stored_size:
-            upload(self.path, self._name)
-            self._stored_size = size
-
-    def close(self) -> None:
-        if self.discard.alive:
-            self.flush()
-            self.discard()
-
-    @staticmethod
-    def finish_when_dropped(owner: object, finish: Callable[[], None]) -> Callable[[], object]:
-        """Calls `finish` when `owner` is dropped, or at exit. The result cancels that."""
-        # At exit it may be too late to start the loop.
-        return weakref.finalize(owner, _finish_if_own, finish, loop.current(), os.getpid()).detach
-
-
-@contextmanager
-def whole_file(name: str) -> Iterator[BinaryIO]:
-    pending = Upload(name)
-    with translated_errors(name), open(pending.path, "wb") as file:
-        yield file
-    pending.close()
-
-
-def _finish_if_own(finish: Callable[[], None], running: loop.Loop, process: int) -> None:
-    if os.getpid() != process:
-        return
-    if threading.current_thread() is running.thread:  # which must not wait for itself
-        threading.Thread(target=finish, daemon=False).start()
-    else:
-        finish()
-
-
-def _remove_if_own(file: io.FileIO, path: str, process: int) -> None:
-    file.close()
-    if os.getpid() == process:
-        with suppress(OSError):
-            os.remove(path)

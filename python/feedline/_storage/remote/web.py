@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
@@ -11,7 +12,7 @@ from urllib.parse import quote, urlsplit
 from urllib.request import getproxies, proxy_bypass
 
 from feedline._base import errors
-from feedline._storage.remote import faults
+from feedline._storage.remote import faults, links
 from feedline._storage.remote.fetch import Fetch, SizeUntold, Version
 from feedline._storage.remote.store import Store
 from feedline._storage.status import Status
@@ -53,7 +54,9 @@ class Web(Store):
     def path_of(self, url: str) -> str:
         parts = urlsplit(url, allow_fragments=False)
         origin = url[: len(f"{parts.scheme}://{parts.netloc}")]
-        return origin + quote(os.fsencode(url[len(origin) :]), safe="%/:?#[]@!$&'()*+,;=")
+        path, mark, query = url[len(origin) :].partition("?")
+        rest = re.sub("%(?![0-9A-Fa-f]{2})", "%25", path) + mark + query
+        return origin + quote(os.fsencode(rest), safe="%/:?#[]@!$&'()*+,;=")
 
     async def _get(self, path: str, range_header: str | None) -> Any:
         session = await self.system.set_session()
@@ -104,13 +107,13 @@ class Web(Store):
         """The links on an index page that lead into its own folder."""
         base, mark, query = path.partition("?")
         folder = base.rstrip("/") + "/"
-        listing = {}
-        for link in await self.call("ls", folder + mark + query, detail=False):
-            link = link.removeprefix((folder + mark + query).rstrip("/") + "/").removeprefix("./")
-            name = urlsplit(link).path.rstrip("/")
-            if name not in ("", ".", "..") and "/" not in name:
-                listing[name] = link.endswith("/")
-        return listing
+        session, url = await self.system.set_session(), folder + mark + query
+        async with session.get(self.system.encode_url(url), **self.system.kwargs) as reply:
+            reply.raise_for_status()
+            if "content-type" in reply.headers and reply.content_type != "text/html":
+                return {}
+            page = await reply.text(errors="surrogateescape")
+        return links.names_on(page, folder, self.system.simple_links)
 
     async def upload(self, path: str, source: str) -> None:
         headers = self._headers({"Content-Length": str(os.path.getsize(source))})
