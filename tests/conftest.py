@@ -47,6 +47,7 @@ def threads(request):
 def _default_settings():
     yield
     fl.configure(threads=0, max_pixels=0, memory_limit=0, max_record_size=0, max_padded_size=0)
+    fl.configure(disk_cache_size=0)
     fl.random.set_seed(None)
     if "feedline.compat.v1" in sys.modules:
         fl.compat.v1.reset_default_graph()

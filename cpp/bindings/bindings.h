@@ -59,5 +59,6 @@ void bind_records(py::module_& module);
 void bind_index(py::module_& module);
 void bind_audit(py::module_& module);
 void bind_stores(py::module_& module);
+void bind_disk_cache(py::module_& module);  // After bind_stores, whose host it wraps.
 
 }  // namespace feedline::bindings

@@ -47,6 +47,7 @@ PYBIND11_MODULE(_core, module) {
   bind_index(module);
   bind_audit(module);
   bind_stores(module);
+  bind_disk_cache(module);
   module.attr("VERSION") = FEEDLINE_VERSION;
   module.def("threads", pool::threads);
   module.def("set_threads", pool::set_threads);

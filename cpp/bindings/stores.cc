@@ -41,7 +41,7 @@ class PythonHost final : public FileHost {
     enter_python([transfers] {
       py::list orders;
       for (const TransferPtr& transfer : transfers) {
-        const auto& [path, range, version, access] = transfer->request();
+        const auto& [path, range, version, access, again] = transfer->request();
         py::object expected = py::none();
         if (version) expected = py::make_tuple(version->size, version->modified);
         orders.append(py::make_tuple(TransferOrder{transfer}, py::bytes(path), access, range.offset,

@@ -77,11 +77,13 @@ void FileBytes::require_unchanged() const {
 }
 
 Chunk FileBytes::download(ByteRange range, Fetch fetch) const {
-  const auto once = [&] { return start_transfer({path_, range, facts_, access_})->wait().chunk; };
-  Chunk chunk = once();
+  const auto once = [&](bool again) {
+    return start_transfer({path_, range, facts_, access_, again})->wait().chunk;
+  };
+  Chunk chunk = once(false);
   for (int fetches = 0; fetch == Fetch::kUntilRepeated; ++fetches) {
     if (fetches == kMostRefetches) throw unsteady_store_error(path_);
-    if (const Chunk last = std::exchange(chunk, once()); last.bytes == chunk.bytes) break;
+    if (const Chunk last = std::exchange(chunk, once(true)); last.bytes == chunk.bytes) break;
   }
   if (chunk.bytes.size() != range.size) throw changed_file_error(path_);
   return chunk;

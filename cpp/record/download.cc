@@ -202,7 +202,7 @@ bool Download::confirm(uint64_t offset) {
            again.size() < kRangesAhead / 2;
          ++next) {
       if (!next->confirmed)
-        again.emplace_back(&*next, start_transfer({file.name, next->range, {}, file.access}));
+        again.emplace_back(&*next, start_transfer({file.name, next->range, {}, file.access, true}));
     }
     if (again.empty()) return true;
     const auto& [taken, transfer] = again.front();

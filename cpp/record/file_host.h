@@ -12,6 +12,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/cancel.h"
 #include "base/error.h"
 #include "record/byte_source.h"
 #include "record/range_source.h"
@@ -28,13 +29,14 @@ bool is_hosted(std::string_view name);
 std::string plain_name(std::string_view name);
 
 // One request. Dropping it tells the host to stop.
-class Transfer {
+class Transfer : NotCopyable {
  public:
   struct Request {
     std::string path;
     ByteRange range;
     std::optional<FileFacts> version;  // Any other is an error.
     std::string access = {};           // Opaque: the host gave it with the name, and gets it back.
+    bool again = false;  // What came for it before is in doubt, so no cache may answer.
   };
   struct Reply {
     // Fewer bytes where the file ends sooner. Without a version in the request, possibly more.
@@ -43,7 +45,9 @@ class Transfer {
   };
 
   explicit Transfer(Request request) : request_(std::move(request)) {}
+  ~Transfer() { dropped_->raise(); }
   const Request& request() const { return request_; }
+  std::shared_ptr<const CancelFlag> dropped() const { return dropped_; }
 
   void complete(Reply reply);
   void fail(Error error);
@@ -54,6 +58,7 @@ class Transfer {
 
  private:
   Request request_;
+  std::shared_ptr<CancelFlag> dropped_ = std::make_shared<CancelFlag>();
   std::mutex mutex_;
   std::condition_variable ended_;
   std::optional<Reply> reply_;

@@ -44,7 +44,7 @@ class HostedRanges final : public RangeSource {
     }
     for (int fetches = 0; !doubts.empty(); ++fetches) {
       if (fetches > kMostRefetches) throw unsteady_store_error(name_);
-      doubts = fetch(doubts, arena);
+      doubts = fetch(doubts, fetches > 0, arena);
     }
   }
 
@@ -55,7 +55,7 @@ class HostedRanges final : public RangeSource {
   };
 
   // Gives those that are still in doubt.
-  std::vector<Doubt> fetch(const std::vector<Doubt>& wanted, Arena& arena) const {
+  std::vector<Doubt> fetch(const std::vector<Doubt>& wanted, bool again, Arena& arena) const {
     std::vector<TransferPtr> transfers;
     std::vector<size_t> ends;
     for (size_t first = 0, end = 0; first < wanted.size(); first = end) {
@@ -66,7 +66,8 @@ class HostedRanges final : public RangeSource {
         if (next.offset > joined.offset + joined.size + kBridgedGap) break;
         joined.size = std::max(joined.size, next.offset + next.size - joined.offset);
       }
-      transfers.push_back(std::make_shared<Transfer>(Transfer::Request{name_, joined, facts()}));
+      transfers.push_back(
+          std::make_shared<Transfer>(Transfer::Request{name_, joined, facts(), {}, again}));
       ends.push_back(end);
     }
     file_host().start(transfers);

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import operator
+import os
 from typing import Any, SupportsIndex
 
 from feedline import _core
-from feedline._base import ranks
+from feedline._base import ranks, urls
+from feedline._base.paths import AnyPath, local_path, translated_errors
 
 _LIMITS = ("memory_limit", "max_record_size", "max_padded_size", "max_pixels")
+_disk_cache: dict[str, Any] = {}  # as `configure` was last given it
 
 
 def configure(
@@ -18,6 +21,8 @@ def configure(
     max_record_size: SupportsIndex | None = None,
     max_padded_size: SupportsIndex | None = None,
     max_pixels: SupportsIndex | None = None,
+    disk_cache: AnyPath | None = None,
+    disk_cache_size: SupportsIndex | None = None,
 ) -> None:
     """Changes settings for the whole process. What is not given stays as it is.
 
@@ -36,10 +41,14 @@ def configure(
             than this. 0 restores the default, 8 GiB.
         max_pixels: An image whose header claims more pixels than this is refused before memory is
             set aside for it. 0 restores the default, 2**28.
+        disk_cache: A folder on a local disk, in which to keep what is read from object stores.
+            It needs `disk_cache_size`. The processes of a machine can share it.
+        disk_cache_size: The most bytes to keep there. 0 turns the cache off, which is the default.
 
     Raises:
         TypeError: A value is not a whole number.
-        ValueError: A value is negative.
+        ValueError: A value is negative, or the disk cache lacks its folder or its size.
+        errors.OpError: That folder cannot be written.
 
     Example:
         >>> fl.configure(threads=2)
@@ -50,10 +59,24 @@ def configure(
     values = threads, memory_limit, max_record_size, max_padded_size, max_pixels
     given = zip(("threads", *_LIMITS), values, strict=True)
     numbers = {name: _checked(name, value) for name, value in given if value is not None}
+    if disk_cache is not None or disk_cache_size is not None:
+        _set_disk_cache(disk_cache, disk_cache_size)
     if "threads" in numbers:
         _core.set_threads(min(numbers.pop("threads"), 2**31 - 1))
     for name, size in numbers.items():
         _core.set_limit(name, min(size, 2**62))
+
+
+def _set_disk_cache(path: AnyPath | None, size: SupportsIndex | None) -> None:
+    limit = None if size is None else min(_checked("disk_cache_size", size), 2**62)
+    if limit is None or (limit and not path):
+        raise ValueError("Give both disk_cache, which is a folder, and disk_cache_size, in bytes.")
+    folder = os.path.abspath(local_path(path, "disk_cache")) if limit and path else ""
+    if folder:
+        with translated_errors(folder):
+            os.makedirs(folder, exist_ok=True)
+    _core.set_disk_cache(os.fsencode(folder), limit, urls.identity_in_store)
+    _disk_cache.update(disk_cache=folder, disk_cache_size=limit)
 
 
 def _checked(name: str, value: SupportsIndex) -> int:
@@ -77,10 +100,10 @@ class ProcessSettings:
         if get_spawning_popen() is None:
             return ProcessSettings, ()
         limits = {name: _core.limit(name) for name in _LIMITS}
-        return _adopt, ({"threads": _core.configured_threads(), **limits},)
+        return _adopt, ({"threads": _core.configured_threads(), **limits, **_disk_cache},)
 
 
-def _adopt(settings: dict[str, int]) -> ProcessSettings:
+def _adopt(settings: dict[str, Any]) -> ProcessSettings:
     configure(**settings)
     return ProcessSettings()
 

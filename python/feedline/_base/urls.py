@@ -219,6 +219,16 @@ def _without_signature(query: str) -> str:
     return "&".join(part for part, name in pairs if not any(re.fullmatch(s, name) for s in signing))
 
 
+def identity_in_store(path: bytes, access: str) -> bytes:
+    """As `identity`, but it also differs between stores that have the same URLs."""
+    import json  # slow to import
+
+    settings = store_settings(os.fsdecode(with_access(path, access)))
+    # The text of an object, such as a session, differs between processes.
+    text = json.dumps(settings, sort_keys=True, default=lambda value: type(value).__name__)
+    return text.encode() + identity(path)
+
+
 class Keyring:
     """Carries the keyring to a spawned process, as a fork would, and into no other pickle."""
 

@@ -29,6 +29,7 @@ SUBCOMMANDS = (
     "convert",
     "pack",
     "recover",
+    "cache",
     "show",
     "check",
 )
@@ -63,7 +64,7 @@ def _parser() -> _Parser:
         module.add_arguments(own)
         if name in SUBCOMMANDS:
             own.add_argument("--json", action="store_true", help="print the result as JSON")
-        if name not in ("check", "run"):
+        if name not in ("cache", "check", "run"):
             own.add_argument(
                 "--storage-options",
                 type=json_object,

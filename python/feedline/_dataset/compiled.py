@@ -90,6 +90,7 @@ class Compiled:
         on_counts = partial(_advance, self.counters if advances else [])
         note_new_iteration()
         note_debugger()
+        _core.doubt_cached_versions()
         iterator = _Iterator(self._plan, counts, plain, on_counts, progress)
         iterator.callbacks = self._callbacks
         return iterator

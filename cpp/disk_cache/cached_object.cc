@@ -1,0 +1,96 @@
+#include "disk_cache/cached_object.h"
+
+#include <farmhash.h>
+
+#include <algorithm>
+
+#include "record/crc32c.h"
+
+namespace feedline {
+namespace {
+
+uint64_t count_blocks(uint64_t bytes) {
+  return (bytes + CachedObject::kBlock - 1) / CachedObject::kBlock;
+}
+
+std::pair<uint64_t, uint64_t> key_of(const std::string& name, FileFacts version) {
+  const std::string text = join_text(version.size, " ", version.modified, " ", name);
+  return util::Fingerprint128(text.data(), text.size());
+}
+
+}  // namespace
+
+CachedObject::CachedObject(const CacheFolder& folder, const std::string& name, FileFacts version)
+    : folder_(folder),
+      size_(version.size),
+      key_(key_of(name, version)),
+      path_(folder.path_of(key_.second, key_.first)),
+      file_(folder.open(path_)) {}
+
+ByteRange CachedObject::blocks_around(ByteRange range) const {
+  const uint64_t start = range.offset / kBlock * kBlock;
+  return {start, std::min(count_blocks(range.offset + range.size) * kBlock, size_) - start};
+}
+
+// It depends on the object and the place too, and is never the zero that a hole reads as.
+uint64_t CachedObject::seal_of(uint64_t offset, std::string_view block) const {
+  return (util::Fingerprint(key_.first + offset) | 1) ^
+         (uint64_t{crc32c(block.data(), block.size())} << 32);
+}
+
+bool CachedObject::read(uint64_t offset, void* to, size_t size) const {
+  return pread(file_.number(), to, size, static_cast<off_t>(offset)) == static_cast<ssize_t>(size);
+}
+
+bool CachedObject::write(uint64_t offset, const void* from, size_t size) const {
+  return pwrite(file_.number(), from, size, static_cast<off_t>(offset)) ==
+         static_cast<ssize_t>(size);
+}
+
+void CachedObject::load(ByteRange range, char* to, std::vector<ByteRange>& missing) const {
+  Seals seals(count_blocks(range.size));
+  read(place_of_seal(range.offset), seals.data(), seals.size() * sizeof(uint64_t));
+  // A block at a time, so that it is summed while it is in the processor's cache.
+  for (uint64_t done = 0; done < range.size; done += kBlock) {
+    const ByteRange block{range.offset + done, std::min(kBlock, range.size - done)};
+    const uint64_t seal = seals[done / kBlock];
+    if (seal == 0 || !read(block.offset, to + done, block.size) ||
+        seal != seal_of(block.offset, {to + done, block.size})) {
+      append_range(missing, block);
+    }
+  }
+}
+
+void CachedObject::store(uint64_t offset, std::string_view bytes) const {
+  Seals seals;
+  for (uint64_t done = 0; done < bytes.size(); done += kBlock) {
+    seals.push_back(seal_of(offset + done, bytes.substr(done, kBlock)));
+  }
+  const size_t seal_bytes = seals.size() * sizeof(uint64_t);
+  try {
+    folder_.grow(path_, bytes.size() + seal_bytes, [&] {
+      if (write(offset, bytes.data(), bytes.size())) {
+        write(place_of_seal(offset), seals.data(), seal_bytes);
+      }
+    });
+  } catch (const Error&) {
+    return;  // The disk is full or has failed, and the store still has the bytes.
+  }
+}
+
+void CachedObject::drop(ByteRange range) const {
+  const Seals none(count_blocks(range.size));
+  if (!write(place_of_seal(range.offset), none.data(), none.size() * sizeof(uint64_t))) {
+    unlink(path_.c_str());
+  }
+}
+
+void append_range(std::vector<ByteRange>& ranges, ByteRange next) {
+  if (!ranges.empty() && ranges.back().offset + ranges.back().size == next.offset) {
+    ranges.back().size += next.size;
+  } else {
+    ranges.push_back(next);
+  }
+}
+
+}  // namespace feedline
