@@ -3,6 +3,8 @@
 import re
 import textwrap
 
+from jobs import JOBS
+
 from peers.catalogue import LIMIT, OURS, PEERS
 
 METHOD = """\
@@ -14,7 +16,9 @@ timed for at least {seconds:g} seconds once it is warm. The figures are those of
 run{rounds}. A dash marks a workload that the peer cannot do.
 
 feedline runs the plain pipeline, without any tuning. Tuned tf.data parses whole batches and crops
-JPEGs while it decodes them. It is tried with one reader, and with one for each core.
+JPEGs while it decodes them. It is tried with one reader, and with one for each core. In the jobs, it
+has its autotuner off, works on whole batches in `clicks` and `words`, and chooses the frames of
+`clips` before it decodes them.
 
 tfrecord, tfrecord-lite and tfx-bsl get one process for each core, and the time to bring their
 batches together is not counted. The first two decode JPEGs with OpenCV. tfx-bsl cannot read files,
@@ -25,6 +29,7 @@ gives arbitrary numbers for absent features.
 The "bare pass" is not a loader. It only adds up the bytes of the files on all cores, which shows
 the limit that the speed of memory sets."""
 
+LEAD = "feedline, times the best peer"
 MEMORY = """\
 Peak memory in MB, of all its processes, sampled 50 times a second. The pages of mapped files and
 libraries do not count:"""
@@ -54,11 +59,29 @@ def lead(figures):
     return figures[OURS]["rate"] / max(others) if others and OURS in figures else None
 
 
+def lead_text(figures):
+    return f"{lead(figures):.1f}" if lead(figures) else "-"
+
+
+def figures_of(results, jobs):
+    """Those of the training jobs, or of the other workloads."""
+    return {name: each for name, each in results["figures"].items() if (name in JOBS) == jobs}
+
+
+def jobs_table(results):
+    names = [name for name in results["peers"] if PEERS[name].runs_jobs]
+    rows = [
+        [job, *(rounded(figures[name]["rate"]) for name in names), lead_text(figures)]
+        for job, figures in figures_of(results, jobs=True).items()
+    ]
+    return table(["Job", *(PEERS[name].title for name in names), LEAD], rows)
+
+
 def measure_table(results, key, unit, *more_rows):
     def cell(figures, name):
         return rounded(figures[name][key] / unit) if name in figures else "-"
 
-    columns = results["figures"]
+    columns = figures_of(results, jobs=False)
     rows = [
         [PEERS[name].title, *(cell(figures, name) for figures in columns.values())]
         for name in results["peers"]
@@ -84,12 +107,13 @@ def markdown(results):
         versions=", ".join(map(" ".join, versions.items())),
         rounds=f" in {results['rounds']} rounds" if results["rounds"] > 1 else ", in one round",
     )
-    leads = (lead(figures) for figures in results["figures"].values())
-    lead_row = ["feedline, times the best peer", *(f"{x:.1f}" if x else "-" for x in leads)]
+    lead_row = [LEAD, *map(lead_text, figures_of(results, jobs=False).values())]
     parts = [
         wrapped(method),
         "Records a second:",
         measure_table(results, "rate", 1, lead_row),
+        "Rows of batches a second, in the training jobs:",
+        jobs_table(results),
         "CPU microseconds a record:",
         measure_table(results, "cpu_seconds", 1e-6),
         MEMORY,
