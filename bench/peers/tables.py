@@ -16,8 +16,8 @@ timed for at least {seconds:g} seconds once it is warm. The figures are those of
 run{rounds}. A dash marks a workload that the peer cannot do.
 
 feedline runs the plain pipeline, without any tuning. Tuned tf.data parses whole batches and crops
-JPEGs while it decodes them. It is tried with one reader, and with one for each core. In the jobs, it
-has its autotuner off, works on whole batches in `clicks` and `words`, and chooses the frames of
+JPEGs while it decodes them. It is tried with one reader, and with one for each core. In the jobs,
+it has its autotuner off, works on whole batches in `clicks` and `words`, and chooses the frames of
 `clips` before it decodes them.
 
 tfrecord, tfrecord-lite and tfx-bsl get one process for each core, and the time to bring their
