@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 import tensorflow as tf
 from data_sets import view
+from PIL import Image, ImageOps
+from skimage import data
 from workloads import epoch
 
 import feedline as fl
@@ -63,3 +65,10 @@ def test_small_pngs(race, tmp_path, prepare):
     path = write_views(tmp_path / "png", 3000, (32, 32), "PNG")
     ours, theirs = (batches(each, path, prepare, 128) for each in (fl, tf))
     race(epoch(ours), {"tf.data": epoch(theirs)}, at_least=2)
+
+
+@pytest.mark.parametrize("name", ["autocontrast", "equalize"])
+def test_tones(race, name):
+    pixels = data.astronaut()[:384, :384] // 2
+    ours = partial(getattr(fl.image, name), fl.constant(pixels))
+    race(ours, {"Pillow": partial(getattr(ImageOps, name), Image.fromarray(pixels))}, at_least=1)

@@ -63,6 +63,15 @@ struct MixChannels {
     }
   }
 
+  // As floats between 0 and 1, converted as by convert_image_dtype. The result must lie there too.
+  void operator()(const uint8_t* from, uint8_t* to) const {
+    const auto unit = [](uint8_t value) { return static_cast<float>(value) * float{1.0 / 255}; };
+    const std::array<float, 3> pixel = {unit(from[0]), unit(from[1]), unit(from[2])};
+    std::array<float, kResults> mixed;
+    (*this)(pixel.data(), mixed.data());
+    for (int64_t at = 0; at < kResults; ++at) to[at] = static_cast<uint8_t>(mixed[at] * 255.5F);
+  }
+
   std::array<double, 3 * kResults> weights{};
 };
 

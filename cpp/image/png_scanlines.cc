@@ -1,7 +1,6 @@
 #include "image/png_scanlines.h"
 
 #include <png.h>
-#include <zlib.h>
 
 #include <algorithm>
 #include <cstring>
@@ -24,7 +23,7 @@ std::optional<std::string_view> take_chunk(std::string_view& rest) {
   const auto* start = reinterpret_cast<const uint8_t*>(rest.data());
   const size_t size = png_get_uint_32(start);
   if (size > std::min<size_t>(rest.size() - kChunkFrame, PNG_UINT_31_MAX)) return std::nullopt;
-  if (crc32_z(0, start + 4, 4 + size) != png_get_uint_32(start + 8 + size)) return std::nullopt;
+  if (gzip_crc(start + 4, 4 + size) != png_get_uint_32(start + 8 + size)) return std::nullopt;
   const std::string_view chunk = rest.substr(4, 4 + size);
   rest.remove_prefix(kChunkFrame + size);
   return chunk;

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #ifdef FEEDLINE_ISAL
+#include <isa-l/crc.h>
 #include <isa-l/igzip_lib.h>
 #else
 #include <zlib.h>
@@ -28,6 +29,11 @@ inline constexpr size_t kMostOverread = 8;
 inline constexpr size_t kLargestInflateStep = size_t{1} << 24;
 
 #ifdef FEEDLINE_ISAL
+
+// The checksum of gzip and PNG, which is not that of records.
+inline uint32_t gzip_crc(const uint8_t* bytes, size_t size) {
+  return crc32_gzip_refl(0, bytes, size);
+}
 
 class Inflater {
  public:
@@ -59,6 +65,8 @@ class Inflater {
 };
 
 #else
+
+inline uint32_t gzip_crc(const uint8_t* bytes, size_t size) { return crc32_z(0, bytes, size); }
 
 class Inflater {
  public:

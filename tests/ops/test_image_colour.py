@@ -206,3 +206,9 @@ sys.stdout.buffer.write(b"".join(result.numpy().tobytes() for result in results)
     ]
     assert len(outputs[0]) > 100_000
     assert outputs[0] == outputs[1]
+
+
+def test_grey_bytes_are_those_of_grey_floats():
+    colours = np.moveaxis(np.indices((256, 256, 256), np.uint8), 0, -1)[:, ::5, ::3]
+    grey = fl.image.rgb_to_grayscale(fl.image.convert_image_dtype(colours, fl.float32))
+    assert_same(fl.image.rgb_to_grayscale(colours), fl.image.convert_image_dtype(grey, fl.uint8))

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 from support.compare import assert_same, fails_like_tf, same_as_tf
+from support.images import noise
 from support.photographs import batch, photograph, photographs
 
 import feedline as fl
@@ -90,6 +91,15 @@ def test_projective_transform(interpolation, fill_mode):
         assert_same(*(warp(each, batch(dtype), TRANSFORMS, **options) for each in (fl, tf)))
 
 
+@pytest.mark.parametrize("interpolation", ["NEAREST", "BILINEAR"])
+def test_projective_transform_of_any_channels(interpolation):
+    for channels in range(1, 6):
+        for dtype in (np.uint8, np.float32):
+            images = noise(3, 17, 21, channels, dtype=dtype)
+            results = (warp(m, images, TRANSFORMS, interpolation=interpolation) for m in (fl, tf))
+            assert_same(*results)
+
+
 def test_projective_transform_v2():
     def older(tf, images):
         return tf.raw_ops.ImageProjectiveTransformV2(
@@ -164,6 +174,17 @@ def test_depthwise_conv2d(shape, stride, padding, dilations):
     weights = np.random.default_rng(0).random(shape, np.float32) / np.prod(shape[:2], dtype="f")
     images = [batch("float32"), photograph("coffee", "float32", 4)[None, :20], batch("float32")[:0]]
     same_as_tf(blur, *[(each, weights) for each in images], atol=TOLERANCE)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize(
+    "shape", [(3, 3, 1, 1), (1, 40, 3, 1), (30, 2, 5, 3), (2, 2, 37, 1)], ids=str
+)
+def test_depthwise_conv2d_of_any_depth_and_reach(shape, dtype):
+    images = noise(2, 7, 13, shape[2], dtype=dtype)
+    for weights in (noise(*shape, dtype=dtype), np.ones(shape, dtype)):  # sums are exact
+        results = (m.nn.depthwise_conv2d(images, weights, [1] * 4, "SAME") for m in (fl, tf))
+        assert_same(*results)
 
 
 def test_depthwise_conv2d_with_channels_first():

@@ -17,6 +17,7 @@ def test_sliding_windows(padding):
             tf.image.extract_patches(x, [1, 2, 3, 1], [1, 3, 2, 1], [1, 2, 1, 1], padding),
             tf.nn.conv2d(x, weights, [2, 1], padding),
             tf.nn.conv2d(x, weights, 1, padding, dilations=2),
+            tf.nn.conv2d(x, noise(2, 3, 3, 6), [1, 2], padding),
             tf.nn.max_pool2d(x - 2, 3, 2, padding),
             tf.nn.avg_pool(x, [1, 2, 3, 1], [1, 2], padding),
         )

@@ -1,6 +1,6 @@
 """Images."""
 
-from kernel_race.forms import pipeline
+from kernel_race.forms import against, pipeline
 
 WHOLE = [[[0.0, 0.0, 1.0, 1.0]]]
 
@@ -25,6 +25,22 @@ def training_input(tf, jpeg):
         return tf.image.flip_left_right(image) / 255
 
     return tf.data.Dataset.from_tensor_slices([jpeg] * 4).map(prepare).batch(4)
+
+
+def autocontrast_by_hand(tf, picture):
+    values = tf.cast(picture, tf.float32)
+    low, high = tf.reduce_min(values, [0, 1]), tf.reduce_max(values, [0, 1])
+    return tf.cast(tf.clip_by_value((values - low) * (255 / (high - low)), 0, 255), tf.uint8)
+
+
+def equalize_by_hand(tf, picture):
+    def equalize(channel):
+        counts = tf.histogram_fixed_width(channel, [0, 255], 256)
+        step = (tf.size(channel) - counts[tf.reduce_max(channel)]) // 255
+        table = (tf.cumsum(counts, exclusive=True) + step // 2) // step
+        return tf.cast(tf.gather(tf.minimum(table, 255), channel), tf.uint8)
+
+    return tf.stack([equalize(tf.cast(picture[..., at], tf.int32)) for at in range(3)], -1)
 
 
 CASES = {
@@ -60,6 +76,12 @@ CASES = {
     "to_yuv": lambda tf, img: tf.image.rgb_to_yuv(img),
     "to_bytes": lambda tf, img: tf.image.convert_image_dtype(img, tf.uint8, saturate=True),
     "brightness": lambda tf, u8: tf.image.adjust_brightness(u8, 0.1),
+    "autocontrast": against(
+        lambda tf, picture: tf.image.autocontrast(picture), autocontrast_by_hand
+    ),
+    "autocontrast_by_hand": autocontrast_by_hand,
+    "equalize": against(lambda tf, picture: tf.image.equalize(picture), equalize_by_hand),
+    "equalize_by_hand": equalize_by_hand,
     "conv2d": lambda tf, img, x: tf.nn.conv2d(
         img[None], tf.reshape(x[:81], [3, 3, 3, 3]), 1, "SAME"
     ),

@@ -123,7 +123,9 @@ void draw_box(const float* box, const float* colour, const ImageAxes& axes, floa
   const auto paint = [&](int64_t first_y, int64_t last_y, int64_t first_x, int64_t last_x) {
     for (int64_t y = std::max<int64_t>(first_y, 0); y <= std::min(last_y, axes.height - 1); ++y) {
       for (int64_t x = std::max<int64_t>(first_x, 0); x <= std::min(last_x, axes.width - 1); ++x) {
-        std::copy_n(colour, axes.channels, pixels + (y * axes.width + x) * axes.channels);
+        // A call to memmove would cost more than these few values.
+        float* to = pixels + (y * axes.width + x) * axes.channels;
+        for (int64_t channel = 0; channel < axes.channels; ++channel) to[channel] = colour[channel];
       }
     }
   };

@@ -90,6 +90,13 @@ Columns convert_pixels(const Column& images, const Convert& convert) {
   shape[shape.rank() - 1] = Convert::kChannels;
   Column result = Column::allocate(images.dtype(), images.rows(), shape);
   const int64_t pixels = images.rows() * images.size() / 3;
+  if constexpr (Convert::kChannels == 1) {
+    if (images.dtype() == DType::kUInt8) {
+      vectorised<&convert_each<uint8_t, Convert>>()(images.data<uint8_t>(), pixels, convert,
+                                                    result.mutable_data<uint8_t>());
+      return {result};
+    }
+  }
   if (images.dtype() == DType::kFloat64) {
     convert_each(images.data<double>(), pixels, convert, result.mutable_data<double>());
   } else {
@@ -103,7 +110,8 @@ Columns to_hsv(const Call& call) { return convert_pixels(call[0], image::RgbToHs
 
 Columns from_hsv(const Call& call) { return convert_pixels(call[0], image::HsvToRgb()); }
 
-// "weights" has three float64 for each channel of the result, which has one or three.
+// "weights" has three float64 for each channel of the result, which has one or three. Pixels
+// that become one channel may be uint8.
 Columns mix_channels(const Call& call, const Attr& attrs) {
   const std::span<const double> weights = attrs["weights"].tensor().items<double>();
   return weights.size() == 3 ? convert_pixels(call[0], image::MixChannels<1>(weights))

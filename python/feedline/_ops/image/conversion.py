@@ -96,7 +96,11 @@ def rgb_to_grayscale(images: Any, name: str | None = None) -> Tensor:
     Raises:
         ValueError: If there are not three channels.
     """
-    return through_float32(convert(images), lambda rgb: _mix(rgb, _GREY), saturate=False)
+    pixels = with_channels(images, 3)
+    if pixels.dtype is dtypes.uint8:  # the kernel converts these itself
+        sizes = pixels.shape[:-1].concatenate([1])
+        return apply("mix_channels", [pixels], pixels.dtype, sizes, weights=np.array(_GREY))
+    return through_float32(pixels, lambda rgb: _mix(rgb, _GREY), saturate=False)
 
 
 def grayscale_to_rgb(images: Any, name: str | None = None) -> Tensor:

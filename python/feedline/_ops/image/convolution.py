@@ -52,25 +52,31 @@ def depthwise_conv2d(
     margins = explicit_margins(padding, order)
     if data_format == "NCHW":
         images = transpose(images, order)
+    wide = computing_dtype(images.dtype)
+    filtered = filter_channels(cast(images, wide), cast(weights, wide), steps, gaps, margins)
+    result: Tensor = cast(filtered, images.dtype)
+    return transpose(result, [0, 3, 1, 2]) if data_format == "NCHW" else result
 
+
+def filter_channels(
+    images: Tensor, weights: Tensor, steps: list[int], gaps: list[int], margins: list[int] | None
+) -> Tensor:
+    """`depthwise_conv2d` with checked settings, for float32 or float64 with channels last."""
     sides = [
         _side(images.shape[1 + axis], weights.shape[axis], steps[axis], gaps[axis], margins, axis)
         for axis in (0, 1)
     ]
     channels, multiplier = weights.shape[2] or images.shape[3], weights.shape[3]
     depth = None if channels is None or multiplier is None else channels * multiplier
-    wide = computing_dtype(images.dtype)
-    filtered = apply(
+    return apply(
         "depthwise_conv2d",
-        [cast(images, wide), cast(weights, wide)],
-        wide,
+        [images, weights],
+        images.dtype,
         [images.shape[0], *sides, depth],
         strides=steps,
         dilations=gaps,
         padding=margins,
     )
-    result: Tensor = cast(filtered, images.dtype)
-    return transpose(result, [0, 3, 1, 2]) if data_format == "NCHW" else result
 
 
 def of_sides(settings: Any, order: list[int], neutral: Any, what: str) -> list[Any]:

@@ -9,11 +9,18 @@ import numpy as np
 
 from feedline._ops import static
 from feedline._ops.broadcasting import FLOAT, REAL, require
+from feedline._ops.casts import cast
 from feedline._ops.contraction import tensordot
 from feedline._ops.creation import ones
 from feedline._ops.elementwise import maximum
 from feedline._ops.image.arguments import with_rank
-from feedline._ops.image.convolution import explicit_margins, of_sides, whole_numbers
+from feedline._ops.image.conversion import computing_dtype
+from feedline._ops.image.convolution import (
+    explicit_margins,
+    filter_channels,
+    of_sides,
+    whole_numbers,
+)
 from feedline._ops.joining import unstack
 from feedline._ops.rearranging import pad, transpose
 from feedline._ops.reductions import reduce_max, reduce_sum
@@ -23,6 +30,8 @@ from feedline._ops.signal.frames import frame
 from feedline._values.tensor import Tensor
 
 _CHANNELS_LAST = [0, 1, 2, 3]
+# Up to here, adding up each channel's share is faster than a product of patches and filters.
+_FEW_OUTPUTS = 4
 
 
 def extract_patches(
@@ -79,9 +88,14 @@ def conv2d(
     weights = with_rank(filters, "filters", "height, width, channels, outputs", images.dtype)
     steps = _pair(strides, order, "strides")
     gaps = _pair(1 if dilations is None else dilations, order, "dilations")
-    patches = _patches(
-        images, unstack(shape(weights))[:2], steps, gaps, explicit_margins(padding, order)
-    )
+    margins = explicit_margins(padding, order)
+    channels, outputs = weights.shape[2], weights.shape[3]
+    if channels and outputs and outputs <= _FEW_OUTPUTS and images.shape[3] == channels:
+        wide = computing_dtype(images.dtype)
+        shares = filter_channels(cast(images, wide), cast(weights, wide), steps, gaps, margins)
+        apart = reshape(shares, [*unstack(shape(shares))[:3], channels, outputs])
+        return _restored(cast(reduce_sum(apart, 3), images.dtype), order)
+    patches = _patches(images, unstack(shape(weights))[:2], steps, gaps, margins)
     return _restored(tensordot(patches, weights, 3), order)
 
 
