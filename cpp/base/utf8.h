@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <string>
 #include <string_view>
 
 namespace feedline {
@@ -20,6 +19,11 @@ inline int32_t take_character(std::string_view& text) {
   text.remove_prefix(1);
   if (lead < 0x80) return lead;
   if (lead < 0xC2 || lead > 0xF4) return kMalformed;
+  if (lead < 0xE0 && !text.empty() && is_continuation(text[0])) {  // Most alphabets, sooner.
+    const int32_t code = (lead & 0x1F) << 6 | (text[0] & 0x3F);
+    text.remove_prefix(1);
+    return code;
+  }
   int following = lead < 0xE0 ? 1 : lead < 0xF0 ? 2 : 3;
   int32_t code = lead & (0x3F >> following);
   // The second byte's range rules out overlong forms, surrogates and codes beyond Unicode.
@@ -34,7 +38,8 @@ inline int32_t take_character(std::string_view& text) {
   return code;
 }
 
-inline void append_character(std::string& text, int32_t code) {
+template <typename Text>
+void append_character(Text& text, int32_t code) {
   const int following = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
   text += static_cast<char>((following == 0 ? 0 : 0xFF80 >> following) | code >> (6 * following));
   for (int shift = 6 * (following - 1); shift >= 0; shift -= 6) {

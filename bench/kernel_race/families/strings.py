@@ -32,6 +32,9 @@ CASES = {
     "bytes_split": lambda tf, text: tf.strings.bytes_split(text),
     "reduce_join": lambda tf, words: tf.strings.reduce_join(tf.reshape(words, [-1, 20]), 1),
     "join_ragged_rows": joined_rows,
+    "join_segments": lambda tf, words, ids: tf.strings.unsorted_segment_join(
+        words, ids[: len(words)], 512, " "
+    ),
     "ngrams": lambda tf, words: tf.strings.ngrams(words, 2),
     "full_match": lambda tf, text: tf.strings.regex_full_match(text, r".*\d+5 more.*"),
     "replace_groups": lambda tf, text: tf.strings.regex_replace(text, r"(\d+) (\w+)", r"\2 \1"),

@@ -3,6 +3,7 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <concepts>
 
 #include "ops/strings/items.h"
 
@@ -42,15 +43,10 @@ class AsString {
  private:
   template <typename T>
   Column written(const Column& input) const {
-    std::string text;
-    return make_strings<T>(input, [&](const T& value, Arena& arena) {
-      text.clear();
-      append(text, value);
-      return arena.copy(text);
-    });
+    return make_strings<T>(input, [&](const T& value, StringWriter& text) { append(text, value); });
   }
 
-  void append_padded(std::string& text, std::string_view sign, std::string_view body,
+  void append_padded(StringWriter& text, std::string_view sign, std::string_view body,
                      bool takes_zeros) const {
     const size_t padding = width_ - std::min(width_, sign.size() + body.size());
     const bool zeros = flag_ == '0' && takes_zeros;
@@ -61,30 +57,39 @@ class AsString {
     if (flag_ == '-') text.append(padding, ' ');
   }
 
-  void append_signed(std::string& text, std::string_view digits, bool takes_zeros) const {
+  void append_signed(StringWriter& text, std::string_view digits, bool takes_zeros) const {
     const bool negative = digits.starts_with('-');
     const char* sign = negative ? "-" : flag_ == '+' ? "+" : flag_ == ' ' ? " " : "";
     append_padded(text, sign, digits.substr(negative ? 1 : 0), takes_zeros);
   }
 
-  static void append(std::string& text, bool value) { text += value ? "true" : "false"; }
-  void append(std::string& text, std::string_view value) const {
+  void append(StringWriter& text, bool value) const {
+    text += std::string_view(value ? "true" : "false");
+  }
+  void append(StringWriter& text, std::string_view value) const {
     append_padded(text, "", value, false);
   }
-  void append(std::string& text, int64_t value) const {
-    append_signed(text, std::to_string(value), true);
+  template <std::integral T>
+  void append(StringWriter& text, T value) const {
+    constexpr size_t kLongest = 20;
+    if (width_ == 0 && flag_ != '+' && flag_ != ' ') {
+      char* const to = text.reserve(kLongest);
+      return text.advance(std::to_chars(to, to + kLongest, value).ptr);
+    }
+    const std::string digits = std::to_string(value);
+    std::is_signed_v<T> ? append_signed(text, digits, true) : append_padded(text, "", digits, true);
   }
-  void append(std::string& text, uint64_t value) const {
-    append_padded(text, "", std::to_string(value), true);
-  }
-  void append(std::string& text, double value) const {
+  void append(StringWriter& text, double value) const {
     constexpr size_t kLongestWholePart = 320;
-    std::string digits(kLongestWholePart + precision_, '\0');
-    char* end = digits.data() + digits.size();
-    end = std::to_chars(digits.data(), end, value, format_, static_cast<int>(precision_)).ptr;
-    append_signed(text, {digits.data(), end}, std::isfinite(value));
+    std::array<char, kLongestWholePart + 64> usual;
+    std::vector<char> large(precision_ > 64 ? kLongestWholePart + precision_ : 0);
+    const std::span<char> room = large.empty() ? std::span<char>(usual) : large;
+    const char* end = std::to_chars(room.data(), room.data() + room.size(), value, format_,
+                                    static_cast<int>(precision_))
+                          .ptr;
+    append_signed(text, {room.data(), end}, std::isfinite(value));
   }
-  void append(std::string& text, const std::array<double, 2>& value) const {
+  void append(StringWriter& text, const std::array<double, 2>& value) const {
     append(text += '(', value[0]);
     append(text += ',', value[1]);
     text += ')';

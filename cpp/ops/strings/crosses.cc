@@ -22,13 +22,14 @@ int64_t count_crosses(const std::vector<std::span<const Item>>& lists) {
   return count;
 }
 
-// `combine` takes the picked items. The last feature's changes fastest.
+// `combine` takes the number of features and a function for the item picked from each. The last
+// feature's changes fastest.
 template <typename Item, typename Combine>
 ListRows<Item> cross_all(std::span<const Column> parts, const Combine& combine) {
   ListRows<Item> result;
   std::vector<Lists> features;
   std::vector<std::span<const Item>> lists(parts.size() / 2);
-  std::vector<Item> picked(lists.size());
+  std::vector<size_t> picks(lists.size());
   for (int64_t row = 0; row < parts[0].rows(); ++row) {
     features.clear();
     for (size_t at = 0; at < parts.size(); at += 2) {
@@ -39,11 +40,11 @@ ListRows<Item> cross_all(std::span<const Column> parts, const Combine& combine) 
     }
     for (int64_t list = 0; list < features[0].count(); ++list) {
       for (size_t at = 0; at < lists.size(); ++at) lists[at] = features[at].template at<Item>(list);
-      for (int64_t cross = 0, count = count_crosses(lists); cross < count; ++cross) {
-        for (size_t rest = cross, at = lists.size(); at-- > 0; rest /= lists[at].size()) {
-          picked[at] = lists[at][rest % lists[at].size()];
-        }
-        result.items.push_back(combine(picked));
+      const int64_t count = count_crosses(lists);
+      for (Item& cross : std::span(result.items.extend(count), count)) {
+        cross = combine(std::ssize(lists), [&](int64_t at) { return lists[at][picks[at]]; });
+        // Like an odometer, which is back at zero after the last cross.
+        for (size_t at = lists.size(); at-- > 0 && ++picks[at] == lists[at].size();) picks[at] = 0;
       }
       result.end_list();
     }
@@ -55,11 +56,11 @@ ListRows<Item> cross_all(std::span<const Column> parts, const Combine& combine) 
 // The values are strings.
 Columns cross_strings(const Call& call, const Attr& attrs) {
   const std::string separator = attrs["separator"].text();
-  Arena arena;
-  const auto result = cross_all<std::string_view>(call.inputs, [&](const auto& picked) {
-    return joined(std::ssize(picked), separator, arena, [&](int64_t at) { return picked[at]; });
+  StringWriter out;
+  const auto result = cross_all<std::string_view>(call.inputs, [&](int64_t count, auto picked) {
+    return joined(count, separator, out, picked);
   });
-  return result.finish(DType::kString, arena.release());
+  return result.finish(DType::kString, out.release());
 }
 
 // The values are strings or int64.
@@ -73,9 +74,9 @@ Columns cross_hashed(const Call& call, const Attr& attrs) {
       return static_cast<int64_t>(util::Fingerprint64(text.data(), text.size()));
     });
   }
-  const auto result = cross_all<int64_t>(parts, [&](const auto& picked) {
+  const auto result = cross_all<int64_t>(parts, [&](int64_t count, auto picked) {
     uint64_t hash = key;
-    for (const int64_t item : picked) hash = chain_hashes(hash, item);
+    for (int64_t at = 0; at < count; ++at) hash = chain_hashes(hash, picked(at));
     return static_cast<int64_t>(hash % (buckets == 0 ? uint64_t{INT64_MAX} : buckets));
   });
   return result.finish(DType::kInt64);

@@ -102,6 +102,7 @@ class FieldCutter {
 struct Output {
   int64_t field;
   DType dtype;
+  size_t width;
   NumberParser parse;    // Null for strings.
   const char* fallback;  // Null if the field is required.
   char* to;
@@ -129,7 +130,8 @@ class DecodeCsv {
       }
       const DType dtype = fallback.dtype();
       outputs.push_back({selected_.empty() ? static_cast<int64_t>(index) : selected_.at(index),
-                         dtype, dtype == DType::kString ? nullptr : number_parser(dtype),
+                         dtype, item_size(dtype),
+                         dtype == DType::kString ? nullptr : number_parser(dtype),
                          fallback.size() == 1 ? fallback.data() : nullptr,
                          results.emplace_back(allocate_like(dtype, call[0])).mutable_data()});
     }
@@ -192,12 +194,11 @@ class DecodeCsv {
   }
 
   void put(std::string_view text, Output& output) const {
-    const size_t width = item_size(output.dtype);
     if (text.empty() || text == missing_) {
       if (output.fallback == nullptr) {
         invalid("Field ", output.field, " is required, as it has no default, but it is missing.");
       }
-      copy_bytes(output.to, output.fallback, width);
+      copy_bytes(output.to, output.fallback, output.width);
     } else if (output.parse == nullptr) {
       store(output.to, text);
     } else if (!output.parse(text, output.to)) {
@@ -207,7 +208,7 @@ class DecodeCsv {
                         : " If this line is a header, skip it; if the text stands for a missing "
                           "value, pass it as na_value.");
     }
-    output.to += width;
+    output.to += output.width;
   }
 
   char delimiter_;

@@ -17,46 +17,50 @@ constexpr auto kDigitValues = [] {
   return values;
 }();
 
-std::string_view encode_base64(std::string_view bytes, bool pad, Arena& arena) {
-  const size_t size = pad ? (bytes.size() + 2) / 3 * 4 : (bytes.size() * 4 + 2) / 3;
-  char* const start = arena.allocate(size);
-  char* to = start;
-  uint32_t bits = 0;
-  int held = 0;
-  for (const char byte : bytes) {
-    bits = bits << 8 | static_cast<uint8_t>(byte);
-    for (held += 8; held >= 6; held -= 6) *to++ = kDigits[bits >> (held - 6) & 63];
-  }
-  if (held > 0) *to++ = kDigits[bits << (6 - held) & 63];
-  std::fill(to, start + size, '=');
-  return {start, size};
+void encode_base64(std::string_view bytes, bool pad, StringWriter& out) {
+  char* to = out.reserve((bytes.size() + 2) / 3 * 4);
+  const auto put_group = [&to](const char* from, size_t size) {
+    const uint32_t bits = __builtin_bswap32(load_short(from, size));
+    for (int shift = 26; shift >= 8; shift -= 6) *to++ = kDigits[bits >> shift & 63];
+  };
+  for (; bytes.size() >= 3; bytes.remove_prefix(3)) put_group(bytes.data(), 3);
+  const size_t missing = (3 - bytes.size()) % 3;
+  if (missing > 0) put_group(bytes.data(), bytes.size());
+  out.advance(to - missing);
+  if (pad) out.append(missing, '=');
 }
 
-std::string_view decode_base64(std::string_view text, Arena& arena) {
+void decode_base64(std::string_view text, StringWriter& out) {
   if (text.size() % 4 == 0 && text.ends_with('=')) text.remove_suffix(text.ends_with("==") ? 2 : 1);
-  const size_t size = text.size() * 3 / 4;
-  char* const start = arena.allocate(size);
+  const auto value_of = [](char digit) -> int32_t {
+    return kDigitValues[static_cast<uint8_t>(digit)];
+  };
+  char* const start = out.reserve((text.size() + 3) / 4 * 3);
   char* to = start;
-  uint32_t bits = 0;
-  int held = 0;
-  for (const char& digit : text) {
-    const int8_t value = kDigitValues[static_cast<uint8_t>(digit)];
-    if (value < 0) {
-      invalid(quote({&digit, 1}), " at byte ", &digit - text.data(), " is not web-safe base64.",
-              digit == '+' || digit == '/' ? " Replace '+' with '-' and '/' with '_' first." : "");
-    }
-    bits = bits << 6 | value;
-    held += 6;
-    if (held >= 8) *to++ = static_cast<char>(bits >> (held -= 8));
+  int32_t all = 0;  // Negative after a bad digit.
+  const auto put_group = [&](const char* from, size_t size) {
+    int32_t bits = 0;
+    for (size_t at = 0; at < size; ++at) bits |= value_of(from[at]) << (18 - 6 * at);
+    all |= bits;
+    for (int shift = 16; shift >= 0; shift -= 8) *to++ = static_cast<char>(bits >> shift);
+  };
+  size_t at = 0;
+  for (; at + 4 <= text.size(); at += 4) put_group(&text[at], 4);
+  if (at < text.size()) put_group(&text[at], text.size() - at);
+  for (at = 0; all < 0 && at < text.size(); ++at) {
+    if (value_of(text[at]) >= 0) continue;
+    invalid(
+        quote(text.substr(at, 1)), " at byte ", at, " is not web-safe base64.",
+        text[at] == '+' || text[at] == '/' ? " Replace '+' with '-' and '/' with '_' first." : "");
   }
   if (text.size() % 4 == 1) invalid("No base64 text has a length of ", text.size(), ".");
-  return {start, size};
+  out.advance(start + text.size() * 3 / 4);
 }
 
 Columns encode(const Call& call, const Attr& attrs) {
   const bool pad = attrs["pad"].flag();
-  return {make_strings(call[0], [pad](std::string_view bytes, Arena& arena) {
-    return encode_base64(bytes, pad, arena);
+  return {make_strings(call[0], [pad](std::string_view bytes, StringWriter& out) {
+    encode_base64(bytes, pad, out);
   })};
 }
 
@@ -76,14 +80,14 @@ class ViewSource final : public ByteSource {
 Kernel make_inflate(const Attr& attrs) {
   const Compression compression = compression_named(attrs["compression"].text());
   return [compression](const Call& call) -> Columns {
-    return {make_strings(call[0], [compression](std::string_view bytes, Arena& arena) {
+    return {make_strings(call[0], [compression](std::string_view bytes, StringWriter& out) {
       try {
         const auto source = inflated(std::make_unique<ViewSource>(bytes), compression);
         const std::string_view content = source->peek(max_record_size.get() + 1).bytes;
         if (content.size() > max_record_size.get()) {
           fail_damaged("It has ", content.size(), " bytes or more", max_record_size.advice());
         }
-        return arena.copy(content);
+        out += content;
       } catch (Error& error) {
         error.message = "decode_compressed cannot inflate a string. " + error.message;
         throw;

@@ -9,11 +9,11 @@ namespace {
 
 // Several strings give the fingerprint of their fingerprints.
 uint64_t fingerprint_of_strings(std::span<const std::string_view> strings) {
+  if (strings.size() == 1) return util::Fingerprint64(strings[0].data(), strings[0].size());
   std::vector<uint64_t> parts;
   parts.reserve(strings.size());
   for (const std::string_view text : strings)
     parts.push_back(util::Fingerprint64(text.data(), text.size()));
-  if (parts.size() == 1) return parts[0];
   return util::Fingerprint64(reinterpret_cast<const char*>(parts.data()), parts.size() * 8);
 }
 

@@ -5,7 +5,7 @@
 #include <array>
 #include <bit>
 
-#include "base/bytes.h"
+#include "base/short_bytes.h"
 #include "ops/strings/items.h"
 
 namespace feedline {
@@ -23,9 +23,7 @@ uint64_t murmur_finish(uint64_t hash) { return shift_mixed(shift_mixed(hash) * k
 template <typename Visit>
 uint64_t for_each_word(std::string_view bytes, const Visit& visit) {
   for (; bytes.size() >= 8; bytes.remove_prefix(8)) visit(load<uint64_t>(bytes.data()));
-  uint64_t rest = 0;
-  std::copy(bytes.begin(), bytes.end(), reinterpret_cast<char*>(&rest));
-  return rest;
+  return load_short(bytes.data(), bytes.size());
 }
 
 // MurmurHash64A.
@@ -82,7 +80,9 @@ Kernel make_farm_bucket(const Attr& attrs) {
       attrs, [](std::string_view text) { return util::Fingerprint64(text.data(), text.size()); });
 }
 
-Kernel make_murmur_bucket(const Attr& attrs) { return buckets_by(attrs, murmur_hash); }
+Kernel make_murmur_bucket(const Attr& attrs) {
+  return buckets_by(attrs, [](std::string_view text) { return murmur_hash(text); });
+}
 
 Kernel make_sip_bucket(const Attr& attrs) {
   return buckets_by(attrs, [key = attrs["key"].integers()](std::string_view text) {

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "ops/op.h"
+#include "ops/strings/string_writer.h"
 #include "tensor/rows.h"
 
 namespace feedline {
@@ -34,14 +35,15 @@ Column map_items(const Column& input, DType dtype, const Convert& convert) {
   return result;
 }
 
-// A column of the strings that `make(item, arena)` returns, which must lie in the arena.
-template <typename Item = std::string_view, typename Make>
-Column make_strings(const Column& input, const Make& make) {
-  Arena arena;
-  Column result = map_items<Item>(input, DType::kString, [&](const Item& item) -> std::string_view {
-    return make(item, arena);
+// A column of the strings that `write(item, writer)` writes.
+template <typename Item = std::string_view, typename Write>
+Column make_strings(const Column& input, const Write& write) {
+  StringWriter out;
+  Column result = map_items<Item>(input, DType::kString, [&](const Item& item) {
+    write(item, out);
+    return out.finish();
   });
-  result.set_referents(arena.release());
+  result.set_referents(out.release());
   return result;
 }
 
@@ -54,17 +56,17 @@ inline Owner own_with_inputs(Arena& arena, const Call& call) {
 
 // Joins `part(0)` to `part(count - 1)`.
 template <typename Part>
-std::string_view joined(int64_t count, std::string_view separator, Arena& arena, const Part& part) {
+std::string_view joined(int64_t count, std::string_view separator, StringWriter& out,
+                        const Part& part) {
   size_t size = count == 0 ? 0 : separator.size() * (count - 1);
   for (int64_t index = 0; index < count; ++index) size += part(index).size();
-  char* const start = arena.allocate(size);
-  char* to = start;
+  char* to = out.reserve(size);
   for (int64_t index = 0; index < count; ++index) {
-    if (index > 0) to = std::copy(separator.begin(), separator.end(), to);
-    const std::string_view text = part(index);
-    to = std::copy(text.begin(), text.end(), to);
+    if (index > 0) to = copy_text(separator, to);
+    to = copy_text(part(index), to);
   }
-  return {start, size};
+  out.advance(to);
+  return out.finish();
 }
 
 inline std::string_view scalar_string(const Column& column, int64_t row, const char* name) {
@@ -73,6 +75,8 @@ inline std::string_view scalar_string(const Column& column, int64_t row, const c
   }
   return *column.data<std::string_view>(row);
 }
+
+inline constexpr std::string_view kSpaces = " \t\n\v\f\r";
 
 inline bool is_space(char byte) { return byte == ' ' || (byte >= '\t' && byte <= '\r'); }
 

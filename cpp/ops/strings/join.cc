@@ -1,6 +1,8 @@
 // Operations that join strings.
 #include <algorithm>
+#include <numeric>
 
+#include "ops/axes.h"
 #include "ops/strings/items.h"
 #include "ops/strings/lists.h"
 
@@ -19,18 +21,25 @@ Columns join(const Call& call, const Attr& attrs) {
       }
     }
   }
-  Arena arena;
+  StringWriter out;
   Column result = Column::allocate(DType::kString, shapes);
+  struct Operand {
+    const std::string_view* items;
+    int64_t step;  // Zero for a scalar.
+  };
+  std::vector<Operand> operands(call.inputs.size());
+  auto* to = result.mutable_data<std::string_view>();
   for (int64_t row = 0; row < call.rows; ++row) {
-    for (int64_t item = 0; item < result.size(row); ++item) {
-      result.mutable_data<std::string_view>(row)[item] =
-          joined(std::ssize(call.inputs), separator, arena, [&](int64_t index) {
-            const Column& input = call[index];
-            return input.data<std::string_view>(row)[input.shape(row).rank() == 0 ? 0 : item];
-          });
+    for (size_t at = 0; at < operands.size(); ++at) {
+      operands[at] = {call[at].data<std::string_view>(row), call[at].shape(row).rank() > 0};
+    }
+    for (int64_t item = 0, count = result.size(row); item < count; ++item) {
+      *to++ = joined(
+          std::ssize(operands), separator, out,
+          [item, of = operands.data()](int64_t at) { return of[at].items[item * of[at].step]; });
     }
   }
-  result.set_referents(arena.release());
+  result.set_referents(out.release());
   return {result};
 }
 
@@ -40,12 +49,16 @@ struct AxisCounter {
     sizes.push_back(shape[axis]);
     strides.push_back(shape.from(axis + 1).size());
   }
-  int64_t offset(int64_t position) const {
-    int64_t offset = 0;
-    for (int axis = 0; axis < sizes.rank(); position /= sizes[axis++]) {
-      offset += position % sizes[axis] * strides[axis];
+  // Of each position, in turn.
+  std::vector<int64_t> offsets() const {
+    std::vector<int64_t> offsets(sizes.size());
+    int64_t known = 1;
+    for (int axis = 0; axis < sizes.rank() && !offsets.empty(); known *= sizes[axis++]) {
+      for (int64_t at = known; at < known * sizes[axis]; ++at) {
+        offsets[at] = offsets[at - known] + strides[axis];
+      }
     }
-    return offset;
+    return offsets;
   }
 
   Shape sizes;
@@ -81,43 +94,76 @@ Columns reduce_join(const Call& call, const Attr& attrs) {
   const bool keep_dims = attrs["keepdims"].flag();
   const bool has_axes = call.inputs.size() > 1;
   const std::vector<int64_t> axes = has_axes ? call[1].integers() : std::vector<int64_t>();
-  Arena arena;
+  StringWriter out;
   std::vector<Shape> shapes;
-  std::vector<std::string_view> strings;
+  ItemBuffer<std::string_view> strings;
   for (int64_t row = 0; row < call.rows; ++row) {
     const Reduction plan(call[0].shape(row), has_axes ? &axes : nullptr, keep_dims);
     const auto* parts = call[0].data<std::string_view>(row);
     shapes.push_back(plan.result);
-    for (int64_t item = 0; item < plan.result.size(); ++item) {
-      const int64_t first = plan.kept.offset(item);
-      strings.push_back(joined(plan.reduced.sizes.size(), separator, arena, [&](int64_t index) {
-        return parts[first + plan.reduced.offset(index)];
-      }));
+    if (plan.result.size() == 0) continue;
+    const std::vector<int64_t> offsets = plan.reduced.offsets();
+    for (const int64_t first : plan.kept.offsets()) {
+      strings.push_back(joined(std::ssize(offsets), separator, out,
+                               [&](int64_t index) { return parts[first + offsets[index]]; }));
     }
   }
   Column result = Column::allocate(DType::kString, shapes);
   std::copy(strings.begin(), strings.end(), result.mutable_data<std::string_view>());
-  result.set_referents(arena.release());
+  result.set_referents(out.release());
   return {result};
 }
 
 // Takes Lists of strings.
 Columns join_lists(const Call& call, const Attr& attrs) {
   const std::string separator = attrs["separator"].text();
-  Arena arena;
+  StringWriter out;
   ListRows<std::string_view> result;
   for (int64_t row = 0; row < call.rows; ++row) {
     const Lists lists(call.inputs, row);
     for (int64_t list = 0; list < lists.count(); ++list) {
       const auto parts = lists.at<std::string_view>(list);
       result.items.push_back(
-          joined(std::ssize(parts), separator, arena, [&](int64_t at) { return parts[at]; }));
+          joined(std::ssize(parts), separator, out, [&](int64_t at) { return parts[at]; }));
     }
     result.end_row();
   }
-  return {result.finish(DType::kString, arena.release())[0]};
+  return {result.finish(DType::kString, out.release())[0]};
 }
 
+// Takes a vector of strings, the int64 segment of each, and the number of segments.
+Columns join_segments(const Call& call, const Attr& attrs) {
+  const std::string separator = attrs["separator"].text();
+  StringWriter out;
+  Column result = allocate_rows(DType::kString, call.rows, false,
+                                [&](int64_t row) { return Shape{call[2].integer(row)}; });
+  auto* to = result.mutable_data<std::string_view>();
+  ItemBuffer<std::string_view> room;
+  for (int64_t row = 0; row < call.rows; ++row) {
+    const auto strings = call[0].items<std::string_view>(row);
+    const auto ids = call[1].items<int64_t>(row);
+    const int64_t count = result.size(row);
+    if (ids.size() != strings.size()) invalid("Each string needs one segment id.");
+    // A counting sort, after which each segment's start has moved on to its end.
+    std::vector<int64_t> places(count + 1);
+    for (const int64_t id : ids) {
+      if (id < 0 || id >= count) invalid("A segment id is negative, or too high.");
+      ++places[id + 1];
+    }
+    std::partial_sum(places.begin(), places.end(), places.begin());
+    room.clear();
+    std::string_view* const sorted = room.extend(strings.size());
+    for (size_t at = 0; at < strings.size(); ++at) sorted[places[ids[at]]++] = strings[at];
+    for (int64_t id = 0, start = 0; id < count; start = places[id++]) {
+      *to++ = joined(places[id] - start, separator, out,
+                     [&](int64_t at) { return sorted[start + at]; });
+    }
+  }
+  result.set_referents(out.release());
+  return {result};
+}
+
+const Registration kJoinSegments("join_segments", with_attrs(join_segments), {Layout::kAny});
 const Registration kJoin("string_join", with_attrs(join), {Layout::kAny});
 const Registration kReduceJoin("reduce_join", with_attrs(reduce_join),
                                {Layout::kAny, Layout::kShared});

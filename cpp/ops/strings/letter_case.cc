@@ -2,16 +2,45 @@
 #include <algorithm>
 
 #include "base/utf8.h"
+#include "ops/strings/byte_scan.h"
 #include "ops/strings/items.h"
 
 namespace feedline {
 namespace {
 
-// The index of `code` among sorted int32 `codes`, or -1.
-int64_t index_of(int32_t code, const Column& codes) {
-  const auto items = codes.items<int32_t>();
-  const auto found = std::lower_bound(items.begin(), items.end(), code);
-  return found != items.end() && *found == code ? found - items.begin() : -1;
+// Finds a code point's index among sorted ones, by counting the bits before its own.
+class CodeIndex {
+ public:
+  CodeIndex() = default;
+  explicit CodeIndex(const Column& sorted_codes) {
+    const auto codes = sorted_codes.items<int32_t>();
+    words_.resize(codes.empty() ? 0 : codes.back() / 64 + 1);
+    for (auto index = static_cast<int32_t>(codes.size()); index-- > 0;) {
+      Word& word = words_.at(codes[index] / 64);
+      word = {word.bits | uint64_t{1} << codes[index] % 64, index};
+    }
+  }
+
+  // Negative if it is not there.
+  int32_t find(uint32_t code) const {
+    if (code / 64 >= words_.size()) return -1;
+    const Word word = words_[code / 64];
+    const uint64_t bit = uint64_t{1} << code % 64;
+    return (word.bits & bit) == 0 ? -1 : word.first + std::popcount(word.bits & (bit - 1));
+  }
+
+ private:
+  struct Word {
+    uint64_t bits = 0;
+    int32_t first = 0;  // The index of its lowest code.
+  };
+
+  std::vector<Word> words_;
+};
+
+bool is_among(int32_t code, const Column& sorted_codes) {
+  const auto codes = sorted_codes.items<int32_t>();
+  return std::binary_search(codes.begin(), codes.end(), code);
 }
 
 class ChangeCase {
@@ -19,48 +48,36 @@ class ChangeCase {
   explicit ChangeCase(const Attr& attrs)
       : upper_(attrs["upper"].flag()), unicode_(!attrs["codes"].is_none()) {
     if (!unicode_) return;
-    codes_ = attrs["codes"].tensor();
+    codes_ = CodeIndex(attrs["codes"].tensor());
     replacements_ = attrs["replacements"].tensor();
     cased_ = attrs["cased"].tensor();
     ignorable_ = attrs["ignorable"].tensor();
   }
 
   Columns operator()(const Call& call) const {
-    std::string scratch;
-    return {make_strings(call[0], [&](std::string_view text, Arena& arena) {
-      if (unicode_ &&
-          std::any_of(text.begin(), text.end(), [](char byte) { return byte & 0x80; })) {
-        change_unicode(text, scratch);
-        return arena.copy(scratch);
-      }
-      char* to = arena.allocate(text.size());
-      std::transform(text.begin(), text.end(), to,
-                     [upper = upper_](char byte) { return change_ascii(byte, upper); });
-      return std::string_view(to, text.size());
+    return {make_strings(call[0], [&](std::string_view text, StringWriter& out) {
+      char* const to = out.reserve(text.size());
+      if (unicode_ && !is_ascii(text)) return change_unicode(text, out);
+      change_ascii_case(text, upper_, to);
+      out.advance(to + text.size());
     })};
   }
 
  private:
-  static char change_ascii(char byte, bool upper) {
-    const bool changes = static_cast<uint8_t>(byte - (upper ? 'a' : 'A')) < 26;
-    return static_cast<char>(changes ? byte ^ 0x20 : byte);
-  }
-
-  void change_unicode(std::string_view text, std::string& to) const {
+  void change_unicode(std::string_view text, StringWriter& to) const {
     constexpr int32_t kCapitalSigma = 0x3A3;
     constexpr int32_t kFinalSigma = 0x3C2;
-    to.clear();
     for (std::string_view rest = text; !rest.empty();) {
       const std::string_view before(text.data(), rest.data());
       const int32_t code = take_character(rest);
       if (code == kMalformed) {
         append_character(to, kReplacementCharacter);
       } else if (code < 0x80) {
-        to += change_ascii(static_cast<char>(code), upper_);
+        to += in_case(static_cast<char>(code), upper_);
       } else if (code == kCapitalSigma && !upper_ && ends_in_letter(before) &&
                  !starts_with_letter(rest)) {
         append_character(to, kFinalSigma);
-      } else if (const int64_t index = index_of(code, codes_); index >= 0) {
+      } else if (const int64_t index = codes_.find(code); index >= 0) {
         to += replacements_.data<std::string_view>()[index];
       } else {
         append_character(to, code);
@@ -72,7 +89,7 @@ class ChangeCase {
   bool starts_with_letter(std::string_view text) const {
     while (!text.empty()) {
       const int32_t code = take_character(text);
-      if (index_of(code, ignorable_) < 0) return index_of(code, cased_) >= 0;
+      if (!is_among(code, ignorable_)) return is_among(code, cased_);
     }
     return false;
   }
@@ -84,7 +101,7 @@ class ChangeCase {
       std::string_view last = text.substr(start);
       const int32_t code = take_character(last);
       if (!last.empty()) return false;
-      if (index_of(code, ignorable_) < 0) return index_of(code, cased_) >= 0;
+      if (!is_among(code, ignorable_)) return is_among(code, cased_);
       text = text.substr(0, start);
     }
     return false;
@@ -92,7 +109,7 @@ class ChangeCase {
 
   bool upper_;
   bool unicode_;
-  Column codes_;
+  CodeIndex codes_;
   Column replacements_;
   Column cased_;
   Column ignorable_;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "ops/features/row_splits.h"
+#include "ops/strings/item_buffer.h"
 #include "tensor/column.h"
 
 namespace feedline {
@@ -51,15 +52,15 @@ class Lists {
 template <typename T>
 class ListRows {
  public:
-  void end_list() { ends_.push_back(std::ssize(items) - row_start_); }
+  void end_list() { ends_.push_back(items.size() - row_start_); }
 
   void end_row() {
     splits_.push_back(0);
     splits_.append(ends_);
     splits_.end_row();
     ends_.clear();
-    sizes_.push_back(std::ssize(items) - row_start_);
-    row_start_ = std::ssize(items);
+    sizes_.push_back(items.size() - row_start_);
+    row_start_ = items.size();
   }
 
   // Without `referents`, strings must point into the kernel's inputs.
@@ -70,7 +71,7 @@ class ListRows {
     return {values, splits_.finish(DType::kInt64)};
   }
 
-  std::vector<T> items;
+  ItemBuffer<T> items;
 
  private:
   std::vector<int64_t> ends_;

@@ -3,22 +3,29 @@
 
 #include <bit>
 
-#include "base/bytes.h"
+#include "base/short_bytes.h"
 #include "ops/strings/items.h"
 #include "tensor/rows.h"
 
 namespace feedline {
 namespace {
 
-uint64_t fingerprint(std::string_view bytes) {
-  return util::Fingerprint64(bytes.data(), bytes.size());
-}
-
 // A string's own bytes, or those that a number is stored in.
 std::string_view bytes_of(const Column& column, int64_t row, int64_t index) {
   if (column.dtype() == DType::kString) return column.data<std::string_view>(row)[index];
   const size_t size = item_size(column.dtype());
   return {column.data(row) + index * size, size};
+}
+
+// A key in one word. A number or a short string is all there, so no other key has the same code.
+// A longer string is hashed, and marked as such.
+constexpr uint64_t kHashed = uint64_t{1} << 63;
+
+uint64_t code_of(const Column& column, int64_t row, int64_t index) {
+  const std::string_view key = bytes_of(column, row, index);
+  if (column.dtype() != DType::kString) return load_short(key.data(), key.size());
+  if (key.size() < 8) return load_short(key.data(), key.size()) | uint64_t{key.size()} << 56;
+  return util::Fingerprint64(key.data(), key.size()) | kHashed;
 }
 
 // Open addressing, at most half full. It never changes, so any thread may use it.
@@ -28,6 +35,9 @@ class Table final : public Object {
       : keys_(deep_copy(keys)), values_(deep_copy(values)) {
     if (keys.size() != values.size() || keys.size() > INT32_MAX) {
       invalid("A table cannot hold ", keys.size(), " keys with ", values.size(), " values.");
+    }
+    if (keys.dtype() != DType::kString && item_size(keys.dtype()) > sizeof(uint64_t)) {
+      invalid("A table cannot have keys of ", keys.dtype(), ".");
     }
     slots_.resize(std::bit_ceil(static_cast<size_t>(2 * keys.size() + 1)));
     for (int32_t entry = 0; entry < keys.size(); ++entry) insert(entry);
@@ -45,11 +55,18 @@ class Table final : public Object {
     const size_t width = item_size(values_.dtype());
     char* to = result.mutable_data();
     for (int64_t row = 0; row < keys.rows(); ++row) {
-      const int64_t count = keys.size(row);
-      for (int64_t index = 0; index < count; ++index, to += width) {
-        const std::string_view key = bytes_of(keys, row, index);
-        const int32_t entry = slots_[slot_for(key, fingerprint(key))].entry;
-        copy_bytes(to, entry < 0 ? fallback.data() : values_.data() + entry * width, width);
+      // Asking for many slots before looking at any lets the waits for memory overlap.
+      std::array<uint64_t, 64> codes;
+      for (int64_t first = 0; first < keys.size(row); first += std::ssize(codes)) {
+        const int64_t count = std::min(keys.size(row) - first, std::ssize(codes));
+        for (int64_t at = 0; at < count; ++at) {
+          codes[at] = code_of(keys, row, first + at);
+          __builtin_prefetch(&slots_[home_of(codes[at])]);
+        }
+        for (int64_t at = 0; at < count; ++at, to += width) {
+          const int32_t entry = slots_[slot_for(codes[at], keys, row, first + at)].entry;
+          copy_bytes(to, entry < 0 ? fallback.data() : values_.data() + entry * width, width);
+        }
       }
     }
     result.set_referents(own_all({values_.referents(), fallback.referents()}));
@@ -57,28 +74,31 @@ class Table final : public Object {
   }
 
  private:
-  struct Slot {
-    uint32_t tag = 0;  // The hash's upper half, which spares most comparisons of keys.
+  struct [[gnu::packed]] Slot {
+    uint64_t code = 0;
     int32_t entry = -1;
   };
 
-  // The slot that holds `key`, or else the empty one where it belongs.
-  size_t slot_for(std::string_view key, uint64_t hash) const {
-    for (size_t probe = hash;; ++probe) {
-      const size_t at = probe & (slots_.size() - 1);
+  size_t home_of(uint64_t code) const { return derive_key(0, code) & (slots_.size() - 1); }
+
+  // The slot that holds a key with that code, or else the empty one where it belongs.
+  size_t slot_for(uint64_t code, const Column& keys, int64_t row, int64_t index) const {
+    const bool is_whole = keys.dtype() != DType::kString || code < kHashed;
+    for (size_t at = home_of(code);; at = (at + 1) & (slots_.size() - 1)) {
       const Slot slot = slots_[at];
-      if (slot.entry < 0 || (slot.tag == hash >> 32 && bytes_of(keys_, 0, slot.entry) == key)) {
+      if (slot.entry < 0) return at;
+      if (slot.code == code &&
+          (is_whole || bytes_of(keys_, 0, slot.entry) == bytes_of(keys, row, index)))
         return at;
-      }
     }
   }
 
   void insert(int32_t entry) {
     const std::string_view key = bytes_of(keys_, 0, entry);
-    const uint64_t hash = fingerprint(key);
-    Slot& slot = slots_[slot_for(key, hash)];
+    const uint64_t code = code_of(keys_, 0, entry);
+    Slot& slot = slots_[slot_for(code, keys_, 0, entry)];
     if (slot.entry < 0) {
-      slot = {static_cast<uint32_t>(hash >> 32), entry};
+      slot = {code, entry};
       ++size_;
     } else if (bytes_of(values_, 0, slot.entry) != bytes_of(values_, 0, entry)) {
       fail(Code::kFailedPrecondition, "The key ",

@@ -19,35 +19,36 @@ class Ngrams {
         keeps_short_(attrs["keep_short"].flag()) {}
 
   Columns operator()(const Call& call) const {
-    Arena arena;
+    StringWriter out;
     ListRows<std::string_view> result;
     for (int64_t row = 0; row < call.rows; ++row) {
       const Lists lists(call.inputs, row);
       for (int64_t list = 0; list < lists.count(); ++list) {
         // TensorFlow pads an empty list only if another one has words.
-        if (call[0].size(row) > 0) add_all(lists.at<std::string_view>(list), arena, result.items);
+        if (call[0].size(row) > 0) add_all(lists.at<std::string_view>(list), out, result.items);
         result.end_list();
       }
       result.end_row();
     }
-    return result.finish(DType::kString, arena.release());
+    return result.finish(DType::kString, out.release());
   }
 
  private:
   using Words = std::span<const std::string_view>;
+  using Grams = ItemBuffer<std::string_view>;
 
-  void add_all(Words words, Arena& arena, std::vector<std::string_view>& grams) const {
-    const size_t before = grams.size();
-    for (const int64_t width : widths_) add(words, width, arena, grams);
+  void add_all(Words words, StringWriter& out, Grams& grams) const {
+    const int64_t before = grams.size();
+    for (const int64_t width : widths_) add(words, width, out, grams);
     if (keeps_short_ && grams.size() == before && !words.empty()) {
-      add(words, std::ssize(words) + 2 * padding_, arena, grams);
+      add(words, std::ssize(words) + 2 * padding_, out, grams);
     }
   }
 
-  void add(Words words, int64_t width, Arena& arena, std::vector<std::string_view>& grams) const {
+  void add(Words words, int64_t width, StringWriter& out, Grams& grams) const {
     const int64_t padding = std::min(padding_, width - 1);
     for (int64_t first = -padding; first + width <= std::ssize(words) + padding; ++first) {
-      grams.push_back(joined(width, separator_, arena, [&](int64_t index) -> std::string_view {
+      grams.push_back(joined(width, separator_, out, [&](int64_t index) -> std::string_view {
         const int64_t at = first + index;
         if (at < 0) return left_;
         return at < std::ssize(words) ? words[at] : std::string_view(right_);

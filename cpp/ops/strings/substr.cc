@@ -45,6 +45,15 @@ Columns substr(const Call& call, const Attr& attrs) {
   });
   for (int64_t row = 0; row < call.rows; ++row) {
     if (result.size(row) == 0) continue;
+    if (call[1].size(row) == 1) {
+      const int64_t position = integer_at(call[1], row, 0);
+      const int64_t length = integer_at(call[2], row, 0);
+      auto* to = result.mutable_data<std::string_view>(row);
+      for (const std::string_view text : call[0].items<std::string_view>(row)) {
+        *to++ = part_of(text, position, length, characters);
+      }
+      continue;
+    }
     Walk string;
     Walk range;
     string.add_broadcast_axes(call[0].shape(row), result.shape(row));

@@ -1,4 +1,6 @@
 // Numbers from text, the same in every locale.
+#include <array>
+#include <bit>
 #include <charconv>
 #include <clocale>
 #include <cstdlib>
@@ -67,13 +69,45 @@ bool parse_magnitude(std::string_view text, T& value) {
 
 #endif
 
+// Most numbers are a few digits with a point. Where they and the power of ten are exact as doubles,
+// one division rounds correctly. Returns false for all else.
+template <typename T>
+bool parse_short_decimal(std::string_view text, T& value) {
+  static constexpr std::array<double, 16> kPowersOfTen = {
+      1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
+  if (text.size() >= kPowersOfTen.size()) return false;
+  int64_t digits = 0;
+  const auto take_digits = [&] {
+    size_t count = 0;
+    for (uint8_t digit = 0; count < text.size() && (digit = text[count] - '0') < 10; ++count) {
+      digits = 10 * digits + digit;
+    }
+    text.remove_prefix(count);
+    return count;
+  };
+  if (take_digits() == 0) return false;
+  size_t decimals = 0;
+  if (text.starts_with('.')) {
+    text.remove_prefix(1);
+    decimals = take_digits();
+  }
+  const double quotient = static_cast<double>(digits) / kPowersOfTen[decimals];
+  // Rounding a second time can go wrong only from exactly halfway between two floats.
+  const bool halfway = (std::bit_cast<uint64_t>(quotient) & 0x1FFFFFFF) == 0x10000000;
+  value = static_cast<T>(quotient);
+  return text.empty() && !(std::is_same_v<T, float> && halfway);
+}
+
 template <typename T>
 bool parse_real(std::string_view text, void* to) {
   text = stripped(text);
   const bool negative = text.starts_with('-');
   if (negative || text.starts_with('+')) text.remove_prefix(1);
   T value = 0;
-  if (!parse_magnitude(text, value)) return false;
+  if (!parse_short_decimal(text, value)) {
+    value = 0;
+    if (!parse_magnitude(text, value)) return false;
+  }
   store(to, negative ? -value : value);
   return true;
 }
@@ -82,10 +116,11 @@ Kernel make_to_number(const Attr& attrs) {
   const DType dtype = attrs["dtype"].dtype();
   return [dtype, parse = number_parser(dtype)](const Call& call) -> Columns {
     Column numbers = allocate_like(dtype, call[0]);
+    const size_t width = item_size(dtype);
     char* to = numbers.mutable_data();
     for_each_item(call[0], [&](std::string_view text) {
       if (!parse(text, to)) invalid(explain_bad_number(text, dtype));
-      to += item_size(dtype);
+      to += width;
     });
     return {numbers};
   };

@@ -35,10 +35,9 @@ Columns encode_text(const Call& call, const Attr& attrs) {
     shapes.push_back(rows.emplace_back(call.inputs, row).shape());
   }
   Column result = Column::allocate(DType::kString, shapes);
-  Arena arena;
-  std::string text;
+  StringWriter text;
   const auto encoded = [&](std::span<const int32_t> codes) {
-    text.clear();
+    text.reserve(codes.size());
     for (const int32_t code : codes) {
       if (is_character(code)) {
         encoder.append(text, code);
@@ -48,25 +47,23 @@ Columns encode_text(const Call& call, const Attr& attrs) {
         encoder.append(text, bad.replacement);
       }
     }
-    return arena.copy(text);
+    return text.finish();
   };
   for (int64_t row = 0; row < call.rows; ++row) {
     for (int64_t list = 0; list < rows[row].count(); ++list) {
       result.mutable_data<std::string_view>(row)[list] = encoded(rows[row].at<int32_t>(list));
     }
   }
-  result.set_referents(arena.release());
+  result.set_referents(text.release());
   return {result};
 }
 
 Columns transcode(const Call& call, const Attr& attrs) {
   const TextDecoder decoder(attrs);
   const TextEncoder encoder(attrs);
-  std::string text;
-  return {make_strings(call[0], [&](std::string_view input, Arena& arena) {
-    text.clear();
+  return {make_strings(call[0], [&](std::string_view input, StringWriter& text) {
+    text.reserve(input.size());
     decoder.decode(input, [&](int32_t code, int64_t /*offset*/) { encoder.append(text, code); });
-    return arena.copy(text);
   })};
 }
 
@@ -110,7 +107,7 @@ int32_t TextDecoder::take_other(std::string_view& text, bool big_endian) const {
   return is_character(code) ? static_cast<int32_t>(code) : kMalformed;
 }
 
-void TextEncoder::append_wide(std::string& text, int32_t code) const {
+void TextEncoder::append_wide(StringWriter& text, int32_t code) const {
   const auto put = [&](int64_t unit) {
     for (int64_t at = unit_ - 1; at >= 0; --at) text += static_cast<char>(unit >> (8 * at));
   };

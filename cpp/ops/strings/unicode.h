@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/utf8.h"
 #include "ops/attr.h"
+#include "ops/strings/string_writer.h"
 
 namespace feedline {
 
@@ -62,12 +63,12 @@ class TextEncoder {
  public:
   explicit TextEncoder(const Attr& attrs) : unit_(attrs["output_unit"].integer()) {}
 
-  void append(std::string& text, int32_t code) const {
+  void append(StringWriter& text, int32_t code) const {
     unit_ == 1 ? append_character(text, code) : append_wide(text, code);
   }
 
  private:
-  void append_wide(std::string& text, int32_t code) const;
+  void append_wide(StringWriter& text, int32_t code) const;
 
   int64_t unit_;
 };

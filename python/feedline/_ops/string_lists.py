@@ -15,12 +15,10 @@ from feedline._base.text import as_bytes
 from feedline._ops import casts, sequences, shapes
 from feedline._ops.broadcasting import on_values
 from feedline._ops.creation import zeros_like
-from feedline._ops.gathering import gather
 from feedline._ops.ragged.segments import total_along
 from feedline._ops.reductions import reduce_prod
 from feedline._ops.segments import segment_totals
 from feedline._ops.shapes import expand_dims
-from feedline._ops.sorting import argsort
 from feedline._ops.static import (
     axis_below,
     integers,
@@ -35,7 +33,7 @@ from feedline._program.program import Operation
 from feedline._values.convert import convert
 from feedline._values.dispatch import apply, apply_all
 from feedline._values.operands import T, TensorLike
-from feedline._values.ragged import RaggedTensor, divide
+from feedline._values.ragged import RaggedTensor
 from feedline._values.tensor import Tensor
 
 
@@ -217,7 +215,6 @@ def unsorted_segment_join(
     piece = reduce_prod(sizes[1:])
     starts = shapes.reshape(casts.cast(ids, dtypes.int64), [-1, 1]) * piece
     places = shapes.reshape(starts + sequences.range(piece), [-1])
-    order = argsort(places, stable=True)
-    rows = divide(order, "rowids", gather(places, order), True, count)
-    flat = gather(shapes.reshape(strings, [-1]), order)
-    return shapes.reshape(_join_lists(flat, rows.row_splits, as_bytes(separator)), sizes)
+    flat = [shapes.reshape(strings, [-1]), places, count]
+    joined = apply("join_segments", flat, dtypes.string, [None], separator=as_bytes(separator))
+    return shapes.reshape(joined, sizes)
