@@ -40,6 +40,7 @@ Columns to_columns(py::handle arrays);
 
 enum class Delivery : uint8_t {
   kArrays,      // Scalars too are arrays.
+  kOperands,    // The same, but strings with an axis stay in the core, as `Strings`.
   kPlain,       // Scalars are numpy scalars and bytes.
   kSubclasses,  // Arrays and bytes of the classes that have `.numpy()`.
 };

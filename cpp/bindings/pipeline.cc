@@ -188,14 +188,16 @@ class PythonIterator : NotCopyable {
   ProcessMark process_;
 };
 
-py::list run_eagerly(const Op& op, const py::list& arrays, uint64_t element, uint64_t call) {
+py::list run_eagerly(const Op& op, const py::list& arrays, uint64_t element, uint64_t call,
+                     bool keep_strings) {
   const Key key(element, call);
   Columns columns = to_columns(arrays);
   {
     const WithoutGil released;
     columns = op.run(columns, {&key, 1});
   }
-  py::list results = to_arrays(std::move(columns), Delivery::kArrays);
+  py::list results =
+      to_arrays(std::move(columns), keep_strings ? Delivery::kOperands : Delivery::kArrays);
   release_dropped();
   return results;
 }
@@ -237,7 +239,8 @@ void bind_pipeline(py::module_& module) {
   py::class_<Op>(module, "Op")
       .def(py::init(
           [](const std::string& name, const py::dict& attrs) { return Op(name, to_attr(attrs)); }))
-      .def("run", run_eagerly, py::arg("arrays"), py::arg("key"), py::arg("call") = 0);
+      .def("run", run_eagerly, py::arg("arrays"), py::arg("key"), py::arg("call") = 0,
+           py::arg("keep_strings") = false);
   py::class_<Program, Object, std::shared_ptr<Program>>(module, "Program")
       .def(py::init([](const py::dict& description) {
         return std::make_shared<Program>(to_attr(description));

@@ -5,6 +5,7 @@
 #include "bindings/bindings.h"
 #include "bindings/numpy_api.h"
 #include "tensor/origins.h"
+#include "tensor/rows.h"
 
 namespace feedline::bindings {
 namespace {
@@ -17,6 +18,9 @@ py::handle bytes_subclass;
 struct Opaque {
   Column value;
 };
+
+// Strings that Python holds without a `bytes` object for each, which costs more than most kernels.
+struct Strings : Opaque {};
 
 py::handle numpy_dtype(DType dtype) {
   static std::array<py::handle, static_cast<size_t>(DType::kString) + 1> known;
@@ -69,7 +73,10 @@ py::object new_array(const Column& column, void* data, Delivery delivery) {
 
 py::object string_array(const Column& column, Delivery delivery) {
   const auto strings = column.items<std::string_view>();
-  if (column.shape().rank() == 0 && delivery != Delivery::kArrays) {
+  if (delivery == Delivery::kOperands) {
+    // A copy, so that a few short strings do not keep alive all that they were cut from.
+    if (column.shape().rank() > 0) return py::cast(Strings{{deep_copy(column)}});
+  } else if (column.shape().rank() == 0 && delivery != Delivery::kArrays) {
     const py::bytes value(strings[0]);
     return delivery == Delivery::kPlain ? py::object(value) : bytes_subclass(value);
   }
@@ -172,6 +179,15 @@ Attr to_attr(py::handle value) {
 
 void bind_values(py::module_& module) {
   const py::class_<Opaque> opaque(module, "Opaque");
+  py::class_<Strings, Opaque>(module, "Strings")
+      .def_property_readonly("shape",
+                             [](const Strings& strings) {
+                               py::list sizes;
+                               for (const int64_t size : strings.value.shape()) sizes.append(size);
+                               return py::tuple(sizes);
+                             })
+      .def("array",
+           [](const Strings& strings) { return string_array(strings.value, Delivery::kArrays); });
   const py::class_<Object, std::shared_ptr<Object>> object(module, "Object");
   py::class_<Attr::Parameter>(module, "Parameter").def(py::init<size_t>());
   module.def("set_delivered_classes", [](py::type array_class, py::type bytes_class) {

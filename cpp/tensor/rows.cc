@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "base/bytes.h"
+#include "base/short_bytes.h"
 #include "tensor/batch_memory.h"
 
 namespace feedline {
@@ -188,9 +188,8 @@ Column deep_copy(const Column& column) {
   for (const std::string_view string : strings) bytes += string.size();
   Buffer text = allocate_buffer(bytes);
   for (std::string_view& string : strings) {
-    copy_bytes(text.data, string.data(), string.size());
-    string = {text.data, string.size()};
-    text.data += string.size();
+    char* const start = std::exchange(text.data, copy_text(string, text.data));
+    string = {start, string.size()};
   }
   copy.set_referents(std::move(text.owner));
   return copy;

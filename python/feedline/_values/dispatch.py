@@ -102,10 +102,11 @@ def _lower_tensor(tensor: Tensor, lowering: Lowering) -> Any:
 
 
 def _run(operation: Operation, inputs: Sequence[Tensor]) -> list[Tensor]:
-    arrays = [tensor._array if isinstance(tensor, Eager) else tensor.numpy() for tensor in inputs]
+    arrays = [tensor._operand if isinstance(tensor, Eager) else tensor.numpy() for tensor in inputs]
     if operation.compiled is None:
         operation.compiled = _core.Op(operation.name, Lowering().attrs(operation.attrs))
-    outputs = operation.compiled.run(arrays, current.key or 0, current.call)
+    options = {"keep_strings": True} if hasattr(_core, "Strings") else {}
+    outputs = operation.compiled.run(arrays, current.key or 0, current.call, **options)
     results = [Eager.of(array) for array in outputs]
     if operation.name in _DRAWING_OPERATIONS or any(tensor._is_drawn for tensor in inputs):
         for result in results:

@@ -6,11 +6,13 @@ import operator
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from typing import Any, NoReturn
 
 import numpy as np
 import numpy.typing as npt
 
+from feedline import _core
 from feedline._base import dtypes
 from feedline._base.dtypes import DType
 from feedline._base.failures import ShapeError
@@ -138,6 +140,8 @@ class Eager(Tensor):
     """A tensor with data: numbers in native byte order, `bytes` objects, or one opaque value."""
 
     _declared_shape: TensorShape | None = None
+    # A kernel's strings become `bytes` objects only when Python asks for them.
+    _strings: _core.Strings | None = None
 
     def __init__(self, array: Any, dtype: DType, is_drawn: bool = False) -> None:
         self._array = array
@@ -147,13 +151,34 @@ class Eager(Tensor):
     @classmethod
     def of(cls, array: Any) -> Eager:
         """Wraps what the core returned."""
+        if type(array) is getattr(_core, "Strings", None):
+            tensor = cls.__new__(cls)
+            tensor._strings, tensor._dtype = array, dtypes.string
+            return tensor
         is_array = isinstance(array, np.ndarray)
         return cls(array, dtypes.from_numpy(array.dtype) if is_array else dtypes.variant)
+
+    @cached_property
+    def _array(self) -> Any:
+        assert self._strings is not None
+        return self._strings.array()
+
+    @property
+    def _operand(self) -> Any:
+        """The data, in the form that is cheapest to give to a kernel."""
+        return self._strings or self._array
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        make, arguments, state = super().__reduce__()
+        if self._strings is not None:
+            state = vars(Eager(self._array, self._dtype, self._is_drawn)) | state
+            del state["_strings"]
+        return make, arguments, state
 
     @property
     def shape(self) -> TensorShape:
         shape = _ObservedShape.__new__(_ObservedShape)
-        shape._dims, shape.declared = getattr(self._array, "shape", ()), self._declared_shape
+        shape._dims, shape.declared = getattr(self._operand, "shape", ()), self._declared_shape
         return shape
 
     def set_shape(self, shape: Any) -> None:
