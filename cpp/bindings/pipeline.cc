@@ -110,12 +110,15 @@ class PythonIterator : NotCopyable {
     return {elements, faults, last_faults, ended, losses, position};
   }
 
-  // The seconds that `next` has waited, and each meter's elements, busy seconds and peak bytes.
+  // The seconds that `next` has waited, and each meter's elements, times and peak bytes.
   py::tuple readings() const {
     py::list meters;
     for (const Meters::Reading& each : iterator_->meters().read()) {
-      const Seconds busy = std::chrono::nanoseconds(each.busy_nanoseconds);
-      meters.append(py::make_tuple(each.elements, busy.count(), each.peak_bytes));
+      py::dict seconds_at;
+      for (const auto& [site, nanoseconds] : each.nanoseconds_at) {
+        seconds_at[py::int_(site)] = Seconds(std::chrono::nanoseconds(nanoseconds)).count();
+      }
+      meters.append(py::make_tuple(each.elements, seconds_at, each.peak_bytes));
     }
     return py::make_tuple(waited_.count(), meters);
   }

@@ -14,8 +14,11 @@ Program::Program(const Attr& description)
   }
   for (const Attr& node : description["nodes"].list()) {
     const Attr::List& parts = node.list();
-    nodes_.push_back(
-        {Op(parts.at(0).text(), parts.at(1)), parts.at(2).integers(), parts.at(3).integers(), {}});
+    nodes_.push_back({Op(parts.at(0).text(), parts.at(1)),
+                      site_of(parts.at(1)),
+                      parts.at(2).integers(),
+                      parts.at(3).integers(),
+                      {}});
     traits_ |= nodes_.back().op.traits();
   }
   find_dead_slots();
@@ -45,8 +48,10 @@ Columns Program::run(Columns inputs, std::span<const Key> keys) const {
   for (const auto& [slot, value] : constants_) slots[slot] = value.repeated(std::ssize(keys));
 
   Columns values = std::move(inputs);
+  const Timed timed;
   for (const Node& node : nodes_) {
     check_cancelled();
+    timed.turn_to(node.site);
     values.clear();
     for (const int64_t slot : node.inputs) values.push_back(slots[slot]);
     Columns results = node.op.run(values, keys);

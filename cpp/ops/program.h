@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "ops/op.h"
+#include "ops/timing.h"
 
 namespace feedline {
 
@@ -23,6 +24,7 @@ class Program final : public Object {
  private:
   struct Node {
     Op op;
+    Site site;
     std::vector<int64_t> inputs;
     std::vector<int64_t> outputs;
     std::vector<int64_t> dead;  // Slots to free afterwards, while their memory is still in cache.

@@ -1,36 +1,37 @@
 // What each stage of an iteration has done so far.
-//
-// A thread works for one meter at a time. When it turns to another, it reads the kernel's coarse
-// clock, which costs a few nanoseconds and ticks every few milliseconds. So busy times are sampled,
-// as a profiler's are, and even a stage that is pulled for each element can afford them.
+// A thread works for one meter at a time, and its time is sampled: see ops/timing.h.
 #pragma once
 
 #include <atomic>
 #include <cstdint>
 #include <deque>
+#include <map>
 #include <mutex>
 #include <vector>
 
 #include "base/not_copyable.h"
+#include "ops/timing.h"
 
 namespace feedline {
 
 class Meters;
 
 // Any thread may use it. Stages that are started inside a function share their caller's.
-struct alignas(64) Meter {
+struct alignas(64) Meter final : TimeAccount {
   explicit Meter(Meters& all) : meters(all) {}
 
   // The one that this thread works for, or null.
   static Meter* current();
 
   void add_bytes(int64_t change);
+  void add_time(Site site, int64_t nanoseconds) override;
 
   Meters& meters;
   std::atomic<int64_t> elements = 0;
-  std::atomic<int64_t> busy_nanoseconds = 0;
   std::atomic<int64_t> bytes = 0;
   std::atomic<int64_t> peak_bytes = 0;
+  mutable std::mutex times_mutex;
+  std::map<Site, int64_t> nanoseconds_at;
 };
 
 // The meters of one iteration, by the numbers that its plan gives them. It outlives the stages.
@@ -38,7 +39,7 @@ class Meters {
  public:
   struct Reading {
     int64_t elements;
-    int64_t busy_nanoseconds;
+    std::map<Site, int64_t> nanoseconds_at;
     int64_t peak_bytes;
   };
 
@@ -60,7 +61,7 @@ class Charging : NotCopyable {
   bool switched() const { return switched_; }
 
  private:
-  Meter* previous_;
+  Activity previous_;
   bool switched_;
 };
 

@@ -1,6 +1,7 @@
 #include "pipeline/steps.h"
 
 #include <algorithm>
+#include <chrono>
 #include <iterator>
 
 #include "tensor/origins.h"
@@ -49,32 +50,55 @@ void keep_chosen(Piece& piece) {
   Ref::release_all(run);
 }
 
+void take_step(const Steps& work, size_t at, Piece& piece, std::vector<Piece>& left) {
+  const int64_t size = std::ssize(piece.run);
+  Run results;
+  try {
+    results = work.steps[at].apply(piece.run, work.whole);
+  } catch (const Error& error) {
+    if (is_transient(error) && !piece.run.empty()) {
+      left.insert(left.begin(), Piece{std::move(piece.run), std::move(piece.end), at});
+    }
+    throw;
+  }
+  // Pieces double in size, since the elements may also turn small again.
+  auto place = left.begin();
+  auto next = std::make_move_iterator(piece.run.begin());
+  for (int64_t rest = std::ssize(piece.run), count = size - rest; rest > 0; count *= 2) {
+    count = std::min(count, rest);
+    rest -= count;
+    const auto first = std::exchange(next, next + count);
+    place = std::next(left.insert(place, Piece{Run(first, next), piece.end.before(rest), at}));
+  }
+  piece.end.skip -= std::ssize(piece.run);
+  piece.run = std::move(results);
+  if (work.steps[at].filters) keep_chosen(piece);
+}
+
+// Takes the screen at `at`, if that pays, and then its filter.
+void take_screened_step(const Steps& work, size_t at, Piece& piece, std::vector<Piece>& left) {
+  Screening& screening = *work.steps[at].screening;
+  const auto is_begun = [](const Ref& ref) { return ref.block().applied != Applied::kNot; };
+  const bool screens = screening.is_on() && std::ranges::none_of(piece.run, is_begun);
+  const int64_t elements = std::ssize(piece.run);
+  const size_t put_off = left.size();
+  const auto start = std::chrono::steady_clock::now();
+  if (screens) take_step(work, at, piece, left);
+  if (!piece.run.empty()) take_step(work, at + 1, piece, left);
+  if (left.size() > put_off) return;
+  const auto time = std::chrono::steady_clock::now() - start;
+  screening.note(screens, {elements, std::ssize(piece.run), time});
+}
+
 }  // namespace
 
 Piece Steps::finish(Piece piece, std::vector<Piece>& left) const {
   for (size_t at = piece.steps_done; at < steps.size() && !piece.run.empty(); ++at) {
-    const int64_t size = std::ssize(piece.run);
-    Run results;
-    try {
-      results = steps[at].apply(piece.run, whole);
-    } catch (const Error& error) {
-      if (is_transient(error) && !piece.run.empty()) {
-        left.insert(left.begin(), Piece{std::move(piece.run), std::move(piece.end), at});
-      }
-      throw;
+    if (steps[at].screening) {
+      take_screened_step(*this, at++, piece, left);
+    } else {
+      take_step(*this, at, piece, left);
     }
-    // Pieces double in size, since the elements may also turn small again.
-    auto place = left.begin();
-    auto next = std::make_move_iterator(piece.run.begin());
-    for (int64_t rest = std::ssize(piece.run), count = size - rest; rest > 0; count *= 2) {
-      count = std::min(count, rest);
-      rest -= count;
-      const auto first = std::exchange(next, next + count);
-      place = std::next(left.insert(place, Piece{Run(first, next), piece.end.before(rest), at}));
-    }
-    piece.end.skip -= std::ssize(piece.run);
-    piece.run = std::move(results);
-    if (steps[at].filters) keep_chosen(piece);
   }
   return piece;
 }

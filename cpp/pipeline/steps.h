@@ -3,8 +3,10 @@
 
 #include <cstddef>
 #include <functional>
+#include <memory>
 #include <vector>
 
+#include "pipeline/screening.h"
 #include "pipeline/stage.h"
 
 namespace feedline {
@@ -28,6 +30,8 @@ struct Step {
   // The last column of each result says whether to keep it, so that the predicate can be fused with
   // the maps before it.
   bool filters = false;
+  // If present, this filter is the screen of the next step, and may be left out.
+  std::shared_ptr<Screening> screening = nullptr;
 };
 
 struct Steps {

@@ -108,7 +108,13 @@ bool lanes_fill_the_pool(const StageSetup& setup) {
 StagePtr start_work(const StageSetup& setup) {
   ReadAheadOptions options{.keeps_count = true};
   std::vector<Step>& steps = options.work.steps;
-  for (const Attr& step : setup.attrs["steps"].list()) steps.push_back(make_step(step, options));
+  for (const Attr& step : setup.attrs["steps"].list()) {
+    if (const Attr& screen = step["screen"]; !screen.is_none()) {
+      steps.push_back(make_step(screen, options));
+      steps.back().screening = std::make_shared<Screening>();
+    }
+    steps.push_back(make_step(step, options));
+  }
   limit_calls_in_lanes(setup, steps);
   if (const Attr::List& all = setup.attrs["steps"].list();
       all.size() > 1 && all[0]["step"].text() == "map" && all[1]["step"].text() == "batch") {

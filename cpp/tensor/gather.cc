@@ -1,6 +1,8 @@
 #include "tensor/gather.h"
 
 #include <algorithm>
+#include <cstring>
+#include <optional>
 
 #include "tensor/origins.h"
 #include "tensor/rows.h"
@@ -9,6 +11,7 @@ namespace feedline {
 namespace {
 
 constexpr size_t kDetachedBlockBytes = size_t{256} << 10;
+constexpr size_t kShortRange = 32;
 
 struct HeldRun final : Memory {
   explicit HeldRun(Run refs) : run(std::move(refs)) {}
@@ -27,6 +30,72 @@ Column no_origins(int64_t rows) {
   static constexpr Origin kNone{nullptr, -1, -1};
   return Column::view(DType::kInt64, 1, {kOriginWords}, &kNone, nullptr).repeated(rows);
 }
+
+// Rows that are picked here and there from a few blocks, as a filter leaves them. A small value is
+// then copied much faster by its row's number than as part of a range.
+class PickedRows {
+ public:
+  explicit PickedRows(std::span<const Ref> run) : rows_(run.size()) {
+    for (size_t index = 0; index < run.size(); ++index) {
+      const Block* block = &run[index].block();
+      if (parts_.empty() || parts_.back().block != block) parts_.push_back({block, index});
+      parts_.back().end = index + 1;
+      rows_[index] = run[index].row();
+    }
+  }
+
+  // Those rows of one column, unless its rows are large or differ in shape.
+  std::optional<Column> copy(size_t index, const Owner& sources) const {
+    const Column& first = parts_.front().block->columns[index];
+    for (const Part& part : parts_) {
+      const Column& column = part.block->columns[index];
+      if (column.has_cells() || column.dtype() != first.dtype() ||
+          column.shape() != first.shape()) {
+        return std::nullopt;
+      }
+    }
+    switch (first.row_bytes()) {
+      case 1:
+        return copy_sized<1>(index, sources);
+      case 4:
+        return copy_sized<4>(index, sources);
+      case 8:
+        return copy_sized<8>(index, sources);
+      case 16:
+        return copy_sized<16>(index, sources);
+      default:
+        return std::nullopt;
+    }
+  }
+
+ private:
+  struct Part {
+    const Block* block;
+    size_t end;  // Among `rows_`.
+  };
+
+  template <size_t kBytes>
+  Column copy_sized(size_t index, const Owner& sources) const {
+    const Column& first = parts_.front().block->columns[index];
+    Column result = Column::allocate(first.dtype(), std::ssize(rows_), first.shape());
+    char* to = result.mutable_data();
+    size_t begin = 0;
+    for (const auto& [block, end] : parts_) {
+      const char* const from = block->columns[index].data();
+      const ptrdiff_t stride = block->columns[index].data(1) - from;
+      for (const int64_t row : std::span(rows_).subspan(begin, end - begin)) {
+        std::memcpy(to, from + row * stride, kBytes);
+        to += kBytes;
+      }
+      begin = end;
+    }
+    if (is_indirect(result.dtype())) result.set_referents(sources);
+    return result;
+  }
+
+  std::vector<int64_t> rows_;
+  std::vector<Part> parts_;
+};
 
 void detach_together(std::span<Ref* const> refs, size_t bytes, bool lasting) {
   Run run;
@@ -49,17 +118,21 @@ Block gather(Run run) {
   std::vector<const Block*> blocks(run.size());
   std::vector<RowRange> ranges(run.size());
   size_t count = 0;
+  size_t stretches = 0;  // Of ranges that lie in the same block.
   bool any_origins = false;
   for (size_t index = 0; index < run.size(); ++count) {
     const Block* block = &run[index].block();
     const int64_t first = run[index].row();
     int64_t end = first + 1;
     while (++index < run.size() && run[index].row() == end && &run[index].block() == block) ++end;
+    stretches += count == 0 || blocks[count - 1] != block ? 1 : 0;
     blocks[count] = block;
     ranges[count] = {nullptr, first, end - first};
     any_origins = any_origins || block->origins.rows() > 0;
   }
   ranges.resize(count);
+  std::optional<PickedRows> picked;
+  if (count > 4 * stretches && count * kShortRange > run.size()) picked.emplace(run);
 
   Block result;
   result.rows = static_cast<int64_t>(run.size());
@@ -74,8 +147,11 @@ Block gather(Run run) {
   const size_t width = blocks.front()->columns.size();
   result.columns.reserve(width);
   for (size_t index = 0; index < width; ++index) {
-    result.columns.push_back(
-        join([index](const Block& block) -> const Column& { return block.columns[index]; }));
+    std::optional<Column> copied = picked ? picked->copy(index, sources) : std::nullopt;
+    result.columns.push_back(copied ? std::move(*copied)
+                                    : join([index](const Block& block) -> const Column& {
+                                        return block.columns[index];
+                                      }));
   }
   if (any_origins) {
     const Column none = no_origins(INT64_MAX);

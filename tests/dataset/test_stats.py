@@ -1,7 +1,9 @@
+import inspect
 import threading
 import time
 
 import numpy as np
+import pytest
 from support.pipelines import Dataset, failing, outcomes
 
 import feedline as fl
@@ -104,3 +106,86 @@ def test_another_thread_may_ask_while_the_consumer_is_stuck():
     finally:
         released.set()
         consumer.join()
+
+
+def line_of(function, text):
+    lines, first = inspect.getsourcelines(function)
+    return first + next(at for at, line in enumerate(lines) if text in line)
+
+
+def functions_after_a_while(dataset, name):
+    """Runs until that function has been sampled often, however busy the machine is."""
+    iterator = iter(dataset.repeat())
+    for _ in range(100_000):
+        next(iterator)
+        stats = iterator.stats()
+        functions = {each.name: each for stage in stats.stages for each in stage.functions}
+        if name in functions and functions[name].busy_seconds >= 0.1:
+            return stats, functions
+    raise AssertionError(f"{name} was given no time.")
+
+
+def ramp(number):
+    return fl.range(30_000, dtype=fl.float32) * fl.cast(number, fl.float32)
+
+
+def in_order(values):
+    return fl.sort(fl.sin(values))
+
+
+def plainly(values):
+    return in_order(values)
+
+
+def in_a_branch(values):
+    return fl.cond(values[1] >= 0, lambda: in_order(values), lambda: values)
+
+
+def in_a_loop(values):
+    turns = fl.size(values) // 30_000 + fl.cast(values[0], fl.int32)
+    while turns > 0:
+        values = in_order(values)
+        turns -= 1
+    return values
+
+
+def in_map_fn(values):
+    return fl.map_fn(in_order, fl.reshape(values, [3, -1]))
+
+
+@pytest.mark.parametrize("function", [plainly, in_a_branch, in_a_loop, in_map_fn])
+def test_time_goes_to_functions_and_their_lines(function):
+    dataset = Dataset.range(1, 9).map(ramp).map(function).batch(2)
+    stats, functions = functions_after_a_while(dataset, function.__name__)
+    own = functions[function.__name__]
+    assert (own.filename, own.line) == (__file__, line_of(function, "def "))
+    assert ("sort", line_of(in_order, "sort")) in [(x.name, x.line) for x in own.operations]
+    assert own.busy_seconds == pytest.approx(sum(x.busy_seconds for x in own.operations))
+    assert own.busy_seconds <= max(each.busy_seconds for each in stats.stages) + 1e-9
+    assert f"test_stats.py:{own.line}\n" in str(stats)
+
+
+def test_two_lambdas_are_told_apart():
+    dataset = Dataset.range(1, 9).map(ramp).map(lambda x: in_order(x))
+    dataset = dataset.map(lambda x: in_order(x))
+    iterator = iter(dataset.repeat().take(100_000))
+    for _ in iterator:
+        functions = (each for stage in iterator.stats().stages for each in stage.functions)
+        lines = {each.line for each in functions if each.name == "<lambda>"}
+        if len(lines) > 1:
+            break
+    first = line_of(test_two_lambdas_are_told_apart, "lambda x")
+    assert lines == {first, first + 1}
+
+
+def sleepy(number):
+    time.sleep(0.01 * float(number.numpy() >= 0))
+    return number
+
+
+@pytest.mark.filterwarnings("ignore::feedline.errors.PerformanceWarning")
+@pytest.mark.parametrize(("function", "text"), [(sleepy, "def "), (napping, "numpy_function")])
+def test_functions_that_run_in_python_are_timed(function, text):
+    _, functions = functions_after_a_while(Dataset.range(4).map(function), function.__name__)
+    operations = functions[function.__name__].operations
+    assert ("runs in Python", line_of(function, text)) in [(x.name, x.line) for x in operations]

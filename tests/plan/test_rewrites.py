@@ -181,6 +181,24 @@ def test_fuse_work():
     )
 
 
+def test_map_whole_batches():
+    kept = numbers().filter(lambda x: x > 0).map(lambda x: fl.fill([100], x))
+    assert outlines("map_whole_batches", kept.batch(64)) == (
+        "range work[filter map] work[batch]",
+        "range work[filter] work[map batch]",
+    )
+    assert outlines("map_whole_batches", kept.batch(2))[1] == "range work[filter map] work[batch]"
+
+
+def test_screen_filters():
+    dataset = numbers().map(lambda x: (x, 12 // x, -x)).filter(lambda x, *others: x > 5)
+    before, after = around("screen_filters", dataset)
+    assert before.steps[0].screen is None
+    screen = after.steps[0].screen["program"]
+    assert [call.operation.runs("unary") for call in screen.calls] == [False, False]
+    assert around("screen_filters", numbers().filter(lambda x: x > 5))[1].steps[0].screen is None
+
+
 def test_read_ahead_of_consumer():
     assert outlines("read_ahead_of_consumer", numbers().take(3)) == (
         "range take",

@@ -167,3 +167,22 @@ def fails_like_tf(function, *case):
     with pytest.raises(ours), warnings.catch_warnings():
         warnings.simplefilter("ignore", fl.errors.PerformanceWarning)
         list(_dataset_of([case], [0, 0]).map(lambda *tensors: function(fl, *tensors)))
+
+
+def results_or_errors(iterator):
+    """Each element, or the class and the message of the error that came in its place."""
+    found = []
+    while True:
+        try:
+            found.append(next(iterator))
+        except StopIteration:
+            return found
+        except fl.errors.OpError as error:
+            found.append(f"{type(error).__name__}: {error}".encode())
+
+
+def same_as_unplanned(build):
+    """`build()` gives the same elements and the same errors, planned or not. Returns them."""
+    results = results_or_errors(iter(build()))
+    assert_same(results, results_or_errors(unplanned(build())))
+    return results

@@ -3,6 +3,7 @@
 
 #include "base/cancel.h"
 #include "base/random.h"
+#include "ops/control/subsets.h"
 #include "ops/program.h"
 #include "tensor/rows.h"
 #include "tensor/stack.h"
@@ -28,12 +29,6 @@ Column slices_of(const Column& column, int64_t total) {
   }
   Column slices = Column::view(column.dtype(), std::move(cells), column.storage());
   slices.set_referents(column.referents());
-  return slices;
-}
-
-Columns slice_all(std::span<const Column> columns, int64_t first, int64_t count) {
-  Columns slices;
-  for (const Column& column : columns) slices.push_back(column.slice(first, count));
   return slices;
 }
 
@@ -63,24 +58,12 @@ class MapSlices {
   }
 
  private:
-  int64_t length_of(const Call& call, int64_t row) const {
-    const Shape& first = call[0].shape(row);
-    for (const Column& input : call.inputs.first(count_)) {
-      const Shape& shape = input.shape(row);
-      if (shape.rank() == 0) invalid("map_fn cannot take the slices of a scalar.");
-      if (shape[0] != first[0]) {
-        invalid("map_fn needs tensors of one length, not of shapes ", first, " and ", shape, ".");
-      }
-    }
-    return first[0];
-  }
-
   Columns run_together(const Call& call) const {
     std::vector<int64_t> lengths;
     std::vector<int64_t> rows;  // The row of the call that each slice comes from.
     std::vector<Key> keys;
     for (int64_t row = 0; row < call.rows; ++row) {
-      lengths.push_back(length_of(call, row));
+      lengths.push_back(common_length(call.inputs.first(count_), row));
       for (int64_t index = 0; index < lengths[row]; ++index) {
         rows.push_back(row);
         keys.push_back(call.keys[row].in_loop(index));

@@ -60,6 +60,7 @@ class Compiled:
             f"{n} {form}" for form, n in sorted(Counter(lowering.cursor_forms).items())
         )
         self.stages = lowering.stages
+        self.sites = lowering.sites
         self._callbacks = lowering.callbacks
 
     def prepare(self, counts: Sequence[int] | None) -> tuple[list[int], Watch]:

@@ -162,7 +162,8 @@ class Iterator:
         """
         from feedline._dataset.stats import collect  # slow to import
 
-        return collect(self._running.stages, self._native, time.perf_counter() - self._started)
+        elapsed = time.perf_counter() - self._started
+        return collect(self._running.stages, self._running.sites, self._native, elapsed)
 
     def state_dict(self) -> dict[str, Any]:
         """Returns the position after the last element, as a small dict that JSON can hold.

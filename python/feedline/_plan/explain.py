@@ -53,7 +53,9 @@ def _program_lines(program: Program) -> Iterator[str]:
     if operations:
         yield ", ".join(map(_describe, operations))
     for call in program.calls:
-        for inner in find(call.operation.attrs, (Program, Stage)):
+        # The plain side of a shortcut runs only where the quick one gives up.
+        attrs = call.operation.attrs
+        for inner in find(attrs.get("quick", attrs), (Program, Stage)):
             if isinstance(inner, Stage):
                 yield from _indented(_stage_lines(planner.plan(inner, Target.NESTED).root))
             else:
@@ -68,14 +70,8 @@ def _describe(operation: Operation) -> str:
         notes += [f"{unused} only checked"] if unused else []
         notes += ["verifying checksums"] if operation.attrs.get("sealed") else []
         return f"parse[{', '.join(notes)}]"
-    if operation.name in ("unary", "binary"):
-        return str(operation.attrs["operation"])
-    names = {
-        "unseal": "verify checksums",
-        "bind_plan": "make a dataset:",
-        "python": "runs in Python, for each element",
-    }
-    return str(operation.attrs.get("label") or names.get(operation.name, operation.name))
+    endings = {"bind_plan": ":", "shortcut": ":", "python": ", for each element"}
+    return operation.title + endings.get(operation.name, "")
 
 
 def _shown_settings(stage: Stage) -> str:

@@ -34,6 +34,7 @@ class Lowering(lowering.Lowering):
         optimise: bool = True,
         most_tasks: int = 0,
     ) -> None:
+        super().__init__()
         self._counters = counters
         self._optimise = optimise
         self._most_tasks = most_tasks

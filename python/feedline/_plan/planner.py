@@ -14,6 +14,7 @@ from feedline._plan.rewrites.epochs import (
     mark_restarts,
     prepare_skipping,
 )
+from feedline._plan.rewrites.filters import screen_filters
 from feedline._plan.rewrites.lanes import divide_among_lanes
 from feedline._plan.rewrites.numbering import number_calls
 from feedline._plan.rewrites.sinking import offer_maps_to_shuffles, sink_maps
@@ -58,8 +59,10 @@ REWRITES = (
     Rewrite(work.make_work, Target.STREAM),
     Rewrite(work.work_in_place, Target.NESTED),
     Rewrite(work.fuse_work, Target.STREAM, optional=True),
+    Rewrite(work.map_whole_batches, Target.STREAM, optional=True),
     Rewrite(work.read_ahead_of_consumer, Target.ITERATOR),
     Rewrite(work.align_with_batches, Target.STREAM, optional=True),
+    Rewrite(screen_filters, Target.STREAM, optional=True),
     Rewrite(work.tune_programs, Target.ANY, optional=True),
 )
 

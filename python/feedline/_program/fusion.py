@@ -6,8 +6,10 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from feedline._program import image_fusion
+from feedline._program.frames import choose_frames
 from feedline._program.lowering import zero_array
 from feedline._program.program import Call, Program
+from feedline._program.slicing import slice_first
 
 # How many results the "parse" operation gives for a feature of each form. The values come first.
 PARSE_RESULTS = {"fixed": 1, "variable": 2, "fixed_steps": 2, "variable_steps": 3}
@@ -87,5 +89,5 @@ def pad_while_parsing(program: Program, rules: Sequence[dict[str, Any]]) -> Prog
 
 def tuned(program: Program) -> Program:
     """The program after the rewrites that each one of a plan gets."""
-    program = verify_while_parsing(drop_unused(program))
+    program = slice_first(choose_frames(verify_while_parsing(drop_unused(program))))
     return image_fusion.fuse_images(name_image_features(program))

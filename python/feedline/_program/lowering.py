@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from functools import singledispatch
 from typing import Any
 
@@ -10,11 +11,21 @@ import numpy as np
 from feedline import _core
 from feedline._base.dtypes import DType
 from feedline._program.program import Operation, Program, substitute
-from feedline._program.sources import describe
+from feedline._program.sources import Site, describe
+
+# Unique in the process, since one pipeline may run a dataset that another has made.
+_site_numbers = itertools.count(1)
 
 
 class Lowering:
-    """Turns attributes into what the core takes. A subclass adds its own state in `_leaf`."""
+    """Turns attributes into what the core takes. A subclass adds its own state in `_leaf`.
+
+    Attributes:
+        sites: The number by which the core reports the time of each.
+    """
+
+    def __init__(self) -> None:
+        self.sites: dict[Site, int] = {}
 
     def attrs(self, attrs: dict[str, Any]) -> dict[str, Any]:
         lowered: dict[str, Any] = substitute(attrs, self._leaf)
@@ -35,6 +46,11 @@ def lower(value: Any, lowering: Lowering) -> Any:
 
 
 @lower.register
+def _lower_site(site: Site, lowering: Lowering) -> int:
+    return lowering.sites.setdefault(site, next(_site_numbers))
+
+
+@lower.register
 def _lower_program(program: Program, lowering: Lowering) -> _core.Program:
     calls = [(op.name, lowering.attrs(with_source(op)), *slots) for op, *slots in program.calls]
     return _core.Program(
@@ -49,10 +65,9 @@ def _lower_program(program: Program, lowering: Lowering) -> _core.Program:
 
 
 def with_source(operation: Operation) -> dict[str, Any]:
-    """Its attributes, and the lines that the core names if it fails."""
-    if not operation.source:
-        return operation.attrs
-    return {**operation.attrs, "made_by": describe(operation.source)}
+    """Its attributes, the site that gets its time, and the lines that are named if it fails."""
+    attrs = {**operation.attrs, "site": Site(operation.title, operation.source or ())}
+    return {**attrs, "made_by": describe(operation.source)} if operation.source else attrs
 
 
 def zero_array(dtype: DType) -> Any:

@@ -10,6 +10,12 @@ from typing import Any, NamedTuple
 from feedline import _core
 from feedline._program.sources import Source
 
+_TITLES = {
+    "unseal": "verify checksums",
+    "bind_plan": "make a dataset",
+    "python": "runs in Python",
+}
+
 
 class Operation:
     """A kernel's name and attributes. It is not changed once it is made.
@@ -69,10 +75,22 @@ class Operation:
         duplicate.lazy = True
         return duplicate
 
+    def made_strict(self) -> Operation:
+        duplicate = copy.copy(self)
+        duplicate.lazy = False
+        return duplicate
+
     def past_shuffle(self) -> Operation:
         duplicate = copy.copy(self)
         duplicate.before_shuffle = True
         return duplicate
+
+    @property
+    def title(self) -> str:
+        """A few words for `explain` and `stats`."""
+        if self.name in ("unary", "binary"):
+            return str(self.attrs["operation"])
+        return str(self.attrs.get("label") or _TITLES.get(self.name, self.name))
 
     def runs(self, *names: str) -> bool:
         """Whether it is one of the operations `names`, or holds a program that has one."""

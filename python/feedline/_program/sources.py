@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from dataclasses import dataclass
 from types import FrameType
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ class Line(NamedTuple):
     function: str
     filename: str
     number: int
+    start: int  # The function's first line, which tells two lambdas apart.
 
     def __str__(self) -> str:
         return printable(f"{self.function} ({self.filename}, line {self.number})")
@@ -21,6 +23,14 @@ class Line(NamedTuple):
 
 # The calls that led to an operation, innermost first. Empty for one that this package made alone.
 Source = tuple[Line, ...]
+
+
+@dataclass(frozen=True)
+class Site:
+    """An operation in the user's code, as `stats` tells them apart."""
+
+    title: str
+    source: Source
 
 
 def current_source(boundary: FrameType | None) -> Source:
@@ -31,8 +41,10 @@ def current_source(boundary: FrameType | None) -> Source:
         code = frame.f_code
         # The body of a converted `if` or loop runs in a frame of its own, with its function's name.
         is_repeated = bool(lines) and lines[-1][:2] == (code.co_name, code.co_filename)
-        if not (is_ours(code.co_filename) or is_repeated):
-            lines.append(Line(code.co_name, code.co_filename, frame.f_lineno))
+        if is_repeated:
+            lines[-1] = lines[-1]._replace(start=code.co_firstlineno)
+        elif not is_ours(code.co_filename):
+            lines.append(Line(code.co_name, code.co_filename, frame.f_lineno, code.co_firstlineno))
             if boundary is None:
                 break
         frame = frame.f_back

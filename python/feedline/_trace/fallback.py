@@ -146,7 +146,7 @@ class PythonCall:
         specs = () if self.specs is None else self.specs
 
         def body(*components: Tensor) -> Any:
-            operation = Operation("python", {"function": self})
+            operation = Operation("python", {"function": self}).made_at(self.function.source)
             # Its second item is the number of the call, which seeded operations draw from.
             call = apply("random_seed", [], dtypes.int64, [2], can_fail=False, seed=0, seeded=True)
             return apply_all(operation, [*components, call], structure.component_types(specs))

@@ -15,8 +15,9 @@ from feedline._base import errors, failures
 from feedline._program import context
 from feedline._program.context import NeedsPython, current
 from feedline._program.draws import Draws
+from feedline._program.sources import Line, Source
 from feedline._trace import debugger, tracer
-from feedline._trace.callables import name_of, signature_of
+from feedline._trace.callables import is_feedlines, name_of, signature_of
 from feedline._trace.draw_watch import DrawWatch
 from feedline._trace.mistakes import is_mistake, is_typo, mistake_among
 from feedline._trace.reachable import Reachable
@@ -51,6 +52,14 @@ class UserFunction:
     @property
     def name(self) -> str:
         return name_of(self.function)
+
+    @property
+    def source(self) -> Source:
+        """Its first line, unless it is one of this package's."""
+        if is_feedlines(self.function):
+            return ()
+        filename, line = self._line_of(None)
+        return (Line(self.name, filename, line, line),)
 
     def trace(self) -> tracer.Traced:
         """Raises `NeedsPython` if the function cannot be traced."""

@@ -49,7 +49,8 @@ def with_decoding_after(stage: Stage, shuffled: bool) -> Stage:
 
 def in_two(stage: Function) -> Stage:
     """A map or a filter and then a map of its late part, if it has one."""
-    halves = defer(stage.program, verdict=isinstance(stage, Filter))
+    filters = isinstance(stage, Filter)
+    halves = defer(stage.program, verdict=filters, images=filters)
     if halves is None:
         return stage
     return added_map(stage.replace(program=halves[0]), halves[1], stage.names)

@@ -12,6 +12,7 @@ from feedline._plan.stages import Fetch, Function, Interleave, Map, Repeat, Shuf
 from feedline._plan.stages.hints import Prefetch
 from feedline._program import fusion
 from feedline._program.deferral import cut, spread_laziness
+from feedline._program.frames import count_choices
 from feedline._program.program import Program
 
 
@@ -75,6 +76,8 @@ def _offering(stage: Stage) -> Stage:
     if not may_shrink(program) and program.uses().keys() >= set(program.inputs):
         return stage
     first, second = cut(stage.program, _later_calls(stage.program))
+    if count_choices(program) > count_choices(first) + count_choices(second):
+        return stage  # The first half would decode frames that the second leaves out.
     source = _offered(stage.inputs[0], stage.replace(program=first))
     return stage if source is None else stage.after(source, second_half=fusion.tuned(second))
 

@@ -5,6 +5,11 @@ from feedline._plan.stages import Batch, Fetch, FileSource, Function, Map, Prefe
 from feedline._plan.stages.ignore_errors import IgnoreErrors
 from feedline._program import fusion
 
+# As many bytes are copied in the time that it takes to start an operation, or to gather a column.
+_BYTES_PER_START = 2048
+# Of a value whose shape is not static.
+_ASSUMED_BYTES = 4096
+
 
 def make_work(plan: Stage) -> Stage:
     """Gives each step a `Work` of its own, and drops the options."""
@@ -62,6 +67,32 @@ def _fused(work: Stage) -> Stage:
         read_ahead = 0  # it counted elements, not batches
     steps = (*source.steps, *work.steps)
     return source.replace(steps=steps, read_ahead=read_ahead, ahead=work.ahead or source.ahead)
+
+
+def map_whole_batches(plan: Stage) -> Stage:
+    """Moves the map between a filter and a batch into the batch's task, where that saves time.
+
+    It then writes its results straight into the batch, but is called once for each batch.
+    """
+    return plan.transform(_with_last_map)
+
+
+def _with_last_map(stage: Stage) -> Stage:
+    match stage:
+        case Work(
+            ahead=True,
+            steps=[Batch(size=int(size), only_stacks=True), *_],
+            inputs=[Work(steps=[*steps, Map() as last]) as source],
+        ) if steps and source.pure and stage.pure and _is_worth_a_call(last, size):
+            return stage.after(source.replace(steps=tuple(steps)), steps=(last, *stage.steps))
+    return stage
+
+
+def _is_worth_a_call(step: Map, size: int) -> bool:
+    """Whether copying its results for one batch would take longer than starting its work does."""
+    sizes = [(shape.num_elements(), dtype.size) for dtype, shape in step.column_types()]
+    copied = size * sum(_ASSUMED_BYTES if count is None else count * item for count, item in sizes)
+    return copied >= _BYTES_PER_START * (len(step.operations()) + len(step.program.inputs))
 
 
 def read_ahead_of_consumer(plan: Stage) -> Stage:

@@ -53,7 +53,13 @@ class Map(Function):
 
 
 class Filter(Function):
-    """The program gives the element's columns and then the verdict, so it can fuse with maps."""
+    """The program gives the element's columns and then the verdict, so it can fuse with maps.
+
+    Attributes:
+        screen: The settings of a cheaper filter that may run first: see `screen_filters`.
+    """
+
+    screen: dict[str, Any] | None = hint(default=None)
 
     name = "filter"
     drops_elements = True
