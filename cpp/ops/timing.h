@@ -41,6 +41,7 @@ void begin_activity(Activity next);
 class Timed : NotCopyable {
  public:
   Timed() = default;
+  explicit Timed(Site site) { turn_to(site); }
   ~Timed() { turn_to(kNoSite); }
 
   void turn_to(Site site) const {

@@ -4,6 +4,7 @@ import time
 
 import numpy as np
 import pytest
+from support.images import noise, saved
 from support.pipelines import Dataset, failing, outcomes
 
 import feedline as fl
@@ -163,6 +164,26 @@ def test_time_goes_to_functions_and_their_lines(function):
     assert own.busy_seconds == pytest.approx(sum(x.busy_seconds for x in own.operations))
     assert own.busy_seconds <= max(each.busy_seconds for each in stats.stages) + 1e-9
     assert f"test_stats.py:{own.line}\n" in str(stats)
+
+
+def decoded(file):
+    return fl.io.decode_jpeg(file, 3)
+
+
+def enlarged(image):
+    return fl.image.resize(image, [400, 400]) / 255
+
+
+@pytest.mark.parametrize(
+    ("function", "name"), [(decoded, "decode_image"), (enlarged, "resize_image")]
+)
+def test_the_steps_of_a_fused_chain_go_to_their_own_functions(function, name):
+    file = saved(noise(200, 200, 3), "JPEG")
+    dataset = Dataset.from_tensor_slices([file] * 4).map(decoded).map(enlarged)
+    assert "fused[decode, resize, divide]" in dataset.explain()
+    _, functions = functions_after_a_while(dataset, function.__name__)
+    operations = functions[function.__name__].operations
+    assert (name, line_of(function, "return")) in [(x.name, x.line) for x in operations]
 
 
 def test_two_lambdas_are_told_apart():

@@ -132,6 +132,17 @@ def test_an_image_that_is_dropped_is_not_decoded(ending):
     assert any(isinstance(each, bytes) for each in same_as_unplanned(lambda: build(4)))
 
 
+def test_a_filter_on_the_size_reads_only_the_header():
+    def build(last):
+        files = [saved(noise(side, 12, 3), "JPEG") for side in (30, 9, 20)]
+        images = Dataset.from_tensor_slices([*files, last]).map(fl.io.decode_jpeg)
+        return images.filter(lambda image: fl.shape(image)[0] > 10)
+
+    small = saved(noise(9, 12, 3), "JPEG")
+    assert len(same_as_unplanned(lambda: build(small))) == len(list(build(small[:-30]))) == 2
+    assert isinstance(same_as_unplanned(lambda: build(b"no header"))[-1], bytes)
+
+
 @pytest.mark.parametrize(
     ("function", "predicate", "bad"),
     [

@@ -44,6 +44,13 @@ def rows_of_matrix(tf, m):
     return tf.data.Dataset.from_tensors(m).map(lambda rows: tf.map_fn(tf.sort, rows[:, :16]))
 
 
+def some_frames(tf, jpeg):
+    def load(frames):
+        return tf.map_fn(tf.io.decode_jpeg, frames, fn_output_signature=tf.uint8)[::2]
+
+    return tf.data.Dataset.from_tensors([jpeg] * 4).map(load)
+
+
 CASES = {
     "cond": mapped(
         lambda tf, vectors: tf.cond(vectors[0] > 0.5, lambda: -vectors, lambda: vectors)
@@ -55,4 +62,5 @@ CASES = {
     "assert": mapped(checked),
     "numpy_function": mapped(in_python),
     "map_fn": pipeline(rows_of_matrix),
+    "some_frames": pipeline(some_frames),
 }

@@ -14,6 +14,7 @@
 #include "ops/axes.h"
 #include "ops/image/decoder.h"
 #include "ops/image/resize.h"
+#include "ops/timing.h"
 #include "tensor/batch_memory.h"
 #include "tensor/rows.h"
 
@@ -170,8 +171,9 @@ class Chain {
     for (const Attr& step : attrs["steps"].list()) {
       const std::string name = step["name"].text();
       if (name == "decode_image") decoder_.emplace(step["attrs"]);
-      steps_.push_back(
-          {Op(name, step["attrs"]), make_fold(name, step["attrs"]), step["arguments"].integers()});
+      steps_.push_back({Op(name, step["attrs"]), make_fold(name, step["attrs"]),
+                        step["arguments"].integers(), site_of(step["attrs"]),
+                        name == "resize_image"});
     }
   }
 
@@ -191,10 +193,14 @@ class Chain {
     Op op;
     Fold fold;
     std::vector<int64_t> arguments;
+    Site site;
+    bool resizes;
   };
 
   // Takes `value` through one or more steps from `next` on, and moves `next` past them.
   Column advance(const Column& value, size_t& next, const Call& call, int64_t row) const {
+    const size_t first = next;
+    const Timed timed(steps_[first].site);
     if (next == 0 && decoder_ && decoder_->gives_plain_pixels() &&
         value.dtype() == DType::kString && value.shape().rank() == 0) {
       const std::string_view bytes = *value.data<std::string_view>();
@@ -213,6 +219,7 @@ class Chain {
       Pass pass(value.dtype(), {shape[0], shape[1], shape[2]});
       if (fold_steps(pass, next, call, row)) {
         Column result = allocate_result(pass, next);
+        timed.turn_to(site_of_pass(first, next));
         pass.run(value.data(), result.mutable_data());
         return result;
       }
@@ -239,7 +246,8 @@ class Chain {
                  given.empty() ? Edges::kAsInWhole : Edges::kAlone);
     const int64_t indent = given.empty() ? 0 : needed.left * extent.channels;
     Column result = allocate_result(pass, next);
-    pass.run([&](int64_t y) { return reader.row(window.top + y) + indent; }, result.mutable_data());
+    run_decoding(
+        pass, next, [&](int64_t y) { return reader.row(window.top + y) + indent; }, result);
     reader.finish();
     return result;
   }
@@ -252,8 +260,27 @@ class Chain {
     fold_steps(pass, next, call, row);
     reader.start(pass.needed());
     Column result = allocate_result(pass, next);
-    pass.run([&](int64_t y) { return reader.row(y); }, result.mutable_data());
+    run_decoding(
+        pass, next, [&](int64_t y) { return reader.row(y); }, result);
     return result;
+  }
+
+  // Runs a pass of the steps before `next`, on the rows that the decoder gives.
+  template <typename Rows>
+  void run_decoding(Pass& pass, size_t next, const Rows& rows, Column& result) const {
+    const Timed timed(site_of_pass(0, next));
+    const auto timed_rows = [&](int64_t y) {
+      const Timed decoding(steps_[0].site);
+      return rows(y);
+    };
+    pass.run(timed_rows, result.mutable_data());
+  }
+
+  // The steps of a pass cannot be timed apart, so its resize or else its last step stands for all.
+  Site site_of_pass(size_t first, size_t end) const {
+    const auto folded = std::span(steps_).subspan(first, end - first);
+    const auto resize = std::find_if(folded.begin(), folded.end(), std::mem_fn(&Step::resizes));
+    return (resize == folded.end() ? folded.back() : *resize).site;
   }
 
   // Whether any step was folded.

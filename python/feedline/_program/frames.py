@@ -15,9 +15,9 @@ from dataclasses import dataclass, replace
 
 from feedline._base import dtypes
 from feedline._base.shape import TensorShape
-from feedline._program import image_fusion
 from feedline._program.deferral import fails_only_on_images
 from feedline._program.editing import Slots, with_inner_programs
+from feedline._program.image_shapes import shapes_without_pixels
 from feedline._program.program import Call, Operation, Program
 from feedline._program.slicing import ELEMENTWISE, SELECTIONS, Entry, entries_of
 
@@ -361,7 +361,7 @@ class _Rewriter:
         else:
             measure = self._measure(clip.frame, dtype)
             body = self._body(clip, [*clip.work, measure], measure.outputs)
-            body = image_fusion.fuse_images(body, final=False).pruned(lambda operation: False)
+            body = shapes_without_pixels(body).pruned(lambda operation: False)
             first = self._subscript(clip.positions, [Entry("i", (slots.constant(0),))], ())
             sizes = self._map_chosen(clip, body, first.outputs, [slots.new(dtype, [None])])
             parts = (slots.constant(0), *length.outputs, *sizes.outputs)

@@ -6,10 +6,10 @@ from collections.abc import Container, Iterator, Mapping, Sequence
 from typing import Any
 
 from feedline._base import dtypes
+from feedline._program.editing import with_inner_programs
 from feedline._program.image_shapes import (
     KEEP_SHAPE,
     shapes_without_pixels,
-    with_inner_programs,
     without_batches_of_one,
 )
 from feedline._program.lowering import with_source

@@ -2,20 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
 from feedline._base import dtypes
-from feedline._program.program import Call, Operation, Program, find, substitute
+from feedline._program.editing import with_inner_programs
+from feedline._program.program import Call, Operation, Program
 
 KEEP_SHAPE = ("cast", "ensure_shape", "flip_left_right", "identity")
-
-
-def with_inner_programs(call: Call, change: Callable[[Program], Program]) -> Call:
-    attrs = call.operation.attrs
-    if not any(find(attrs, Program)):
-        return call
-    attrs = substitute(attrs, lambda leaf: change(leaf) if isinstance(leaf, Program) else leaf)
-    return call._replace(operation=call.operation.with_attrs(**attrs))
 
 
 def shapes_without_pixels(program: Program) -> Program:

@@ -17,6 +17,7 @@ from feedline._plan.stage import Stage, Step
 from feedline._plan.stages import Batch, FromValue, IgnoreErrors, Mixture, Window, Zip
 from feedline._plan.stages.mapping import Filter, Function, Map
 from feedline._program.deferral import cut, decodes, defer, part
+from feedline._program.image_shapes import shapes_without_pixels
 from feedline._program.program import Call, Operation, Program
 from feedline._values.spec import TensorType
 from feedline._values.tensor import Eager
@@ -50,10 +51,23 @@ def with_decoding_after(stage: Stage, shuffled: bool) -> Stage:
 def in_two(stage: Function) -> Stage:
     """A map or a filter and then a map of its late part, if it has one."""
     filters = isinstance(stage, Filter)
-    halves = defer(stage.program, verdict=filters, images=filters)
+    program = _judging_by_headers(stage.program) if filters else stage.program
+    halves = defer(program, verdict=filters, images=filters)
     if halves is None:
         return stage
     return added_map(stage.replace(program=halves[0]), halves[1], stage.names)
+
+
+def _judging_by_headers(program: Program) -> Program:
+    """A filter's program, whose verdict takes the shapes of images without their pixels."""
+    if not any(call.operation.name == "decode_image" for call in program.calls):
+        return program
+    judging = part(program, program.calls, program.outputs[-1:]).pruned(lambda operation: False)
+    changed = {call.outputs: call for call in shapes_without_pixels(judging).calls}
+    return program.with_calls(
+        changed.get(call.outputs, call) if call.operation.name == "shape" else call
+        for call in program.calls
+    )
 
 
 def _halves(stage: Stage, *, failing: bool = True) -> tuple[Stage, Program]:
