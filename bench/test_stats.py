@@ -26,13 +26,25 @@ def mixed(files):
     return fl.data.Dataset.sample_from_datasets(parts, seed=1).batch(256)
 
 
+def many_small_operations(files):
+    """The clock is read for each operation, and these work on only a few numbers each."""
+
+    def churn(number):
+        vector = fl.fill([4], number)
+        for _ in range(20):
+            vector = fl.reverse(vector, [0])
+        return vector
+
+    return fl.data.Dataset.range(20_000).map(churn).batch(32)
+
+
 def processor_time(run):
     start = time.process_time()
     run()
     return time.process_time() - start
 
 
-@pytest.mark.parametrize("build", [batched, unbatched, mixed])
+@pytest.mark.parametrize("build", [batched, unbatched, mixed, many_small_operations])
 def test_meters_cost_under_two_percent(report, files, monkeypatch, build):
     metered, bare = epoch(build(files)), epoch(build(files))
     metered()
