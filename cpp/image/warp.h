@@ -47,6 +47,11 @@ T narrow_pixel(float value) {
   return static_cast<T>(value);
 }
 
+// Halves go away from zero.
+inline int64_t nearest_whole(float at) {
+  return static_cast<int64_t>(static_cast<double>(at) + std::copysign(0.5, at));
+}
+
 // The points of the source that a row of the result shows. One that is infinitely far away is NaN.
 inline void project_row(const float* transform, float y, int32_t count, float* __restrict xs,
                         float* __restrict ys) {
@@ -104,11 +109,6 @@ class Warp {
   // A call to memmove would cost more than these few values.
   void copy_pixel(const T* from, T* to) const {
     for (int64_t channel = 0; channel < axes_.channels; ++channel) to[channel] = from[channel];
-  }
-
-  // Halves go away from zero.
-  static int64_t nearest_whole(float at) {
-    return static_cast<int64_t>(static_cast<double>(at) + std::copysign(0.5, at));
   }
 
   void sample(float y, float x, T* to) const {

@@ -50,8 +50,8 @@ int64_t sample_inner(const T* pixels, const Extent& extent, bool bilinear, const
     const float y = ys[done];
     if (!(x >= 0 && x < right && y >= 0 && y < bottom)) break;
     if (!bilinear) {
-      const auto nearest = [](double at) { return static_cast<int64_t>(at + 0.5); };
-      std::memcpy(to, pixels + nearest(y) * line + nearest(x) * channels, 4 * sizeof(T));
+      const T* nearest = pixels + nearest_whole(y) * line + nearest_whole(x) * channels;
+      std::memcpy(to, nearest, 4 * sizeof(T));
       continue;
     }
     const T* corner = pixels + static_cast<int64_t>(y) * line + static_cast<int64_t>(x) * channels;

@@ -10,14 +10,14 @@ IMAGES = (noise(2, 6, 8, 3),), (noise(1, 7, 5, 3),)
 
 @pytest.mark.parametrize("padding", ["SAME", "VALID"])
 def test_sliding_windows(padding):
-    weights = noise(2, 3, 3, 4)
+    weights, many_weights = noise(2, 3, 3, 4), noise(2, 3, 3, 6)
 
     def windows(tf, x):
         return (
             tf.image.extract_patches(x, [1, 2, 3, 1], [1, 3, 2, 1], [1, 2, 1, 1], padding),
             tf.nn.conv2d(x, weights, [2, 1], padding),
             tf.nn.conv2d(x, weights, 1, padding, dilations=2),
-            tf.nn.conv2d(x, noise(2, 3, 3, 6), [1, 2], padding),
+            tf.nn.conv2d(x, many_weights, [1, 2], padding),
             tf.nn.max_pool2d(x - 2, 3, 2, padding),
             tf.nn.avg_pool(x, [1, 2, 3, 1], [1, 2], padding),
         )

@@ -38,12 +38,11 @@ def equalize(image: Any) -> Tensor:
     are darker than its lightest.
 
     Args:
-        image: A uint8 image of shape [height, width, channels], or a batch of them. Each image of a
-            batch is changed by itself.
+        image: A uint8 image, or a batch of them, each of which has its own histogram.
 
     Raises:
-        TypeError: If the image is not uint8.
-        ValueError: If it has another rank, or is empty.
+        TypeError: If the dtype is another.
+        ValueError: If the image is empty, or does not have three or four axes.
 
     Example:
         >>> dark = np.repeat(np.uint8([10, 11, 12]), 255).reshape(3, 255, 1)
