@@ -82,6 +82,12 @@ Shape padded_shape(const Column& column, const Shape& wanted) {
   return target;
 }
 
+template <typename T>
+void fill_with(T item, int64_t count, char* to) {
+#pragma GCC unroll 4
+  for (int64_t at = 0; at < count; ++at) store(to + at * sizeof(T), item);
+}
+
 }  // namespace
 
 void fill_items(char* to, int64_t count, const char* item, size_t size) {
@@ -91,9 +97,14 @@ void fill_items(char* to, int64_t count, const char* item, size_t size) {
     std::memset(to, *item, total);
     return;
   }
+  if (size == 4) return fill_with(load<uint32_t>(item), count, to);
+  if (size == 8) return fill_with(load<uint64_t>(item), count, to);
+  // What is written doubles, until it would no longer be in the nearest cache when it is read.
+  constexpr size_t kCachedBytes = 8192;
   std::memcpy(to, item, size);
-  for (size_t filled = size; filled < total; filled *= 2) {
-    std::memcpy(to + filled, to, std::min(filled, total - filled));
+  for (size_t filled = size, block = size; filled < total; filled += block) {
+    if (filled <= kCachedBytes) block = filled;
+    std::memcpy(to + filled, to, std::min(block, total - filled));
   }
 }
 

@@ -21,6 +21,7 @@ CASES = {
     "transpose_pixels": lambda tf, u8: tf.transpose(u8, [1, 0, 2]),
     "transpose_to_last": lambda tf, img: tf.transpose(tf.reshape(img, [3, 384, 384]), [1, 2, 0]),
     "transpose_longs": lambda tf, longs: tf.transpose(tf.reshape(longs, [400, 500])),
+    "transpose_batch_last": lambda tf, half: tf.transpose(tf.reshape(half, [32, -1])),
     "transpose_small": lambda tf, matrices: tf.transpose(matrices, [0, 2, 1]),
     "space_to_depth": lambda tf, img: tf.nn.space_to_depth(img[None], 2),
     "reverse_vector": lambda tf, x: tf.reverse(x, [0]),

@@ -3,7 +3,8 @@
 #pragma once
 
 #include <cstdint>
-#include <vector>
+#include <functional>
+#include <span>
 
 #include "tensor/column.h"
 
@@ -12,9 +13,18 @@ namespace feedline {
 // The shape of all the addressed pieces together. Throws if the indices do not fit the tensor.
 Shape addressed_shape(const Shape& tensor, const Shape& indices, int64_t batch_dims);
 
-// The number of each piece within the tensor, for shapes that `addressed_shape` accepts. A piece
-// outside the tensor throws or, if `lenient`, gives -1.
-std::vector<int64_t> addressed_places(const Shape& tensor, const Column& indices, int64_t row,
-                                      int64_t batch_dims, bool lenient);
+// The numbers of some of the addressed pieces within the tensor.
+struct Addresses {
+  static constexpr uint64_t kOutside = UINT64_MAX;
+
+  int64_t first;  // How many pieces are addressed before these.
+  std::span<const uint64_t> numbers;
+  bool all_inside;
+};
+
+// Visits all of them in order, for shapes that `addressed_shape` accepts and `indices` that have
+// been through `as_indices`. A piece outside the tensor throws or, if `lenient`, is kOutside.
+void visit_places(const Shape& tensor, const Column& indices, int64_t row, int64_t batch_dims,
+                  bool lenient, const std::function<void(const Addresses&)>& visit);
 
 }  // namespace feedline

@@ -1,5 +1,8 @@
 // Several tensors made into one.
+#include <algorithm>
+
 #include "base/bytes.h"
+#include "ops/array/weave.h"
 #include "ops/axes.h"
 
 namespace feedline {
@@ -7,22 +10,34 @@ namespace {
 
 // Takes a piece of each part in turn, once for each position on the axes before `axis`.
 void interleave(std::span<const Column> parts, int64_t wanted_axis, Column& result) {
-  const size_t item = item_size(result.dtype());
-  for (int64_t row = 0; row < result.rows(); ++row) {
-    const int64_t size = result.size(row);
-    if (size == 0) continue;
+  const auto turns_of = [&](int64_t row) {
     const Shape& shape = result.shape(row);
-    const int64_t turns = span_of(shape, 0, axis_below(wanted_axis, shape.rank()));
-    const size_t step = (turns == 1 ? size : size / turns) * item;
+    return span_of(shape, 0, axis_below(wanted_axis, shape.rank()));
+  };
+  // All rows are one weave if each part goes on from row to row as it does from turn to turn.
+  const bool together = !any_cells(parts) &&
+                        (turns_of(0) == 1 ||
+                         std::all_of(parts.begin(), parts.end(), std::mem_fn(&Column::is_packed)));
+  const int64_t rows_at_once = together ? result.rows() : 1;
+  std::vector<Strand> strands;
+  for (int64_t row = 0; row < result.rows(); row += rows_at_once) {
+    if (result.size(row) == 0) continue;
+    const int64_t turns = turns_of(row);
     char* to = result.mutable_data(row);
-    for (const Column& part : parts) {
-      const size_t piece = turns == 1 ? part.row_bytes(row) : part.row_bytes(row) / turns;
-      const char* from = part.data(row);
-      for (int64_t turn = 0; turn < turns; ++turn) {
-        copy_bytes(to + turn * step, from + turn * piece, piece);
+    if (turns * rows_at_once == 1) {
+      for (const Column& part : parts) {
+        copy_bytes(to, part.data(row), part.row_bytes(row));
+        to += part.row_bytes(row);
       }
-      to += piece;
+      continue;
     }
+    strands.clear();
+    for (const Column& part : parts) {
+      const size_t piece = part.row_bytes(row) / turns;
+      const bool stays = together && !part.is_packed();
+      strands.push_back({part.data(row), 0, stays ? 0 : static_cast<ptrdiff_t>(piece), piece});
+    }
+    Weave(strands, turns * rows_at_once).write(to);
   }
 }
 

@@ -1,69 +1,60 @@
-// Operations that compare items. Numbers become keys first, so one algorithm serves every dtype.
+// Sorting items, and searching sorted ones.
 #include <algorithm>
-#include <bit>
-#include <cmath>
-#include <unordered_map>
+#include <array>
 
-#include "base/bytes.h"
+#include "ops/array/keys.h"
+#include "ops/array/pieces.h"
+#include "ops/array/sorter.h"
 #include "ops/axes.h"
-#include "tensor/dispatch.h"
 #include "tensor/rows.h"
 
 namespace feedline {
 namespace {
 
-constexpr uint64_t kSignBit = uint64_t{1} << 63;
-constexpr uint64_t kNanKey = UINT64_MAX;
+// Sorts each line of a row along one axis.
+template <typename SortKey>
+class LineSorter {
+ public:
+  LineSorter(DType dtype, bool descending)
+      : item_(item_size(dtype)),
+        read_(key_reader<SortKey>(dtype)),
+        flip_(descending ? ~SortKey{0} : 0) {}
 
-// An integer that sorts as the number does. The two zeros share one, and NaN comes last.
-template <typename T>
-uint64_t key_of(T value) {
-  if constexpr (std::is_unsigned_v<T>) {
-    return value;
-  } else if constexpr (std::is_integral_v<T>) {
-    return static_cast<uint64_t>(int64_t{value}) ^ kSignBit;
-  } else if constexpr (std::is_floating_point_v<T>) {
-    if (std::isnan(value)) return kNanKey;
-    const auto bits = std::bit_cast<uint64_t>(value == 0 ? 0.0 : value);
-    return (bits & kSignBit) != 0 ? ~bits : bits | kSignBit;
-  } else if constexpr (sizeof(T) == 2) {
-    return key_of(static_cast<float>(value));
-  } else {
-    invalid("Complex numbers have no order.");
-  }
-}
-
-void read_keys(const Column& column, int64_t row, std::vector<uint64_t>& keys) {
-  keys.resize(column.size(row));
-  visit_number(column.dtype(), [&]<typename T>(Type<T>) {
-    const std::span<const T> items = column.items<T>(row);
-    std::transform(items.begin(), items.end(), keys.begin(), key_of<T>);
-  });
-}
-
-void sort_row(const Column& input, int64_t row, int axis, uint64_t flip, Column& values,
-              Column& indices) {
-  const Shape& shape = input.shape(row);
-  const int64_t length = shape[axis];
-  const int64_t kept = values.shape(row)[axis];
-  const int64_t inner = span_of(shape, axis + 1, shape.rank());
-  const size_t item = item_size(input.dtype());
-  std::vector<uint64_t> keys;
-  read_keys(input, row, keys);
-  std::vector<std::pair<uint64_t, int64_t>> line(length);
-  for (int64_t number = 0; number < input.size(row) / length; ++number) {
-    const int64_t from = number / inner * length * inner + number % inner;
-    const int64_t to = number / inner * kept * inner + number % inner;
-    for (int64_t at = 0; at < length; ++at) line[at] = {keys[from + at * inner] ^ flip, at};
-    std::nth_element(line.begin(), line.begin() + kept, line.end());
-    std::sort(line.begin(), line.begin() + kept);
-    for (int64_t at = 0; at < kept; ++at) {
-      set_integer(indices, row, to + at * inner, line[at].second);
-      copy_bytes(values.mutable_data(row) + (to + at * inner) * item,
-                 input.data(row) + (from + line[at].second * inner) * item, item);
+  void sort(const Column& input, int64_t row, int axis, Column& values, Column& indices) {
+    const Shape& shape = input.shape(row);
+    const int64_t length = shape[axis];
+    const int64_t kept = values.shape(row)[axis];
+    const int64_t inner = span_of(shape, axis + 1, shape.rank());
+    const auto item = static_cast<ptrdiff_t>(item_);
+    const std::span<SortKey> keys = keys_.take(length);
+    // A line whose items lie apart is sorted in a copy.
+    char* const copy = inner == 1 ? nullptr : line_.take((length + kept) * item).data();
+    for (int64_t outer = 0, count = span_of(shape, 0, axis); outer < count; ++outer) {
+      for (int64_t at = 0; at < inner; ++at) {
+        const char* from = input.data(row) + (outer * length * inner + at) * item;
+        const int64_t first = outer * kept * inner + at;
+        char* const to = values.mutable_data(row) + first * item;
+        if (copy != nullptr) {
+          copy_pieces(from, inner * item, copy, item, length, item);
+          from = copy;
+        }
+        read_(from, length, flip_, keys.data());
+        const std::span<const SortKey> places = sorter_.lowest(keys, kept);
+        take_pieces(from, places, item, copy == nullptr ? to : copy + length * item);
+        if (copy != nullptr) copy_pieces(copy + length * item, item, to, inner * item, kept, item);
+        store_integers(places, length - 1, indices, row, first, inner);
+      }
     }
   }
-}
+
+ private:
+  size_t item_;
+  KeyReader<SortKey> read_;
+  SortKey flip_;
+  Sorter<SortKey> sorter_;
+  Scratch<SortKey> keys_;
+  Scratch<char> line_;
+};
 
 // Gives the sorted items and where each came from. Equal items keep their order. A second input
 // says how many to keep.
@@ -72,7 +63,8 @@ Columns sort(const Call& call, const Attr& attrs) {
   const auto axis_of = [&input, wanted = attrs["axis"].integer()](int64_t row) {
     return axis_below(wanted, input.shape(row).rank());
   };
-  Column values = allocate_rows(input.dtype(), call.rows, false, [&](int64_t row) {
+  const bool alike = !input.has_cells() && all_constant(call.inputs.subspan(1));
+  Column values = allocate_rows(input.dtype(), call.rows, alike, [&](int64_t row) {
     Shape shape = input.shape(row);
     int64_t& length = shape[axis_of(row)];
     const int64_t kept = call.inputs.size() > 1 ? call[1].integer(row) : length;
@@ -81,97 +73,76 @@ Columns sort(const Call& call, const Attr& attrs) {
     return shape;
   });
   Column indices = allocate_like(attrs["dtype"].dtype(), values);
-  const uint64_t flip = attrs["descending"].flag() ? UINT64_MAX : 0;
-  for (int64_t row = 0; row < call.rows; ++row) {
-    if (values.size(row) > 0) sort_row(input, row, axis_of(row), flip, values, indices);
-  }
+  visit_key_type(input, [&]<typename SortKey>(Type<SortKey>) {
+    LineSorter<SortKey> sorter(input.dtype(), attrs["descending"].flag());
+    for (int64_t row = 0; row < call.rows; ++row) {
+      if (values.size(row) > 0) sorter.sort(input, row, axis_of(row), values, indices);
+    }
+  });
   return {values, indices};
+}
+
+// Replaces each of `sought` by the number of keys in `sorted` that come before it. Several searches
+// go in step, so that their loads overlap.
+template <bool kAfterEquals, typename SortKey>
+void search_keys(std::span<const SortKey> sorted, std::span<SortKey> sought) {
+  if (sorted.empty()) return std::fill(sought.begin(), sought.end(), 0);
+  constexpr size_t kTogether = 32;
+  for (size_t first = 0; first < sought.size(); first += kTogether) {
+    const std::span<SortKey> own =
+        sought.subspan(first, std::min(kTogether, sought.size() - first));
+    const auto precedes = [&](size_t place, size_t at) -> size_t {
+      return kAfterEquals ? sorted[place] <= own[at] : sorted[place] < own[at];
+    };
+    std::array<size_t, kTogether> starts{};
+    for (size_t length = sorted.size(); length > 1; length -= length / 2) {
+      const size_t half = length / 2;
+      for (size_t at = 0; at < own.size(); ++at) {
+        starts[at] += half & -precedes(starts[at] + half - 1, at);
+      }
+    }
+    for (size_t at = 0; at < own.size(); ++at) {
+      own[at] = static_cast<SortKey>(starts[at] + precedes(starts[at], at));
+    }
+  }
 }
 
 // Takes the sorted sequences and the values to find in each.
 Columns search_sorted(const Call& call, const Attr& attrs) {
-  const bool right = attrs["right"].flag();
   require_dtype(call[1], call[0].dtype());
   Column result = allocate_like(attrs["dtype"].dtype(), call[1]);
-  std::vector<uint64_t> sorted;
-  std::vector<uint64_t> sought;
-  for (int64_t row = 0; row < call.rows; ++row) {
-    const Shape& shape = call[0].shape(row);
-    const Shape& wanted = call[1].shape(row);
-    if (shape.rank() == 0 || wanted.rank() == 0 ||
-        span_of(shape, 0, shape.rank() - 1) != span_of(wanted, 0, wanted.rank() - 1)) {
-      invalid("Cannot search sequences of shape ", shape, " for values of shape ", wanted, ".");
+  visit_key_type(call[0], [&]<typename SortKey>(Type<SortKey>) {
+    const KeyReader<SortKey> read = key_reader<SortKey>(call[0].dtype());
+    const auto search =
+        attrs["right"].flag() ? search_keys<true, SortKey> : search_keys<false, SortKey>;
+    Scratch<SortKey> sorted_room;
+    Scratch<SortKey> sought_room;
+    for (int64_t row = 0; row < call.rows; ++row) {
+      const Shape& shape = call[0].shape(row);
+      const Shape& wanted = call[1].shape(row);
+      const int64_t lines = span_of(shape, 0, shape.rank() - 1);
+      if (shape.rank() == 0 || wanted.rank() == 0 ||
+          lines != span_of(wanted, 0, wanted.rank() - 1)) {
+        invalid("Cannot search sequences of shape ", shape, " for values of shape ", wanted, ".");
+      }
+      const std::span<SortKey> sorted = sorted_room.take(call[0].size(row));
+      const std::span<SortKey> sought = sought_room.take(call[1].size(row));
+      if (row == 0 || !call[0].is_constant())
+        read(call[0].data(row), sorted.size(), 0, sorted.data());
+      read(call[1].data(row), sought.size(), 0, sought.data());
+      const int64_t length = shape[shape.rank() - 1];
+      const int64_t count = wanted[wanted.rank() - 1];
+      for (int64_t line = 0; line < lines && count > 0; ++line) {
+        search(sorted.subspan(line * length, length), sought.subspan(line * count, count));
+      }
+      store_integers<SortKey>(sought, length, result, row);
     }
-    if (row == 0 || !call[0].is_constant()) read_keys(call[0], row, sorted);
-    read_keys(call[1], row, sought);
-    const int64_t length = shape[shape.rank() - 1];
-    for (int64_t at = 0; at < std::ssize(sought); ++at) {
-      const auto first = sorted.begin() + at / wanted[wanted.rank() - 1] * length;
-      const auto found = right ? std::upper_bound(first, first + length, sought[at])
-                               : std::lower_bound(first, first + length, sought[at]);
-      set_integer(result, row, at, found - first);
-    }
-  }
-  return {result};
-}
-
-struct Distinct {
-  int64_t first_place;
-  int64_t count;
-};
-
-// Numbers the distinct items of a row in `numbers`, in the order in which they first appear.
-std::vector<Distinct> find_distinct(const Column& input, int64_t row, Column& numbers) {
-  const bool text = input.dtype() == DType::kString;
-  std::vector<uint64_t> keys;
-  if (!text) read_keys(input, row, keys);
-  std::unordered_map<std::string_view, int64_t> seen(input.size(row));
-  std::vector<Distinct> found;
-  for (int64_t at = 0; at < input.size(row); ++at) {
-    const std::string_view bytes =
-        text ? input.data<std::string_view>(row)[at]
-             : std::string_view(reinterpret_cast<const char*>(&keys[at]), sizeof(uint64_t));
-    int64_t number = std::ssize(found);
-    const bool is_nan = is_floating(input.dtype()) && keys[at] == kNanKey;
-    if (!is_nan) number = seen.try_emplace(bytes, number).first->second;
-    if (number == std::ssize(found)) found.push_back({at, 0});
-    ++found[number].count;
-    set_integer(numbers, row, at, number);
-  }
-  return found;
-}
-
-// Gives the distinct items, each item's number among them, and how often each appears.
-Columns unique(const Call& call, const Attr& attrs) {
-  const DType dtype = attrs["dtype"].dtype();
-  const Column& input = call[0];
-  Column numbers = allocate_rows(dtype, call.rows, !input.has_cells(), [&](int64_t row) {
-    const Shape& shape = input.shape(row);
-    if (shape.rank() != 1) invalid("unique needs a vector, not the shape ", shape, ".");
-    return shape;
   });
-  std::vector<std::vector<Distinct>> found;
-  std::vector<int64_t> lengths;
-  for (int64_t row = 0; row < call.rows; ++row) {
-    lengths.push_back(std::ssize(found.emplace_back(find_distinct(input, row, numbers))));
-  }
-  Column values = Column::allocate_ragged(input.dtype(), lengths, {});
-  Column counts = Column::allocate_ragged(dtype, lengths, {});
-  const size_t item = item_size(input.dtype());
-  for (int64_t row = 0; row < call.rows; ++row) {
-    for (int64_t at = 0; at < lengths[row]; ++at) {
-      const Distinct& distinct = found[row][at];
-      copy_bytes(values.mutable_data(row) + at * item,
-                 input.data(row) + distinct.first_place * item, item);
-      set_integer(counts, row, at, distinct.count);
-    }
-  }
-  return {values, numbers, counts};
+  return {result};
 }
 
 const Registration kSort("sort", with_attrs(sort), {Layout::kAny});
 const Registration kSearchSorted("searchsorted", with_attrs(search_sorted), {Layout::kAny});
-const Registration kUnique("unique", with_attrs(unique), {Layout::kAny});
 
 }  // namespace
 }  // namespace feedline

@@ -35,13 +35,15 @@ class Window {
     int64_t stride;
   };
 
+  class Copy;
+  static constexpr int kMostLoops = 2 * Shape::kMaxRank + 1;
+
   void add_loop(Loop loop);
-  char* copy_loop(int level, const char* from, char* to, size_t item) const;
 
   Shape shape_;
   int64_t offset_ = 0;
   int depth_ = 0;
-  std::array<Loop, 2 * Shape::kMaxRank + 1> loops_;
+  std::array<Loop, kMostLoops> loops_;
 };
 
 // A window of each row of `call[0]`, which may have any layout. The window may depend on that row's

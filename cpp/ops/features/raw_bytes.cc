@@ -1,5 +1,6 @@
 // Strings taken as plain bytes.
 #include <algorithm>
+#include <array>
 #include <cstring>
 
 #include "base/bytes.h"
@@ -8,6 +9,14 @@
 
 namespace feedline {
 namespace {
+
+template <size_t kWord>
+void swap_words(char* bytes, size_t length) {
+  for (size_t word = 0; word < length / kWord; ++word) {
+    const auto old = load<std::array<char, kWord>>(bytes + word * kWord);
+    for (size_t at = 0; at < kWord; ++at) bytes[word * kWord + at] = old[kWord - 1 - at];
+  }
+}
 
 struct DecodeRaw {
   explicit DecodeRaw(const Attr& attrs)
@@ -42,8 +51,9 @@ struct DecodeRaw {
       std::transform(bytes, bytes + length, bytes, [](char byte) { return byte != 0; });
     const bool complex = dtype == DType::kComplex64 || dtype == DType::kComplex128;
     const size_t word = item_size(dtype) / (complex ? 2 : 1);
-    for (size_t at = 0; swapped && at < length; at += word)
-      std::reverse(bytes + at, bytes + at + word);
+    if (swapped && word == 2) swap_words<2>(bytes, length);
+    if (swapped && word == 4) swap_words<4>(bytes, length);
+    if (swapped && word == 8) swap_words<8>(bytes, length);
   }
 
   // Whether all rows give one shape.

@@ -1,6 +1,7 @@
 #include "ops/features/row_splits.h"
 
 #include "base/bytes.h"
+#include "ops/array/pieces.h"
 #include "ops/axes.h"
 
 namespace feedline {
@@ -53,12 +54,7 @@ Column pick_entries(const Column& values, const Column& picked) {
   });
   for (int64_t row = 0; row < values.rows(); ++row) {
     const size_t bytes = values.shape(row).from(1).size() * item_size(values.dtype());
-    const char* from = values.data(row);
-    char* to = result.mutable_data(row);
-    for (const int64_t entry : picked.items<int64_t>(row)) {
-      copy_bytes(to, from + entry * bytes, bytes);
-      to += bytes;
-    }
+    take_pieces(values.data(row), picked.items<uint64_t>(row), bytes, result.mutable_data(row));
   }
   return result;
 }

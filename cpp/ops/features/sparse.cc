@@ -1,8 +1,11 @@
 // Sparse tensors: making them from what the parser gives, sorting them, and making them dense.
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "base/bytes.h"
+#include "ops/array/keys.h"
+#include "ops/array/sorter.h"
 #include "ops/features/row_splits.h"
 #include "ops/op.h"
 #include "tensor/rows.h"
@@ -21,6 +24,15 @@ class IndexWriter {
   // `axis` is the coordinate that `level` counts along.
   void write(int level, int axis) {
     const int64_t length = *next_[level]++;
+    if (level + 1 == levels_ && axis == 1) {  // A matrix, as most are.
+      const int64_t outer = position_[0];
+      int64_t* const pairs = std::exchange(to_, to_ + 2 * length);
+      for (int64_t at = 0; at < length; ++at) {
+        pairs[2 * at] = outer;
+        pairs[2 * at + 1] = at;
+      }
+      return;
+    }
     for (position_[axis] = 0; position_[axis] < length; ++position_[axis]) {
       if (level + 1 < levels_) {
         write(level + 1, axis + 1);
@@ -92,27 +104,48 @@ int64_t count_entries(const Column& indices, const Column& values, int64_t row) 
   return shape[0];
 }
 
+bool is_row_major(const Column& indices, int64_t row) {
+  const int64_t rank = indices.shape(row)[1];
+  const auto* index = indices.data<int64_t>(row);
+  for (int64_t left = indices.shape(row)[0]; left > 1; --left, index += rank) {
+    if (std::lexicographical_compare(index + rank, index + 2 * rank, index, index + rank))
+      return false;
+  }
+  return true;
+}
+
 // Takes indices and values, and gives them in row-major order. Equal indices keep their order.
 Columns sparse_reorder(const Call& call) {
-  IntegerRows orders;
-  std::vector<int64_t> order;
+  bool are_sorted = true;
   for (int64_t row = 0; row < call.rows; ++row) {
-    order.resize(count_entries(call[0], call[1], row));
-    std::iota(order.begin(), order.end(), 0);
-    const auto* indices = call[0].data<int64_t>(row);
-    const int64_t rank = call[0].shape(row)[1];
-    const auto precedes = [indices, rank](int64_t a, int64_t b) {
-      return std::lexicographical_compare(indices + a * rank, indices + (a + 1) * rank,
-                                          indices + b * rank, indices + (b + 1) * rank);
-    };
-    if (!std::is_sorted(order.begin(), order.end(), precedes)) {
-      std::stable_sort(order.begin(), order.end(), precedes);
-    }
-    orders.append(order);
-    orders.end_row();
+    count_entries(call[0], call[1], row);
+    are_sorted = are_sorted && is_row_major(call[0], row);
   }
-  const Column picked = orders.finish(DType::kInt64);
-  return {pick_entries(call[0], picked), pick_entries(call[1], picked)};
+  if (are_sorted) return {call[0], call[1]};
+
+  Column orders = allocate_like(DType::kInt64, call[1]);
+  const KeyReader<uint64_t> read_keys = key_reader<uint64_t>(DType::kInt64);
+  Sorter<uint64_t> sorter;
+  Scratch<uint64_t> room;
+  for (int64_t row = 0; row < call.rows; ++row) {
+    const size_t count = call[1].size(row);
+    const int64_t rank = call[0].shape(row)[1];
+    const std::span order(orders.mutable_data<uint64_t>(row), count);
+    const std::span both = room.take(2 * count);
+    const std::span copy = both.first(count);
+    const std::span keys = both.last(count);
+    std::iota(order.begin(), order.end(), 0);
+    // A stable sort by each coordinate, the last one first.
+    for (int64_t axis = rank - 1; axis >= 0; --axis) {
+      const auto* coordinates = call[0].data<uint64_t>(row);
+      for (size_t at = 0; at < count; ++at) copy[at] = coordinates[order[at] * rank + axis];
+      read_keys(copy.data(), count, 0, keys.data());
+      const std::span places = sorter.lowest(keys, count);
+      for (size_t at = 0; at < count; ++at) copy[at] = order[places[at]];
+      std::copy(copy.begin(), copy.end(), order.begin());
+    }
+  }
+  return {pick_entries(call[0], orders), pick_entries(call[1], orders)};
 }
 
 // The number of entries in a row. `keys` are those of the values, and then of each axis.
@@ -179,22 +212,25 @@ void scatter(const Call& call, int64_t row, bool validate, Column& dense) {
   // Distinct indices that are as many as the places leave none unwritten.
   if (!validate || count != dense.size(row))
     fill_items(to, dense.size(row), call[3].data(row), item);
-  const auto* index = call[0].data<int64_t>(row);
-  const char* from = call[1].data(row);
-  int64_t previous = -1;
-  for (int64_t entry = 0; entry < count; ++entry, index += rank) {
-    int64_t place = 0;
-    for (int axis = 0; axis < rank; ++axis) {
-      if (index[axis] < 0 || index[axis] >= shape[axis]) fail_index(index, shape, "out of bounds.");
-      place = place * shape[axis] + index[axis];
+  const auto* indices = call[0].data<int64_t>(row);
+  visit_size(dense.dtype(), [&, from = call[1].data(row)]<typename T>(Type<T>) {
+    const int64_t* index = indices;
+    int64_t previous = -1;
+    for (int64_t entry = 0; entry < count; ++entry, index += rank) {
+      int64_t place = 0;
+      for (int axis = 0; axis < rank; ++axis) {
+        if (index[axis] < 0 || index[axis] >= shape[axis])
+          fail_index(index, shape, "out of bounds.");
+        place = place * shape[axis] + index[axis];
+      }
+      if (validate && place <= previous) {
+        fail_index(index, shape,
+                   place == previous ? "repeated." : "out of order. Use sparse.reorder first.");
+      }
+      previous = place;
+      store(to + place * sizeof(T), load<T>(from + entry * sizeof(T)));
     }
-    if (validate && place <= previous) {
-      fail_index(index, shape,
-                 place == previous ? "repeated." : "out of order. Use sparse.reorder first.");
-    }
-    previous = place;
-    copy_bytes(to + place * item, from + entry * item, item);
-  }
+  });
 }
 
 // Takes indices, values, the dense shape and the default value.

@@ -1,4 +1,4 @@
-// Choosing and finding items by a condition.
+// Choosing items by a condition.
 #include <algorithm>
 
 #include "base/bytes.h"
@@ -32,31 +32,7 @@ Columns choose(const Call& call) {
   return {map_items({loop, false, dtype, dtype}, call.inputs.first(3))};
 }
 
-Columns true_coordinates(const Call& call) {
-  const Column& mask = call[0];
-  if (mask.dtype() != DType::kBool) invalid("Expected a bool mask, but found ", mask.dtype(), ".");
-  Column result = allocate_rows(DType::kInt64, call.rows, false, [&](int64_t row) {
-    const auto items = mask.items<uint8_t>(row);
-    const int64_t found = std::ssize(items) - std::count(items.begin(), items.end(), 0);
-    return Shape{found, mask.shape(row).rank()};
-  });
-  for (int64_t row = 0; row < call.rows; ++row) {
-    const Shape& shape = mask.shape(row);
-    std::array<int64_t, Shape::kMaxRank> place{};
-    auto* to = result.mutable_data<int64_t>(row);
-    for (const uint8_t item : mask.items<uint8_t>(row)) {
-      for (int axis = 0; item != 0 && axis < shape.rank(); ++axis) *to++ = place[axis];
-      for (int axis = shape.rank() - 1; axis >= 0 && ++place[axis] == shape[axis]; --axis) {
-        place[axis] = 0;
-      }
-    }
-  }
-  return {result};
-}
-
 const Registration kChoose("choose", stateless(choose), {Layout::kAny});
-const Registration kTrueCoordinates("true_coordinates", stateless(true_coordinates),
-                                    {Layout::kAny});
 
 }  // namespace
 }  // namespace feedline

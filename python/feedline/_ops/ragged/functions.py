@@ -13,20 +13,21 @@ from feedline._base import dtypes as _dtypes, nest
 from feedline._base.failures import ShapeError
 from feedline._base.shape import TensorShape
 from feedline._ops import gathering, sequences
-from feedline._ops.assertions import assert_equal, assert_none_equal
+from feedline._ops.assertions import assert_equal
 from feedline._ops.broadcasting import BOOL, common_splits, require
 from feedline._ops.casts import cast
-from feedline._ops.elementwise import maximum
 from feedline._ops.joining import concat
 from feedline._ops.ragged import arrays
 from feedline._ops.ragged.conversions import with_ragged_rank
 from feedline._ops.ragged.indexing import gather_rows
-from feedline._ops.rearranging import broadcast_to, repeat
+from feedline._ops.rearranging import repeat
 from feedline._ops.scans import cumsum
-from feedline._ops.shapes import reshape, shape, size
+from feedline._ops.shapes import shape, size
 from feedline._ops.sorting import argsort
 from feedline._ops.static import known_rank, vector
+from feedline._program.program import Operation
 from feedline._values.convert import convert, index_dtype
+from feedline._values.dispatch import apply_all
 from feedline._values.ragged import RaggedTensor, dense_or_ragged, divide, with_splits
 from feedline._values.tensor import Eager, Tensor
 
@@ -216,13 +217,18 @@ def range(
         raise ShapeError("The bounds and the steps of ranges must be scalars or vectors.")
     if dtype is None:
         dtype = max((each.dtype for each in given), key=lambda own: (own.is_floating, own.size))
-    start, limit, delta = (reshape(cast(each, dtype), [-1]) for each in given)
-    assert_none_equal(delta, convert(0, delta.dtype), message="A range's step cannot be 0.")
-    lengths = cast(maximum(-((start - limit) // delta), 0), index_dtype(row_splits_dtype))
-    start, delta = (repeat(broadcast_to(each, shape(lengths)), lengths) for each in (start, delta))
-    rows = divide(start, "lengths", lengths, False)
-    places = sequences.range(size(start, lengths.dtype)) - repeat(rows.row_starts(), lengths)
-    return rows.with_values(start + cast(places, dtype) * delta)
+    dtype = _dtypes.as_dtype(dtype)
+    wide = _dtypes.float32 if dtype.is_floating else _dtypes.int64
+    wide = dtype if dtype in (_dtypes.int32, _dtypes.float64) else wide
+    counts = {each.shape.num_elements() for each in given} - {1}
+    known = {count for count in counts if count is not None}
+    if len(known) > 1:
+        raise ShapeError(f"The bounds and the steps of ranges differ in length: {sorted(known)}.")
+    rows = min(known, default=None) if counts else 1
+    types = [(wide, [None]), (_dtypes.int64, [None if rows is None else rows + 1])]
+    bounds = [cast(cast(each, dtype), wide) for each in given]
+    values, splits = apply_all(Operation("ragged_range"), bounds, types)
+    return with_splits(cast(values, dtype), cast(splits, index_dtype(row_splits_dtype)))
 
 
 def row_splits_to_segment_ids(splits: Any, name: str | None = None, out_type: Any = None) -> Tensor:
