@@ -18,6 +18,7 @@ SANITIZED_TESTS ?= tests/core/test_stress.py
 FUZZ_FLAGS ?= -max_total_time=600
 PEERS := dali tfrecord tfrecord-lite tfx-bsl
 PRETRAINING_PEERS := zephon grain litdata
+STORE_PEERS := litdata webdataset
 PEER_ENVS ?= build/peers
 PEER_FLAGS ?= --write
 CPP_FILES = $(shell find cpp fuzz tests -name '*.h' -o -name '*.cc')
@@ -31,7 +32,7 @@ export CCACHE_NOHASHDIR := 1
 # Packages are compiled as they are first imported, and many tests start a Python of their own.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test bench peers peers-records peers-pretraining docs lint format build wheel install-wheel check-package check-arm clean
+.PHONY: demo test bench peers peers-records peers-pretraining peers-stores docs lint format build wheel install-wheel check-package check-arm clean
 .PHONY: configure-address configure-thread build-address build-thread fuzz asan tsan
 
 demo: build .venv/has-demo
@@ -97,6 +98,12 @@ tsan: build-thread .venv/has-test
 peers:
 	$(MAKE) peers-records
 	$(MAKE) peers-pretraining
+	$(MAKE) peers-stores
+
+peers-stores: build .venv/has-test .venv/has-seaweedfs $(STORE_PEERS:%=$(PEER_ENVS)/%/ready)
+	scripts/install-system-packages curl
+	cd bench && PYTHONPATH=../tests $(BIN)/python ../tests/isolation.py $(BIN)/python -m peers.stores \
+	  --environments $(abspath $(PEER_ENVS)) $(PEER_FLAGS)
 
 peers-pretraining: build .venv/has-test .venv/has-seaweedfs $(PRETRAINING_PEERS:%=$(PEER_ENVS)/%/ready)
 	cd bench && PYTHONPATH=../tests $(BIN)/python ../tests/isolation.py $(BIN)/python -m peers.pretraining \

@@ -1,5 +1,6 @@
 """Starts a peer's processes, hands them their jobs, and watches their memory."""
 
+import argparse
 import os
 import pickle
 import platform
@@ -25,6 +26,22 @@ ROOT = Path(__file__).parents[2]
 def hardware():
     model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     return f"{CORES} {model[1] if model else platform.machine()} cores"
+
+
+def race_parser(program, description, peers):
+    """With the flags that the races against an S3 server have in common."""
+    parser = argparse.ArgumentParser(prog=program, description=description)
+    add = parser.add_argument
+    add("--peers", nargs="+", choices=list(peers), default=list(peers))
+    add(
+        "--environments",
+        type=lambda path: Path(path).resolve(),
+        default=ROOT / "build/peers",
+        help="where the peers are",
+    )
+    add("--scale", type=float, default=1, help="how much data, as a share of the usual")
+    add("--write", action="store_true", help="rewrite the table in the docs")
+    return parser
 
 
 def progress(text):

@@ -1,6 +1,5 @@
 """Checks and times every peer on the mixed and packed job, and prints the table."""
 
-import argparse
 import os
 import sys
 import tempfile
@@ -31,13 +30,8 @@ class Process(processes.Process):
 
 
 def parse_arguments():
-    parser = argparse.ArgumentParser(prog="peers.pretraining", description=__doc__)
-    add = parser.add_argument
-    add("--peers", nargs="+", choices=list(PEERS), default=list(PEERS))
-    add("--environments", type=Path, default=ROOT / "build/peers", help="where the peers are")
-    add("--seconds", type=float, default=2, help="how long the speed is timed")
-    add("--scale", type=float, default=1, help="how much data, as a share of the usual")
-    add("--write", action="store_true", help="rewrite the table in the docs")
+    parser = processes.race_parser("peers.pretraining", __doc__, PEERS)
+    parser.add_argument("--seconds", type=float, default=2, help="how long the speed is timed")
     return parser.parse_args()
 
 
@@ -49,7 +43,7 @@ class Trials:
         self.data = folder / name
 
     def start(self, action, *arguments):
-        return Process(self.name, self.options.environments.resolve(), action, *arguments)
+        return Process(self.name, self.options.environments, action, *arguments)
 
     def ask(self, action, *arguments):
         with self.start(action, *arguments) as process:
