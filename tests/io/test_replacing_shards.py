@@ -11,6 +11,7 @@ import stat
 import threading
 import uuid
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from types import SimpleNamespace
 
 import fsspec
@@ -26,6 +27,7 @@ from support.remote import read
 
 import feedline as fl
 from feedline import _core
+from feedline._io.replacement import Replacement
 from feedline._io.shards import write_shards
 from feedline._ray.sink import ShardSink
 
@@ -305,6 +307,19 @@ def test_recovery_says_when_drafts_were_deleted_and_a_new_write_still_works(tmp_
     paths = fl.io.write(tmp_path / "t", LATER)
     assert list(map(str, tmp_path.iterdir())) == paths
     assert "No write" in run("recover", tmp_path).out
+
+
+def test_recovery_removes_only_the_drafts_that_nobody_needs(tmp_path):
+    killed_while_naming(tmp_path, NEW, 3)
+    next(tmp_path.glob(".*journal")).write_bytes(b"damaged")
+    needed = set(tmp_path.glob(".*.part"))
+    dead = Path(Replacement(str(tmp_path / "dead")).new_draft())
+    dead.touch()
+    with Replacement(str(tmp_path / "live")) as running:
+        needed.add(live := Path(running.new_draft()))
+        live.touch()
+        assert run("recover", tmp_path, "--json").json["removed"] == [str(dead)]
+    assert set(tmp_path.glob(".*.part")) == needed
 
 
 def test_a_journal_of_version_1_is_carried_out(tmp_path):

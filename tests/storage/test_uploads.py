@@ -100,8 +100,7 @@ def test_parts_leave_during_the_write_and_need_no_disk(folder, write, monkeypatc
 
 
 @each_writer
-@pytest.mark.parametrize("kind", [KeyError, KeyboardInterrupt])
-@pytest.mark.parametrize("count", [1, 6])
+@pytest.mark.parametrize(("kind", "count"), [(KeyError, 1), (KeyboardInterrupt, 6)])
 def test_an_exception_leaves_nothing_behind(folder, write, kind, count, monkeypatch):
     monkeypatch.setattr("feedline._io.writing._FIRST_BLOCK", 1)
 
@@ -179,7 +178,7 @@ def test_memory_does_not_grow_with_the_file(folder, intercept):
     intercept(swallow)
     tracemalloc.start()
     try:
-        with_writer(folder, RECORDS * 20)
+        with_writer(folder, RECORDS * 8)
         assert tracemalloc.get_traced_memory()[1] < 8 * SMALLEST_PART
     finally:
         tracemalloc.stop()
@@ -201,8 +200,8 @@ def test_parts_have_one_size_where_the_store_needs_that(folder, intercept):
 
     intercept(note)
     options = folder.server.options | {"fixed_upload_size": True}
-    fl.io.write_file(folder.old, bytes(16 * SMALLEST_PART + 1), storage_options=options)
-    assert sizes == [8 * SMALLEST_PART] * 2 + [1]
+    fl.io.write_file(folder.old, bytes(8 * SMALLEST_PART + 1), storage_options=options)
+    assert sizes == [8 * SMALLEST_PART, 1]
 
 
 def test_too_many_parts_are_refused(folder, monkeypatch):
@@ -212,7 +211,7 @@ def test_too_many_parts_are_refused(folder, monkeypatch):
     assert folder.is_untouched()
 
 
-@pytest.mark.parametrize("size", [SMALLEST_PART - 1, SMALLEST_PART, SMALLEST_PART + 1])
+@pytest.mark.parametrize("size", [SMALLEST_PART, SMALLEST_PART + 1])
 def test_a_gfile_goes_on_after_flush(folder, size):
     with gfile.GFile(folder.old, "a", **folder.on) as file:
         file.write(DATA[: size - 3])

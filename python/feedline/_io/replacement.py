@@ -153,17 +153,17 @@ def recover(folder: str) -> list[str]:
     return paths
 
 
-def remove_leftovers(folder: str) -> list[str]:
-    """Removes the drafts and open uploads of killed writes, and returns their names.
+def remove_dead_drafts(folder: str) -> list[str]:
+    """Removes those of the writes that were killed before their journal, and gives their names.
 
     A store has no locks, so there a write that is still running counts as killed, and will fail.
     """
-    names = _abort_uploads(os.path.join(folder, ""))
     hidden = set(filter(is_draft, _names_in(folder)))
-    for start in sorted({name[: len(start_of(""))] for name in hidden}):
+    # Beside a journal that cannot be read, the drafts may be all that is left of the records.
+    starts = {name[: len(start_of(""))] for name in hidden if journal_beside(name) not in hidden}
+    for start in sorted(starts):
         _remove_abandoned_drafts(os.path.join(folder, start))
-    names += hidden.difference(_names_in(folder))
-    return sorted(os.path.join(folder, name) for name in names)
+    return sorted(hidden.difference(_names_in(folder)))
 
 
 def _resume(folder: str, journal: Journal, sync: bool) -> bool:
@@ -238,7 +238,7 @@ def _names_from(start: str) -> list[str]:
     return [os.path.join(folder, name) for name in _names_in(folder) if name.startswith(first)]
 
 
-def _abort_uploads(start: str) -> list[str]:
+def abort_uploads(start: str) -> list[str]:
     return file_system.remote().abort_uploads(start) if is_url(start) else []
 
 
@@ -246,13 +246,13 @@ def _remove_drafts(path: str, token: str) -> None:
     start = f"{start_of(path)}{token}-"
     file_system.of(path).remove(_names_from(start))
     with suppress(errors.OpError):  # listing uploads needs a permission of its own
-        _abort_uploads(start)
+        abort_uploads(start)
 
 
 def _remove_abandoned_drafts(start: str) -> None:
     """`start` is how the hidden files of all writes to one path begin."""
     with suppress(errors.OpError):
-        _abort_uploads(start)
+        abort_uploads(start)
     found = (
         re.match(r"[0-9a-f]{16}(?=-|\.lock)", name[len(start) :]) for name in _names_from(start)
     )

@@ -96,7 +96,7 @@ class TemporaryCopy(Parts):
         # A store that can rename is a file system, where a file is seen while it is written.
         is_hidden = drafts.is_draft(os.path.basename(path))
         needs_draft = store.can_rename() and not is_hidden
-        self._draft = drafts.start_of(path) + os.urandom(8).hex() if needs_draft else None
+        self._draft = f"{drafts.start_of(path)}{os.urandom(8).hex()}-copy" if needs_draft else None
         self._size_of_draft: int | None = None
 
     async def put(self, data: bytes) -> None:
