@@ -96,6 +96,13 @@ find_package_handle_standard_args(Highway REQUIRED_VARS Highway_INCLUDE_DIR)
 require_library(Highway libhwy-dev)
 target_include_directories(core SYSTEM PUBLIC ${Highway_INCLUDE_DIR})
 
+# Only its headers. The library comes with pycurl, and is loaded for the first remote file.
+find_path(Curl_INCLUDE_DIR curl/curl.h)
+find_package_handle_standard_args(Curl REQUIRED_VARS Curl_INCLUDE_DIR)
+require_library(Curl libcurl4-openssl-dev)
+target_include_directories(core SYSTEM PUBLIC ${Curl_INCLUDE_DIR})
+target_link_libraries(core PUBLIC ${CMAKE_DL_LIBS})
+
 # For the string operations.
 find_path(RE2_INCLUDE_DIR re2/re2.h)
 find_library(RE2_LIBRARY re2)

@@ -5,7 +5,7 @@ JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 WERROR ?= OFF
 UNITY ?= ON
 
-LIBRARY_PACKAGES := zlib1g-dev libisal-dev libzstd-dev libjpeg-dev libpng-dev libre2-dev libfarmhash-dev libhwy-dev
+LIBRARY_PACKAGES := zlib1g-dev libisal-dev libzstd-dev libjpeg-dev libpng-dev libre2-dev libfarmhash-dev libhwy-dev libcurl4-openssl-dev
 BUILD_PACKAGES := g++ python3-dev python3-venv ccache $(LIBRARY_PACKAGES)
 TEST_PACKAGES := libjemalloc2 libtcmalloc-minimal4
 LINT_PACKAGES := clang-format clang-tidy

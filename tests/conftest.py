@@ -5,7 +5,13 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 from support.needs import missing
-from support.remote import impatient, running_server, server, small_ranges  # noqa: F401  (fixtures)
+from support.remote import (  # noqa: F401  (fixtures)
+    impatient,
+    running_server,
+    server,
+    small_ranges,
+    through_python,
+)
 
 import feedline as fl
 

@@ -9,6 +9,7 @@
 #include "base/bytes.h"
 #include "base/fork.h"
 #include "disk_cache/cached_object.h"
+#include "record/version_tag.h"
 
 namespace feedline {
 namespace {
@@ -110,7 +111,7 @@ class Lookup {
 
   // False if the store does not tell versions apart, or the disk fails.
   bool open(FileFacts version) {
-    if (version.modified == 0) return false;
+    if (!has_mark(version)) return false;
     try {
       const auto known = per_process<KnownObjects>().find(request_);
       known_ = known ? *known : KnownObjects::Facts{cache_.identify(request_)};

@@ -67,7 +67,7 @@ void DatasetInput::download_early() {
   // Until a dataset has been read to its end, only a look at the first elements may be wanted.
   const bool is_steady = started_ > at_once_;
   const std::span<Ref> elements = input_.in_hand();
-  const size_t count = std::min<size_t>({elements.size(), Download::kFilesAhead,
+  const size_t count = std::min<size_t>({elements.size(), Download::files_ahead(),
                                          is_steady ? SIZE_MAX : size_t{1} + at_once_ - started_});
   const uint64_t window = Download::largest_window();
   const uint64_t share = window / at_once_;

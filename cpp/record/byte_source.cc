@@ -14,6 +14,7 @@
 #include "base/cancel.h"
 #include "base/fork.h"
 #include "base/pool.h"
+#include "record/compression.h"
 #include "record/descriptor.h"
 #include "record/download.h"
 #include "record/mapping.h"
@@ -225,7 +226,11 @@ const Chunk& BufferedSource::peek(size_t need) {
 
 std::unique_ptr<ByteSource> open_file(const std::string& path, uint64_t start,
                                       const std::string& access) {
-  if (const auto download = Download::of(path, access)) return download->stream(start);
+  if (const auto download = Download::of(path, access)) {
+    auto stored = download->stream(start);
+    const bool is_encoded = start == 0 && !stored->peek(1).bytes.empty() && download->is_encoded();
+    return inflated(std::move(stored), is_encoded ? Compression::kGzip : Compression::kNone);
+  }
   Descriptor file(path, O_RDONLY);
   const struct stat status = file.status(path);
   if (!S_ISREG(status.st_mode)) {

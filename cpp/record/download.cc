@@ -4,9 +4,12 @@
 #include <atomic>
 
 #include "base/bytes.h"
+#include "base/cancel.h"
 #include "base/fork.h"
 #include "base/limits.h"
 #include "record/crc32c.h"
+#include "record/latency.h"
+#include "record/version_tag.h"
 
 namespace feedline {
 namespace {
@@ -14,11 +17,17 @@ namespace {
 // A request costs about as much processor time as a megabyte does.
 constexpr uint64_t kLargestRange = uint64_t{4} << 20;
 constexpr uint64_t kSmallestRange = uint64_t{64} << 10;
+// For a store that is near.
 constexpr uint64_t kRangesAhead = 16;
 constexpr uint64_t kRangesAheadInAll = 64;
+// For a distant one, so many times what is read during a wait for a first byte are added. That
+// multiplies the rate in each round trip, until something else limits it.
+constexpr double kLatenciesAhead = 1.5;
+constexpr uint64_t kMostRangesAhead = 256;
+constexpr uint64_t kFilesForEachRange = 3;
 // The window grows with what has been read, so that a look at the first records fetches little.
 constexpr uint64_t kWindowGrowth = 16;
-constexpr size_t kStreamChunk = size_t{1020} << 10;  // With a small record's tail, 1 MiB.
+constexpr size_t kSmallestJoint = size_t{4} << 10;
 
 struct LiveDownloads {
   std::atomic<int64_t> count{0};
@@ -30,33 +39,81 @@ uint64_t range_size() {
   return std::clamp(memory_limit.get() / (2 * ranges), kSmallestRange, kLargestRange);
 }
 
+// So many or, from a distant store, more.
+uint64_t ranges_ahead(uint64_t if_near) {
+  const uint64_t size = range_size();
+  const uint64_t affordable = std::clamp(memory_limit.get() / 2 / size, if_near, kMostRangesAhead);
+  const auto more = static_cast<uint64_t>(kLatenciesAhead * bytes_per_latency());
+  return std::min(if_near + more / size, affordable);
+}
+
 uint32_t checksum_of(const Chunk& chunk) { return crc32c(chunk.bytes.data(), chunk.bytes.size()); }
 
-// It copies, so that a record in a shuffle buffer does not pin a whole range.
-class DownloadStream final : public BufferedSource {
+// It shows the ranges themselves, and copies only what is needed across the end of one.
+class DownloadStream final : public ByteSource {
  public:
-  explicit DownloadStream(std::shared_ptr<Download> download, size_t chunk_size)
-      : BufferedSource(chunk_size), download_(std::move(download)) {}
+  explicit DownloadStream(std::shared_ptr<Download> download) : download_(std::move(download)) {}
+
+  const Chunk& peek(size_t need) override {
+    while (chunk_.bytes.size() < need && !ended_) {
+      check_cancelled();
+      if (shown_ == range_.bytes.size()) {
+        take_range();
+      } else if (chunk_.bytes.size() <= shown_) {
+        chunk_ = {range_.bytes.substr(shown_ - chunk_.bytes.size()), range_.owner};
+        shown_ = range_.bytes.size();
+        room_ = 0;
+      } else {
+        extend_copy(need);
+      }
+    }
+    return chunk_;
+  }
+
+  void consume(size_t count) override { chunk_.bytes.remove_prefix(count); }
 
  private:
-  size_t read(char* to, size_t room) override {
-    if (range_.bytes.empty()) {
-      range_ = {};
-      range_ = download_->take();
+  void take_range() {
+    range_ = {};
+    shown_ = 0;
+    range_ = download_->take();
+    ended_ = range_.bytes.empty();
+  }
+
+  void extend_copy(size_t need) {
+    const size_t held = chunk_.bytes.size();
+    const size_t left = range_.bytes.size() - shown_;
+    if (room_ == 0) {
+      const size_t size = std::max(2 * held, std::min(need, 4 * held + left)) + kSmallestJoint;
+      Buffer buffer = allocate_buffer(size);
+      copy_bytes(buffer.data, chunk_.bytes.data(), held);
+      chunk_ = {{buffer.data, held}, std::move(buffer.owner)};
+      free_ = buffer.data + held;
+      room_ = size - held;
     }
-    const size_t count = std::min(room, range_.bytes.size());
-    copy_bytes(to, range_.bytes.data(), count);
-    range_.bytes.remove_prefix(count);
-    return count;
+    const size_t count = std::min(room_, left);
+    copy_bytes(free_, range_.bytes.data() + shown_, count);
+    free_ += count;
+    room_ -= count;
+    shown_ += count;
+    chunk_.bytes = {chunk_.bytes.data(), held + count};
   }
 
   std::shared_ptr<Download> download_;
+  ReaderShare share_;
   Chunk range_;
+  size_t shown_ = 0;  // Where `chunk_` ends in `range_`.
+  Chunk chunk_;
+  char* free_ = nullptr;  // Behind `chunk_`, if that is a copy.
+  size_t room_ = 0;
+  bool ended_ = false;
 };
 
 }  // namespace
 
-uint64_t Download::largest_window() { return kRangesAhead * range_size(); }
+uint64_t Download::largest_window() { return ranges_ahead(kRangesAhead) * range_size(); }
+
+size_t Download::files_ahead() { return kFilesForEachRange * ranges_ahead(kRangesAhead); }
 
 Download::Download(std::vector<Wanted> wanted) : wanted_(std::move(wanted)) {}
 
@@ -91,12 +148,14 @@ std::unique_ptr<ByteSource> Download::stream(uint64_t offset) {
   const File& file = files_.front();
   if (file.ahead.empty() || file.ahead.front()->request().range.offset != offset) rewind(offset);
   taken_.clear();
-  const size_t chunk_size = std::min<uint64_t>(usual_size_.value_or(kStreamChunk), kStreamChunk);
-  return std::make_unique<DownloadStream>(shared_from_this(),
-                                          std::max<size_t>(chunk_size, kSmallestRange));
+  return std::make_unique<DownloadStream>(shared_from_this());
 }
 
 uint64_t Download::size() const { return files_.front().version.value_or(FileFacts{}).size; }
+
+bool Download::is_encoded() const {
+  return is_gzipped(files_.front().version.value_or(FileFacts{}));
+}
 
 void Download::forget_version() {
   rewind(0);
@@ -110,8 +169,8 @@ void Download::rewind(uint64_t offset) {
 
 uint64_t Download::window() const {
   const uint64_t sharers = std::max<int64_t>(per_process<LiveDownloads>().count, 1);
-  const uint64_t ranges = std::clamp<uint64_t>(kRangesAheadInAll / sharers, 2, kRangesAhead);
-  return std::clamp(earned_window_, 2 * range_size(), ranges * range_size());
+  const uint64_t share = ranges_ahead(kRangesAheadInAll) / sharers * range_size();
+  return std::max(std::min({earned_window_, share, largest_window()}), 2 * range_size());
 }
 
 // The first reply tells the size, which spares a request.
@@ -136,7 +195,8 @@ void Download::request_more(uint64_t most) {
   uint64_t held = 0;
   uint64_t distance = 0;  // From the reader to the start of the file.
   // A file's first range must be back when the window reaches it, to tell how much more there is.
-  for (size_t at = 0; distance < 2 * most && at < kFilesAhead; ++at) {
+  const size_t most_files = files_ahead();
+  for (size_t at = 0; distance < 2 * most && at < most_files; ++at) {
     if (at == files_.size()) {
       if (next_wanted_ == wanted_.size() || held >= most + most / 4) break;
       files_.push_back({wanted_[next_wanted_++]});
@@ -186,11 +246,24 @@ Chunk Download::take() {
   learn_version(file);
   file.ahead.pop_front();
   earned_window_ += kWindowGrowth * chunk.bytes.size();
+  note_bytes_read(chunk.bytes.size());
   request_more(window());
-  if (!chunk.bytes.empty()) {
-    taken_.push_back({{offset, chunk.bytes.size()}, checksum_of(chunk), false});
-  }
+  if (chunk.bytes.empty()) return chunk;
+  // The last may still be forgotten, once the record that goes on in this one has been checked.
+  if (taken_.size() > 1) taken_[taken_.size() - 2].sum_up();
+  taken_.push_back({{offset, chunk.bytes.size()}, chunk});
   return chunk;
+}
+
+uint32_t Download::Taken::sum_up() {
+  if (!unsummed.bytes.empty()) checksum = checksum_of(std::exchange(unsummed, {}));
+  return checksum;
+}
+
+void Download::forget_before(uint64_t offset) {
+  while (!taken_.empty() && taken_[0].range.offset + taken_[0].range.size <= offset) {
+    taken_.pop_front();
+  }
 }
 
 bool Download::confirm(uint64_t offset) {
@@ -208,7 +281,7 @@ bool Download::confirm(uint64_t offset) {
     const auto& [taken, transfer] = again.front();
     Transfer::Reply reply = transfer->wait();
     reply.chunk.bytes = reply.chunk.bytes.substr(0, taken->range.size);
-    if (reply.version != file.version || checksum_of(reply.chunk) != taken->checksum) return false;
+    if (reply.version != file.version || checksum_of(reply.chunk) != taken->sum_up()) return false;
     taken->confirmed = true;
   }
 }

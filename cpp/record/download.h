@@ -25,9 +25,10 @@ class Download : public std::enable_shared_from_this<Download>, NotCopyable {
     bool operator==(const Wanted&) const = default;
   };
 
-  static constexpr size_t kFilesAhead = 48;
-  // The most bytes that one download asks for ahead of its reader.
+  // The most bytes, and files, that one download now asks for ahead of its reader. They grow with
+  // the store's latency.
   static uint64_t largest_window();
+  static size_t files_ahead();
 
   // It starts before the first of them.
   explicit Download(std::vector<Wanted> wanted);
@@ -52,10 +53,14 @@ class Download : public std::enable_shared_from_this<Download>, NotCopyable {
   std::unique_ptr<ByteSource> stream(uint64_t offset);
   // Known once the stream has shown a byte or its end.
   uint64_t size() const;
+  // Likewise: whether the store says that the content is what these bytes inflate to, with gzip.
+  bool is_encoded() const;
 
   // Fetches again what the stream has taken from `offset` on, and tells whether it is the same.
   // If so, a checksum that fails there is the file's fault. No range is confirmed twice.
   bool confirm(uint64_t offset);
+  // Says that nothing before `offset` will be confirmed, which spares a checksum of those bytes.
+  void forget_before(uint64_t offset);
   // Lets the next stream be of any version of the file.
   void forget_version();
 
@@ -69,9 +74,12 @@ class Download : public std::enable_shared_from_this<Download>, NotCopyable {
     std::deque<TransferPtr> ahead = {};
   };
   struct Taken {
+    uint32_t sum_up();
+
     ByteRange range;
-    uint32_t checksum;
-    bool confirmed;
+    Chunk unsummed;
+    uint32_t checksum = 0;
+    bool confirmed = false;
   };
 
   uint64_t window() const;
@@ -83,7 +91,7 @@ class Download : public std::enable_shared_from_this<Download>, NotCopyable {
   size_t next_wanted_ = 0;
   std::deque<File> files_;  // The current one, and those that have been asked for early.
   bool begun_ = false;
-  std::vector<Taken> taken_;
+  std::deque<Taken> taken_;
   uint64_t earned_window_ = 0;
   std::optional<uint64_t> usual_size_;
 };

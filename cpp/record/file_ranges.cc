@@ -11,6 +11,7 @@
 #include "record/index_format.h"
 #include "record/mapping.h"
 #include "record/range_source.h"
+#include "record/version_tag.h"
 
 namespace feedline {
 namespace {
@@ -30,7 +31,7 @@ class HostedRanges final : public RangeSource {
   HostedRanges(std::string name, FileFacts version)
       : RangeSource(version), name_(std::move(name)) {}
 
-  bool has_version_tag() const override { return facts().modified != 0; }
+  bool has_version_tag() const override { return has_mark(facts()); }
   size_t affordable_reads() const override { return 4; }
 
   void read(std::span<const ByteRange> ranges, std::span<std::string_view> found,

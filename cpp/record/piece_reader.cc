@@ -152,6 +152,10 @@ void PieceReader::open() {
   if (!download_) download_ = Download::of(path_);
   source_ = open_at(path_, download_.get(), compression_, 0);
   try {
+    if (download_ && !is_compressed() && !peek(1).bytes.empty() && download_->is_encoded()) {
+      compression_ = Compression::kGzip;
+      source_ = inflated(std::move(source_), compression_);
+    }
     begin();
     if (first_offset_ > offset_) pass_to(first_offset_);
   } catch (const Error& error) {

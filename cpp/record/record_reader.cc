@@ -247,6 +247,7 @@ SealedRecords RecordReader::read_hosted(size_t most) {
   const auto is_as_stored = [this, offset = offset_] {
     return download_->confirm(compression_ == Compression::kNone ? offset : 0);
   };
+  if (compression_ == Compression::kNone) download_->forget_before(offset_);
   try {
     for (int fetches = 0; fetches < kMostRefetches; ++fetches) {
       try {

@@ -45,7 +45,7 @@ def listed(dataset):
 
 @pytest.mark.parametrize("scheme", ["http", "s3"])
 @pytest.mark.parametrize("fault", FAULTS)
-def test_a_passing_fault_costs_nothing(server, scheme, fault):
+def test_a_passing_fault_costs_nothing(server, scheme, fault, through_python):
     names, records = add_shards(server, 4)
     start, options = reach(server, scheme)
     # In the first reply of all, in the midst of a file, in one fetched early, and at the very end.
@@ -53,6 +53,9 @@ def test_a_passing_fault_costs_nothing(server, scheme, fault):
         server.inject(FAULTS[fault], name=name, at=at)
     assert read([start + name for name in names], storage_options=options) == records
     assert server.faults_left() == 0
+    # The core has met the faults, and has read all but the ranges that they struck.
+    if fault != "whole":
+        assert sum(through_python) <= 4 * RANGE
 
 
 @pytest.mark.parametrize("fault", ["short", "flip", "whole"])
@@ -191,7 +194,7 @@ def test_a_refusal_is_not_tried_again(server, scheme, status, kind):
     with pytest.raises(kind) as caught:
         listed(fl.data.TFRecordDataset(start + name, storage_options=options).ignore_errors())
     assert caught.value.path == start + name
-    assert len(server.requests) == 1
+    assert len(server.requests) <= 2  # the client checks what the core was told
 
 
 @pytest.mark.parametrize("scheme", ["http", "s3", "gs"])

@@ -282,3 +282,11 @@ def test_the_command(s3, shards, folder, tmp_path):
     assert run("pack", f"{folder}/pets", "-o", f"{folder}/p", "--json").json["records"] == 2
     assert run("show", f"{folder}/p-*", "-o", f"{folder}/sheet.png").status == 0
     assert s3.client.cat_file(f"{folder}/sheet.png").startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize("key", ["plain", "a b+c=d%20é&~", "two//slashes"])
+def test_the_server_accepts_the_cores_requests(s3, folder, on, through_python, key):
+    records = payloads(300)
+    fl.io.write_file(f"{folder}/{key}", framed(records), **on)
+    assert fl.io.read_file(f"{folder}/{key}", **on).numpy() == framed(records)
+    assert through_python == []

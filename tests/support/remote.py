@@ -79,3 +79,13 @@ def small_ranges():
 def impatient(monkeypatch):
     """A request is given up after its third try."""
     monkeypatch.setenv("FEEDLINE_STORE_PATIENCE", "0.001")
+
+
+@pytest.fixture
+def through_python(monkeypatch):
+    """The sizes of the pieces of files that Python has handled."""
+    from feedline._storage.remote.fetch import Fetch
+
+    sizes, add = [], Fetch.add
+    monkeypatch.setattr(Fetch, "add", lambda self, part: sizes.append(len(part)) or add(self, part))
+    return sizes

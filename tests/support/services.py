@@ -106,6 +106,24 @@ def _ranged(wanted, data, headers):
     )
 
 
+class Web(Service):
+    """A plain web server, which can also stand in for a proxy."""
+
+    @property
+    def root(self):
+        return self.endpoint
+
+    @property
+    def options(self):
+        return {}
+
+    def answer(self, request):
+        if (found := self.objects.get(request.path[1:])) is None:
+            return 404, {}, b""
+        headers = {"Content-Encoding": found.encoding} if found.encoding else {}
+        return _ranged(request.headers["Range"], found.data, {"ETag": found.etag, **headers})
+
+
 class Gcs(Service):
     root = "gs://bucket"
     tells_generations = True
@@ -222,7 +240,9 @@ class Azure(Service):
             "x-ms-blob-type": "BlockBlob",
         }
         headers |= {"Content-Encoding": found.encoding} if found.encoding else {}
-        return _ranged(request.headers["x-ms-range"], found.data, headers)
+        return _ranged(
+            request.headers["x-ms-range"] or request.headers["Range"], found.data, headers
+        )
 
     def _advance_copy(self, name):
         if name not in self._copies:

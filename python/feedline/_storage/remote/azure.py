@@ -3,23 +3,32 @@
 from __future__ import annotations
 
 import asyncio
+import time
 import uuid
 from collections.abc import Mapping
+from datetime import UTC, datetime, timedelta
 from typing import Any, cast
+from urllib.parse import urlencode
 
 from feedline._base import errors
 from feedline._storage.remote import faults, internals
 from feedline._storage.remote.fetch import Fetch, Version, is_gzip
 from feedline._storage.remote.parts import Part, Parts
+from feedline._storage.remote.routes import Route, proxy_in_environment
 from feedline._storage.remote.store import Store
 
 _SECONDS_BETWEEN_POLLS = 0.2
+_SCOPE = "https://storage.azure.com/.default"
+_TOKEN_MARGIN = 180  # seconds: more than a route lasts
+_SAS_LIFETIME = timedelta(minutes=30)  # Azure allows for clocks that differ by 15 minutes
 
 
 class Azure(Store):
     def __init__(self, system: Any) -> None:
         super().__init__(system)
         internals.leave_azure_to_us(system)
+        self._token: Any = None
+        self._asking_for_token = asyncio.Lock()
 
     def encoding_in(self, info: Mapping[str, Any]) -> str | None:
         return cast("str | None", info["content_settings"]["content_encoding"])
@@ -27,6 +36,37 @@ class Azure(Store):
     def blob(self, path: str) -> Any:
         container, name, version = self.system.split_path(path)
         return self.system.service_client.get_blob_client(container, name, version_id=version)
+
+    async def route(self, path: str) -> Route | None:
+        """A signature with the account's key would cover the range, so the key makes a SAS."""
+        from azure.storage.blob import generate_blob_sas
+
+        blob = self.blob(path)
+        credential, headers = blob.credential, {"x-ms-version": blob.api_version}
+        queries = [urlencode({"versionid": blob.version_id})] if blob.version_id else []
+        if hasattr(credential, "account_key"):
+            names = credential.account_name, blob.container_name, blob.blob_name
+            expiry = datetime.now(UTC) + _SAS_LIFETIME
+            key = credential.account_key
+            queries.append(
+                generate_blob_sas(*names, account_key=key, permission="r", expiry=expiry)
+            )
+        elif hasattr(credential, "signature"):
+            queries.append(credential.signature.lstrip("?"))
+        elif hasattr(credential, "get_token") and blob.scheme == "https":
+            headers["Authorization"] = f"Bearer {await self._token_of(credential)}"
+        elif credential is not None:
+            return None
+        url, _, own_query = blob.url.partition("?")
+        query = "&".join(filter(None, [own_query, *queries]))
+        return Route(f"{url}?{query}" if query else url, headers, proxy_in_environment)
+
+    async def _token_of(self, credential: Any) -> str:
+        """Kept here, since some credentials start a program for each."""
+        async with self._asking_for_token:
+            if self._token is None or self._token.expires_on < time.time() + _TOKEN_MARGIN:
+                self._token = await credential.get_token(_SCOPE)
+            return str(self._token.token)
 
     async def read(self, path: str, fetch: Fetch) -> None:
         from azure.core.exceptions import HttpResponseError

@@ -180,11 +180,12 @@ async def request_about(name: str, action: Callable[[Store, str], Awaitable[T]])
         return await request(name, action)
 
 
-async def fetched(name: str, fetch: Fetch) -> Fetch:
-    async def read(store: Store, path: str) -> None:
-        # A body may break off just behind its last byte, and a reply may hold only a part.
-        while not fetch.is_finished:
-            await store.read(path, fetch)
+async def read_rest(store: Store, path: str, fetch: Fetch) -> None:
+    # A body may break off just behind its last byte, and a reply may hold only a part.
+    while not fetch.is_finished:
+        await store.read(path, fetch)
 
-    await request(name, read, fetch)
+
+async def fetched(name: str, fetch: Fetch) -> Fetch:
+    await request(name, lambda store, path: read_rest(store, path, fetch), fetch)
     return fetch

@@ -56,6 +56,14 @@ class BadReply(Exception):
     """A reply that is not what was asked for."""
 
 
+class ErrorStatus(BadReply):
+    """A reply that the core has got."""
+
+    def __init__(self, status: int, headers: Mapping[str, str]) -> None:
+        super().__init__(f"HTTP {status}")
+        self.status, self.headers = status, headers
+
+
 class Changed(Exception):
     """A reply from another version of the object."""
 
@@ -105,7 +113,8 @@ def kind_of(error: BaseException) -> Kind:
     """The class to report it as. Only `UnavailableError` is tried again."""
     if isinstance(error, errors.OpError):
         return type(error)
-    if any(isinstance(each, ssl.SSLCertVerificationError) for each in _chain(error)):
+    is_untrusted = any(isinstance(each, ssl.SSLCertVerificationError) for each in _chain(error))
+    if is_untrusted or "SSLCertVerificationError" in str(error):  # all that botocore keeps of it
         return errors.FailedPreconditionError
     for base in type(error).__mro__:
         if base.__name__ in _BY_CLASS:

@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-import hashlib
 import re
 from collections.abc import Awaitable, Callable, Mapping
 from typing import NamedTuple
 
+from feedline import _core
 from feedline._base import errors
 from feedline._storage.remote.faults import BadReply, Changed
 
 # From a server that ignores ranges a file comes whole, and so into memory.
 _LARGEST_WHOLE = 256 << 20
 _CONTENT_RANGE = re.compile(r"(?i)\s*bytes[ =]\s*(\d+)-(\d+)/(\d+|\*)\s*")
-_GZIPPED = 1 << 56
 # Other words that are sent as an encoding, such as "utf-8", are mistakes, and change no bytes.
 _ENCODINGS = frozenset(["gzip", "x-gzip", "deflate", "br", "zstd", "compress"])
 
@@ -25,14 +24,12 @@ class Version(NamedTuple):
     @staticmethod
     def of(size: int, mark: object, gzipped: bool = False) -> Version:
         """`gzipped` says that the stored bytes have `Content-Encoding: gzip`."""
-        if not size:
-            return Version(0, 0)
-        digest = hashlib.blake2b(str(mark).encode(errors="replace"), digest_size=7).digest()
-        return Version(size, int.from_bytes(digest if mark else b"", "little") | _GZIPPED * gzipped)
+        text = str(mark or "").encode(errors="surrogateescape")
+        return Version(size, _core.version_tag(size, text, gzipped))
 
     @property
     def is_gzipped(self) -> bool:
-        return bool(self.tag & _GZIPPED)
+        return bool(self.tag & _core.GZIPPED_TAG)
 
 
 class Versioning(NamedTuple):

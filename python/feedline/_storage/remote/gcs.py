@@ -5,6 +5,8 @@ from __future__ import annotations
 import json
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
+from functools import partial
 from typing import Any
 from urllib.parse import quote
 
@@ -12,10 +14,13 @@ from feedline._base import errors
 from feedline._storage.remote import faults, internals
 from feedline._storage.remote.fetch import Fetch, Version, Versioning
 from feedline._storage.remote.parts import Part, Parts
+from feedline._storage.remote.routes import Route, route_of_aiohttp
 from feedline._storage.remote.store import Store
 
 _GENERATION = "x-goog-generation"
 VERSIONING = Versioning(marks=(_GENERATION,))
+# Unless gzip is accepted, GCS inflates such an object, and then ignores the range.
+_AS_STORED = {"Accept-Encoding": "gzip"}
 _UNFINISHED, _CANCELLED = 308, 499
 
 
@@ -32,6 +37,13 @@ class Gcs(Store):
     def encoding_in(self, info: Mapping[str, Any]) -> str | None:
         return info.get("contentEncoding")
 
+    async def route(self, path: str) -> Route | None:
+        if (settings := internals.gcs_settings(self.system)) is None:
+            return None
+        get = partial(internals.ask_gcs, self.system, "GET", self.system.url(path), _AS_STORED)
+        route = await route_of_aiohttp(get, settings, uses_environment=False)
+        return route and replace(route, versioning=VERSIONING, needs_mark=True)
+
     async def read(self, path: str, fetch: Fetch) -> None:
         async with self._get(path, fetch.range_header()) as reply:
             if reply.status == 416:
@@ -46,8 +58,7 @@ class Gcs(Store):
             return bytes(await reply.read())
 
     def _get(self, path: str, range_header: str) -> Any:
-        # Unless gzip is accepted, GCS inflates such an object, and then ignores the range.
-        headers = {"Range": range_header, "Accept-Encoding": "gzip"}
+        headers = {"Range": range_header, **_AS_STORED}
         url = self.system.url(path)
         return _exchange(self.system, "GET", url, headers, 416, auto_decompress=False)
 

@@ -6,14 +6,17 @@ import asyncio
 from collections import defaultdict
 from collections.abc import Callable
 from typing import Any, TypeVar
+from urllib.request import getproxies
 
 from feedline._base import errors
-from feedline._storage.remote import faults
-from feedline._storage.remote.fetch import Fetch, Version
+from feedline._storage.remote import faults, internals
+from feedline._storage.remote.fetch import Fetch, Version, Versioning
+from feedline._storage.remote.routes import Route, proxy_in_environment
 from feedline._storage.remote.store import MOST_REQUESTS, Store
 
 T = TypeVar("T")
 _Entries = dict[str, dict[str, Any]]
+_VERSIONING = Versioning(marks=("etag",))
 
 
 class Hub(Store):
@@ -65,6 +68,17 @@ class Hub(Store):
         if folder not in self._next_listings:
             self._next_listings[folder] = asyncio.create_task(list_in_turn())
         return await asyncio.shield(self._next_listings[folder])
+
+    async def route(self, path: str) -> Route | None:
+        from huggingface_hub import constants
+
+        if not internals.hub_has_default_client() or constants.HF_HUB_OFFLINE:
+            return None
+        if "all" in getproxies():  # which only its client knows
+            return None
+        url, headers = await self.blocking(lambda: self.link(path))
+        headers |= {"Accept-Encoding": "identity"}
+        return Route(url, headers, proxy_in_environment, versioning=_VERSIONING, needs_mark=True)
 
     async def read(self, path: str, fetch: Fetch) -> None:
         reply = await self._get(path, fetch.range_header(), fetch.check_wanted)

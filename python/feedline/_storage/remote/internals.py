@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import os
 import weakref
+from collections.abc import Callable
 from typing import Any
 
 
@@ -42,3 +44,34 @@ def leave_azure_to_us(system: Any) -> None:
     for reference in weakref.getweakrefs(system):
         if isinstance(reference.__callback__, weakref.finalize):
             reference.__callback__.detach()
+
+
+def s3_connection(client: Any) -> tuple[str, Callable[[str], str | None]] | None:
+    """The file of authorities that a client trusts, or "" if it trusts any, and its URLs' proxies.
+
+    None if it has further settings for its connections.
+    """
+    from aiobotocore.httpsession import AIOHTTPSession
+    from botocore.httpsession import get_cert_path
+
+    session, config = client._endpoint.http_session, client.meta.config
+    if type(session) is not AIOHTTPSession or config.client_cert or config.proxies_config:
+        return None
+    if session._connector_args.keys() - {"keepalive_timeout"}:
+        return None
+    return os.fspath(get_cert_path(session._verify) or ""), session._proxy_config.proxy_url_for
+
+
+def gcs_settings(system: Any) -> dict[str, Any] | None:
+    """What gcsfs tells aiohttp. None if it shows the server a certificate of its own."""
+    if getattr(system, "_use_client_cert", False):
+        return None
+    return {**system.session_kwargs, "timeout": system.requests_timeout}
+
+
+def hub_has_default_client() -> bool:
+    """False if the user has given `huggingface_hub` a client, whose settings cannot be read."""
+    from huggingface_hub.utils import _http
+
+    factory = getattr(_http, "_GLOBAL_CLIENT_FACTORY", None)  # which versions before 1.0 lack
+    return factory is not None and factory is _http.default_client_factory

@@ -13,6 +13,7 @@ from feedline._storage.remote import internals
 from feedline._storage.remote.faults import BadReply
 from feedline._storage.remote.fetch import Fetch, Version, is_gzip
 from feedline._storage.remote.parts import Parts, TemporaryCopy
+from feedline._storage.remote.routes import Route
 from feedline._storage.status import Status
 
 T = TypeVar("T")
@@ -35,6 +36,8 @@ class Store:
         self.slots = asyncio.Semaphore(MOST_REQUESTS if is_shared else 1)
         # A call outlasts its slot if its request is cancelled.
         self._turn = nullcontext() if is_shared else threading.Lock()
+        self.has_routes = True  # until they turn out to be of no use
+        self.slots = asyncio.Semaphore(MOST_REQUESTS)
 
     @staticmethod
     def defaults(options: dict[str, Any]) -> dict[str, Any]:
@@ -79,6 +82,10 @@ class Store:
             raise IsADirectoryError("This is a folder")
         mark = next(filter(None, map(info.get, self.marks)), None)
         return Version.of(info["size"], mark, is_gzip(self.encoding_in(info)))
+
+    async def route(self, path: str) -> Route | None:
+        """None unless the core can honour all the client's settings, and gets `read`'s version."""
+        return None
 
     async def read(self, path: str, fetch: Fetch) -> None:
         """fsspec does not say which version it has read, so that is asked for afterwards."""

@@ -7,26 +7,18 @@ import re
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
+from functools import partial
 from typing import Any, NoReturn
 from urllib.parse import quote, urlsplit
-from urllib.request import getproxies, proxy_bypass
 
 from feedline._base import errors
 from feedline._storage.remote import faults, links
 from feedline._storage.remote.fetch import Fetch, SizeUntold, Version
+from feedline._storage.remote.routes import Route, proxy_in_environment, route_of_aiohttp
 from feedline._storage.remote.store import Store
 from feedline._storage.status import Status
 
 _READ_BUFFER = 1 << 20
-
-
-def proxy_in_environment(url: str) -> str:
-    """The proxy that `http_proxy`, `https_proxy` and `no_proxy` choose for `url`, or else ""."""
-    parts = urlsplit(url)
-    proxy = getproxies().get(parts.scheme, "")
-    if not proxy or proxy_bypass(parts.netloc):
-        return ""
-    return proxy if "://" in proxy else f"http://{proxy}"
 
 
 async def _through_proxy(request: Any, send: Callable[[Any], Awaitable[Any]]) -> Any:
@@ -58,13 +50,20 @@ class Web(Store):
         rest = re.sub("%(?![0-9A-Fa-f]{2})", "%25", path) + mark + query
         return origin + quote(os.fsencode(rest), safe="%/:?#[]@!$&'()*+,;=")
 
-    async def _get(self, path: str, range_header: str | None) -> Any:
+    async def _get(self, path: str, range_header: str | None, **extra: Any) -> Any:
         session = await self.system.set_session()
-        headers = {"Accept-Encoding": "identity"} | (
-            {"Range": range_header} if range_header else {}
-        )
-        settings = {**self.system.kwargs, "headers": self._headers(headers)}
+        ours = {"Accept-Encoding": "identity"} | ({"Range": range_header} if range_header else {})
+        settings = {**self.system.kwargs, "headers": self._headers(ours), **extra}
         return await session.get(self.system.encode_url(path), auto_decompress=False, **settings)
+
+    async def route(self, path: str) -> Route | None:
+        from fsspec.implementations.http import get_client
+
+        settings = {**self.system.client_kwargs, **self.system.kwargs}
+        middlewares = settings.pop("middlewares", ())
+        if self.system.get_client is not get_client or set(middlewares) - {_through_proxy}:
+            return None
+        return await route_of_aiohttp(partial(self._get, path, None), settings, bool(middlewares))
 
     def _headers(self, ours: dict[str, str]) -> dict[str, str]:
         return {**self.system.kwargs.get("headers", {}), **ours}
