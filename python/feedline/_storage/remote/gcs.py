@@ -45,13 +45,16 @@ class Gcs(Store):
         return route and replace(route, versioning=VERSIONING, needs_mark=True)
 
     async def read(self, path: str, fetch: Fetch) -> None:
+        if not self.has_routes:
+            return await super().read(path, fetch)
         async with self._get(path, fetch.range_header()) as reply:
             if reply.status == 416:
                 return fetch.begin(Version(0, 0))  # the object is empty, or has shrunk
             if _GENERATION in reply.headers:
                 read = reply.content.readany
                 return await fetch.receive(reply.status, reply.headers, read, VERSIONING)
-        await super().read(path, fetch)  # emulators and proxies may leave that header out
+            self.has_routes = reply.status != 206  # emulators and proxies leave that header out
+        await super().read(path, fetch)
 
     async def _bytes(self, path: str, start: int, end: int) -> bytes:
         async with self._get(path, f"bytes={start}-{end - 1}") as reply:
