@@ -1,5 +1,6 @@
 """What the meters behind `Iterator.stats` cost, beside a plan that is stripped of them."""
 
+import itertools
 import statistics
 import time
 
@@ -8,6 +9,7 @@ from workloads import epoch, parsed
 
 import feedline as fl
 from feedline import _core
+from feedline._program import lowering
 
 PAIRS = 60
 
@@ -31,8 +33,9 @@ def many_small_operations(files):
 
     def churn(number):
         vector = fl.fill([4], number)
-        for _ in range(20):
+        for _ in range(10):
             vector = fl.reverse(vector, [0])
+            vector = fl.roll(vector, 1, 0)
         return vector
 
     return fl.data.Dataset.range(20_000).map(churn).batch(32)
@@ -52,6 +55,7 @@ def test_meters_cost_under_two_percent(report, files, monkeypatch, build):
     monkeypatch.setattr(
         _core, "Plan", lambda kind, attrs, inputs: plan(kind, attrs | {"meter": None}, inputs)
     )
+    monkeypatch.setattr(lowering, "_site_numbers", itertools.repeat(0))  # which is no site
     bare()  # a dataset keeps the plan of its first epoch
     ratios = []
     for pair in range(PAIRS):

@@ -48,7 +48,7 @@ Columns Program::run(Columns inputs, std::span<const Key> keys) const {
   for (const auto& [slot, value] : constants_) slots[slot] = value.repeated(std::ssize(keys));
 
   Columns values = std::move(inputs);
-  const Timed timed;
+  Timed timed;
   for (const Node& node : nodes_) {
     check_cancelled();
     timed.turn_to(node.site);

@@ -5,7 +5,10 @@
 // threads touch shared memory only once for each tick.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
+#include <span>
+#include <vector>
 
 #include "base/not_copyable.h"
 #include "ops/attr.h"
@@ -44,13 +47,47 @@ class Timed : NotCopyable {
   explicit Timed(Site site) { turn_to(site); }
   ~Timed() { turn_to(kNoSite); }
 
-  void turn_to(Site site) const {
-    if (outer_.account == nullptr) return;
+  void turn_to(Site site) {
+    if (outer_.account == nullptr || site == site_) return;
+    site_ = site;
     begin_activity({outer_.account, site == kNoSite ? outer_.site : site});
   }
 
  private:
   Activity outer_ = current_activity();
+  Site site_ = kNoSite;
+};
+
+// Divides this thread's time among steps that take turns too quickly to read the clock at each.
+// Whenever the clock has ticked, it times one round precisely, and shares that tick out likewise.
+class TimedRounds {
+ public:
+  explicit TimedRounds(std::span<const Site> sites) : sites_(sites) {}
+
+  // Calls `step` with the number of each site.
+  template <typename Step>
+  void run(const Step& step) {
+    const bool looks = ++rounds_ <= kRoundsPerLook || rounds_ % kRoundsPerLook == 0;
+    const int64_t due = looks ? take_ticks() : 0;
+    std::vector<Clock::time_point> marks;
+    for (size_t at = 0; at < sites_.size(); ++at) {
+      if (due > 0) mark(marks);
+      step(at);
+    }
+    if (due > 0) share_out(due, marks);
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  static constexpr int64_t kRoundsPerLook = 8;
+
+  // The nanoseconds that have passed, which the present activity then does not get.
+  static int64_t take_ticks();
+  void mark(std::vector<Clock::time_point>& marks) const;
+  void share_out(int64_t due, std::vector<Clock::time_point>& marks) const;
+
+  std::span<const Site> sites_;
+  int64_t rounds_ = 0;
 };
 
 }  // namespace feedline

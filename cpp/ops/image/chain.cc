@@ -200,7 +200,7 @@ class Chain {
   // Takes `value` through one or more steps from `next` on, and moves `next` past them.
   Column advance(const Column& value, size_t& next, const Call& call, int64_t row) const {
     const size_t first = next;
-    const Timed timed(steps_[first].site);
+    Timed timed(steps_[first].site);
     if (next == 0 && decoder_ && decoder_->gives_plain_pixels() &&
         value.dtype() == DType::kString && value.shape().rank() == 0) {
       const std::string_view bytes = *value.data<std::string_view>();
