@@ -80,6 +80,10 @@ void FeatureReader::read_scalars(int64_t first, std::span<const std::string_view
   T* const to =
       scalars_.to == nullptr ? unwanted.data() : reinterpret_cast<T*>(scalars_.to) + first;
   const T* const fallback = reinterpret_cast<const T*>(scalars_.fallback);
+  // A spec may have more columns than the processor's own prefetcher can follow.
+  for (size_t at = 0; at < sizeof(T) * kLongestTile; at += 64) {
+    __builtin_prefetch(reinterpret_cast<char*>(to + kLongestTile) + at, 1);
+  }
   for (size_t done = 0; done < messages.size(); ++done) {
     done += decode_scalars(messages.subspan(done), fallback, to + done);
     if (done == messages.size()) return;
@@ -197,6 +201,12 @@ int64_t FeatureReader::write_steps_like(std::string_view step, std::string_view 
   }
   // Integers that take a byte each.
   if (spec_.kind != Kind::kInt64 || std::ssize(payload) != piece_items_ || to == nullptr) return 0;
+  if (size == 1) {
+    return pattern.take_run(list, most,
+                            [values = reinterpret_cast<int64_t*>(to)](const char* end) mutable {
+                              return (*values++ = static_cast<uint8_t>(end[-1])) < 0x80;
+                            });
+  }
   return pattern.take_run(list, most,
                           [values = reinterpret_cast<int64_t*>(to), size](const char* end) mutable {
                             uint8_t all = 0;

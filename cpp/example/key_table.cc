@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "base/random.h"
+#include "base/short_bytes.h"
 
 namespace feedline {
 
@@ -46,15 +47,8 @@ size_t KeyTable::fill_buckets(uint64_t seed) {
 
 KeyTable::Bucket KeyTable::summarise(std::string_view key) {
   if (key.size() <= kShortKey) {
-    // Loads that overlap, since a copy of unknown length would stall the loads after it.
-    const auto word = [](const char* bytes, size_t size) -> uint64_t {
-      if (size >= 8) return load<uint64_t>(bytes);
-      if (size >= 4) {
-        return load<uint32_t>(bytes) | uint64_t{load<uint32_t>(bytes + size - 4)} << 8 * (size - 4);
-      }
-      uint64_t value = 0;
-      for (size_t at = 0; at < size; ++at) value |= uint64_t{load<uint8_t>(bytes + at)} << 8 * at;
-      return value;
+    const auto word = [](const char* bytes, size_t size) {
+      return load_short(bytes, std::min<size_t>(size, 8));
     };
     const uint64_t high = key.size() > 8 ? word(key.data() + 8, key.size() - 8) : 0;
     return {word(key.data(), key.size()), high, key.size()};

@@ -48,7 +48,7 @@ class Locator {
           map.data() + map.size() - entry.key.data() >= std::ptrdiff_t{KeyTable::kShortKey};
       const uint32_t slot =
           padded ? keys.find_padded(entry.key.data(), entry.key.size()) : keys.find(entry.key);
-      notes_[noted_++] = {entry.value.data(), entry.value.size(), first + slot * stride_};
+      notes_[noted_++] = {entry.value, first + slot * stride_};
     }
   }
 
@@ -57,7 +57,7 @@ class Locator {
   void settle() {
     std::string_view* const found = found_.data();
     for (const Note& note : std::span(notes_.data(), std::exchange(noted_, 0))) {
-      found[note.place] = {note.value, note.size};
+      found[note.place] = note.value;
     }
   }
 
@@ -66,8 +66,7 @@ class Locator {
 
  private:
   struct Note {
-    const char* value;
-    size_t size;
+    std::string_view value;
     size_t place;
   };
 
@@ -102,7 +101,7 @@ class Locator {
         if (key[key_size] != 0x12 || two_byte_varint(key + key_size + 1) != value.size()) break;
         at += size + 3;
       }
-      *note = {value.data(), value.size(), first + keys.find_padded(key, key_size) * stride};
+      *note = {value, first + keys.find_padded(key, key_size) * stride};
     }
     noted_ = note - notes_.data();
     map = {at, static_cast<size_t>(end - at)};

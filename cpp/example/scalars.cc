@@ -3,7 +3,6 @@
 #include <bit>
 #include <type_traits>
 
-#include "base/cpu.h"
 #include "example/value_list.h"
 
 namespace feedline {
@@ -43,12 +42,7 @@ bool decode_or_fall_back(std::string_view feature, const std::string_view* fallb
 template <typename T>
 size_t decode_scalars(std::span<const std::string_view> features, const T* fallback, T* to) {
   size_t done = 0;
-#if defined(__x86_64__)
-  if constexpr (std::is_arithmetic_v<T>) {
-    static const bool has_avx2 = cpu_features().avx2;
-    if (has_avx2) done = decode_scalars_avx2(features, fallback, to);
-  }
-#endif
+  if constexpr (std::is_arithmetic_v<T>) done = decode_scalar_vectors(features, fallback, to);
   while (done < features.size() && decode_or_fall_back(features[done], fallback, to[done])) ++done;
   return done;
 }

@@ -67,10 +67,8 @@ inline bool decode_scalar(std::string_view feature, std::string_view& value) {
 template <typename T>
 size_t decode_scalars(std::span<const std::string_view> features, const T* fallback, T* to);
 
-#if defined(__x86_64__)
-// The same for numbers, four at a time. It may stop up to three features early.
+// The same for numbers, a vector at a time. It may stop up to three features early.
 template <typename T>
-size_t decode_scalars_avx2(std::span<const std::string_view> features, const T* fallback, T* to);
-#endif
+size_t decode_scalar_vectors(std::span<const std::string_view> features, const T* fallback, T* to);
 
 }  // namespace feedline

@@ -1,9 +1,8 @@
 #include "example/varint.h"
 
 #include <bit>
-#include <vector>
 
-#include "base/cpu.h"
+#include "base/short_bytes.h"
 #include "example/varint_internal.h"
 
 namespace feedline {
@@ -30,18 +29,17 @@ size_t decode_one(const char* data, int64_t* out) {
 
 }  // namespace
 
-size_t count_portable(const char* data, size_t size) {
+size_t count_singly(const char* data, size_t size) {
   constexpr uint64_t kLowBits = kHighBits >> 7;
-  size_t count = 0;
-  for (; size >= 8; data += 8, size -= 8) {
-    // The product's top byte is the sum of all eight.
-    count += ((~load<uint64_t>(data) >> 7) & kLowBits) * kLowBits >> 56;
-  }
-  for (size_t i = 0; i < size; ++i) count += static_cast<uint8_t>(data[i]) < 0x80 ? 1 : 0;
+  size_t count = size;
+  // The product's top byte is the sum of all eight.
+  const auto take = [&count](uint64_t word) { count -= (word >> 7 & kLowBits) * kLowBits >> 56; };
+  for (; size > 8; data += 8, size -= 8) take(load<uint64_t>(data));
+  take(load_short(data, size));
   return count;
 }
 
-bool decode_portable(const char* data, size_t size, int64_t* out) {
+bool decode_singly(const char* data, size_t size, int64_t* out) {
   while (size >= kMaxBytes) {
     size_t length = 8;
     if ((load<uint64_t>(data) & kHighBits) == 0) {
@@ -71,19 +69,6 @@ bool decode_portable(const char* data, size_t size, int64_t* out) {
 
 }  // namespace varint
 
-namespace {
-
-std::vector<VarintKernel> find_kernels() {
-  std::vector<VarintKernel> kernels;
-#if defined(__x86_64__)
-  if (cpu_features().avx2) kernels.push_back({"avx2", varint::count_avx2, varint::decode_avx2});
-#endif
-  kernels.push_back({"portable", varint::count_portable, varint::decode_portable});
-  return kernels;
-}
-
-}  // namespace
-
 size_t count_varints(const char* data, size_t size) {
   static const auto count = varint_kernels().front().count;
   return count(data, size);
@@ -92,11 +77,6 @@ size_t count_varints(const char* data, size_t size) {
 bool decode_varints(const char* data, size_t size, int64_t* out) {
   static const auto decode = varint_kernels().front().decode;
   return decode(data, size, out);
-}
-
-std::span<const VarintKernel> varint_kernels() {
-  static const std::vector<VarintKernel> kernels = find_kernels();
-  return kernels;
 }
 
 }  // namespace feedline

@@ -1,4 +1,4 @@
-// The varint kernels, and what they share.
+// What the decoders of varints share.
 #pragma once
 
 #include <bit>
@@ -10,13 +10,9 @@
 
 namespace feedline::varint {
 
-size_t count_portable(const char* data, size_t size);
-bool decode_portable(const char* data, size_t size, int64_t* out);
-
-#if defined(__x86_64__)
-size_t count_avx2(const char* data, size_t size);
-bool decode_avx2(const char* data, size_t size, int64_t* out);
-#endif
+// Without vectors, for short lists.
+size_t count_singly(const char* data, size_t size);
+bool decode_singly(const char* data, size_t size, int64_t* out);
 
 inline constexpr size_t kMaxBytes = 10;
 

@@ -1,4 +1,5 @@
 import os
+import re
 
 import numpy as np
 import pytest
@@ -49,10 +50,19 @@ def test_cut_and_overlong_varints_are_refused(name, before):
     assert VARINT_KERNELS[name](b"\x01" * before + b"\x80" * 10 + b"\x01" * 50) is None
 
 
+def decode(data):
+    varints = re.findall(rb"[\x80-\xff]{0,9}[\x00-\x7f]", data)
+    if b"".join(varints) != data:
+        return None
+    values = (sum((byte & 0x7F) << 7 * at for at, byte in enumerate(each)) for each in varints)
+    return [value % 2**64 for value in values]
+
+
 @given(st.binary(max_size=300))
 def test_varint_kernels_agree_on_any_bytes(data):
-    results = [kernel(data) for kernel in VARINT_KERNELS.values()]
-    assert len({None if each is None else each.tobytes() for each in results}) == 1
+    for kernel in VARINT_KERNELS.values():
+        found = kernel(data)
+        assert (None if found is None else found.view(np.uint64).tolist()) == decode(data)
 
 
 def test_portable_kernels_can_be_forced():
