@@ -8,6 +8,7 @@ namespace feedline {
 
 inline constexpr int32_t kMalformed = -1;
 inline constexpr int32_t kReplacementCharacter = 0xFFFD;
+inline constexpr size_t kLongestCharacter = 4;
 inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 inline bool is_continuation(char byte) { return (byte & 0xC0) == 0x80; }
@@ -38,13 +39,14 @@ inline int32_t take_character(std::string_view& text) {
   return code;
 }
 
-template <typename Text>
-void append_character(Text& text, int32_t code) {
+// Returns the end of what it wrote.
+inline char* put_character(int32_t code, char* to) {
   const int following = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-  text += static_cast<char>((following == 0 ? 0 : 0xFF80 >> following) | code >> (6 * following));
+  *to++ = static_cast<char>((following == 0 ? 0 : 0xFF80 >> following) | code >> (6 * following));
   for (int shift = 6 * (following - 1); shift >= 0; shift -= 6) {
-    text += static_cast<char>(0x80 | (code >> shift & 0x3F));
+    *to++ = static_cast<char>(0x80 | (code >> shift & 0x3F));
   }
+  return to;
 }
 
 }  // namespace feedline

@@ -165,3 +165,10 @@ def test_strings_from_a_kernel_behave_as_any_others():
         assert values(fl.strings.length(same)) == [[1, 2], [0, 1]]
     rows = fl.data.Dataset.from_tensor_slices(fresh()).map(lambda row: row + fresh()[1])
     assert [row.tolist() for row in rows.as_numpy_iterator()] == [[b"A", b"B\0D"], [b"", b"DD"]]
+
+
+@pytest.mark.parametrize("length", [1, 7, 32, 33])
+def test_short_and_long_sets(length):
+    a, b = np.random.default_rng(length).integers(-20, 20, size=(2, 30, length)) << 58
+    a[0] = np.arange(length)[::-1]
+    assert_like_tf(lambda m: m.sparse.to_dense(m.sets.difference(a, b)))

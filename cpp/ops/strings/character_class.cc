@@ -1,7 +1,7 @@
 #include "ops/strings/character_class.h"
 
+#include <array>
 #include <bit>
-#include <string>
 #include <utility>
 
 #include "base/utf8.h"
@@ -19,8 +19,8 @@ CharacterClass::CharacterClass(Test test, bool only_ascii)
 [[gnu::noinline]] CharacterClass::Answer CharacterClass::ask(int32_t code) {
   if (code == kMalformed) return Answer::kNoCharacter;
   if (code >= std::ssize(answers_)) answers_.resize(std::bit_ceil(code + 1U));
-  std::string character;
-  append_character(character, code);
+  std::array<char, kLongestCharacter> bytes{};
+  const std::string_view character(bytes.data(), put_character(code, bytes.data()));
   return answers_[code] = test_(character) ? Answer::kYes : Answer::kNo;
 }
 

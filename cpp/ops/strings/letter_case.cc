@@ -64,23 +64,23 @@ class ChangeCase {
   }
 
  private:
-  void change_unicode(std::string_view text, StringWriter& to) const {
+  [[gnu::flatten]] void change_unicode(std::string_view text, StringWriter& to) const {
     constexpr int32_t kCapitalSigma = 0x3A3;
     constexpr int32_t kFinalSigma = 0x3C2;
     for (std::string_view rest = text; !rest.empty();) {
       const std::string_view before(text.data(), rest.data());
       const int32_t code = take_character(rest);
       if (code == kMalformed) {
-        append_character(to, kReplacementCharacter);
+        to.append_character(kReplacementCharacter);
       } else if (code < 0x80) {
         to += in_case(static_cast<char>(code), upper_);
       } else if (code == kCapitalSigma && !upper_ && ends_in_letter(before) &&
                  !starts_with_letter(rest)) {
-        append_character(to, kFinalSigma);
+        to.append_character(kFinalSigma);
       } else if (const int64_t index = codes_.find(code); index >= 0) {
         to += replacements_.data<std::string_view>()[index];
       } else {
-        append_character(to, code);
+        to += std::string_view(before.data() + before.size(), rest.data());
       }
     }
   }

@@ -1,5 +1,7 @@
 // Set operations on pairs of lists.
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <iterator>
 
 #include "ops/op.h"
@@ -10,6 +12,20 @@ namespace {
 
 template <typename T>
 void assign_set(std::span<const T> list, std::vector<T>& set) {
+  if (std::is_integral_v<T> && list.size() <= 32) {
+    // Counting the smaller items takes no branch. Equal items land on one place, and leave gaps.
+    std::array<T, 32> sorted;
+    uint32_t filled = 0;
+    for (const T item : list) {
+      size_t place = 0;
+      for (const T other : list) place += other < item;
+      sorted[place] = item;
+      filled |= 1U << place;
+    }
+    for (set.clear(); filled != 0; filled &= filled - 1)
+      set.push_back(sorted[std::countr_zero(filled)]);
+    return;
+  }
   set.assign(list.begin(), list.end());
   std::sort(set.begin(), set.end());
   set.erase(std::unique(set.begin(), set.end()), set.end());

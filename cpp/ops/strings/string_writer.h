@@ -7,6 +7,7 @@
 
 #include "base/buffer.h"
 #include "base/short_bytes.h"
+#include "base/utf8.h"
 
 namespace feedline {
 
@@ -30,6 +31,7 @@ class StringWriter {
     ++at_;
     return *this;
   }
+  void append_character(int32_t code) { advance(put_character(code, reserve(kLongestCharacter))); }
   void append(size_t count, char byte) { advance(std::fill_n(reserve(count), count, byte)); }
 
   // Ends the string. Its view lasts as long as the writer, or as what `release` gives.

@@ -64,7 +64,7 @@ class TextEncoder {
   explicit TextEncoder(const Attr& attrs) : unit_(attrs["output_unit"].integer()) {}
 
   void append(StringWriter& text, int32_t code) const {
-    unit_ == 1 ? append_character(text, code) : append_wide(text, code);
+    unit_ == 1 ? text.append_character(code) : append_wide(text, code);
   }
 
  private:
