@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 from hypothesis import given, strategies as st
+from support.compare import assert_same
 
 import feedline as fl
 
@@ -172,3 +173,42 @@ def test_short_and_long_sets(length):
     a, b = np.random.default_rng(length).integers(-20, 20, size=(2, 30, length)) << 58
     a[0] = np.arange(length)[::-1]
     assert_like_tf(lambda m: m.sparse.to_dense(m.sets.difference(a, b)))
+
+
+def shuffled(sparse, rng):
+    order = rng.permutation(len(sparse.values))
+    indices, items = (part.numpy()[order] for part in (sparse.indices, sparse.values))
+    return fl.SparseTensor(indices, items, sparse.dense_shape.numpy())
+
+
+@pytest.mark.parametrize("dtype", [np.int32, np.float32, object])
+def test_sparse_lists_in_any_order(dtype):
+    rng = np.random.default_rng(0)
+    alphabet = np.array([b"", b"a", b"b", b"ab"] if dtype is object else [0, 1, -2, 3], dtype)
+    dense = [alphabet[rng.integers(4, size=(3, 5, length))] for length in (4, 9)]
+    theirs = [tf.sparse.from_dense(each) for each in dense]
+    ours = [shuffled(each, rng) for each in theirs]
+    assert_same(fl.edit_distance(*ours), tf.edit_distance(*theirs))
+    if dtype is not np.float32:
+        assert_same(fl.sets.union(*ours), tf.sets.union(*theirs))
+        assert_same(fl.sets.difference(dense[0], ours[1]), tf.sets.difference(dense[0], theirs[1]))
+        assert_same(fl.sets.size(ours[1]), tf.sets.size(theirs[1]))
+
+
+def test_indices_and_ids_out_of_range_are_refused():
+    for index in ([2, 0], [-1, 0], [0, 3]):
+        sparse = fl.SparseTensor([index], [1], [2, 3])
+        for function in (fl.edit_distance, fl.sets.union):
+            with pytest.raises(fl.errors.InvalidArgumentError, match="outside"):
+                function(sparse, sparse)
+    for ids in ([0, -1], [0, 2]):
+        with pytest.raises(fl.errors.InvalidArgumentError, match="not one of 2 segments"):
+            fl.strings.unsorted_segment_join(["a", "b"], ids, 2)
+
+
+@pytest.mark.parametrize("size", [0, 1, 5, 6, 11, 5000])
+def test_tables_find_all_their_numbers_and_no_others(size):
+    keys = np.arange(-size, size, dtype=np.int64) << 40
+    known = fl.lookup.KeyValueTensorInitializer(keys[::2], keys[::2] + 1)
+    found = fl.lookup.StaticHashTable(known, -1).lookup(fl.constant(keys))
+    assert values(found) == [-1 if at % 2 else key + 1 for at, key in enumerate(keys)]

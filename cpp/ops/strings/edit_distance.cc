@@ -1,59 +1,63 @@
-// Levenshtein distances between sequences of numbers.
+// Levenshtein distances between sequences.
 #include <algorithm>
 #include <numeric>
 
 #include "ops/axes.h"
+#include "ops/strings/lists.h"
 
 namespace feedline {
 namespace {
 
-// Keeps its memory from one pair of sequences to the next.
-class EditCounter {
- public:
-  // Zeros are gaps, and belong to neither sequence.
-  int32_t between(std::span<const int32_t> from, std::span<const int32_t> to) {
-    to_.assign(to.begin(), to.end());
-    std::erase(to_, 0);
-    // From what has been read so far, to each start of `to_`.
-    edits_.resize(to_.size() + 1);
-    std::iota(edits_.begin(), edits_.end(), 0);
-    for (const int32_t item : from) {
-      if (item == 0) continue;
-      int32_t without_both = edits_[0]++;
-      int32_t last = edits_[0];
-      for (size_t at = 1; at < edits_.size(); ++at) {
-        const int32_t replacing = without_both + static_cast<int32_t>(item != to_[at - 1]);
-        without_both = edits_[at];
-        edits_[at] = last = std::min(std::min(replacing, without_both + 1), last + 1);
-      }
+// `edits` is only room to work in.
+template <typename T>
+int32_t edits_between(std::span<const T> from, std::span<const T> to, std::vector<int32_t>& edits) {
+  // From what has been read so far, to each start of `to`.
+  edits.resize(to.size() + 1);
+  std::iota(edits.begin(), edits.end(), 0);
+  for (const T item : from) {
+    int32_t without_both = edits[0]++;
+    int32_t last = edits[0];
+    for (size_t at = 1; at <= to.size(); ++at) {
+      const int32_t replacing = without_both + static_cast<int32_t>(item != to[at - 1]);
+      without_both = edits[at];
+      edits[at] = last = std::min(std::min(replacing, without_both + 1), last + 1);
     }
-    return edits_.back();
   }
-
- private:
-  std::vector<int32_t> to_;
-  std::vector<int32_t> edits_;
-};
-
-// The sequences lie along the last axis of two tensors of one shape.
-Columns edit_distances(const Call& call) {
-  const Shape& shape = call[0].shape();
-  for (const Column& input : call.inputs) require_dtype(input, DType::kInt32);
-  if (shape.rank() < 2 || call[1].shape() != shape)
-    invalid("edit_distance needs two axes or more.");
-  const size_t length = shape[shape.rank() - 1];
-  Column result = Column::allocate(DType::kFloat32, call.rows,
-                                   spliced(shape, shape.rank() - 1, shape.rank(), {}));
-  EditCounter edits;
-  for (int64_t at = 0; at < call.rows * result.size(); ++at) {
-    result.mutable_data<float>()[at] =
-        static_cast<float>(edits.between({call[0].data<int32_t>() + at * length, length},
-                                         {call[1].data<int32_t>() + at * length, length}));
-  }
-  return {result};
+  return edits.back();
 }
 
-const Registration kEditDistance("edit_distance", stateless(edit_distances));
+template <typename T>
+Column edit_distances_of(const Call& call, bool normalize) {
+  const auto sizes_of = [&](int64_t row) { return Shape(call[4].integers(row)); };
+  Column result = allocate_rows(DType::kFloat32, call.rows, false, [&](int64_t row) {
+    const Shape sizes = sizes_of(row);
+    if (sizes.rank() < 2) invalid("edit_distance needs two axes or more.");
+    return Shape(std::span(sizes.begin(), sizes.rank() - 1));
+  });
+  auto* to = result.mutable_data<float>();
+  std::vector<int32_t> room;
+  for (int64_t row = 0; row < call.rows; ++row) {
+    const Lists guesses(call[0], call[1], row, sizes_of(row));
+    const Lists truths(call[2], call[3], row, sizes_of(row));
+    for (int64_t list = 0; list < truths.count(); ++list) {
+      const std::span<const T> truth = truths.at<T>(list);
+      const auto edits = static_cast<float>(edits_between(guesses.at<T>(list), truth, room));
+      *to++ = normalize && edits > 0 ? edits / static_cast<float>(truth.size()) : edits;
+    }
+  }
+  return result;
+}
+
+// Takes the indices and the values of two sparse tensors, of strings or of int64, and then a dense
+// shape that holds both.
+Columns edit_distances(const Call& call, const Attr& attrs) {
+  const bool strings = call[1].dtype() == DType::kString;
+  for (const int at : {1, 3}) require_dtype(call[at], strings ? DType::kString : DType::kInt64);
+  const auto measure = strings ? edit_distances_of<std::string_view> : edit_distances_of<int64_t>;
+  return {measure(call, attrs["normalize"].flag())};
+}
+
+const Registration kEditDistance("edit_distance", with_attrs(edit_distances), {Layout::kAny});
 
 }  // namespace
 }  // namespace feedline

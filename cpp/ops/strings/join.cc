@@ -131,32 +131,41 @@ Columns join_lists(const Call& call, const Attr& attrs) {
   return {result.finish(DType::kString, out.release())[0]};
 }
 
-// Takes a vector of strings, the int64 segment of each, and the number of segments.
+// Takes strings, the int64 segments of their first axes, and the number of segments.
 Columns join_segments(const Call& call, const Attr& attrs) {
   const std::string separator = attrs["separator"].text();
   StringWriter out;
-  Column result = allocate_rows(DType::kString, call.rows, false,
-                                [&](int64_t row) { return Shape{call[2].integer(row)}; });
+  Column result = allocate_rows(DType::kString, call.rows, false, [&](int64_t row) {
+    const Shape& shape = call[0].shape(row);
+    const Shape& leading = call[1].shape(row);
+    if (std::mismatch(leading.begin(), leading.end(), shape.begin(), shape.end()).first !=
+        leading.end()) {
+      invalid("The ids' shape ", leading, " is not the start of the strings' shape ", shape, ".");
+    }
+    return shape.from(leading.rank()).with_leading(call[2].integer(row));
+  });
   auto* to = result.mutable_data<std::string_view>();
-  ItemBuffer<std::string_view> room;
+  ItemBuffer<const std::string_view*> room;
   for (int64_t row = 0; row < call.rows; ++row) {
-    const auto strings = call[0].items<std::string_view>(row);
     const auto ids = call[1].items<int64_t>(row);
-    const int64_t count = result.size(row);
-    if (ids.size() != strings.size()) invalid("Each string needs one segment id.");
+    const int64_t count = result.shape(row)[0];
+    const int64_t piece = result.shape(row).from(1).size();
     // A counting sort, after which each segment's start has moved on to its end.
     std::vector<int64_t> places(count + 1);
     for (const int64_t id : ids) {
-      if (id < 0 || id >= count) invalid("A segment id is negative, or too high.");
+      if (id < 0 || id >= count) invalid("The id ", id, " is not one of ", count, " segments.");
       ++places[id + 1];
     }
     std::partial_sum(places.begin(), places.end(), places.begin());
     room.clear();
-    std::string_view* const sorted = room.extend(strings.size());
-    for (size_t at = 0; at < strings.size(); ++at) sorted[places[ids[at]]++] = strings[at];
+    const std::string_view** const sorted = room.extend(ids.size());
+    const auto* strings = call[0].data<std::string_view>(row);
+    for (const int64_t id : ids) sorted[places[id]++] = std::exchange(strings, strings + piece);
     for (int64_t id = 0, start = 0; id < count; start = places[id++]) {
-      *to++ = joined(places[id] - start, separator, out,
-                     [&](int64_t at) { return sorted[start + at]; });
+      for (int64_t item = 0; item < piece; ++item) {
+        *to++ = joined(places[id] - start, separator, out,
+                       [&](int64_t at) { return sorted[start + at][item]; });
+      }
     }
   }
   result.set_referents(out.release());

@@ -29,13 +29,16 @@ class Lists {
     }
   }
 
+  // The lists along the last axis of a sparse tensor that has the dense shape `sizes`.
+  Lists(const Column& indices, const Column& values, int64_t row, const Shape& sizes);
+
   // How the lists are arranged.
   const Shape& shape() const { return shape_; }
   int64_t count() const { return shape_.size(); }
 
   template <typename T>
   std::span<const T> at(int64_t list) const {
-    const auto* values = reinterpret_cast<const T*>(values_);
+    const auto* values = reinterpret_cast<const T*>(sorted_.empty() ? values_ : sorted_.data());
     return {values + start(list), values + start(list + 1)};
   }
 
@@ -43,6 +46,7 @@ class Lists {
   int64_t start(int64_t list) const { return splits_.empty() ? list * length_ : splits_[list]; }
 
   const char* values_;
+  std::vector<char> sorted_;  // A copy of the values, if they were out of order.
   std::vector<int64_t> splits_;
   int64_t length_ = 0;
   Shape shape_;

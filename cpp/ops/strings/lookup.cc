@@ -1,7 +1,7 @@
 // From keys to values, through a table.
 #include <farmhash.h>
 
-#include <bit>
+#include <array>
 
 #include "base/short_bytes.h"
 #include "ops/strings/items.h"
@@ -10,25 +10,36 @@
 namespace feedline {
 namespace {
 
-// A string's own bytes, or those that a number is stored in.
-std::string_view bytes_of(const Column& column, int64_t row, int64_t index) {
-  if (column.dtype() == DType::kString) return column.data<std::string_view>(row)[index];
-  const size_t size = item_size(column.dtype());
-  return {column.data(row) + index * size, size};
-}
+// One row's items as bytes: a string's own, or those that a number is stored in.
+struct ItemBytes {
+  explicit ItemBytes(const Column& column, int64_t row = 0)
+      : data(column.data(row)),
+        size(item_size(column.dtype())),
+        are_strings(column.dtype() == DType::kString) {}
 
-// A key in one word. A number or a short string is all there, so no other key has the same code.
-// A longer string is hashed, and marked as such.
-constexpr uint64_t kHashed = uint64_t{1} << 63;
+  std::string_view operator[](int64_t index) const {
+    if (are_strings) return reinterpret_cast<const std::string_view*>(data)[index];
+    return {data + index * size, size};
+  }
 
-uint64_t code_of(const Column& column, int64_t row, int64_t index) {
-  const std::string_view key = bytes_of(column, row, index);
-  if (column.dtype() != DType::kString) return load_short(key.data(), key.size());
-  if (key.size() < 8) return load_short(key.data(), key.size()) | uint64_t{key.size()} << 56;
-  return util::Fingerprint64(key.data(), key.size()) | kHashed;
-}
+  // An item in one word. A number or a short string is all there, so no other has the same code.
+  // A longer string is hashed.
+  uint64_t code(int64_t index) const {
+    const std::string_view item = (*this)[index];
+    if (!are_strings) return load_short(item.data(), item.size());
+    if (item.size() < 8) return load_short(item.data(), item.size()) | uint64_t{item.size()} << 56;
+    return util::Fingerprint64(item.data(), item.size()) | kHashed;
+  }
+  bool is_hashed(uint64_t code) const { return are_strings && code >= kHashed; }
 
-// Open addressing, at most half full. It never changes, so any thread may use it.
+  static constexpr uint64_t kHashed = uint64_t{1} << 63;
+
+  const char* data;
+  size_t size;
+  bool are_strings;
+};
+
+// Open addressing, less than half full. It never changes, so any thread may use it.
 class Table final : public Object {
  public:
   Table(const Column& keys, const Column& values)
@@ -39,8 +50,10 @@ class Table final : public Object {
     if (keys.dtype() != DType::kString && item_size(keys.dtype()) > sizeof(uint64_t)) {
       invalid("A table cannot have keys of ", keys.dtype(), ".");
     }
-    slots_.resize(std::bit_ceil(static_cast<size_t>(2 * keys.size() + 1)));
-    for (int32_t entry = 0; entry < keys.size(); ++entry) insert(entry);
+    buckets_.resize(keys.size() / 2 + 1);
+    for_each_key(keys_, 0, [&](int64_t entry, uint64_t code, int32_t found) {
+      insert(static_cast<int32_t>(entry), code, found);
+    });
   }
 
   int64_t size() const { return size_; }
@@ -53,64 +66,101 @@ class Table final : public Object {
     }
     Column result = allocate_like(values_.dtype(), keys);
     const size_t width = item_size(values_.dtype());
+    const std::array sources = {fallback.data(), values_.data()};
     char* to = result.mutable_data();
     for (int64_t row = 0; row < keys.rows(); ++row) {
-      // Asking for many slots before looking at any lets the waits for memory overlap.
-      std::array<uint64_t, 64> codes;
-      for (int64_t first = 0; first < keys.size(row); first += std::ssize(codes)) {
-        const int64_t count = std::min(keys.size(row) - first, std::ssize(codes));
-        for (int64_t at = 0; at < count; ++at) {
-          codes[at] = code_of(keys, row, first + at);
-          __builtin_prefetch(&slots_[home_of(codes[at])]);
-        }
-        for (int64_t at = 0; at < count; ++at, to += width) {
-          const int32_t entry = slots_[slot_for(codes[at], keys, row, first + at)].entry;
-          copy_bytes(to, entry < 0 ? fallback.data() : values_.data() + entry * width, width);
-        }
-      }
+      for_each_key(keys, row, [&](int64_t /*index*/, uint64_t /*code*/, int32_t entry) {
+        // Without a branch, since unknown keys fall at random.
+        copy_bytes(to, sources[entry >= 0] + std::max(entry, 0) * width, width);
+        to += width;
+      });
     }
     result.set_referents(own_all({values_.referents(), fallback.referents()}));
     return result;
   }
 
  private:
-  struct [[gnu::packed]] Slot {
-    uint64_t code = 0;
-    int32_t entry = -1;
+  // One cache line. Comparing all its codes is quicker than guessing where a search will end.
+  struct alignas(64) Bucket {
+    static constexpr int kSlots = 5;
+
+    std::array<uint64_t, kSlots> codes{};
+    std::array<int32_t, kSlots> entries = {-1, -1, -1, -1, -1};
+    int16_t filled = 0;
+    bool overflows = false;  // A key that belongs here, or earlier, lies further on.
   };
 
-  size_t home_of(uint64_t code) const { return derive_key(0, code) & (slots_.size() - 1); }
+  size_t home_of(uint64_t code) const {
+    return (derive_key(0, code) >> 32) * buckets_.size() >> 32;
+  }
+  size_t after(size_t bucket) const { return bucket + 1 == buckets_.size() ? 0 : bucket + 1; }
 
-  // The slot that holds a key with that code, or else the empty one where it belongs.
-  size_t slot_for(uint64_t code, const Column& keys, int64_t row, int64_t index) const {
-    const bool is_whole = keys.dtype() != DType::kString || code < kHashed;
-    for (size_t at = home_of(code);; at = (at + 1) & (slots_.size() - 1)) {
-      const Slot slot = slots_[at];
-      if (slot.entry < 0) return at;
-      if (slot.code == code &&
-          (is_whole || bytes_of(keys_, 0, slot.entry) == bytes_of(keys, row, index)))
-        return at;
+  // Calls `visit(index, code, entry)` for each key of a row. An unknown key has the entry -1.
+  template <typename Visit>
+  [[gnu::flatten]] void for_each_key(const Column& column, int64_t row, const Visit& visit) const {
+    const ItemBytes keys(column, row);
+    // Asking for many buckets before looking at any lets the waits for memory overlap.
+    std::array<std::pair<uint64_t, size_t>, 32> searches;
+    for (int64_t first = 0; first < column.size(row); first += std::ssize(searches)) {
+      const int64_t count = std::min(column.size(row) - first, std::ssize(searches));
+      for (int64_t at = 0; at < count; ++at) {
+        const uint64_t code = keys.code(first + at);
+        searches[at] = {code, home_of(code)};
+        __builtin_prefetch(&buckets_[searches[at].second]);
+      }
+      for (int64_t at = 0; at < count; ++at) {
+        const auto [code, home] = searches[at];
+        visit(first + at, code, find(keys, first + at, code, home));
+      }
     }
   }
 
-  void insert(int32_t entry) {
-    const std::string_view key = bytes_of(keys_, 0, entry);
-    const uint64_t code = code_of(keys_, 0, entry);
-    Slot& slot = slots_[slot_for(code, keys_, 0, entry)];
-    if (slot.entry < 0) {
-      slot = {code, entry};
-      ++size_;
-    } else if (bytes_of(values_, 0, slot.entry) != bytes_of(values_, 0, entry)) {
-      fail(Code::kFailedPrecondition, "The key ",
-           keys_.dtype() == DType::kString ? quote(key) : join_text(keys_.integers()[entry]),
-           " is given twice with different values, as entries ", slot.entry, " and ", entry,
-           " (counting from 0).");
+  int32_t find(const ItemBytes& keys, int64_t index, uint64_t code, size_t at) const {
+    for (;; at = after(at)) {
+      const Bucket& bucket = buckets_[at];
+      int32_t found = -1;
+      for (int slot = 0; slot < Bucket::kSlots; ++slot) {
+        found &= bucket.entries[slot] | -static_cast<int32_t>(bucket.codes[slot] != code);
+      }
+      if (keys.is_hashed(code) && found >= 0) found = find_hashed(bucket, keys[index], code, found);
+      if ((found & -static_cast<int32_t>(bucket.overflows)) >= 0) return found;
     }
+  }
+
+  // `guess` is right unless two keys have one hash.
+  int32_t find_hashed(const Bucket& bucket, std::string_view key, uint64_t code,
+                      int32_t guess) const {
+    const auto* keys = keys_.data<std::string_view>();
+    if (keys[guess] == key) return guess;
+    for (int slot = 0; slot < bucket.filled; ++slot) {
+      if (bucket.codes[slot] == code && keys[bucket.entries[slot]] == key)
+        return bucket.entries[slot];
+    }
+    return -1;
+  }
+
+  void insert(int32_t entry, uint64_t code, int32_t found) {
+    if (found >= 0) return require_same_values(found, entry);
+    size_t at = home_of(code);
+    for (; buckets_[at].filled == Bucket::kSlots; at = after(at)) buckets_[at].overflows = true;
+    Bucket& bucket = buckets_[at];
+    bucket.codes[bucket.filled] = code;
+    bucket.entries[bucket.filled++] = entry;
+    ++size_;
+  }
+
+  [[gnu::noinline]] void require_same_values(int32_t first, int32_t entry) const {
+    if (ItemBytes(values_)[first] == ItemBytes(values_)[entry]) return;
+    fail(Code::kFailedPrecondition, "The key ",
+         keys_.dtype() == DType::kString ? quote(ItemBytes(keys_)[entry])
+                                         : join_text(keys_.integers()[entry]),
+         " is given twice with different values, as entries ", first, " and ", entry,
+         " (counting from 0).");
   }
 
   Column keys_;
   Column values_;
-  std::vector<Slot> slots_;
+  std::vector<Bucket> buckets_;
   int64_t size_ = 0;
 };
 

@@ -9,12 +9,9 @@ from feedline._base.failures import DTypeError, ShapeError
 from feedline._ops import shapes, static
 from feedline._ops.casts import cast
 from feedline._ops.elementwise import maximum
-from feedline._ops.gathering import scatter_nd
 from feedline._ops.joining import concat, split
-from feedline._ops.logic import where
 from feedline._ops.signal.frames import with_axes
 from feedline._ops.sorting import unique
-from feedline._ops.statistics import count_nonzero
 from feedline._values.dispatch import apply
 from feedline._values.sparse import SparseTensor
 from feedline._values.tensor import Tensor
@@ -52,16 +49,15 @@ def edit_distance(
     if not (isinstance(hypothesis, SparseTensor) and isinstance(truth, SparseTensor)):
         raise DTypeError("edit_distance takes two sparse tensors.")
     ranks = (static.unknown_sizes(each.shape.rank) for each in (hypothesis, truth))
-    static.merged(ranks, "edit_distance needs tensors of one rank")
+    shape = static.merged(ranks, "edit_distance needs tensors of one rank")
+    if hypothesis.dtype is not truth.dtype:
+        raise DTypeError(f"Cannot compare {hypothesis.dtype.name} with {truth.dtype.name}.")
+    guesses, truths = hypothesis.values, truth.values
+    if truth.dtype is not dtypes.string:
+        if not truth.dtype.is_integer:  # Equal values get equal numbers.
+            numbers = unique(concat([guesses, truths], 0)).idx
+            guesses, truths = split(numbers, [shapes.size(guesses), -1])
+        guesses, truths = cast(guesses, dtypes.int64), cast(truths, dtypes.int64)
     sizes = maximum(hypothesis.dense_shape, truth.dense_shape)
-    # Equal values get equal numbers, and 0 is left for the gaps.
-    numbers = unique(concat([hypothesis.values, truth.values], 0)).idx + 1
-    parts = split(numbers, [shapes.size(hypothesis.values), -1])
-    pair = [
-        scatter_nd(x.indices, part, sizes)
-        for x, part in zip((hypothesis, truth), parts, strict=True)
-    ]
-    edits = apply("edit_distance", pair, dtypes.float32, pair[0].shape[:-1])
-    if not normalize:
-        return edits
-    return where(edits > 0, edits / cast(count_nonzero(pair[1], -1), dtypes.float32), 0)
+    inputs = [hypothesis.indices, guesses, truth.indices, truths, sizes]
+    return apply("edit_distance", inputs, dtypes.float32, shape[:-1], normalize=bool(normalize))

@@ -28,12 +28,8 @@ def empty_total(operation: str, dtype: DType, *, finite: bool = False) -> Array:
     return np.array(dtype.max if operation == "min" else dtype.min, dtype._numpy)
 
 
-def segment_totals(
-    operation: str, data: Tensor, segment_ids: Any, num_segments: Any, *, bins: bool = False
-) -> Tensor:
-    """Leaves out negative ids and refuses those too high or, with `bins`, the other way round."""
-    ids = static.integers(segment_ids, "segment_ids")
-    count = static.integers(num_segments, "num_segments", 0)
+def segments_shape(data: Tensor, ids: Tensor, count: Tensor) -> list[int | None] | None:
+    """What is known of the shape of `count` segments of `data`."""
     known = static.known_integer(count)
     if known is not None and known < 0:
         raise ShapeError(f"There cannot be {known} segments.")
@@ -45,6 +41,16 @@ def segment_totals(
                 f"{ids.shape}."
             )
         shape = [known, *data.shape[rank:]]
+    return shape
+
+
+def segment_totals(
+    operation: str, data: Tensor, segment_ids: Any, num_segments: Any, *, bins: bool = False
+) -> Tensor:
+    """Leaves out negative ids and refuses those too high or, with `bins`, the other way round."""
+    ids = static.integers(segment_ids, "segment_ids")
+    count = static.integers(num_segments, "num_segments", 0)
+    shape = segments_shape(data, ids, count)
     initial = empty_total(operation, data.dtype, finite=True)
     attrs: dict[str, Any] = {"operation": operation, "initial": initial, "bins": bins}
     return apply("segment_totals", [data, ids, count], data.dtype, shape, **attrs)

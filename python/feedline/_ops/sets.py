@@ -6,19 +6,12 @@ from typing import Any
 
 from feedline._base import dtypes
 from feedline._base.failures import DTypeError, ShapeError
-from feedline._ops import shapes, sparse, static
-from feedline._ops.assertions import assert_equal
+from feedline._ops import static
 from feedline._ops.broadcasting import INTEGER, STRING, require
 from feedline._ops.casts import cast
-from feedline._ops.elementwise import maximum
-from feedline._ops.gathering import gather
-from feedline._ops.joining import concat
-from feedline._ops.reductions import reduce_max, reduce_prod
-from feedline._ops.sequences import range as count_to
 from feedline._program.program import Operation
 from feedline._values.convert import convert
 from feedline._values.dispatch import apply_all
-from feedline._values.ragged import RaggedTensor, divide, with_splits
 from feedline._values.sparse import SparseTensor
 from feedline._values.tensor import Tensor
 
@@ -72,44 +65,39 @@ def size(a: Any, validate_indices: bool = True) -> Tensor:
         a: As for `intersection`.
         validate_indices: Has no effect.
     """
-    rows, arrangement = _sets_in(a)
-    lengths = _combine_rows("union", rows, rows).row_lengths()
-    return shapes.reshape(cast(lengths, dtypes.int32), arrangement)
+    return _run("union", a, a)[-1]
 
 
-def _sets_in(value: Any) -> tuple[RaggedTensor, Tensor]:
-    """A row for each set, and the sizes of the axes before the last."""
-    value = value if isinstance(value, SparseTensor) else convert(value)
-    require("A set", value.dtype, INTEGER + STRING)
-    if value.shape.rank is not None and value.shape.rank < 2:
-        raise ShapeError(f"Sets need two axes or more, not the shape {value.shape}.")
-    sizes = shapes.shape(value, dtypes.int64)
-    arrangement = sizes[:-1]
-    count = reduce_prod(arrangement)
-    if not isinstance(value, SparseTensor):
-        return divide(shapes.reshape(value, [-1]), "uniform", sizes[-1], False, count), arrangement
-    indices, values, _ = sparse.reorder(value)._components()
-    places = sparse.flat_places(indices[:, :-1], arrangement)
-    return divide(values, "rowids", places, True, count), arrangement
+def _sets_in(value: Any) -> tuple[Tensor | SparseTensor, list[Tensor]]:
+    """The checked tensor, and the parts of it that the kernel takes."""
+    sets = value if isinstance(value, SparseTensor) else convert(value)
+    require("A set", sets.dtype, INTEGER + STRING)
+    if sets.shape.rank is not None and sets.shape.rank < 2:
+        raise ShapeError(f"Sets need two axes or more, not the shape {sets.shape}.")
+    wide = dtypes.int64 if sets.dtype.is_integer else sets.dtype
+    if isinstance(sets, SparseTensor):
+        return sets, [sets.indices, cast(sets.values, wide), sets.dense_shape]
+    return sets, [cast(sets, wide)]
 
 
-def _combine_rows(operation: str, a: RaggedTensor, b: RaggedTensor) -> RaggedTensor:
-    if a.dtype is not b.dtype:
-        raise DTypeError(f"Sets of {a.dtype.name} and of {b.dtype.name} cannot be combined.")
-    wide = dtypes.int64 if a.dtype.is_integer else a.dtype
-    parts = [part for each in (a, b) for part in cast(each, wide)._components()]
-    types = [(wide, [None]), (dtypes.int64, [None])]
-    values, splits = apply_all(Operation("combine_sets", {"operation": operation}), parts, types)
-    return with_splits(cast(values, a.dtype), splits)
+def _run(operation: str, a: Any, b: Any) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    """The result's indices, values and dense shape, and the size of each of its sets."""
+    (first, parts), (second, others) = _sets_in(a), _sets_in(b)
+    if first.dtype is not second.dtype:
+        names = f"{first.dtype.name} and of {second.dtype.name}"
+        raise DTypeError(f"Sets of {names} cannot be combined.")
+    ranks = [static.unknown_sizes(each.shape.rank) for each in (first, second)]
+    rank = static.merged(ranks, "The sets need one rank").rank
+    types = [
+        (dtypes.int64, [None, rank]),
+        (dtypes.int64 if first.dtype.is_integer else first.dtype, [None]),
+        (dtypes.int64, [rank]),
+        (dtypes.int32, first.shape[:-1]),
+    ]
+    kernel = Operation("combine_sets", {"operation": operation, "first_parts": len(parts)})
+    indices, values, sizes, lengths = apply_all(kernel, [*parts, *others], types)
+    return indices, cast(values, first.dtype), sizes, lengths
 
 
 def _combine(operation: str, a: Any, b: Any) -> SparseTensor:
-    (first, arrangement), (second, other) = _sets_in(a), _sets_in(b)
-    static.merged([arrangement.shape, other.shape], "The sets need one rank")
-    assert_equal(arrangement, other, "Only the last size of the two tensors may differ.")
-    rows = _combine_rows(operation, first, second)
-    lengths, ids = rows.row_lengths(), rows.value_rowids()
-    within = count_to(shapes.size(ids, dtypes.int64)) - gather(rows.row_starts(), ids)
-    indices = concat([sparse.coordinates(ids, arrangement), within[:, None]], 1)
-    sizes = concat([arrangement, [maximum(reduce_max(lengths), 0)]], 0)
-    return SparseTensor(indices, rows.values, sizes)
+    return SparseTensor(*_run(operation, a, b)[:-1])

@@ -12,12 +12,10 @@ from feedline._base import dtypes
 from feedline._base.dtypes import DType
 from feedline._base.shape import TensorShape
 from feedline._base.text import as_bytes
-from feedline._ops import casts, sequences, shapes
+from feedline._ops import casts
 from feedline._ops.broadcasting import on_values
-from feedline._ops.creation import zeros_like
 from feedline._ops.ragged.segments import total_along
-from feedline._ops.reductions import reduce_prod
-from feedline._ops.segments import segment_totals
+from feedline._ops.segments import segments_shape
 from feedline._ops.shapes import expand_dims
 from feedline._ops.static import (
     axis_below,
@@ -209,12 +207,7 @@ def unsorted_segment_join(
         [b'b', b'ac']
     """
     strings, ids = convert(inputs, dtypes.string), integers(segment_ids, "segment_ids")
-    # Summing zeros checks the shapes and the ids, and gives the result's shape.
-    model = segment_totals("sum", zeros_like(strings, dtypes.int32), ids, num_segments)
-    sizes, count = shapes.shape(model, dtypes.int64), shapes.size(model, dtypes.int64)
-    piece = reduce_prod(sizes[1:])
-    starts = shapes.reshape(casts.cast(ids, dtypes.int64), [-1, 1]) * piece
-    places = shapes.reshape(starts + sequences.range(piece), [-1])
-    flat = [shapes.reshape(strings, [-1]), places, count]
-    joined = apply("join_segments", flat, dtypes.string, [None], separator=as_bytes(separator))
-    return shapes.reshape(joined, sizes)
+    count = integers(num_segments, "num_segments", 0)
+    shape = segments_shape(strings, ids, count)
+    operands = [strings, casts.cast(ids, dtypes.int64), count]
+    return apply("join_segments", operands, dtypes.string, shape, separator=as_bytes(separator))
