@@ -43,7 +43,7 @@ Exchange::~Exchange() {
 }
 
 CURL* Exchange::begin() {
-  last_heard_ = Clock::now();
+  note_activity();
   handle_ = libcurl().easy_init();
   bool is_set = handle_ != nullptr;
   const auto add_header = [&](const std::string& header) {
@@ -97,7 +97,7 @@ bool Exchange::has_timed_out() const {
 template <void (Exchange::*take)(std::string_view)>
 size_t Exchange::receive(char* data, size_t, size_t size, void* exchange) {
   auto& self = *static_cast<Exchange*>(exchange);
-  self.last_heard_ = Clock::now();
+  self.note_activity();
   try {
     (self.*take)({data, size});
   } catch (const std::exception&) {  // Out of memory.

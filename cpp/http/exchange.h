@@ -61,6 +61,9 @@ class Exchange : NotCopyable {
   // Makes the handle to run. Null if libcurl refuses a setting.
   CURL* begin();
   bool is_wanted() const { return callbacks_.is_wanted(); }
+  // Whether only the body is still to come.
+  bool is_receiving() const { return response_.status != 0; }
+  void note_activity() { last_heard_ = Clock::now(); }
   bool has_timed_out() const;
   void finish(CURLcode result);
 

@@ -45,10 +45,8 @@ bool load_libcurl(const std::string& path) {
   find(library, "curl_multi_setopt", functions.multi_setopt);
   find(library, "curl_multi_add_handle", functions.multi_add_handle);
   find(library, "curl_multi_remove_handle", functions.multi_remove_handle);
-  find(library, "curl_multi_perform", functions.multi_perform);
+  find(library, "curl_multi_socket_action", functions.multi_socket_action);
   find(library, "curl_multi_info_read", functions.multi_info_read);
-  find(library, "curl_multi_poll", functions.multi_poll);
-  find(library, "curl_multi_wakeup", functions.multi_wakeup);
   decltype(&curl_global_init_mem) initialise = nullptr;
   find(library, "curl_global_init_mem", initialise);
   // With RTLD_DEEPBIND, its own `free` would not be the one that goes with `strdup` under jemalloc.
