@@ -35,6 +35,11 @@ def patches(tf, image):
     return tf.image.extract_patches(image, [1, 16, 16, 1], [1, 16, 16, 1], [1] * 4, "VALID")
 
 
+def tone_curve(tf, image):
+    graded = tf.pow(tf.clip_by_value(image * 1.2 - 0.1, 0, 1), 0.8)
+    return (tf.where(graded > 0.9, 1 - graded, graded) - [0.4, 0.5, 0.6]) / [0.2, 0.3, 0.4]
+
+
 # The function, an element, and the number of elements.
 WORKLOADS = {
     "log-mel of 1 s": (log_mel, wav(1), 300),
@@ -42,6 +47,9 @@ WORKLOADS = {
     "mfcc": (lambda tf, x: tf.signal.mfccs_from_log_mel_spectrograms(x[:, :80]), FRAMES, 500),
     "rfft": (lambda tf, x: tf.signal.rfft(x), FRAMES, 500),
     "power spectrum": (power, FRAMES, 300),
+    "tone curve": (tone_curve, IMAGE, 200),
+    "softmax": (lambda tf, x: tf.nn.softmax(x), FRAMES, 300),
+    "channel means": (lambda tf, x: x - tf.reduce_mean(x, [1, 2]), IMAGE, 300),
     "einsum": (lambda tf, x: tf.einsum("bhwc,cd->bhwd", x, SMALL), IMAGE, 300),
     "inv": (lambda tf, x: tf.linalg.inv(x), SMALL, 3000),
     "patches": (patches, IMAGE, 300),

@@ -2,6 +2,11 @@
 
 #include <algorithm>
 #include <limits>
+#include <utility>
+
+#if defined(__x86_64__)
+#include <immintrin.h>
+#endif
 
 #include "base/bytes.h"
 #include "tensor/dispatch.h"
@@ -56,10 +61,43 @@ void cast_loop(const void* from, void* to, int64_t count) {
   for (int64_t index = 0; index < count; ++index) out[index] = converted<To>(in[index]);
 }
 
+#if defined(__x86_64__)
+// Highway 1.0's conversions are wrong for infinities where the CPU has none of its own. These
+// instructions agree with half.h except in the bits of a NaN, so that is left to the plain loop.
+template <typename From, typename To>
+[[gnu::target("avx2,f16c")]] void cast_with_f16c(const void* from, void* to, int64_t count) {
+  const auto* in = static_cast<const From*>(from);
+  auto* out = static_cast<To*>(to);
+  __m256 nans = _mm256_setzero_ps();
+  int64_t done = 0;
+  for (; done + 8 <= count; done += 8) {
+    __m256 floats;
+    if constexpr (std::is_same_v<From, float>) {
+      floats = _mm256_loadu_ps(in + done);
+      _mm_storeu_si128(reinterpret_cast<__m128i*>(out + done),
+                       _mm256_cvtps_ph(floats, _MM_FROUND_TO_NEAREST_INT));
+    } else {
+      floats = _mm256_cvtph_ps(_mm_loadu_si128(reinterpret_cast<const __m128i*>(in + done)));
+      _mm256_storeu_ps(out + done, floats);
+    }
+    nans = _mm256_or_ps(nans, _mm256_cmp_ps(floats, floats, _CMP_UNORD_Q));
+  }
+  if (_mm256_movemask_ps(nans) != 0) done = 0;
+  with_avx2<&cast_loop<From, To>, const void*, void*>(in + done, out + done, count - done);
+}
+#endif
+
 template <typename From, typename To>
 Caster::Loop loop_for() {
-  constexpr bool kHasFloat = std::is_same_v<From, float> || std::is_same_v<To, float>;
-  if constexpr (kHasFloat && sizeof(From) <= 4 && sizeof(To) <= 4) {
+#if defined(__x86_64__)
+  if constexpr (std::is_same_v<std::pair<From, To>, std::pair<Float16, float>> ||
+                std::is_same_v<std::pair<From, To>, std::pair<float, Float16>>) {
+    if (cpu_features().avx2) return &cast_with_f16c<From, To>;
+  }
+#endif
+  // The other loops have no wider instructions, or are seldom used.
+  constexpr bool kHasDouble = std::is_same_v<From, double> || std::is_same_v<To, double>;
+  if constexpr (sizeof(From) + sizeof(To) <= (kHasDouble ? 12 : 8)) {
     return vectorised<&cast_loop<From, To>>();
   } else {
     return &cast_loop<From, To>;
@@ -70,7 +108,9 @@ Caster::Loop widening_loop(DType from) {
   return visit_number(from, []<typename T>(Type<T>) {
     using Whole = std::conditional_t<sizeof(T) < 4, int32_t, int64_t>;
     using Real = std::conditional_t<kIsHalf<T>, float, Whole>;
-    return loop_for<T, std::conditional_t<kIsComplex<T>, std::complex<double>, Real>>();
+    using From =
+        std::conditional_t<std::is_same_v<T, bool>, uint8_t, T>;  // Bools do not vectorise.
+    return loop_for<From, std::conditional_t<kIsComplex<T>, std::complex<double>, Real>>();
   });
 }
 
@@ -86,8 +126,8 @@ Caster::Caster(DType from, DType to) : from_(from), to_(to) {
   if (from == to) return;
   if (is_indirect(from) || is_indirect(to)) invalid("Cannot cast ", from, " to ", to, ".");
   const DType wide = wide_dtype(from);
-  if (from == DType::kUInt8 && to == DType::kFloat32) {
-    finish_ = loop_for<uint8_t, float>();  // Pixels are worth a loop of their own.
+  if ((from == DType::kUInt8 || from == DType::kBool) && to == DType::kFloat32) {
+    finish_ = loop_for<uint8_t, float>();  // Pixels and masks are worth a loop of their own.
   } else if (to == wide) {
     finish_ = widening_loop(from);
   } else {

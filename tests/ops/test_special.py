@@ -36,4 +36,4 @@ def test_functions_of_several_arguments():
 def test_without_scipy(monkeypatch):
     monkeypatch.setitem(sys.modules, "scipy.special", None)
     with pytest.raises(ImportError, match="pip install scipy"):
-        fl.math.erfinv(0.5)
+        fl.math.erfcinv(0.5)

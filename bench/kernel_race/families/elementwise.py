@@ -2,6 +2,8 @@
 
 from operator import attrgetter
 
+from kernel_race.forms import mapped
+
 OF_FRACTIONS = """negative abs sign floor ceil rint sqrt rsqrt square reciprocal expm1 log sigmoid
     softplus erf erfc lgamma cos tan asin acos atan sinh cosh asinh atanh is_nan is_inf is_finite
     erfinv digamma""".split()
@@ -28,6 +30,7 @@ CASES = {
     **{name: of_fractions(name) for name in OF_FRACTIONS},
     **{name: of_two_floats(name) for name in OF_TWO_FLOATS},
     **{f"integer_{name.rpartition('.')[2]}": of_two_integers(name) for name in OF_TWO_INTEGERS},
+    "chain": mapped(lambda tf, vectors: tf.clip_by_value((vectors - 0.5) / 0.2, -1, 1)),
     "acosh": lambda tf, x: tf.acosh(x + 1),
     "invert": lambda tf, ids: tf.bitwise.invert(ids),
     "logical": lambda tf, flags: ~flags | flags,

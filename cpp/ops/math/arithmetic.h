@@ -47,8 +47,14 @@ inline constexpr auto kAdd = []<Number T>(T x, T y) { return T(wrapping(x) + wra
 inline constexpr auto kSubtract = []<Number T>(T x, T y) { return T(wrapping(x) - wrapping(y)); };
 inline constexpr auto kMultiply = []<Number T>(T x, T y) { return T(wrapping(x) * wrapping(y)); };
 inline constexpr auto kNegate = []<Number T>(T x) { return T(-wrapping(x)); };
-// A NaN on either side wins.
-inline constexpr auto kMinimum = []<Real T>(T x, T y) { return is_nan(y) ? y : y < x ? y : x; };
-inline constexpr auto kMaximum = []<Real T>(T x, T y) { return is_nan(y) ? y : x < y ? y : x; };
+// A NaN on either side wins. In two steps, since nested conditions become branches.
+inline constexpr auto kMinimum = []<Real T>(T x, T y) {
+  const T lower = y < x ? y : x;
+  return is_nan(y) ? y : lower;
+};
+inline constexpr auto kMaximum = []<Real T>(T x, T y) {
+  const T higher = x < y ? y : x;
+  return is_nan(y) ? y : higher;
+};
 
 }  // namespace feedline

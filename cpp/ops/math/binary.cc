@@ -2,7 +2,10 @@
 #include <algorithm>
 
 #include "ops/math/arithmetic.h"
+#include "ops/math/division.h"
+#include "ops/math/exponential.h"
 #include "ops/math/formula.h"
+#include "ops/math/trigonometric.h"
 #include "ops/op.h"
 
 namespace feedline {
@@ -10,43 +13,6 @@ namespace {
 
 template <typename T>
 concept Ordered = Real<T> || std::same_as<T, std::string_view>;
-
-// Whether the hardware may divide by `y`. It traps on the lowest integer over -1.
-template <std::integral T>
-bool is_safe_divisor(T y) {
-  if (y == 0) invalid("Integer division by zero.");
-  return std::unsigned_integral<T> || y != T(-1);
-}
-
-constexpr auto kTruncateDiv = []<Real T>(T x, T y) {
-  if constexpr (std::integral<T>) {
-    return is_safe_divisor(y) ? x / y : kNegate(x);
-  } else {
-    return std::trunc(x / y);
-  }
-};
-
-constexpr auto kTruncateMod = []<Real T>(T x, T y) {
-  if constexpr (std::integral<T>) {
-    return is_safe_divisor(y) ? x % y : T(0);
-  } else {
-    return std::fmod(x, y);
-  }
-};
-
-constexpr auto kFloorDiv = []<Real T>(T x, T y) {
-  if constexpr (std::integral<T>) {
-    if (!is_safe_divisor(y)) return kNegate(x);
-    return x / y - T(x % y != 0 && is_negative(x) != is_negative(y));
-  } else {
-    return std::floor(x / y);
-  }
-};
-
-constexpr auto kFloorMod = []<Real T>(T x, T y) {
-  const T rest = kTruncateMod(x, y);
-  return rest != 0 && is_negative(rest) != is_negative(y) ? rest + y : rest;
-};
 
 constexpr auto kPow = []<Number T>(T x, T y) {
   if constexpr (std::integral<T>) {
@@ -56,9 +22,20 @@ constexpr auto kPow = []<Number T>(T x, T y) {
       if (y % 2 != 0) power = kMultiply(power, x);
     }
     return power;
+  } else if constexpr (std::same_as<T, float>) {
+    const float power = elementary::pow(x, y);
+    return y == 2 ? x * x : power;
+  } else if constexpr (std::same_as<T, double>) {
+    return y == 2 ? x * x : std::pow(x, y);
   } else {
     return std::pow(x, y);
   }
+};
+
+constexpr auto kSquareAll = []<Real T>(const T* x, T y, T* __restrict result, int64_t count) {
+  if (y != 2) return false;
+  for (int64_t at = 0; at < count; ++at) result[at] = kMultiply(x[at], x[at]);
+  return true;
 };
 
 template <std::integral T>
@@ -71,22 +48,22 @@ constexpr NamedFormula kBinaryFormulas[] = {
     {"subtract", binary(kSubtract)},
     {"multiply", binary(kMultiply)},
     {"divide", binary([]<Inexact T>(T x, T y) { return x / y; })},
-    {"truncatediv", binary(kTruncateDiv)},
-    {"truncatemod", binary(kTruncateMod)},
-    {"floordiv", binary(kFloorDiv)},
-    {"floormod", binary(kFloorMod)},
-    {"pow", binary(kPow)},
-    {"minimum", binary(kMinimum)},
-    {"maximum", binary(kMaximum)},
-    {"atan2", binary([]<std::floating_point T>(T y, T x) { return std::atan2(y, x); })},
+    {"truncatediv", binary(kQuotient<Rounding::kTowardsZero>)},
+    {"truncatemod", binary(kRemainder<Rounding::kTowardsZero>)},
+    {"floordiv", binary(kQuotient<Rounding::kDown>)},
+    {"floormod", binary(kRemainder<Rounding::kDown>)},
+    {"pow", binary(with_shortcut(kPow, kSquareAll))},
+    {"minimum", binary_on_bytes(kMinimum)},
+    {"maximum", binary_on_bytes(kMaximum)},
+    {"atan2", binary([]<std::floating_point T>(T y, T x) { return elementary::atan2(y, x); })},
     {"nextafter", binary([]<std::floating_point T>(T x, T y) { return std::nextafter(x, y); })},
-    {"equal", binary([]<typename T>(T x, T y) { return x == y; })},
-    {"not_equal", binary([]<typename T>(T x, T y) { return x != y; })},
-    {"less", binary([]<Ordered T>(T x, T y) { return x < y; })},
-    {"less_equal", binary([]<Ordered T>(T x, T y) { return x <= y; })},
-    {"bitwise_and", binary([]<std::integral T>(T x, T y) { return x & y; })},
-    {"bitwise_or", binary([]<std::integral T>(T x, T y) { return x | y; })},
-    {"bitwise_xor", binary([]<std::integral T>(T x, T y) { return x ^ y; })},
+    {"equal", binary_on_bytes([]<typename T>(T x, T y) { return x == y; })},
+    {"not_equal", binary_on_bytes([]<typename T>(T x, T y) { return x != y; })},
+    {"less", binary_on_bytes([]<Ordered T>(T x, T y) { return x < y; })},
+    {"less_equal", binary_on_bytes([]<Ordered T>(T x, T y) { return x <= y; })},
+    {"bitwise_and", binary_on_bytes([]<std::integral T>(T x, T y) { return T(x & y); })},
+    {"bitwise_or", binary_on_bytes([]<std::integral T>(T x, T y) { return T(x | y); })},
+    {"bitwise_xor", binary_on_bytes([]<std::integral T>(T x, T y) { return T(x ^ y); })},
     {"left_shift",
      binary([]<std::integral T>(T x, T y) { return T(wrapping(x) << shift_width(y)); })},
     {"right_shift", binary([]<std::integral T>(T x, T y) { return x >> shift_width(y); })},
@@ -111,7 +88,7 @@ Column concatenate(std::span<const Column> operands) {
 
 Kernel make_binary(const Attr& attrs) {
   const std::string name = attrs["operation"].text();
-  return [name, formula = find_formula(kBinaryFormulas, name)](const Call& call) -> Columns {
+  return [name, formula = binary_formula(name)](const Call& call) -> Columns {
     if (call[0].dtype() == DType::kString && call[1].dtype() == DType::kString && name == "add") {
       return {concatenate(call.inputs.first(2))};
     }
@@ -122,4 +99,7 @@ Kernel make_binary(const Attr& attrs) {
 const Registration kBinary("binary", make_binary, {Layout::kAny});
 
 }  // namespace
+
+Formula binary_formula(const std::string& name) { return find_formula(kBinaryFormulas, name); }
+
 }  // namespace feedline

@@ -12,7 +12,9 @@
 
 namespace feedline {
 
-inline constexpr size_t kMostOperands = 3;
+inline constexpr size_t kMostOperands = 8;
+// For one call of a loop.
+inline constexpr int64_t kMostItems = 512;
 
 // Computes `count` items from as many of each operand.
 using ItemLoop = void (*)(const void* const* operands, void* result, int64_t count);
@@ -28,7 +30,8 @@ struct Elementwise {
 // Throws if the shapes do not fit together.
 Shape broadcast_shapes(const Shape& first, const Shape& second);
 
-// The operands may have any layout.
-Column map_items(const Elementwise& operation, std::span<const Column> operands);
+// The operands may have any layout. A `final` result is one that may go straight into a batch.
+Column map_items(const Elementwise& operation, std::span<const Column> operands,
+                 bool final = false);
 
 }  // namespace feedline

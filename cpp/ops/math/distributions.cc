@@ -56,7 +56,7 @@ double sample_gamma(const Stream& stream, uint64_t index, double alpha, double /
     const double root = 1 + normal / (3 * std::sqrt(middle));
     if (root <= 0) continue;
     const double ratio = root * root * root;
-    if (std::log(draws.uniform()) < normal * normal / 2 + middle * (1 - ratio + std::log(ratio))) {
+    if (accepts_gamma(draws.uniform(), normal, middle, ratio)) {
       return middle * ratio * (alpha < 1 ? std::pow(draws.uniform(), 1 / alpha) : 1);
     }
   }

@@ -9,6 +9,8 @@
 
 #include "base/random.h"
 #include "ops/axes.h"
+#include "ops/math/float_bits.h"
+#include "ops/math/philox_simd.h"
 
 namespace feedline {
 
@@ -55,27 +57,60 @@ struct Stream {
   uint64_t start = 0;
 };
 
-// A fraction in [0, 1), from the low `bits` of a word.
-inline float draw_fraction(Philox& words, int bits) {
-  return static_cast<float>(words.next() & ((1U << bits) - 1)) / static_cast<float>(1U << bits);
-}
-
-template <typename T>
-T draw_uniform(Philox& words) {
-  if constexpr (std::is_same_v<T, float>) {
-    return draw_fraction(words, 23);
-  } else {
-    const uint64_t high = words.next() & 0xFFFFF;
-    return static_cast<double>(high << 32 | words.next()) * 0x1p-52;
+// Makes each value of one word or, if it has 64 bits, of two, where the first is the low half.
+template <typename T, typename Convert>
+void draw_values(const Stream& stream, std::span<T> values, const Convert& convert) {
+  using Word = std::conditional_t<sizeof(T) == 4, uint32_t, uint64_t>;
+  constexpr size_t kBlockBytes = 16;
+  std::array<Word, 576> words;  // Whole vectors of any width.
+  for (size_t done = 0; done < values.size(); done += words.size()) {
+    const size_t count = std::min(words.size(), values.size() - done);
+    philox_blocks(stream.key, stream.number, stream.start + done * sizeof(Word) / kBlockBytes,
+                  (count * sizeof(Word) + kBlockBytes - 1) / kBlockBytes, words.data());
+    for (size_t at = 0; at < count; ++at) values[done + at] = convert(words[at]);
   }
 }
 
-// Two standard normal values, by the method of Box and Muller.
-template <typename T>
-std::array<T, 2> draw_normal_pair(Philox& words) {
-  const T radius = std::sqrt(-2 * std::log(std::max(draw_uniform<T>(words), T(1e-7))));
-  const auto angle = static_cast<T>(2 * std::numbers::pi * draw_uniform<T>(words));
+// A fraction in [0, 1), from the low `bits` of a word. For a double, the first word is the high
+// one.
+template <Float T>
+T fraction_of(BitsOf<T> word, int bits = kFractionBits<T>) {
+  if constexpr (sizeof(T) == 8) word = word << 32 | word >> 32;
+  const BitsOf<T> kept = word & ((BitsOf<T>{1} << bits) - 1);
+  return std::bit_cast<T>(kept << (kFractionBits<T> - bits) | bits_of(T(1))) - 1;
+}
+
+template <Float T>
+T draw_uniform(Philox& words) {
+  BitsOf<T> word = words.next();
+  if constexpr (sizeof(T) == 8) word |= uint64_t{words.next()} << 32;
+  return fraction_of<T>(word);
+}
+
+// The two steps from two fractions to two standard normal values, by the method of Box and Muller.
+// They call the C library, as TensorFlow does: seeded values keep their last bits that way.
+template <Float T>
+T normal_radius(T fraction) {
+  return std::sqrt(-2 * std::log(std::max(fraction, T(1e-7))));
+}
+
+template <Float T>
+std::array<T, 2> normal_pair(T radius, T fraction) {
+  const auto angle = static_cast<T>(2 * std::numbers::pi * fraction);
   return {std::sin(angle) * radius, std::cos(angle) * radius};
+}
+
+template <Float T>
+std::array<T, 2> draw_normal_pair(Philox& words) {
+  const T radius = normal_radius(draw_uniform<T>(words));
+  return normal_pair(radius, draw_uniform<T>(words));
+}
+
+// Marsaglia and Tsang's test. Its first part implies the second, and usually spares the logarithms.
+inline bool accepts_gamma(double uniform, double normal, double middle, double ratio) {
+  const double square = normal * normal;
+  return uniform < 1 - 0.0331 * square * square ||
+         std::log(uniform) < square / 2 + middle * (1 - ratio + std::log(ratio));
 }
 
 }  // namespace feedline

@@ -32,24 +32,32 @@ Column allocate_draws(DType dtype, const Call& call) {
 }
 
 template <typename T>
-void fill_uniform(const Stream& stream, DType dtype, std::span<T> values) {
-  Philox words = stream.open();
-  if (item_size(dtype) > 2) {
-    for (T& value : values) value = draw_uniform<T>(words);
-    return;
-  }
-  // No more bits than the dtype holds, or rounding could reach 1.
-  for (T& value : values) value = draw_fraction(words, dtype == DType::kFloat16 ? 10 : 7);
+void fill_uniform(const Stream& stream, int bits, std::span<T> values) {
+  draw_values(stream, values, [bits](BitsOf<T> word) { return fraction_of<T>(word, bits); });
+}
+
+// No more bits than the dtype holds, or rounding could reach 1.
+int fraction_bits(DType dtype) {
+  if (item_size(dtype) == 2) return dtype == DType::kFloat16 ? 10 : 7;
+  return dtype == DType::kFloat32 ? kFractionBits<float> : kFractionBits<double>;
 }
 
 template <typename T>
 void fill_normal(const Stream& stream, std::span<T> values) {
-  Philox words = stream.open();
-  for (size_t at = 0; at < values.size(); at += 2) {
-    const auto pair = draw_normal_pair<T>(words);
+  fill_uniform(stream, kFractionBits<T>, values);
+  const size_t paired = values.size() / 2 * 2;
+  // In two loops, so that a wrong guess at one function's branches does not hold up the other.
+  for (size_t at = 0; at < paired; at += 2) values[at] = normal_radius(values[at]);
+  for (size_t at = 0; at < paired; at += 2) {
+    const auto pair = normal_pair(values[at], values[at + 1]);
     values[at] = pair[0];
-    if (at + 1 < values.size()) values[at + 1] = pair[1];
+    values[at + 1] = pair[1];
   }
+  if (paired == values.size()) return;
+  constexpr size_t kWords = sizeof(T) / 4;
+  Philox words = stream.open(paired * kWords / 4);
+  for (size_t skipped = 0; skipped < paired * kWords % 4; ++skipped) words.next();
+  values.back() = draw_normal_pair<T>(words)[0];
 }
 
 template <typename T>
@@ -79,7 +87,7 @@ Kernel make_floats(const Attr& attrs) {
             const Stream stream(call[0], row);
             const std::span items(values.mutable_data<T>(row), values.size(row));
             if (uniform) {
-              fill_uniform(stream, dtype, items);
+              fill_uniform(stream, fraction_bits(dtype), items);
             } else if (normal) {
               fill_normal(stream, items);
             } else {
@@ -95,11 +103,7 @@ Kernel make_floats(const Attr& attrs) {
 // Between the third and fourth inputs or, without them, over all values of the dtype.
 template <typename Word>
 void fill_integers(const Call& call, int64_t row, std::span<Word> values) {
-  Philox words = Stream(call[0], row).open();
-  for (Word& value : values) {
-    value = words.next();
-    if constexpr (sizeof(Word) == 8) value |= Word{words.next()} << 32;
-  }
+  draw_values(Stream(call[0], row), values, std::identity());
   if (call.inputs.size() < 4 || values.empty()) return;
   const int64_t low = call[2].integer(row);
   const int64_t high = call[3].integer(row);
@@ -138,8 +142,8 @@ double draw_gamma(Philox& words, double alpha) {
   while (true) {
     const double normal = draw_normal_pair<double>(words)[0];
     const double ratio = std::pow(1 + normal / (3 * std::sqrt(middle)), 3);
-    const double bound = normal * normal / 2 + middle * (1 - ratio + std::log(ratio));
-    if (ratio > 0 && std::log(draw_uniform<double>(words)) < bound) return middle * ratio * boost;
+    if (ratio > 0 && accepts_gamma(draw_uniform<double>(words), normal, middle, ratio))
+      return middle * ratio * boost;
   }
 }
 

@@ -14,6 +14,22 @@ namespace {
 
 using Axes = std::bitset<Shape::kMaxRank>;
 
+// For `rows` rows of one shape, which is not empty.
+void accumulate(const Accumulator& accumulator, const Shape& shape, Axes axes, int64_t rows,
+                const char* items, char* totals) {
+  Walk walk;
+  for (int axis = shape.rank() - 1; axis >= 0; --axis) walk.add_axis(shape[axis], axes[axis]);
+  walk.add_axis(rows, false);
+  const auto loop = walk.stays() ? accumulator.fold : accumulator.merge;
+  const int64_t lines = walk.runs();
+  const int64_t width = walk.run();
+  for (int64_t done = 0, all = rows * shape.size(); done < all; done += lines * width) {
+    loop(totals + walk.place() * item_size(accumulator.total_dtype),
+         items + done * item_size(accumulator.item_dtype), lines, width);
+    walk.advance_runs(lines);
+  }
+}
+
 // The axes are the second input or, without one, all.
 class Reduce {
  public:
@@ -26,34 +42,20 @@ class Reduce {
     const Column& input = call[0];
     const bool averages = operation_ == "mean";
     const Accumulator accumulator(averages ? "sum" : operation_, input.dtype());
-    const DType dtype = total_dtype(input.dtype());
-    const Caster widen(input.dtype(), dtype);
     std::optional<std::vector<int64_t>> listed;
     if (call.inputs.size() > 1) listed = call[1].integers();
-
-    Column totals = allocate(dtype, input, listed);
-    Walk walk;
-    constexpr int64_t kStep = 512;
-    alignas(kAlignment) char items[kStep * sizeof(SixteenBytes)];
-    for (int64_t row = 0; row < call.rows; ++row) {
-      const int64_t size = input.size(row);
-      const Shape& shape = input.shape(row);
-      const Axes axes = axes_of(shape, listed);
-      walk.reset();
-      for (int axis = shape.rank() - 1; axis >= 0 && size > 0; --axis)
-        walk.add_axis(shape[axis], axes[axis]);
-      for (int64_t done = 0; done < size; done += kStep) {
-        const int64_t count = std::min(kStep, size - done);
-        widen(input.data(row) + done * item_size(input.dtype()), items, count);
-        for (int64_t at = 0, run = 0; at < count; at += run) {
-          run = std::min(walk.run(), count - at);
-          (walk.stays() ? accumulator.fold : accumulator.merge)(
-              totals.mutable_data(row) + walk.place() * item_size(dtype),
-              items + at * item_size(dtype), run);
-          walk.advance(run);
-        }
+    Column totals = allocate(accumulator.total_dtype, input, listed);
+    const Column items = accumulator.items_of(input);
+    const int64_t rows = items.is_packed() ? call.rows : 1;
+    for (int64_t row = 0; row < call.rows; row += rows) {
+      const Shape& shape = items.shape(row);
+      if (items.size(row) > 0) {
+        accumulate(accumulator, shape, axes_of(shape, listed), rows, items.data(row),
+                   totals.mutable_data(row));
       }
-      if (averages && totals.size(row) > 0) divide(totals, row, size / totals.size(row));
+      if (averages && totals.size(row) > 0) {
+        divide(totals, row, rows, items.size(row) / totals.size(row));
+      }
     }
     return {cast(totals, input.dtype())};
   }
@@ -87,11 +89,11 @@ class Reduce {
   }
 
   // The mean of no floats is NaN, and that of no integers 0.
-  static void divide(Column& totals, int64_t row, int64_t count) {
+  static void divide(Column& totals, int64_t row, int64_t rows, int64_t count) {
     visit_wide(totals.dtype(), [&]<typename T>(Type<T>) {
       if (std::is_integral_v<T> && count == 0) return;
       using Divisor = std::conditional_t<std::is_integral_v<T>, T, double>;
-      for (T& total : std::span(totals.mutable_data<T>(row), totals.size(row))) {
+      for (T& total : std::span(totals.mutable_data<T>(row), rows * totals.size(row))) {
         total /= static_cast<Divisor>(count);
       }
     });

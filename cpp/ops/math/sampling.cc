@@ -1,13 +1,16 @@
 // Random choices among given things. The first input is a seed.
 #include <bit>
-#include <limits>
+#include <functional>
 #include <numeric>
 #include <utility>
 
 #include "base/bytes.h"
 #include "ops/math/draws.h"
+#include "ops/math/exponential.h"
 #include "ops/op.h"
 #include "tensor/cast.h"
+#include "tensor/dispatch.h"
+#include "tensor/vectorised.h"
 
 namespace feedline {
 namespace {
@@ -16,31 +19,57 @@ Columns shuffle(const Call& call) {
   const Column& input = call[1];
   if (input.size() == 0 || input.shape().rank() == 0) return {input};
   Column result = Column::allocate(input.dtype(), call.rows, input.shape());
-  std::vector<size_t> order(input.shape()[0]);
-  const size_t piece = input.row_bytes() / order.size();
+  const size_t count = input.shape()[0];
+  const size_t piece = input.row_bytes() / count;
+  std::vector<uint32_t> words(count);
+  std::vector<size_t> order;
   for (int64_t row = 0; row < call.rows; ++row) {
-    Philox words = Stream(call[0], row).open();
+    draw_values(Stream(call[0], row), std::span(words), std::identity());
+    const auto chosen = [&](size_t at) {
+      const size_t left = count - at;
+      // A division of 32 bits is much the quicker one.
+      return at + (left > UINT32_MAX ? words[at] : words[at] % static_cast<uint32_t>(left));
+    };
+    if (piece == item_size(input.dtype())) {
+      copy_bytes(result.mutable_data(row), input.data(row), input.row_bytes());
+      visit_size(input.dtype(), [&]<typename T>(Type<T>) {
+        char* items = result.mutable_data(row);
+        for (size_t at = 0; at < count; ++at) {
+          char* other = items + chosen(at) * sizeof(T);
+          const T item = load<T>(other);
+          store(other, load<T>(items + at * sizeof(T)));
+          store(items + at * sizeof(T), item);
+        }
+      });
+      continue;
+    }
+    order.resize(count);
     std::iota(order.begin(), order.end(), 0);
-    for (size_t at = 0; at < order.size(); ++at) {
-      std::swap(order[at], order[at + words.next() % (order.size() - at)]);
+    for (size_t at = 0; at < count; ++at) {
+      std::swap(order[at], order[chosen(at)]);
       copy_bytes(result.mutable_data(row) + at * piece, input.data(row) + order[at] * piece, piece);
     }
   }
   return {result};
 }
 
-// The running totals of the classes' weights. A logit that is not finite has none.
+// A logit that is not finite has no weight.
+void weigh_logits(const double* logits, double highest, double* __restrict weights, size_t count) {
+  for (size_t at = 0; at < count; ++at) {
+    const double weight = elementary::exp(logits[at] - highest);
+    weights[at] = logits[at] < kInfinite<double> ? weight : 0;
+  }
+}
+
+// The running totals of the classes' weights.
 void accumulate_weights(const double* logits, std::span<double> totals) {
-  double highest = -std::numeric_limits<double>::infinity();
+  double highest = -kInfinite<double>;
   for (size_t at = 0; at < totals.size(); ++at) {
-    if (std::isfinite(logits[at])) highest = std::max(highest, logits[at]);
+    if (logits[at] > highest && logits[at] < kInfinite<double>) highest = logits[at];
   }
   if (std::isinf(highest)) invalid("categorical needs a finite logit in each row.");
-  double total = 0;
-  for (size_t at = 0; at < totals.size(); ++at) {
-    if (std::isfinite(logits[at])) total += std::exp(logits[at] - highest);
-    totals[at] = total;
-  }
+  vectorised<&weigh_logits>()(logits, highest, totals.data(), totals.size());
+  std::partial_sum(totals.begin(), totals.end(), totals.begin());
 }
 
 Columns categorical(const Call& call) {

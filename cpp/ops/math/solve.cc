@@ -5,16 +5,19 @@
 #include <vector>
 
 #include "ops/axes.h"
+#include "tensor/vectorised.h"
 
 namespace feedline {
 namespace {
 
+void subtract_multiple(double* __restrict from, const double* line, double times, int64_t count) {
+  for (int64_t x = 0; x < count; ++x) from[x] -= times * line[x];
+}
+
 // Gaussian elimination with row exchanges, of `matrix` and of the `width` columns beside it.
 // Those become the solution. Returns the determinant, or nothing if the matrix is singular.
 std::optional<double> eliminate(double* matrix, int64_t size, double* beside, int64_t width) {
-  const auto subtract = [](double* from, const double* line, double times, int64_t count) {
-    for (int64_t x = 0; x < count; ++x) from[x] -= times * line[x];
-  };
+  const auto subtract = vectorised<&subtract_multiple>();
   double determinant = 1;
   for (int64_t step = 0; step < size; ++step) {
     int64_t best = step;

@@ -43,14 +43,25 @@ class Walk {
   int64_t run() const { return axes_[0].size - axes_[0].index; }
   bool stays() const { return axes_[0].stride == 0; }
 
+  // At the start of a run, how many runs come in a line, and otherwise 1. If one stays, each
+  // matches the next place. If not, all match the same places.
+  int64_t runs() const {
+    return rank_ > 1 && axes_[0].index == 0 ? axes_[1].size - axes_[1].index : 1;
+  }
+
   // The size of the smaller tensor if the walk just goes through it again and again, or else 0.
   int64_t period() const {
     return rank_ > 0 && rank_ <= 2 && axes_[rank_ - 1].stride == 0 ? stride_ : 0;
   }
 
   // By at most run().
-  void advance(int64_t count) {
-    for (int at = 0; at < rank_; ++at, count = 1) {
+  void advance(int64_t count) { advance_from(0, count); }
+  // By at most runs() whole runs.
+  void advance_runs(int64_t count) { advance_from(1, count); }
+
+ private:
+  void advance_from(int first_axis, int64_t count) {
+    for (int at = first_axis; at < rank_; ++at, count = 1) {
       Axis& axis = axes_[at];
       axis.index += count;
       place_ += count * axis.stride;
@@ -60,7 +71,6 @@ class Walk {
     }
   }
 
- private:
   struct Axis {
     int64_t size;
     int64_t stride;

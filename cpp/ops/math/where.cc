@@ -3,8 +3,7 @@
 
 #include "base/bytes.h"
 #include "ops/axes.h"
-#include "ops/math/broadcast.h"
-#include "tensor/dispatch.h"
+#include "ops/math/formula.h"
 
 namespace feedline {
 namespace {
@@ -28,11 +27,17 @@ Columns choose(const Call& call) {
     invalid("where needs a bool condition and two tensors of one dtype, but got ", call[0].dtype(),
             ", ", dtype, " and ", call[2].dtype(), ".");
   }
-  const ItemLoop loop = visit_size(dtype, []<typename T>(Type<T>) { return &choose_loop<T>; });
-  return {map_items({loop, false, dtype, dtype}, call.inputs.first(3))};
+  return {map_items(choice_formula(dtype), call.inputs.first(3))};
 }
 
 const Registration kChoose("choose", stateless(choose), {Layout::kAny});
 
 }  // namespace
+
+Elementwise choice_formula(DType dtype) {
+  const ItemLoop loop =
+      visit_size(dtype, []<typename T>(Type<T>) { return vectorised<&choose_loop<T>>(); });
+  return {loop, false, dtype, dtype};
+}
+
 }  // namespace feedline

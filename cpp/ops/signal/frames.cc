@@ -59,17 +59,17 @@ Columns overlap_and_add(const Call& call) {
   const int64_t length = shape[rank - 1];
   const int64_t step = positive_setting(call[1], "frame_step");
   const int64_t samples = std::max<int64_t>(add_sizes(length, multiply_sizes(count - 1, step)), 0);
-  const Column items = cast(call[0], total_dtype(call[0].dtype()));
+  const Accumulator adder("sum", call[0].dtype());
+  const Column items = adder.items_of(call[0]);
   Column sums =
-      Column::allocate(items.dtype(), call.rows, spliced(shape, rank - 2, rank, {samples}));
+      Column::allocate(adder.total_dtype, call.rows, spliced(shape, rank - 2, rank, {samples}));
   std::fill_n(sums.mutable_data(), call.rows * sums.row_bytes(), 0);
 
-  const Accumulator adder("sum", call[0].dtype());
-  const size_t item = item_size(items.dtype());
   const int64_t all_frames = length == 0 ? 0 : call.rows * items.size() / length;
   for (int64_t frame = 0; frame < all_frames; ++frame) {
     const int64_t start = frame / count * samples + frame % count * step;
-    adder.merge(sums.mutable_data() + start * item, items.data() + frame * length * item, length);
+    adder.merge(sums.mutable_data() + start * item_size(sums.dtype()),
+                items.data() + frame * length * item_size(items.dtype()), 1, length);
   }
   return {cast(sums, call[0].dtype())};
 }

@@ -17,7 +17,7 @@ from feedline._values.dispatch import apply, apply_all
 from feedline._values.operands import T, TensorLike
 from feedline._values.ragged import RaggedTensor, dense_or_ragged
 from feedline._values.sparse import SparseTensor
-from feedline._values.tensor import Tensor
+from feedline._values.tensor import Eager, Symbolic, Tensor
 
 # Families of dtypes, in numpy's letters.
 BOOL = "b"
@@ -29,6 +29,7 @@ NUMBER = "iufc"
 STRING = "O"
 
 _FAMILY_NAMES = {"b": "bool", "i": "integer", "f": "float", "c": "complex", "O": "string"}
+_DENSE_TYPES = frozenset({Eager, Symbolic, int, float})
 _DIVISIONS = ("floordiv", "floormod", "truncatediv", "truncatemod", "pow")
 
 
@@ -41,6 +42,8 @@ def require(function: str, dtype: DType, families: str) -> None:
 
 def broadcast_shape(*shapes: TensorShape) -> TensorShape:
     """What is known of the shape that tensors of these shapes broadcast to."""
+    if len(distinct := {shape._dims for shape in shapes} - {()}) <= 1:
+        return TensorShape(distinct.pop() if distinct else ())
     if any(shape.rank is None for shape in shapes):
         return TensorShape(None)
     result = []
@@ -66,12 +69,14 @@ def broadcast_together(*tensors: Tensor) -> list[Tensor]:
 
 def may_not_broadcast(tensors: Sequence[Tensor]) -> bool:
     """Whether shapes that pass `broadcast_shape` could still clash when the pipeline runs."""
-    shapes = [tensor.shape for tensor in tensors if tensor.shape.rank != 0]
-    return len(shapes) > 1 and not all(shape.is_fully_defined() for shape in shapes)
+    shapes = [dims for tensor in tensors if (dims := tensor.shape._dims) != ()]
+    return len(shapes) > 1 and any(dims is None or None in dims for dims in shapes)
 
 
 def on_values(function: Callable[..., Tensor], *operands: T | TensorLike) -> T:
     """Calls an element-wise `function` on dense tensors, or on the values of ragged ones."""
+    if _DENSE_TYPES.issuperset(map(type, operands)):  # the usual case, and quick to tell
+        return cast("T", function(*operands))
     ragged = [operand for operand in operands if isinstance(operand, RaggedTensor)]
     if not ragged:
         if any(isinstance(operand, SparseTensor) for operand in operands):

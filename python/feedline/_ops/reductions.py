@@ -6,7 +6,7 @@ stay, with size 1. Totals are kept in 64 bits, and rounded to the dtype once.
 
 from __future__ import annotations
 
-from functools import partial
+from functools import cache, partial
 from typing import Any, cast
 
 from feedline._base import dtypes
@@ -17,8 +17,9 @@ from feedline._ops.creation import ones_like
 from feedline._ops.ragged.segments import total_along
 from feedline._ops.segments import empty_total, segment_totals
 from feedline._ops.shapes import expand_dims
+from feedline._program.program import Operation
 from feedline._values.convert import convert
-from feedline._values.dispatch import apply
+from feedline._values.dispatch import apply_all
 from feedline._values.operands import T, TensorLike
 from feedline._values.ragged import RaggedTensor
 from feedline._values.tensor import Tensor
@@ -183,16 +184,15 @@ def _reduce_dense(operation: str, tensor: Tensor, axes: Tensor | None, keepdims:
         shape = static.unknown_sizes(rank if keepdims else 0 if axes is None else None)
     else:
         shape = static.reduced(tensor.shape, indices, keepdims)
-    return apply(
-        "reduce",
-        [tensor] if axes is None else [tensor, axes],
-        tensor.dtype,
-        shape,
-        can_fail=indices is None,
-        operation=operation,
-        initial=empty_total(operation, tensor.dtype),
-        keepdims=keepdims,
-    )
+    reduction = _reduction(operation, tensor.dtype, keepdims, can_fail=indices is None)
+    inputs = [tensor] if axes is None else [tensor, axes]
+    return apply_all(reduction, inputs, [(tensor.dtype, shape)])[0]
+
+
+@cache
+def _reduction(operation: str, dtype: dtypes.DType, keepdims: bool, *, can_fail: bool) -> Operation:
+    attrs = {"operation": operation, "initial": empty_total(operation, dtype), "keepdims": keepdims}
+    return Operation("reduce", attrs, can_fail=can_fail)
 
 
 def _reduce_ragged(

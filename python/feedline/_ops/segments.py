@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+from functools import cache
 from typing import Any
 
 import numpy as np
 
-from feedline._base.dtypes import DType
+from feedline._base.dtypes import DType, as_dtype
 from feedline._base.failures import ShapeError
 from feedline._ops import static
 from feedline._ops.broadcasting import NUMBER, REAL, require
-from feedline._ops.creation import ones_like
+from feedline._ops.creation import one_of, ones_like
 from feedline._ops.elementwise import maximum
+from feedline._program.program import Operation
 from feedline._values.convert import convert
-from feedline._values.dispatch import apply
+from feedline._values.dispatch import apply_all
 from feedline._values.tensor import Array, Tensor
 
 
@@ -28,11 +30,16 @@ def empty_total(operation: str, dtype: DType, *, finite: bool = False) -> Array:
     return np.array(dtype.max if operation == "min" else dtype.min, dtype._numpy)
 
 
-def segments_shape(data: Tensor, ids: Tensor, count: Tensor) -> list[int | None] | None:
-    """What is known of the shape of `count` segments of `data`."""
+def _known_count(count: Tensor) -> int | None:
     known = static.known_integer(count)
     if known is not None and known < 0:
         raise ShapeError(f"There cannot be {known} segments.")
+    return known
+
+
+def segments_shape(data: Tensor, ids: Tensor, count: Tensor) -> list[int | None] | None:
+    """What is known of the shape of `count` segments of `data`."""
+    known = _known_count(count)
     shape, rank = None, ids.shape.rank
     if rank is not None and data.shape.rank is not None:
         if not data.shape[:rank].is_compatible_with(ids.shape):
@@ -51,9 +58,22 @@ def segment_totals(
     ids = static.integers(segment_ids, "segment_ids")
     count = static.integers(num_segments, "num_segments", 0)
     shape = segments_shape(data, ids, count)
-    initial = empty_total(operation, data.dtype, finite=True)
-    attrs: dict[str, Any] = {"operation": operation, "initial": initial, "bins": bins}
-    return apply("segment_totals", [data, ids, count], data.dtype, shape, **attrs)
+    totalling = _totalling(operation, data.dtype, bins, repeated=False)
+    return apply_all(totalling, [data, ids, count], [(data.dtype, shape)])[0]
+
+
+def segment_sizes(ids: Tensor, count: Any, dtype: Any, *, bins: bool = False) -> Tensor:
+    """How often each of `count` ids occurs. Other ids are treated as by `segment_totals`."""
+    one, count = one_of(as_dtype(dtype)), static.integers(count, "num_segments", 0)
+    totalling = _totalling("sum", one.dtype, bins, repeated=True)
+    return apply_all(totalling, [one, ids, count], [(one.dtype, [_known_count(count)])])[0]
+
+
+@cache
+def _totalling(operation: str, dtype: DType, bins: bool, *, repeated: bool) -> Operation:
+    initial = empty_total(operation, dtype, finite=True)
+    attrs = {"operation": operation, "initial": initial, "bins": bins, "repeated": repeated}
+    return Operation("segment_totals", attrs)
 
 
 def _unsorted(operation: str, data: Any, segment_ids: Any, num_segments: Any) -> Tensor:

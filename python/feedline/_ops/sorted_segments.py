@@ -44,7 +44,7 @@ def _sorted(name: str, total: Total, what: str, empty: int = 0) -> Callable[...,
 def _or_zero(total: Total) -> Total:
     def function(data: Tensor, ids: Tensor, count: Tensor) -> Tensor:
         totals = total(data, ids, count)
-        sizes = segments.unsorted_segment_sum(ones_like(ids), ids, count)
+        sizes = segments.segment_sizes(ids, count, ids.dtype)
         by_row = shapes.reshape(sizes, concat([[-1], ones_like(shapes.shape(data)[1:])], 0))
         return where(by_row > 0, totals, zeros_like(totals))
 

@@ -80,7 +80,6 @@ bessel_j0, bessel_j1, bessel_y0, bessel_y1 = map(_bessel, ("j0", "j1", "y0", "y1
 dawsn = _of_one("dawsn", LibraryFunction("dawsn"), "Dawson's integral.")
 digamma = _of_one("digamma", LibraryFunction("digamma"), "The derivative of `lgamma`.")
 erfcinv = _of_one("erfcinv", LibraryFunction("erfcinv"), "The inverse of `erfc`.")
-erfinv = _of_one("erfinv", LibraryFunction("erfinv"), "The inverse of `erf`.")
 expint = _of_one("expint", LibraryFunction("expi"), "The exponential integral Ei.")
 fresnel_cos = _of_one("fresnel_cos", LibraryFunction("fresnel", result=1), "Fresnel's C integral.")
 fresnel_sin = _of_one("fresnel_sin", LibraryFunction("fresnel", result=0), "Fresnel's S integral.")
@@ -142,6 +141,23 @@ def zeta(x: T | TensorLike, q: T | TensorLike, name: str | None = None) -> T:
     """
     values: T = LibraryFunction("zeta").of(x, q)
     return values
+
+
+def erfinv(x: T | TensorLike, name: str | None = None) -> T:
+    """The inverse of `erf`. For float64, it needs SciPy.
+
+    Args:
+        x: A dense or ragged tensor of floats.
+
+    Raises:
+        TypeError: If `x` does not hold floats.
+    """
+
+    def dense(x: Any) -> Any:
+        x = convert(x)
+        return LibraryFunction("erfinv").of(x) if x.dtype is dtypes.float64 else unary("erfinv", x)
+
+    return on_values(dense, x)
 
 
 def lgamma(x: T | TensorLike, name: str | None = None) -> T:

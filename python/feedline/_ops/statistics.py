@@ -16,7 +16,7 @@ from feedline._ops.float_functions import exp, is_finite, log, sqrt
 from feedline._ops.logic import where
 from feedline._ops.reductions import reduce_max, reduce_mean, reduce_sum
 from feedline._ops.scans import cumsum
-from feedline._ops.segments import segment_totals
+from feedline._ops.segments import segment_sizes, segment_totals
 from feedline._ops.shapes import reshape, shape
 from feedline._values.convert import convert, convert_alike, index_dtype
 from feedline._values.dispatch import apply
@@ -157,15 +157,21 @@ def bincount(
     static.require_choice("bincount's axis", axis, (None, 0, -1))
     if weights is not None and binary_output:
         raise ShapeError("bincount takes weights or binary_output, but not both.")
-    ids = cast(static.integers(arr, "arr"), dtypes.int64)
-    amounts = ones_like(ids, dtype) if weights is None else convert(weights)
-    require("bincount", amounts.dtype, NUMBER)
-    static.merged([ids.shape, amounts.shape], "weights must have the shape of arr")
-    bins = maximum(reduce_max(ids) + 1, cast(0 if minlength is None else minlength, ids.dtype))
+    ids = static.integers(arr, "arr")
+    ids = ids if ids.dtype is dtypes.int32 else cast(ids, dtypes.int64)
+    amounts = None if weights is None else convert(weights)
+    require("bincount", dtypes.as_dtype(dtype) if amounts is None else amounts.dtype, NUMBER)
+    if amounts is not None:
+        static.merged([ids.shape, amounts.shape], "weights must have the shape of arr")
+    least = 0 if minlength is None else cast(minlength, dtypes.int64)
+    bins = maximum(cast(reduce_max(ids), dtypes.int64) + 1, least)
     if maxlength is not None:
-        bins = minimum(bins, cast(maxlength, ids.dtype))
+        bins = minimum(bins, cast(maxlength, dtypes.int64))
     if axis == -1 and ids.shape.rank != 1:
-        counts = _count_rows(ids, amounts, bins)
+        amounts = ones_like(ids, dtype) if amounts is None else amounts
+        counts = _count_rows(cast(ids, dtypes.int64), amounts, bins)
+    elif amounts is None:
+        counts = segment_sizes(ids, bins, dtype, bins=True)
     else:
         counts = segment_totals("sum", amounts, ids, bins, bins=True)
     return cast(counts > 0, counts.dtype) if binary_output else counts

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from feedline._program import image_fusion
+from feedline._program.elementwise_fusion import fuse_elementwise
 from feedline._program.frames import choose_frames
 from feedline._program.lowering import zero_array
 from feedline._program.program import Call, Program
@@ -90,4 +91,4 @@ def pad_while_parsing(program: Program, rules: Sequence[dict[str, Any]]) -> Prog
 def tuned(program: Program) -> Program:
     """The program after the rewrites that each one of a plan gets."""
     program = slice_first(choose_frames(verify_while_parsing(drop_unused(program))))
-    return image_fusion.fuse_images(name_image_features(program))
+    return fuse_elementwise(image_fusion.fuse_images(name_image_features(program)))

@@ -21,7 +21,7 @@ from feedline._trace.conversion.directives import do_not_convert
 from feedline._values import structure
 from feedline._values.convert import convert
 from feedline._values.spec import TensorSpec
-from feedline._values.tensor import Tensor
+from feedline._values.tensor import TENSORS, Tensor
 
 
 def function(
@@ -70,6 +70,8 @@ def function(
             args, kwargs = _bound_to(input_signature, func, args, kwargs)
         with function_call(name):
             result = context.converted(inner)(*map(_with_tensors, args), **_with_tensors(kwargs))
+        if isinstance(result, TENSORS):
+            return result
         return nest.map_structure(structure.as_element, result)
 
     def get_concrete_function(*arguments: Any) -> ConcreteFunction:
@@ -82,6 +84,8 @@ def function(
 
 def _with_tensors(argument: Any) -> Any:
     """Fresh containers, with a tensor for each numpy value."""
+    if isinstance(argument, TENSORS):
+        return argument
     if type(argument) is dict:  # whose keys need not be sortable
         return {key: _with_tensors(item) for key, item in argument.items()}
     if isinstance(argument, (np.ndarray, np.generic, Tensor)):

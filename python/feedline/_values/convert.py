@@ -16,6 +16,8 @@ from feedline._base.shape import TensorShape
 from feedline._values.operators import FUNCTIONS
 from feedline._values.tensor import TENSORS, Array, Eager, Symbolic, Tensor
 
+_ROOMY_FLOATS = (dtypes.float32, dtypes.float64)
+_ROOMY_INTEGERS = (dtypes.int32, dtypes.int64)
 _SEQUENCES = (list, tuple, range)
 _TEXT = (bytes, str, os.PathLike)
 # The families of dtypes that Python values of each family may become.
@@ -34,6 +36,8 @@ def convert(value: Any, dtype: DType | None = None, hint: DType | None = None) -
                 f"Expected a {dtype.name} tensor, but got a {value._dtype.name} one. Use cast."
             )
         return value
+    if type(value) in (int, float) and (number := _from_number(value, dtype or hint)) is not None:
+        return number
     if isinstance(value, TensorShape):
         if not value.is_fully_defined():
             raise ShapeError(f"The shape {value} is only partly known. Use shape(tensor).")
@@ -114,6 +118,14 @@ def _stack_nested(value: Any, dtype: DType, casts: bool) -> Tensor:
     return convert(value, dtype)
 
 
+def _from_number(value: float, dtype: DType | None) -> Eager | None:
+    """A quick way for the usual operands, which fit their dtype. It gives None for the others."""
+    is_whole = type(value) is int
+    dtype = dtype or (dtypes.int32 if is_whole else dtypes.float32)
+    fits = dtype in _ROOMY_FLOATS or (is_whole and dtype in _ROOMY_INTEGERS)
+    return Eager(np.array(value, dtype._numpy), dtype) if fits and abs(value) < 2**31 else None
+
+
 def _from_array(array: Array, dtype: DType | None) -> Eager:
     if array.dtype.kind in "OSUT":
         if array.size:
@@ -158,7 +170,11 @@ def _from_python(value: Any, dtype: DType | None) -> Eager:
         return Eager(array.astype(dtype._numpy), dtype)
     if (huge := _huge_integers(value, array)) is not None:
         return _from_huge_integers(huge, dtype)
-    kind = "f" if array.dtype.name == "bfloat16" else array.dtype.kind
+    kind = (
+        "f"
+        if array.dtype.kind not in _WIDENS_TO and array.dtype.name == "bfloat16"
+        else array.dtype.kind
+    )
     if kind not in _WIDENS_TO:
         raise _refusal(value, None)
     inferred, dtype = dtype is None, dtype or _default_dtype(array, leaf)
@@ -174,7 +190,7 @@ def _from_python(value: Any, dtype: DType | None) -> Eager:
 
 def _huge_integers(value: Any, array: Array) -> Array | None:
     """`value` as objects, if it is all integers and int64 cannot hold one. numpy rounds those."""
-    if isinstance(value, float) or array.dtype.name not in ("uint64", "float64", "object"):
+    if isinstance(value, float) or array.dtype not in (np.uint64, np.float64, object):
         return None
     if array.dtype != object and not array.max() >= 2**63:
         return None
