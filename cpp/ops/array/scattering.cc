@@ -7,6 +7,7 @@
 #include "ops/array/pieces.h"
 #include "ops/axes.h"
 #include "ops/math/arithmetic.h"
+#include "tensor/batch_memory.h"
 #include "tensor/cast.h"
 #include "tensor/dispatch.h"
 #include "tensor/rows.h"
@@ -144,7 +145,7 @@ struct OneHot {
 };
 
 // Takes the indices, the depth, the value for a match and the value for the rest.
-Columns one_hot(const Call& call, int64_t wanted_axis) {
+Columns one_hot(const Call& call, int64_t wanted_axis, bool final) {
   const Column indices = as_indices(call[0]);
   const int64_t depth = call[1].integer();
   const DType dtype = call[2].dtype();
@@ -153,9 +154,12 @@ Columns one_hot(const Call& call, int64_t wanted_axis) {
   const auto axis_of = [&](int64_t row) {
     return axis_below(wanted_axis, indices.shape(row).rank() + 1);
   };
-  Column result = allocate_rows(dtype, call.rows, !indices.has_cells(), [&](int64_t row) {
+  const auto shape_of = [&](int64_t row) {
     return spliced(indices.shape(row), axis_of(row), axis_of(row), {depth});
-  });
+  };
+  Column result = final && call.rows == 1
+                      ? BatchMemory::allocate(dtype, shape_of(0))
+                      : allocate_rows(dtype, call.rows, !indices.has_cells(), shape_of);
   const bool together = indices.is_packed() && all_constant(call.inputs.subspan(2));
   const int64_t rows = together ? call.rows : 1;
   for (int64_t row = 0; row < call.rows; row += rows) {
@@ -174,7 +178,9 @@ Columns one_hot(const Call& call, int64_t wanted_axis) {
 }
 
 Kernel make_one_hot(const Attr& attrs) {
-  return [axis = attrs["axis"].integer()](const Call& call) { return one_hot(call, axis); };
+  return [axis = attrs["axis"].integer(), final = attrs["final"].flag()](const Call& call) {
+    return one_hot(call, axis, final);
+  };
 }
 
 const Registration kScatterNd("scatter_nd", with_attrs(scatter_nd), {Layout::kAny});

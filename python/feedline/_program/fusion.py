@@ -88,7 +88,19 @@ def pad_while_parsing(program: Program, rules: Sequence[dict[str, Any]]) -> Prog
     return _change_features(program, change)
 
 
+def write_into_batch(program: Program) -> Program:
+    """Lets a `one_hot` that is a result write its many bytes where the batch will be."""
+
+    def marked(call: Call) -> Call:
+        if call.operation.name != "one_hot" or call.outputs[0] not in program.outputs:
+            return call
+        return call._replace(operation=call.operation.with_attrs(final=True))
+
+    return program.with_calls(map(marked, program.calls))
+
+
 def tuned(program: Program) -> Program:
     """The program after the rewrites that each one of a plan gets."""
     program = slice_first(choose_frames(verify_while_parsing(drop_unused(program))))
-    return fuse_elementwise(image_fusion.fuse_images(name_image_features(program)))
+    program = image_fusion.fuse_images(name_image_features(program))
+    return write_into_batch(fuse_elementwise(program))
