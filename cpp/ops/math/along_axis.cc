@@ -77,7 +77,8 @@ struct Extremes {
   using Place = std::conditional_t<sizeof(T) == 4, int32_t, int64_t>;
 
   static bool beats(T item, T best) {
-    return (kHighest ? item > best : item < best) | (is_nan(best) & !is_nan(item));
+    const bool is_number = !is_nan(item);
+    return (kHighest ? item > best : item < best) | (is_nan(best) & is_number);
   }
 
   // Of up to kLanes neighbouring columns, whose lines are `step` apart.

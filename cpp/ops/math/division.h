@@ -66,7 +66,8 @@ bool is_safe_divisor(T y) {
 // Whether a quotient that was rounded towards zero, and left `rest`, is one too high.
 template <Rounding kRounding, Real T>
 bool is_too_high(T rest, T y) {
-  return (kRounding == Rounding::kDown) & (rest != 0) & (is_negative(rest) != is_negative(y));
+  const bool signs_differ = is_negative(rest) != is_negative(y);
+  return (kRounding == Rounding::kDown) & (rest != 0) & signs_differ;
 }
 
 template <Rounding kRounding, Real T>
@@ -103,7 +104,8 @@ struct Remainder {
 };
 
 inline constexpr auto kHasLongQuotient = []<std::same_as<float> T>(T x, T y) {
-  return !(std::abs(x) * 0x1p-26F < std::abs(y)) | (std::abs(y) == kInfinite<T>);
+  const T divisor = std::abs(y);
+  return !(std::abs(x) * 0x1p-26F < divisor) | (divisor == kInfinite<T>);
 };
 
 template <Rounding kRounding>

@@ -156,9 +156,9 @@ inline float pow(float x, float y) {
       static_cast<float>((1 + r * polynomial(r, kPowerTerms)) *
                          power_of_two<double>(bits_of(rounded) + kExponentBias<double>));
 
-  const float unsigned_power = (size == 1) | (y == 0) ? 1 : power;
+  const float unsigned_power = ((size == 1) | (y == 0)) ? 1 : power;
   const float if_whole = std::copysign(unsigned_power, std::rint(y / 2) == y / 2 ? 1 : x);
-  const float if_not = (x < 0) & (x > -kInfinite<float>) ? kNotANumber<float> : unsigned_power;
+  const float if_not = ((x < 0) & (x > -kInfinite<float>)) ? kNotANumber<float> : unsigned_power;
   return std::rint(y) == y ? if_whole : if_not;
 }
 
@@ -280,7 +280,7 @@ inline float lgamma(float x) {
   const double series = polynomial(1 / z * (1 / z), kTerms) * (1 / z) + kLogOfRootOfTwoPi;
   const auto result = static_cast<float>((z - 0.5) * log_of_parts(moved.k, moved.fraction - 1) - z -
                                          log_of_parts(steps.k, steps.fraction - 1) + series);
-  return (x == 1) | (x == 2) ? 0 : result;
+  return ((x == 1) | (x == 2)) ? 0 : result;
 }
 
 }  // namespace feedline::elementary
