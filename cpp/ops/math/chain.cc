@@ -2,6 +2,7 @@
 // while they are in the first-level cache. The loops are those of the single operations, and every
 // value is rounded to its dtype as it would be between them, so the results are the same.
 #include <algorithm>
+#include <array>
 #include <numeric>
 
 #include "ops/math/formula.h"
@@ -20,8 +21,8 @@ class Sweep {
 
   DType dtype(size_t value) const { return dtypes_[value]; }
 
-  // The loops that are added from now on spend the time of that site.
-  void set_site(Site site) { site_ = site; }
+  // The loops that were added since the last call spend the time of that site.
+  void charge_to(Site site) { sites_.resize(links_.size(), site); }
 
   // Both return the number of their result.
   size_t add_cast(size_t value, DType to) {
@@ -29,7 +30,7 @@ class Sweep {
                                                           int64_t count) {
       caster(items[0], result, count);
     };
-    return add({loop, {value}, site_}, to);
+    return add({loop, {value}}, to);
   }
 
   size_t add_operation(Elementwise operation, std::vector<size_t> values) {
@@ -38,7 +39,7 @@ class Sweep {
       if (operation.widens && wide != dtype(value)) value = add_cast(value, wide);
     }
     const size_t result =
-        add({std::move(operation.loop), std::move(values), site_}, operation.loop_result);
+        add({std::move(operation.loop), std::move(values)}, operation.loop_result);
     return operation.result == operation.loop_result ? result : add_cast(result, operation.result);
   }
 
@@ -48,19 +49,18 @@ class Sweep {
     for (const DType each : std::span(dtypes_).subspan(operands_)) bytes += piece_bytes(each);
     const Buffer scratch = allocate_buffer(bytes);
     std::vector<const void*> values(dtypes_.size());
-    const Timed timed;
+    TimedRounds rounds(sites_);
     const auto loop = [&](const void* const* items, void* result, int64_t count) {
       std::copy_n(items, operands_, values.begin());
-      char* free = scratch.data;
-      size_t value = operands_;
-      for (const Link& link : links_) {
+      char* unused = scratch.data;
+      rounds.run([&](size_t number) {
+        const Link& link = links_[number];
         std::array<const void*, 3> read{};
         for (size_t at = 0; at < link.values.size(); ++at) read[at] = values[link.values[at]];
-        timed.turn_to(link.site);
-        link.loop(read.data(), &link == &links_.back() ? result : free, count);
-        values[value] = free;
-        free += piece_bytes(dtypes_[value++]);
-      }
+        link.loop(read.data(), number + 1 == links_.size() ? result : unused, count);
+        values[operands_ + number] = unused;
+        unused += piece_bytes(dtypes_[operands_ + number]);
+      });
     };
     return map_items({std::cref(loop), false, dtypes_.back(), dtypes_.back()}, operands, final);
   }
@@ -69,7 +69,6 @@ class Sweep {
   struct Link {
     decltype(Elementwise::loop) loop;
     std::vector<size_t> values;
-    Site site;
   };
 
   static size_t piece_bytes(DType dtype) { return kMostItems * item_size(dtype); }
@@ -83,7 +82,7 @@ class Sweep {
   size_t operands_;
   std::vector<DType> dtypes_;
   std::vector<Link> links_;
-  Site site_ = kNoSite;
+  std::vector<Site> sites_;
 };
 
 // Each of "steps" is a "cast", "unary", "binary" or "choose", with its "name", its "attrs" and its
@@ -100,8 +99,8 @@ class ElementwiseChain {
       steps_.push_back({Op(name, step["attrs"]), step["arguments"].integers()});
       std::vector<size_t> read;
       for (const int64_t argument : steps_.back().arguments) read.push_back(values.at(argument));
-      sweep_.set_site(site_of(step["attrs"]));
       values.push_back(add_step(name, step["attrs"], read));
+      sweep_.charge_to(site_of(step["attrs"]));
     }
   }
 
