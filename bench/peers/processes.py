@@ -18,6 +18,7 @@ from jobs import JOBS
 
 from peers.catalogue import PEERS
 from peers.job import Job
+from peers.tables import replace_section
 
 CORES = len(os.sched_getaffinity(0))
 ROOT = Path(__file__).parents[2]
@@ -42,6 +43,15 @@ def race_parser(program, description, peers):
     add("--scale", type=float, default=1, help="how much data, as a share of the usual")
     add("--write", action="store_true", help="rewrite the table in the docs")
     return parser
+
+
+def run_race(options, measure_all, markdown, target):
+    """Prints the table of what is measured in a temporary folder, and may put it into the docs."""
+    with tempfile.TemporaryDirectory() as folder:
+        text = markdown(measure_all(options, Path(folder)))
+    print(text)
+    if options.write:
+        replace_section(ROOT / "docs/performance.md", text, target)
 
 
 def progress(text):

@@ -178,13 +178,15 @@ class FaultyServer(ThreadingHTTPServer):
         """Clients hang up on purpose."""
 
 
-class _Handler(BaseHTTPRequestHandler):
+class QuietHandler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
     def log_message(self, *arguments):
         pass
 
+
+class _Handler(QuietHandler):
     def do_GET(self):
         time.sleep(self.server.delay)
         self._send(self._answer() if self._is_allowed() else Reply(403, self.path.encode()))

@@ -8,11 +8,13 @@ import json
 import re
 import threading
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import ThreadingHTTPServer
 from typing import NamedTuple
 from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
 import isolation
+
+from support.faulty_server import QuietHandler
 
 _DATE = "Wed, 01 Jan 2025 00:00:00 GMT"
 _serial = itertools.count(1)
@@ -66,13 +68,7 @@ class Service(ThreadingHTTPServer):
         return sorted({prefix + "".join(rest.partition("/")[:2]) for rest in rests})
 
 
-class _Handler(BaseHTTPRequestHandler):
-    protocol_version = "HTTP/1.1"
-    disable_nagle_algorithm = True
-
-    def log_message(self, *arguments):
-        pass
-
+class _Handler(QuietHandler):
     def do_GET(self):
         url, body = urlsplit(self.path), self.rfile.read(int(self.headers["Content-Length"] or 0))
         query = dict(parse_qsl(url.query))

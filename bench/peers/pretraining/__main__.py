@@ -4,15 +4,16 @@ import os
 import sys
 import tempfile
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 from support.s3_server import S3Server
 
-from peers import processes, tables
+from peers import processes
 from peers.catalogue import OURS, Peer
 from peers.pretraining import job as jobs, store, table
-from peers.processes import CORES, ROOT, hardware, progress
+from peers.processes import CORES, hardware, progress
 
 PEERS = {
     OURS: Peer("feedline", "with_feedline", "feedline"),
@@ -106,13 +107,6 @@ def measure_all(options, folder):
     }
 
 
-def main():
-    options = parse_arguments()
-    with tempfile.TemporaryDirectory() as folder:
-        text = table.markdown(measure_all(options, Path(folder)), PEERS)
-    print(text)
-    if options.write:
-        tables.replace_section(ROOT / "docs/performance.md", text, "peers-pretraining")
-
-
-main()
+processes.run_race(
+    parse_arguments(), measure_all, partial(table.markdown, peers=PEERS), "peers-pretraining"
+)

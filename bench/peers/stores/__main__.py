@@ -9,10 +9,10 @@ from pathlib import Path
 
 from support.s3_server import BUCKET, S3Server
 
-from peers import processes, tables
+from peers import processes
 from peers.catalogue import OURS, Peer
 from peers.pretraining.store import CREDENTIALS, upload
-from peers.processes import CORES, ROOT, hardware, progress
+from peers.processes import CORES, hardware, progress
 from peers.stores import images, job as jobs, table
 
 PEERS = {
@@ -98,13 +98,9 @@ def measure_all(options, folder):
     }
 
 
-def main():
-    options = processes.race_parser("peers.stores", __doc__, PEERS).parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        text = table.markdown(measure_all(options, Path(folder)), PEERS)
-    print(text)
-    if options.write:
-        tables.replace_section(ROOT / "docs/performance.md", text, "peers-stores")
-
-
-main()
+processes.run_race(
+    processes.race_parser("peers.stores", __doc__, PEERS).parse_args(),
+    measure_all,
+    partial(table.markdown, peers=PEERS),
+    "peers-stores",
+)
