@@ -204,8 +204,10 @@ def test_a_failed_upload_leaves_the_old_object(service, on):
 def test_exit_is_clean_and_finishes_an_upload(service):
     source = f"""
         import os
+        import fsspec.asyn
         import feedline as fl
         os.dup2(1, 2)
+        fsspec.asyn.get_loop()  # as in a program that uses fsspec itself
         file = fl.io.gfile.GFile("{service.root}/t", "w", storage_options={service.options})
         file.write(bytes({SMALLEST_PART + 1}))
     """

@@ -27,6 +27,11 @@ _UNFINISHED, _CANCELLED = 308, 499
 class Gcs(Store):
     marks = ("generation",)  # the etag also changes with the metadata
 
+    def __init__(self, system: Any) -> None:
+        super().__init__(system)
+        # At exit, gcsfs would close the session on fsspec's loop, and print why that fails.
+        system.close_session = lambda *arguments: None
+
     @staticmethod
     def defaults(options: dict[str, Any]) -> dict[str, Any]:
         from aiohttp import ClientTimeout
