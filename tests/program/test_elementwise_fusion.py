@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from hypothesis import given, settings, strategies as st
-from support.compare import assert_same, unplanned
+from support.compare import assert_same, elements_and_errors, unplanned
 
 import feedline as fl
 
@@ -34,20 +34,9 @@ STEPS = {
 }
 
 
-def outcomes(iterator):
-    results = []
-    while True:
-        try:
-            results.append(next(iterator))
-        except StopIteration:
-            return results
-        except fl.errors.InvalidArgumentError as error:
-            results.append(str(error))
-
-
 def check(dataset):
-    results = outcomes(iter(dataset))
-    assert_same(results, outcomes(unplanned(dataset)))
+    results = elements_and_errors(iter(dataset), str)
+    assert_same(results, elements_and_errors(unplanned(dataset), str))
     return results
 
 

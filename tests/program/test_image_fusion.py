@@ -8,7 +8,7 @@ import sys
 import numpy as np
 import pytest
 from hypothesis import given, settings, strategies as st
-from support.compare import assert_same, unplanned
+from support.compare import assert_same, elements_and_errors, unplanned
 from support.images import jpegs, noise, photograph, saved
 
 import feedline as fl
@@ -23,24 +23,13 @@ def files():
     return [*jpegs().values(), *others, *damaged, saved(noise(3, 2, 3), "JPEG")]
 
 
-def outcomes(iterator):
-    results = []
-    while True:
-        try:
-            results.append(next(iterator))
-        except StopIteration:
-            return results
-        except fl.errors.InvalidArgumentError:
-            results.append(None)
-
-
 def check(function, elements=None, batch=None):
     def build():  # anew for each run, as a second pass would draw other random numbers
         dataset = fl.data.Dataset.from_tensor_slices(elements or files()).map(function)
         return dataset.batch(batch) if batch else dataset
 
-    results = outcomes(iter(build()))
-    assert_same(results, outcomes(unplanned(build())))
+    results = elements_and_errors(iter(build()))
+    assert_same(results, elements_and_errors(unplanned(build())))
     return build(), results
 
 
@@ -256,7 +245,7 @@ def test_a_failing_record_does_not_reach_a_later_effect():
         return image[:5], label
 
     dataset = fl.data.Dataset.from_tensor_slices(([b"", jpegs()["grey"]], [0, 1])).map(function)
-    assert outcomes(iter(dataset))[0] is None
+    assert elements_and_errors(iter(dataset))[0] is None
     assert seen == [1]
 
 

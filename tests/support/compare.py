@@ -69,6 +69,18 @@ def unplanned(dataset):
     return Iterator(Compiled(dataset._node, optimise=False))
 
 
+def elements_and_errors(iterator, describe=lambda error: None):
+    """Each element, or what `describe` makes of the error that came in its place."""
+    results = []
+    while True:
+        try:
+            results.append(next(iterator))
+        except StopIteration:
+            return results
+        except fl.errors.InvalidArgumentError as error:
+            results.append(describe(error))
+
+
 def _tensors(module, case):
     if module is tf:
         return [tf.convert_to_tensor(value) for value in case]
