@@ -6,6 +6,9 @@ import gzip
 import hashlib
 import json
 import os
+import select
+import socket
+import socketserver
 import ssl
 import time
 import warnings
@@ -255,6 +258,24 @@ def test_proxies(start, through_python, monkeypatch):
     proxy.requests.clear()
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     assert read_from(origin) == RECORDS and proxy.requests == []
+
+
+def test_https_goes_through_a_tunnel(start, through_python, monkeypatch):
+    class Tunnel(socketserver.BaseRequestHandler):
+        def handle(self):
+            heads.append(self.request.recv(65536).decode())
+            with socket.create_connection(origin.server_address) as far:
+                self.request.sendall(b"HTTP/1.1 200 OK\r\nETag: of-the-proxy\r\n\r\n")
+                other = {far: self.request, self.request: far}
+                while data := (end := select.select(other, [], [])[0][0]).recv(65536):
+                    other[end].sendall(data)
+
+    origin, proxy, heads = start(secure=True), start(), []
+    proxy.RequestHandlerClass = Tunnel
+    monkeypatch.setenv("https_proxy", proxy.endpoint)
+    assert read_from(origin, ssl=False, headers={"Authorization": BASIC}) == RECORDS
+    assert heads and all(head.startswith("CONNECT") and BASIC not in head for head in heads)
+    assert through_python == []
 
 
 @pytest.mark.parametrize("length", [1, 34, 127, 128, 129, 256, 300])

@@ -37,10 +37,11 @@ class Web(Store):
 
         timeout = ClientTimeout(None, sock_connect=faults.timeout(), sock_read=faults.timeout())
         # Encoding a URL again would break its signature.
-        settings = {"timeout": timeout, "read_bufsize": _READ_BUFFER, "requote_redirect_url": False}
+        settings: dict[str, Any] = {"requote_redirect_url": False}
+        settings |= {"timeout": timeout, "read_bufsize": _READ_BUFFER}
         settings |= options.get("client_kwargs") or {}
         if not {"trust_env", "connector"} & settings.keys():
-            settings["middlewares"] = (_through_proxy, *settings.get("middlewares", ()))
+            settings["middlewares"] = (_through_proxy, *(settings.get("middlewares") or ()))
         return {"encoded": True, **options, "client_kwargs": settings}
 
     def path_of(self, url: str) -> str:
@@ -60,7 +61,7 @@ class Web(Store):
         from fsspec.implementations.http import get_client
 
         settings = {**self.system.client_kwargs, **self.system.kwargs}
-        middlewares = settings.pop("middlewares", ())
+        middlewares = settings.pop("middlewares", None) or ()
         if self.system.get_client is not get_client or set(middlewares) - {_through_proxy}:
             return None
         return await route_of_aiohttp(partial(self._get, path, None), settings, bool(middlewares))
