@@ -1,8 +1,12 @@
 """More threads, and how many cores a pipeline could keep busy."""
 
 import time
+from collections import Counter
 
 import pytest
+import serial_parts
+from data_sets import DATA
+from jobs import JOBS
 from workloads import PARSING, READERS, epoch, parsed, plain
 
 import feedline as fl
@@ -46,34 +50,31 @@ def test_sixteen_threads_to_a_core(race, files, name):
     race(on_threads(16 * cores, dataset), peers, at_least=0.9, rounds=rounds_for(name))
 
 
+@pytest.mark.parametrize("name", [*PARSING, *JOBS])
+def test_serial_shares(report, files, name):
+    """The serial parts run beside each other, so the largest limits the cores in use."""
+    data = JOBS[name].data if name in JOBS else name
+    shards = files(data) * 1000
+    dataset = JOBS[name].plain(fl, shards) if name in JOBS else plain(fl, name, shards)
+    largest = Counter(serial_parts.shares(dataset)).most_common(3)
+    cores = 1 / largest[0][1]
+    target = READERS if DATA[data].compression else 32
+    listed = ", ".join(f"{part} {share:.1%}" for part, share in largest)
+    report(f"{cores:6.0f} cores, derived (target {target}): {listed}")
+    assert cores >= target
+
+
 def watch(dataset):
-    """Three seconds' statistics by stage, and the consumer's own busy time."""
-    iterator, start, end = dataset.as_numpy_iterator(), time.thread_time(), time.monotonic() + 3
+    """Three seconds' statistics by stage."""
+    iterator, end = dataset.as_numpy_iterator(), time.monotonic() + 3
     while time.monotonic() < end:
         next(iterator)
-    consumer = time.thread_time() - start
-    return {stage.name: stage for stage in iterator.stats().stages}, consumer
-
-
-@pytest.mark.parametrize("name", PARSING)
-def test_serial_shares(report, files, name):
-    """Three parts are serial, and run beside each other. The largest limits the cores in use."""
-    fl.configure(threads=1)
-    stages, consumer = watch(plain(fl, name, files(name), readers=None).repeat())
-    busy = {name: stage.busy_seconds for name, stage in stages.items()}
-    total = sum(busy.values()) + consumer
-    reader, sequencer = busy["records"], busy.get("shuffle", 0) + busy["repeat"]
-    cores = total / max(consumer, sequencer, reader / READERS)
-    report(
-        f"consumer {consumer / total:.1%}, sequencer {sequencer / total:.1%}, "
-        f"readers {reader / total:.1%}: {cores:.0f} cores with {READERS} files at once"
-    )
-    assert cores >= 4
+    return {stage.name: stage for stage in iterator.stats().stages}
 
 
 def test_the_sequencer_with_an_index(report, files):
     shuffled = parsed(fl, "mnist", files("mnist")).global_shuffle(1).repeat()
-    stages, _ = watch(shuffled.batch(PARSING["mnist"][1]))
+    stages = watch(shuffled.batch(PARSING["mnist"][1]))
     seconds = stages["global_shuffle"].busy_seconds + stages["repeat"].busy_seconds
     rate = stages["repeat"].elements / seconds / 1e6
     report(f"{rate:6.0f} million references a second (target 50)")

@@ -1,25 +1,17 @@
 #include "base/buffer.h"
 
-#include <sys/mman.h>
-
 #include <algorithm>
-#include <bit>
 #include <cstdint>
 #include <cstdlib>
-#include <deque>
-#include <mutex>
 #include <new>
 #include <utility>
 
 #include "base/bytes.h"
-#include "base/fork.h"
-#include "base/limits.h"
+#include "base/recycler.h"
 
 namespace feedline {
 namespace {
 
-constexpr size_t kSmallestRecycled = size_t{64} << 10;
-constexpr size_t kHugePage = size_t{2} << 20;
 constexpr size_t kLargestBuffer = size_t{1} << 46;
 
 #ifdef FEEDLINE_SANITIZED
@@ -28,111 +20,77 @@ constexpr bool kExact = true;  // Spare bytes and recycling would hide overruns 
 constexpr bool kExact = false;
 #endif
 
-// Freed buffers, newest last: that one is the likeliest to be in a cache still.
-class Recycler {
+// Bytes that count against the thread's cap.
+class CountedMemory : public Memory {
  public:
-  // Null if the system has no more.
-  char* take(size_t size) {
-    {
-      const std::lock_guard lock(mutex_);
-      const auto found = std::find_if(spare_.rbegin(), spare_.rend(),
-                                      [size](const Spare& spare) { return spare.size == size; });
-      if (found != spare_.rend()) {
-        char* data = found->data;
-        spare_.erase(std::next(found).base());
-        bytes_ -= size;
-        return data;
-      }
-    }
-    void* data = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (data == MAP_FAILED) return nullptr;
-#ifdef MADV_HUGEPAGE
-    if (size >= kHugePage) madvise(data, size, MADV_HUGEPAGE);
-#endif
+  explicit CountedMemory(size_t size) : size_(size) { count_allocation(size_); }
+  ~CountedMemory() override { count_release(size_); }
+
+  size_t own_bytes() const final { return size_; }
+
+ private:
+  size_t size_;
+};
+
+// At least what `allocate_shared` needs for a CountedMemory and its counts.
+constexpr size_t kOwnerBytes = 64;
+
+// For `allocate_shared`: puts the owner of a small buffer at the start of the buffer's own piece.
+template <typename T>
+struct InPiece {
+  using value_type = T;
+
+  InPiece(size_t size, char** start) : size(size), start(start) {}
+  template <typename Other>
+  InPiece(const InPiece<Other>& other) : size(other.size), start(other.start) {}
+
+  T* allocate(size_t /*count*/) {
+    static_assert(sizeof(T) <= kOwnerBytes);
+    return reinterpret_cast<T*>(*start = recycler::take(size));
+  }
+  void deallocate(T* owner, size_t /*count*/) {
+    recycler::give(reinterpret_cast<char*>(owner), size);
+  }
+  bool operator==(const InPiece& other) const { return size == other.size; }
+
+  size_t size;
+  char** start;  // Only for `allocate`.
+};
+
+class Allocation final : public CountedMemory {
+ public:
+  explicit Allocation(size_t size) : CountedMemory(size), data_(obtain(size)) {}
+  ~Allocation() override { kExact ? std::free(data_) : recycler::give(data_, own_bytes()); }
+
+  char* data() const { return data_; }
+
+ private:
+  static char* obtain(size_t size) {
+    if (!kExact) return recycler::take(size);
+    void* data = nullptr;
+    if (posix_memalign(&data, kAlignment, size) != 0) throw std::bad_alloc();
     return static_cast<char*>(data);
   }
 
-  void give(char* data, size_t size) {
-    const size_t most_bytes = std::min<size_t>(kMostBytes, memory_limit.get() / 4);
-    const std::lock_guard lock(mutex_);
-    spare_.push_back({data, size});
-    bytes_ += size;
-    while (bytes_ > most_bytes || spare_.size() > kMostBuffers) {
-      munmap(spare_.front().data, spare_.front().size);
-      bytes_ -= spare_.front().size;
-      spare_.pop_front();
-    }
-  }
-
- private:
-  static constexpr size_t kMostBytes = size_t{256} << 20;
-  // Small batches of several columns are read ahead by the hundred, and then freed in a burst.
-  static constexpr size_t kMostBuffers = 1024;
-  struct Spare {
-    char* data;
-    size_t size;
-  };
-
-  std::mutex mutex_;
-  std::deque<Spare> spare_;
-  size_t bytes_ = 0;
-};
-
-// Four sizes to each doubling, so that buffers of nearly the same size serve for each other.
-size_t round_to_size_class(size_t size) {
-  const size_t step = std::bit_floor(size) / 4;
-  return (size + step - 1) / step * step;
-}
-
-class Allocation final : public Memory {
- public:
-  explicit Allocation(size_t size) : size_(size_for(size)) {
-    count_allocation(size_);
-    data_ = obtain();
-    if (data_ != nullptr) return;
-    count_release(size_);
-    throw std::bad_alloc();
-  }
-  ~Allocation() override {
-    count_release(size_);
-    if (is_recycled()) {
-      per_process<Recycler>().give(data_, size_);
-    } else {
-      std::free(data_);
-    }
-  }
-
-  char* aligned() const { return data_ + (-reinterpret_cast<uintptr_t>(data_) % kAlignment); }
-  size_t own_bytes() const override { return size_; }
-
- private:
-  static size_t size_for(size_t size) {
-    if (kExact) return size;
-    // Aligning by hand is several times faster than the C library's aligned allocation.
-    return size + kAlignment < kSmallestRecycled
-               ? size + kAlignment
-               : round_to_size_class(std::max(size, kSmallestRecycled));
-  }
-
-  bool is_recycled() const { return !kExact && size_ >= kSmallestRecycled; }
-
-  char* obtain() const {
-    if (is_recycled()) return per_process<Recycler>().take(size_);
-    if (!kExact) return static_cast<char*>(std::malloc(size_));
-    void* data = nullptr;
-    return posix_memalign(&data, kAlignment, size_) == 0 ? static_cast<char*>(data) : nullptr;
-  }
-
-  size_t size_;
-  char* data_ = nullptr;
+  char* data_;
 };
 
 }  // namespace
 
 Buffer allocate_buffer(size_t size) {
   if (size > kLargestBuffer) throw std::bad_alloc();
-  auto allocation = std::make_shared<const Allocation>(size);
-  char* data = allocation->aligned();
+  // Aligning by hand is several times faster than the C library's aligned allocation.
+  const size_t piece = recycler::round_up(kOwnerBytes + kAlignment + size);
+  if (!kExact && piece < recycler::kLarge) {
+    char* start = nullptr;
+    Owner owner = std::allocate_shared<CountedMemory>(InPiece<CountedMemory>(piece, &start),
+                                                      piece - kOwnerBytes);
+    start += kOwnerBytes;
+    return {start + (-reinterpret_cast<uintptr_t>(start) % kAlignment), std::move(owner)};
+  }
+  auto allocation = std::make_shared<const Allocation>(
+      kExact ? size : recycler::round_up(std::max(size, recycler::kLarge)));
+  char* data = allocation->data();
   return {data, std::move(allocation)};
 }
 

@@ -18,6 +18,7 @@
 #include "base/cancel.h"
 #include "base/cpu.h"
 #include "base/fork.h"
+#include "base/serial_time.h"
 
 namespace feedline::pool {
 namespace {
@@ -126,7 +127,7 @@ class Pool {
   bool work_awaits_a_slot() const { return !queue_.empty() && running_ < slots(); }
 
   // A worker that finds only spare slots keeps watch.
-  void fill_a_slot(std::unique_lock<std::mutex>& lock) {
+  void fill_a_slot(std::unique_lock<TimedMutex>& lock) {
     if (!work_awaits_a_slot() || (running_ >= open_slots() && watched_)) return;
     if (!asleep_.empty()) {
       // The last to fall asleep is the likeliest to find its memory in a cache.
@@ -148,12 +149,12 @@ class Pool {
     }
   }
 
-  void unlock_and_begin_stretch(std::unique_lock<std::mutex>& lock) const {
+  void unlock_and_begin_stretch(std::unique_lock<TimedMutex>& lock) const {
     lock.unlock();
     if (has_spare_slots()) gauged_stretch.emplace();
   }
 
-  void end_stretch_and_lock(std::unique_lock<std::mutex>& lock) {
+  void end_stretch_and_lock(std::unique_lock<TimedMutex>& lock) {
     const std::optional<Stretch> stretch = std::exchange(gauged_stretch, std::nullopt);
     const bool slept = stretch && count_sleeps() != stretch->sleeps;
     lock.lock();
@@ -161,7 +162,7 @@ class Pool {
     if (stretch) gauge_.note(std::chrono::steady_clock::now() - stretch->start, slept);
   }
 
-  void run_next(std::unique_lock<std::mutex>& lock) {
+  void run_next(std::unique_lock<TimedMutex>& lock) {
     std::function<void()> task = std::move(queue_.front());
     queue_.pop_front();
     unlock_and_begin_stretch(lock);
@@ -171,7 +172,7 @@ class Pool {
   }
 
   // Tasks that are stuck tell the gauge nothing, so one worker without a slot looks out for them.
-  void keep_watch(std::unique_lock<std::mutex>& lock) {
+  void keep_watch(std::unique_lock<TimedMutex>& lock) {
     watched_ = true;
     do {
       const uint64_t ended = stretches_ended_;
@@ -185,7 +186,7 @@ class Pool {
     watched_ = false;
   }
 
-  void wake_workers_for_queue(std::unique_lock<std::mutex>& lock) {
+  void wake_workers_for_queue(std::unique_lock<TimedMutex>& lock) {
     for (size_t others = queue_.size() - 1; others > 0; --others) {
       fill_a_slot(lock);
       if (!lock) lock.lock();
@@ -209,14 +210,16 @@ class Pool {
         }
       }
       asleep_.push_back(&self);
-      self.wake.wait(lock, [&self] { return std::exchange(self.woken, false); });
+      mutex_.release_for([&self](auto& held) {
+        self.wake.wait(held, [&self] { return std::exchange(self.woken, false); });
+      });
     }
   }
 
   const int environment_slots_ = threads_from_environment();
   const int cores_ = usable_cores();
   const int share_ = share_of_cores();
-  std::mutex mutex_;
+  TimedMutex mutex_{"the lock of the pool"};
   std::deque<std::function<void()>> queue_;
   int running_ = 0;
   BlockingGauge gauge_;

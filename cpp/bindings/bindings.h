@@ -47,8 +47,10 @@ enum class Delivery : uint8_t {
 // Each column has one row. Memory that nothing else refers to is handed over; the rest is copied.
 py::list to_arrays(Columns columns, Delivery delivery);
 // The same for an element. Throws its error if it failed, or if a file that it came from has
-// changed.
-py::list deliver(Ref element, Delivery delivery);
+// changed. The values are moved out of an element that `is_alone`.
+py::list deliver(Ref& element, Delivery delivery);
+// Whether it has a block to itself.
+bool is_alone(const Ref& element);
 
 Attr to_attr(py::handle value);
 

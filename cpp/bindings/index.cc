@@ -102,7 +102,7 @@ py::list fetch_elements(const Lookup& lookup, std::vector<int64_t> positions,
     run = lookup.fetch(std::move(wanted));
   }
   py::list elements;
-  for (Ref& ref : run) elements.append(deliver(std::move(ref), Delivery::kSubclasses));
+  for (Ref& ref : run) elements.append(deliver(ref, Delivery::kSubclasses));
   release_dropped();
   return elements;
 }

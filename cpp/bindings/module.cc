@@ -1,7 +1,10 @@
 // The extension module, with its settings and its view of the kernels.
+#include <pybind11/stl.h>
+
 #include "base/limits.h"
 #include "base/memory.h"
 #include "base/pool.h"
+#include "base/serial_time.h"
 #include "bindings/bindings.h"
 #include "example/varint.h"
 #include "ops/coverage.h"
@@ -58,6 +61,8 @@ PYBIND11_MODULE(_core, module) {
   module.def("limit", [](std::string_view name) { return limit_named(name).get(); });
   module.def("take_peak_bytes", take_peak_bytes);
   module.def("take_kernel_coverage", take_kernel_coverage);
+  module.def("time_serial_parts", time_serial_parts);
+  module.def("take_serial_seconds", take_serial_seconds);
   module.def("inflate_library", inflate_library);
   module.def("crc32c_kernels", crc32c_functions);
   module.def("varint_kernels", varint_functions);

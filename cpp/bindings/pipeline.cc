@@ -136,9 +136,13 @@ class PythonIterator : NotCopyable {
       before_last_ = iterator_->progress();
       std::optional<Ref> element = iterator_->next();
       ended_ = !element;
+      if (remains_) iterator_->dispose_of(*std::exchange(remains_, std::nullopt));
       lock.unlock();
       if (!element) return py::none();
-      return deliver(std::move(*element), delivery_);
+      const bool leaves_little = is_alone(*element);
+      py::object arrays = deliver(*element, delivery_);
+      if (leaves_little) remains_ = std::move(element);
+      return arrays;
     } catch (const Error&) {
       report_epochs();
       throw;
@@ -186,6 +190,7 @@ class PythonIterator : NotCopyable {
   // These are guarded by the GIL.
   uint64_t reported_changes_ = 0;
   py::object given_back_;
+  std::optional<Ref> remains_;  // Of the last element.
   Seconds waited_{};
   bool ended_ = false;
   ProcessMark process_;

@@ -111,6 +111,19 @@ py::object number_array(const Column& column, Delivery delivery) {
   return array;
 }
 
+py::list move_to_arrays(std::span<Column> columns, Delivery delivery) {
+  py::list arrays(columns.size());
+  for (size_t index = 0; index < columns.size(); ++index) {
+    if (index + 4 < columns.size()) __builtin_prefetch(columns[index + 4].storage().get());
+    Column column = std::move(columns[index]);
+    py::object array = column.dtype() == DType::kVariant  ? py::cast(Opaque{std::move(column)})
+                       : column.dtype() == DType::kString ? string_array(column, delivery)
+                                                          : number_array(column, delivery);
+    PyList_SET_ITEM(arrays.ptr(), index, array.release().ptr());
+  }
+  return arrays;
+}
+
 }  // namespace
 
 Column to_column(py::handle value) {
@@ -131,23 +144,19 @@ Columns to_columns(py::handle arrays) {
   return columns;
 }
 
-py::list to_arrays(Columns columns, Delivery delivery) {
-  py::list arrays(columns.size());
-  for (size_t index = 0; index < columns.size(); ++index) {
-    Column column = std::move(columns[index]);
-    py::object array = column.dtype() == DType::kVariant  ? py::cast(Opaque{std::move(column)})
-                       : column.dtype() == DType::kString ? string_array(column, delivery)
-                                                          : number_array(column, delivery);
-    PyList_SET_ITEM(arrays.ptr(), index, array.release().ptr());
-  }
-  return arrays;
+py::list to_arrays(Columns columns, Delivery delivery) { return move_to_arrays(columns, delivery); }
+
+bool is_alone(const Ref& element) {
+  return element.block().rows == 1 && !element.failed() && element.references() == 1;
 }
 
-py::list deliver(Ref element, Delivery delivery) {
-  const Column& all = element.block().origins;
-  const Column origins = all.rows() > 0 ? all.slice(element.row(), 1) : Column();
-  py::list arrays = to_arrays(std::move(element).take(), delivery);
-  check_origins(origins);
+py::list deliver(Ref& element, Delivery delivery) {
+  const Block& block = element.block();
+  py::list arrays = is_alone(element)
+                        ? move_to_arrays(const_cast<Columns&>(block.columns), delivery)
+                        : to_arrays(element.share().take(), delivery);
+  if (std::optional<Error> error = changed_origin(block.origins, element.row()))
+    throw std::move(*error);
   return arrays;
 }
 

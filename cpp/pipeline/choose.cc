@@ -93,6 +93,15 @@ class Choose final : public Stage {
     start_at(start, setup.scope.epochs);
   }
 
+  // A run ends where an input has no more in hand.
+  int64_t in_hand() const override {
+    int64_t made = choices_.made();
+    for (const Source& source : sources_) {
+      if (source.input.is_open() && source.input.made() == 0) made = 0;
+    }
+    return made;
+  }
+
  private:
   struct Source {
     Input input;
@@ -190,7 +199,12 @@ class Choose final : public Stage {
     const Column& column = ref.block().columns.at(0);
     if (bounds_.empty()) return column.integer(ref.row());
     const double draw = *column.data<double>(ref.row()) * bounds_.back();
-    return weighted_[std::upper_bound(bounds_.begin(), bounds_.end() - 1, draw) - bounds_.begin()];
+    // A binary search without branches, since no draw can be predicted.
+    size_t first = 0;
+    for (size_t count = bounds_.size(); count > 1; count -= count / 2) {
+      first += count / 2 * static_cast<size_t>(!(draw < bounds_[first + count / 2 - 1]));
+    }
+    return weighted_[first];
   }
 
   // Counts how often each input would be chosen, and then lets each skip that many.

@@ -130,8 +130,9 @@ StagePtr make_file_stage(const StageSetup& setup) {
     stage->start_at(setup.position, scope.epochs);
     return stage;
   };
-  return std::make_unique<ReadAhead>(setup.scope, setup.position, start,
-                                     ReadAheadOptions{.grouping = kWholeRuns});
+  return std::make_unique<ReadAhead>(
+      setup.scope, setup.position, start,
+      ReadAheadOptions{.grouping = kWholeRuns, .turn = turn_name("reading one file", setup)});
 }
 
 constexpr size_t kRecordsPerBlock = 2048;

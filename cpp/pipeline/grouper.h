@@ -61,6 +61,21 @@ class Grouper {
     return std::ssize(out);
   }
 
+  // The same, but it gives as many whole batches as the input has in hand, up to about `want`
+  // elements. One long pull costs much less than a pull for each batch.
+  Status next_groups(Run& out, int64_t want) {
+    const int64_t size = grouping_.size;
+    if (size == 0 || size >= want || !group_.empty()) return next(out, want);
+    const int64_t batches = std::min({want + size - 1, input_.made(), kLongestRun}) / size;
+    if (batches < 2) return next(out, want);
+    if (Status status = input_.pull(out, batches * size); !status) return status;
+    const auto rest = out.end() - std::ssize(out) % size;
+    group_.assign(std::move_iterator(rest), std::move_iterator(out.end()));
+    out.erase(rest, out.end());
+    if (!group_.empty()) let_wait(group_);
+    return out.empty() ? next(out, want) : std::ssize(out);
+  }
+
   // As `Stage::skip`, for batches or else elements, which it does not make.
   Status skip(int64_t count) {
     const int64_t size = grouping_.size;
@@ -73,15 +88,19 @@ class Grouper {
   }
 
   // After the last element that `next` or `skip` has given.
-  Position position() const { return input_.position(); }
+  Position position() const { return input_.position().before(std::ssize(group_)); }
 
   // Whether what comes next may be worked on together with what came last, and whether it should.
-  bool may_continue() const {
+  bool may_continue(const Run& last) const {
+    // Joining runs copies them, which only short ones are worth.
+    if (grouping_.whole_runs && last.size() >= kWorthJoining) return false;
     return grouping_.later_batch > 0 ? rest_of_batch_ > 0 : grouping_.size == 0;
   }
   bool should_continue() const { return rest_of_batch_ > 0; }
 
  private:
+  static constexpr size_t kWorthJoining = 256;
+
   void let_wait(std::span<Ref> arrived) {
     if (grouping_.map) grouping_.map->on_arrival(arrived);
     if (!holding_.add(arrived)) return;

@@ -219,19 +219,19 @@ Landmark HoldingInput::here() const {
 
 Position HoldingInput::save(std::vector<Held> held) {
   if (taken() - landmarks_->back().tally.elements > std::ssize(held) / 4) {
-    add_landmark(sorted_numbers(held), false);
+    add_landmark(held, false);
   }
   return position_at<HeldCursor>(landmarks_, here(), std::move(held), -1);
 }
 
 Position HoldingInput::save_since(int64_t oldest, int64_t count) {
   oldest = std::max(oldest, landmarks_->front().tally.elements);
-  if (taken() - landmarks_->back().tally.elements > count / 2) add_landmark({oldest}, true);
+  if (taken() - landmarks_->back().tally.elements > count / 2) add_landmark({{oldest, 0}}, true);
   return position_at<HeldCursor>(landmarks_, here(), std::vector<Held>(), oldest);
 }
 
-// Also drops those that none of the sorted numbers needs.
-void HoldingInput::add_landmark(const std::vector<int64_t>& needed_for, bool keeps_later) {
+// Also drops those that none of these elements needs.
+void HoldingInput::add_landmark(const std::vector<Held>& needed_for, bool keeps_later) {
   auto kept = std::make_shared<Landmarks>();
   auto passed = landmarks_->begin();
   const auto keep = [&](Landmark landmark, Landmarks::const_iterator end) {
@@ -239,9 +239,20 @@ void HoldingInput::add_landmark(const std::vector<int64_t>& needed_for, bool kee
     kept->push_back(std::move(landmark));
     passed = end;
   };
-  for (const int64_t number : needed_for) {
-    const auto found = landmark_before(*landmarks_, number);
-    if (found >= passed) keep(*found, found + 1);
+  std::vector<bool> is_needed(landmarks_->size());
+  // The numbers that the last landmark found serves. Neighbours mostly need the same one.
+  int64_t first = 0;
+  int64_t end = 0;
+  for (const Held& each : needed_for) {
+    if (each.number >= first && each.number < end) continue;
+    const auto found = landmark_before(*landmarks_, each.number);
+    if (found < passed) continue;
+    is_needed[found - passed] = true;
+    first = found->tally.elements;
+    end = found + 1 == landmarks_->end() ? INT64_MAX : found[1].tally.elements;
+  }
+  for (auto each = passed; each != landmarks_->end(); ++each) {
+    if (is_needed[each - landmarks_->begin()]) keep(*each, each + 1);
   }
   while (keeps_later && passed != landmarks_->end()) keep(*passed, passed + 1);
   keep(here(), landmarks_->end());

@@ -63,7 +63,7 @@ class HoldingInput : public Input {
   struct Recall;
 
   Landmark here() const;
-  void add_landmark(const std::vector<int64_t>& needed_for, bool keeps_later);
+  void add_landmark(const std::vector<Held>& needed_for, bool keeps_later);
   void start_at(const Landmark& landmark);
   Status recall_step(EarlyMap* map);
   void finish_recall(Recalled& recalled);

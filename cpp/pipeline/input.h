@@ -42,9 +42,9 @@ class Input {
     return stage_->pull(held_.refill(), std::min(want, kLongestRun));
   }
   // The same, but it also takes all that the stage has made already.
-  Status peek_all(int64_t want) {
-    return peek(held_.empty() && stage_ ? std::max(want, stage_->in_hand()) : want);
-  }
+  Status peek_all(int64_t want) { return peek(std::max(want, made())); }
+  // As `Stage::in_hand`.
+  int64_t made() const { return held_.empty() && stage_ ? stage_->in_hand() : held_.size(); }
   std::span<Ref> in_hand() { return held_.items(); }
 
   Ref take() { return std::move(*held_.take_in_place(1)); }

@@ -33,6 +33,11 @@ class Interleave final : public Stage {
     if (cycle_length_ == 1) block_length_ = INT64_MAX;
   }
 
+  int64_t in_hand() const override {
+    const int64_t each = least_ready();
+    return open_slots_ == 1 ? each : each / block_length_ * block_length_ * open_slots_;
+  }
+
  private:
   struct Slot {
     // Takes all that the stage has made already, so that whole rounds can be dealt from it.
@@ -59,6 +64,7 @@ class Interleave final : public Stage {
     if (cursor_is_due(kTurnsPerCursor + 4 * std::ssize(slots_))) save();
     const size_t start = out.size();
     gathered_.clear();
+    if (start == 0) out.reserve(std::min(want, in_hand()));
     while (want > 0 && (has_input_ || open_slots_ > 0)) {
       if (cursor_ == 0 && taken_ == 0 && (want -= deal_rounds(out, want)) == 0) break;
       if (cursor_ == slots_.size()) slots_.emplace_back();
@@ -88,12 +94,18 @@ class Interleave final : public Stage {
     return {};
   }
 
+  // What each open dataset has in hand at least, or 0 if another is to be opened.
+  int64_t least_ready() const {
+    if (open_slots_ == 0 || (has_input_ && open_slots_ < cycle_length_)) return 0;
+    int64_t least = INT64_MAX;
+    for (const Slot& slot : slots_) least = slot.stage ? std::min(least, slot.ready.size()) : least;
+    return least;
+  }
+
   // Gives as many whole rounds of turns as the elements in hand allow, and returns how many those
   // are. A turn is often for one element, which is too little work for a pull.
   int64_t deal_rounds(Run& out, int64_t want) {
-    if (open_slots_ == 0 || (has_input_ && open_slots_ < cycle_length_)) return 0;
-    int64_t each = want / open_slots_;
-    for (const Slot& slot : slots_) each = slot.stage ? std::min(each, slot.ready.size()) : each;
+    const int64_t each = std::min(least_ready(), want / std::max<int64_t>(open_slots_, 1));
     if (each < block_length_) return 0;
     const int64_t rounds = each / block_length_;
     const int64_t round = block_length_ * open_slots_;

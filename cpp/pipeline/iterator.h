@@ -41,6 +41,9 @@ class Iterator {
   // no element. Call it only once `wait_until_ready` has said yes.
   std::optional<Ref> next();
 
+  // Leaves it to a worker to free what delivery has left of an element.
+  void dispose_of(Ref remains) { ahead_->dispose_of(std::move(remains)); }
+
   // As of the last element delivered, however far the pipeline has read.
   const Epochs& epochs() const { return epochs_; }
   const Progress& progress() const { return progress_; }

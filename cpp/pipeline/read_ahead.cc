@@ -24,6 +24,8 @@ constexpr int64_t kMostPerTask = 16384;
 constexpr int64_t kMostTaskParts = 8;
 
 constexpr size_t kWindowBytesPerCore = size_t{12} << 20;
+// Results that a later stage works on should still be in the cache by then.
+constexpr size_t kCachedBytesPerCore = size_t{3} << 20;
 
 // More tasks for threads beyond the cores would only push each other out of the cache.
 size_t width_of(const ReadAheadOptions& options) {
@@ -53,6 +55,12 @@ size_t settle_results(Units& units, size_t value_bytes) {
 
 }  // namespace
 
+std::string turn_name(std::string_view activity, const StageSetup& setup) {
+  const Attr& number = setup.attrs["meter"];
+  return number.is_none() ? std::string(activity)
+                          : join_text(activity, " in stage ", number.integer());
+}
+
 ReadAhead::ReadAhead(const Scope& scope, const Position& position, const StartInput& start_input,
                      ReadAheadOptions options)
     : options_(std::move(options)),
@@ -73,7 +81,13 @@ ReadAhead::~ReadAhead() {
   gate_->stage = nullptr;
   if (running_ == 0) return;
   const pool::Waiting waiting;
-  gate_->changed.wait(lock, [this] { return running_ == 0; });
+  gate_->wait_until([this] { return running_ == 0; });
+}
+
+// A pull gives no more than one unit, which is made whole anyway. Only a recall makes it to order.
+int64_t ReadAhead::in_hand() const {
+  if (has_ready()) return ready_error_ ? 0 : ready_.size();
+  return is_recalling() ? 0 : kLongestRun;
 }
 
 size_t ReadAhead::next_place() const {
@@ -96,12 +110,13 @@ bool ReadAhead::has_room() const {
     return true;
   }
   const size_t width = width_of(options_);
+  if (!consumer_is_outside_ && tasks > width && bytes > kCachedBytesPerCore * width) return false;
   return !options_.work.empty() && tasks * lanes_ < most_tasks(options_) &&
          bytes * lanes_ <= kWindowBytesPerCore * width && (task_bytes_ > 0 || tasks < width);
 }
 
 // Unlocks the gate.
-void ReadAhead::schedule(std::unique_lock<std::mutex>& lock) {
+void ReadAhead::schedule(std::unique_lock<TimedMutex>& lock) {
   const bool needed = !scheduled_ && gate_->stage != nullptr && has_room();
   scheduled_ = scheduled_ || needed;
   std::shared_ptr<Gate> gate = needed ? gate_ : nullptr;
@@ -116,7 +131,7 @@ void ReadAhead::schedule(std::unique_lock<std::mutex>& lock) {
 }
 
 // Unlocks the gate. The stage may be gone by the time that this returns to a pool task.
-void ReadAhead::run_task(std::unique_lock<std::mutex>& lock) {
+void ReadAhead::run_task(std::unique_lock<TimedMutex>& lock) {
   const size_t place = next_place();
   if (place == window_.size()) window_.push_back(std::make_unique<Task>());
   Task& task = *window_[place];
@@ -127,6 +142,7 @@ void ReadAhead::run_task(std::unique_lock<std::mutex>& lock) {
   put_off_ -= pulls ? 0 : 1;
   ++running_;
   const int64_t target = target_;
+  std::vector<std::unique_ptr<Task>> spent = std::exchange(spent_, {});
   lock.unlock();
 
   protect_reads();
@@ -145,6 +161,8 @@ void ReadAhead::run_task(std::unique_lock<std::mutex>& lock) {
     schedule(lock);
   }
 
+  spent.clear();
+  divide_into_batches(task);
   std::vector<Unit> left;
   const size_t bytes = work_on(task, left);
   const size_t claim = settle_results(task.units, bytes);
@@ -171,6 +189,7 @@ void ReadAhead::run_task(std::unique_lock<std::mutex>& lock) {
 }
 
 int64_t ReadAhead::pull_units(Task& task, int64_t target) {
+  const TimedTurn::Held turn(turn_);
   const auto deadline = Clock::now() + 4 * kTaskTime;
   int64_t pulled = 0;
   size_t bytes = 0;
@@ -180,9 +199,9 @@ int64_t ReadAhead::pull_units(Task& task, int64_t target) {
   };
   for (int64_t pulls = 1;; ++pulls) {
     Unit unit;
-    const bool continues = !task.units.empty() && input_.may_continue();
+    const bool continues = !task.units.empty() && input_.may_continue(task.units.back().run);
     try {
-      unit.status = input_.next(unit.run, target - pulled);
+      unit.status = input_.next_groups(unit.run, target - pulled);
       unit.is_last = unit.status.ended();
     } catch (...) {
       unit.keep_current_error();
@@ -210,6 +229,30 @@ int64_t ReadAhead::pull_units(Task& task, int64_t target) {
       return pulled;
     }
   }
+}
+
+void ReadAhead::divide_into_batches(Task& task) const {
+  const int64_t size = options_.grouping.size;
+  const auto has_several = [size](const Unit& unit) { return std::ssize(unit.run) > size; };
+  if (size == 0 || std::ranges::none_of(task.units, has_several)) return;
+  size_t count = 0;
+  for (const Unit& unit : task.units) count += std::max<size_t>(unit.run.size() / size, 1);
+  std::vector<Unit> divided;
+  divided.reserve(count);
+  for (Unit& unit : task.units) {
+    if (!has_several(unit)) {
+      divided.push_back(std::move(unit));
+      continue;
+    }
+    const auto end = std::move_iterator(unit.run.end());
+    for (auto next = std::move_iterator(unit.run.begin()); next != end; next += size) {
+      Unit& batch = divided.emplace_back();
+      batch.run.assign(next, next + size);
+      batch.end = unit.end.before(end - next - size);
+      batch.epochs = std::exchange(unit.epochs, {});
+    }
+  }
+  task.units = std::move(divided);
 }
 
 size_t ReadAhead::work_on(Task& task, std::vector<Unit>& left) const {
@@ -259,6 +302,39 @@ void ReadAhead::learn(int64_t pulled, int64_t made, size_t bytes, std::chrono::n
   task_elements_ = made;
 }
 
+// Another core has written the batches, and each is a chain of pointers. Following all chains a
+// step at a time takes about as long as following one.
+void ReadAhead::fetch_into_cache(const Task& task) {
+  constexpr size_t kMostUnits = 32;
+  static constexpr size_t kMostColumns = 4;
+  const auto fetch = [](const void* start, size_t size) {
+    for (size_t at = 0; at < size + 63; at += 64)
+      __builtin_prefetch(static_cast<const char*>(start) + at, 1);
+  };
+  const auto units = std::span(task.units).first(std::min(task.units.size(), kMostUnits));
+  const auto for_each_batch = [units](const auto& action) {
+    for (const Unit& unit : units) {
+      if (unit.run.size() == 1) action(unit.run.front());
+    }
+  };
+  const auto first_columns = [](const Ref& batch) {
+    const Columns& columns = batch.block().columns;
+    return std::span(columns).first(std::min(columns.size(), kMostColumns));
+  };
+  fetch(units.data(), units.size_bytes());
+  for_each_batch([](const Ref& batch) { __builtin_prefetch(&batch, 1); });
+  for_each_batch([&](const Ref& batch) { fetch(&batch.block(), sizeof(Block)); });
+  for_each_batch([&](const Ref& batch) {
+    fetch(first_columns(batch).data(), first_columns(batch).size_bytes());
+  });
+  for_each_batch([&](const Ref& batch) {
+    // The counts of an owner lie just before it.
+    for (const Column& column : first_columns(batch)) {
+      if (column.storage()) fetch(reinterpret_cast<const char*>(column.storage().get()) - 32, 1);
+    }
+  });
+}
+
 bool ReadAhead::advance() {
   while (!has_ready()) {
     if (std::exchange(gave_transient_error_, false)) {
@@ -266,8 +342,9 @@ bool ReadAhead::advance() {
       ++attempt_;
     }
     if (!current_ || next_unit_ == current_->units.size()) {
-      current_.reset();
+      if (current_) current_->memory.set(0);
       std::unique_lock lock(gate_->mutex);
+      if (current_) spent_.push_back(std::move(current_));
       if (window_.empty() || !window_.front()->done) return false;
       current_ = std::move(window_.front());
       window_.pop_front();
@@ -279,14 +356,16 @@ bool ReadAhead::advance() {
                            window_.size() > most_tasks(options_) / 2 &&
                            std::ssize(window_) * task_elements_ >= options_.depth;
       if (!stocked) schedule(lock);
+      if (lock) lock.unlock();
+      fetch_into_cache(*current_);
     }
     Unit& unit = current_->units[next_unit_++];
     if (!unit.epochs.empty()) epochs_->raise_to(unit.epochs);
     if (unit.transient && current_->attempt != attempt_) continue;
     gave_transient_error_ = unit.transient;
     unit.end.skip -= std::ssize(unit.run);
-    if (!unit.run.empty() || unit.is_last) mark(std::move(unit.end));
-    ready_.refill() = std::move(unit.run);
+    if (!unit.run.empty() || unit.is_last) mark(unit.end);
+    ready_.refill().swap(unit.run);
     ready_error_ = std::move(unit.error);
     ready_status_ = std::move(unit.status);
     ended_ = unit.is_last;
@@ -303,8 +382,10 @@ bool ReadAhead::wait_until_ready(std::chrono::milliseconds patience) {
   schedule(lock);
   lock.lock();
   const pool::Waiting waiting;
-  gate_->changed.wait_for(lock, patience,
-                          [this] { return !window_.empty() && window_.front()->done; });
+  gate_->mutex.release_for([&](auto& held) {
+    gate_->changed.wait_for(held, patience,
+                            [this] { return !window_.empty() && window_.front()->done; });
+  });
   lock.unlock();
   return advance();
 }
@@ -347,11 +428,13 @@ Status ReadAhead::fill(Run& out, int64_t want) {
       target_ = std::min(want, kMostPerTask);
     }
     if (window_.empty() || window_.front()->put_off) {
+      std::optional<TimedTurn::StandingIn> for_a_worker;
+      if (scheduled_) for_a_worker.emplace();
       run_task(lock);
     } else if (!window_.front()->done) {
       const pool::Waiting waiting;
       const Charging nobody(nullptr);
-      gate_->changed.wait(lock, [this] { return window_.front()->done; });
+      gate_->wait_until([this] { return window_.front()->done; });
     }
   }
   if (ready_error_) std::rethrow_exception(std::exchange(ready_error_, nullptr));

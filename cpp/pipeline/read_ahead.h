@@ -14,6 +14,7 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -21,6 +22,7 @@
 #include "base/fork.h"
 #include "base/limits.h"
 #include "base/not_copyable.h"
+#include "base/serial_time.h"
 #include "pipeline/grouper.h"
 #include "pipeline/holding_input.h"
 #include "pipeline/plan.h"
@@ -65,10 +67,15 @@ struct ReadAheadOptions {
   // The work makes one element of each batch, or else of each element.
   bool keeps_count = false;
   bool has_effects = false;
+  // What its turn at the input is called where serial parts are timed.
+  std::string turn = "the turn of a stage";
 
   // Whether elements may now be skipped without the work being done.
   bool skips_work() const { return keeps_count && (!has_effects || is_recalling()); }
 };
+
+// For `ReadAheadOptions::turn`: `activity`, and which stage of the plan it belongs to.
+std::string turn_name(std::string_view activity, const StageSetup& setup);
 
 class ReadAhead final : public Stage {
  public:
@@ -84,13 +91,19 @@ class ReadAhead final : public Stage {
   // stay responsive and so does no work itself.
   bool wait_until_ready(std::chrono::milliseconds patience);
 
+  // Leaves it to a worker to free `remains`, which must be small.
+  void dispose_of(Ref remains) {
+    if (next_unit_ > 0 && current_)
+      current_->units[next_unit_ - 1].run.push_back(std::move(remains));
+  }
+
   // Sets to work before the first pull.
   void start_early() {
     std::unique_lock lock(gate_->mutex);
     schedule(lock);
   }
 
-  int64_t in_hand() const override { return ready_error_ ? 0 : ready_.size(); }
+  int64_t in_hand() const override;
 
  private:
   // Elements, or an error that belongs to none, or a pause, or the end.
@@ -115,7 +128,13 @@ class ReadAhead final : public Stage {
   };
   // Queued tasks may outlive the stage, so they reach it through this.
   struct Gate {
-    std::mutex mutex;
+    // With the mutex held.
+    template <typename Condition>
+    void wait_until(const Condition& holds) {
+      mutex.release_for([&](auto& lock) { changed.wait(lock, holds); });
+    }
+
+    TimedMutex mutex{"the locks of delivery"};
     std::condition_variable changed;
     ReadAhead* stage = nullptr;
   };
@@ -129,17 +148,20 @@ class ReadAhead final : public Stage {
     return !ready_.empty() || ready_error_ || ready_status_.paused || ended_;
   }
   void resume();
+  static void fetch_into_cache(const Task& task);
 
   // These are called with the gate locked.
   // The place of the task that is to run next: the first that was put off, or else a new one.
   size_t next_place() const;
   bool has_room() const;
-  void schedule(std::unique_lock<std::mutex>& lock);
-  void run_task(std::unique_lock<std::mutex>& lock);
+  void schedule(std::unique_lock<TimedMutex>& lock);
+  void run_task(std::unique_lock<TimedMutex>& lock);
   void put_off(std::vector<Unit> units, const Task& after);
   void learn(int64_t pulled, int64_t made, size_t bytes, std::chrono::nanoseconds took);
 
   int64_t pull_units(Task& task, int64_t target);
+  // Makes a unit of each batch, where several were pulled at once.
+  void divide_into_batches(Task& task) const;
   // Does the work until the results fill the budget, and returns their size. What it does not
   // reach is moved to `left`.
   size_t work_on(Task& task, std::vector<Unit>& left) const;
@@ -151,6 +173,7 @@ class ReadAhead final : public Stage {
   CancelFlag cancel_{WorkingFor::current()};
 
   // Used by the task whose turn it is.
+  TimedTurn turn_{options_.turn};
   Epochs input_epochs_;
   uint64_t reported_changes_ = 0;
   Grouper input_;
@@ -158,6 +181,8 @@ class ReadAhead final : public Stage {
   // Guarded by the gate.
   std::shared_ptr<Gate> gate_ = std::make_shared<Gate>();
   std::deque<std::unique_ptr<Task>> window_;
+  // Delivered, and left for a worker to free. The consumer is one thread, and would be slow at it.
+  std::vector<std::unique_ptr<Task>> spent_;
   bool pulling_ = false;
   bool scheduled_ = false;
   bool input_ended_ = false;

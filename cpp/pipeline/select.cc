@@ -25,6 +25,8 @@ class Take final : public Stage {
     input_ = Input(setup.start_input(saved.input()));
   }
 
+  int64_t in_hand() const override { return input_.made(); }
+
  private:
   Status discard(int64_t count) override {
     return taken(left_ > 0 ? input_.skip(std::min(count, left_)) : Status());
@@ -106,6 +108,8 @@ class Repeat final : public Stage {
     epochs_.restore(saved);
     if (count_ > 0) start_epoch(saved.input());
   }
+
+  int64_t in_hand() const override { return input_.made(); }
 
  private:
   Status discard(int64_t count) override {

@@ -11,6 +11,7 @@
 #include "pipeline/holding_input.h"
 #include "tensor/gather.h"
 #include "tensor/holding.h"
+#include "tensor/vectorised.h"
 
 namespace feedline {
 namespace {
@@ -20,6 +21,13 @@ constexpr int64_t kWholeInput = -2;
 
 constexpr std::string_view kShuffleAdvice =
     "Lower buffer_size, shuffle before the elements grow large, or use global_shuffle.";
+
+int64_t capacity_of(const StageSetup& setup) {
+  const int64_t size = setup.attrs["buffer_size"].integer();
+  if (size == kWholeInput) return INT64_MAX;
+  if (size < 1) invalid("The shuffle buffer size must be at least 1, not ", size, ".");
+  return size;
+}
 
 // Negative if unknown.
 int64_t most_held(const StageSetup& setup) {
@@ -38,11 +46,34 @@ Philox generator_for(const StageSetup& setup) {
   return stream.for_epoch(setup.scope.begin_shuffle(setup.attrs["counter"]));
 }
 
+// A place in a ring of that size, for an index below twice the size.
+size_t wrapped(size_t index, size_t size) { return std::min(index, index - size); }
+
+constexpr size_t kDrawsAtOnce = 64;
+
+// The words of the blocks from `first` on, each modulo `size`. A division would not vectorise.
+[[gnu::always_inline]] inline void draw_places(Philox generator, uint64_t first, uint32_t size,
+                                               uint32_t* places) {
+  for (size_t block = 0; block < kDrawsAtOnce / 4; ++block) {
+    const std::array<uint32_t, 4> words = generator.block(first + block);
+    for (size_t word = 0; word < 4; ++word) places[4 * block + word] = words[word];
+  }
+  const uint32_t reciprocal = UINT32_MAX / size;
+  for (size_t at = 0; at < kDrawsAtOnce; ++at) {
+    // The quotient is too low by at most 1.
+    const uint32_t rest =
+        places[at] - static_cast<uint32_t>(uint64_t{places[at]} * reciprocal >> 32) * size;
+    places[at] = rest >= size ? rest - size : rest;
+  }
+}
+
 // A queue in a ring that grows with what arrives, since the size asked for may be vast.
 class RefRing {
  public:
+  explicit RefRing(size_t most) : most_(most) {}
+
   size_t size() const { return size_; }
-  Ref& operator[](size_t index) { return slots_[(front_ + index) & (slots_.size() - 1)]; }
+  Ref& operator[](size_t index) { return slots_[wrapped(front_ + index, slots_.size())]; }
 
   void push_back(Ref&& ref) {
     if (size_ == slots_.size()) grow();
@@ -53,41 +84,49 @@ class RefRing {
   Ref remove(size_t index) {
     Ref removed = std::move((*this)[index]);
     if (index != 0) (*this)[index] = std::move((*this)[0]);
-    ++front_;
+    front_ = wrapped(front_ + 1, slots_.size());
     --size_;
     return removed;
   }
 
-  // For each of `refs` in turn: adds it, and puts in its place the one removed from `places`.
-  void exchange(std::span<Ref> refs, std::span<const uint32_t> places) {
+  // For each of `refs` in turn: adds it, and puts in its place the one removed from `places`. The
+  // ring must be one short of the most, so that each goes where the last front element was.
+  void exchange(std::span<Ref> refs, const uint32_t* places) {
     if (size_ == slots_.size()) grow();
     Ref* const slots = slots_.data();
-    const size_t mask = slots_.size() - 1;
-    const size_t size = size_;
-    const size_t first = std::exchange(front_, front_ + refs.size());
+    const size_t count = slots_.size();
+    size_t front = front_;
+    size_t back = wrapped(front + size_, count);
+    size_t front_ahead = (front + kPlacesAhead) % count;
     for (size_t index = 0; index < refs.size(); ++index) {
-      const size_t front = first + index;
       // The buffer was last touched by another core, or long ago.
       if (const size_t ahead = index + kPlacesAhead; ahead < refs.size()) {
-        __builtin_prefetch(&slots[(first + ahead + places[ahead]) & mask], 1);
+        const Ref* later = &slots[wrapped(front_ahead + places[ahead], count)];
+        __builtin_prefetch(later, 1);
+        __builtin_prefetch(reinterpret_cast<const char*>(later + 1) - 1, 1);
+        __builtin_prefetch(&slots[front_ahead], 1);
       }
-      Ref& drawn = slots[(front + places[index]) & mask];
-      slots[(front + size) & mask] = std::move(refs[index]);
+      Ref& drawn = slots[wrapped(front + places[index], count)];
+      slots[back] = std::move(refs[index]);
       refs[index] = std::move(drawn);
-      drawn = std::move(slots[front & mask]);
+      drawn = std::move(slots[front]);
+      back = std::exchange(front, wrapped(front + 1, count));
+      front_ahead = wrapped(front_ahead + 1, count);
     }
+    front_ = front;
   }
 
  private:
-  static constexpr size_t kPlacesAhead = 16;
+  static constexpr size_t kPlacesAhead = 32;
 
   void grow() {
-    Run larger(std::max<size_t>(16, 2 * size_));
+    Run larger(std::min(std::max<size_t>(16, 2 * size_), most_));
     for (size_t index = 0; index < size_; ++index) larger[index] = std::move((*this)[index]);
     slots_.swap(larger);
     front_ = 0;
   }
 
+  size_t most_;
   Run slots_;
   size_t front_ = 0;
   size_t size_ = 0;
@@ -100,21 +139,24 @@ class LabelRing {
  public:
   explicit LabelRing(size_t size = 0, Label label = {}) : labels_(size, label) {}
 
-  Label& operator[](size_t index) { return labels_[wrapped(front_ + index)]; }
+  Label& operator[](size_t index) { return labels_[wrapped(front_ + index, labels_.size())]; }
   const std::vector<Label>& in_any_order() const { return labels_; }
 
-  // The one at `place` is drawn, and `next` arrives.
-  void step(size_t place, Label next) {
-    (*this)[place] = labels_[front_];
-    labels_[front_] = next;
-    front_ = wrapped(front_ + 1);
+  // For each of `places` in turn: the one there is drawn, and `next()` arrives.
+  template <typename Next>
+  void step(std::span<const uint32_t> places, Next next) {
+    Label* const labels = labels_.data();
+    const size_t count = labels_.size();
+    size_t front = front_;
+    for (const uint32_t place : places) {
+      labels[wrapped(front + place, count)] = labels[front];
+      labels[front] = next();
+      front = wrapped(front + 1, count);
+    }
+    front_ = front;
   }
 
  private:
-  size_t wrapped(size_t index) const {
-    return index < labels_.size() ? index : index - labels_.size();
-  }
-
   std::vector<Label> labels_;
   size_t front_ = 0;
 };
@@ -143,7 +185,8 @@ class Ages {
   }
 
   void step(std::span<const uint32_t> places) {
-    for (const uint32_t place : places) ring_.step(place, label(++next_));
+    ring_.step(places, [number = next_, shift = shift_]() mutable { return ++number >> shift; });
+    next_ += std::ssize(places);
   }
 
  private:
@@ -172,7 +215,7 @@ class Ages {
 class Shuffle final : public Stage {
  public:
   explicit Shuffle(const StageSetup& setup)
-      : capacity_(setup.attrs["buffer_size"].integer()),
+      : capacity_(capacity_of(setup)),
         growth_(most_held(setup), "shuffle buffer", kShuffleAdvice),
         generator_(generator_for(setup)),
         saved_(setup.saved("shuffle")),
@@ -180,23 +223,26 @@ class Shuffle final : public Stage {
     if (const Attr& early = setup.attrs["early_map"]; !early.is_none()) {
       early_map_.emplace(early, Applied::kHalf);
     }
-    if (capacity_ == kWholeInput) capacity_ = INT64_MAX;
-    if (capacity_ < 1) invalid("The shuffle buffer size must be at least 1, not ", capacity_, ".");
+  }
+
+  int64_t in_hand() const override {
+    if (is_draining_) return static_cast<int64_t>(buffer_.size());
+    return ages_ && !input_.must_recall() ? input_.made() : 0;
   }
 
  private:
   // The numbers of the `size` elements in the buffer after that many draws, if none is before
   // `first`.
   std::vector<int64_t> held_after(int64_t draws, int64_t first, int64_t size) {
-    seek(std::clamp<int64_t>(first - size, 0, draws));
+    draws_ = std::clamp<int64_t>(first - size, 0, draws);
     LabelRing<int64_t> ring(size + 1, -1);
     for (int64_t place = draws_ == 0 ? 0 : size; place <= size; ++place) {
       ring[place] = draws_ + place;
     }
     while (draws_ < draws) {
-      if (draws_ % kLongestRun == 0) check_cancelled();
-      const int64_t next = draws_ + capacity_;
-      ring.step(draw(capacity_), next);
+      check_cancelled();
+      int64_t next = draws_ + capacity_;
+      ring.step(draw_many(std::min(draws - draws_, kLongestRun)), [&next] { return next++; });
     }
     std::vector<int64_t> numbers(size);
     for (size_t place = 0; place < numbers.size(); ++place) numbers[place] = ring[place];
@@ -252,10 +298,9 @@ class Shuffle final : public Stage {
       ages_.emplace(numbers, std::ssize(numbers));
     }
     const int64_t oldest = ages_->oldest();
-    places_.resize(arrived_.size());
-    for (uint32_t& place : places_) place = draw(capacity_);
-    buffer_.exchange(arrived_, places_);
-    ages_->step(places_);
+    const std::span<const uint32_t> places = draw_many(std::ssize(arrived_));
+    buffer_.exchange(arrived_, places.data());
+    ages_->step(places);
     if (out.empty()) {
       out.swap(arrived_);
     } else {
@@ -283,14 +328,27 @@ class Shuffle final : public Stage {
   }
 
   uint32_t draw(size_t size) {
-    if (draws_ % 4 == 0) words_ = generator_.block(draws_ / 4);
+    if (std::exchange(words_block_, draws_ / 4) != draws_ / 4)
+      words_ = generator_.block(draws_ / 4);
     const uint32_t word = words_[draws_++ % 4];
     return size > UINT32_MAX ? word : word % static_cast<uint32_t>(size);
   }
 
-  void seek(int64_t draws) {
-    draws_ = draws;
-    words_ = generator_.block(draws / 4);
+  // From the full buffer. The result lasts until the next call.
+  std::span<const uint32_t> draw_many(int64_t count) {
+    static const auto draw_at_once = vectorised<draw_places>();
+    if (count < 16 || capacity_ > UINT32_MAX) {
+      places_.resize(count);
+      for (uint32_t& place : places_) place = draw(capacity_);
+      return places_;
+    }
+    const size_t used = draws_ % 4;  // Of the first block.
+    places_.resize(used + count + kDrawsAtOnce);
+    for (size_t at = 0; at < used + count; at += kDrawsAtOnce) {
+      draw_at_once(generator_, (draws_ + at) / 4, capacity_, &places_[at]);
+    }
+    draws_ += count;
+    return std::span(places_).subspan(used, count);
   }
 
   void trim_buffer() {
@@ -311,10 +369,11 @@ class Shuffle final : public Stage {
   GrowthWatch growth_;
   Philox generator_;
   std::array<uint32_t, 4> words_ = {};
+  int64_t words_block_ = -1;
   int64_t draws_ = 0;
   SavedCursor saved_;
   HoldingInput input_;
-  RefRing buffer_;
+  RefRing buffer_{static_cast<size_t>(capacity_)};
   std::optional<Ages> ages_;
   Run arrived_;
   std::vector<uint32_t> places_;

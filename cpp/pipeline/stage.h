@@ -85,7 +85,8 @@ class Stage : NotCopyable {
   // next call must be the same, since the stage may have skipped part of the way.
   Status skip(int64_t count);
 
-  // How many elements are made already, so that pulling them early has no effect.
+  // How many elements may be asked for at once with no more waiting, work or effects than one would
+  // take, because they are made already or are made together. The pull may give fewer.
   virtual int64_t in_hand() const { return 0; }
 
   // Where it is. That is exact right after it has given an element, or its end.

@@ -116,6 +116,8 @@ class Unbatch final : public Stage {
     }
   }
 
+  int64_t in_hand() const override { return rows_ - next_; }
+
  private:
   struct Part {
     bool sparse;

@@ -219,6 +219,7 @@ class Group final : public Stage {
   // With more waiting than this, a cursor for each group would take longer than all the rest.
   static constexpr int64_t kMostForExactCursors = 8192;
   static constexpr int64_t kElementsPerCursor = 64;
+  static constexpr size_t kFewGroups = 16;
 
   Status fill(Run& out, int64_t want) override {
     if (input_.must_recall()) {
@@ -277,8 +278,14 @@ class Group final : public Stage {
     if (size < 1) invalid("A window's size must be at least 1, not ", size, ".");
     const auto group = groups_.try_emplace(tail[0].integer(ref.row())).first;
     Pending& pending = group->second;
-    if (pending.run.empty()) pending.size = size;
     last_size_ = std::min(size, kLongestRun);
+    if (pending.run.empty()) {
+      pending.size = size;
+      // With many groups, most may stay small.
+      const size_t room = groups_.size() <= kFewGroups ? last_size_ : 1;
+      pending.run.reserve(room);
+      pending.held.reserve(room);
+    }
     const bool is_due = holding_.add({&ref, 1});
     pending.held.push_back({number, ref.key().element});
     pending.run.push_back(std::move(ref));

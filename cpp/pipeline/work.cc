@@ -132,6 +132,7 @@ StagePtr start_work(const StageSetup& setup) {
   options.parallelism = setup.attrs["parallelism"].integer();
   options.depth = setup.attrs["depth"].integer();
   options.on_demand = lanes_fill_the_pool(setup);
+  options.turn = turn_name("the turn at the input", setup);
   const auto start = [&setup](const Scope& scope) {
     return setup.inputs.at(0)->start(scope, setup.position);
   };

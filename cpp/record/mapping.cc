@@ -17,6 +17,8 @@
 #include <utility>
 #include <vector>
 
+#include "base/serial_time.h"
+
 namespace feedline {
 
 // Its address, as a string's, is what origins hold.
@@ -74,7 +76,7 @@ struct Versions {
     return std::all_of(mappings.begin(), mappings.end(), std::mem_fn(&Mapping::intact));
   }
 
-  std::mutex mutex;
+  TimedMutex mutex{"the lock of the mapped files"};
   std::unordered_map<std::string, FileVersion*> by_path;
   std::vector<const Mapping*> mappings;
   bool ever_changed = false;
@@ -117,7 +119,8 @@ std::shared_ptr<const Mapping> Mapping::of(const Descriptor& file, size_t size,
                                            const std::string& path) {
   if (size == 0 || is_remote(file)) return nullptr;
   const struct stat status = file.status(path);
-  const void* data = mmap(nullptr, size, PROT_READ, MAP_SHARED, file.number(), 0);
+  const void* data = timed_as(
+      kAddressSpace, [&] { return mmap(nullptr, size, PROT_READ, MAP_SHARED, file.number(), 0); });
   if (data == MAP_FAILED) return nullptr;
   std::shared_ptr<const Mapping> mapping(
       new Mapping({static_cast<const char*>(data), size}, path, status));
@@ -158,7 +161,9 @@ Mapping::~Mapping() {
   delete version_;
 }
 
-Mapping::Pages::~Pages() { munmap(const_cast<char*>(bytes.data()), bytes.size()); }
+Mapping::Pages::~Pages() {
+  timed_as(kAddressSpace, [this] { munmap(const_cast<char*>(bytes.data()), bytes.size()); });
+}
 
 void Mapping::expect_long_reads() const {
   char* const data = const_cast<char*>(bytes().data());

@@ -14,7 +14,12 @@ namespace {
 
 // Where the next header lies is known only from this one, so each would be a cache miss. Records
 // tend to be alike in size, which makes for a good guess.
-constexpr size_t kHeadersAhead = 6;
+constexpr size_t kHeadersAhead = 12;
+// Where they are not, all bytes of short records arrive sooner than one miss after another.
+constexpr size_t kLongestStreamed = 1536;
+constexpr size_t kStreamedAhead = 2048;
+// Whoever opens a file waits for its first records, while the others can be read ahead.
+constexpr size_t kFirstRecords = 16;
 // What Linux maps for one page fault.
 constexpr size_t kFaultSpan = size_t{64} << 10;
 // Reading a longer record in a call of its own costs less than summing it twice.
@@ -184,12 +189,14 @@ SealedRecords RecordReader::read_frames(size_t most) {
   next_ = Next::kFrame;
   const Chunk& chunk = source_->peek(1);
   SealedRecords found{{}, index_, offset_, chunk.owner, chunk.mapped};
+  if (chunk.mapped && index_ == part_.first_record) most = std::min(most, kFirstRecords);
   found.records.reserve(std::min(most, chunk.bytes.size() / (kHeaderSize + kFooterSize)));
   const char* const start = chunk.bytes.data();
   // The first was let in by reach_frame, even if the limit has been lowered since.
   const size_t longest = std::max<size_t>(max_record_size.get(), load<uint64_t>(start));
   const size_t shown = std::min<size_t>(chunk.bytes.size(), part_.end - offset_);
   size_t used = 0;
+  size_t streamed = 0;
   const char* mapped_end = start;
   size_t usual_frame = kHeaderSize + load<uint64_t>(start) + kFooterSize;
   while (found.records.size() < most && shown - used >= kHeaderSize + kFooterSize) {
@@ -200,12 +207,16 @@ SealedRecords RecordReader::read_frames(size_t most) {
     if (length > std::min(room, longest) || !is_valid_header(header)) break;
     const size_t frame = kHeaderSize + length + kFooterSize;
     usual_frame = (3 * usual_frame + frame) / 4;
-    if (const size_t ahead = kHeadersAhead * usual_frame; ahead + 64 < room) {
-      __builtin_prefetch(header + ahead);
-      if (frame + 4 < usual_frame || frame > usual_frame + 4) {
-        __builtin_prefetch(header + ahead - 64);
-        __builtin_prefetch(header + ahead + 64);
+    const bool is_usual = frame + 8 >= usual_frame && frame <= usual_frame + 8;
+    if (!is_usual && usual_frame <= kLongestStreamed) {
+      const size_t end = std::min(used + frame + kStreamedAhead, shown);
+      for (streamed = std::max(streamed, end - std::min(end, 2 * kStreamedAhead)); streamed < end;
+           streamed += 64) {
+        __builtin_prefetch(start + streamed);
       }
+    } else if (const size_t ahead = kHeadersAhead * usual_frame; ahead + 64 < room) {
+      __builtin_prefetch(header + ahead);
+      __builtin_prefetch(header + ahead + kHeaderSize - 1);
     }
     // Finding a page stalls the CPU, but it can find all that one fault mapped at once.
     if (header >= mapped_end) {

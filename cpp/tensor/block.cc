@@ -1,7 +1,9 @@
 #include "tensor/block.h"
 
 #include <array>
+#include <span>
 
+#include "base/serial_time.h"
 #include "tensor/origins.h"
 
 namespace feedline {
@@ -58,22 +60,37 @@ void Ref::release_all(Run& run) {
     Shared* shared;
     int64_t count;
   };
-  constexpr int kSlotBits = 7;
-  if (run.size() >= 16) {
-    std::array<Tally, size_t{1} << kSlotBits> tallies{};
-    for (Ref& ref : run) {
-      Shared* shared = std::exchange(ref.shared_, nullptr);
+  constexpr int kSlotBits = 9;
+  constexpr size_t kMostTallies = 128;
+  for (auto next = run.begin(); run.end() - next >= 16;) {
+    std::array<Tally, kMostTallies> tallies;
+    // A hash table of places in `tallies`, from 1.
+    std::array<uint8_t, size_t{1} << kSlotBits> places{};
+    size_t used = 0;
+    for (; next != run.end() && used < kMostTallies; ++next) {
+      Shared* shared = std::exchange(next->shared_, nullptr);
+      if (shared == nullptr) continue;
       const uint64_t hash = reinterpret_cast<uintptr_t>(shared) * uint64_t{0x9E3779B97F4A7C15};
-      Tally& tally = tallies[hash >> (64 - kSlotBits)];
-      if (tally.shared != shared) {
-        if (tally.shared != nullptr) release(tally.shared, tally.count);
-        tally = {shared, 0};
+      uint8_t& place = places[hash >> (64 - kSlotBits)];
+      if (place == 0 || tallies[place - 1].shared != shared) {
+        __builtin_prefetch(&shared->references, 1);
+        tallies[used] = {shared, 0};
+        place = ++used;
       }
-      ++tally.count;
+      ++tallies[place - 1].count;
     }
-    for (const Tally& tally : tallies) {
-      if (tally.shared != nullptr) release(tally.shared, tally.count);
-    }
+    // Each count is in a cache line that other threads write too.
+    const size_t unused = timed_as("the reference counts of blocks", [&] {
+      size_t found = 0;
+      for (const Tally tally : std::span(tallies).first(used)) {
+        if (tally.shared->references.fetch_sub(tally.count, std::memory_order_acq_rel) ==
+            tally.count) {
+          tallies[found++] = tally;
+        }
+      }
+      return found;
+    });
+    for (const Tally& tally : std::span(tallies).first(unused)) delete tally.shared;
   }
   run.clear();
 }

@@ -123,6 +123,11 @@ def builder(specs: Any, *, plain: bool = False) -> Builder:
 
     With `plain`, the value is as `as_numpy_iterator` gives it.
     """
+    # The usual elements need no call in Python for each of their tensors.
+    if type(specs) is tuple and len(specs) > 1 and all(type(spec) is TensorSpec for spec in specs):
+        return itemgetter(*range(len(specs)))
+    if type(specs) is dict and all(type(spec) is TensorSpec for spec in specs.values()):
+        return _dict_builder(specs)
     taken = 0
 
     def for_leaf(spec: Any) -> Builder:
@@ -135,6 +140,19 @@ def builder(specs: Any, *, plain: bool = False) -> Builder:
         return lambda components: make(components[first:end])
 
     build: Builder = nest.fold(specs, for_leaf, _container_builder)
+    return build
+
+
+def _dict_builder(specs: dict[Any, TensorSpec]) -> Builder:
+    places = nest.with_children(specs, list(range(len(specs))))
+    entries = list(places.items())
+
+    def build(components: Sequence[Any]) -> dict[Any, Any]:
+        value: dict[Any, Any] = places.copy()  # which need not grow, as a new dict would
+        for key, place in entries:
+            value[key] = components[place]
+        return value
+
     return build
 
 
