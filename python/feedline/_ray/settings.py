@@ -4,6 +4,7 @@ import math
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import ray
 
@@ -23,7 +24,7 @@ class TaskSettings:
     def applied(self) -> Iterator[None]:
         """Also gives the pool a thread for each CPU of the task, until the worker takes another."""
         self._credentials.adopt()
-        before = {"threads": _core.configured_threads(), **_limits()}
+        before: dict[str, Any] = {"threads": _core.configured_threads(), **_limits()}
         cpus = ray.get_runtime_context().get_assigned_resources().get("CPU", 1)
         threads = None if os.environ.get("FEEDLINE_THREADS") else max(math.ceil(cpus), 1)
         configure(threads=threads, **self._limits)
@@ -33,6 +34,6 @@ class TaskSettings:
             configure(**before)
 
 
-def _limits() -> dict[str, int]:
+def _limits() -> dict[str, Any]:
     names = ("max_record_size", "max_padded_size", "max_pixels")
     return {name: _core.limit(name) for name in names}
