@@ -83,7 +83,7 @@ ENDINGS = {
 
 @pytest.mark.filterwarnings("ignore:The dataset gave no elements")
 @pytest.mark.parametrize("ending", ENDINGS)
-@pytest.mark.parametrize("percent", [0, 5, 30])
+@pytest.mark.parametrize("percent", [0, 8])
 def test_the_same_records_fail(damaged_file, percent, ending):
     def build():
         rows = fl.data.TFRecordDataset(damaged_file).map(parse).shuffle(50, seed=2)

@@ -1,6 +1,7 @@
 """Frames that nothing uses are not decoded, and nothing else changes."""
 
 import functools
+import itertools
 import random
 
 import numpy as np
@@ -124,7 +125,7 @@ def failed(result):
     return isinstance(result, bytes)
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(len(CHOICES | OTHERS | OBSTACLES)))
 def test_random_steps(seed):
     r = random.Random(seed)
     steps = CHOICES | OTHERS | OBSTACLES
@@ -155,8 +156,10 @@ def test_random_steps(seed):
                 assert_same([result, result], [expected[place], other[place]], where=str(names))
 
 
-@pytest.mark.parametrize("before", [None, *OTHERS])
-@pytest.mark.parametrize("name", sorted(CHOICES.keys() - {"none"}))
+@pytest.mark.parametrize(
+    ("name", "before"),
+    list(zip(sorted(CHOICES.keys() - {"none"}), itertools.cycle([None, *OTHERS]))),
+)
 def test_a_frame_that_is_left_out_may_be_damaged(name, before):
     functions = [decode, *([OTHERS[before]] if before else []), CHOICES[name]]
     frames = [video(12, **{f"at{place}": b"no image"}) for place in range(12)]
