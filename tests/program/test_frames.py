@@ -156,10 +156,10 @@ def test_random_steps(seed):
                 assert_same([result, result], [expected[place], other[place]], where=str(names))
 
 
-@pytest.mark.parametrize(
-    ("name", "before"),
-    list(zip(sorted(CHOICES.keys() - {"none"}), itertools.cycle([None, *OTHERS]))),
-)
+PAIRS = zip(sorted(CHOICES.keys() - {"none"}), itertools.cycle([None, *OTHERS]))
+
+
+@pytest.mark.parametrize(("name", "before"), list(PAIRS))
 def test_a_frame_that_is_left_out_may_be_damaged(name, before):
     functions = [decode, *([OTHERS[before]] if before else []), CHOICES[name]]
     frames = [video(12, **{f"at{place}": b"no image"}) for place in range(12)]
