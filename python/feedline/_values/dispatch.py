@@ -105,8 +105,7 @@ def _run(operation: Operation, inputs: Sequence[Tensor]) -> list[Tensor]:
     arrays = [tensor._operand if isinstance(tensor, Eager) else tensor.numpy() for tensor in inputs]
     if operation.compiled is None:
         operation.compiled = _core.Op(operation.name, Lowering().attrs(operation.attrs))
-    options = {"keep_strings": True} if hasattr(_core, "Strings") else {}
-    outputs = operation.compiled.run(arrays, current.key or 0, current.call, **options)
+    outputs = operation.compiled.run(arrays, current.key or 0, current.call, keep_strings=True)
     results = [Eager.of(array) for array in outputs]
     if operation.name in _DRAWING_OPERATIONS or any(tensor._is_drawn for tensor in inputs):
         for result in results:

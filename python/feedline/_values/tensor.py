@@ -151,7 +151,7 @@ class Eager(Tensor):
     @classmethod
     def of(cls, array: Any) -> Eager:
         """Wraps what the core returned."""
-        if type(array) is getattr(_core, "Strings", None):
+        if type(array) is _core.Strings:
             tensor = cls.__new__(cls)
             tensor._strings, tensor._dtype = array, dtypes.string
             return tensor
