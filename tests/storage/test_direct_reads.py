@@ -14,6 +14,7 @@ import time
 import warnings
 from functools import partial
 from types import SimpleNamespace
+from urllib.parse import urlsplit
 
 import aiohttp
 import pytest
@@ -24,7 +25,7 @@ from support.remote import RANGE, SECRET, add_shards, payloads, reach, read
 from support.services import Azure, Gcs, Hub, Stored, Web
 
 import feedline as fl
-from feedline._storage.remote import direct, s3
+from feedline._storage.remote import direct, routes, s3
 from feedline._storage.remote.fetch import Version
 
 pytestmark = pytest.mark.usefixtures("loopback_only", "small_ranges", "impatient")
@@ -258,6 +259,15 @@ def test_proxies(start, through_python, monkeypatch):
     proxy.requests.clear()
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     assert read_from(origin) == RECORDS and proxy.requests == []
+
+
+@pytest.mark.parametrize(
+    ("given", "port"),
+    [("proxy", 80), ("me:12@proxy/", 80), ("[::1]", 80), ("proxy:3128/", 3128), ("[::1]:81", 81)],
+)
+def test_a_proxy_has_the_port_that_the_client_would_use(given, port):
+    route = routes.Route("http://store/t", {}, lambda url: f"http://{given}")
+    assert route.proxy.endswith(f":{port}") and urlsplit(route.proxy).port == port
 
 
 def test_https_goes_through_a_tunnel(start, through_python, monkeypatch):

@@ -12,6 +12,7 @@ from support.records import framed
 from support.remote import payloads, read
 
 import feedline as fl
+from feedline._storage.remote.sessions import Ftp
 
 pytestmark = pytest.mark.usefixtures("small_ranges", "impatient")
 
@@ -75,6 +76,20 @@ def test_ftp_refuses_a_wrong_password_at_once(ftp):
     with pytest.raises(fl.errors.PermissionDeniedError):
         read(f"{ftp.root}/t".replace("password", "wrong"))
     assert len(ftp.sessions) == 1
+
+
+def test_ftp_requests_queue_where_they_can_still_be_dropped(ftp, tmp_path, monkeypatch):
+    (tmp_path / "t").write_bytes(framed(RECORDS))
+    read_range, running, counts = Ftp.read, set(), set()
+
+    async def counted(store, path, fetch):
+        running.add(fetch)
+        counts.add(len(running))
+        await read_range(store, path, fetch)
+        running.remove(fetch)
+
+    monkeypatch.setattr(Ftp, "read", counted)
+    assert read(f"{ftp.root}/t") == RECORDS and counts == {1}
 
 
 def test_an_unknown_client_is_called_by_one_thread_at_a_time():

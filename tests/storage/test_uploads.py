@@ -240,6 +240,22 @@ def test_a_large_object_is_renamed_in_parts_or_not_at_all(folder, s3, intercept,
     assert folder.contents() == [DATA]
 
 
+def test_an_object_that_changes_during_a_rename_is_not_mixed(folder, s3, intercept, monkeypatch):
+    monkeypatch.setattr(s3_store, "_COPIED_PART", SMALLEST_PART)
+    monkeypatch.setattr(s3_store, "_COPIED_AT_ONCE", 1)
+    s3.client.pipe_file(f"{folder.url}/u", bytes(len(DATA)))
+    replacements = [DATA]
+
+    async def replace(method, request, carry_out):
+        if request.get("PartNumber") == 2 and replacements:
+            s3.client.pipe_file(f"{folder.url}/u", replacements.pop())
+        return await carry_out()
+
+    intercept(replace)
+    gfile.rename(f"{folder.url}/u", folder.old, overwrite=True, **folder.on)
+    assert folder.contents() == [DATA] and not folder.open_uploads()
+
+
 def test_recover_removes_what_a_kill_left_and_spares_other_programs(folder, s3):
     source = f"""
         import os

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import ssl
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field, replace
@@ -55,7 +56,9 @@ class Route:
 
     @property
     def proxy(self) -> str:
-        return self.proxy_for(self.url)
+        """With its port, since libcurl's default is 1080."""
+        proxy = self.proxy_for(self.url).rstrip("/")
+        return proxy if not proxy or re.search(r":\d+$", proxy) else f"{proxy}:80"
 
     @property
     def header_lines(self) -> list[str]:

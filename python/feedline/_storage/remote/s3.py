@@ -104,9 +104,8 @@ class S3(Store):
 
     async def copy(self, path: str, target: str) -> None:
         """A large object is copied in parts, which s3fs would leave behind if it failed."""
-        size = (await self.info(path))["size"]
-        bucket, key, version = self.system.split_path(path)
-        source = {"Bucket": bucket, "Key": key} | ({"VersionId": version} if version else {})
+        version = await self.version(path)
+        source, size = self._object(path), version.size
         parts = s3_parts.Multipart(self.system, target)
         if size <= _COPIED_PART:
             return await parts.put_copy(source)
@@ -117,6 +116,8 @@ class S3(Store):
             for first in range(0, len(ranges), _COPIED_AT_ONCE):
                 group = ranges[first : first + _COPIED_AT_ONCE]
                 await loop.all_of([parts.copy(source, *each) for each in group])
+            if await self.version(path) != version:
+                raise faults.BadReply("The object changed while it was being copied")
             await parts.commit(size)
         except BaseException:
             with suppress(Exception):

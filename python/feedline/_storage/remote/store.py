@@ -37,7 +37,6 @@ class Store:
         # A call outlasts its slot if its request is cancelled.
         self._turn = nullcontext() if is_shared else threading.Lock()
         self.has_routes = True  # until they turn out to be of no use
-        self.slots = asyncio.Semaphore(MOST_REQUESTS)
 
     @staticmethod
     def defaults(options: dict[str, Any]) -> dict[str, Any]:
