@@ -27,14 +27,14 @@ class ByteLocks : NotCopyable {
     return apply(F_OFD_SETLK, F_WRLCK, range) >= 0 || (errno != EAGAIN && errno != EACCES);
   }
 
-  // False if the holder seems to have been stopped, as by a debugger.
-  bool wait_until_free(ByteRange range) const {
+  // False if the holder seems to have been stopped, as by Ctrl-Z or a debugger.
+  bool wait_until_free(ByteRange range, std::chrono::seconds patience) const {
     using Clock = std::chrono::steady_clock;
     const pool::Waiting waiting;
     const Clock::time_point start = Clock::now();
     while (apply(F_OFD_GETLK, F_WRLCK, range) == F_WRLCK) {
       const Clock::duration waited = Clock::now() - start;
-      if (waited > kPatience) return false;
+      if (waited > patience) return false;
       std::this_thread::sleep_for(std::clamp<Clock::duration>(
           waited / 8, std::chrono::microseconds(500), kBetweenInterruptChecks));
       check_cancelled();
@@ -43,8 +43,6 @@ class ByteLocks : NotCopyable {
   }
 
  private:
-  static constexpr std::chrono::seconds kPatience{30};
-
   // The type of lock that the system reports, or -1.
   int apply(int command, int16_t type, ByteRange range) const {
     struct flock lock {};

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <iomanip>
 #include <mutex>
+#include <optional>
 #include <sstream>
 
 #include "base/fork.h"
@@ -20,10 +21,30 @@ constexpr std::string_view kFolderName = "feedline-ranges-1";
 constexpr std::string_view kExtension = ".ranges";
 // A write may touch a page more at each end of the data, and of the checksums.
 constexpr uint64_t kWriteSlack = uint64_t{16} << 10;
+constexpr std::chrono::seconds kLedgerPatience{5};
 
-// Spares the threads of one process from polling for the ledger.
+using Total = std::array<uint64_t, 2>;
+
+Total total_in(const Descriptor& ledger, const std::string& path) {
+  Total held{};
+  ledger.read_at(0, reinterpret_cast<char*>(held.data()), sizeof held, path);
+  return held;
+}
+
 struct Writers {
-  std::mutex turn;
+  // A holder that gets nowhere may stay stopped for hours, so it is waited for only once.
+  bool lock(const ByteLocks& locks, const Descriptor& ledger, const std::string& path) {
+    while (!locks.try_lock({0, 1})) {
+      const Total seen = total_in(ledger, path);
+      if (seen == stalled_at) return false;
+      if (!locks.wait_until_free({0, 1}, kLedgerPatience)) stalled_at = seen;
+    }
+    stalled_at.reset();
+    return true;
+  }
+
+  std::mutex turn;  // Spares the threads of one process from polling for the ledger.
+  std::optional<Total> stalled_at;
 };
 
 }  // namespace
@@ -78,14 +99,12 @@ void CacheFolder::grow(const std::string& path, uint64_t bytes,
   bytes += kWriteSlack;
   if (bytes > limit_) return;
   const pool::Waiting waiting;
-  const std::lock_guard turn(per_process<Writers>().turn);
+  Writers& writers = per_process<Writers>();
+  const std::lock_guard turn(writers.turn);
   const Descriptor ledger = open(ledger_path());
   const ByteLocks locks(ledger);
-  while (!locks.try_lock({0, 1})) {
-    if (!locks.wait_until_free({0, 1})) return;
-  }
-  std::array<uint64_t, 2> held{};
-  ledger.read_at(0, reinterpret_cast<char*>(held.data()), sizeof held, ledger_path());
+  if (!writers.lock(locks, ledger, ledger_path())) return;
+  Total held = total_in(ledger, ledger_path());
   uint64_t total = held[0];
   if (total != ~held[1] || total + bytes > limit_) total = evict(bytes, path);
   if (total + bytes > limit_) return;

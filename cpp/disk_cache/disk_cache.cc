@@ -20,6 +20,8 @@ using Ranges = std::vector<ByteRange>;
 
 // Each request has a thread and a descriptor, and mostly waits.
 constexpr int kMostAtOnce = 64;
+// For a range that another request is fetching.
+constexpr std::chrono::seconds kFetchPatience{30};
 
 struct Cache {
   CacheFolder folder;
@@ -165,7 +167,8 @@ class Lookup {
         fetch(load(own));  // Somebody may just have stored some.
       }
       missing = std::move(others);
-      if (!missing.empty() && !ByteLocks(object_->file()).wait_until_free(missing.front())) {
+      if (!missing.empty() &&
+          !ByteLocks(object_->file()).wait_until_free(missing.front(), kFetchPatience)) {
         return fetch(missing);
       }
     }

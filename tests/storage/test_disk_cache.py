@@ -1,5 +1,6 @@
 """The disk cache: each byte is fetched once, and changed or damaged bytes are never served."""
 
+import fcntl
 import gzip
 import multiprocessing
 import os
@@ -128,6 +129,18 @@ def test_a_rank_that_is_killed_holds_nobody_up(server, folder):
     assert read(server.url("a")) == RECORDS
     fetched(server)
     assert read(server.url("a")) == RECORDS and fetched(server) == 0
+
+
+def test_a_job_that_is_stopped_in_a_write_is_waited_for_only_once(server, folder):
+    server.files["a"] = bytes(300 * RANGE)  # A wait for each range would outlast the test.
+    with next(folder.glob("*/ledger")).open("r+b") as ledger:
+        fcntl.lockf(ledger, fcntl.LOCK_EX)
+        reader = multiprocessing.get_context("fork").Process(
+            target=fl.io.read_file, args=(server.url("a"),), daemon=True
+        )
+        reader.start()
+        reader.join(200)
+    assert reader.exitcode == 0 and on_disk(folder) == 0
 
 
 def test_spawned_workers_get_the_setting(folder, monkeypatch):
