@@ -219,3 +219,15 @@ def test_a_shuffle_is_not_offered_the_decoding_of_all_frames():
         return [stage.early_map for stage in plan.walk() if stage.name == "shuffle"]
 
     assert early_maps(CHOICES["stride"]) == [None] != early_maps(OTHERS["scale"])
+
+
+@pytest.mark.parametrize("read", [lambda clip: fl.shape(clip)[0], fl.shape])
+@pytest.mark.parametrize(
+    "change", [OBSTACLES["fold"], OBSTACLES["reshape"], lambda clip: clip[..., ::2, :, :, :]]
+)
+def test_the_shape_after_a_step_that_may_change_the_length(change, read):
+    def load(frames):
+        clip = change(decode(frames))
+        return read(clip), clip[1:3]
+
+    assert not failed(*same_as_unplanned(lambda: pipeline([load], video())))

@@ -33,6 +33,8 @@ class _Clip:
         work: The calls that are made for each frame, which give the `frame`.
         stacked: Earlier forms of the frame that were stacked, and so must agree in shape.
         is_part: Frames may have been left out or moved.
+        is_presumed: A call may not treat each frame alone after all, which only the `work` shows
+            by failing. Not even the length is known without it.
     """
 
     slot: int
@@ -45,6 +47,7 @@ class _Clip:
     frame: int
     stacked: tuple[int, ...]
     is_part: bool = False
+    is_presumed: bool = False
 
 
 def choose_frames(program: Program, *, final: bool = True) -> Program:
@@ -213,6 +216,8 @@ class _Rewriter:
             return None
         first, rest = entries[0], entries if entries[0].letter == "." else entries[1:]
         shape = self._slots.shape(call.outputs[0])[0 if first.letter == "i" else 1 :]
+        if first.letter == "." and not self._fit_a_frame(rest, clip):
+            clip = replace(clip, is_presumed=True)  # The ellipsis may stand for no axis.
         if not self._changes_nothing(first):
             chosen = self._subscript(clip.positions, [first], () if first.letter == "i" else [None])
             clip = self._choosing(clip, chosen)
@@ -227,9 +232,13 @@ class _Rewriter:
         return is_whole or entry.letter == "."
 
     def _are_idle(self, entries: Sequence[Entry], clip: _Clip) -> bool:
-        """Whether they leave a frame as it is. With too many axes named, they would fail."""
+        """Whether they leave a frame as it is."""
+        return self._fit_a_frame(entries, clip) and all(map(self._changes_nothing, entries))
+
+    def _fit_a_frame(self, entries: Sequence[Entry], clip: _Clip) -> bool:
+        """Whether a frame is known to have all the axes that they name."""
         rank = self._slots.shape(clip.frame).rank or 0
-        return len(entries) <= rank and all(map(self._changes_nothing, entries))
+        return sum(each.letter not in "n." for each in entries) <= rank
 
     def _after_slice(self, clip: _Clip, call: Call) -> _Clip:
         one = self._slots.constant(1)
@@ -258,6 +267,7 @@ class _Rewriter:
         if sizes is None or sizes.shape != (self._slots.shape(clip.slot).rank,):
             return None
         is_valid = sizes.min() >= -1 and (sizes < 1).sum() <= 1
+        clip = replace(clip, is_presumed=True)
         return self._with_shape(clip, call, sizes.tolist()) if is_valid else None
 
     def _with_shape(self, clip: _Clip, call: Call, sizes: Sequence[int]) -> _Clip | None:
@@ -352,16 +362,17 @@ class _Rewriter:
         return self._shortcut(quick, list(written), "the frames that are used")
 
     def _shape_of(self, clip: _Clip, call: Call) -> Call:
-        """What stands for the "shape" `call`. It needs the first frame's header, or no frame."""
+        """What stands for the "shape" `call`. It needs at most the first frame."""
         slots, dtype = self._slots, call.operation.attrs["dtype"]
         length = self._measure(clip.positions, dtype)
         quick = list(clip.choosing)
-        if self._is_only_length_read(call.outputs[0]):
+        if self._is_only_length_read(call.outputs[0]) and not clip.is_presumed:
             quick.append(length._replace(outputs=call.outputs))
         else:
             measure = self._measure(clip.frame, dtype)
             body = self._body(clip, [*clip.work, measure], measure.outputs)
-            body = shapes_without_pixels(body).pruned(lambda operation: False)
+            if not clip.is_presumed:
+                body = shapes_without_pixels(body).pruned(lambda operation: False)
             first = self._subscript(clip.positions, [Entry("i", (slots.constant(0),))], ())
             sizes = self._map_chosen(clip, body, first.outputs, [slots.new(dtype, [None])])
             parts = (slots.constant(0), *length.outputs, *sizes.outputs)
