@@ -1,7 +1,8 @@
 // Regular expressions, with RE2's results. It runs all but the simplest, and defines those too.
 #include <re2/re2.h>
 
-#include <mutex>
+#include <array>
+#include <atomic>
 
 #include "base/not_copyable.h"
 #include "base/utf8.h"
@@ -167,13 +168,15 @@ class Regex : NotCopyable {
 };
 
 // Gives each call of a kernel a Regex of its own. Threads that shared one would take turns at the
-// lock of its automaton for every match.
-class Regexes {
+// lock of its automaton for every match. It has no lock itself, because a forked child uses it too.
+class Regexes : NotCopyable {
  public:
   // A pattern that the attributes hold is checked at once.
   explicit Regexes(const Attr& attrs) {
-    if (!attrs["pattern"].is_none())
-      idle_.push_back(std::make_unique<Regex>(attrs["pattern"].text()));
+    if (!attrs["pattern"].is_none()) give(std::make_unique<Regex>(attrs["pattern"].text()));
+  }
+  ~Regexes() {
+    for (const std::atomic<Regex*>& slot : idle_) delete slot.load();
   }
 
   // Calls `work` with the pattern in the second input.
@@ -183,22 +186,27 @@ class Regexes {
     std::unique_ptr<Regex> regex = take();
     if (!regex || regex->pattern() != pattern) regex = std::make_unique<Regex>(pattern);
     Columns results = {work(*regex)};
-    const std::lock_guard lock(mutex_);
-    idle_.push_back(std::move(regex));
+    give(std::move(regex));
     return results;
   }
 
  private:
   std::unique_ptr<Regex> take() {
-    const std::lock_guard lock(mutex_);
-    if (idle_.empty()) return nullptr;
-    std::unique_ptr<Regex> regex = std::move(idle_.back());
-    idle_.pop_back();
+    std::unique_ptr<Regex> regex;
+    for (size_t at = 0; at < kMostIdle && !regex; ++at) {
+      if (idle_[at].load() != nullptr) regex.reset(idle_[at].exchange(nullptr));
+    }
     return regex;
   }
 
-  std::mutex mutex_;
-  std::vector<std::unique_ptr<Regex>> idle_;
+  void give(std::unique_ptr<Regex> regex) {
+    for (size_t at = 0; at < kMostIdle && regex; ++at) {
+      if (idle_[at].load() == nullptr) regex.reset(idle_[at].exchange(regex.release()));
+    }
+  }
+
+  static constexpr size_t kMostIdle = 256;
+  std::array<std::atomic<Regex*>, kMostIdle> idle_{};
 };
 
 Kernel make_full_match(const Attr& attrs) {
