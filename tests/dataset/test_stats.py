@@ -114,14 +114,18 @@ def line_of(function, text):
     return first + next(at for at, line in enumerate(lines) if text in line)
 
 
-def functions_after_a_while(dataset, name):
-    """Runs until that function has been sampled often, however busy the machine is."""
+def functions_after_a_while(dataset, name, operation):
+    """Runs until that operation of that function has been sampled often.
+
+    The function's total would not do, since one stall can give all of it to another operation.
+    """
     iterator = iter(dataset.repeat())
     for _ in range(100_000):
         next(iterator)
         stats = iterator.stats()
         functions = {each.name: each for stage in stats.stages for each in stage.functions}
-        if name in functions and functions[name].busy_seconds >= 0.1:
+        operations = functions[name].operations if name in functions else ()
+        if any(each.name == operation and each.busy_seconds >= 0.05 for each in operations):
             return stats, functions
     raise AssertionError(f"{name} was given no time.")
 
@@ -157,7 +161,7 @@ def in_map_fn(values):
 @pytest.mark.parametrize("function", [plainly, in_a_branch, in_a_loop, in_map_fn])
 def test_time_goes_to_functions_and_their_lines(function):
     dataset = Dataset.range(1, 9).map(ramp).map(function).batch(2)
-    stats, functions = functions_after_a_while(dataset, function.__name__)
+    stats, functions = functions_after_a_while(dataset, function.__name__, "sort")
     own = functions[function.__name__]
     assert (own.filename, own.line) == (__file__, line_of(function, "def "))
     assert ("sort", line_of(in_order, "sort")) in [(x.name, x.line) for x in own.operations]
@@ -181,7 +185,7 @@ def test_the_steps_of_a_fused_chain_go_to_their_own_functions(function, name):
     file = saved(noise(200, 200, 3), "JPEG")
     dataset = Dataset.from_tensor_slices([file] * 4).map(decoded).map(enlarged)
     assert "fused[decode, resize, divide]" in dataset.explain()
-    _, functions = functions_after_a_while(dataset, function.__name__)
+    _, functions = functions_after_a_while(dataset, function.__name__, name)
     operations = functions[function.__name__].operations
     assert (name, line_of(function, "return")) in [(x.name, x.line) for x in operations]
 
@@ -207,6 +211,7 @@ def sleepy(number):
 @pytest.mark.filterwarnings("ignore::feedline.errors.PerformanceWarning")
 @pytest.mark.parametrize(("function", "text"), [(sleepy, "def "), (napping, "numpy_function")])
 def test_functions_that_run_in_python_are_timed(function, text):
-    _, functions = functions_after_a_while(Dataset.range(4).map(function), function.__name__)
+    dataset = Dataset.range(4).map(function)
+    _, functions = functions_after_a_while(dataset, function.__name__, "runs in Python")
     operations = functions[function.__name__].operations
     assert ("runs in Python", line_of(function, text)) in [(x.name, x.line) for x in operations]
