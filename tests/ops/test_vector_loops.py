@@ -162,3 +162,24 @@ def test_many_draws(count):
             each.random.stateless_normal([count], [3, 4], dtype=dtype) for each in (fl, tf)
         )
         assert_same(ours, theirs, atol=1e-6)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_sorted_segments_with_long_runs_and_gaps(seed):
+    rng = np.random.default_rng(seed)
+    lengths = rng.choice([0, 0, 1, 2, 3, 8, 9, 300], rng.integers(12))
+    ids = np.repeat(np.arange(len(lengths)), lengths).astype([np.int32, np.int64][seed % 2])
+    data = rng.integers(-1, 2, (len(ids), *[[], [3], [2, 40]][seed % 3]))
+    data = data.astype([np.float32, np.int32, np.float64, np.int8][seed % 4])
+    for name, empty in {"sum": 0, "prod": 1, "min": 0, "max": 0}.items():
+        wanted = np.full((ids.max(initial=-1) + 1, *data.shape[1:]), empty, data.dtype)
+        for each in np.unique(ids):
+            wanted[each] = getattr(np, name)(data[ids == each], 0)
+        assert_same(getattr(fl.math, f"segment_{name}")(data, ids), wanted)
+
+
+@pytest.mark.parametrize("ids", [[-1, 0, 0], [0, 2, 1], [5, 0, 0], [0, 1, -3]])
+def test_sorted_segments_refuse_other_orders(ids):
+    for name in ("sum", "max", "mean"):
+        with pytest.raises(fl.errors.InvalidArgumentError, match="must ascend"):
+            getattr(fl.math, f"segment_{name}")([1.0, 2, 3], ids)

@@ -69,10 +69,22 @@ def segment_sizes(ids: Tensor, count: Any, dtype: Any, *, bins: bool = False) ->
     return apply_all(totalling, [one, ids, count], [(one.dtype, [_known_count(count)])])[0]
 
 
+def sorted_totals(operation: str, data: Tensor, ids: Tensor, count: Tensor) -> Tensor:
+    """Refuses ids that do not ascend. A segment without items gives 0, or 1 as a product."""
+    require(f"segment_{operation}", data.dtype, REAL if operation in ("min", "max") else NUMBER)
+    totalling = _totalling(operation, data.dtype, False, repeated=False, is_sorted=True)
+    shape = segments_shape(data, ids, count)
+    return apply_all(totalling, [data, ids, count], [(data.dtype, shape)])[0]
+
+
 @cache
-def _totalling(operation: str, dtype: DType, bins: bool, *, repeated: bool) -> Operation:
+def _totalling(
+    operation: str, dtype: DType, bins: bool, *, repeated: bool, is_sorted: bool = False
+) -> Operation:
     initial = empty_total(operation, dtype, finite=True)
     attrs = {"operation": operation, "initial": initial, "bins": bins, "repeated": repeated}
+    if is_sorted:
+        attrs["empty"] = np.array(operation == "prod")
     return Operation("segment_totals", attrs)
 
 

@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
-from feedline._ops import segments, shapes, static
-from feedline._ops.assertions import require_known
-from feedline._ops.creation import ones_like, zeros_like
-from feedline._ops.elementwise import maximum, truncatediv
-from feedline._ops.formulas import is_non_decreasing
-from feedline._ops.joining import concat
-from feedline._ops.logic import where
+from feedline._ops import static
+from feedline._ops.creation import ones_like
+from feedline._ops.elementwise import divide, maximum, truncatediv
 from feedline._ops.reductions import reduce_max
+from feedline._ops.segments import sorted_totals
 from feedline._values.convert import convert
 from feedline._values.tensor import Tensor
 
@@ -32,34 +30,20 @@ Raises:
 def _sorted(name: str, total: Total, what: str, empty: int = 0) -> Callable[..., Tensor]:
     def function(data: Any, segment_ids: Any, name: str | None = None) -> Tensor:
         ids = static.vector(segment_ids, "segment_ids")
-        in_order = is_non_decreasing(concat([[0], ids], 0))
-        require_known(in_order, ["segment_ids must ascend from 0 or more, unlike", ids])
-        return total(convert(data), ids, maximum(reduce_max(ids), -1) + 1)
+        return total(convert(data), ids, maximum(reduce_max(ids[-1:]), -1) + 1)
 
     function.__name__ = function.__qualname__ = name
     function.__doc__ = _DOCSTRING.format(what, empty)
     return function
 
 
-def _or_zero(total: Total) -> Total:
-    def function(data: Tensor, ids: Tensor, count: Tensor) -> Tensor:
-        totals = total(data, ids, count)
-        sizes = segments.segment_sizes(ids, count, ids.dtype)
-        by_row = shapes.reshape(sizes, concat([[-1], ones_like(shapes.shape(data)[1:])], 0))
-        return where(by_row > 0, totals, zeros_like(totals))
-
-    return function
-
-
 def _mean(data: Tensor, ids: Tensor, count: Tensor) -> Tensor:
-    if not data.dtype.is_integer:
-        return segments.unsorted_segment_mean(data, ids, count)
-    sums, sizes = (segments.unsorted_segment_sum(x, ids, count) for x in (data, ones_like(data)))
-    return truncatediv(sums, maximum(sizes, 1))
+    sums, sizes = (sorted_totals("sum", each, ids, count) for each in (data, ones_like(data)))
+    return (truncatediv if data.dtype.is_integer else divide)(sums, maximum(sizes, 1))
 
 
-segment_sum = _sorted("segment_sum", segments.unsorted_segment_sum, "sum")
-segment_prod = _sorted("segment_prod", segments.unsorted_segment_prod, "product", 1)
-segment_min = _sorted("segment_min", _or_zero(segments.unsorted_segment_min), "lowest values")
-segment_max = _sorted("segment_max", _or_zero(segments.unsorted_segment_max), "highest values")
+segment_sum = _sorted("segment_sum", partial(sorted_totals, "sum"), "sum")
+segment_prod = _sorted("segment_prod", partial(sorted_totals, "prod"), "product", 1)
+segment_min = _sorted("segment_min", partial(sorted_totals, "min"), "lowest values")
+segment_max = _sorted("segment_max", partial(sorted_totals, "max"), "highest values")
 segment_mean = _sorted("segment_mean", _mean, "mean")
