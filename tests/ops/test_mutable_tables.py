@@ -11,7 +11,14 @@ import feedline as fl
 from feedline.lookup.experimental import DenseHashTable, MutableHashTable
 
 
-@pytest.mark.parametrize(("default", "values"), [("?", ["a", "", "c"]), ([0.5, 1], [[1.0, 2]] * 3)])
+@pytest.mark.parametrize(
+    ("default", "values"),
+    [
+        ("?", ["a", "", "c"]),
+        (["?", ""], [["a", ""], ["", "bc"], ["d", "e"]]),
+        ([0.5, 1], [[1.0, 2]] * 3),
+    ],
+)
 def test_like_tensorflow(default, values):
     def used(m):
         fallback, keys = m.constant(default), m.constant([5, 6, 5], m.int64)

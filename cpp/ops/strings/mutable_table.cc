@@ -11,21 +11,38 @@
 namespace feedline {
 namespace {
 
-// A string's own bytes, or those that a number is stored in.
-std::string stored_item(const Column& column, int64_t index) {
-  if (column.dtype() == DType::kString) return std::string(column.data<std::string_view>()[index]);
-  const size_t size = item_size(column.dtype());
-  return {column.data() + index * size, size};
+// The bytes of `count` items. Several strings each follow their length.
+void encode(const Column& column, int64_t first, int64_t count, std::string& bytes) {
+  if (column.dtype() != DType::kString) {
+    const size_t size = item_size(column.dtype());
+    bytes.assign(column.data() + first * size, count * size);
+    return;
+  }
+  bytes.clear();
+  for (const std::string_view item : column.items<std::string_view>().subspan(first, count)) {
+    const size_t size = item.size();
+    if (count > 1) bytes.append(reinterpret_cast<const char*>(&size), sizeof size);
+    bytes += item;
+  }
 }
 
-Column column_of(DType dtype, const Shape& shape, const std::vector<const std::string*>& items) {
+// Each of `groups` has the bytes of `count` items.
+Column decoded(DType dtype, const Shape& shape, int64_t count,
+               const std::vector<std::string_view>& groups) {
   Column column = Column::allocate(dtype, 1, shape);
   Arena arena;
   char* to = column.mutable_data();
-  for (const std::string* item : items) {
-    dtype == DType::kString ? store(to, arena.copy(*item))
-                            : copy_bytes(to, item->data(), item->size());
-    to += item_size(dtype);
+  for (std::string_view bytes : groups) {
+    if (dtype != DType::kString) {
+      copy_bytes(std::exchange(to, to + bytes.size()), bytes.data(), bytes.size());
+      continue;
+    }
+    for (int64_t item = 0; item < count; ++item, to += sizeof bytes) {
+      const size_t size = count > 1 ? load<size_t>(bytes.data()) : bytes.size();
+      bytes.remove_prefix(count > 1 ? sizeof size : 0);
+      store(to, arena.copy(bytes.substr(0, size)));
+      bytes.remove_prefix(size);
+    }
   }
   column.set_referents(arena.release());
   return column;
@@ -44,17 +61,22 @@ class MutableTable final : public Object {
               shape_of_values(call[0].shape()), ", not ", call[1].shape(), ".");
     }
     const std::scoped_lock lock(mutex_);
-    for (int64_t key = 0, item = 0; key < call[0].size(); ++key) {
-      Value& value = entries_[stored_item(call[0], key)];
-      value.resize(value_shape_.size());
-      for (std::string& part : value) part = stored_item(call[1], item++);
+    if (entries_.empty()) entries_.reserve(call[0].size());
+    std::string key;
+    for (int64_t at = 0; at < call[0].size(); ++at) {
+      encode(call[0], at, 1, key);
+      encode(call[1], at * width_, width_, entries_[key]);
     }
     return {};
   }
 
   Columns remove(const Call& call) const {
     const std::scoped_lock lock(mutex_);
-    for (int64_t key = 0; key < call[0].size(); ++key) entries_.erase(stored_item(call[0], key));
+    std::string key;
+    for (int64_t at = 0; at < call[0].size(); ++at) {
+      encode(call[0], at, 1, key);
+      entries_.erase(key);
+    }
     return {};
   }
 
@@ -64,18 +86,18 @@ class MutableTable final : public Object {
     if (call[1].shape() != value_shape_ && call[1].shape() != shape) {
       invalid("The defaults need the shape ", value_shape_, " or ", shape, ".");
     }
-    Value defaults;
-    for (int64_t at = 0; at < call[1].size(); ++at) defaults.push_back(stored_item(call[1], at));
-    std::vector<const std::string*> items;
+    std::vector<std::string> defaults(call[1].shape() == value_shape_ ? 1 : call[0].size());
+    for (int64_t at = 0; at < std::ssize(defaults); ++at)
+      encode(call[1], at * width_, width_, defaults[at]);
+    std::vector<std::string_view> values(call[0].size());
+    std::string key;
     const std::scoped_lock lock(mutex_);
-    for (int64_t key = 0; key < call[0].size(); ++key) {
-      const auto found = entries_.find(stored_item(call[0], key));
-      for (int64_t part = 0; part < value_shape_.size(); ++part) {
-        items.push_back(found == entries_.end() ? &defaults[items.size() % defaults.size()]
-                                                : &found->second[part]);
-      }
+    for (int64_t at = 0; at < std::ssize(values); ++at) {
+      encode(call[0], at, 1, key);
+      const auto found = entries_.find(key);
+      values[at] = found != entries_.end() ? found->second : defaults[defaults.size() > 1 ? at : 0];
     }
-    return {column_of(value_dtype_, shape, items)};
+    return {decoded(value_dtype_, shape, width_, values)};
   }
 
   Columns size(const Call& /*call*/) const {
@@ -87,22 +109,30 @@ class MutableTable final : public Object {
 
   // Gives keys and values, in an order that depends only on the keys.
   Columns contents(const Call& /*call*/) const {
-    std::vector<const std::string*> keys;
-    std::vector<const std::string*> items;
     const std::scoped_lock lock(mutex_);
-    for (const auto& entry : entries_) keys.push_back(&entry.first);
-    std::ranges::sort(keys, [](const auto* a, const auto* b) { return *a < *b; });
-    for (const std::string* key : keys) {
-      for (const std::string& part : entries_.at(*key)) items.push_back(&part);
+    // The first bytes of a key decide most comparisons, without a look at the entry.
+    std::vector<std::pair<uint64_t, const std::pair<const std::string, std::string>*>> order;
+    order.reserve(entries_.size());
+    for (const auto& entry : entries_) {
+      uint64_t head = 0;
+      entry.first.copy(reinterpret_cast<char*>(&head), sizeof head);
+      order.emplace_back(__builtin_bswap64(head), &entry);
+    }
+    std::ranges::sort(order, [](const auto& a, const auto& b) {
+      return a.first != b.first ? a.first < b.first : a.second->first < b.second->first;
+    });
+    std::vector<std::string_view> keys;
+    std::vector<std::string_view> values;
+    for (const auto& [head, entry] : order) {
+      keys.emplace_back(entry->first);
+      values.emplace_back(entry->second);
     }
     const Shape count{std::ssize(keys)};
-    return {column_of(key_dtype_, count, keys),
-            column_of(value_dtype_, shape_of_values(count), items)};
+    return {decoded(key_dtype_, count, 1, keys),
+            decoded(value_dtype_, shape_of_values(count), width_, values)};
   }
 
  private:
-  using Value = std::vector<std::string>;
-
   Shape shape_of_values(Shape keys) const {
     for (const int64_t size : value_shape_) keys.push_back(size);
     return keys;
@@ -111,8 +141,9 @@ class MutableTable final : public Object {
   DType key_dtype_;
   DType value_dtype_;
   Shape value_shape_;
+  int64_t width_ = value_shape_.size();
   mutable std::mutex mutex_;
-  mutable std::unordered_map<std::string, Value> entries_;
+  mutable std::unordered_map<std::string, std::string> entries_;
 };
 
 // Only for eager calls. Takes a value, whose dtype and shape all values will have.
