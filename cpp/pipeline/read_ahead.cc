@@ -1,6 +1,7 @@
 #include "pipeline/read_ahead.h"
 
 #include <algorithm>
+#include <array>
 #include <optional>
 
 #include "base/finally.h"
@@ -23,6 +24,8 @@ constexpr int64_t kMostPerTask = 16384;
 // Lanes divide these among them, but only so far that a task is still worth handing over.
 constexpr int64_t kMostTaskParts = 8;
 
+constexpr size_t kLargeViewBytes = size_t{16} << 10;
+
 constexpr size_t kWindowBytesPerCore = size_t{12} << 20;
 // Results that a later stage works on should still be in the cache by then.
 constexpr size_t kCachedBytesPerCore = size_t{3} << 20;
@@ -33,6 +36,21 @@ size_t width_of(const ReadAheadOptions& options) {
 }
 
 size_t most_tasks(const ReadAheadOptions& options) { return 3 * width_of(options) + 2; }
+
+// An array for Python owns its memory. Copying large views for it here spares its one thread.
+void copy_large_views(Run& run) {
+  if (estimate_bytes(run, 1) < kLargeViewBytes * run.size()) return;
+  for (Ref& ref : run) {
+    const Block& block = ref.block();
+    const bool is_shared = block.rows > 1 || ref.references() > 1;
+    size_t viewed = 0;
+    for (const Column& column : block.columns) {
+      if (is_indirect(column.dtype()) || (!is_shared && column.is_sole_owner())) continue;
+      viewed += value_bytes(column, ref.row());
+    }
+    if (2 * viewed > element_bytes(ref)) detach(std::array{&ref});
+  }
+}
 
 // The heap memory that results of that size keep alive, once they keep little more than they need.
 template <typename Units>
@@ -142,6 +160,7 @@ void ReadAhead::run_task(std::unique_lock<TimedMutex>& lock) {
   put_off_ -= pulls ? 0 : 1;
   ++running_;
   const int64_t target = target_;
+  const bool is_for_python = consumer_is_outside_;
   std::vector<std::unique_ptr<Task>> spent = std::exchange(spent_, {});
   lock.unlock();
 
@@ -164,7 +183,7 @@ void ReadAhead::run_task(std::unique_lock<TimedMutex>& lock) {
   spent.clear();
   divide_into_batches(task);
   std::vector<Unit> left;
-  const size_t bytes = work_on(task, left);
+  const size_t bytes = work_on(task, is_for_python, left);
   const size_t claim = settle_results(task.units, bytes);
   int64_t made = 0;
   for (const Unit& unit : task.units) made += std::ssize(unit.run);
@@ -255,7 +274,7 @@ void ReadAhead::divide_into_batches(Task& task) const {
   task.units = std::move(divided);
 }
 
-size_t ReadAhead::work_on(Task& task, std::vector<Unit>& left) const {
+size_t ReadAhead::work_on(Task& task, bool is_for_python, std::vector<Unit>& left) const {
   std::vector<Piece> pieces;
   size_t bytes = 0;
   auto unit = task.units.begin();
@@ -263,6 +282,7 @@ size_t ReadAhead::work_on(Task& task, std::vector<Unit>& left) const {
     try {
       Piece& piece = *unit;
       piece = options_.work.finish(std::exchange(piece, {}), pieces);
+      if (is_for_python) copy_large_views(piece.run);
     } catch (...) {
       unit->keep_current_error();
     }

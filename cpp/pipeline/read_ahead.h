@@ -164,7 +164,7 @@ class ReadAhead final : public Stage {
   void divide_into_batches(Task& task) const;
   // Does the work until the results fill the budget, and returns their size. What it does not
   // reach is moved to `left`.
-  size_t work_on(Task& task, std::vector<Unit>& left) const;
+  size_t work_on(Task& task, bool is_for_python, std::vector<Unit>& left) const;
 
   const ReadAheadOptions options_;
   const int64_t lanes_;  // That run this stage in this process, and share its window.
