@@ -25,19 +25,6 @@ void read_exactly(const Descriptor& file, ByteRange range, char* to, const std::
   }
 }
 
-// The pages are read in one go, and leave the resident set when their last record is dropped.
-Chunk mapped_chunk(const std::shared_ptr<const Mapping>& mapping, ByteRange range) {
-  static const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
-  const std::string_view bytes = mapping->bytes().substr(range.offset, range.size);
-  const size_t size = range.offset % page + bytes.size();
-  char* const first = const_cast<char*>(bytes.data()) - range.offset % page;
-  populate_pages({first, size});
-  const auto release = [mapping, size](char* pages) {
-    if (mapping.use_count() > 1) madvise(pages, size, MADV_DONTNEED);
-  };
-  return {bytes, own_mapped(std::shared_ptr<char>(first, release), size), true};
-}
-
 }  // namespace
 
 FileBytes::FileBytes(std::string path, std::string access, Chunk& head)
@@ -78,7 +65,7 @@ void FileBytes::require_unchanged() const {
 
 Chunk FileBytes::download(ByteRange range, Fetch fetch) const {
   const auto once = [&](bool again) {
-    return start_transfer({path_, range, facts_, access_, again})->wait().chunk;
+    return start_transfer({path_, range, facts_, access_, again, true})->wait().chunk;
   };
   Chunk chunk = once(false);
   for (int fetches = 0; fetch == Fetch::kUntilRepeated; ++fetches) {

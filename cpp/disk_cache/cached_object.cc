@@ -3,11 +3,21 @@
 #include <farmhash.h>
 
 #include <algorithm>
+#include <map>
+#include <mutex>
+#include <tuple>
 
+#include "base/fork.h"
 #include "record/crc32c.h"
 
 namespace feedline {
 namespace {
+
+// Those in use, by their file's device and inode, and their URL.
+struct Mappings {
+  std::mutex mutex;
+  std::map<std::tuple<dev_t, ino_t, std::string>, std::weak_ptr<const Mapping>> all;
+};
 
 uint64_t count_blocks(uint64_t bytes) {
   return (bytes + CachedObject::kBlock - 1) / CachedObject::kBlock;
@@ -47,9 +57,34 @@ bool CachedObject::write(uint64_t offset, const void* from, size_t size) const {
          static_cast<ssize_t>(size);
 }
 
-void CachedObject::load(ByteRange range, char* to, std::vector<ByteRange>& missing) const {
+CachedObject::Seals CachedObject::seals_of(ByteRange range) const {
   Seals seals(count_blocks(range.size));
   read(place_of_seal(range.offset), seals.data(), seals.size() * sizeof(uint64_t));
+  return seals;
+}
+
+bool CachedObject::has(ByteRange range) const {
+  return std::ranges::count(seals_of(range), 0) == 0;
+}
+
+std::shared_ptr<const Mapping> CachedObject::mapping(const std::string& url) const {
+  // A mapping takes a change of its last bytes for damage.
+  if (!has(blocks_around({size_ - 1, 1}))) return nullptr;
+  BusGuard::renew();
+  const struct stat status = file_.status(path_);
+  auto& [mutex, all] = per_process<Mappings>();
+  const std::lock_guard lock(mutex);
+  std::erase_if(all, [](const auto& entry) { return entry.second.expired(); });
+  std::weak_ptr<const Mapping>& known = all[{status.st_dev, status.st_ino, url}];
+  std::shared_ptr<const Mapping> mapping = known.lock();
+  if (mapping && mapping->intact()) return mapping;
+  known = mapping = Mapping::of(file_, size_, url);
+  if (mapping) mapping->expect_long_reads();
+  return mapping;
+}
+
+void CachedObject::load(ByteRange range, char* to, std::vector<ByteRange>& missing) {
+  const Seals seals = seals_of(range);
   // A block at a time, so that it is summed while it is in the processor's cache.
   for (uint64_t done = 0; done < range.size; done += kBlock) {
     const ByteRange block{range.offset + done, std::min(kBlock, range.size - done)};
@@ -57,11 +92,13 @@ void CachedObject::load(ByteRange range, char* to, std::vector<ByteRange>& missi
     if (seal == 0 || !read(block.offset, to + done, block.size) ||
         seal != seal_of(block.offset, {to + done, block.size})) {
       append_range(missing, block);
+      if (seal != 0) discard();
     }
   }
 }
 
 void CachedObject::store(uint64_t offset, std::string_view bytes) const {
+  if (discarded_) return;
   Seals seals;
   for (uint64_t done = 0; done < bytes.size(); done += kBlock) {
     seals.push_back(seal_of(offset + done, bytes.substr(done, kBlock)));
@@ -78,11 +115,8 @@ void CachedObject::store(uint64_t offset, std::string_view bytes) const {
   }
 }
 
-void CachedObject::drop(ByteRange range) const {
-  const Seals none(count_blocks(range.size));
-  if (!write(place_of_seal(range.offset), none.data(), none.size() * sizeof(uint64_t))) {
-    unlink(path_.c_str());
-  }
+void CachedObject::discard() {
+  if (!std::exchange(discarded_, true)) unlink(path_.c_str());
 }
 
 void append_range(std::vector<ByteRange>& ranges, ByteRange next) {

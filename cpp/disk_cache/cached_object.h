@@ -1,6 +1,6 @@
 // What the disk cache has of one version of one object: a sparse copy, followed by a seal for each
-// of its blocks. A block counts only if it matches its seal, so a kill, a power cut or a bad disk
-// can cost a download but never give wrong bytes. For one thread.
+// of its blocks. A kill, a power cut or a bad disk can leave a block that does not match its
+// seal, which costs a download. For one thread.
 #pragma once
 
 #include <cstdint>
@@ -10,6 +10,7 @@
 
 #include "disk_cache/byte_lock.h"
 #include "disk_cache/cache_folder.h"
+#include "record/mapping.h"
 #include "record/range_source.h"
 
 namespace feedline {
@@ -27,9 +28,15 @@ class CachedObject {
   ByteRange blocks_around(ByteRange range) const;
 
   // Copies the sound blocks to their places from `to` on, and appends the others to `missing`.
-  void load(ByteRange range, char* to, std::vector<ByteRange>& missing) const;
+  // A damaged block discards the file.
+  void load(ByteRange range, char* to, std::vector<ByteRange>& missing);
+  // Whether the blocks were stored, which does not show that they are still sound.
+  bool has(ByteRange range) const;
+  // Null if it cannot be mapped yet. `url` is the name under which its records are delivered.
+  std::shared_ptr<const Mapping> mapping(const std::string& url) const;
   void store(uint64_t offset, std::string_view bytes) const;
-  void drop(ByteRange range) const;
+  // No block is ever written over, since others may have it mapped. The next request starts anew.
+  void discard();
   void mark_used() const { futimens(file_.number(), nullptr); }
 
  private:
@@ -39,6 +46,7 @@ class CachedObject {
   uint64_t place_of_seal(uint64_t offset) const {
     return size_ + offset / kBlock * sizeof(uint64_t);
   }
+  Seals seals_of(ByteRange range) const;
   bool read(uint64_t offset, void* to, size_t size) const;
   bool write(uint64_t offset, const void* from, size_t size) const;
 
@@ -47,6 +55,7 @@ class CachedObject {
   std::pair<uint64_t, uint64_t> key_;
   std::string path_;
   Descriptor file_;
+  bool discarded_ = false;
 };
 
 // Adds to ascending ranges, and joins neighbours.

@@ -93,13 +93,15 @@ class Lookup {
     if (is_opening) note_confirmed();
 
     span_ = object_->blocks_around(wanted);
-    buffer_ = allocate_buffer(span_.size);
-    fill();
+    const auto mapping =
+        request_.checked && object_->has(span_) ? object_->mapping(request_.path) : nullptr;
+    if (!mapping) fill();
     if (known_.confirmed != version) {
       start({0, 1})->wait();
       note_confirmed();
     }
     object_->mark_used();
+    if (mapping) return {mapped_chunk(mapping, wanted), version};
     return {{loaded(wanted), std::move(buffer_.owner)}, version};
   }
 
@@ -136,7 +138,7 @@ class Lookup {
   }
 
   // Returns what is still missing.
-  Ranges load(const Ranges& ranges) const {
+  Ranges load(const Ranges& ranges) {
     const pool::Waiting waiting;
     Ranges missing;
     for (const ByteRange range : ranges) object_->load(range, place_of(range.offset), missing);
@@ -158,6 +160,7 @@ class Lookup {
 
   // It holds no lock while it waits for another, so two requests cannot wait for each other.
   void fill() {
+    buffer_ = allocate_buffer(span_.size);
     for (Ranges missing = load({span_}); !missing.empty(); missing = load(missing)) {
       Ranges others;
       {
@@ -181,7 +184,10 @@ class Lookup {
     if (range.size == 0 || !open(reply.version)) return reply;
     span_ = object_->blocks_around(range);
     buffer_ = allocate_buffer(span_.size);
-    if (!load({span_}).empty() || loaded(range) != reply.chunk.bytes) object_->drop(span_);
+    // Blocks that are missing are left as they are, and so compare equal.
+    copy_bytes(place_of(range.offset), reply.chunk.bytes.data(), range.size);
+    load({span_});
+    if (loaded(range) != reply.chunk.bytes) object_->discard();
     return reply;
   }
 

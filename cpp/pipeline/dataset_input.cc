@@ -95,7 +95,8 @@ std::vector<Download::Wanted> hosted_files_in(const Attr& attrs, size_t first) {
   std::vector<Download::Wanted> files;
   for (size_t at = first; at < paths.size(); ++at) {
     if (!is_hosted(paths[at])) continue;
-    files.push_back({std::string(paths[at]), access, part_in(attrs["parts"], at)});
+    files.push_back({std::string(paths[at]), access, part_in(attrs["parts"], at),
+                     attrs["has_checksums"].flag()});
   }
   return files;
 }

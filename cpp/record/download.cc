@@ -188,8 +188,8 @@ void Download::request_more(uint64_t most) {
   const auto request = [&fresh](File& file, uint64_t size) {
     size = std::min(size, file.part.end - file.requested);
     const ByteRange range{std::exchange(file.requested, file.requested + size), size};
-    fresh.push_back(
-        std::make_shared<Transfer>(Transfer::Request{file.name, range, file.version, file.access}));
+    fresh.push_back(std::make_shared<Transfer>(
+        Transfer::Request{file.name, range, file.version, file.access, false, file.checked}));
     file.ahead.push_back(fresh.back());
   };
   uint64_t held = 0;

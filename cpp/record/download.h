@@ -20,7 +20,8 @@ class Download : public std::enable_shared_from_this<Download>, NotCopyable {
   struct Wanted {
     std::string name;
     std::string access = {};
-    FilePart part = {};  // Nothing outside it is fetched.
+    FilePart part = {};    // Nothing outside it is fetched.
+    bool checked = false;  // As for a Transfer.
 
     bool operator==(const Wanted&) const = default;
   };

@@ -36,7 +36,8 @@ class Transfer : NotCopyable {
     ByteRange range;
     std::optional<FileFacts> version;  // Any other is an error.
     std::string access = {};           // Opaque: the host gave it with the name, and gets it back.
-    bool again = false;  // What came for it before is in doubt, so no cache may answer.
+    bool again = false;    // What came for it before is in doubt, so no cache may answer.
+    bool checked = false;  // The caller finds wrong bytes itself, and then asks again.
   };
   struct Reply {
     // Fewer bytes where the file ends sooner. Without a version in the request, possibly more.

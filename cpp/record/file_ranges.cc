@@ -153,6 +153,18 @@ std::unique_ptr<RangeSource> open_ranges(const std::string& path, bool map,
   return std::make_unique<PreadRanges>(facts, std::move(file), path);
 }
 
+Chunk mapped_chunk(const std::shared_ptr<const Mapping>& mapping, ByteRange range) {
+  static const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
+  const std::string_view bytes = mapping->bytes().substr(range.offset, range.size);
+  const size_t size = range.offset % page + bytes.size();
+  char* const first = const_cast<char*>(bytes.data()) - range.offset % page;
+  populate_pages({first, size});
+  const auto release = [mapping, size](char* pages) {
+    if (mapping.use_count() > 1) madvise(pages, size, MADV_DONTNEED);
+  };
+  return {bytes, own_mapped(std::shared_ptr<char>(first, release), size), true};
+}
+
 void request_pages(std::string_view bytes) {
   static const auto page = static_cast<uintptr_t>(sysconf(_SC_PAGESIZE));
   const size_t before = reinterpret_cast<uintptr_t>(bytes.data()) % page;

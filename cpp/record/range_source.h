@@ -10,8 +10,11 @@
 #include <string_view>
 
 #include "base/buffer.h"
+#include "record/byte_source.h"
 
 namespace feedline {
+
+class Mapping;
 
 struct ByteRange {
   uint64_t offset = 0;
@@ -81,6 +84,9 @@ class AddressedRanges final : public RangeSource {
 // A source that cannot examine its file for free takes the `expected` facts, and checks each read.
 std::unique_ptr<RangeSource> open_ranges(const std::string& path, bool map,
                                          std::optional<FileFacts> expected = {});
+
+// Its pages are read in one go, and leave the resident set when the chunk is dropped.
+Chunk mapped_chunk(const std::shared_ptr<const Mapping>& mapping, ByteRange range);
 
 // Starts to bring mapped bytes in from the disk, without waiting for them.
 void request_pages(std::string_view bytes);

@@ -215,11 +215,27 @@ def test_damage_to_it_is_repaired(server, folder, seed):
     ]
     one.write_bytes(damaged[seed % 4])
     (one.parent / "ledger").write_bytes(generator.randbytes(seed * 2))
-    for is_repaired in (False, True):
-        fetched(server)
+    fetched(server)
+    counts = []
+    for _ in range(3):
         for name in "ab":
             assert fl.io.read_file(server.url(name)).numpy() == server.files[name]
-        assert (fetched(server) == 0) == is_repaired
+        counts.append(fetched(server))
+    assert counts[0] > 0 == counts[2]
+
+
+@pytest.mark.parametrize("reader", READERS)
+@pytest.mark.parametrize("codec", [bytes, gzip.compress])
+def test_damage_to_records_in_it_loses_none(server, folder, reader, codec):
+    generator, stored = random.Random(reader), codec(DATA)
+    server.files["a"] = stored
+    dataset = READERS["in order" if codec is not bytes else reader]([server.url("a")])
+    for place in [0, len(stored) - 1, *generator.sample(range(len(stored)), 4)]:
+        read([server.url("a")])
+        read([server.url("a")])
+        (copy,) = copies(folder)
+        copy.write_bytes(command.flipped(copy.read_bytes(), place))
+        assert sorted(listed(dataset.ignore_errors())) == sorted(RECORDS)
 
 
 @pytest.mark.parametrize("reader", READERS)
@@ -227,7 +243,7 @@ def test_damage_to_it_is_repaired(server, folder, seed):
 def test_what_went_wrong_on_its_way_does_not_stay(server, folder, reader, fault):
     server.files["a"] = DATA
     server.inject(fault, at=2 * RANGE)
-    for _ in range(2):
+    for _ in range(3):
         assert sorted(listed(READERS[reader]([server.url("a")]))) == sorted(RECORDS)
     assert server.faults_left() == 0
     assert copies(folder)[0].read_bytes().startswith(DATA)

@@ -57,10 +57,12 @@ class Records(FileSource):
     Attributes:
         parts: The stretch of each file to read, if not all of it.
         first_release: It finds the record after a damaged one as release 0.1.0 did.
+        has_checksums: Its reader finds wrong bytes, so a disk cache need not look for them.
     """
 
     parts: list[dict[str, Any]] | None = None
     first_release: Literal[True] | None = hint(default=None)
+    has_checksums: bool = hint(default=True)
     index: RecordIndex | None = local(default=None)
 
     name = "records"
