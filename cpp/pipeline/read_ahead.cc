@@ -278,7 +278,10 @@ size_t ReadAhead::work_on(Task& task, bool is_for_python, std::vector<Unit>& lef
   std::vector<Piece> pieces;
   size_t bytes = 0;
   auto unit = task.units.begin();
-  for (; unit != task.units.end() && pieces.empty() && bytes < budget_; ++unit) {
+  // Small results may be views that keep much more alive.
+  const int64_t stop_at = thread_bytes() + static_cast<int64_t>(budget_);
+  for (; unit != task.units.end() && pieces.empty() && bytes < budget_ && thread_bytes() < stop_at;
+       ++unit) {
     try {
       Piece& piece = *unit;
       piece = options_.work.finish(std::exchange(piece, {}), pieces);
