@@ -27,7 +27,7 @@ def required(subcommand, folder):
 @pytest.mark.parametrize("subcommand", SUBCOMMANDS)
 def test_bad_usage_exits_with_2(subcommand, tmp_path):
     assert "--json" in run(subcommand, "--help").out
-    for name in ("absent", "absent-*", *[""] * (subcommand != "recover")):
+    for name in ("absent", "absent-*", *[""] * (subcommand not in ("recover", "cache"))):
         result = run(subcommand, tmp_path / name, *required(subcommand, tmp_path))
         assert (result.status, result.out) == (2, "") and str(tmp_path) in result.err
     result = run(subcommand, "x", *required(subcommand, tmp_path), "--" + HOSTILE)
@@ -51,7 +51,9 @@ def test_bad_values_exit_with_2(tmp_path, flags):
     assert os.listdir(tmp_path) == ["a"]
 
 
-@pytest.mark.parametrize("subcommand", sorted(set(SUBCOMMANDS) - {"pack", "check", "recover"}))
+@pytest.mark.parametrize(
+    "subcommand", sorted(set(SUBCOMMANDS) - {"pack", "check", "recover", "cache"})
+)
 def test_a_file_of_another_kind_exits_with_1(subcommand, tmp_path):
     path = save(tmp_path / "a", b"PK\x03\x04" + bytes(40))
     status, out, err = run(subcommand, path, *required(subcommand, tmp_path))
