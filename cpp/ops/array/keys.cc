@@ -1,6 +1,7 @@
 #include "ops/array/keys.h"
 
 #include <bit>
+#include <cmath>
 #include <concepts>
 #include <utility>
 
@@ -25,7 +26,7 @@ SortKey key_of(T value) {
     const Float number = static_cast<Own>(value) + Float{0};  // -0 + 0 is 0.
     const auto bits = std::bit_cast<SortKey>(number);
     const auto if_negative = static_cast<SortKey>(static_cast<Signed>(bits) >> kSignShift);
-    return number != number ? ~SortKey{0} : bits ^ (if_negative | kSignBit);
+    return std::isnan(number) ? ~SortKey{0} : bits ^ (if_negative | kSignBit);
   }
 }
 

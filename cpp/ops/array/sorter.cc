@@ -27,7 +27,7 @@ void order_by_rank(std::span<const SortKey> keys, SortKey* places) {
     const SortKey key = padded[at];
     SortKey rank = 0;
     for (SortKey other = 0; other < static_cast<SortKey>(count); ++other) {
-      rank += static_cast<SortKey>((padded[other] < key) | ((padded[other] == key) & (other < at)));
+      rank += SortKey{padded[other] < key} | (SortKey{padded[other] == key} & SortKey{other < at});
     }
     places[rank] = at;
   }
