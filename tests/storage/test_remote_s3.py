@@ -252,7 +252,8 @@ def test_refused_credentials(s3, shards):
         assert shards[0] in str(caught.value) and "wrong-" not in str(caught.value)
 
 
-def test_the_samples_in_the_docs(s3):
+def test_the_samples_in_the_docs(s3, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     run_samples("docs/remote.md", key=KEY, secret=SECRET, endpoint=s3.endpoint)
 
 
