@@ -37,7 +37,7 @@ Column decoded(DType dtype, const Shape& shape, int64_t count,
       copy_bytes(std::exchange(to, to + bytes.size()), bytes.data(), bytes.size());
       continue;
     }
-    for (int64_t item = 0; item < count; ++item, to += sizeof bytes) {
+    for (int64_t item = 0; item < count; ++item, to += item_size(dtype)) {
       const size_t size = count > 1 ? load<size_t>(bytes.data()) : bytes.size();
       bytes.remove_prefix(count > 1 ? sizeof size : 0);
       store(to, arena.copy(bytes.substr(0, size)));
