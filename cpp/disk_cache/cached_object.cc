@@ -63,8 +63,14 @@ CachedObject::Seals CachedObject::seals_of(ByteRange range) const {
   return seals;
 }
 
+// The low half of a seal tells the object and the place, whatever the block's bytes are.
 bool CachedObject::has(ByteRange range) const {
-  return std::ranges::count(seals_of(range), 0) == 0;
+  const Seals seals = seals_of(range);
+  for (size_t at = 0; at < seals.size(); ++at) {
+    const uint64_t wanted = seal_of(range.offset + at * kBlock, "");
+    if (static_cast<uint32_t>(seals[at]) != static_cast<uint32_t>(wanted)) return false;
+  }
+  return true;
 }
 
 std::shared_ptr<const Mapping> CachedObject::mapping(const std::string& url) const {

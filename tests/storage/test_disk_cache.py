@@ -249,6 +249,15 @@ def test_what_went_wrong_on_its_way_does_not_stay(server, folder, reader, fault)
     assert copies(folder)[0].read_bytes().startswith(DATA)
 
 
+def test_the_copy_of_another_object_is_not_served(server, folder):
+    server.files |= {"a": DATA, "b": framed(RECORDS[::-1])}
+    urls = list(map(server.url, "ab"))
+    assert read(urls) == RECORDS + RECORDS[::-1]
+    one, other = copies(folder)
+    one.write_bytes(other.read_bytes())
+    assert read(urls) == RECORDS + RECORDS[::-1]
+
+
 def test_an_outage_loses_nothing(server, folder, impatient):
     server.files["a"] = DATA
     server.inject(faults.status(503), at=3 * RANGE, times=10_000)
